@@ -1,0 +1,157 @@
+"""What a collector did: the content of verbose GC."""
+
+from tgcview.events.base import Event, Record
+
+
+class Heap(Record, frozen=True):
+    """Occupancy at one moment. The nursery includes the survivor space, which is never free."""
+
+    free_bytes: int
+    total_bytes: int
+    nursery_free_bytes: int | None = None
+    """Eden under the balanced policy."""
+    nursery_total_bytes: int | None = None
+    survivor_total_bytes: int | None = None
+    tenure_free_bytes: int | None = None
+    tenure_total_bytes: int | None = None
+    loa_free_bytes: int | None = None
+    loa_total_bytes: int | None = None
+    dark_matter_bytes: int | None = None
+    """Known only straight after a sweep; verbose GC calls it micro-fragmented."""
+    macro_fragmented_bytes: int | None = None
+    remembered_count: int | None = None
+
+    @property
+    def used_bytes(self) -> int:
+        """What objects take up. The empty survivor space is neither free nor used."""
+        return max(0, self.total_bytes - self.free_bytes - (self.survivor_total_bytes or 0))
+
+
+class Allocation(Record, frozen=True):
+    """What the application allocated since the previous collection."""
+
+    total_bytes: int
+    tlh_bytes: int | None = None
+    discarded_bytes: int | None = None
+    top_thread: str | None = None
+    top_thread_bytes: int | None = None
+
+
+class Copying(Record, frozen=True):
+    """What a scavenge or a copy-forward moved."""
+
+    flipped_bytes: int = 0
+    flipped_objects: int = 0
+    tenured_bytes: int | None = None
+    """None under a policy that has no tenure space to copy into."""
+    tenured_objects: int | None = None
+    failed_flip_bytes: int = 0
+    failed_tenure_bytes: int = 0
+    tenure_age: int | None = None
+    tilt_percent: int | None = None
+    aborted: bool = False
+    """A scavenge was backed out, which undoes its copies."""
+
+
+class Compaction(Record, frozen=True):
+    moved_objects: int
+    moved_bytes: int
+    duration_ms: float | None = None
+    reason: str | None = None
+
+
+class Phase(Record, frozen=True):
+    name: str
+    duration_ms: float
+
+
+class References(Record, frozen=True):
+    kind: str
+    """soft, weak, phantom or finalizable."""
+    candidates: int | None = None
+    cleared: int | None = None
+    enqueued: int | None = None
+
+
+class ClassUnloading(Record, frozen=True):
+    loaders: int
+    classes: int
+
+
+class Resize(Record, frozen=True):
+    action: str
+    """expand, contract, loa expand or loa contract."""
+    space: str
+    amount_bytes: int
+    duration_ms: float | None = None
+    reason: str | None = None
+
+
+class Collection(Record, frozen=True):
+    """One increment of collector work, from gc-start to gc-end."""
+
+    type: str
+    """As the VM spells it: scavenge, global, partial gc and so on."""
+    duration_ms: float | None = None
+    before: Heap | None = None
+    after: Heap | None = None
+    allocation: Allocation | None = None
+    copying: Copying | None = None
+    compaction: Compaction | None = None
+    phases: tuple[Phase, ...] = ()
+    references: tuple[References, ...] = ()
+    class_unloading: ClassUnloading | None = None
+    user_ms: float | None = None
+    system_ms: float | None = None
+    stall_ms: float | None = None
+    gc_threads: int | None = None
+
+
+class Safepoint(Record, frozen=True):
+    """Bringing the application's threads to a stop, which comes before the pause."""
+
+    time_to_stop_ms: float
+    mean_idle_ms: float | None = None
+    threads: int | None = None
+    last_thread: str | None = None
+
+
+class Work(Event, frozen=True):
+    """Collector activity. On its own it is no pause: concurrent work, or a pause whose end is missing."""
+
+    time_s: float
+    collections: tuple[Collection, ...] = ()
+    cycles_ended: tuple[str, ...] = ()
+    """The type of each cycle that finished."""
+    resizes: tuple[Resize, ...] = ()
+    warnings: tuple[str, ...] = ()
+    percolate_reason: str | None = None
+    kickoff_reason: str | None = None
+    """Why a concurrent mark was started."""
+    text: str | None = None
+    """The VM's own words."""
+
+
+class Pause(Work, frozen=True):
+    """The application stood still from `time_s`, for `duration_ms`. It may hold no collection, or several."""
+
+    duration_ms: float = 0.0
+    cause: str | None = None
+    """allocation failure, explicit, idle, native memory, concurrent kickoff and so on."""
+    safepoint: Safepoint | None = None
+    requested_bytes: int | None = None
+    satisfied: bool | None = None
+    """Whether the allocation that caused the pause succeeded in the end."""
+    interval_ms: float | None = None
+    """Since the start of the previous pause, by a clock that does not step."""
+
+
+class Quanta(Work, frozen=True):
+    """A group of metronome pauses that ended by `time_s`. The log does not give each one."""
+
+    count: int = 0
+    mean_ms: float = 0.0
+    max_ms: float = 0.0
+    mean_time_to_stop_ms: float | None = None
+    max_time_to_stop_ms: float | None = None
+    free_bytes: int | None = None

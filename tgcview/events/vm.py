@@ -1,0 +1,98 @@
+"""The VM and its process."""
+
+from typing import Literal
+
+from tgcview.events.base import Event, Record
+
+
+class VmInfo(Event, frozen=True):
+    """Who the VM is. A source may repeat it; what it knows then replaces what was known."""
+
+    family: Literal["simulated", "openj9", "hotspot"]
+    time_s: float | None = None
+    version: str | None = None
+    policy: str | None = None
+    """As -Xgcpolicy spells it."""
+    max_heap_bytes: int | None = None
+    initial_heap_bytes: int | None = None
+    gc_threads: int | None = None
+    cpus: int | None = None
+    physical_memory_bytes: int | None = None
+    container_limit_bytes: int | None = None
+    container_cpus: float | None = None
+    numa_nodes: int | None = None
+    concurrent_scavenge: bool | None = None
+    arguments: tuple[str, ...] = ()
+    """With secrets already masked."""
+    workload: str | None = None
+    """The main class and its arguments, or the simulated workload."""
+    utc_offset_s: int | None = None
+    """How far the VM's clock is ahead of UTC, where the source says."""
+
+
+class HeapSample(Event, frozen=True):
+    """Occupancy between collections. It also tells how far the VM's clock has come."""
+
+    time_s: float
+    used_bytes: int
+    total_bytes: int
+    nursery_used_bytes: int | None = None
+    nursery_total_bytes: int | None = None
+    tenure_used_bytes: int | None = None
+    tenure_total_bytes: int | None = None
+
+
+class ProcessSample(Event, frozen=True):
+    """Loads are percentages of all the machine's CPUs, as the TI gives them."""
+
+    time_s: float
+    cpu_percent: float | None = None
+    system_cpu_percent: float | None = None
+    rss_bytes: int | None = None
+    virtual_bytes: int | None = None
+    private_bytes: int | None = None
+    free_physical_bytes: int | None = None
+
+
+class MemoryCategory(Record, frozen=True):
+    name: str
+    bytes_deep: int
+    bytes_shallow: int
+    allocations_deep: int
+    children: tuple["MemoryCategory", ...] = ()
+
+
+class MemorySample(Event, frozen=True):
+    time_s: float | None
+    roots: tuple[MemoryCategory, ...]
+
+
+class TraceState(Event, frozen=True):
+    """The -Xtgc options that are on from here, by their names in the table of options."""
+
+    enabled: tuple[str, ...]
+
+
+class Incident(Event, frozen=True):
+    """Something to mark on the timeline, such as an OutOfMemoryError or a dump.
+
+    Incidents with the same `time_s`, `kind` and `title` are one: a later one adds its `paths`.
+    """
+
+    time_s: float | None
+    kind: Literal["out-of-memory", "crash", "dump"]
+    title: str
+    paths: tuple[str, ...] = ()
+
+
+class Gap(Event, frozen=True):
+    """The input does not cover the time up to the next event, as when a rotated file is missing."""
+
+
+class Skipped(Event, frozen=True):
+    """Input that was not understood."""
+
+    file: str
+    line: int
+    lines: int
+    reason: str

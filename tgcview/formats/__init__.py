@@ -1,0 +1,1 @@
+"""Bytes to events, with no I/O."""

@@ -1,0 +1,1 @@
+"""One file for each pane: from a Snapshot to the blocks that it shows."""

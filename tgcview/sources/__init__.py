@@ -1,0 +1,1 @@
+"""Where events come from, and what each source can be asked to do."""

@@ -1,0 +1,58 @@
+"""The contract between a source and the session that runs it."""
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tgcview.events.base import Event
+
+
+class Can(enum.Flag):
+    """What a source can be asked to do."""
+
+    NOTHING = 0
+    SET_TRACE = enum.auto()
+    COLLECT = enum.auto()
+    SET_SPEED = enum.auto()
+
+
+class Batch(NamedTuple):
+    events: Sequence[Event]
+    run: int = 0
+    """Tells the lifetimes of different VMs apart."""
+
+
+class Source(ABC):
+    """`batches` runs in one thread. Commands and `close` come from another, and must not block."""
+
+    kind: Literal["simulated", "log", "jvm", "recording"]
+    name: str
+    can: Can = Can.NOTHING
+    traceable: frozenset[str] = frozenset()
+    """The options that `set_trace` accepts."""
+    speed: float | None = None
+    """VM seconds for each real second, where that can be set."""
+    progress: float | None = None
+    """From 0 to 1 while a backlog of known size is being read."""
+    size_bytes: int = 0
+    """How much stored input there is to read."""
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]:
+        """Yield events until the source ends or is closed. A failure is a TgcviewError."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Make `batches` return soon, and release everything. May be called more than once."""
+
+    def set_trace(self, options: Mapping[str, bool]) -> None:
+        """Turn options on or off. The source answers with a TraceState event."""
+        raise NotImplementedError
+
+    def collect(self) -> None:
+        """Request a global collection."""
+        raise NotImplementedError
+
+    def set_speed(self, speed: float) -> None:
+        raise NotImplementedError

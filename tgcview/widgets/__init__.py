@@ -1,0 +1,1 @@
+"""Charts, gauges and tables, with no knowledge of garbage collection."""

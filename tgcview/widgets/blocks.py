@@ -1,0 +1,115 @@
+"""What a pane shows, apart from how it is drawn. The screen and every report draw the same blocks.
+
+All strings are plain text: whatever draws them does the escaping.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Role = Literal[
+    "text", "muted", "faint", "strong", "accent", "first", "second", "third", "good", "warning", "critical"
+]
+"""What a colour means. The theme decides what it looks like."""
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    role: Role = "strong"
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A few labelled values, side by side."""
+
+    items: Sequence[Figure]
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    text: str
+    role: Role = "first"
+    whole: float | None = None
+    """Makes the bar a gauge of its own. Without it, bars are scaled to the longest."""
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Horizontal bars. Where there is too little room, the last rows are left out."""
+
+    title: str
+    rows: Sequence[Bar]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A histogram or a short history, as upright columns that take the height that is left."""
+
+    title: str
+    values: Sequence[float | None]
+    peak: str
+    """The highest value, written out with its unit."""
+    labels: Sequence[str] = ()
+    """One for each value. Without labels the values are a history, oldest first."""
+    role: Role = "first"
+    top: float | None = None
+    """The value that fills the height; by default the highest."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str = ""
+    """`<` or `>` for each column. By default the first is on the left and the rest on the right."""
+
+    def right_aligned(self, column: int) -> bool:
+        return self.align[column] == ">" if self.align else column > 0
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    role: Role = "muted"
+
+
+class Series(NamedTuple):
+    label: str
+    points: Sequence[tuple[float, float] | None]
+    """In time order. None breaks the line."""
+    role: Role
+    mark: str | None = None
+    """Draws each point as this character, in place of a line."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Values over time. Later series are drawn over earlier ones."""
+
+    series: Sequence[Series]
+    start: float
+    end: float
+    unit: Literal["bytes", "ms"]
+    ticks: Sequence[str]
+    """Labels for evenly spaced times, from `start` to `end`."""
+    top: float | None = None
+
+
+Block = Figures | Bars | Columns | Table | Note | Chart
+
+
+@dataclass(frozen=True)
+class Content:
+    overview: Sequence[Block]
+    """What fits a small pane, most important first."""
+    detail: Sequence[Block] = ()
+    """Added below the overview when the pane is zoomed, and in reports."""
+    empty: bool = False
+    """There is no data, and the overview says what would bring some."""
+
+
+def nothing(why: str, remedy: str = "") -> Content:
+    return Content([Note(why, "text"), *([Note(remedy)] if remedy else [])], empty=True)
