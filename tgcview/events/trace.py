@@ -29,6 +29,8 @@ class AllocationTrace(TraceRecord, frozen=True):
     non_tlh_count: int
     tlh_reused_count: int | None = None
     threads: tuple[ThreadAllocation, ...] = ()
+    repeated_bytes: int = 0
+    """Left out here, because a mark increment has reported them already. Verbose GC counts them now."""
 
     @property
     def total_bytes(self) -> int:
@@ -52,10 +54,12 @@ class SurvivalTrace(TraceRecord, frozen=True):
     """From age 0 up, without holes."""
     tenure_age: int | None = None
     """The lowest age that was tenured."""
+    partial: bool = False
+    """From an early pause of a concurrent scavenge. The record of its last pause replaces this one."""
 
 
 class ScavengerMemoryTrace(TraceRecord, frozen=True):
-    """-Xtgc:scavengerMemoryStats."""
+    """-Xtgc:scavengerMemoryStats. Of a concurrent scavenge, what was copied since its previous pause."""
 
     flipped_bytes: int
     flip_discarded_bytes: int
@@ -99,6 +103,7 @@ class FreeListTrace(TraceRecord, frozen=True):
     non_tlh_count: int | None = None
     non_tlh_mean_bytes: int | None = None
     non_tlh_searches: int | None = None
+    """The mean for each allocation."""
     non_tlh_discarded_bytes: int | None = None
 
 

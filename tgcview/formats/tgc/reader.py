@@ -1,0 +1,105 @@
+"""Hands each line to the report that is open, or opens the one that it begins."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from tgcview.events.base import TraceRecord
+from tgcview.formats.tgc import (
+    ages,
+    collector,
+    compaction,
+    free_list,
+    heap,
+    large_allocation,
+    regions,
+    threads,
+    walks,
+)
+from tgcview.formats.tgc.allocation import AllocationReports
+from tgcview.formats.tgc.grammar import FLUSHED, INTERRUPTED, Incomplete, Line, Report
+from tgcview.formats.tgc.numa import NumaReports
+from tgcview.formats.tgc.scavenger import ScavengerReports
+
+_STATELESS = (ages, collector, compaction, free_list, heap, large_allocation, regions, threads, walks)
+_LONGEST_OPENER = 160
+_GLUED = (
+    r"ExclusiveAccess Time|----- Per Thread|\*\d+\* free|NUMA node 0|------------- Heap|\*\*\* gc\(|Compact\("
+    r"|Scavenger Copy|<scan t|excessiveGC: |<CONCURRENT GC|Card cleaning for"
+    r"|<tgcLarge|==== Large|CFDF:|CP-FW:"
+)
+
+
+class TgcReader:
+    """Reads -Xtgc output a line at a time, for any mix of options, among any other text."""
+
+    def __init__(self) -> None:
+        self._records: list[TraceRecord] = []
+        self._report: Report | None = None
+        self._expected: tuple[Line, ...] = ()
+        self._allocation = AllocationReports()
+        self._openers: dict[str, list[tuple[Line, Callable[..., Report | TraceRecord]]]] = {}
+        for openers in (
+            self._allocation.openers(),
+            NumaReports().openers(),
+            ScavengerReports().openers(),
+            *(module.OPENERS for module in _STATELESS),
+        ):
+            for line, start in openers.items():
+                self._openers.setdefault(line.template[0], []).append((line, start))
+        self._find_glued = re.compile(_GLUED).search
+
+    def feed(self, line: str) -> bool:
+        """Take one line, without its line end. False if it is not -Xtgc output that was understood."""
+        text = line.strip()
+        if not text:
+            return True
+        for expected in self._expected:
+            values = expected.read(text)
+            if values is not None:
+                self._send((expected, values))
+                return True
+        if self._open(text):
+            return True
+        # A pause can stop a thread in mid-line, and the trace then starts on the same line.
+        glued = self._find_glued(text, max(1, len(text) - _LONGEST_OPENER))
+        return glued is not None and self._open(text[glued.start() :])
+
+    def take(self) -> list[TraceRecord]:
+        """The records completed since the last call, in the order printed."""
+        records, self._records = self._records, []
+        return records
+
+    def flush(self) -> None:
+        """End the open report. What it had is kept only if it is right without the rest."""
+        self._send((FLUSHED, []))
+        self._allocation.forget_threads()
+
+    def _open(self, text: str) -> bool:
+        for line, start in self._openers.get(text[0], ()):
+            values = line.read(text)
+            if values is None:
+                continue
+            if line not in collector.BACKGROUND:
+                self._send((INTERRUPTED, []))
+            report = start(*values)
+            if isinstance(report, TraceRecord):
+                self._records.append(report)
+            else:
+                self._report = report
+                self._send(None)
+            return True
+        return False
+
+    def _send(self, step: Any) -> None:
+        if self._report is None:
+            return
+        try:
+            self._expected = self._report.send(step)
+            return
+        except StopIteration as stop:
+            if stop.value is not None:
+                self._records.append(stop.value)
+        except Incomplete:
+            pass
+        self._report, self._expected = None, ()
