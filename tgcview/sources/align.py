@@ -1,0 +1,208 @@
+"""Gives each record of a -Xtgc file to its pause in the verbose GC log of the same run.
+
+The trace carries no ids and few times, but an option prints a known number of times in each kind
+of collection. Figures that both files hold confirm the count, and find the place again when it fails.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from tgcview.events import trace, trace_collector, trace_heap, trace_regions
+from tgcview.events.base import TraceRecord
+from tgcview.events.gc import Pause
+
+LOOKAHEAD = 10_000
+"""How many records are searched for a pause that the next ones do not match."""
+_NEARBY = 64
+"""More records than any pause prints."""
+
+_Kind = type[TraceRecord]
+_Figure = tuple[_Kind, int]
+
+
+class _Work(NamedTuple):
+    """What a pause held."""
+
+    collections: int
+    scavenges: int
+    globals: int
+    reclaims: int
+    """Balanced collections other than mark increments."""
+    copy_forwards: int
+    compactions: int
+    checks: int
+    """Collections that were neither explicit nor the continuation of a scavenge."""
+
+
+_EXACT: dict[_Kind, Callable[[_Work], int]] = {
+    trace.ExclusiveAccessTrace: lambda _: 1,
+    trace.AllocationTrace: lambda work: work.collections,
+    trace.FreeListTrace: lambda work: work.collections,
+    trace.NumaTrace: lambda work: work.collections + work.scavenges,
+    trace.SurvivalTrace: lambda work: work.scavenges,
+    trace.ScavengerMemoryTrace: lambda work: work.scavenges,
+    trace.CompactionTrace: lambda work: work.compactions,
+    trace.FreeListSummaryTrace: lambda work: 2 * work.globals,
+    trace_collector.BacktraceTrace: lambda work: work.collections,
+    trace_collector.RootScanTrace: lambda work: work.collections,
+    trace_heap.ObjectHistogramTrace: lambda work: work.scavenges,
+    trace_heap.HeapStatsTrace: lambda work: work.collections,
+    trace_heap.HeapWalkTrace: lambda work: 2 * work.collections,
+    trace_regions.AllocationContextTrace: lambda work: 2 * work.collections,
+    trace_regions.DemographicsTrace: lambda work: work.collections,
+    trace_regions.CollectionSetTrace: lambda work: work.reclaims,
+    trace_regions.ProjectedStatsTrace: lambda work: work.reclaims,
+    trace_regions.CopyForwardTrace: lambda work: work.copy_forwards,
+    trace_regions.RegionReferencesTrace: lambda work: work.copy_forwards,
+    trace_regions.CompactScoresTrace: lambda work: work.compactions,
+    trace_regions.CompactTimingTrace: lambda work: work.compactions,
+}
+_USUAL: dict[_Kind, Callable[[_Work], int]] = {
+    trace_collector.ExcessiveGcTrace: lambda work: work.checks,
+    trace_collector.ParallelTrace: lambda work: work.collections + 2 * work.globals + 2 * work.reclaims,
+    trace_heap.FragmentationTrace: lambda work: work.globals + work.reclaims,
+    trace_heap.FreeGapsTrace: lambda work: work.globals + work.reclaims,
+    trace_heap.LargeAllocationTrace: lambda work: work.collections + work.compactions,
+    trace_heap.FreeSizesTrace: lambda work: work.collections + work.compactions,
+    trace_heap.LargeSizesTrace: lambda work: 3 * work.collections,
+    trace_regions.CardListTrace: lambda work: work.reclaims + work.compactions,
+}
+"""The most that a pause takes of an irregular option after its last regular record."""
+_QUOTAS = _EXACT | _USUAL
+
+
+def can_align(record: TraceRecord) -> bool:
+    """Whether the record's option prints a known number of times. A file needs one such to be aligned."""
+    return type(record) in _EXACT
+
+
+def _quota(pause: Pause) -> Counter[_Kind]:
+    types = Counter(collection.type for collection in pause.collections)
+    collections = len(pause.collections)
+    percolated = bool(pause.percolate_reason and types["scavenge"] and types["global"])
+    work = _Work(
+        collections,
+        types["scavenge"],
+        types["global"],
+        types["partial gc"] + types["global garbage collect"],
+        sum(each.type == "partial gc" and each.copying is not None for each in pause.collections),
+        sum(each.compaction is not None for each in pause.collections),
+        0 if pause.cause == "explicit" else collections - percolated,
+    )
+    return Counter({kind: count(work) for kind, count in _QUOTAS.items()})
+
+
+def _figure(record: TraceRecord) -> _Figure | None:
+    if isinstance(record, trace.AllocationTrace):
+        return type(record), record.total_bytes + record.repeated_bytes
+    if isinstance(record, trace.ScavengerMemoryTrace):
+        return type(record), record.flipped_bytes
+    if isinstance(record, trace.CompactionTrace):
+        return type(record), sum(thread.moved_bytes for thread in record.threads)
+    return None
+
+
+class Aligner:
+    def __init__(self, records: Callable[[], TraceRecord | None]) -> None:
+        """`records` gives the next record of the file, or None when there is none yet."""
+        self.mismatches = 0
+        """Pauses whose figures were not found in the trace, and that got their records by count alone."""
+        self._records = records
+        self._ahead: deque[TraceRecord] = deque()
+        self._figures: deque[_Figure | None] = deque()
+        self._first_kind: _Kind | None = None
+        self._kinds: set[_Kind] = set()
+        self._owed: Counter[_Kind] = Counter()
+        self._mid_scavenge = False
+
+    def for_pause(self, pause: Pause) -> list[TraceRecord]:
+        """The pause's records, after any of earlier pauses that came late or that the log lacks."""
+        late = self._late()
+        quota = _quota(pause)
+        count, unused = self._span(0, quota)
+        figures = self._figures_of(pause)
+        # With nothing ahead, the pause's records are not written yet.
+        if figures and self._ahead and not any(figure in figures for figure in islice(self._figures, count)):
+            start = self._find(figures, quota)
+            if start is not None:
+                count, unused = self._span(start, quota)
+            elif count < len(self._ahead):
+                self.mismatches += 1
+        if self._peek(count) is None:
+            self._owed += unused
+        return late + [self._pop() for _ in range(count)]
+
+    def rest(self) -> Iterator[TraceRecord]:
+        """The records that no pause has taken."""
+        self._owed.clear()
+        while self._peek(0) is not None:
+            yield self._pop()
+
+    def _peek(self, index: int) -> TraceRecord | None:
+        while len(self._ahead) <= index:
+            record = self._records()
+            if record is None:
+                return None
+            self._ahead.append(record)
+            self._figures.append(_figure(record))
+            self._kinds.add(type(record))
+            if self._first_kind is None and can_align(record):
+                self._first_kind = type(record)
+        return self._ahead[index]
+
+    def _pop(self) -> TraceRecord:
+        self._figures.popleft()
+        return self._ahead.popleft()
+
+    def _late(self) -> list[TraceRecord]:
+        """Records that earlier pauses were due, but that had not been read to their end by then."""
+        if not self._owed:
+            return []
+        due = Counter({kind: count for kind, count in self._owed.items() if kind in _EXACT})
+        count, unused = self._span(0, due)
+        self._owed = unused if self._peek(count) is None else Counter()
+        return [self._pop() for _ in range(count)]
+
+    def _span(self, start: int, quota: Counter[_Kind]) -> tuple[int, Counter[_Kind]]:
+        """Where a pause that begins at `start` ends, and what is left of its quota."""
+        left = quota.copy()
+        end = index = start
+        while index - end < LOOKAHEAD and (record := self._peek(index)) is not None:
+            if index - end == _NEARBY and not any(left[kind] for kind in self._kinds & _EXACT.keys()):
+                break
+            kind = type(record)
+            index += 1
+            if left[kind] > 0:
+                left[kind] -= 1
+                if kind in _EXACT or end == index - 1:
+                    end = index
+            elif kind in _EXACT:
+                break
+        return end, left
+
+    def _figures_of(self, pause: Pause) -> list[_Figure]:
+        figures: list[_Figure] = []
+        for collection in pause.collections:
+            if collection.allocation:
+                figures.append((trace.AllocationTrace, collection.allocation.total_bytes))
+            if collection.compaction:
+                figures.append((trace.CompactionTrace, collection.compaction.moved_bytes))
+            if collection.type == "scavenge" and collection.copying:
+                # Later pauses of a concurrent scavenge also report what was copied between pauses.
+                if not self._mid_scavenge:
+                    figures.append((trace.ScavengerMemoryTrace, collection.copying.flipped_bytes))
+                self._mid_scavenge = collection.copying.tenure_age is None
+        return [figure for figure in figures if figure[1] and figure[0] in self._kinds]
+
+    def _find(self, figures: list[_Figure], quota: Counter[_Kind]) -> int | None:
+        """Where the pause's records begin, if one of its figures lies ahead."""
+        self._peek(LOOKAHEAD)
+        at = min((self._figures.index(figure) for figure in figures if figure in self._figures), default=None)
+        if at is None:
+            return None
+        for start in range(at, max(-1, at - _NEARBY), -1):
+            if type(self._ahead[start]) is self._first_kind and self._span(start, quota)[0] > at:
+                return start
+        return at
