@@ -1,0 +1,104 @@
+"""Passes trace records on, and samples what the VM does not trace."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from tgcview import ti
+from tgcview.events.base import Event
+from tgcview.events.gc import Pause
+from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample, ProcessSample, TraceState
+
+T = TypeVar("T")
+_RETRY_S = 0.002
+
+
+class DashboardAgent:
+    """Its methods are for the thread that loaded it.
+
+    With `duration_s`, the stream stops at exactly that VM time. As in a log cut there, a pause that has
+    not ended by then is left out.
+    """
+
+    def __init__(self, send: Callable[[Sequence[Event]], None], duration_s: float | None = None) -> None:
+        self._send = send
+        self._duration_s = math.inf if duration_s is None else duration_s
+        self._past_end = False
+
+    def on_load(
+        self, tooling: ti.ToolingInterface, vm: ti.VM, options: str, callbacks: ti.AgentCallbacks
+    ) -> None:
+        self._ti = tooling
+        self._thread = tooling.bind_current_thread(vm, "tgcview agent")
+        metadata = tooling.get_trace_metadata(self._thread)
+        self._time_s = metadata.vm.time_s or 0.0
+        self._end_s = self._time_s + self._duration_s
+        self._send([metadata.vm, TraceState(metadata.enabled_options)])
+        self._subscription = tooling.register_record_subscriber(self._thread, "tgcview", self._receive)
+        self.sample_heap()
+        self._send([self._memory()])
+        # A load is measured between two calls, so the first gives none.
+        self._read(tooling.get_process_cpu_load)
+        self._read(tooling.get_system_cpu_load)
+
+    def on_unload(self, tooling: ti.ToolingInterface, vm: ti.VM) -> None:
+        self.sample_heap()
+        time.sleep(_RETRY_S)
+        self.sample_process()
+        tooling.deregister_record_subscriber(self._thread, self._subscription)
+        tooling.unbind_current_thread(self._thread)
+
+    def set_trace(self, options: Mapping[str, bool]) -> None:
+        self._ti.set_trace_options(self._thread, options)
+
+    def sample_heap(self) -> None:
+        self._ti.flush_trace_data(self._thread)
+
+    def sample_process(self) -> None:
+        """CPU, memory sizes and memory categories, at the time of the latest heap sample."""
+        process_load = self._read(self._ti.get_process_cpu_load)
+        system_load = self._read(self._ti.get_system_cpu_load)
+        sample = ProcessSample(
+            time_s=self._time_s,
+            cpu_percent=None if process_load is None else 100 * process_load,
+            system_cpu_percent=None if system_load is None else 100 * system_load,
+            rss_bytes=self._read(self._ti.get_process_physical_memory_size),
+            virtual_bytes=self._read(self._ti.get_process_virtual_memory_size),
+            private_bytes=self._read(self._ti.get_process_private_memory_size),
+            free_physical_bytes=self._read(self._ti.get_free_physical_memory_size),
+        )
+        self._send([sample, self._memory()])
+
+    def _receive(self, records: Sequence[Event]) -> None:
+        last = records[-1]
+        if isinstance(last, HeapSample):
+            self._time_s = min(last.time_s, self._end_s)
+            self._send([*records[:-1], replace(last, time_s=self._time_s)])
+            return
+        if isinstance(last, Pause) and last.time_s + last.duration_ms / 1000 > self._end_s:
+            self._past_end = True
+        if not self._past_end:
+            self._send(records)
+
+    def _read(self, function: Callable[[ti.VMThread], T]) -> T | None:
+        try:
+            return function(self._thread)
+        except ti.TIError:
+            return None
+
+    def _memory(self) -> MemorySample:
+        categories = self._ti.get_memory_categories(self._thread)
+        return MemorySample(self._time_s, tuple(_tree(root) for root in categories if root.parent is None))
+
+
+def _tree(category: ti.MemoryCategory) -> MemoryCategory:
+    return MemoryCategory(
+        name=category.name,
+        bytes_deep=category.live_bytes_deep,
+        bytes_shallow=category.live_bytes_shallow,
+        allocations_deep=category.live_allocations_deep,
+        children=tuple(_tree(child) for child in category.children),
+    )

@@ -1,0 +1,163 @@
+"""The simulated VM, run as a child process. The viewer never imports the VM, or NumPy."""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+import tgcview
+from tgcview import vm_options
+from tgcview.errors import TgcviewError
+from tgcview.events import codec
+from tgcview.events.options import OPTIONS
+from tgcview.sources.base import Batch, Can, Source
+from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace
+
+# The child must run this copy of the package, even where it is not installed.
+_BOOTSTRAP = """\
+import sys
+if sys.argv[1] not in sys.path:
+    sys.path.insert(0, sys.argv[1])
+from tgcview.vm.host import main
+main(sys.argv[2])
+"""
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class SimulatedSource(Source):
+    """With a `speed` of None the VM runs as fast as it can."""
+
+    kind = "simulated"
+    can = Can.SET_TRACE | Can.COLLECT | Can.SET_SPEED
+    traceable = frozenset(OPTIONS)
+
+    def __init__(
+        self,
+        workload: str = "service",
+        vm_options: Sequence[str] = (),
+        *,
+        seed: int = 1,
+        speed: float | None = 1.0,
+        duration_s: float | None = None,
+    ) -> None:
+        self._launch = _checked(Launch(workload, tuple(vm_options), seed, speed, duration_s))
+        self.name = f"sim:{workload}"
+        self.speed = speed
+        self._lock = threading.Lock()
+        self._closed = False
+        self._child: subprocess.Popen[bytes] | None = None
+        self._early_commands: list[Command] = []
+
+    def batches(self) -> Iterator[Batch]:
+        with _scratch_file() as errors:
+            child = self._start(errors)
+            if child is None or child.stdout is None:
+                return
+            try:
+                for line in child.stdout:
+                    # A child that dies while writing leaves half a line.
+                    if self._closed or not line.endswith(b"\n"):
+                        break
+                    yield Batch(codec.decode(line))
+                if child.wait() and not self._closed:
+                    raise TgcviewError(f"The simulated VM {_fate(child.returncode, errors)}")
+            finally:
+                self.close()
+                child.stdout.close()
+                child.wait()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._child and self._child.stdin:
+                self._child.stdin.close()
+                # It has nothing to save, and may be deep in a collection.
+                self._child.kill()
+
+    def set_trace(self, options: Mapping[str, bool]) -> None:
+        if unknown := sorted(set(options) - self.traceable):
+            raise TgcviewError(f"The simulated VM has no -Xtgc:{unknown[0]}. It has {', '.join(OPTIONS)}.")
+        self._command(SetTrace(dict(options)))
+
+    def collect(self) -> None:
+        self._command(Collect())
+
+    def set_speed(self, speed: float) -> None:
+        _check_speed(speed)
+        self.speed = speed
+        self._command(SetSpeed(speed))
+
+    def _start(self, errors: IO[bytes]) -> "subprocess.Popen[bytes] | None":
+        root = Path(tgcview.__file__).parent.parent
+        with self._lock:
+            if self._closed:
+                return None
+            try:
+                # -P keeps the current folder off the module path.
+                self._child = subprocess.Popen(
+                    [sys.executable, "-P", "-c", _BOOTSTRAP, root, msgspec.json.encode(self._launch)],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    env=os.environ | _ONE_THREAD,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise TgcviewError(f"Cannot start the simulated VM with {sys.executable}: {error}") from error
+            for command in self._early_commands:
+                self._write(command)
+            return self._child
+
+    def _command(self, command: Command) -> None:
+        with self._lock:
+            if self._child is None:
+                self._early_commands.append(command)
+            elif not self._closed:
+                self._write(command)
+
+    def _write(self, command: Command) -> None:
+        """Never blocks. A child that has died, or left a whole pipe of commands unread, misses this one."""
+        if self._child and self._child.stdin:
+            channel = self._child.stdin.fileno()
+            os.set_blocking(channel, False)
+            with suppress(BrokenPipeError, BlockingIOError):
+                os.write(channel, msgspec.json.encode(command) + b"\n")
+
+
+def _checked(launch: Launch) -> Launch:
+    vm_options.parse(launch.workload, launch.options)
+    if launch.speed is not None:
+        _check_speed(launch.speed)
+    if launch.duration_s is not None and not 0 <= launch.duration_s < math.inf:
+        raise TgcviewError(f"The duration must be a finite time from 0, not {launch.duration_s:g} s.")
+    return launch
+
+
+def _check_speed(speed: float) -> None:
+    if not speed > 0:
+        raise TgcviewError(f"The speed must be above 0, not {speed:g}.")
+
+
+def _scratch_file() -> IO[bytes]:
+    """In memory where that is possible, as a container may have no folder to write to."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("tgcview-vm-stderr"), "w+b")
+    return tempfile.TemporaryFile()
+
+
+def _fate(status: int, errors: IO[bytes]) -> str:
+    if status < 0:
+        names = {known.value: known.name for known in signal.Signals}
+        return f"was killed by {names.get(-status, f'signal {-status}')}."
+    errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4096))
+    lines = errors.read().decode(errors="replace").strip().splitlines()
+    return f"died with status {status}{f': {lines[-1]}' if lines else '.'}"

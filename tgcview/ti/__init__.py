@@ -1,0 +1,31 @@
+"""OMR's tooling interface in Python's idiom: the contract, and nothing that implements it."""
+
+from tgcview.ti import hooks
+from tgcview.ti.errors import ErrorCode, TIError
+from tgcview.ti.interface import VM, Agent, AgentCallbacks, ToolingInterface
+from tgcview.ti.records import (
+    CategoriesTruncated,
+    DescriptionsIncomplete,
+    MemoryCategory,
+    MethodDescription,
+    Subscription,
+    TraceMetadata,
+    VMThread,
+)
+
+__all__ = [
+    "VM",
+    "Agent",
+    "AgentCallbacks",
+    "CategoriesTruncated",
+    "DescriptionsIncomplete",
+    "ErrorCode",
+    "MemoryCategory",
+    "MethodDescription",
+    "Subscription",
+    "TIError",
+    "ToolingInterface",
+    "TraceMetadata",
+    "VMThread",
+    "hooks",
+]

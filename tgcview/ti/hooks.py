@@ -1,0 +1,151 @@
+"""The memory manager's hooks. A hook is named by its record's class, which takes the place of `eventid`."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+from tgcview.events.base import Record
+from tgcview.events.gc import Heap
+
+
+class HookEvent(Record, frozen=True):
+    current_thread: str
+    timestamp_s: float
+    """Seconds on the VM's clock since it started."""
+
+
+E = TypeVar("E", bound=HookEvent)
+
+
+class HookInterface(Protocol):
+    def register(self, hook: type[E], listener: Callable[[E], None]) -> None:
+        """Call `listener`, inside the pause, each time that the hook fires."""
+
+    def unregister(self, hook: type[E], listener: Callable[[E], None]) -> None: ...
+
+
+class Initialized(HookEvent, frozen=True):
+    """Fires when the VM first runs. None marks what belongs to another policy, or to real pages."""
+
+    gc_policy: str
+    max_heap_size: int
+    initial_heap_size: int
+    physical_memory: int
+    num_cpus: int
+    gc_threads: int
+    architecture: str
+    os: str
+    os_version: str
+    numa_nodes: int
+    region_size: int
+    region_count: int
+    compressed_pointers_shift: int | None = None
+    beat: int | None = None
+    time_window: int | None = None
+    target_utilization: int | None = None
+    gc_trigger: int | None = None
+    head_room: int | None = None
+    heap_page_size: int | None = None
+    heap_page_type: str | None = None
+    heap_requested_page_size: int | None = None
+    heap_requested_page_type: str | None = None
+    arraylet_leaf_size: int | None = None
+
+
+class FlushCachesForGC(HookEvent, frozen=True):
+    """The threads are stopped, and their allocation statistics are about to be reset."""
+
+
+class GCCycleStart(HookEvent, frozen=True):
+    common_data: Heap
+    cycle_type: str
+
+
+class GCCycleEnd(HookEvent, frozen=True):
+    common_data: Heap
+    cycle_type: str
+
+
+class LocalGCStart(HookEvent, frozen=True):
+    global_gc_count: int
+    local_gc_count: int
+
+
+class _SpacesAfterGC(HookEvent, frozen=True):
+    nursery_free_bytes: int
+    nursery_total_bytes: int
+    tenure_free_bytes: int
+    tenure_total_bytes: int
+    loa_enabled: bool
+    tenure_loa_free_bytes: int
+    tenure_loa_total_bytes: int
+
+
+class LocalGCEnd(_SpacesAfterGC, frozen=True):
+    """The remembered set and the scan queue grow as needed here, so they never overflow."""
+
+    sub_space: str
+    global_gc_count: int
+    local_gc_count: int
+    failed_flip_count: int
+    failed_flip_bytes: int
+    failed_tenure_count: int
+    failed_tenure_bytes: int
+    backout: bool
+    flip_count: int
+    flip_bytes: int
+    tenure_count: int
+    tenure_bytes: int
+    tilted: bool
+    tenure_age: int
+    total_memory_size: int
+    increment_start_time_s: float
+    increment_end_time_s: float
+    remembered_set_overflowed: bool = False
+    caused_remembered_set_overflow: bool = False
+    scan_cache_overflow: bool = False
+
+
+class GlobalGCStart(HookEvent, frozen=True):
+    global_gc_count: int
+    local_gc_count: int
+    system_gc: bool
+    aggressive: bool
+    bytes_requested: int
+
+
+class GlobalGCEnd(_SpacesAfterGC, frozen=True):
+    """None marks what this VM does not have: work packets, immortal memory, a heap to fix for walking."""
+
+    work_stack_overflow_occurred: bool = False
+    work_stack_overflow_count: int = 0
+    workpacket_count: int | None = None
+    immortal_free_bytes: int | None = None
+    immortal_total_bytes: int | None = None
+    fix_heap_for_walk_reason: str | None = None
+    fix_heap_for_walk_time_ms: float | None = None
+
+
+class CompactEnd(HookEvent, frozen=True):
+    pass
+
+
+class ExcessiveGCRaised(HookEvent, frozen=True):
+    gc_count: int
+    reclaimed_percent: float
+    trigger_percent: float
+    excessive_level: str
+    """aggressive, or fatal, at which the allocation fails."""
+
+
+class ObjectDelete(HookEvent, frozen=True):
+    object: int
+    """Its address."""
+    heap: str
+    """The name of the pool that held it."""
+
+
+class ObjectRename(HookEvent, frozen=True):
+    """Follows the collection's deletions. A new address is never one that is still to be vacated."""
+
+    old_object: int
+    new_object: int

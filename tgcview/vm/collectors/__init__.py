@@ -1,0 +1,1 @@
+"""The phases of collection, and the policy that composes them."""

@@ -1,0 +1,131 @@
+"""The copying collector of the nursery."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tgcview.events.gc import Copying
+from tgcview.events.trace import AgeSurvival
+from tgcview.vm import costs
+from tgcview.vm.collectors import phases
+from tgcview.vm.collectors.tenuring import Tenuring
+from tgcview.vm.heap.objects import OLD, Array
+from tgcview.vm.runtime import Runtime
+from tgcview.vm.spaces.copying import NO_ROOM, CopyCaches
+from tgcview.vm.spaces.nursery import Nursery
+from tgcview.vm.spaces.tenure import LARGE_OBJECT_BYTES, Tenure
+from tgcview.vm_options import MAX_AGE
+
+
+@dataclass(frozen=True)
+class Scavenge:
+    """What one scavenge did."""
+
+    copying: Copying
+    ages: tuple[AgeSurvival, ...]
+    tenure_age: int
+    survivor_caches: CopyCaches
+    tenure_caches: CopyCaches
+    failed_flip_count: int
+    failed_tenure_count: int
+    largest_failed_tenure_bytes: int
+    typical_tenured_bytes: int
+    """The mean size of the small objects that were promoted, weighted by size."""
+    duration_ms: float
+
+
+class Scavenger:
+    def __init__(self, runtime: Runtime, nursery: Nursery, tenure: Tenure) -> None:
+        self._runtime, self._nursery, self._tenure = runtime, nursery, tenure
+        self._tenuring = Tenuring(runtime.options)
+
+    def scavenge(self, allocated_bytes: int) -> Scavenge:
+        """Copy the live young objects. If one fits in neither space, back out and change no object."""
+        runtime, objects, nursery = self._runtime, self._runtime.objects, self._nursery
+        floor = objects.settled
+        inbound, scanned_slots = objects.scan_remembered()
+        born_old = floor + np.flatnonzero(objects.age[floor : objects.top] == OLD)
+        live = phases.trace(
+            objects, np.concatenate([objects.root_rows(), objects.slots[inbound], born_old]), floor
+        )
+        # Rows are in order of birth, so an object's copy lies beside those allocated with it.
+        young = live[objects.age[live] != OLD]
+        sizes, ages = objects.size[young], objects.age[young]
+        ages_to_tenure = self._tenuring.ages_to_tenure()
+        ripe = np.array(ages_to_tenure)[ages]
+
+        survivor_caches, tenure_caches = CopyCaches(), CopyCaches()
+        targets = np.full(len(young), NO_ROOM, np.int64)
+        targets[~ripe] = survivor_caches.place(nursery.survivor, sizes[~ripe])
+        promoted = targets == NO_ROOM
+        failed_flip = promoted & ~ripe
+        targets[promoted] = self._promote(tenure_caches, sizes[promoted])
+        failed_tenure = targets == NO_ROOM
+        targets[failed_tenure] = survivor_caches.place(nursery.survivor, sizes[failed_tenure])
+        tenured = promoted & ~failed_tenure
+        flipped = (targets != NO_ROOM) & ~tenured
+
+        def by_age(chosen: Array) -> list[int]:
+            return [int(size) for size in np.bincount(ages[chosen], sizes[chosen], MAX_AGE + 1)]
+
+        flipped_by_age, tenured_by_age = by_age(flipped), by_age(tenured)
+        survival = self._tenuring.survival(allocated_bytes, flipped_by_age, tenured_by_age)
+        copying = Copying(
+            flipped_bytes=sum(flipped_by_age),
+            flipped_objects=int(flipped.sum()),
+            tenured_bytes=sum(tenured_by_age),
+            tenured_objects=int(tenured.sum()),
+            failed_flip_bytes=int(sizes[failed_flip].sum()),
+            failed_tenure_bytes=int(sizes[failed_tenure].sum()),
+            tenure_age=ages_to_tenure.index(True),
+            tilt_percent=nursery.tilt_percent,
+            aborted=bool((targets == NO_ROOM).any()),
+        )
+        duration_ms = costs.scavenge_ms(
+            int((flipped | tenured).sum()),
+            sum(flipped_by_age) + sum(tenured_by_age),
+            scanned_slots,
+            runtime.options.gc_threads,
+        )
+        runtime.spend(duration_ms)
+
+        if copying.aborted:
+            nursery.survivor.clear(nursery.survivor.size)
+            # The abandoned copies stay in tenure until the sweep that follows.
+            for pool in self._tenure.pools:
+                pool.dark_bytes += int(sizes[pool.holds(targets)].sum())
+        else:
+            phases.report_deaths(runtime, nursery.pools, floor, live)
+            phases.report_moves(runtime, objects.address[young], targets)
+            objects.address[young] = targets
+            objects.age[young] = np.where(tenured, OLD, np.minimum(ages + 1, MAX_AGE))
+            objects.retain(floor, live, inbound)
+            nursery.flip(copying.flipped_bytes, copying.failed_flip_bytes)
+            self._tenuring.learn(survival, nursery.allocate.size)
+        small = sizes[tenured & (sizes < LARGE_OBJECT_BYTES)]
+        return Scavenge(
+            copying=copying,
+            ages=survival,
+            tenure_age=ages_to_tenure.index(True),
+            survivor_caches=survivor_caches,
+            tenure_caches=tenure_caches,
+            failed_flip_count=int(failed_flip.sum()),
+            failed_tenure_count=int(failed_tenure.sum()),
+            largest_failed_tenure_bytes=int(sizes[failed_tenure].max(initial=0)),
+            typical_tenured_bytes=int(np.average(small, weights=small.astype(float))) if len(small) else 1,
+            duration_ms=duration_ms,
+        )
+
+    def _promote(self, caches: CopyCaches, sizes: Array) -> Array:
+        tenure = self._tenure
+        targets = caches.place(tenure.soa, sizes)
+        large = (targets == NO_ROOM) & (sizes >= LARGE_OBJECT_BYTES)
+        targets[large] = caches.place(tenure.loa, sizes[large])
+        while (left := targets == NO_ROOM).any():
+            headroom = self._runtime.options.max_heap_bytes - tenure.size - self._nursery.size
+            resize = tenure.expand(int(sizes[left].sum()), headroom, "continue current collection")
+            if not resize:
+                break
+            self._runtime.announce(resize)
+            targets[left] = caches.place(tenure.soa, sizes[left])
+        return targets

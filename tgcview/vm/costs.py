@@ -1,0 +1,49 @@
+"""The cost model: the only place where work turns into time. All results are milliseconds.
+
+The collector's figures are fitted to OpenJ9 0.60 with two GC threads on x86-64.
+"""
+
+PAUSE_OVERHEAD_MS = 0.49
+"""What a pause takes outside its phases."""
+_SIGNAL_MS = 0.035
+_SERIAL_SHARE = 0.1
+
+
+def _shared(two_thread_ms: float, threads: int) -> float:
+    """Amdahl's law, with a core for each thread."""
+    return two_thread_ms * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads) / (_SERIAL_SHARE / 2 + 0.5)
+
+
+def allocation_ms(objects: int, size: int, threads: int) -> float:
+    """The least time in which the application can do this, as when it catches up after a pause."""
+    return (objects * 100e-6 + size * 0.4e-6) / threads
+
+
+def response_ms(now_ms: float, poll_interval_ms: float) -> float:
+    """How long a thread runs on, when it checks for a safepoint at this interval."""
+    return _SIGNAL_MS + poll_interval_ms - now_ms % poll_interval_ms
+
+
+def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
+    return 0.63 + _shared(objects * 88e-6 + size * 0.064e-6 + remembered_slots * 1e-6, threads)
+
+
+def mark_ms(objects: int, threads: int) -> float:
+    return 0.94 + _shared(objects * 37e-6, threads)
+
+
+def sweep_ms(objects: int, heap_bytes: int, threads: int) -> float:
+    return 0.1 + _shared(objects * 12e-6 + heap_bytes * 4.3e-9, threads)
+
+
+COMPACT_SETUP_MS = 1.7
+
+
+def move_ms(objects: int, size: int) -> float:
+    """For one thread's share of a compaction."""
+    return objects * 80e-6 + size * 0.128e-6
+
+
+def fixup_ms(objects: int) -> float:
+    """For one thread's share of the objects, or of the roots."""
+    return objects * 130e-6

@@ -1,0 +1,1 @@
+"""Objects, the references between them, and the checker of both."""

@@ -1,0 +1,99 @@
+"""The heap checker. It shares no tracing code with the collectors, so it cannot share their mistakes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tgcview.ti.hooks import GCCycleEnd, GCCycleStart
+from tgcview.vm.heap.objects import OLD, ObjectTable
+from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Pool
+
+if TYPE_CHECKING:
+    from tgcview.vm.collectors.gencon import Gencon
+
+Graph = list[tuple[int, int, list[int]]]
+
+
+class HeapCorrupt(Exception):
+    pass
+
+
+class HeapChecker:
+    """Checks the heap after every collection, against what was reachable before it."""
+
+    def __init__(self, collector: "Gencon") -> None:
+        self._collector = collector
+        self._before: Graph = []
+        self.checks = 0
+        collector.runtime.hooks.register(GCCycleStart, self._remember)
+        collector.runtime.hooks.register(GCCycleEnd, self._check)
+
+    def _remember(self, _: GCCycleStart) -> None:
+        self._before = reachable_graph(self._collector.runtime.objects)
+
+    def _check(self, _: GCCycleEnd) -> None:
+        objects = self._collector.runtime.objects
+        _require(reachable_graph(objects) == self._before, "a reachable object was lost or changed")
+        check_pools(objects, self._collector.pools)
+        check_generations(objects, self._collector.tenure.pools)
+        self.checks += 1
+
+
+def reachable_graph(objects: ObjectTable) -> Graph:
+    """The roots, then class, size and references of each object, numbered in the order they are met."""
+    starts = objects.slot_start[: objects.top + 1].tolist()
+    slots = objects.slots[: starts[-1]].tolist()
+    numbers = {0: 0}
+    queue: list[int] = []
+
+    def numbered(rows: list[int]) -> list[int]:
+        for row in rows:
+            if row not in numbers:
+                _require(0 < row < objects.top, "a reference leads outside the heap")
+                numbers[row] = len(numbers)
+                queue.append(row)
+        return [numbers[row] for row in rows]
+
+    graph = [(0, 0, numbered(objects.root_rows().tolist()))]
+    for row in queue:
+        references = numbered(slots[starts[row] : starts[row + 1]])
+        graph.append((objects.java_class.item(row), objects.size.item(row), references))
+    return graph
+
+
+def check_pools(objects: ObjectTable, pools: Sequence[Pool]) -> None:
+    addresses, sizes = objects.address[1 : objects.top], objects.size[1 : objects.top]
+    placed = 0
+    for pool in pools:
+        inside = pool.holds(addresses)
+        placed += int(inside.sum())
+        free_starts, free_sizes = pool.free_entries()
+        starts = np.concatenate([addresses[inside], free_starts])
+        order = starts.argsort()
+        ends = (starts + np.concatenate([sizes[inside], free_sizes]))[order]
+        limits = np.append(starts[order][1:], pool.end)[: len(ends)]
+        _require(bool((ends <= limits).all()), f"objects or free entries overlap in {pool.name}")
+        _require(bool((starts % 8 == 0).all()), f"an address in {pool.name} is not aligned")
+        _require(bool((free_sizes >= MIN_FREE_BYTES).all()), f"a free entry of {pool.name} is too small")
+        _require(free_sizes.sum() == pool.free_bytes, f"the free list of {pool.name} is miscounted")
+        _require(
+            sizes[inside].sum() + pool.free_bytes + pool.dark_bytes == pool.size,
+            f"used + free + dark matter is not the size of {pool.name}",
+        )
+    _require(placed == len(addresses), "an object lies in no pool")
+
+
+def check_generations(objects: ObjectTable, tenure: Sequence[Pool]) -> None:
+    addresses = objects.address[1 : objects.top]
+    in_tenure = np.logical_or.reduce([pool.holds(addresses) for pool in tenure])
+    _require(np.array_equal(in_tenure, objects.age[1 : objects.top] == OLD), "an age belies its space")
+    _require(bool(in_tenure[: objects.settled - 1].all()), "a young object is out of the scavenger's sight")
+    holders = np.repeat(np.arange(objects.settled), np.diff(objects.slot_start[: objects.settled + 1]))
+    to_young = holders[objects.slots[: len(holders)] >= objects.settled]
+    _require(set(to_young.tolist()) <= objects.remembered, "the remembered set misses an object")
+
+
+def _require(condition: bool, fault: str) -> None:
+    if not condition:
+        raise HeapCorrupt(fault)

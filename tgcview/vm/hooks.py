@@ -1,0 +1,52 @@
+"""Hook dispatch, and the hooks that are private to the VM."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tgcview.events.gc import Collection, Resize, Safepoint
+from tgcview.ti.hooks import E, HookEvent
+
+
+class Hooks:
+    def __init__(self) -> None:
+        # Tuples, so that a listener can come or go while its hook is firing.
+        self._listeners: dict[type[HookEvent], tuple[Callable[[Any], None], ...]] = {}
+
+    def register(self, hook: type[E], listener: Callable[[E], None]) -> None:
+        self._listeners[hook] = (*self._listeners.get(hook, ()), listener)
+
+    def unregister(self, hook: type[E], listener: Callable[[E], None]) -> None:
+        self._listeners[hook] = tuple(other for other in self._listeners.get(hook, ()) if other != listener)
+
+    def wanted(self, hook: type[HookEvent]) -> bool:
+        return bool(self._listeners.get(hook))
+
+    def fire(self, event: HookEvent) -> None:
+        for listener in self._listeners.get(type(event), ()):
+            listener(event)
+
+
+class ExclusiveAcquired(HookEvent, frozen=True):
+    safepoint: Safepoint
+
+
+class ExclusiveReleased(HookEvent, frozen=True):
+    cause: str
+    requested_bytes: int | None
+    satisfied: bool | None
+
+
+class CollectionEnded(HookEvent, frozen=True):
+    collection: Collection
+
+
+class Percolated(HookEvent, frozen=True):
+    reason: str
+
+
+class HeapResized(HookEvent, frozen=True):
+    resize: Resize
+
+
+class OutOfMemory(HookEvent, frozen=True):
+    pass

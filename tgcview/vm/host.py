@@ -1,0 +1,102 @@
+"""The VM's own process: it loads the dashboard's agent, keeps the pace and obeys the control channel.
+
+Events leave on standard output, one encoded batch to a line. Commands arrive on standard input, and
+its end is the command to stop.
+"""
+
+import math
+import os
+import select
+import sys
+import time
+from collections.abc import Sequence
+
+import msgspec
+
+from tgcview.agent import DashboardAgent
+from tgcview.events import codec
+from tgcview.events.base import Event
+from tgcview.vm.machine import SimulatedVM
+from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace
+
+_HEAP_SAMPLE_S = 0.25
+_HEAP_SAMPLES_PER_PROCESS_SAMPLE = 4
+_MIN_SLEEP_S = 0.02
+_MAX_LAG_S = 0.25
+_ONE_STEP_S = 1e-6
+
+
+class Host:
+    def __init__(self, launch: Launch) -> None:
+        self._parent = os.getppid()
+        self._duration_s = math.inf if launch.duration_s is None else launch.duration_s
+        wall_clock = launch.duration_s is None and launch.speed is not None
+        self._vm = SimulatedVM(launch.workload, launch.options, seed=launch.seed, wall_clock=wall_clock)
+        self._agent = DashboardAgent(_send, launch.duration_s)
+        self._unread = b""
+        self._set_speed(launch.speed)
+
+    def run(self) -> None:
+        vm, agent = self._vm, self._agent
+        vm.load_agent(agent)
+        next_sample_s, samples = time.monotonic() + _HEAP_SAMPLE_S, 0
+        wait_s = 0.0
+        while vm.time_s < self._duration_s and not vm.out_of_memory:
+            self._obey(wait_s)
+            now_s = time.monotonic()
+            if now_s >= next_sample_s:
+                next_sample_s, samples = max(next_sample_s + _HEAP_SAMPLE_S, now_s), samples + 1
+                agent.sample_heap()
+                if samples % _HEAP_SAMPLES_PER_PROCESS_SAMPLE == 0:
+                    agent.sample_process()
+            lead_s = self._lead_s(now_s)
+            wait_s = min(max(lead_s, _MIN_SLEEP_S), next_sample_s - now_s) if lead_s > 0 else 0.0
+            if lead_s <= 0:
+                vm.run(_ONE_STEP_S)
+        vm.unload_agent(agent)
+
+    def _set_speed(self, speed: float | None) -> None:
+        self._speed = speed
+        self._real_origin_s, self._vm_origin_s = time.monotonic(), self._vm.time_s
+
+    def _lead_s(self, now_s: float) -> float:
+        """Real seconds by which the VM is ahead. One that cannot keep up does not save up its debt."""
+        if self._speed is None:
+            return 0.0
+        lead_s = (self._vm.time_s - self._vm_origin_s) / self._speed - (now_s - self._real_origin_s)
+        if lead_s < -_MAX_LAG_S:
+            self._real_origin_s -= lead_s + _MAX_LAG_S
+        return lead_s
+
+    def _obey(self, wait_s: float) -> None:
+        # A process forked from the viewer can hold the channel open after the viewer has gone.
+        if os.getppid() != self._parent:
+            sys.exit()
+        if not select.select([0], [], [], wait_s)[0]:
+            return
+        data = os.read(0, 1 << 16)
+        if not data:
+            sys.exit()
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        commands = [msgspec.json.decode(line, type=Command) for line in lines]
+        for command in commands:
+            if isinstance(command, SetTrace):
+                self._agent.set_trace(command.options)
+            elif isinstance(command, SetSpeed):
+                self._set_speed(command.speed)
+        # A key held down must not queue up more collections than the VM can do.
+        if Collect() in commands:
+            self._vm.collect()
+            self._agent.sample_heap()
+
+
+def _send(events: Sequence[Event]) -> None:
+    try:
+        sys.stdout.buffer.write(codec.encode(events) + b"\n")
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os._exit(0)
+
+
+def main(launch: str) -> None:
+    Host(msgspec.json.decode(launch, type=Launch)).run()

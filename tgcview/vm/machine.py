@@ -1,0 +1,153 @@
+"""The simulated VM, put together."""
+
+import os
+import platform
+import time
+from collections.abc import Sequence
+
+import psutil
+
+from tgcview import __version__, vm_options
+from tgcview.events.vm import VmInfo
+from tgcview.ti import Agent, AgentCallbacks, ErrorCode, TIError
+from tgcview.ti.hooks import HookInterface, Initialized
+from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.runtime import Runtime
+from tgcview.vm.scheduler import Scheduler
+from tgcview.vm.tooling.interface import Tooling
+from tgcview.vm.tooling.methods import MethodDictionary
+from tgcview.vm.tooling.trace_engine import TraceEngine
+from tgcview.vm.workloads import threads_of
+
+FIXED_EPOCH_S = 946_684_800.0
+"""2000-01-01T00:00:00."""
+
+
+class SimulatedVM:
+    """A VM in this process. It runs only inside `run` and `collect`, which one thread at a time may call."""
+
+    def __init__(
+        self,
+        workload: str = "service",
+        options: Sequence[str] = (),
+        *,
+        seed: int = 1,
+        wall_clock: bool = False,
+        trace_engine: bool = True,
+        method_dictionary: bool = True,
+    ) -> None:
+        parsed = vm_options.parse(workload, options)
+        specs = threads_of(parsed)
+        self._runtime = Runtime(parsed)
+        self._collector = Gencon(self._runtime)
+        self._scheduler = Scheduler(self._collector, specs, seed)
+        self._agents: list[tuple[Agent, AgentCallbacks]] = []
+        self._initialized = False
+
+        utc_offset_s = time.localtime().tm_gmtoff if wall_clock else None
+        epoch_s = FIXED_EPOCH_S if utc_offset_s is None else time.time() + utc_offset_s
+        info = VmInfo(
+            family="simulated",
+            time_s=epoch_s,
+            version=__version__,
+            policy=self._collector.name,
+            max_heap_bytes=parsed.max_heap_bytes,
+            initial_heap_bytes=parsed.initial_heap_bytes,
+            gc_threads=parsed.gc_threads,
+            cpus=psutil.cpu_count(),
+            physical_memory_bytes=psutil.virtual_memory().total,
+            numa_nodes=parsed.numa_nodes,
+            concurrent_scavenge=False,
+            arguments=parsed.arguments,
+            workload=workload,
+            utc_offset_s=utc_offset_s,
+        )
+        methods = (method for spec in specs for method in spec.methods)
+        self._ti = Tooling(
+            self,
+            info,
+            self._collector,
+            TraceEngine(self._collector, epoch_s) if trace_engine else None,
+            MethodDictionary(methods) if method_dictionary else None,
+        )
+
+    @property
+    def hooks(self) -> HookInterface:
+        return self._runtime.hooks
+
+    @property
+    def time_s(self) -> float:
+        """Seconds on the VM's clock since it started."""
+        return self._runtime.now_s
+
+    @property
+    def out_of_memory(self) -> bool:
+        """Once true, `run` and `collect` do nothing."""
+        return self._scheduler.out_of_memory
+
+    def run(self, seconds: float) -> None:
+        """Advance the clock by at least `seconds`: it stops between batches of work, and not in a pause."""
+        self._initialize()
+        until_s = self.time_s + seconds
+        while self.time_s < until_s and not self._scheduler.ended:
+            self._scheduler.step()
+
+    def collect(self) -> None:
+        """Collect as System.gc() does, even under -Xdisableexplicitgc."""
+        self._initialize()
+        if not self.out_of_memory:
+            self._runtime.current_thread = "main"
+            self._collector.collect_explicitly()
+
+    def load_agent(self, agent: Agent, options: str = "") -> None:
+        """If `on_load` raises, so does this, and the agent is not loaded."""
+        if any(agent is loaded for loaded, _ in self._agents):
+            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "the agent is already loaded")
+        callbacks = AgentCallbacks()
+        agent.on_load(self._ti, self, options, callbacks)
+        self._agents.append((agent, callbacks))
+
+    def unload_agent(self, agent: Agent) -> None:
+        """If `on_unload` raises, so does this, and the agent stays loaded."""
+        if not any(agent is loaded for loaded, _ in self._agents):
+            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "the agent is not loaded")
+        agent.on_unload(self._ti, self)
+        self._agents = [entry for entry in self._agents if entry[0] is not agent]
+
+    def fork(self) -> int:
+        """`os.fork` between the agents' fork callbacks. One that raises before the fork prevents it."""
+        for _, callbacks in self._agents:
+            if callbacks.on_pre_fork:
+                callbacks.on_pre_fork()
+        # A lock that another thread held at the fork would stay locked in the child.
+        with self._ti.lock:
+            pid = os.fork()
+        if not pid:
+            self._ti.restart_cpu_meters()
+        for _, callbacks in self._agents:
+            if after := callbacks.on_post_fork_parent if pid else callbacks.on_post_fork_child:
+                after()
+        return pid
+
+    def _initialize(self) -> None:
+        if self._initialized:
+            return
+        self._initialized = True
+        options = self._runtime.options
+        self._runtime.hooks.fire(
+            Initialized(
+                *self._runtime.stamp,
+                gc_policy=f"-Xgcpolicy:{self._collector.name}",
+                max_heap_size=options.max_heap_bytes,
+                initial_heap_size=options.initial_heap_bytes,
+                physical_memory=psutil.virtual_memory().total,
+                num_cpus=psutil.cpu_count() or 1,
+                gc_threads=options.gc_threads,
+                architecture=platform.machine(),
+                os=platform.system(),
+                os_version=platform.release(),
+                numa_nodes=options.numa_nodes,
+                region_size=vm_options.REGION_BYTES,
+                region_count=options.max_heap_bytes // vm_options.REGION_BYTES,
+            )
+        )

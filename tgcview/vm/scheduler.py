@@ -1,0 +1,67 @@
+"""Runs the application's threads in turns, on the virtual clock."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tgcview.vm import costs
+from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.heap.batch import Batch
+from tgcview.vm.heap.objects import Array
+from tgcview.vm.hooks import OutOfMemory
+from tgcview.vm.threads import SystemGC, Thread, ThreadSpec
+
+
+class Scheduler:
+    """What a step does depends on the steps before it alone, so how a run is cut up cannot change it."""
+
+    def __init__(self, collector: Gencon, specs: Sequence[ThreadSpec], seed: int) -> None:
+        self._collector = collector
+        self._runtime = runtime = collector.runtime
+        for number, spec in enumerate(specs):
+            random = np.random.default_rng([number, seed < 0, abs(seed)])
+            runtime.threads.append(Thread(spec, runtime.objects, random))
+        runtime.running = list(runtime.threads)
+        self._due_s = 0.0
+        self.out_of_memory = False
+
+    @property
+    def ended(self) -> bool:
+        return self.out_of_memory or not self._runtime.running
+
+    def step(self) -> None:
+        """Run the thread that is furthest behind to the end of a batch, or through its next collection."""
+        runtime = self._runtime
+        thread = min(runtime.running, key=lambda thread: (not thread.batch, thread.due_s, thread.turns))
+        runtime.current_thread = thread.name
+        thread.turns += 1
+        work = thread.batch or next(thread.program, None)
+        if work is None:
+            runtime.running.remove(thread)
+        elif isinstance(work, SystemGC):
+            if runtime.options.explicit_gc:
+                self._collector.collect_explicitly()
+        else:
+            self._allocate(thread, work)
+
+    def _allocate(self, thread: Thread, batch: Batch) -> None:
+        addresses = thread.tlh.place(self._collector.allocation_pool, batch.sizes[thread.position :])
+        self._create(thread, batch, addresses, 0)
+        if thread.batch:
+            placement = self._collector.allocation_failed(thread.tlh, batch.sizes.item(thread.position))
+            if placement:
+                self._create(thread, batch, np.array([placement.address]), placement.age)
+            else:
+                self.out_of_memory = True
+                self._runtime.hooks.fire(OutOfMemory(*self._runtime.stamp))
+
+    def _create(self, thread: Thread, batch: Batch, addresses: Array, age: int) -> None:
+        runtime, count = self._runtime, len(addresses)
+        size = int(batch.sizes[thread.position : thread.position + count].sum())
+        thread.create(batch, addresses, age)
+        # The threads run side by side, so the schedule is at the mean of their progress.
+        duration_s = batch.duration_s * count / len(batch.sizes)
+        thread.due_s += duration_s
+        self._due_s += duration_s / len(runtime.running)
+        runtime.spend(costs.allocation_ms(count, size, len(runtime.running)))
+        runtime.now_s = max(runtime.now_s, self._due_s)

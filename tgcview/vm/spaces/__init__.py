@@ -1,0 +1,1 @@
+"""Where objects lie: pools of addresses, and the spaces built from them."""

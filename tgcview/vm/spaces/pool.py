@@ -1,0 +1,138 @@
+"""A range of addresses with an address-ordered free list."""
+
+import numpy as np
+
+from tgcview.vm.heap.objects import Array
+from tgcview.vm_options import MAX_HEAP_BYTES, REGION_BYTES
+
+MIN_FREE_BYTES = 768
+"""A smaller gap is not worth a free entry, and becomes dark matter."""
+
+
+def whole_regions(size: float) -> int:
+    return -int(-size // REGION_BYTES) * REGION_BYTES
+
+
+class Pool:
+    """Each pool has an address range of its own, large enough for any heap, and is resized at its end."""
+
+    def __init__(self, name: str, number: int, size: int) -> None:
+        self.name = name
+        self.base = number * MAX_HEAP_BYTES
+        self.free_bytes = 0
+        self.searches = 0
+        """Free entries passed over as too small."""
+        self.clear(size)
+
+    @property
+    def end(self) -> int:
+        return self.base + self.size
+
+    @property
+    def free_list_bytes(self) -> int:
+        """What the list itself takes up."""
+        return self._starts.nbytes + self._sizes.nbytes
+
+    @property
+    def largest_free_bytes(self) -> int:
+        return int(self._sizes.max(initial=0))
+
+    def room_for(self, size: int) -> int:
+        """How many bytes of objects of this size would fit."""
+        return int((self._sizes // size).sum()) * size
+
+    def holds(self, addresses: Array) -> Array:
+        return (addresses >= self.base) & (addresses < self.end)
+
+    def free_entries(self) -> tuple[Array, Array]:
+        """Their addresses and their sizes."""
+        left = self._sizes > 0
+        return self._starts[left], self._sizes[left]
+
+    def clear(self, size: int) -> None:
+        self.size = size
+        self.sweep(np.empty(0, np.int64), np.empty(0, np.int64))
+
+    def sweep(self, addresses: Array, sizes: Array) -> None:
+        """Rebuild the free list from the gaps between the live objects, given in address order."""
+        starts = np.append(self.base, addresses + sizes)
+        self.dark_bytes = 0
+        self._set_entries(starts, np.append(addresses, self.end) - starts)
+
+    def take(self, size: int) -> int | None:
+        """The address of exactly `size` bytes, by first fit."""
+        chunk = self.take_chunk(size, size)
+        if chunk is None:
+            return None
+        self.dark_bytes += chunk[1] - size
+        return chunk[0]
+
+    def take_chunk(self, least: int, wanted: int) -> tuple[int, int] | None:
+        """Address and size of `wanted` bytes, or fewer, from the first entry that has `least`.
+
+        A rest too small for the free list comes with it.
+        """
+        entry = self._first_fit(least)
+        if entry is None:
+            return None
+        start, available = self._starts.item(entry), self._sizes.item(entry)
+        size = wanted if available - wanted >= MIN_FREE_BYTES else available
+        self._starts[entry] = start + size
+        self._sizes[entry] = available - size
+        self.free_bytes -= size
+        self._last_taken = entry
+        return start, size
+
+    def give_back(self, size: int) -> None:
+        """Return the end of the chunk that was taken last."""
+        self._starts[self._last_taken] -= size
+        self._sizes[self._last_taken] += size
+        self.free_bytes += size
+
+    def grow(self, amount: int) -> None:
+        starts, sizes = self.free_entries()
+        if len(starts) and starts[-1] + sizes[-1] == self.end:
+            sizes[-1] += amount
+        else:
+            starts, sizes = np.append(starts, self.end), np.append(sizes, amount)
+        self.size += amount
+        self._set_entries(starts, sizes)
+
+    def shrink(self, amount: int) -> int:
+        """Give up whole free regions from the end, `amount` at most, and say how much that was."""
+        starts, sizes = self.free_entries()
+        if not len(starts) or starts[-1] + sizes[-1] != self.end:
+            return 0
+        amount = max(0, min(amount, int(sizes[-1]))) // REGION_BYTES * REGION_BYTES
+        sizes[-1] -= amount
+        self.size -= amount
+        self._set_entries(starts, sizes)
+        return amount
+
+    def _set_entries(self, starts: Array, sizes: Array) -> None:
+        usable = sizes >= MIN_FREE_BYTES
+        self._starts: Array = starts[usable]
+        self._sizes: Array = sizes[usable]
+        self._head = self._last_taken = 0
+        self.free_bytes = int(self._sizes.sum())
+        self.dark_bytes += int(sizes.sum()) - self.free_bytes
+
+    def _first_fit(self, size: int) -> int | None:
+        if size > self.free_bytes:
+            return None
+        sizes = self._sizes
+        while not sizes.item(self._head):
+            self._head += 1
+        if sizes.item(self._head) >= size:
+            return self._head
+        # Widening windows keep a near hit cheap on a long list.
+        low, width = self._head, 256
+        while low < len(sizes):
+            window = sizes[low : low + width]
+            hit = int((window >= size).argmax())
+            found = window.item(hit) >= size
+            self.searches += int(np.count_nonzero(window[:hit] if found else window))
+            if found:
+                return low + hit
+            low, width = low + width, width * 8
+        return None

@@ -1,0 +1,114 @@
+"""Thread-local heaps: a thread bumps a pointer through a chunk of its own."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+
+from tgcview.vm.heap.objects import Array
+from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Pool
+
+_INITIAL_BYTES = 2 << 10
+_INCREMENT_BYTES = 4 << 10
+_MAX_BYTES = 128 << 10
+
+
+@dataclass
+class AllocationStats:
+    """Since the previous collection."""
+
+    tlh_bytes: int = 0
+    tlh_count: int = 0
+    reused_count: int = 0
+    discarded_bytes: int = 0
+    non_tlh_bytes: int = 0
+    non_tlh_count: int = 0
+    non_tlh_searches: int = 0
+
+    @property
+    def total_bytes(self) -> int:
+        return self.tlh_bytes - self.discarded_bytes + self.non_tlh_bytes
+
+    def __add__(self, other: "AllocationStats") -> "AllocationStats":
+        return AllocationStats(*(value + vars(other)[name] for name, value in vars(self).items()))
+
+
+class Tlh:
+    def __init__(self) -> None:
+        self.stats = AllocationStats()
+        self.refresh_bytes = _INITIAL_BYTES
+        self._next = self._end = 0
+        self._abandoned: list[tuple[int, int]] = []
+
+    def place(self, pool: Pool, sizes: Array) -> Array:
+        """The addresses of the objects, up to the first for which `pool` has no room."""
+        offsets = np.zeros(len(sizes) + 1, np.int64)
+        offsets[1:] = sizes
+        offset = offsets.cumsum(out=offsets).data
+        shifts, counts = [], []
+        done, refreshed = 0, False
+        while done < len(sizes):
+            start = offset[done]
+            fit = bisect_right(offset, start + self._end - self._next, done) - 1
+            if fit > done:
+                address = self._next
+                self._next += offset[fit] - start
+            else:
+                size = offset[done + 1] - start
+                if not refreshed and self._refresh(pool, size):
+                    refreshed = True
+                    continue
+                if (outside := self.place_outside(pool, size)) is None:
+                    break
+                address, fit = outside, done + 1
+            shifts.append(address - start)
+            counts.append(fit - done)
+            done, refreshed = fit, False
+        addresses: Array = np.array(shifts, np.int64).repeat(counts)
+        addresses += offsets[:done]
+        return addresses
+
+    def place_outside(self, pool: Pool, size: int) -> int | None:
+        searches = pool.searches
+        address = pool.take(size)
+        self.stats.non_tlh_searches += pool.searches - searches
+        if address is not None:
+            self.stats.non_tlh_bytes += size
+            self.stats.non_tlh_count += 1
+        return address
+
+    def flush(self, pool: Pool) -> None:
+        """Give up the chunks and restart, as a collection begins."""
+        pool.dark_bytes += sum(end - start for start, end in [(self._next, self._end), *self._abandoned])
+        self._next = self._end = 0
+        self._abandoned.clear()
+        self.stats = AllocationStats()
+        self.refresh_bytes = -(-self.refresh_bytes // 2 // _INITIAL_BYTES) * _INITIAL_BYTES
+
+    def _refresh(self, pool: Pool, size: int) -> bool:
+        if size > max(MIN_FREE_BYTES, self.refresh_bytes // 2):
+            if size < _MAX_BYTES:
+                self._raise_refresh_size()
+            return False
+        stats, rest = self.stats, self._end - self._next
+        stats.discarded_bytes += rest
+        if rest >= MIN_FREE_BYTES:
+            self._abandoned.append((self._next, self._end))
+        else:
+            pool.dark_bytes += rest
+        self._next = self._end = 0
+        if self._abandoned and size <= MIN_FREE_BYTES:
+            self._next, self._end = self._abandoned.pop()
+            stats.discarded_bytes -= self._end - self._next
+            stats.reused_count += 1
+        elif chunk := pool.take_chunk(MIN_FREE_BYTES, self.refresh_bytes):
+            self._next, self._end = chunk[0], chunk[0] + chunk[1]
+            stats.tlh_bytes += chunk[1]
+            stats.tlh_count += 1
+        else:
+            return False
+        self._raise_refresh_size()
+        return True
+
+    def _raise_refresh_size(self) -> None:
+        self.refresh_bytes = min(_MAX_BYTES, self.refresh_bytes + _INCREMENT_BYTES)

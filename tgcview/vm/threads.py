@@ -1,0 +1,98 @@
+"""An application thread: it works through the batches of its program, and can stop inside one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tgcview.vm.heap.batch import Batch
+from tgcview.vm.heap.objects import Array, ObjectTable
+from tgcview.vm.spaces.tlh import Tlh
+
+_LOCALS = 8
+
+
+class SystemGC:
+    """A call of System.gc()."""
+
+
+Program = Iterator[Batch | SystemGC]
+
+
+class Method(NamedTuple):
+    class_name: str
+    name: str
+    signature: str
+
+
+@dataclass(frozen=True)
+class ThreadSpec:
+    name: str
+    program: Callable[["Thread"], Program]
+    methods: tuple[Method, ...]
+    poll_interval_ms: float = 0.03
+    """How long its code runs between checks for a safepoint."""
+
+
+class Thread:
+    def __init__(self, spec: ThreadSpec, objects: ObjectTable, random: np.random.Generator) -> None:
+        self.name = spec.name
+        self.poll_interval_ms = spec.poll_interval_ms
+        self.objects = objects
+        self.random = random
+        self.tlh = Tlh()
+        self.locals = objects.new_roots(_LOCALS)
+        self.program = spec.program(self)
+        self.due_s = 0.0
+        """How far it has come in its own schedule."""
+        self.turns = 0
+        self.batch: Batch | None = None
+        self.position = 0
+        """How many objects of the batch exist."""
+        # Objects that the rest of the batch refers to, kept alive while the thread waits for a collection.
+        self._held = objects.new_roots(0)
+        self._held_numbers: Array = self._held.rows
+
+    @property
+    def roots(self) -> list[Array]:
+        return [self.locals.rows, self._held.rows]
+
+    def array(self, local: int) -> Array:
+        """The references in the array that a local variable holds, until the next collection."""
+        return self.objects.slots_of(self.locals.rows.item(local))
+
+    def copy_array(self, source: int, target: int) -> None:
+        values = self.array(source)
+        self.objects.store(self.locals.rows.item(target), np.arange(len(values)), values)
+
+    def create(self, batch: Batch, addresses: Array, age: int) -> None:
+        """Bring the batch's next objects to life at these addresses, and carry out their stores."""
+        low, high = self.position, self.position + len(addresses)
+        shift = self.objects.top - low - 1
+        slot_start = batch.slot_start[low : high + 1]
+        slots = self._rows(batch.slots[slot_start[0] : slot_start[-1]], shift)
+        self.objects.append(addresses, batch.sizes[low:high], batch.classes[low:high], age, slot_start, slots)
+        for local, indexes, numbers in batch.stores:
+            if high - low < len(batch.sizes):
+                now = (numbers > low) & (numbers <= high)
+                indexes, numbers = indexes[now], numbers[now]
+            if local is None:
+                self.locals.rows[indexes] = numbers + shift
+            else:
+                self.objects.store(self.locals.rows.item(local), indexes, numbers + shift)
+
+        rest = batch.slots[slot_start[-1] :]
+        held = (
+            np.array(sorted(set(rest[(rest > 0) & (rest <= high)].tolist())), np.int32) if len(rest) else rest
+        )
+        self._held.rows, self._held_numbers = self._rows(held, shift), held
+        self.batch, self.position = (batch, high) if high < len(batch.sizes) else (None, 0)
+
+    def _rows(self, numbers: Array, shift: int) -> Array:
+        rows: Array = numbers + shift
+        rows *= numbers > 0
+        if self.position:
+            earlier = (numbers > 0) & (numbers <= self.position)
+            rows[earlier] = self._held.rows[self._held_numbers.searchsorted(numbers[earlier])]
+        return rows

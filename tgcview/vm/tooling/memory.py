@@ -1,0 +1,55 @@
+"""Memory categories, each counted from a structure of the VM."""
+
+from collections.abc import Iterable, Sequence
+from sys import getsizeof
+
+from tgcview.ti import CategoriesTruncated, MemoryCategory
+from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.tooling.methods import MethodDictionary, name_bytes
+from tgcview.vm.tooling.trace_engine import TraceEngine
+
+Account = tuple[int, str, Sequence[int]]
+"""Depth in the tree, name, and the size of each allocation."""
+
+
+def accounts(collector: Gencon, trace: TraceEngine | None, methods: MethodDictionary | None) -> list[Account]:
+    objects, threads = collector.runtime.objects, collector.runtime.threads
+    found: list[Account] = [
+        (0, "JRE", []),
+        (1, "VM", []),
+        (2, "Memory Manager (GC)", []),
+        (3, "Java Heap", []),
+        (4, "Nursery", [pool.size for pool in collector.nursery.pools]),
+        (4, "Tenure", [pool.size for pool in collector.tenure.pools]),
+        (3, "Object Table", [column.nbytes for column in objects.columns]),
+        (3, "Free Lists", [pool.free_list_bytes for pool in collector.pools]),
+        (3, "Remembered Set", [getsizeof(objects.remembered)]),
+        (2, "Threads", []),
+        (3, "Java Stack", [roots.nbytes for thread in threads for roots in thread.roots if len(roots)]),
+    ]
+    if trace:
+        found.append((2, "Trace", [getsizeof(part) for part in (trace.buffer, *trace.subscriptions)]))
+    if methods:
+        found.append(
+            (2, "Method Dictionary", [name_bytes(entry) for entry in list(methods.entries.values())])
+        )
+    return found
+
+
+def categories(found: Sequence[Account], limit: int | None) -> list[MemoryCategory]:
+    written = _linked(found if limit is None else found[:limit])
+    if len(written) < len(found):
+        raise CategoriesTruncated(written, len(found))
+    return written
+
+
+def _linked(found: Iterable[Account]) -> list[MemoryCategory]:
+    written: list[MemoryCategory] = []
+    path: list[MemoryCategory] = []
+    for depth, name, sizes in found:
+        category = MemoryCategory(name, sum(sizes), len(sizes), path[depth - 1] if depth else None)
+        if category.parent:
+            category.parent.children.append(category)
+        path[depth:] = [category]
+        written.append(category)
+    return written

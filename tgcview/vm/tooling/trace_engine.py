@@ -1,0 +1,97 @@
+"""Attaches the tracers that are on, buffers their records, and hands them to subscribers."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from tgcview.events.base import Event
+from tgcview.events.vm import TraceState
+from tgcview.ti import ErrorCode, Subscription, TIError
+from tgcview.ti.hooks import HookEvent
+from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.tracers import TRACERS
+from tgcview.vm.tracers.verbose import VerboseGC
+from tgcview.vm_options import trace_option
+
+
+class TraceEngine:
+    """The buffer is emptied at the end of every pause, so it holds one pause's records at most."""
+
+    def __init__(self, collector: Gencon, epoch_s: float) -> None:
+        self._collector = collector
+        self._verbose = VerboseGC(collector, epoch_s, self._publish)
+        self._listeners = {name: partial(self._trace, name) for name in TRACERS}
+        self._flushing = threading.Lock()
+        self._calling_thread: int | None = None
+        self.lock = threading.RLock()
+        self.buffer: list[Event] = []
+        self.subscriptions: list[Subscription] = []
+        self.enabled: tuple[str, ...] = ()
+        self.set_options(dict.fromkeys(collector.runtime.options.traces, True))
+
+    @property
+    def inside_callback(self) -> bool:
+        return self._calling_thread == threading.get_ident()
+
+    def subscribe(self, subscription: Subscription) -> None:
+        with self.lock:
+            self.subscriptions.append(subscription)
+
+    def unsubscribe(self, subscription: Subscription) -> None:
+        with self.lock:
+            if subscription not in self.subscriptions:
+                raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "unknown subscriber")
+            self.subscriptions.remove(subscription)
+            if subscription.alarm:
+                # The alarm is the last resort: there is nobody to tell if it fails too.
+                with self._callback(), suppress(Exception):
+                    subscription.alarm(subscription)
+
+    def set_options(self, options: Mapping[str, bool]) -> None:
+        wanted = {}
+        for word, on in options.items():
+            name = trace_option(str(word))
+            if name is None or not isinstance(on, bool):
+                raise TIError(ErrorCode.ILLEGAL_ARGUMENT, f"cannot set trace option {word!r} to {on!r}")
+            wanted[name] = on
+        hooks = self._collector.runtime.hooks
+        with self.lock:
+            for name, on in wanted.items():
+                if on != (name in self.enabled):
+                    for hook in TRACERS[name].hooks:
+                        (hooks.register if on else hooks.unregister)(hook, self._listeners[name])
+            self.enabled = tuple(name for name in TRACERS if wanted.get(name, name in self.enabled))
+            self._publish(TraceState(self.enabled))
+
+    def flush(self) -> None:
+        if not self.subscriptions:
+            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "no record subscriber is registered")
+        if not self._flushing.acquire(blocking=False):
+            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "another flush is in progress")
+        try:
+            self._publish(self._verbose.heap_sample())
+        finally:
+            self._flushing.release()
+
+    def _trace(self, name: str, event: HookEvent) -> None:
+        with self.lock:
+            self.buffer.append(TRACERS[name].record(self._collector, event))
+
+    def _publish(self, event: Event) -> None:
+        with self.lock:
+            records, self.buffer = (*self.buffer, event), []
+            for subscription in list(self.subscriptions):
+                try:
+                    with self._callback():
+                        subscription.subscriber(records)
+                except Exception:
+                    self.unsubscribe(subscription)
+
+    @contextmanager
+    def _callback(self) -> Iterator[None]:
+        self._calling_thread = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._calling_thread = None

@@ -1,0 +1,116 @@
+"""The seven scenarios of Load.java, with its object sizes, lifetimes and default rate."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from tgcview.vm.heap.batch import MAX_GROUPS, Batch, Groups, JavaClass, Member, Shape, reference_array
+from tgcview.vm.heap.objects import Array
+from tgcview.vm.threads import Method, Program, SystemGC, Thread, ThreadSpec
+from tgcview.vm.workloads.requests import MEMBERS, PLAIN, REQUEST, REQUESTS_PER_MB, below, every, requests
+from tgcview.vm_options import VmOptions
+
+_SESSIONS, _IN_FLIGHT, _BUFFERS, _CACHE, _KEPT, _GROWN = range(6)
+_METHODS = (
+    Method("Load", "serve", "(LLoad$Scenario;IIJD)V"),
+    Method("Load$Request", "<init>", "(Ljava/util/SplittableRandom;)V"),
+    Method("Load", "pauseUntil", "(J)V"),
+)
+_KEY, _NODE = _BUFFER, _HUGE = len(MEMBERS), len(MEMBERS) + 1
+_SHAPES = {
+    "warmup": Shape(
+        *MEMBERS, Member(JavaClass.INTEGER, 0), Member(JavaClass.MAP_NODE, 0, (_KEY, REQUEST, None))
+    ),
+    "fragment": Shape(*MEMBERS, Member(JavaClass.BYTE_ARRAY, 0), Member(JavaClass.BYTE_ARRAY, 0)),
+}
+_MAX_TURN_S = 0.04
+
+
+def threads(options: VmOptions) -> list[ThreadSpec]:
+    return [
+        ThreadSpec(f"worker-{number}", partial(_serve, options, number), _METHODS)
+        for number in range(options.threads or 2)
+    ]
+
+
+def _serve(options: VmOptions, number: int, thread: Thread) -> Program:
+    return _Worker(options, number, thread).serve()
+
+
+class _Worker:
+    def __init__(self, options: VmOptions, number: int, thread: Thread) -> None:
+        self._scenario, self._number, self._thread = options.workload, number, thread
+        self._threads = options.threads or 2
+        rate = 200 if options.rate_mb_per_s is None else options.rate_mb_per_s
+        self._request_s = self._threads / (rate * REQUESTS_PER_MB) if rate else 0.0
+        # Turns that are short beside the nursery keep the threads' objects about equally old.
+        turn = min(MAX_GROUPS, options.max_nursery_bytes // 1024 // (4 * self._threads))
+        self._turn = max(16, min(turn, int(_MAX_TURN_S / self._request_s)) if rate else turn)
+        self._served = 0
+        self._kept = 0
+
+    def serve(self) -> Program:
+        thread, scenario = self._thread, self._scenario
+        sessions = 1250 // self._threads
+        yield reference_array(_SESSIONS, sessions)
+        yield reference_array(_IN_FLIGHT, 20_000 // self._threads)
+        yield reference_array(_BUFFERS, 1500 // self._threads)
+        yield reference_array(_KEPT, 0)
+        if scenario == "warmup":
+            yield reference_array(_CACHE, 30_000 // self._threads)
+        while True:
+            count = self._turn
+            if scenario == "explicit" and self._number == 0:
+                period = 50 * REQUESTS_PER_MB // self._threads
+                if self._served % period == 1001 and period > 1001:
+                    yield SystemGC()
+                count = min(count, (1000 - self._served) % period + 1)
+            elif scenario == "batch":
+                period = 4 * (20_000 // self._threads)
+                if self._served % period == 0:
+                    self._kept = 0
+                    yield reference_array(_KEPT, 0)
+                count = min(count, period - self._served % period)
+
+            groups = requests(thread, count, _SHAPES.get(scenario, PLAIN))
+            chosen = every(20, self._served, count)
+            groups.store(_SESSIONS, below(thread, sessions, len(chosen)), chosen, REQUEST)
+            if scenario in ("leak", "batch"):
+                yield from self._keep(groups, every(12 if scenario == "leak" else 4, self._served, count))
+            elif scenario == "warmup":
+                self._cache(groups, every(6, self._served, count))
+            elif scenario == "midlife":
+                chosen = every(3, self._served, count)
+                places = (self._served + chosen) // 3 % len(thread.array(_IN_FLIGHT))
+                groups.store(_IN_FLIGHT, places, chosen, REQUEST)
+            elif scenario == "fragment":
+                self._replace_buffers(groups, count)
+            self._served += count
+            yield groups.batch(count * self._request_s)
+
+    def _keep(self, groups: Groups, chosen: Array) -> Iterator[Batch]:
+        """ArrayList.add, whose array grows by half."""
+        thread = self._thread
+        while (capacity := len(thread.array(_KEPT))) < self._kept + len(chosen):
+            yield reference_array(_GROWN, max(10, capacity + capacity // 2))
+            thread.copy_array(_KEPT, _GROWN)
+            thread.locals.rows[[_KEPT, _GROWN]] = thread.locals.rows[_GROWN], 0
+        groups.store(_KEPT, self._kept + np.arange(len(chosen)), chosen, REQUEST)
+        self._kept += len(chosen)
+
+    def _cache(self, groups: Groups, chosen: Array) -> None:
+        """HashMap.putIfAbsent, on a table that has a bucket for each key from the start."""
+        table = self._thread.array(_CACHE)
+        keys = below(self._thread, len(table), len(chosen))
+        groups.sizes[chosen, _KEY] = 16
+        absent = np.flatnonzero(table[keys] == 0)
+        added = np.sort(absent[np.unique(keys[absent], return_index=True)[1]])
+        groups.sizes[chosen[added], _NODE] = 24
+        groups.store(_CACHE, keys[added], chosen[added], _NODE)
+
+    def _replace_buffers(self, groups: Groups, count: int) -> None:
+        thread, chosen = self._thread, every(40, self._served, count)
+        groups.sizes[chosen, _BUFFER] = 8 + (1024 << below(thread, 8, len(chosen)))
+        groups.store(_BUFFERS, below(thread, len(thread.array(_BUFFERS)), len(chosen)), chosen, _BUFFER)
+        groups.sizes[every(20_000, self._served + 1, count), _HUGE] = 8 + (6 << 20)

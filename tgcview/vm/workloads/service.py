@@ -1,0 +1,95 @@
+"""The default workload: a web service with sessions, two caches and a report writer, under varying load."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from tgcview.vm.heap.batch import MAX_GROUPS, Groups, JavaClass, Member, Shape, array_bytes, reference_array
+from tgcview.vm.threads import Method, Program, Thread, ThreadSpec
+from tgcview.vm.workloads.requests import REQUEST, REQUESTS_PER_MB, below, every, requests
+from tgcview.vm_options import DEFAULT_HEAP_BYTES, VmOptions
+
+_TABLE = 0
+_TURN_S = 0.05
+_BYTES = Shape(Member(JavaClass.BYTE_ARRAY, 0))
+
+
+def threads(options: VmOptions) -> list[ThreadSpec]:
+    count = options.threads or 3
+    rate = options.rate_mb_per_s or 150
+    # Like many a real service, it makes do with smaller caches in a small heap.
+    scale = min(1.0, options.max_heap_bytes / DEFAULT_HEAP_BYTES)
+    weights = [1 / math.sqrt(number + 1) for number in range(count)]
+    handlers = [
+        ThreadSpec(
+            f"http-{number + 1}",
+            partial(_handle, rate * weight / sum(weights), max(1, int(6000 * scale / count))),
+            (
+                Method("shop/OrderHandler", "handle", "(Lshop/Request;)V"),
+                Method("shop/Request", "<init>", "()V"),
+            ),
+            poll_interval_ms=0.11 + 0.013 * (number % 4),
+        )
+        for number, weight in enumerate(weights)
+    ]
+    prices = partial(_refresh_cache, int(360_000 * scale), (48, 256), 1.6)
+    pages = partial(_refresh_cache, int(1600 * scale), (2_000, 44_000), 2.6)
+    return [
+        *handlers,
+        ThreadSpec("price-feed", prices, (Method("shop/PriceFeed", "refresh", "()V"),), 0.07),
+        ThreadSpec("page-cache", pages, (Method("shop/PageCache", "refresh", "()V"),), 0.17),
+        ThreadSpec(
+            "report-writer", partial(_write_reports, scale), (Method("shop/Reports", "write", "()V"),), 0.31
+        ),
+    ]
+
+
+def _load(time_s: float) -> float:
+    """Traffic as a share of its mean: a slow swell, a ripple, and a rush every 47 seconds."""
+    rush = math.exp(-(((time_s % 47 - 30) / 3) ** 2))
+    return 0.93 + 0.2 * math.sin(time_s / 13) + 0.1 * math.sin(time_s / 2.1) + 0.6 * rush
+
+
+def _handle(rate_mb_per_s: float, sessions: int, thread: Thread) -> Program:
+    yield reference_array(_TABLE, sessions)
+    served = 0
+    while True:
+        per_s = rate_mb_per_s * REQUESTS_PER_MB * _load(thread.due_s)
+        count = min(MAX_GROUPS, math.ceil(per_s * _TURN_S))
+        groups = requests(thread, count)
+        chosen = every(10, served, count)
+        groups.store(_TABLE, below(thread, sessions, len(chosen)), chosen, REQUEST)
+        served += count
+        yield groups.batch(count / per_s)
+
+
+def _refresh_cache(entries: int, content_bytes: tuple[int, int], passes: float, thread: Thread) -> Program:
+    """Fill a cache, then replace entries at random. Warming up writes it `passes` times over."""
+    yield reference_array(_TABLE, entries)
+    owed, written = 0.0, 0
+    while True:
+        warming_per_s = passes / 7 / (1 + math.exp(min(50.0, 2 * (thread.due_s - 7))))
+        owed += entries * (warming_per_s + 0.035 * _load(thread.due_s)) * _TURN_S
+        turns = math.ceil(owed / MAX_GROUPS)
+        count = int(owed / turns)
+        for _ in range(turns):
+            # With nothing to replace, the thread still allocates the empty answer to its poll.
+            groups = Groups(_BYTES, count + 1)
+            groups.sizes[:, 0] = array_bytes(np.append(thread.random.integers(*content_bytes, count), 0))
+            places = written + np.arange(count)
+            places = np.where(places < entries, places, below(thread, entries, count))
+            groups.store(_TABLE, places, np.arange(count), 0)
+            owed, written = owed - count, written + count
+            yield groups.batch(_TURN_S / turns)
+
+
+def _write_reports(scale: float, thread: Thread) -> Program:
+    """Gather 40 blocks of rows, too large for a TLH, then drop the report."""
+    while True:
+        yield reference_array(_TABLE, 40)
+        for block in range(40):
+            groups = Groups(_BYTES, 1)
+            groups.sizes[:, 0] = array_bytes((thread.random.integers(70_000, 160_000, 1) * scale).astype(int))
+            groups.store(_TABLE, np.array([block]), np.array([0]), 0)
+            yield groups.batch(_TURN_S)

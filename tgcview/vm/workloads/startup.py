@@ -1,0 +1,26 @@
+"""What a JVM allocates before the application starts, and keeps: about 11,300 objects, 525 KB."""
+
+import numpy as np
+
+from tgcview.vm.heap.batch import Groups, JavaClass, Member, Shape, array_bytes, reference_array
+from tgcview.vm.threads import Method, Program, Thread, ThreadSpec
+
+_ENTRIES = 2825
+_TABLE = 0
+_ENTRY = Shape(
+    Member(JavaClass.BYTE_ARRAY, 0),
+    Member(JavaClass.STRING, 24, (0,)),
+    Member(JavaClass.CLASS_DATA, 40),
+    Member(JavaClass.MAP_NODE, 24, (1, 2, None)),
+)
+
+
+def _start(thread: Thread) -> Program:
+    yield reference_array(_TABLE, _ENTRIES)
+    entries = Groups(_ENTRY, _ENTRIES)
+    entries.sizes[:, 0] = array_bytes(thread.random.integers(8, 158, _ENTRIES))
+    entries.store(_TABLE, np.arange(_ENTRIES), np.arange(_ENTRIES), member=3)
+    yield entries.batch(0.0)
+
+
+MAIN = ThreadSpec("main", _start, (Method("java/lang/System", "initialize", "()V"),))

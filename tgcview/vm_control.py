@@ -1,0 +1,26 @@
+"""What the viewer tells the simulated VM's process: how to start, and then one command to a line."""
+
+import msgspec
+
+
+class Launch(msgspec.Struct, frozen=True):
+    workload: str
+    options: tuple[str, ...]
+    seed: int
+    speed: float | None
+    duration_s: float | None
+
+
+class SetTrace(msgspec.Struct, frozen=True, tag=True):
+    options: dict[str, bool]
+
+
+class SetSpeed(msgspec.Struct, frozen=True, tag=True):
+    speed: float | None
+
+
+class Collect(msgspec.Struct, frozen=True, tag=True):
+    pass
+
+
+Command = SetTrace | SetSpeed | Collect

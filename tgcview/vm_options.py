@@ -1,0 +1,160 @@
+"""The simulated VM's command line. It lives outside `tgcview.vm` so that checking it needs no NumPy."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tgcview import units
+from tgcview.errors import TgcviewError
+from tgcview.events.options import MAIN_OPTIONS, OPTIONS
+
+WORKLOADS = ("service", "steady", "leak", "warmup", "midlife", "fragment", "explicit", "batch")
+
+MIB = 1 << 20
+REGION_BYTES = 64 << 10
+"""Spaces are sized in these."""
+DEFAULT_HEAP_BYTES = 256 * MIB
+MIN_HEAP_BYTES = 4 * MIB
+MAX_HEAP_BYTES = 4096 * MIB
+MIN_NURSERY_BYTES = MIB // 2
+MIN_TENURE_BYTES = MIB
+MAX_AGE = 14
+
+_SIZES = ("-Xmx", "-Xms", "-Xmns", "-Xmnx", "-Xmn")
+_NUMBERS = {
+    "-Xgcthreads": (1, 64),
+    "-Xgc:scvTenureAge=": (1, MAX_AGE),
+    "-Dsim.rate=": (0, 10_000),
+    "-Dsim.threads=": (1, 64),
+    "-Dsim.numaNodes=": (1, 8),
+}
+_COMPACT = {"-Xcompactgc": True, "-Xnocompactgc": False}
+_KNOWN = (
+    "-Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xgcpolicy:gencon, -Xgcthreads, -Xtgc:, -Xcompactgc, -Xnocompactgc, "
+    "-Xdisableexplicitgc, -Xgc:scvTenureAge=, -Dsim.rate=, -Dsim.threads= and -Dsim.numaNodes="
+)
+
+
+@dataclass(frozen=True)
+class VmOptions:
+    workload: str
+    arguments: tuple[str, ...]
+    max_heap_bytes: int
+    initial_heap_bytes: int
+    initial_nursery_bytes: int
+    max_nursery_bytes: int
+    gc_threads: int
+    traces: tuple[str, ...]
+    compact: bool | None
+    """Always, never, or when the collector sees a need."""
+    explicit_gc: bool
+    tenure_age: int | None
+    rate_mb_per_s: int | None
+    threads: int | None
+    numa_nodes: int
+
+
+def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
+    """As in a JVM, the last of a repeated option wins."""
+    if workload not in WORKLOADS:
+        raise TgcviewError(f"There is no workload {workload!r}. Choose from {', '.join(WORKLOADS)}.")
+    values: dict[str, int] = {}
+    traces: list[str] | None = None
+    compact = None
+    for argument in arguments:
+        if name := next((name for name in _SIZES if argument.startswith(name)), None):
+            values[name] = _size(argument, name)
+        elif name := next((name for name in _NUMBERS if argument.startswith(name)), None):
+            values[name] = _number(argument, name)
+        elif argument.startswith("-Xtgc:"):
+            traces = (traces or []) + [_trace(word) for word in argument[6:].split(",") if word]
+        elif argument in _COMPACT:
+            compact = _COMPACT[argument]
+        elif argument.startswith("-Xgcpolicy:"):
+            if argument != "-Xgcpolicy:gencon":
+                raise TgcviewError(f"{argument}: the simulated VM has only the gencon policy.")
+        elif argument != "-Xdisableexplicitgc":
+            raise TgcviewError(f"The simulated VM has no option {argument!r}.\nIt takes {_KNOWN}.")
+    if workload == "service" and values.get("-Dsim.rate=") == 0:
+        raise TgcviewError("-Dsim.rate=0: the service workload cannot run unpaced. Give a rate from 1.")
+    initial, maximum = _heap(values)
+    initial_nursery, max_nursery = _nursery(values, initial, maximum)
+    return VmOptions(
+        workload=workload,
+        arguments=tuple(arguments),
+        max_heap_bytes=maximum,
+        initial_heap_bytes=initial,
+        initial_nursery_bytes=initial_nursery,
+        max_nursery_bytes=max_nursery,
+        gc_threads=values.get("-Xgcthreads", 2),
+        traces=MAIN_OPTIONS if traces is None else tuple(name for name in OPTIONS if name in traces),
+        compact=compact,
+        explicit_gc="-Xdisableexplicitgc" not in arguments,
+        tenure_age=values.get("-Xgc:scvTenureAge="),
+        rate_mb_per_s=values.get("-Dsim.rate="),
+        threads=values.get("-Dsim.threads="),
+        numa_nodes=values.get("-Dsim.numaNodes=", 2),
+    )
+
+
+def trace_option(word: str) -> str | None:
+    """The table's spelling of a -Xtgc option given in any case."""
+    return next((name for name in OPTIONS if name.lower() == word.lower()), None)
+
+
+def _trace(word: str) -> str:
+    if name := trace_option(word):
+        return name
+    raise TgcviewError(f"The simulated VM has no -Xtgc:{word}. It has {', '.join(OPTIONS)}.")
+
+
+def _size(argument: str, name: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,20})([kmgt]?)", argument[len(name) :].lower())
+    if not match:
+        raise TgcviewError(f"{argument}: give a whole number with k, m or g, such as {name}64m.")
+    size = int(match[1]) << 10 * " kmgt".index(match[2] or " ")
+    return size - size % REGION_BYTES
+
+
+def _number(argument: str, name: str) -> int:
+    low, high = _NUMBERS[name]
+    text = argument[len(name) :]
+    if not re.fullmatch(r"[0-9]{1,9}", text) or not low <= int(text) <= high:
+        raise TgcviewError(f"{argument}: give a whole number from {low} to {high}.")
+    return int(text)
+
+
+def _heap(values: dict[str, int]) -> tuple[int, int]:
+    for name in ("-Xmx", "-Xms"):
+        if not MIN_HEAP_BYTES <= values.get(name, MIN_HEAP_BYTES) <= MAX_HEAP_BYTES:
+            raise TgcviewError(
+                f"{name} is too {'small' if values[name] < MIN_HEAP_BYTES else 'large'}: the simulated "
+                f"heap goes from {units.size(MIN_HEAP_BYTES)} to a limit of {units.size(MAX_HEAP_BYTES)}."
+            )
+    maximum = values.get("-Xmx", max(DEFAULT_HEAP_BYTES, values.get("-Xms", 0)))
+    initial = values.get("-Xms", maximum)
+    if initial > maximum:
+        raise TgcviewError(
+            f"-Xms ({units.size(initial)}) is above -Xmx ({units.size(maximum)}). Lower -Xms or raise -Xmx."
+        )
+    return initial, maximum
+
+
+def _nursery(values: dict[str, int], initial_heap: int, max_heap: int) -> tuple[int, int]:
+    if "-Xmn" in values and ("-Xmns" in values or "-Xmnx" in values):
+        raise TgcviewError("-Xmn sets both -Xmns and -Xmnx. Give it, or them.")
+    for name, heap in (("-Xmn", initial_heap), ("-Xmns", initial_heap), ("-Xmnx", max_heap)):
+        if not MIN_NURSERY_BYTES <= values.get(name, MIN_NURSERY_BYTES) <= heap - MIN_TENURE_BYTES:
+            raise TgcviewError(
+                f"{name} must be from {units.size(MIN_NURSERY_BYTES)} to "
+                f"{units.size(heap - MIN_TENURE_BYTES)}, to leave room for tenure in "
+                f"{'-Xmx' if heap == max_heap else '-Xms'} ({units.size(heap)})."
+            )
+    initial = values.get("-Xmn", values.get("-Xmns"))
+    maximum = values.get("-Xmn", values.get("-Xmnx"))
+    if initial and maximum and initial > maximum:
+        raise TgcviewError(f"-Xmns ({units.size(initial)}) is above -Xmnx ({units.size(maximum)}).")
+    maximum = maximum or max(max_heap // 4, initial or 0)
+    initial = initial or min(initial_heap // 4, maximum)
+    # Two equal semispaces of whole regions.
+    return initial - initial % (2 * REGION_BYTES), maximum - maximum % (2 * REGION_BYTES)
