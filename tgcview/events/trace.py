@@ -29,8 +29,8 @@ class AllocationTrace(TraceRecord, frozen=True):
     non_tlh_count: int
     tlh_reused_count: int | None = None
     threads: tuple[ThreadAllocation, ...] = ()
-    repeated_bytes: int = 0
-    """Left out here, because a mark increment has reported them already. Verbose GC counts them now."""
+    repeated_tlh_bytes: int = 0
+    """Left out here, after discards, because a mark increment has reported them. Verbose GC has them now."""
 
     @property
     def total_bytes(self) -> int:

@@ -33,7 +33,7 @@ _FLAG_ENDS = re.compile(_NEXT_FLAG)
 
 _AUTHORITY = re.compile(r"://(?=([^\s/:@]*+)(:?))")
 _URL_END = re.compile(rf"{_NEXT_FLAG}|://|\Z")
-_PORT = re.compile(r"\d{1,5}(?:[/?;,\s]|\Z)|\$\{")
+_PORT = re.compile(r"\d{1,5}(?:/[^\s?;@]{0,1024}+)?+(?:[?;,\s]|\Z)|\$\{")
 _SHAPES = re.compile(
     r"(?i:(jdbc:oracle:\w{1,8}:[^\s/@:]{1,128}+/))(?:[^@]{1,256}+(?=@)|\S++)"
     r"|\b((?:Bearer|Basic) )[\w.~+/=-]{8,}+"
@@ -82,14 +82,15 @@ def _mask_values(text: str) -> str:
             start += 1
         if start == len(text) or (start > position and _FLAG_ENDS.match(text, start - 1)):
             continue
+        mask = MASK
         if quoted := _QUOTED.match(text, start):
-            end = quoted.end()
+            end, mask = quoted.end(), text[start] + MASK + text[start].replace("{", "}")
         else:
             ends = _FLAG_ENDS if name.startswith("-") else _VALUE_ENDS.get(before, _FLAG_ENDS)
             following = ends.search(text, start)
             end = following.start() if following else len(text)
         if text[start:end] not in ("", "true", "false"):
-            parts += text[done:start], MASK
+            parts += text[done:start], mask
             done = end
         position = end
     return "".join(parts) + text[done:]

@@ -96,7 +96,8 @@ def _quota(pause: Pause) -> Counter[_Kind]:
 
 def _figure(record: TraceRecord) -> _Figure | None:
     if isinstance(record, trace.AllocationTrace):
-        return type(record), record.total_bytes + record.repeated_bytes
+        # Not the total: only verbose GC counts the balanced policy's off-heap arrays.
+        return type(record), record.tlh_bytes - record.discarded_bytes + record.repeated_tlh_bytes
     if isinstance(record, trace.ScavengerMemoryTrace):
         return type(record), record.flipped_bytes
     if isinstance(record, trace.CompactionTrace):
@@ -186,7 +187,7 @@ class Aligner:
         figures: list[_Figure] = []
         for collection in pause.collections:
             if collection.allocation:
-                figures.append((trace.AllocationTrace, collection.allocation.total_bytes))
+                figures.append((trace.AllocationTrace, collection.allocation.tlh_bytes or 0))
             if collection.compaction:
                 figures.append((trace.CompactionTrace, collection.compaction.moved_bytes))
             if collection.type == "scavenge" and collection.copying:

@@ -1,10 +1,10 @@
 """allocation: a table of threads when their caches are flushed, then totals when the collection starts."""
 
 from heapq import nlargest
-from operator import add, sub
+from operator import add, ge, gt, sub
 
 from tgcview.events.trace import AllocationTrace, ThreadAllocation
-from tgcview.formats.tgc.grammar import ENDS, MAX_NAME, Line, Openers, Report, expect
+from tgcview.formats.tgc.grammar import INTERRUPTED, MAX_NAME, Line, Openers, Report, expect
 
 MAX_THREADS = 256
 """The threads that allocated most are kept. The totals cover them all."""
@@ -15,7 +15,7 @@ _COUNTS = "%d %d | %d %d | %d"
 _TAILS = {True: f"%s | %d %d | %d %d | {_COUNTS}", False: f"%s | %d %d | {_COUNTS}"}
 # A name may hold a line feed: the row then has a first part and a last.
 _ROWS = {non_zero: (Line(f"%x | {tail}"), Line(tail)) for non_zero, tail in _TAILS.items()}
-_FIRST_PART = Line("%r | %s", r"[0-9A-F]{16}|[0-9A-F]{8}")
+_FIRST_PART = Line("%r", r"[0-9A-F]{8,16}+ \|[^|]*+")
 
 _TOTALS = Line("----- Cumulative Allocation Statistics ----")
 _TOTAL = Line("%r: %d", r"(?:TLH|Normal) [A-Za-z ]{1,40}+")
@@ -37,12 +37,10 @@ class AllocationReports:
         self._sum = _ZERO
         self._previous = _ZERO
         self._previous_reused = 0
+        self._balanced = False
 
     def openers(self) -> Openers:
         return {_THREADS: self._thread_table, _TOTALS: self._totals}
-
-    def forget_threads(self) -> None:
-        self._threads, self._sum = {}, _ZERO
 
     def _thread_table(self, _time: str) -> Report:
         (columns,) = yield from expect(_HEADER)
@@ -50,11 +48,11 @@ class AllocationReports:
         while True:
             came, values = yield row, _FIRST_PART
             if came is _FIRST_PART:
-                address, name = values
+                address, _, name = values[0].partition("|")
                 came, values = yield row, last_part
                 if came is last_part:
-                    values = [int(address, 16), f"{name}\n{values[0]}"[:MAX_NAME], *values[1:]]
-            if came in ENDS:
+                    values = [int(address, 16), f"{name.lstrip()}\n{values[0]}"[:MAX_NAME], *values[1:]]
+            if came is INTERRUPTED:
                 return None
             objects, object_bytes, tlhs, tlh_bytes, discarded = values[-5:]
             self._add((values[0], values[1]), (tlh_bytes, object_bytes, discarded, tlhs, objects), values[2])
@@ -79,7 +77,7 @@ class AllocationReports:
     def _totals(self) -> Report:
         self._trim()
         threads, by_threads = self._threads, self._sum
-        self.forget_threads()
+        self._threads, self._sum = {}, _ZERO
         found: dict[str, int] = {}
         while "Normal Allocated Bytes" not in found and len(found) < 64:
             label, value = yield from expect(_TOTAL)
@@ -87,17 +85,23 @@ class AllocationReports:
         if not found.keys() >= {*_LABELS}:
             return None
         printed = counts = tuple(found[label] for label in _LABELS)
+        if any(map(gt, by_threads, printed)):
+            # Some of the rows are from a VM that died before it printed their totals.
+            threads = {}
         reused = found.get("TLH Refresh Count Reused")
         earlier, earlier_reused = self._previous, self._previous_reused
         self._previous, self._previous_reused = printed, reused or 0
         repeated = 0
         # A mark increment of the balanced policy prints the totals without resetting them.
-        if earlier != _ZERO and threads and tuple(map(sub, printed, by_threads)) == earlier:
-            counts, repeated = by_threads, earlier[0] + earlier[1] - earlier[2]
+        unlisted = tuple(map(sub, printed, by_threads))
+        self._balanced |= earlier != _ZERO and bool(threads) and unlisted == earlier
+        # Threads that have ended are not listed either, so only an exact match proves the policy.
+        if self._balanced and threads and all(map(ge, unlisted, earlier)):
+            counts, repeated = tuple(map(sub, printed, earlier)), earlier[0] - earlier[2]
             reused = reused and max(0, reused - earlier_reused)
         rows = tuple(
             ThreadAllocation(name, own[0], own[1], own[2], own[3], own[4], refresh_size)
             for (_, name), (own, refresh_size) in threads.items()
         )
         tlh, non_tlh, discarded, tlhs, objects = counts
-        return AllocationTrace(tlh, non_tlh, discarded, tlhs, objects, reused, rows, repeated_bytes=repeated)
+        return AllocationTrace(tlh, non_tlh, discarded, tlhs, objects, reused, rows, repeated)

@@ -11,7 +11,7 @@ from tgcview.events.trace_collector import (
     ThreadCards,
     ThreadCardsTrace,
 )
-from tgcview.formats.tgc.grammar import Line, Openers, Report, expect, plausible_ms, rows_until
+from tgcview.formats.tgc.grammar import FLUSHED, Line, Openers, Report, expect, plausible_ms, rows_until
 
 _EXCLUSIVE = Line('ExclusiveAccess Time(ms): total="%f", preAcquire="%f", postAcquire="%f"')
 _BACKTRACE = Line('"%s" (0x%r)', r"[0-9A-F]{16}|[0-9A-F]{8}")
@@ -42,10 +42,10 @@ def _excessive(
     gc_count: int, inside_ms: float, outside_ms: float, percent: float | None, average: float | None
 ) -> Report:
     record = ExcessiveGcTrace(gc_count, plausible_ms(inside_ms), plausible_ms(outside_ms), percent, average)
-    came, values = yield _RECLAIMED, _RAISED
+    came, values = yield _RECLAIMED, _RAISED, FLUSHED
     if came is _RECLAIMED:
         record = replace(record, reclaimed_percent=values[1], reclaimed_bytes=values[2])
-        came, values = yield (_RAISED,)
+        came, values = yield _RAISED, FLUSHED
     if came is _RAISED:
         return replace(record, reclaimed_percent=values[1], minimum_percent=values[2], raised=True)
     return record
@@ -60,7 +60,7 @@ def _cards(gc_count: int) -> Report:
 
 def _thread_cards(_time: str) -> Report:
     rows, (total_ms, cards) = yield from rows_until(_THREAD, _TOTAL)
-    yield (_THREAD_CARDS_END,)
+    yield _THREAD_CARDS_END, FLUSHED
     return ThreadCardsTrace(total_ms, cards, tuple(ThreadCards(*row) for row in rows))
 
 

@@ -2,7 +2,7 @@
 
 from tgcview.events.trace import CompactionThread, CompactionTrace
 from tgcview.events.trace_regions import CompactScoresTrace, CompactTimingTrace, ThreadSteps
-from tgcview.formats.tgc.grammar import MAX_ROWS, Line, Openers, Report, Steps, expect, open_rows
+from tgcview.formats.tgc.grammar import FLUSHED, MAX_ROWS, Line, Openers, Report, Steps, expect, open_rows
 
 _REASON = Line("Compact(%d): reason = %d (%s)")
 _SETUP = Line("Compact(%d): Thread %d, setup stage: %d ms.")
@@ -42,7 +42,7 @@ def _compaction(gc_count: int, code: int, reason: str) -> Report:
         threads.append(CompactionThread(thread, *times, objects, moved, fixed))
     if came is not _MOVED or values[5] != sum(thread.moved_bytes for thread in threads):
         return None
-    yield (_FIXED,)
+    yield _FIXED, FLUSHED
     # The balanced policy never sets a reason, and so prints code 0, "no compaction".
     return CompactionTrace(gc_count, reason if code else None, tuple(threads))
 

@@ -1,7 +1,7 @@
 """freeList and freeListSummary."""
 
 from tgcview.events.trace import FREE_BUCKETS, FreeListSummaryTrace, FreeListTrace, FreePool
-from tgcview.formats.tgc.grammar import ENDS, Line, Openers, Report, expect, rows_until
+from tgcview.formats.tgc.grammar import ENDS, FLUSHED, Line, Openers, Report, expect, rows_until
 
 _FREE = Line("*%d* free %d")
 _DEFERRED = Line("*%d* deferred %d")
@@ -18,7 +18,7 @@ def _free_list(_gc_count: int, free: int) -> Report:
     _, deferred = yield from expect(_DEFERRED)
     tlhs = tlh_mean = tlh_discarded = None
     while True:
-        came, values = yield _TOTAL, _TLH, _NON_TLH
+        came, values = yield _TOTAL, _TLH, _NON_TLH, FLUSHED
         if came is _TLH:
             tlhs, tlh_mean, _, tlh_discarded = values
         elif came is _NON_TLH:

@@ -2,8 +2,8 @@
 
 A report is a generator. It yields the lines that may come next, is sent the one that came with its
 values, and returns a record, or None if it has nothing that is right. A line that is none of those
-never reaches it, so other output may fall in between. When the report can get no more lines it is
-sent INTERRUPTED or FLUSHED, and must return.
+never reaches it, so other output may fall in between. When another report begins it is sent
+INTERRUPTED, and must return. Where it could end without a further line, it also yields FLUSHED.
 """
 
 import math
@@ -77,7 +77,7 @@ class Line:
 INTERRUPTED = Line("")
 """Another report began."""
 FLUSHED = Line("")
-"""The pause or the input ended."""
+"""The pause or the input has ended, or gone quiet."""
 ENDS = (INTERRUPTED, FLUSHED)
 
 T = TypeVar("T")
@@ -115,7 +115,7 @@ def open_rows(row: Line) -> Steps[list[list[Any]]]:
     """The rows of a table that has no closing line."""
     rows: list[list[Any]] = []
     while len(rows) <= MAX_ROWS:
-        came, values = yield (row,)
+        came, values = yield (row, FLUSHED) if rows else (row,)
         if came is not row:
             if rows:
                 return rows

@@ -1,7 +1,7 @@
 """heap: counters at the start of a collection, fragmentation after a sweep, and metronome's size classes."""
 
 from tgcview.events.trace_heap import FragmentationTrace, HeapRange, HeapStatsTrace, SizeClass, SizeClassTrace
-from tgcview.formats.tgc.grammar import ENDS, MAX_ROWS, Line, Openers, Report, expect, rows_until
+from tgcview.formats.tgc.grammar import ENDS, FLUSHED, MAX_ROWS, Line, Openers, Report, expect, rows_until
 
 _STATS = Line("------------- Heap Statistics -------------")
 _COUNTERS = tuple(
@@ -46,7 +46,7 @@ def _stats() -> Report:
 def _fragments(_time: str) -> Report:
     yield from expect(_RANGE_HEADER)
     rows, (tenure_mib, free, _, _, dark, _, _) = yield from rows_until(_RANGE, _TENURE)
-    came, values = yield (_SWEEP,)
+    came, values = yield _SWEEP, FLUSHED
     ranges = tuple(HeapRange(row[0], max(0, row[1] - row[0]), row[3] << 10, row[5] << 10) for row in rows)
     return FragmentationTrace(tenure_mib << 20, free, dark, values[0] if came is _SWEEP else None, ranges)
 
@@ -65,7 +65,7 @@ def _size_classes(moment: str) -> Report:
         if came in ENDS or len(classes) + len(figures) > MAX_ROWS:
             return None
     if moment != "Before Sweep":
-        yield (_MINIMUM_ENTRY,)
+        yield _MINIMUM_ENTRY, FLUSHED
     try:
         return SizeClassTrace(
             moment.lower(),

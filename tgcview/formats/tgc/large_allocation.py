@@ -10,7 +10,7 @@ from tgcview.events.trace_heap import (
     LargeSize,
     LargeSizesTrace,
 )
-from tgcview.formats.tgc.grammar import ENDS, MAX_ROWS, TOP_ROWS, Line, Openers, Report
+from tgcview.formats.tgc.grammar import ENDS, FLUSHED, MAX_ROWS, TOP_ROWS, Line, Openers, Report
 
 _MERGE = Line('<tgcLargeAllocation op="mergeAndAverage" timems="%f" timestamp="%q" />')
 _ESTIMATE = Line(
@@ -51,7 +51,7 @@ _LINES = (
 
 
 def _merge(merge_ms: float, _time: str) -> Report:
-    came, values = yield (_ESTIMATE,)
+    came, values = yield _ESTIMATE, FLUSHED
     if came is not _ESTIMATE:
         return LargeAllocationTrace(merge_ms)
     estimate_ms, _, unusable, free, _ = values

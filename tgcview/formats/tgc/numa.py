@@ -20,11 +20,8 @@ class NumaReports:
     def _report(self, *first: int) -> Report:
         nodes = [NumaNode(0, *first)]
         while len(nodes) != self._nodes:
-            came, values = yield (_LATER,)
+            came, values = yield (_LATER,) if self._nodes else (_LATER, FLUSHED)
             if came in ENDS:
-                if came is FLUSHED and self._nodes is not None:
-                    self._nodes = None
-                    return None
                 break
             if int(values[0]) != len(nodes) or len(nodes) > MAX_ROWS:
                 return None

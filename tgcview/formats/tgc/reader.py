@@ -17,7 +17,7 @@ from tgcview.formats.tgc import (
     walks,
 )
 from tgcview.formats.tgc.allocation import AllocationReports
-from tgcview.formats.tgc.grammar import FLUSHED, INTERRUPTED, Incomplete, Line, Report
+from tgcview.formats.tgc.grammar import FLUSHED, INTERRUPTED, MAX_ROWS, Incomplete, Line, Report
 from tgcview.formats.tgc.numa import NumaReports
 from tgcview.formats.tgc.scavenger import ScavengerReports
 
@@ -36,11 +36,12 @@ class TgcReader:
     def __init__(self) -> None:
         self._records: list[TraceRecord] = []
         self._report: Report | None = None
+        self._behind: list[TraceRecord] = []
+        """Printed after the first line of the open report."""
         self._expected: tuple[Line, ...] = ()
-        self._allocation = AllocationReports()
         self._openers: dict[str, list[tuple[Line, Callable[..., Report | TraceRecord]]]] = {}
         for openers in (
-            self._allocation.openers(),
+            AllocationReports().openers(),
             NumaReports().openers(),
             ScavengerReports().openers(),
             *(module.OPENERS for module in _STATELESS),
@@ -71,20 +72,21 @@ class TgcReader:
         return records
 
     def flush(self) -> None:
-        """End the open report. What it had is kept only if it is right without the rest."""
-        self._send((FLUSHED, []))
-        self._allocation.forget_threads()
+        """Complete the open report if it is right as it stands. Otherwise it goes on waiting."""
+        if FLUSHED in self._expected:
+            self._send((FLUSHED, []))
+        self._release()
 
     def _open(self, text: str) -> bool:
         for line, start in self._openers.get(text[0], ()):
             values = line.read(text)
             if values is None:
                 continue
-            if line not in collector.BACKGROUND:
+            if line not in collector.BACKGROUND or len(self._behind) >= MAX_ROWS:
                 self._send((INTERRUPTED, []))
             report = start(*values)
             if isinstance(report, TraceRecord):
-                self._records.append(report)
+                (self._behind if self._report else self._records).append(report)
             else:
                 self._report = report
                 self._send(None)
@@ -103,3 +105,8 @@ class TgcReader:
         except Incomplete:
             pass
         self._report, self._expected = None, ()
+        self._release()
+
+    def _release(self) -> None:
+        self._records += self._behind
+        self._behind.clear()

@@ -44,7 +44,7 @@ _CARDS_BY_AGE = Line("{RSCL: age %d %r}", r"[\s\d()]{1,400}+")
 _DUPLICATES = Line("{RSCL: Total duplicates: %d% }")
 
 _DEMOGRAPHICS = Line('<rememberedSetDemographics increment="%d">')
-_CLASS = Line("%d %f %f %x %s")
+_CLASS = Line("%d %f %f %r %s", r"[0-9A-F]{8,16}+(?=\s)")
 _UNCOUNTED = Line("WARNING: Failed to allocate records for %d class(es).")
 _DEMOGRAPHICS_END = Line("<rememberedSetDemographics/>")
 

@@ -6,7 +6,7 @@ from operator import ge, sub
 
 from tgcview.events.trace import AgeSurvival, ScavengerMemoryTrace, SurvivalTrace
 from tgcview.events.trace_heap import ClassAges, ObjectHistogramTrace
-from tgcview.formats.tgc.grammar import ENDS, MAX_NAME, TOP_ROWS, Line, Openers, Report, expect
+from tgcview.formats.tgc.grammar import ENDS, FLUSHED, MAX_NAME, TOP_ROWS, Line, Openers, Report, expect
 
 _AGES = 15
 _SURVIVAL = Line("Scavenger Copy Bytes by Object Age:")
@@ -14,6 +14,7 @@ _AGE_HEADER = Line("-1 0 1 %*")
 _RULE = Line("%r", r"_{100,}+")
 _BYTES = Line("%r", r"(?:\d{1,20}+(?!\d)\*?+\s*+){15,16}+")
 _PERCENTAGES = Line("%r", r"_{12}[_\d.%]{100,}%_")
+_TABLE = (_BYTES, _PERCENTAGES, _RULE)
 _NEEDED = [_BYTES, _BYTES, _PERCENTAGES] * 2
 """This scavenge's flips and tenures, then the previous one's. The rest of the table is older history."""
 
@@ -45,7 +46,7 @@ class ScavengerReports:
         lines: list[Line] = []
         texts: list[str] = []
         while True:
-            came, values = yield _BYTES, _PERCENTAGES, _RULE
+            came, values = yield _TABLE if len(lines) < len(_NEEDED) else (*_TABLE, FLUSHED)
             if came is _RULE or came in ENDS:
                 break
             if len(lines) < len(_NEEDED):
@@ -73,7 +74,7 @@ class ScavengerReports:
         tenured, tenure_discarded, tenure_reuses = yield from expect(_TENURED)
         counts = [flipped, flip_discarded, tenured, tenure_discarded, flip_reuses, tenure_reuses]
         for line in (_SURVIVOR_PATH, _TENURE_PATH):
-            came, values = yield (line,)
+            came, values = yield line, FLUSHED
             if came is not line:
                 break
             counts += values

@@ -6,6 +6,7 @@ from tgcview.events.trace_collector import ParallelTrace, RootScanTrace, RootTim
 from tgcview.events.trace_regions import CopyForwardTrace, ThreadScans
 from tgcview.formats.tgc.grammar import (
     ENDS,
+    FLUSHED,
     MAX_ROWS,
     Line,
     Openers,
@@ -35,6 +36,7 @@ _SCAVENGE_LINES = (
     _SCAVENGE_LAST,
     Line("gc %r %s", "thrID|micros|leaf"),
     Line("(micros) (micros) %s"),
+    FLUSHED,
 )
 
 _SCAN = Line('<scan timestamp="%q">')
@@ -98,7 +100,7 @@ def _root_times(attributes: str) -> list[RootTime]:
 
 def _root_scan(_time: str) -> Report:
     rows, (total,) = yield from rows_until(_SCAN_THREAD, _SCAN_TOTAL)
-    yield (_SCAN_END,)
+    yield _SCAN_END, FLUSHED
     threads = []
     for thread, attributes in rows:
         roots = _root_times(attributes)

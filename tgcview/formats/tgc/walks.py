@@ -4,7 +4,7 @@ from collections import Counter
 from functools import partial
 
 from tgcview.events.trace_heap import GAP_BUCKETS, ClassCount, FreeGapsTrace, HeapWalkTrace
-from tgcview.formats.tgc.grammar import ENDS, INTERRUPTED, TOP_ROWS, Line, Openers, Report
+from tgcview.formats.tgc.grammar import ENDS, FLUSHED, INTERRUPTED, TOP_ROWS, Line, Openers, Report
 
 MAX_CLASSES = 100_000
 """Further classes count towards the totals, but cannot enter the ranking."""
@@ -40,7 +40,7 @@ def _dump(gc_count: int) -> Report:
     neighbours = _Ranking()
     start = end = largest = 0
     while True:
-        came, values = yield _BLOCK, _BLOCK_THEN_OBJECT
+        came, values = yield _BLOCK, _BLOCK_THEN_OBJECT, FLUSHED
         if came in ENDS or values[1] != end:
             if gap := end - start:
                 bucket = min(gap.bit_length() - 1, GAP_BUCKETS - 1)
@@ -61,7 +61,7 @@ def _walk(at_end: bool, gc_count: int) -> Report:
     classes = _Ranking()
     objects = object_bytes = holes = hole_bytes = 0
     while True:
-        came, values = yield _OBJECT, _HOLE
+        came, values = yield _OBJECT, _HOLE, FLUSHED
         if came is _OBJECT:
             objects += 1
             object_bytes += values[2]

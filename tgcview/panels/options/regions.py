@@ -24,7 +24,7 @@ def allocation_contexts(records: Sequence[AllocationContextTrace]) -> Content:
         Bar(
             f"context {each.index}, node {each.numa_node}",
             each.regions - each.idle_regions,
-            f"{units.plural(each.regions - each.idle_regions, 'region')}, {units.plural(each.threads, 'thread')}",
+            f"{each.regions - each.idle_regions:,} in use, {units.plural(each.threads, 'thread')}",
             whole=last.heap_regions or None,
         )
         for each in last.contexts
@@ -56,7 +56,7 @@ def allocation_contexts(records: Sequence[AllocationContextTrace]) -> Content:
                 ("contexts", units.count(len(last.contexts))),
                 ("on another node", units.count(foreign), warn_if(foreign > 0)),
             ),
-            Bars(f"In use {'after' if last.at_end else 'before'} the last collection", bars),
+            Bars(f"Regions {'after' if last.at_end else 'before'} the last collection", bars),
             columns("Regions in use before and after each collection", history, units.count),
         ],
         [Table("Threads and regions of each context", headers, rows)],

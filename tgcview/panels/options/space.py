@@ -99,22 +99,21 @@ def large_allocation(records: Sequence[LargeAllocationTrace | LargeAllocationNot
     reports = only(LargeAllocationTrace, records)
     estimates = [(each.free_bytes, each.unusable_bytes or 0) for each in reports if each.free_bytes]
     notes = Counter(note.text for note in only(LargeAllocationNote, records))
-    overview: list[Block] = [Note("The VM has not yet estimated how fragmented tenure is.", "text")]
+    free, unusable = estimates[-1] if estimates else (None, None)
+    shares = [100 * part / whole for whole, part in estimates]
+    cost = max((each.merge_ms + (each.estimate_ms or 0) for each in reports), default=None)
+    overview: list[Block] = [
+        figures(
+            ("tenure free", units.size(free)),
+            ("unusable", units.size(unusable)),
+            ("share", units.share(unusable, free), warn_if(bool(shares) and shares[-1] > 50)),
+            ("cost, at most", units.millis(cost)),
+        ),
+        columns("Unusable share of free space, at each estimate", shares, units.percent)
+        if estimates
+        else Note("The VM made no estimate of fragmentation in these collections."),
+    ]
     detail: list[Block] = []
-    if estimates:
-        free, unusable = estimates[-1]
-        shares = [100 * part / whole for whole, part in estimates]
-        overview = [
-            figures(
-                ("tenure free", units.size(free)),
-                ("unusable", units.size(unusable)),
-                ("share", units.percent(shares[-1]), warn_if(shares[-1] > 50)),
-            ),
-            columns("Unusable share of free space, at each estimate", shares, units.percent),
-        ]
-    if reports:
-        cost = max(each.merge_ms + (each.estimate_ms or 0) for each in reports)
-        detail.append(figures(("longest time spent on these statistics", units.millis(cost))))
     if notes:
         rows = [(text, units.count(count)) for text, count in notes.most_common()]
         detail.append(Table("Events that distort the estimate", ("event", "times"), rows))
