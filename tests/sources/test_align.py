@@ -105,9 +105,9 @@ def test_balanced_allocation_is_counted_once():
     logged = sum(
         each.allocation.tlh_bytes for pause in pauses for each in pause.collections if each.allocation
     )
-    assert (
-        sum(each.tlh_bytes - each.discarded_bytes for each in only(trace.AllocationTrace, records)) == logged
-    )
+    # The run ends with a mark increment, whose allocation verbose GC never reports.
+    *traced, _ = only(trace.AllocationTrace, records)
+    assert sum(each.tlh_bytes - each.discarded_bytes for each in traced) == logged
 
 
 @needs_corpus

@@ -78,6 +78,15 @@ def test_totals_that_a_mark_increment_did_not_reset_are_not_counted_twice():
     assert [(record.total_bytes, record.repeated_tlh_bytes) for record in records] == [(5, 0), (7, 5)]
 
 
+def test_threads_that_ended_are_taken_for_repeated_totals_only_under_balanced():
+    def sizes(*printed):
+        lines = [line for tlhs, size in printed for line in (*HEAD, thread_row("a", 5), *totals(size, tlhs))]
+        return [record.total_bytes for record in parse(lines)[0]]
+
+    assert sizes((1, 5), (3, 13)) == [5, 13]
+    assert sizes((1, 5), (2, 10), (1, 5), (3, 13)) == [5, 5, 5, 8]
+
+
 def test_survival_sets_each_age_against_what_the_previous_scavenge_left():
     _, first, _, second = records_of("run-concurrentscavenge", SurvivalTrace)[:4]
     assert (first.tenure_age, first.ages[0]) == (2, AgeSurvival(0, 1498768, 17848, 4194304))
