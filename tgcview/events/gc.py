@@ -130,6 +130,9 @@ class Work(Event, frozen=True):
     """Why a concurrent mark was started."""
     text: str | None = None
     """The VM's own words."""
+    end_s: float | None = None
+    serial: int | None = None
+    """The VM's number for the last stanza. It only rises in a VM's lifetime."""
 
 
 class Pause(Work, frozen=True):

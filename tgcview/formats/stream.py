@@ -1,0 +1,188 @@
+"""Reads whatever a VM wrote to one file: verbose GC, -Xtgc, dump messages and the application's output."""
+
+import re
+
+from tgcview.events.base import Event
+from tgcview.events.gc import Pause
+from tgcview.events.vm import Incident, Skipped
+from tgcview.formats import lines
+from tgcview.formats.dumps import DumpReader
+from tgcview.formats.tgc import TgcReader
+from tgcview.formats.verbosegc.elements import TAG
+from tgcview.formats.verbosegc.framing import KNOWN, STANZAS, Framer
+from tgcview.formats.verbosegc.header import Opening
+
+LONG_LINE = 1 << 20
+_LONGEST_PAUSE = 1 << 16
+"""How far ahead to look for the end of a pause that could be taken in one step."""
+
+_NEXT = re.compile(r"(\n*+)(?:<([a-z-]++) )?")
+_KNOWN_TAG = re.compile(rf"</?(?:{'|'.join(KNOWN)})[ >]")
+_DECLARATION = re.compile(r"\s*+(?:<\?xml[^>]*+>|<!--.*-->\s*$)")
+_FOREIGN = "not output of the collector"
+
+
+class StreamReader:
+    """Feed it bytes in pieces of any size. A log's header comes out as an Opening."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._lines = lines.Lines(name)
+        self._framer = Framer(name, self._emit, self._skip)
+        self._trace = TgcReader()
+        self._dumps = DumpReader()
+        self._tracing = False
+        self._number = 0
+        self._events: list[Event] = []
+        self._skipping: Skipped | None = None
+
+    @property
+    def lines_read(self) -> int:
+        return self._number
+
+    def feed(self, data: bytes) -> list[Event]:
+        self._read(self._lines.feed(data))
+        return self._take()
+
+    def settle(self) -> list[Event]:
+        """The input has gone quiet, though it may go on: give what is whole but lacks a terminator."""
+        if self._lines.partial.endswith(("/>", "</af>", "</sys>", "</con>", "</gc-op>", "</verbosegc>")):
+            self._read(self._lines.take_partial() + "\n")
+            self._number -= 1
+        if not self._lines.partial:
+            self._flush_trace()
+        self._flush_skipped()
+        return self._take()
+
+    def finish(self) -> list[Event]:
+        # With no line end, only a tag shows that it is whole: a number may have lost digits.
+        if last := lines.unwrapped(lines.without_prefixes(self._lines.take_partial())).strip():
+            self._number += 1
+            if len(last) <= LONG_LINE and last.endswith(">"):
+                self._line(last)
+            else:
+                self._skip(self._number, "the last line is cut short")
+        self._framer.finish()
+        self._flush_trace()
+        self._flush_skipped()
+        return self._take()
+
+    def _read(self, text: str) -> None:
+        bare = lines.has_prefix(text)
+        if bare:
+            text = lines.without_prefixes(text)
+        framer, position, length = self._framer, 0, len(text)
+        while position < length:
+            ahead = _NEXT.match(text, position)
+            assert ahead
+            blank, name = ahead.groups()
+            position += len(blank)
+            self._number += len(blank)
+            if name in STANZAS and framer.between_pauses and (end := _end_of(name, text, position)):
+                whole = text[position:end]
+                count = whole.count("\n")
+                if framer.whole(whole, count):
+                    self._number += count
+                    position = end
+                    continue
+            if position < length:
+                end = text.index("\n", position)
+                line = text[position:end]
+                position = end + 1
+                self._number += 1
+                if len(line) > LONG_LINE:
+                    self._skip(self._number, f"a line of more than {LONG_LINE >> 20} MiB")
+                else:
+                    self._line(lines.unwrapped(line if bare else lines.without_prefixes(line)).rstrip())
+
+    def _line(self, line: str) -> None:
+        if declaration := _DECLARATION.match(line):
+            line = line[declaration.end() :]
+        if not line:
+            return
+        tags = _tags(line, 0)
+        only_tags = bool(tags) and tags[-1].end() == len(line)
+        if not (only_tags and tags[0][2] in KNOWN):
+            if self._trace.feed(line):
+                self._tracing = True
+                self._events += self._trace.take()
+                return
+            if incident := self._dumps.feed(line):
+                if isinstance(incident, Incident):
+                    self._emit(incident)
+                return
+            if not only_tags:
+                tags = _tags_among_text(line)
+                self._skip(self._number, "other text on a line of verbose GC" if tags else _why(line))
+        for tag in tags:
+            self._framer.tag(self._number, tag)
+
+    def _emit(self, event: Event) -> None:
+        if self._tracing and isinstance(event, Pause | Opening):
+            self._flush_trace()
+        if self._skipping:
+            self._flush_skipped()
+        self._events.append(event)
+
+    def _flush_trace(self) -> None:
+        self._trace.flush()
+        self._events += self._trace.take()
+        self._tracing = False
+
+    def _skip(self, number: int, reason: str) -> None:
+        """Neighbouring lines that are skipped for one reason make one event."""
+        run = self._skipping
+        if run and run.reason == reason and run.line <= number <= run.line + run.lines:
+            self._skipping = Skipped(self._name, run.line, max(run.lines, number - run.line + 1), reason)
+        else:
+            self._flush_skipped()
+            self._skipping = Skipped(self._name, number, 1, reason)
+
+    def _flush_skipped(self) -> None:
+        if self._skipping:
+            self._events.append(self._skipping)
+            self._skipping = None
+
+    def _take(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events
+
+
+def read_events(data: bytes, name: str = "input") -> list[Event]:
+    """The events of one whole stream, with each header as a VmInfo."""
+    reader = StreamReader(name)
+    events = [e.vm if isinstance(e, Opening) else e for e in reader.feed(data) + reader.finish()]
+    return [event for event in events if event]
+
+
+def _end_of(name: str, text: str, start: int) -> int:
+    """Where the pause or stanza that begins at `start` would end if it is undamaged, or 0."""
+    limit = start + _LONGEST_PAUSE
+    if name == "exclusive-start":
+        last = text.find("\n<exclusive-end ", start, limit)
+    else:
+        end = text.index("\n", start)
+        if text[end - 2] == "/":
+            return end + 1
+        last = text.find(f"\n</{name}>", start, limit)
+    return last + 1 and text.index("\n", last + 1) + 1
+
+
+def _tags(line: str, position: int) -> list[re.Match[str]]:
+    tags = []
+    while tag := TAG.match(line, position):
+        tags.append(tag)
+        position = tag.end()
+    return tags
+
+
+def _tags_among_text(line: str) -> list[re.Match[str]]:
+    """Output with no line end of its own shares a line with the tag that follows it."""
+    if "<" not in line:
+        return []
+    starts = [found.start() for found, _ in zip(_KNOWN_TAG.finditer(line), range(8), strict=False)]
+    return [tag for start in starts if (tag := TAG.match(line, start))]
+
+
+def _why(line: str) -> str:
+    return "a damaged line of verbose GC" if _KNOWN_TAG.match(line.lstrip()) else _FOREIGN

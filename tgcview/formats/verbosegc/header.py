@@ -1,0 +1,57 @@
+"""The <initialized> stanza."""
+
+from contextlib import suppress
+
+from tgcview.events.base import Event
+from tgcview.events.vm import VmInfo
+from tgcview.formats.masking import mask_argument
+from tgcview.formats.verbosegc.elements import Element
+from tgcview.formats.verbosegc.template import seconds
+
+_COMMAND = "-Dsun.java.command="
+
+
+class Opening(Event, frozen=True):
+    """Where a VM's log begins or resumes. A source tells from it whose log follows."""
+
+    vm: VmInfo | None
+    """None where the header is missing."""
+    serial: int | None
+    time_s: float | None
+
+
+def opening(stanza: Element, version: str | None) -> Opening:
+    everything = list(stanza.walk())
+    values = {e.get("name"): e.get("value") for e in everything if e.name == "attribute"}
+    arguments = tuple(mask_argument(e.get("name") or "") for e in everything if e.name == "vmarg")
+    time_s = None
+    with suppress(ValueError):
+        time_s = seconds(stanza.get("timestamp") or "")
+    memory = _number(values.get("physicalMemory"))
+    # In a container with a limit, the VM reports that limit as its physical memory.
+    limited = values.get("container memory limit set") == "true"
+    vm = VmInfo(
+        family="openj9",
+        time_s=time_s,
+        version=version,
+        policy=(values.get("gcPolicy") or "").removeprefix("-Xgcpolicy:") or None,
+        max_heap_bytes=_number(values.get("maxHeapSize")),
+        initial_heap_bytes=_number(values.get("initialHeapSize")),
+        gc_threads=_number(values.get("gcthreads")),
+        cpus=_number(values.get("numCPUs active") or values.get("numCPUs")),
+        physical_memory_bytes=None if limited else memory,
+        container_limit_bytes=memory if limited else None,
+        numa_nodes=_number(values.get("numaNodes")),
+        concurrent_scavenge=(values.get("concurrentScavenger") or "disabled").startswith(("enabled", "true")),
+        arguments=arguments,
+        workload=next((a.removeprefix(_COMMAND) for a in arguments if a.startswith(_COMMAND)), None),
+    )
+    return Opening(vm, _number(stanza.get("id")), time_s)
+
+
+def _number(text: str | None) -> int | None:
+    try:
+        value = int(text or "", 0)
+    except ValueError:
+        return None
+    return value if 0 <= value < 2**63 else None
