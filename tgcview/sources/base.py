@@ -46,6 +46,10 @@ class Source(ABC):
     def close(self) -> None:
         """Make `batches` return soon, and release everything. May be called more than once."""
 
+    def extent(self) -> tuple[float, float] | None:
+        """The first and the last time in the input, where that can be told before reading it."""
+        return None
+
     def set_trace(self, options: Mapping[str, bool]) -> None:
         """Turn options on or off. The source answers with a TraceState event."""
         raise NotImplementedError

@@ -1,0 +1,174 @@
+"""Takes batches of events, and answers with Snapshots and with single pauses."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from tgcview.analysis.clock import Span
+from tgcview.analysis.run import Run
+from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window
+from tgcview.analysis.spool import Entry, Spool
+from tgcview.analysis.summary import Summary, combine
+from tgcview.analysis.tally import Tally
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event, TraceRecord
+from tgcview.events.gc import Pause, Quanta, Work
+from tgcview.events.vm import Skipped, VmInfo
+
+MAX_RUNS = 20_000
+REPLAYED = 1000
+"""The most pauses that are read again to fill the panes for a window."""
+_EXAMPLES = 20
+_EXAMPLES_OF_A_REASON = 4
+_RUNS_WITH_HISTORY = 32
+
+
+class Analyser:
+    def __init__(
+        self, span: Span, extent: tuple[float, float] | None = None, spool: Spool | None = None
+    ) -> None:
+        """`extent` is the first and last time in the input, where the source can tell ahead."""
+        self._span, self._extent, self._spool = span, extent, spool
+        self._runs: dict[int, Run] = {}
+        self._summaries: dict[int, Summary] = {}
+        self._overall: Summary | None = None
+        self._bounds: tuple[float, float] | None = None
+        self._skipped_lines = 0
+        self._skipped: list[Skipped] = []
+        self._skipped_reasons: Counter[str] = Counter()
+        self._replayed: tuple[tuple[int, range], Tally, int] | None = None
+
+    def add(self, key: int, events: Sequence[Event]) -> None:
+        understood = [event for event in events if type(event) is not Skipped]
+        if len(understood) < len(events):
+            for event in events:
+                if isinstance(event, Skipped):
+                    self._add_skipped(event)
+        if not understood:
+            return
+        run = self._runs.get(key) or self._begin(key)
+        if self._span.limited:
+            run.since_s, run.until_s = self._resolve(understood)
+        self._summaries.pop(key, None)
+        self._overall = None
+        run.add(understood)
+
+    def run(self, key: int) -> Run:
+        return self._runs[key]
+
+    def entry(self, key: int, row: int) -> Entry | None:
+        return self._spool.get(key, row) if self._spool else None
+
+    def snapshot(self, status: Status, key: int | None = None, window: Window | None = None) -> Snapshot:
+        for known, run in self._runs.items():
+            if known not in self._summaries:
+                self._summaries[known] = run.summary()
+        runs = sorted(
+            (
+                RunSummary(known, self._runs[known].vm, summary)
+                for known, summary in self._summaries.items()
+                if summary.start or not self._span.limited
+            ),
+            key=lambda found: (found.summary.end or "", found.key),
+        )
+        whole = Snapshot(status, tuple(runs), skipped_lines=self._skipped_lines, skipped=tuple(self._skipped))
+        if not runs:
+            return whole
+        everything = [self._runs[found.key] for found in runs]
+        if self._overall is None:
+            grouped = any(run.columns.grouped(range(len(run.columns))) for run in everything)
+            durations = None if grouped else [run.columns.sorted_ms() for run in everything]
+            self._overall = combine([found.summary for found in runs], durations)
+        counts: Counter[str] = Counter()
+        for run in everything:
+            counts.update(run.tally.trace_counts)
+        if key not in self._runs:
+            # A file of dump messages beside a log should not hide that log.
+            key = next((r.key for r in reversed(runs) if r.summary.pause_count is not None), runs[-1].key)
+        return self._view(replace(whole, overall=self._overall, trace_counts=counts), key, window or Window())
+
+    def _view(self, whole: Snapshot, key: int, window: Window) -> Snapshot:
+        run = self._runs[key]
+        extent = shown = run.extent()
+        if extent:
+            end = min(extent[1], max(extent[0], math.inf if window.end is None else window.end))
+            shown = (max(extent[0], end - (window.length_s or math.inf)), end)
+        start, end = shown or (0, 0)
+        rows = run.columns.between(start, end)
+        stretches = run.stretches()
+        partial_tally, tally_start = False, start
+        if shown == extent:
+            summary, tally = self._summaries[key], run.tally.copy()
+        else:
+            summary = run.summary(shown)
+            tally, first = self._replay(key, rows)
+            if partial_tally := first > rows.start:
+                tally_start = run.columns.at[first - 1]
+        return replace(
+            whole,
+            run=key,
+            vm=run.vm,
+            clock=run.clock,
+            extent=extent,
+            enabled=run.enabled,
+            process=tuple(run.process),
+            first_memory=run.first_memory,
+            memory=run.memory,
+            incidents=tuple(run.incidents),
+            window=shown,
+            summary=summary,
+            # One row on either side takes the lines to the edges of the chart.
+            points=run.reducer.points(
+                range(max(0, rows.start - 1), min(len(run.columns), rows.stop + 1)), stretches
+            ),
+            heap_samples=tuple(
+                sorted((s for s in run.heap_samples if start <= s[0] <= end), key=lambda s: s[0])
+            ),
+            tally=tally,
+            tally_s=sum(max(0, min(b, end) - max(a, tally_start)) for a, b in stretches),
+            tally_is_partial=partial_tally,
+        )
+
+    def _replay(self, key: int, rows: range) -> tuple[Tally, int]:
+        """A tally of the last of these rows, and the first row that it holds."""
+        if self._replayed is None or self._replayed[0] != (key, rows):
+            tally, first, run = Tally(), rows.stop, self._runs[key]
+            for row in rows[-REPLAYED:]:
+                for event in self.entry(key, row) or ():
+                    first = min(first, row)
+                    if isinstance(event, Pause):
+                        tally.add_pause(run.columns.at[row], event)
+                    elif isinstance(event, Quanta):
+                        tally.add_quanta(event)
+                    elif isinstance(event, Work):
+                        tally.add_work(run.columns.at[row], event)
+                    elif isinstance(event, TraceRecord):
+                        tally.add_record(event)
+            self._replayed = ((key, rows), tally, first)
+        return self._replayed[1:]
+
+    def _begin(self, key: int) -> Run:
+        if len(self._runs) == MAX_RUNS:
+            raise TgcviewError(f"The input holds more than {MAX_RUNS:,} runs of a VM. Give fewer files.")
+        if (older := self._runs.get(key - _RUNS_WITH_HISTORY)) is not None:
+            older.tally.forget_history()
+        run = self._runs[key] = Run(self._span.zone, partial(self._spool.add, key) if self._spool else None)
+        return run
+
+    def _resolve(self, events: Sequence[Event]) -> tuple[float, float]:
+        if self._bounds is None:
+            first = next((time_s for event in events if (time_s := getattr(event, "time_s", None))), None)
+            if first is None:
+                return math.inf, math.inf
+            offset = next((event.utc_offset_s for event in events if isinstance(event, VmInfo)), None)
+            self._bounds = self._span.resolve(offset, *(self._extent or (first, None)))
+        return self._bounds
+
+    def _add_skipped(self, skipped: Skipped) -> None:
+        self._skipped_lines += skipped.lines
+        # A chatty application must not crowd out the example of real damage.
+        if len(self._skipped) < _EXAMPLES and self._skipped_reasons[skipped.reason] < _EXAMPLES_OF_A_REASON:
+            self._skipped_reasons[skipped.reason] += 1
+            self._skipped.append(skipped)

@@ -1,0 +1,181 @@
+"""Every pause of a run, in 60 bytes each."""
+
+import enum
+import math
+from array import array
+from bisect import bisect_left, bisect_right, insort
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tgcview.events.gc import Pause, Quanta
+
+NAN = math.nan
+_MINOR = frozenset({"scavenge", "scavenger", "partial gc"})
+_GLOBAL = frozenset({"global", "global garbage collect"})
+_MAX_LABELS = 65_535
+
+
+class Kind(enum.IntEnum):
+    MINOR = 0
+    GLOBAL = 1
+    COMPACTING = 2
+    OTHER = 3
+
+
+class Label(NamedTuple):
+    """What many pauses have in common."""
+
+    kind: Kind
+    what: str
+    cause: str | None
+    cycles: tuple[str, ...]
+
+
+class Row(NamedTuple):
+    number: int
+    at: float
+    duration_ms: float
+    time_to_stop_ms: float | None
+    label: Label
+    used_before_bytes: float | None
+    used_after_bytes: float | None
+    total_bytes: float | None
+
+
+def describe(pause: Pause | Quanta) -> tuple[Kind, str]:
+    if isinstance(pause, Quanta):
+        return Kind.OTHER, "quanta"
+    own = [c for c in pause.collections if not c.type.startswith("concurrent")]
+    names = [
+        f"{c.type} + compact"
+        if c.compaction
+        else f"aborted {c.type}"
+        if c.copying and c.copying.aborted
+        else c.type
+        for c in own
+    ]
+    if any(c.type in _GLOBAL for c in own):
+        kind = Kind.COMPACTING if any(c.compaction for c in own) else Kind.GLOBAL
+    else:
+        kind = Kind.MINOR if any(c.type in _MINOR for c in own) else Kind.OTHER
+    return kind, " → ".join(dict.fromkeys(names)) or "no collection"
+
+
+class Columns:
+    """Rows are in time order. An unknown figure is NaN."""
+
+    def __init__(self) -> None:
+        self.at = array("d")
+        self.duration_ms = array("d")
+        """For a group of metronome quanta, the longest."""
+        self.time_to_stop_ms = array("f")
+        self.kind = bytearray()
+        self.label = array("H")
+        self.allocated_bytes = array("d")
+        self.tenured_bytes = array("d")
+        self.used_before_bytes = array("f")
+        self.used_after_bytes = array("f")
+        self.total_bytes = array("f")
+        self.labels: list[Label] = []
+        self._label_numbers: dict[object, int] = {}
+        self._sorted_ms = array("d")
+        self._groups = (array("d"), array("d"), array("d"), array("d"))
+        """For each group of quanta: its row, and what it adds to that row's count, length and time to stop."""
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def add_pause(
+        self, at: float, pause: Pause, allocated: int, tenured: int, cycles: tuple[str, ...]
+    ) -> None:
+        before = after = None
+        for collection in pause.collections:
+            before = before or collection.before
+            after = collection.after or after
+        self._add(at, pause, pause.cause, allocated, tenured, cycles)
+        self.duration_ms.append(pause.duration_ms)
+        self.time_to_stop_ms.append(pause.safepoint.time_to_stop_ms if pause.safepoint else NAN)
+        self.used_before_bytes.append(before.used_bytes if before else NAN)
+        self.used_after_bytes.append(after.used_bytes if after else NAN)
+        self.total_bytes.append(after.total_bytes if after else NAN)
+
+    def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None, cycles: tuple[str, ...]) -> None:
+        stop_ms = group.max_time_to_stop_ms
+        extra = (
+            len(self),
+            group.count - 1,
+            group.count * group.mean_ms - group.max_ms,
+            group.count * (group.mean_time_to_stop_ms or 0) - (stop_ms or 0),
+        )
+        for column, value in zip(self._groups, extra, strict=True):
+            column.append(value)
+        used = max(0, heap_bytes - group.free_bytes) if heap_bytes and group.free_bytes is not None else NAN
+        self._add(at, group, None, 0, 0, cycles)
+        self.duration_ms.append(group.max_ms)
+        self.time_to_stop_ms.append(NAN if stop_ms is None else stop_ms)
+        self.used_before_bytes.append(used)
+        self.used_after_bytes.append(used)
+        self.total_bytes.append(heap_bytes or NAN)
+
+    def between(self, start: float, end: float) -> range:
+        return range(bisect_left(self.at, start), bisect_right(self.at, end))
+
+    def row(self, number: int) -> Row:
+        stop, before, after, total = (
+            None if math.isnan(column[number]) else column[number]
+            for column in (
+                self.time_to_stop_ms,
+                self.used_before_bytes,
+                self.used_after_bytes,
+                self.total_bytes,
+            )
+        )
+        label = self.labels[self.label[number]]
+        return Row(number, self.at[number], self.duration_ms[number], stop, label, before, after, total)
+
+    def sorted_ms(self) -> Sequence[float]:
+        fresh = self.duration_ms[len(self._sorted_ms) :]
+        if len(fresh) > 2000:
+            self._sorted_ms = array("d", sorted(self.duration_ms))
+        else:
+            for duration in fresh:
+                insort(self._sorted_ms, duration)
+        return self._sorted_ms
+
+    def grouped(self, rows: range) -> tuple[int, float, float] | None:
+        """What groups of quanta add to these rows' count, length and time to stop, if there are any."""
+        numbers, counts, lengths, stops = self._groups
+        part = slice(bisect_left(numbers, rows.start), bisect_left(numbers, rows.stop))
+        return (int(sum(counts[part])), sum(lengths[part]), sum(stops[part])) if numbers[part] else None
+
+    def label_counts(self, rows: range) -> list[tuple[Label, int]]:
+        return [(self.labels[n], count) for n, count in Counter(self.label[rows.start : rows.stop]).items()]
+
+    def _add(
+        self,
+        at: float,
+        pause: Pause | Quanta,
+        cause: str | None,
+        allocated: int,
+        tenured: int,
+        cycles: tuple[str, ...],
+    ) -> None:
+        collections = pause.collections
+        if len(collections) == 1 and not (collections[0].copying and collections[0].copying.aborted):
+            key: object = (collections[0].type, not collections[0].compaction, cause, cycles)
+        else:
+            key = (describe(pause), cause, cycles)
+        number = self._label_numbers.get(key)
+        if number is None:
+            number = min(len(self.labels), _MAX_LABELS)
+            if number < _MAX_LABELS:
+                self._label_numbers[key] = number
+                self.labels.append(Label(*describe(pause), cause, cycles))
+            elif len(self.labels) == _MAX_LABELS:
+                self.labels.append(Label(Kind.OTHER, "other", None, ()))
+        self.at.append(at)
+        self.label.append(number)
+        self.kind.append(self.labels[number].kind)
+        self.allocated_bytes.append(allocated)
+        self.tenured_bytes.append(tenured)

@@ -1,0 +1,237 @@
+"""Everything that is kept about one VM's lifetime."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from datetime import tzinfo
+
+import msgspec
+
+from tgcview.analysis import summary as figures
+from tgcview.analysis.clock import Clock
+from tgcview.analysis.columns import Columns
+from tgcview.analysis.series import Reducer
+from tgcview.analysis.spool import Entry
+from tgcview.analysis.summary import Summary, rounded
+from tgcview.analysis.tally import Tally
+from tgcview.analysis.timeline import Timeline
+from tgcview.events import vm
+from tgcview.events.base import Event, TraceRecord
+from tgcview.events.gc import Pause, Quanta, Work
+
+MAX_INCIDENTS = 500
+SAMPLES = 300
+_MAX_LEAD = 200
+"""How many records may wait for the pause that they belong to."""
+
+
+class Run:
+    def __init__(self, zone: tzinfo | None, keep: Callable[[int, Entry], None] | None) -> None:
+        self.vm: vm.VmInfo | None = None
+        self.since_s, self.until_s = -math.inf, math.inf
+        self.timeline = Timeline()
+        self.columns = Columns()
+        self.reducer = Reducer(self.columns)
+        self.tally = Tally()
+        self.enabled: frozenset[str] | None = None
+        self.heap_samples: deque[tuple[float, vm.HeapSample]] = deque(maxlen=SAMPLES)
+        self.process: deque[vm.ProcessSample] = deque(maxlen=SAMPLES)
+        self.first_memory: vm.MemorySample | None = None
+        self.memory: vm.MemorySample | None = None
+        self.incidents: list[tuple[float | None, vm.Incident]] = []
+        self.counts_pauses = False
+        """Whether the input would show a pause if there was one: a javacore does not."""
+        self._zone, self._keep = zone, keep
+        self._lead: deque[Event] = deque(maxlen=_MAX_LEAD)
+        self._cycles: tuple[str, ...] = ()
+        self._allocated = self._tenured = 0
+        self._within = True
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self._zone, self.vm.utc_offset_s if self.vm else None, tuple(self.timeline.steps))
+
+    def stretches(self) -> list[tuple[float, float]]:
+        return self.timeline.covered(self.since_s, self.until_s)
+
+    def extent(self) -> tuple[float, float] | None:
+        """From the first to the last thing that is known to have happened."""
+        times = [at for stretch in self.stretches() for at in stretch]
+        times += [at for at, _ in self.incidents if at is not None]
+        times += [at for at, _ in self.heap_samples] if not self.simulated else []
+        return (min(times), max(times)) if times else None
+
+    @property
+    def simulated(self) -> bool:
+        return self.vm is not None and self.vm.family == "simulated"
+
+    def add(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if type(event) is Pause:
+                self._add_pause(event)
+            elif isinstance(event, TraceRecord):
+                self._add_record(event)
+            elif isinstance(event, Work):
+                self._add_work(event)
+            else:
+                self._add_other(event)
+
+    def summary(self, window: tuple[float, float] | None = None) -> Summary:
+        extent, tally, columns = window or self.extent(), self.tally, self.columns
+        start, end = extent or (0, 0)
+        elapsed_ms = sum(max(0, min(b, end) - max(a, start)) for a, b in self.stretches()) * 1000
+        times = Summary(*map(self.clock.iso, extent or ()))
+        if not self.counts_pauses:
+            _, total, most = tally.traced_stops.get("all", (0, None, None))
+            return msgspec.structs.replace(
+                times, time_to_stop_total_ms=rounded(total), time_to_stop_max_ms=most
+            )
+        rows = columns.between(start, end) if window else range(len(columns))
+        grouped = columns.grouped(rows)
+        if window:
+            part = slice(rows.start, rows.stop)
+            ascending = sorted(columns.duration_ms[part])
+            stops = figures.known(columns.time_to_stop_ms[part])
+            more, more_ms, more_stop_ms = grouped or (0, 0, 0)
+            count, total_ms = len(rows) + more, sum(ascending) + more_ms
+            stop_ms, stop_max_ms, stopped = sum(stops) + more_stop_ms, max(stops, default=0), bool(stops)
+            allocated, tenured = (
+                int(sum(columns.allocated_bytes[part])),
+                int(sum(columns.tenured_bytes[part])),
+            )
+            cycles: dict[str, int] = Counter()
+            for label, times_seen in columns.label_counts(rows):
+                for cycle in label.cycles:
+                    cycles[cycle] += times_seen
+        else:
+            ascending = columns.sorted_ms()  # type: ignore[assignment]
+            count, total_ms, cycles = tally.pause_count, tally.pause_total_ms, tally.cycles
+            stop_ms, stop_max_ms, stopped = tally.stop_total_ms, tally.stop_max_ms, tally.stop_count > 0
+            allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
+        tenures = tally.tenured_bytes is not None or (self.vm is not None and self.vm.policy == "gencon")
+        return Summary(
+            start=times.start,
+            end=times.end,
+            elapsed_ms=rounded(elapsed_ms),
+            gc_overhead_percent=figures.overhead(total_ms, elapsed_ms),
+            pause_count=count,
+            pause_total_ms=rounded(total_ms),
+            pause_max_ms=figures.percentile(ascending, 100),
+            pause_p50_ms=None if grouped else figures.percentile(ascending, 50),
+            pause_p99_ms=None if grouped else figures.percentile(ascending, 99),
+            time_to_stop_total_ms=rounded(stop_ms) if stopped else None,
+            time_to_stop_max_ms=rounded(stop_max_ms) if stopped else None,
+            allocated_bytes=allocated if tally.allocations else None,
+            tenured_bytes=tenured if tenures else None,
+            collections=dict(cycles),
+        )
+
+    def _add_pause(self, pause: Pause) -> None:
+        time_s, interval_ms, tally = pause.time_s, pause.interval_ms, self.tally
+        duration_s = pause.duration_ms / 1000
+        # The end as logged, unless the clock stepped during the pause.
+        if pause.end_s is not None and abs(pause.end_s - time_s - duration_s) < 0.01:
+            duration_s = pause.end_s - time_s
+        at = self.timeline.pause(time_s, None if interval_ms is None else interval_ms / 1000, duration_s)
+        if self._admit(time_s):
+            tally.add_pause(at, pause)
+            allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
+            cycles = self._cycles + pause.cycles_ended
+            self.columns.add_pause(at, pause, allocated - self._allocated, tenured - self._tenured, cycles)
+            self._allocated, self._tenured = allocated, tenured
+            self._close_entry(pause)
+
+    def _add_work(self, work: Work) -> None:
+        if isinstance(work, Quanta):
+            at = self.timeline.reach(work.time_s)
+            if self._admit(work.time_s):
+                self.tally.add_quanta(work)
+                self.columns.add_quanta(at, work, self.vm.max_heap_bytes if self.vm else None, self._cycles)
+                self._close_entry(work)
+            return
+        self.counts_pauses = True
+        self.timeline.extend(work.end_s or work.time_s, at_most_s=600)
+        if self.since_s <= work.time_s <= self.until_s:
+            self.tally.add_work(work.time_s + self.timeline.ahead_s, work)
+            self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_LEAD]
+            if self._keep:
+                self._lead.append(work)
+
+    def _add_record(self, record: TraceRecord) -> None:
+        if not self._limited:
+            self.tally.add_record(record)
+        if self._keep or self._limited:
+            self._lead.append(record)
+
+    @property
+    def _limited(self) -> bool:
+        return self.since_s > -math.inf or self.until_s < math.inf
+
+    def _admit(self, time_s: float) -> bool:
+        """Whether a pause counts. Trace records have no time, so they count if their pause does."""
+        self.counts_pauses = True
+        self._within = self.since_s <= time_s <= self.until_s
+        if not self._within:
+            self._lead.clear()
+            self._cycles = ()
+        elif self._lead and self._limited:
+            for event in self._lead:
+                if isinstance(event, TraceRecord):
+                    self.tally.add_record(event)
+        return self._within
+
+    def _close_entry(self, pause: Work) -> None:
+        if self._keep:
+            self._keep(len(self.columns) - 1, [*self._lead, pause])
+        self._lead.clear()
+        self._cycles = ()
+
+    def _add_other(self, event: Event) -> None:
+        if isinstance(event, vm.VmInfo):
+            known = {
+                name: value
+                for name, value in msgspec.structs.asdict(event).items()
+                if value not in (None, ())
+            }
+            self.vm = msgspec.structs.replace(self.vm, **known) if self.vm else event
+            if event.time_s is not None:
+                self.counts_pauses = True
+                self.timeline.reach(event.time_s)
+        elif isinstance(event, vm.Gap):
+            self.timeline.gap()
+        elif isinstance(event, vm.TraceState):
+            self.enabled = frozenset(event.enabled)
+        elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):
+            if isinstance(event, vm.HeapSample) and self.simulated:
+                self.timeline.extend(event.time_s, at_most_s=math.inf)
+            if self._within if event.time_s is None else self.since_s <= event.time_s <= self.until_s:
+                self._add_sample(event)
+
+    def _add_sample(self, event: vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident) -> None:
+        if isinstance(event, vm.HeapSample):
+            self.heap_samples.append((event.time_s + self.timeline.ahead_s, event))
+        elif isinstance(event, vm.ProcessSample):
+            self.process.append(event)
+        elif isinstance(event, vm.MemorySample):
+            self.first_memory, self.memory = self.first_memory or event, event
+        else:
+            self._add_incident(event)
+
+    def _add_incident(self, incident: vm.Incident) -> None:
+        at = None if incident.time_s is None else incident.time_s + self.timeline.ahead_s
+        if at is None and self.columns:
+            at = self.columns.at[-1]
+        for place, (earlier_at, earlier) in enumerate(self.incidents):
+            same = (earlier.time_s, earlier.kind, earlier.title) == (
+                incident.time_s,
+                incident.kind,
+                incident.title,
+            )
+            if same and (incident.time_s is not None or earlier_at == at):
+                paths = tuple(dict.fromkeys((*earlier.paths, *incident.paths)))[:50]
+                self.incidents[place] = (earlier_at, msgspec.structs.replace(earlier, paths=paths))
+                return
+        self.incidents.append((at, incident))
+        if len(self.incidents) > MAX_INCIDENTS:
+            # The first ones show how it began, and the last ones how it ended.
+            del self.incidents[MAX_INCIDENTS // 2]

@@ -1,0 +1,88 @@
+"""Points for the heap and pause charts, reduced by minimum and maximum so that spikes survive."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from itertools import compress
+
+from tgcview.analysis.columns import Columns, Kind
+from tgcview.analysis.summary import known
+
+BUCKETS = 256
+"""A window has between this many and twice as many."""
+_FEW = 2
+"""A bucket with no more pauses than this keeps them all."""
+_IS_KIND = {kind: bytes(int(byte == kind) for byte in range(256)) for kind in Kind}
+
+Point = tuple[float, float]
+
+
+@dataclass
+class Points:
+    used: list[Point | None] = field(default_factory=list)
+    floor: list[Point | None] = field(default_factory=list)
+    committed: list[Point | None] = field(default_factory=list)
+    pauses: dict[Kind, list[Point]] = field(default_factory=dict)
+
+    def extend(self, more: "Points") -> None:
+        self.used += more.used
+        self.floor += more.floor
+        self.committed += more.committed
+        for kind, points in more.pauses.items():
+            self.pauses.setdefault(kind, []).extend(points)
+
+
+class Reducer:
+    """Buckets have fixed edges, so a growing run recomputes only its last one."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._buckets: dict[tuple[int, int], Points] = {}
+
+    def points(self, rows: range, stretches: list[tuple[float, float]]) -> Points:
+        """Lines break between stretches."""
+        at, found = self._columns.at, Points()
+        if not rows:
+            return found
+        width = 2.0 ** math.floor(math.log2(max(at[rows[-1]] - at[rows[0]], 0.001) / BUCKETS))
+        resumptions = [
+            start
+            for (_, end), (start, _) in zip(stretches, stretches[1:], strict=False)
+            if start - end > width
+        ]
+        buckets, first = {}, rows.start
+        while first < rows.stop:
+            edge = (at[first] // width + 1) * width
+            if resumptions and resumptions[0] <= at[first]:
+                resumptions = [start for start in resumptions if start > at[first]]
+                found.extend(Points([None], [None], [None]))
+            last = max(first + 1, bisect_left(at, edge, first, rows.stop))
+            bucket = buckets[first, last] = self._buckets.get((first, last)) or self._reduce(first, last)
+            found.extend(bucket)
+            first = last
+        self._buckets = buckets
+        return found
+
+    def _reduce(self, first: int, last: int) -> Points:
+        columns, points = self._columns, Points()
+        if 1 < last - first <= _FEW:
+            for row in range(first, last):
+                points.extend(self._reduce(row, row + 1))
+            return points
+        at = columns.at[(first + last) // 2]
+        if before := known(columns.used_before_bytes[first:last]):
+            points.used.append((at, max(before)))
+        if after := known(columns.used_after_bytes[first:last]):
+            lowest = (at, min(after))
+            points.used.append(lowest)
+            points.floor.append(lowest)
+        if total := known(columns.total_bytes[first:last]):
+            points.committed.append((at, max(total)))
+        kinds, durations = columns.kind[first:last], columns.duration_ms[first:last]
+        for kind, table in _IS_KIND.items():
+            if kind in kinds:
+                own = list(compress(durations, kinds.translate(table)))
+                points.pauses[kind] = [
+                    (at, ms) for ms in dict.fromkeys((min(own), own[len(own) // 2], max(own)))
+                ]
+        return points

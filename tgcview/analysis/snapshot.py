@@ -1,0 +1,84 @@
+"""What panes and reports see. Nothing in a Snapshot changes after it is made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tgcview.analysis.clock import Clock
+from tgcview.analysis.series import Points
+from tgcview.analysis.summary import Summary
+from tgcview.analysis.tally import Tally
+from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, Skipped, VmInfo
+
+
+class Window(NamedTuple):
+    """A part of a run's timeline."""
+
+    length_s: float | None = None
+    """None for all of it."""
+    end: float | None = None
+    """None to stay at the newest data."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """How the source is doing."""
+
+    kind: Literal["simulated", "log", "jvm", "recording"] = "log"
+    name: str = ""
+    state: Literal["running", "ended", "failed"] = "running"
+    error: str | None = None
+    progress: float | None = None
+    speed: float | None = None
+
+
+class RunSummary(NamedTuple):
+    key: int
+    vm: VmInfo | None
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    status: Status = Status()
+
+    # All of the input.
+    runs: tuple[RunSummary, ...] = ()
+    """In order of their ends."""
+    overall: Summary = field(default_factory=Summary)
+    trace_counts: Mapping[str, int] = field(default_factory=dict)
+    skipped_lines: int = 0
+    skipped: tuple[Skipped, ...] = ()
+    """Examples."""
+
+    # The chosen run.
+    run: int | None = None
+    """Its key."""
+    vm: VmInfo | None = None
+    clock: Clock = field(default_factory=Clock)
+    extent: tuple[float, float] | None = None
+    enabled: frozenset[str] | None = None
+    """The trace options that are on, where the source knows."""
+    process: tuple[ProcessSample, ...] = ()
+    first_memory: MemorySample | None = None
+    memory: MemorySample | None = None
+    incidents: tuple[tuple[float | None, Incident], ...] = ()
+
+    # The chosen window of that run.
+    window: tuple[float, float] | None = None
+    summary: Summary = field(default_factory=Summary)
+    points: Points = field(default_factory=Points)
+    heap_samples: tuple[tuple[float, HeapSample], ...] = ()
+    tally: Tally = field(default_factory=Tally)
+    tally_s: float = 0
+    """The time that the tally covers."""
+    tally_is_partial: bool = False
+    """The window has too many pauses to go through again, so the tally holds only its last ones."""
+
+    @property
+    def zoomed(self) -> bool:
+        return self.window != self.extent
+
+    def per_second(self, amount: float | None) -> float | None:
+        """A figure of the tally as a rate."""
+        return amount / self.tally_s if amount is not None and self.tally_s else None

@@ -1,0 +1,77 @@
+"""The time that a run's input covers, on an axis that never goes back."""
+
+from collections.abc import Iterator
+
+_SLACK_S = 5.0
+"""How far the wall clock and the VM's own intervals may differ before it means something."""
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self.steps: list[tuple[float, float]] = []
+        """Where the wall clock was set back, and how far the timeline is ahead of it from there."""
+        self.ahead_s = 0.0
+        self._closed: list[tuple[float, float, float]] = []
+        self._start: float | None = None
+        self._end = float("-inf")
+        self._latest = float("-inf")
+        self._last_pause: float | None = None
+
+    def gap(self) -> None:
+        if self._start is not None:
+            self._closed.append((self._start, self._end, self.ahead_s))
+        self._start = self._last_pause = None
+
+    def reach(self, wall_s: float) -> float:
+        """The VM was running at this time. Gives its place on the timeline."""
+        at = wall_s + self.ahead_s
+        if at < self._latest - _SLACK_S:
+            at = self._step(wall_s, self._end)
+        at = self._latest = max(at, self._latest)
+        if self._start is None:
+            self._start = at
+        self._end = max(at, self._end)
+        return at
+
+    def extend(self, wall_s: float, at_most_s: float) -> None:
+        """As `reach`, for a time that is too rough to show that the clock has stepped."""
+        at = wall_s + self.ahead_s
+        if self._start is None:
+            self.reach(wall_s)
+        elif self._end < at <= self._end + at_most_s:
+            self._end = at
+
+    def pause(self, wall_s: float, interval_s: float | None, duration_s: float) -> float:
+        at = wall_s + self.ahead_s
+        if interval_s is not None and self._start is not None:
+            if self._last_pause is not None and at < self._last_pause + interval_s - _SLACK_S:
+                self._step(wall_s, self._last_pause + min(interval_s, max(0, at - self._last_pause) + 86_400))
+            elif at - interval_s > self._latest + _SLACK_S:
+                # More time has passed than the VM counted: input is missing, or the clock was set forward.
+                self.gap()
+                self._start = max(at - interval_s, self._end)
+        at = self._last_pause = self.reach(wall_s)
+        if at + duration_s > self._end:
+            self._end = at + duration_s
+        return at
+
+    def covered(self, since_wall_s: float, until_wall_s: float) -> list[tuple[float, float]]:
+        """The stretches of the timeline that the input covers, between two times of the wall clock."""
+        clipped = (
+            (max(a, since_wall_s + ahead), min(b, until_wall_s + ahead)) for a, b, ahead in self._stretches()
+        )
+        return [(start, end) for start, end in clipped if start <= end]
+
+    def _stretches(self) -> Iterator[tuple[float, float, float]]:
+        yield from self._closed
+        if self._start is not None:
+            yield self._start, self._end, self.ahead_s
+
+    def _step(self, wall_s: float, at: float) -> float:
+        at = max(at, self._end)
+        if self._start is not None:
+            self._closed.append((self._start, at, self.ahead_s))
+        self.ahead_s = at - wall_s
+        self.steps.append((at, self.ahead_s))
+        self._start = self._end = at
+        return at

@@ -1,0 +1,104 @@
+"""Runs a source, feeds the analysis, hands out Snapshots and passes commands back."""
+
+import threading
+from array import array
+from collections.abc import Callable
+from typing import Literal
+
+from tgcview.analysis.analyser import Analyser
+from tgcview.analysis.clock import Span
+from tgcview.analysis.columns import Columns, Row
+from tgcview.analysis.snapshot import Snapshot, Status, Window
+from tgcview.analysis.spool import BASE_CAPACITY, Entry, Spool
+from tgcview.errors import TgcviewError
+from tgcview.sources.base import Source
+
+Order = Literal["time", "pause", "stop", "kind", "cause", "before", "after"]
+
+
+class Session:
+    def __init__(self, source: Source, span: Span | None = None, *, detail: bool = False) -> None:
+        """With `detail`, each pause can be opened later, and the panes can follow a window."""
+        span = span or Span()
+        self.source = source
+        self._spool = Spool(BASE_CAPACITY + source.size_bytes // 3) if detail else None
+        self._analyser = Analyser(span, source.extent() if span.needs_extent else None, self._spool)
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(target=self._run_quietly, name="source", daemon=True)
+        self._state: Literal["running", "ended", "failed"] = "running"
+        self._error: str | None = None
+        self.batches = 0
+        """How many have come, so that a viewer can tell when nothing is new."""
+
+    def run(self) -> None:
+        """Read the source to its end."""
+        try:
+            for batch in self.source.batches():
+                with self._lock:
+                    self._analyser.add(batch.run, batch.events)
+                    self.batches += 1
+            self._state = "ended"
+        finally:
+            self.source.close()
+
+    def start(self) -> None:
+        """Read it in the background. A failure shows in the Status, and what was read is kept."""
+        self._thread.start()
+
+    def close(self) -> None:
+        self.source.close()
+        if self._thread.is_alive():
+            self._thread.join(timeout=2)
+        if self._spool:
+            with self._lock:
+                self._spool.close()
+
+    @property
+    def status(self) -> Status:
+        source = self.source
+        return Status(source.kind, source.name, self._state, self._error, source.progress, source.speed)
+
+    def snapshot(self, run: int | None = None, window: Window | None = None) -> Snapshot:
+        status = self.status
+        with self._lock:
+            return self._analyser.snapshot(status, run, window)
+
+    def pauses(self, run: int, window: tuple[float, float], order: Order, descending: bool) -> "array[int]":
+        """The numbers of the rows in a window."""
+        with self._lock:
+            columns = self._analyser.run(run).columns
+            rows = columns.between(*window)
+            return array("I", sorted(rows, key=_sort_key(columns, order), reverse=descending))
+
+    def row(self, run: int, number: int) -> Row:
+        with self._lock:
+            return self._analyser.run(run).columns.row(number)
+
+    def entry(self, run: int, number: int) -> Entry | None:
+        """All that is known of a pause, unless it has left the spool."""
+        with self._lock:
+            return self._analyser.entry(run, number)
+
+    def _run_quietly(self) -> None:
+        try:
+            self.run()
+        except TgcviewError as error:
+            self._error, self._state = str(error), "failed"
+        except Exception as error:  # The screen must not go on saying "live".
+            self._error, self._state = f"Reading stopped on an internal error: {error!r}", "failed"
+
+
+def _sort_key(columns: Columns, order: Order) -> Callable[[int], float | str]:
+    if order == "kind":
+        return lambda row: columns.labels[columns.label[row]].what
+    if order == "cause":
+        return lambda row: columns.labels[columns.label[row]].cause or ""
+    column = {
+        "time": columns.at,
+        "pause": columns.duration_ms,
+        "stop": columns.time_to_stop_ms,
+        "before": columns.used_before_bytes,
+        "after": columns.used_after_bytes,
+    }[order]
+    # max() turns NaN, which would scramble the sort, into the lowest value.
+    return lambda row: max(-1.0, column[row])

@@ -1,0 +1,190 @@
+"""Logs, traces and javacores from files, folders and pipes."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.events.vm import Skipped
+from tgcview.formats.javacore import Javacore, is_javacore
+from tgcview.sources.base import Batch, Source
+from tgcview.sources.feeds import LogFeed, read_javacore
+from tgcview.sources.inputs import Input, display_name
+from tgcview.sources.probe import Probe, last_work, probe, refusal, why_useless
+from tgcview.sources.shelf import Shelf
+from tgcview.sources.watch import Stamp, Watch
+
+POLL_S = 0.25
+_USABLE = ("log", "trace", "messages", "javacore")
+_GZIP_RATIO = 15
+
+
+class FileSource(Source):
+    kind = "log"
+
+    def __init__(self, paths: Sequence[Path], *, follow: bool = False) -> None:
+        """Refuses at once what can be seen to be of no use."""
+        self._watch, self._follow = Watch(paths), follow
+        first = display_name(paths[0])
+        self.name = first if len(paths) == 1 else f"{first} and {len(paths) - 1} more"
+        self._stamps = self._watch.asked_for()
+        self._probes = [
+            probe(path) if path in self._watch.files else _try_probe(path) for path in self._stamps
+        ]
+        if not self._watch.pipes and not any(map(self._worth_reading, self._probes)):
+            raise self._nothing_found()
+        if follow:
+            self._watch.begin_following()
+        sizes = [
+            (self._stamps[found.path].size, found.compressed)
+            for found in self._probes
+            if self._worth_reading(found)
+        ]
+        self._stored_bytes = sum(size for size, _ in sizes)
+        self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
+        self.progress = 0.0 if sizes else None
+        self._pipes = [Input(path) for path in self._watch.pipes]
+        self._shelf = Shelf()
+        self._closed = threading.Event()
+        self._retry_at: dict[Path, float] = {}
+
+    def extent(self) -> tuple[float, float] | None:
+        logs = [found for found in self._probes if found.kind == "log"]
+        times = [found.time_s for found in logs] + [found.vm.time_s for found in logs if found.vm]
+        times += [work.end_s or work.time_s for found in logs if (work := last_work(found.path))]
+        if not logs:
+            times = [_javacore(found.path).time_s for found in self._probes if found.kind == "javacore"]
+        known = [time_s for time_s in times if time_s]
+        return (min(known), max(known)) if known and not self._pipes else None
+
+    def batches(self) -> Iterator[Batch]:
+        try:
+            for batch in self._everything():
+                if self._closed.is_set():
+                    return
+                if self.progress is not None:
+                    self.progress = min(1, self._shelf.bytes_read / max(1, self._stored_bytes))
+                if batch.events:
+                    yield batch
+        finally:
+            self._shelf.close()
+            for pipe in self._pipes:
+                pipe.close()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _everything(self) -> Iterator[Batch]:
+        for found in self._probes:
+            if not self._worth_reading(found):
+                yield Batch(
+                    [
+                        Skipped(
+                            display_name(found.path),
+                            1,
+                            1,
+                            f"this file {found.problem.partition('. ')[0].rstrip('.')}",
+                        )
+                    ]
+                )
+        yield from self._read([found for found in self._probes if self._worth_reading(found)])
+        if not self._follow:
+            yield from self._shelf.finish()
+        if (
+            not self._pipes
+            and not self._shelf.understood
+            and not any(p.kind in _USABLE for p in self._probes)
+        ):
+            raise self._nothing_found()
+        self.progress = None
+        following = self._follow and bool(self._watch.files or self._watch.folders)
+        for pipe in self._pipes:
+            for batch in self._read_pipe(pipe):
+                yield batch
+                if following and not batch.events:
+                    yield from self._poll()
+        while following:
+            began = time.monotonic()
+            yield from self._poll()
+            # A folder of thousands of files is slow to look through.
+            self._closed.wait(max(POLL_S, min(2, 10 * (time.monotonic() - began))))
+            yield Batch(())
+
+    def _read(self, probes: list[Probe]) -> Iterator[Batch]:
+        yield from self._shelf.read([found for found in probes if found.kind != "javacore"], self._follow)
+        cores = [(_javacore(found.path), found.path) for found in probes if found.kind == "javacore"]
+        for core, path in sorted(cores, key=lambda pair: pair[0].time_s or 0):
+            yield self._shelf.place(core, display_name(path))
+
+    def _poll(self) -> Iterator[Batch]:
+        # Look before reading: a new file then proves that the one before it is complete.
+        stamps, rewritten = self._watch.current(), self._shelf.rewritten()
+        yield from self._shelf.drain(rewritten)
+        fresh = []
+        for path, stamp in stamps.items():
+            reopened = any(feed.input.identity == stamp.identity for feed in rewritten)
+            if not self._shelf.holds(stamp.identity) and (reopened or self._due(path, stamp)):
+                self._stamps[path] = stamp
+                if self._worth_reading(found := _try_probe(path)):
+                    fresh.append(found)
+                # A javacore is written for a while, and an application's own log for ever.
+                self._retry_at[path] = time.monotonic() + (0 if stamp.size < 1 << 14 else 5)
+        yield from self._read(fresh)
+
+    def _due(self, path: Path, stamp: Stamp) -> bool:
+        before = self._stamps.get(path)
+        if before is None or before.identity != stamp.identity or stamp.size < before.size:
+            return True
+        return stamp != before and time.monotonic() >= self._retry_at.get(path, 0)
+
+    def _read_pipe(self, pipe: Input) -> Iterator[Batch]:
+        head = b""
+        while len(head) < 4096 and not pipe.ended:
+            data = pipe.read(wait_s=POLL_S)
+            if data is None and head:
+                break
+            head += data or b""
+            yield Batch(())
+        if problem := refusal(head):
+            raise TgcviewError(f"{pipe.name} {problem}")
+        if is_javacore(head.decode(errors="replace")):
+            yield self._shelf.place(read_javacore(pipe, head), pipe.name)
+            return
+        feed = LogFeed(pipe, self._shelf.cursor(pipe.path))
+        yield from feed.cursor.route(feed.events(head))
+        if b"\0" in head and not feed.understood:
+            raise TgcviewError(f"{pipe.name} {why_useless(head)}")
+        while not pipe.ended:
+            yield from feed.drain(wait_s=POLL_S)
+            yield Batch(())
+        yield from feed.finish()
+        if not feed.understood and not self._shelf.understood:
+            raise TgcviewError(f"{pipe.name} {why_useless(head)}")
+
+    def _worth_reading(self, found: Probe) -> bool:
+        """In a folder, a file has to show what it is in its head. A named one may do so anywhere."""
+        return found.kind in _USABLE or (
+            found.kind == "text" and not found.whole and found.path in self._watch.files
+        )
+
+    def _nothing_found(self) -> TgcviewError:
+        named = [found for found in self._probes if found.path in self._watch.files]
+        if named:
+            return TgcviewError(f"{display_name(named[0].path)} {named[0].problem}")
+        return TgcviewError(
+            f"{self.name} holds no GC log, -Xtgc file or javacore. Folders inside it are not searched."
+        )
+
+
+def _try_probe(path: Path) -> Probe:
+    try:
+        return probe(path)
+    except TgcviewError as error:
+        return Probe(path, "unusable", f"was passed over: {error}")
+
+
+def _javacore(path: Path) -> Javacore:
+    with closing(Input(path)) as source:
+        return read_javacore(source)

@@ -1,0 +1,68 @@
+"""Puts logs in the order that they were written, and finds the log that a trace file belongs to."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+
+from tgcview.events.vm import VmInfo
+from tgcview.sources.probe import Probe, last_work
+
+_SEQUENCE = re.compile(r"(?<!\d)\d{3}(?!\d)|[.-]\d{1,2}$|-\d{8}(?:-\d+)?$")
+
+
+def set_name(path: Path) -> str:
+    """What the files of a rotated set have in common."""
+    return re.sub(r"\.+", ".", _SEQUENCE.sub("", path.name.removesuffix(".gz"))).strip(".")
+
+
+def identity(vm: VmInfo | None) -> object:
+    """The same in every header that one JVM writes."""
+    return vm and (vm.version, vm.policy, vm.max_heap_bytes, vm.initial_heap_bytes, vm.arguments)
+
+
+def in_order(logs: Sequence[Probe]) -> list[Probe]:
+    """By time, whatever the files are called."""
+    by_time = sorted(logs, key=lambda log: (log.time_s or 0, not log.traced, log.path))
+    starts: dict[tuple[object, int | None], list[Probe]] = {}
+    for log in by_time:
+        starts.setdefault((_set(log), log.serial), []).append(log)
+    stepped = set()
+    for log in by_time if len(logs) > 1 else ():
+        if log.vm and not log.compressed and (work := last_work(log.path, 1 << 14)) and work.serial:
+            followers = starts.get((_set(log), work.serial + 1), [])
+            # A step back is an hour or two. Further back, it is another JVM with the same arguments.
+            if len(followers) == 1 and -7300 < (followers[0].time_s or 0) - (log.time_s or 0) < 0:
+                stepped.add(_set(log))
+    # Within a set whose clock stepped back, only the ids give the order.
+    by_serial = {
+        key: iter(sorted((log for log in by_time if _set(log) == key), key=lambda log: log.serial or 0))
+        for key in stepped
+    }
+    return [next(by_serial[_set(log)]) if _set(log) in stepped else log for log in by_time]
+
+
+def _set(log: Probe) -> tuple[object, str]:
+    return identity(log.vm), set_name(log.path)
+
+
+def log_of(trace: Probe, logs: Sequence[Probe], only_trace: bool) -> Probe | None:
+    """The file where the run that wrote a trace begins. A restart truncates the trace, so it is the latest."""
+    name = trace.path.name.removesuffix(".gz")
+    tracing = [log for log in logs if not log.vm or not log.vm.arguments or _trace_arguments(log)]
+    named = [log for log in tracing if name in _trace_files(log)]
+    alike = [log for log in tracing if log.path.name.partition(".")[0] == name.partition(".")[0]]
+    alone = tracing if only_trace and len({_set(log) for log in tracing}) == 1 else []
+    candidates = named or alike or alone
+    candidates = [log for log in candidates if log.path.parent == trace.path.parent] or candidates
+    return next((log for log in reversed(candidates) if log.serial == 1), next(iter(candidates), None))
+
+
+def _trace_arguments(log: Probe) -> list[str]:
+    return [argument for argument in log.vm.arguments if argument.startswith("-Xtgc")] if log.vm else []
+
+
+def _trace_files(log: Probe) -> list[str]:
+    # PureWindowsPath splits at either kind of slash.
+    return [
+        PureWindowsPath(path).name for a in _trace_arguments(log) for path in re.findall(r"file=([^,]+)", a)
+    ]

@@ -1,0 +1,121 @@
+"""Tells what a file is from its first bytes."""
+
+import codecs
+import re
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tgcview.events.base import TraceRecord
+from tgcview.events.gc import Work
+from tgcview.events.vm import Incident, VmInfo
+from tgcview.formats.javacore import is_javacore
+from tgcview.formats.stream import StreamReader, read_events
+from tgcview.formats.verbosegc.header import Opening
+from tgcview.sources.align import can_align
+from tgcview.sources.inputs import Input
+
+HEAD = 1 << 18
+_STEP = 1 << 14
+_HOTSPOT = re.compile(
+    rb"\]\[gc[ ,\]]|\] GC\(\d+\) |\[(?:Full )?GC (?:\(|pause)|^CommandLine flags: ", re.MULTILINE
+)
+_ARCHIVES = {b"PK\3\4": "zip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+
+Kind = Literal["log", "trace", "messages", "javacore", "text", "unusable"]
+
+
+@dataclass(frozen=True)
+class Probe:
+    path: Path
+    kind: Kind
+    problem: str = ""
+    """Why the file is of no use; for text, if the rest of it is like its head."""
+    whole: bool = False
+    """The head was all of the file."""
+    head: int = 0
+    """A hash of the first bytes."""
+    compressed: bool = False
+    vm: VmInfo | None = None
+    serial: int | None = None
+    time_s: float | None = None
+    traced: bool = False
+    alignable: bool = False
+
+
+def refusal(head: bytes) -> str | None:
+    """Why a head like this cannot be read as text."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "is UTF-16 text. Convert it with: iconv -f utf-16 -t utf-8"
+    archive = next((name for magic, name in _ARCHIVES.items() if head.startswith(magic)), None)
+    if archive or head[257:262] == b"ustar":
+        return f"is a {archive or 'tar'} archive. Unpack it first; only gzip is read as it is."
+    return None
+
+
+def why_useless(head: bytes) -> str:
+    """For input in which nothing was understood."""
+    if not head.strip(b" \t\r\n" + codecs.BOM_UTF8):
+        return "is empty. If the JVM has only just started, try again in a moment."
+    if b"\0" in head or head[:4096].decode(errors="replace").count("\ufffd") > 200:
+        return "is a binary file, not a GC log."
+    if _HOTSPOT.search(head):
+        return "is a HotSpot GC log. tgcview reads the logs of OpenJ9 and IBM J9."
+    return (
+        "holds no verbose GC, -Xtgc or javacore output. Start the JVM with -Xverbosegclog:gc.xml to get some."
+    )
+
+
+def probe(path: Path) -> Probe:
+    with closing(Input(path)) as source:
+        head, whole = b"", False
+        # Leading NULs are the hole that truncation leaves under a writer that keeps its offset.
+        while len(head) < HEAD and not (whole := (data := source.read(HEAD)) is None):
+            head = (head + (data or b"")).lstrip(b"\0")
+        if not head and source.offset:
+            return Probe(
+                path,
+                "unusable",
+                f"is unreadable: {source.problem}." if source.problem else why_useless(b"\0"),
+            )
+    whole, head = whole and len(head) <= HEAD, head[:HEAD]
+    if problem := refusal(head):
+        return Probe(path, "unusable", problem)
+    if is_javacore(head[: 1 << 16].decode(errors="replace")):
+        return Probe(path, "javacore")
+    reader = StreamReader(source.name)
+    events = []
+    for start in range(0, len(head), _STEP):
+        events += reader.feed(head[start : start + _STEP])
+        if any(isinstance(event, Work) for event in events):
+            break
+    events += reader.finish()
+    opening = next((event for event in events if isinstance(event, Opening)), None)
+    records = [event for event in events if isinstance(event, TraceRecord)]
+    kind: Kind = "log" if opening else "trace" if records else "text"
+    if kind == "text" and any(isinstance(event, Incident) for event in events):
+        kind = "messages"
+    if kind == "text" and b"\0" in head:
+        kind = "unusable"
+    opening = opening or Opening(None, None, None)
+    return Probe(
+        path,
+        kind,
+        why_useless(head) if kind in ("text", "unusable") else "",
+        whole,
+        hash(head[:_STEP]),
+        source.compressed,
+        opening.vm,
+        opening.serial,
+        # Old VMs repeat their first header in every rotated file, so a pause is the better guide.
+        next((event.time_s for event in events if isinstance(event, Work)), opening.time_s),
+        bool(records),
+        any(map(can_align, records)),
+    )
+
+
+def last_work(path: Path, size: int = HEAD) -> Work | None:
+    with closing(Input(path)) as source:
+        tail = source.tail(size)
+    return next((event for event in reversed(read_events(tail)) if isinstance(event, Work)), None)

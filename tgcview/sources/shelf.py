@@ -1,0 +1,126 @@
+"""The files that are open, and the runs that they feed."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tgcview.events.vm import MemorySample, Skipped
+from tgcview.formats.javacore import Javacore
+from tgcview.sources.base import Batch
+from tgcview.sources.feeds import Feed, LogFeed, TraceFeed
+from tgcview.sources.inputs import Input
+from tgcview.sources.ordering import in_order, log_of, set_name
+from tgcview.sources.probe import Probe
+from tgcview.sources.runs import Cursor, Lifetimes
+
+MAX_OPEN = 64
+"""An older log is closed. If it changes after all, it is read again and only what is new counts."""
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._lifetimes = Lifetimes()
+        self._feeds: list[LogFeed] = []
+        self._traces: list[TraceFeed] = []
+        self._logs: dict[Path, Probe] = {}
+        self._cursors: dict[Path, Cursor] = {}
+        self._paired: set[tuple[Probe, int]] = set()
+        self._cores: set[object] = set()
+        self._closed_bytes = 0
+        self._understood = False
+
+    @property
+    def understood(self) -> bool:
+        return self._understood or any(feed.understood for feed in self._open)
+
+    @property
+    def bytes_read(self) -> int:
+        return self._closed_bytes + sum(feed.input.offset for feed in self._open)
+
+    def holds(self, identity: tuple[int, int]) -> bool:
+        return any(feed.input.identity == identity for feed in self._open)
+
+    def cursor(self, path: Path, companions: Sequence[TraceFeed] = ()) -> Cursor:
+        return Cursor(self._lifetimes, set_name(path), companions)
+
+    def read(self, probes: Sequence[Probe], keep_open: bool) -> Iterator[Batch]:
+        logs = in_order([found for found in probes if found.kind == "log"])
+        for log in logs:
+            self._logs.pop(log.path, None)
+            self._logs[log.path] = log
+        companions, loose = self._pair([found for found in probes if found.kind == "trace"], logs)
+        for found in [*logs, *loose, *(found for found in probes if found.kind in ("messages", "text"))]:
+            cursor = self._cursors[found.path] = self.cursor(found.path, companions.get(found.path, ()))
+            self._feeds.append(feed := LogFeed(Input(found.path), cursor))
+            yield from feed.drain()
+            yield from cursor.release()
+            while len(self._feeds) > (MAX_OPEN if keep_open else 0):
+                yield from self._retire(self._feeds[0])
+
+    def place(self, core: Javacore, name: str) -> Batch:
+        self._understood = True
+        # One that was caught while being written comes again, and counts when its tree is there.
+        seen = (core.pid, core.time_s, next((e for e in core.events if isinstance(e, MemorySample)), None))
+        if seen in self._cores:
+            return Batch(())
+        self._cores.add(seen)
+        problems = [Skipped(name, line, 1, reason) for line, reason in core.problems]
+        return Batch([*core.events, *problems], self._lifetimes.of_javacore(core).key)
+
+    def rewritten(self) -> list[Feed]:
+        return [feed for feed in self._open if feed.input.rewritten()]
+
+    def drain(self, rewritten: Sequence[Feed]) -> Iterator[Batch]:
+        """Read what was added to the open files, and let go of those that were written anew."""
+        for feed in list(self._feeds):
+            yield from self._retire(feed) if feed in rewritten else feed.drain()
+        for trace in list(self._traces):
+            if trace in rewritten or not trace.alignable:
+                yield from self._rest(trace, last=trace in rewritten)
+
+    def finish(self) -> Iterator[Batch]:
+        for trace in list(self._traces):
+            yield from self._rest(trace, last=True)
+
+    def close(self) -> None:
+        for feed in self._open:
+            feed.input.close()
+
+    @property
+    def _open(self) -> list[Feed]:
+        return [*self._feeds, *self._traces]
+
+    def _pair(
+        self, traces: list[Probe], unread: list[Probe]
+    ) -> tuple[dict[Path, list[TraceFeed]], list[Probe]]:
+        """The traces for each log that is about to be read, and those that belong to no log."""
+        companions: dict[Path, list[TraceFeed]] = {}
+        loose = []
+        for trace in traces:
+            log = log_of(trace, list(self._logs.values()), only_trace=len(traces) == 1)
+            if log is None:
+                loose.append(trace)
+            elif (log, trace.head) not in self._paired:
+                self._paired.add((log, trace.head))
+                self._traces.append(feed := TraceFeed(Input(trace.path), trace.alignable))
+                if log in unread or not (run := self._cursors[log.path].run):
+                    companions.setdefault(log.path, []).append(feed)
+                else:
+                    run.companions.append(feed)
+        return companions, loose
+
+    def _retire(self, feed: LogFeed) -> Iterator[Batch]:
+        yield from feed.finish()
+        self._feeds.remove(feed)
+        self._closed_bytes += feed.input.offset
+        self._understood = self._understood or feed.understood
+
+    def _rest(self, trace: TraceFeed, last: bool) -> Iterator[Batch]:
+        run = next((run for run in self._lifetimes.all if trace in run.companions), None)
+        for events in trace.rest(last) if run else ():
+            yield Batch(events, run.key if run else 0)
+        if last:
+            trace.input.close()
+            self._traces.remove(trace)
+            self._closed_bytes += trace.input.offset
+            if run:
+                run.companions.remove(trace)
