@@ -6,6 +6,7 @@ from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
 from tgcview.panels.options import HELP, VIEWS
 from tgcview.panels.options.common import class_name
 from tgcview.widgets.blocks import Bars, Columns, Figures, Note, Table
+from tgcview.widgets.draw import plain
 
 SHOWN = sorted({(name, OPTION_OF_RECORD[type(record)]) for name in NAMES for record in records_of(name)})
 SHOWN = [(name, option) for name, option in SHOWN if option in VIEWS]
@@ -41,6 +42,14 @@ def test_any_one_record_is_enough_for_a_view(name, option):
                 assert all(len(row) == len(block.headers) for row in block.rows)
             elif isinstance(block, Columns) and block.labels:
                 assert len(block.labels) == len(block.values)
+
+
+@pytest.mark.parametrize(("name", "option"), SHOWN)
+def test_a_small_pane_shows_every_figure_and_title_of_the_overview(name, option):
+    content = VIEWS[option](records_for(name, option))
+    screen = plain(content.overview, 76, 14)
+    assert all(f"{label} {value}" in screen for label, value in figures_of(content).items())
+    assert all(block.title in screen for block in content.overview if isinstance(block, Bars | Columns))
 
 
 def test_parallel_leaves_out_threads_whose_time_is_unknown():

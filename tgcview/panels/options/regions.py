@@ -65,7 +65,8 @@ def allocation_contexts(records: Sequence[AllocationContextTrace]) -> Content:
 
 def collection_set(records: Sequence[CollectionSetTrace]) -> Content:
     last = records[-1]
-    best = max(last.groups, key=lambda group: group.return_percent, default=None)
+    present = (group for group in last.groups if last.regions_by_age[group.age])
+    best = max(present, key=lambda group: group.return_percent, default=None)
     overflowed = sum(group.overflowed_regions for group in last.groups)
     rows = [
         (
@@ -73,7 +74,10 @@ def collection_set(records: Sequence[CollectionSetTrace]) -> Content:
             str(each.age),
             units.percent(each.return_percent),
             *map(units.count, (each.regions_before, each.regions_after)),
-            *map(units.size, (each.bytes_before, each.bytes_after)),
+            *(
+                units.size(size if each.regions_before else None)
+                for size in (each.bytes_before, each.bytes_after)
+            ),
         )
         for each in last.groups
     ]
@@ -140,7 +144,7 @@ def compact_scores(records: Sequence[CompactScoresTrace]) -> Content:
     ]
     most = max(last.all_regions) or None
     bars = [
-        Bar(f"score {label}", every, f"{chosen:,} of {every:,} chosen", whole=most)
+        Bar(f"score {label}", every, f"{chosen:,} of {every:,} chosen" if every else "none", whole=most)
         for label, every, chosen in scores
     ]
     rows = [

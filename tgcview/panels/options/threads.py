@@ -144,7 +144,7 @@ def copy_forward(records: Sequence[CopyForwardTrace]) -> Content:
     picture: list[Block] = [
         ranking(
             f"Objects by where they were found, {latest(len(records), 'copy-forward')}",
-            sources.items(),
+            (+sources).items(),
             units.count,
         ),
         columns("Objects counted in each", history, units.count),
