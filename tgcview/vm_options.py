@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from tgcview import units
 from tgcview.errors import TgcviewError
-from tgcview.events.options import MAIN_OPTIONS, OPTIONS
+from tgcview.events.options import MAIN_OPTIONS
 
 WORKLOADS = ("service", "steady", "leak", "warmup", "midlife", "fragment", "explicit", "batch")
+TRACE_OPTIONS = MAIN_OPTIONS
+"""Those that the VM has a tracer for."""
 
 MIB = 1 << 20
 REGION_BYTES = 64 << 10
@@ -67,7 +69,7 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         elif name := next((name for name in _NUMBERS if argument.startswith(name)), None):
             values[name] = _number(argument, name)
         elif argument.startswith("-Xtgc:"):
-            traces = (traces or []) + [_trace(word) for word in argument[6:].split(",") if word]
+            traces = (traces or []) + [checked_trace_option(word) for word in argument[6:].split(",") if word]
         elif argument in _COMPACT:
             compact = _COMPACT[argument]
         elif argument.startswith("-Xgcpolicy:"):
@@ -87,7 +89,7 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         initial_nursery_bytes=initial_nursery,
         max_nursery_bytes=max_nursery,
         gc_threads=values.get("-Xgcthreads", 2),
-        traces=MAIN_OPTIONS if traces is None else tuple(name for name in OPTIONS if name in traces),
+        traces=MAIN_OPTIONS if traces is None else tuple(name for name in TRACE_OPTIONS if name in traces),
         compact=compact,
         explicit_gc="-Xdisableexplicitgc" not in arguments,
         tenure_age=values.get("-Xgc:scvTenureAge="),
@@ -99,13 +101,13 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
 
 def trace_option(word: str) -> str | None:
     """The table's spelling of a -Xtgc option given in any case."""
-    return next((name for name in OPTIONS if name.lower() == word.lower()), None)
+    return next((name for name in TRACE_OPTIONS if name.lower() == word.lower()), None)
 
 
-def _trace(word: str) -> str:
+def checked_trace_option(word: str) -> str:
     if name := trace_option(word):
         return name
-    raise TgcviewError(f"The simulated VM has no -Xtgc:{word}. It has {', '.join(OPTIONS)}.")
+    raise TgcviewError(f"The simulated VM has no -Xtgc:{word}. It has {', '.join(TRACE_OPTIONS)}.")
 
 
 def _size(argument: str, name: str) -> int:

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from tgcview import ti
 from tgcview.events.base import Event
-from tgcview.events.gc import Pause
+from tgcview.events.gc import Heap, Pause
 from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample, ProcessSample, TraceState
 
 T = TypeVar("T")
 _RETRY_S = 0.002
+_MIN_LOAD_INTERVAL_S = 0.1
+"""The system counts CPU time in ticks of 10 ms, so a load over less than this is mostly noise."""
 
 
 class DashboardAgent:
@@ -26,7 +28,10 @@ class DashboardAgent:
     def __init__(self, send: Callable[[Sequence[Event]], None], duration_s: float | None = None) -> None:
         self._send = send
         self._duration_s = math.inf if duration_s is None else duration_s
-        self._past_end = False
+        self._heap_at_end: Heap | None = None
+        """Set once a pause has run past the end."""
+        self._loads: tuple[float | None, float | None] | None = None
+        self._loads_read_s = -math.inf
 
     def on_load(
         self, tooling: ti.ToolingInterface, vm: ti.VM, options: str, callbacks: ti.AgentCallbacks
@@ -59,8 +64,10 @@ class DashboardAgent:
 
     def sample_process(self) -> None:
         """CPU, memory sizes and memory categories, at the time of the latest heap sample."""
-        process_load = self._read(self._ti.get_process_cpu_load)
-        system_load = self._read(self._ti.get_system_cpu_load)
+        if self._loads is None or time.monotonic() - self._loads_read_s >= _MIN_LOAD_INTERVAL_S:
+            self._loads = self._read(self._ti.get_process_cpu_load), self._read(self._ti.get_system_cpu_load)
+            self._loads_read_s = time.monotonic()
+        process_load, system_load = self._loads
         sample = ProcessSample(
             time_s=self._time_s,
             cpu_percent=None if process_load is None else 100 * process_load,
@@ -76,12 +83,13 @@ class DashboardAgent:
         last = records[-1]
         if isinstance(last, HeapSample):
             self._time_s = min(last.time_s, self._end_s)
-            self._send([*records[:-1], replace(last, time_s=self._time_s)])
-            return
-        if isinstance(last, Pause) and last.time_s + last.duration_ms / 1000 > self._end_s:
-            self._past_end = True
-        if not self._past_end:
-            self._send(records)
+            sample = _sample(self._heap_at_end) if self._heap_at_end else last
+            self._send([*records[:-1], replace(sample, time_s=self._time_s)])
+        elif self._heap_at_end is None:
+            if isinstance(last, Pause) and last.time_s + last.duration_ms / 1000 > self._end_s:
+                self._heap_at_end = last.collections[0].before
+            else:
+                self._send(records)
 
     def _read(self, function: Callable[[ti.VMThread], T]) -> T | None:
         try:
@@ -92,6 +100,13 @@ class DashboardAgent:
     def _memory(self) -> MemorySample:
         categories = self._ti.get_memory_categories(self._thread)
         return MemorySample(self._time_s, tuple(_tree(root) for root in categories if root.parent is None))
+
+
+def _sample(heap: Heap) -> HeapSample:
+    allocate = (heap.nursery_total_bytes or 0) - (heap.survivor_total_bytes or 0)
+    young = allocate - (heap.nursery_free_bytes or 0)
+    old = heap.used_bytes - young
+    return HeapSample(0.0, heap.used_bytes, heap.total_bytes, young, allocate, old, heap.tenure_total_bytes)
 
 
 def _tree(category: ti.MemoryCategory) -> MemoryCategory:

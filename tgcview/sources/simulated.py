@@ -18,7 +18,6 @@ import tgcview
 from tgcview import vm_options
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
-from tgcview.events.options import OPTIONS
 from tgcview.sources.base import Batch, Can, Source
 from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace
 
@@ -38,7 +37,7 @@ class SimulatedSource(Source):
 
     kind = "simulated"
     can = Can.SET_TRACE | Can.COLLECT | Can.SET_SPEED
-    traceable = frozenset(OPTIONS)
+    traceable = frozenset(vm_options.TRACE_OPTIONS)
 
     def __init__(
         self,
@@ -82,11 +81,13 @@ class SimulatedSource(Source):
                 self._child.stdin.close()
                 # It has nothing to save, and may be deep in a collection.
                 self._child.kill()
+                with suppress(subprocess.TimeoutExpired):
+                    self._child.wait(0.05)
 
     def set_trace(self, options: Mapping[str, bool]) -> None:
-        if unknown := sorted(set(options) - self.traceable):
-            raise TgcviewError(f"The simulated VM has no -Xtgc:{unknown[0]}. It has {', '.join(OPTIONS)}.")
-        self._command(SetTrace(dict(options)))
+        self._command(
+            SetTrace({vm_options.checked_trace_option(name): bool(on) for name, on in options.items()})
+        )
 
     def collect(self) -> None:
         self._command(Collect())

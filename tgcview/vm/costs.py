@@ -25,7 +25,7 @@ def response_ms(now_ms: float, poll_interval_ms: float) -> float:
 
 
 def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
-    return 0.63 + _shared(objects * 88e-6 + size * 0.064e-6 + remembered_slots * 1e-6, threads)
+    return 0.95 + _shared(objects * 105e-6 + size * 0.064e-6 + remembered_slots * 1e-6, threads)
 
 
 def mark_ms(objects: int, threads: int) -> float:

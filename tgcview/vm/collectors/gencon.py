@@ -75,12 +75,9 @@ class Gencon:
     def allocation_failed(self, tlh: Tlh, size: int) -> Placement | None:
         """Collect, ever harder, until the object has a place. None means that the VM is out of memory."""
         runtime = self.runtime
+        start_s, free_before = runtime.now_s, self.occupancy().free_bytes
+        globals_before = runtime.global_gc_count
         runtime.stop_the_world()
-        start_s, free_before, globals_before = (
-            runtime.now_s,
-            self.occupancy().free_bytes,
-            runtime.global_gc_count,
-        )
         reason = self._reason_to_percolate()
         if not reason and not self._scavenge():
             reason = "previous scavenge aborted"
@@ -153,7 +150,7 @@ class Gencon:
         runtime.hooks.fire(
             hooks.LocalGCEnd(
                 *runtime.stamp,
-                *self._spaces(),
+                **self._spaces(),
                 sub_space="nursery",
                 global_gc_count=runtime.global_gc_count,
                 local_gc_count=runtime.local_gc_count,
@@ -196,14 +193,22 @@ class Gencon:
         recent.append((runtime.now_s, 0.0 if demand.explicit else runtime.now_s - cycle.start_s))
         time_share = sum(took_s for _, took_s in list(recent)[1:]) / (runtime.now_s - recent[0][0])
         runtime.announce(self.tenure.resize(time_share, self.headroom))
-        runtime.announce(self.tenure.resize_loa(max(demand.requested_bytes, demand.failed_tenure_bytes)))
-        runtime.hooks.fire(hooks.GlobalGCEnd(*runtime.stamp, *self._spaces()))
+        wanted_bytes = max(demand.requested_bytes, demand.failed_tenure_bytes)
+        runtime.announce(self.tenure.resize_loa(wanted_bytes, demand.aggressive))
+        runtime.hooks.fire(hooks.GlobalGCEnd(*runtime.stamp, **self._spaces()))
         self._end(cycle, phases, compaction=self.global_collector.compaction)
 
-    def _spaces(self) -> tuple[Any, ...]:
+    def _spaces(self) -> dict[str, Any]:
         nursery, tenure, loa = self.nursery, self.tenure, self.tenure.loa
-        young = nursery.allocate.free_bytes, nursery.size
-        return *young, tenure.free_bytes, tenure.size, loa.size > 0, loa.free_bytes, loa.size
+        return {
+            "nursery_free_bytes": nursery.allocate.free_bytes,
+            "nursery_total_bytes": nursery.size,
+            "tenure_free_bytes": tenure.free_bytes,
+            "tenure_total_bytes": tenure.size,
+            "loa_enabled": loa.size > 0,
+            "tenure_loa_free_bytes": loa.free_bytes,
+            "tenure_loa_total_bytes": loa.size,
+        }
 
     def _begin(self, cycle_type: str) -> _Cycle:
         runtime = self.runtime

@@ -14,8 +14,7 @@ class Nursery:
         self.pools = (Pool("Allocate/Survivor1", 3, half), Pool("Allocate/Survivor2", 4, half))
         self.allocate, self.survivor = self.pools
         self._options = options
-        self._last_flipped = self._mean_flipped = float(half)
-        self._mean_change = 0.0
+        self._last_flipped = self._mean_flipped = self._mean_change = float(half)
         self._time_share = 0.0
 
     @property

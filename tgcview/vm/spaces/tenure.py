@@ -65,21 +65,25 @@ class Tenure:
             return Resize("contract", "tenure", cut, reason="excess free space following gc")
         return None
 
-    def resize_loa(self, requested_bytes: int) -> Resize | None:
+    def resize_loa(self, requested_bytes: int, aggressive: bool) -> Resize | None:
         """After a global collection: move free space to the area that is short of it."""
         loa, soa = self.loa, self.soa
         self._loa_free_shares.append(loa.free_bytes / loa.size)
         least_free = min(self._loa_free_shares)
         step = whole_regions(self.size * _LOA_STEP)
         spare = loa.size - whole_regions(self.size * _LOA_MIN)
-        if requested_bytes >= LARGE_OBJECT_BYTES:
+        if aggressive and requested_bytes > max(
+            pool.largest_free_bytes for pool in self.pools_for(requested_bytes)
+        ):
+            amount, reason = loa.shrink(spare), "contract on aggressive gc"
+        elif requested_bytes >= LARGE_OBJECT_BYTES:
             # The request comes first: it may need the very end of the small object area.
             step = min(step, int(self.size * _LOA_MAX) - loa.size, soa.largest_free_bytes - requested_bytes)
             if (requested_bytes > loa.size / 5 or least_free < _MIN_FREE) and (amount := soa.shrink(step)):
                 loa.grow(amount)
                 return Resize("loa expand", "tenure", amount, reason="expand on failed allocate")
             return None
-        if soa.free_bytes < _MIN_FREE * soa.size:
+        elif soa.free_bytes < _MIN_FREE * soa.size:
             amount, reason = loa.shrink(int(spare * least_free)), "contract to meet minimum soa"
         elif least_free > _MAX_FREE:
             amount, reason = loa.shrink(min(step, spare)), "contract underutilized loa"

@@ -75,7 +75,7 @@ def free_list(collector: Gencon, _: HookEvent) -> trace.FreeListTrace:
         tlh_discarded_bytes=stats.discarded_bytes,
         non_tlh_count=stats.non_tlh_count,
         non_tlh_mean_bytes=stats.non_tlh_bytes // stats.non_tlh_count if stats.non_tlh_count else None,
-        non_tlh_searches=stats.non_tlh_searches,
+        non_tlh_searches=stats.non_tlh_searches // stats.non_tlh_count if stats.non_tlh_count else None,
     )
 
 

@@ -11,7 +11,7 @@ from tgcview.vm.threads import Method, Program, SystemGC, Thread, ThreadSpec
 from tgcview.vm.workloads.requests import MEMBERS, PLAIN, REQUEST, REQUESTS_PER_MB, below, every, requests
 from tgcview.vm_options import VmOptions
 
-_SESSIONS, _IN_FLIGHT, _BUFFERS, _CACHE, _KEPT, _GROWN = range(6)
+_SESSIONS, _IN_FLIGHT, _BUFFERS, _CACHE, _LIST, _KEPT, _GROWN = range(7)
 _METHODS = (
     Method("Load", "serve", "(LLoad$Scenario;IIJD)V"),
     Method("Load$Request", "<init>", "(Ljava/util/SplittableRandom;)V"),
@@ -56,7 +56,7 @@ class _Worker:
         yield reference_array(_SESSIONS, sessions)
         yield reference_array(_IN_FLIGHT, 20_000 // self._threads)
         yield reference_array(_BUFFERS, 1500 // self._threads)
-        yield reference_array(_KEPT, 0)
+        yield from self._new_list()
         if scenario == "warmup":
             yield reference_array(_CACHE, 30_000 // self._threads)
         while True:
@@ -69,8 +69,7 @@ class _Worker:
             elif scenario == "batch":
                 period = 4 * (20_000 // self._threads)
                 if self._served % period == 0:
-                    self._kept = 0
-                    yield reference_array(_KEPT, 0)
+                    yield from self._new_list()
                 count = min(count, period - self._served % period)
 
             groups = requests(thread, count, _SHAPES.get(scenario, PLAIN))
@@ -89,13 +88,21 @@ class _Worker:
             self._served += count
             yield groups.batch(count * self._request_s)
 
+    def _new_list(self) -> Iterator[Batch]:
+        """The list is an object of its own: once tenured, it keeps its array alive even when it is dead."""
+        self._kept = 0
+        yield reference_array(_LIST, 1)
+        yield reference_array(_KEPT, 0)
+
     def _keep(self, groups: Groups, chosen: Array) -> Iterator[Batch]:
         """ArrayList.add, whose array grows by half."""
         thread = self._thread
         while (capacity := len(thread.array(_KEPT))) < self._kept + len(chosen):
             yield reference_array(_GROWN, max(10, capacity + capacity // 2))
             thread.copy_array(_KEPT, _GROWN)
-            thread.locals.rows[[_KEPT, _GROWN]] = thread.locals.rows[_GROWN], 0
+            rows = thread.locals.rows
+            thread.objects.store(rows.item(_LIST), np.array([0]), rows[[_GROWN]])
+            rows[[_KEPT, _GROWN]] = rows[_GROWN], 0
         groups.store(_KEPT, self._kept + np.arange(len(chosen)), chosen, REQUEST)
         self._kept += len(chosen)
 

@@ -12,6 +12,7 @@ from tgcview.vm_options import DEFAULT_HEAP_BYTES, VmOptions
 
 _TABLE = 0
 _TURN_S = 0.05
+_WARM_UP_S = 5.5
 _BYTES = Shape(Member(JavaClass.BYTE_ARRAY, 0))
 
 
@@ -69,9 +70,9 @@ def _refresh_cache(entries: int, content_bytes: tuple[int, int], passes: float, 
     yield reference_array(_TABLE, entries)
     owed, written = 0.0, 0
     while True:
-        warming_per_s = passes / 7 / (1 + math.exp(min(50.0, 2 * (thread.due_s - 7))))
+        warming_per_s = passes / _WARM_UP_S / (1 + math.exp(min(50.0, 2 * (thread.due_s - _WARM_UP_S))))
         owed += entries * (warming_per_s + 0.035 * _load(thread.due_s)) * _TURN_S
-        turns = math.ceil(owed / MAX_GROUPS)
+        turns = math.ceil(owed / (MAX_GROUPS - 1))
         count = int(owed / turns)
         for _ in range(turns):
             # With nothing to replace, the thread still allocates the empty answer to its poll.

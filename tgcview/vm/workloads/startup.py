@@ -1,4 +1,4 @@
-"""What a JVM allocates before the application starts, and keeps: about 11,300 objects, 525 KB."""
+"""What a JVM allocates before the application starts, and keeps: about 11,300 objects, 435 KB."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _ENTRY = Shape(
 def _start(thread: Thread) -> Program:
     yield reference_array(_TABLE, _ENTRIES)
     entries = Groups(_ENTRY, _ENTRIES)
-    entries.sizes[:, 0] = array_bytes(thread.random.integers(8, 158, _ENTRIES))
+    entries.sizes[:, 0] = array_bytes(thread.random.integers(8, 93, _ENTRIES))
     entries.store(_TABLE, np.arange(_ENTRIES), np.arange(_ENTRIES), member=3)
     yield entries.batch(0.0)
 

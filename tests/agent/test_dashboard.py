@@ -1,0 +1,59 @@
+import psutil
+
+from tgcview.agent import DashboardAgent
+from tgcview.events.gc import Pause
+from tgcview.events.vm import HeapSample, MemorySample, ProcessSample, TraceState, VmInfo
+from tgcview.vm import SimulatedVM
+
+EPOCH_S = 946_684_800
+
+
+def observe(seconds, duration_s=None):
+    events = []
+    vm, agent = SimulatedVM("steady", ["-Xmx32m"]), DashboardAgent(events.extend, duration_s)
+    vm.load_agent(agent)
+    vm.run(seconds)
+    vm.unload_agent(agent)
+    return events
+
+
+def test_even_an_empty_run_has_an_identity_and_every_kind_of_sample():
+    events = observe(0)
+    assert [type(event) for event in events] == [
+        *(VmInfo, TraceState, HeapSample, MemorySample),
+        *(HeapSample, ProcessSample, MemorySample),
+    ]
+    assert events[-2].cpu_percent is not None
+    assert events[-2].rss_bytes > 0
+    (root,) = events[-1].roots
+    assert root.bytes_deep == root.children[0].bytes_deep > 32 << 20
+
+
+def test_a_pause_that_has_not_ended_by_the_duration_is_left_out():
+    first, second = [event for event in observe(0.1) if isinstance(event, Pause)][:2]
+    duration_s = second.time_s - EPOCH_S + second.duration_ms / 2000
+    *events, sample, _, _ = observe(0.1, duration_s)
+    assert events[-1] == first
+    assert sample.time_s == EPOCH_S + duration_s
+    assert sample.used_bytes == second.collections[0].before.used_bytes
+    assert sample.nursery_used_bytes + sample.tenure_used_bytes == sample.used_bytes
+
+
+def test_a_figure_that_the_interface_refuses_is_absent(monkeypatch):
+    def denied(_):
+        raise psutil.AccessDenied
+
+    monkeypatch.setattr(psutil.Process, "memory_info", denied)
+    sample = observe(0)[-2]
+    assert sample.rss_bytes is None
+    assert sample.free_physical_bytes > 0
+
+
+def test_an_unloaded_agent_sends_nothing():
+    events = []
+    vm, agent = SimulatedVM("steady"), DashboardAgent(events.extend)
+    vm.load_agent(agent)
+    vm.unload_agent(agent)
+    events.clear()
+    vm.collect()
+    assert events == []

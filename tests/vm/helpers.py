@@ -1,0 +1,63 @@
+"""Ways to run a VM in the test's own process."""
+
+from tgcview import vm_options
+from tgcview.events.gc import Pause
+from tgcview.vm import SimulatedVM
+from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.heap.checker import HeapChecker
+from tgcview.vm.runtime import Runtime
+from tgcview.vm.scheduler import Scheduler
+from tgcview.vm.threads import ThreadSpec
+from tgcview.vm.tracers.verbose import VerboseGC
+
+MIB = 1 << 20
+
+
+class Probe:
+    """A VM with an agent in it that keeps its binding and every trace record."""
+
+    def __init__(self, workload="steady", options="-Xmx32m", **settings):
+        self.events = []
+        self.vm = SimulatedVM(workload, options.split(), **settings)
+        self.vm.load_agent(self)
+        if settings.get("trace_engine", True):
+            self.subscription = self.ti.register_record_subscriber(self.thread, "probe", self.events.extend)
+
+    def on_load(self, ti, vm, options, callbacks):
+        self.ti, self.thread = ti, ti.bind_current_thread(vm, "probe")
+
+    def run(self, seconds):
+        self.vm.run(seconds)
+        return self
+
+    def of(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def collections(self, kind=None):
+        return [c for pause in self.of(Pause) for c in pause.collections if kind in (None, c.type)]
+
+    def resizes(self):
+        return {(r.action, r.space, r.reason) for pause in self.of(Pause) for r in pause.resizes}
+
+
+class Bench:
+    """A checked heap whose threads run the test's own programs."""
+
+    def __init__(self, options, *programs, seed=1):
+        self.runtime = Runtime(vm_options.parse("steady", options.split()))
+        self.objects = self.runtime.objects
+        self.collector = Gencon(self.runtime)
+        self.checker = HeapChecker(self.collector)
+        self.events = []
+        VerboseGC(self.collector, 0.0, self.events.append)
+        specs = [ThreadSpec(f"thread-{n}", program, ()) for n, program in enumerate(programs)]
+        self.scheduler = Scheduler(self.collector, specs, seed)
+
+    def run(self):
+        while not self.scheduler.ended:
+            self.scheduler.step()
+        return self
+
+    @property
+    def pauses(self):
+        return [event for event in self.events if isinstance(event, Pause)]

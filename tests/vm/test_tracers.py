@@ -1,0 +1,99 @@
+import pytest
+
+from tests.vm.helpers import MIB, Probe
+from tgcview.events import trace
+from tgcview.events.base import TraceRecord
+from tgcview.events.gc import Pause
+from tgcview.events.options import OPTIONS
+from tgcview.ti import hooks
+from tgcview.vm.tracers import TRACERS
+from tgcview.vm_options import TRACE_OPTIONS
+
+
+@pytest.fixture(scope="module")
+def probe():
+    probe = Probe("midlife", "-Xmx64m -Xcompactgc -Xgcthreads3 -Dsim.numaNodes=4").run(1)
+    assert probe.collections("global")
+    return probe
+
+
+def test_every_option_that_is_accepted_has_a_tracer():
+    assert set(TRACERS) == set(TRACE_OPTIONS)
+
+
+@pytest.mark.parametrize("name", TRACE_OPTIONS)
+def test_an_option_gives_its_own_records_and_only_while_it_is_on(name):
+    probe = Probe("steady", "-Xmx16m -Xtgc:")
+    for on in (False, True, False):
+        probe.ti.set_trace_options(probe.thread, {name: on})
+        probe.events.clear()
+        probe.run(0.03).vm.collect()
+        assert {type(record) for record in probe.of(TraceRecord)} == ({OPTIONS[name].record} if on else set())
+
+
+def test_an_option_that_is_off_has_no_listener():
+    probe = Probe("steady", "-Xtgc:compaction")
+    assert probe.vm.hooks.wanted(hooks.CompactEnd)
+    probe.ti.set_trace_options(probe.thread, {"compaction": False})
+    assert not probe.vm.hooks.wanted(hooks.CompactEnd)
+
+
+def test_records_come_in_openj9s_order_and_before_their_pause(probe):
+    names = " ".join(type(event).__name__.removesuffix("Trace") for event in probe.events)
+    start = "ExclusiveAccess Allocation FreeList"
+    assert {f"{stanza.strip()}" for stanza in names.split("Pause")[:-1]} == {
+        f"{start} Numa Survival ScavengerMemory Numa",
+        f"{start} FreeListSummary Numa Compaction FreeListSummary",
+    }
+
+
+def test_the_threads_allocation_adds_up_to_the_collections(probe):
+    for record, collection in zip(probe.of(trace.AllocationTrace), probe.collections(), strict=True):
+        assert sum(t.total_bytes for t in record.threads) == collection.allocation.total_bytes
+        assert max(record.threads, key=lambda t: t.total_bytes).name == collection.allocation.top_thread
+
+
+def test_survival_by_age_adds_up_and_each_cohort_is_the_previous_scavenges_flips(probe):
+    previous = None
+    for record, scavenge in zip(probe.of(trace.SurvivalTrace), probe.collections("scavenge"), strict=True):
+        assert sum(age.flipped_bytes for age in record.ages) == scavenge.copying.flipped_bytes
+        assert sum(age.tenured_bytes for age in record.ages) == scavenge.copying.tenured_bytes
+        assert record.ages[0].cohort_bytes == scavenge.allocation.total_bytes
+        assert record.ages[1].cohort_bytes == (previous.ages[0].flipped_bytes if previous else 0)
+        previous = record
+
+
+def test_copies_and_their_waste_are_what_fills_the_new_allocate_space(probe):
+    records = probe.of(trace.ScavengerMemoryTrace)
+    for record, scavenge in zip(records, probe.collections("scavenge"), strict=True):
+        after = scavenge.after
+        taken = after.nursery_total_bytes - after.survivor_total_bytes - after.nursery_free_bytes
+        assert record.flipped_bytes + record.flip_discarded_bytes == taken
+
+
+def test_gc_threads_share_a_compaction(probe):
+    record, collection = probe.of(trace.CompactionTrace)[0], probe.collections("global")[0]
+    assert (record.gc_count, len(record.threads)) == (1, 3)
+    assert sum(t.moved_bytes for t in record.threads) == collection.compaction.moved_bytes > MIB
+
+
+def test_after_a_compaction_each_pool_has_one_free_entry(probe):
+    summary = next(s for s in probe.of(trace.FreeListSummaryTrace) if s.at_end)
+    for pool in summary.pools:
+        assert pool.counts[pool.largest_bytes.bit_length() - 10] == sum(pool.counts) == 1
+
+
+def test_numa_nodes_share_the_regions_and_the_threads(probe):
+    record, scavenge = probe.of(trace.NumaTrace)[1], probe.collections()[0]
+    assert [node.node for node in record.nodes] == [1, 2, 3, 4]
+    assert sum(node.regions for node in record.nodes) == 64 * MIB // 65536
+    assert sum(node.gc_threads for node in record.nodes) == 3
+    free = scavenge.after.free_bytes + scavenge.after.survivor_total_bytes
+    assert sum(node.free_regions for node in record.nodes) == free // 65536
+    assert record.nodes[0].free_regions < record.nodes[3].free_regions
+
+
+def test_exclusive_access_is_the_pauses_time_to_stop(probe):
+    times = [record.total_ms for record in probe.of(trace.ExclusiveAccessTrace)]
+    assert times == [pause.safepoint.time_to_stop_ms for pause in probe.of(Pause)]
+    assert len(set(times)) > 5

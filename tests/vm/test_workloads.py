@@ -1,0 +1,88 @@
+import pytest
+
+from scripts import fidelity
+from tests.corpus import CORPUS, needs_corpus
+from tests.vm.helpers import MIB, Probe
+from tgcview.events import trace
+from tgcview.events.gc import Pause
+from tgcview.events.options import MAIN_OPTIONS, OPTIONS
+
+
+def live_mib(probe):
+    probe.vm.collect()
+    return probe.collections()[-1].after.used_bytes / MIB
+
+
+@pytest.mark.parametrize(
+    ("workload", "seconds", "expected_mib"),
+    [
+        ("steady", 1, 1.67),
+        ("leak", 1, 17.7),
+        ("warmup", 4, 30.9),
+        ("midlife", 1, 20.1),
+        ("fragment", 2, 48.3),
+    ],
+)
+def test_a_workload_keeps_what_load_java_keeps(workload, seconds, expected_mib):
+    assert live_mib(Probe(workload, "").run(seconds)) == pytest.approx(expected_mib, rel=0.06)
+
+
+def test_batches_build_up_and_are_dropped_whole():
+    probe = Probe("batch", "-Dsim.rate=20")
+    assert live_mib(probe.run(3.8)) > 18
+    assert live_mib(probe.run(0.3)) < 4
+
+
+@pytest.mark.parametrize(("options", "mb_per_s"), [("", 200), ("-Dsim.rate=50 -Dsim.threads=5", 50)])
+def test_requests_of_about_986_bytes_come_at_the_given_rate(options, mb_per_s):
+    probe = Probe("steady", options).run(2)
+    seconds = probe.vm.time_s
+    probe.vm.collect()
+    allocated = sum(c.allocation.total_bytes for c in probe.collections())
+    assert allocated / seconds == pytest.approx(mb_per_s * 1024 * 986, rel=0.02)
+
+
+def test_a_seed_gives_the_same_run_whatever_is_traced_and_however_it_is_cut_up():
+    whole = Probe("service", "-Xmx32m", seed=7).run(2).of(Pause)
+    pieces = Probe("service", "-Xmx32m -Xtgc:", seed=7)
+    while pieces.vm.time_s < 2.1:
+        pieces.run(0.0137).ti.flush_trace_data(pieces.thread)
+        pieces.ti.set_trace_options(pieces.thread, {"numa": len(pieces.events) % 2 == 0})
+    assert pieces.of(Pause)[: len(whole)] == whole
+    assert Probe("service", "-Xmx32m", seed=8).run(2).of(Pause) != whole
+
+
+def test_the_service_feeds_every_pane_within_eight_seconds_and_stays_healthy():
+    probe = Probe("service", "").run(8)
+    assert {type(event) for event in probe.events} >= {OPTIONS[name].record for name in MAIN_OPTIONS}
+    assert probe.of(trace.CompactionTrace)[0].reason == "micro fragmentation"
+    assert max(sum(pool.counts) for s in probe.of(trace.FreeListSummaryTrace) for pool in s.pools) > 1000
+    assert len({pause.safepoint.last_thread for pause in probe.of(Pause)}) >= 3
+
+    probe.events.clear()
+    pauses = probe.run(20).of(Pause)
+    assert 2 <= len(pauses) / 20 <= 6
+    assert 1 <= sum(pause.duration_ms for pause in pauses) / 200 <= 5
+    assert not any(pause.warnings for pause in pauses)
+
+
+def test_the_vms_own_memory_stops_growing():
+    probe = Probe("service", "-Xmx16m -Dsim.rate=20")
+
+    def own_bytes():
+        categories = {c.name: c.live_bytes_deep for c in probe.ti.get_memory_categories(probe.thread)}
+        return categories["JRE"] - categories["Java Heap"]
+
+    probe.run(10)
+    settled = own_bytes()
+    probe.run(25)
+    assert own_bytes() < 1.6 * settled < 8 * MIB
+
+
+@needs_corpus
+def test_collections_and_promotion_match_real_openj9():
+    rows = list(fidelity.comparisons(CORPUS))
+    assert len(rows) == 8
+    for row in rows:
+        assert abs(row.collections_error) < 0.05, row
+        assert abs(row.tenured_error) < 0.15, row
