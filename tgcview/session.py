@@ -2,18 +2,16 @@
 
 import threading
 from array import array
-from collections.abc import Callable
 from typing import Literal
 
 from tgcview.analysis.analyser import Analyser
 from tgcview.analysis.clock import Span
-from tgcview.analysis.columns import Columns, Row
+from tgcview.analysis.columns import Row
+from tgcview.analysis.query import Order, sort_key
 from tgcview.analysis.snapshot import Snapshot, Status, Window
 from tgcview.analysis.spool import BASE_CAPACITY, Entry, Spool
 from tgcview.errors import TgcviewError
 from tgcview.sources.base import Source
-
-Order = Literal["time", "pause", "stop", "kind", "cause", "before", "after"]
 
 
 class Session:
@@ -68,7 +66,7 @@ class Session:
         with self._lock:
             columns = self._analyser.run(run).columns
             rows = columns.between(*window)
-            return array("I", sorted(rows, key=_sort_key(columns, order), reverse=descending))
+            return array("I", sorted(rows, key=sort_key(columns, order), reverse=descending))
 
     def row(self, run: int, number: int) -> Row:
         with self._lock:
@@ -86,19 +84,3 @@ class Session:
             self._error, self._state = str(error), "failed"
         except Exception as error:  # The screen must not go on saying "live".
             self._error, self._state = f"Reading stopped on an internal error: {error!r}", "failed"
-
-
-def _sort_key(columns: Columns, order: Order) -> Callable[[int], float | str]:
-    if order == "kind":
-        return lambda row: columns.labels[columns.label[row]].what
-    if order == "cause":
-        return lambda row: columns.labels[columns.label[row]].cause or ""
-    column = {
-        "time": columns.at,
-        "pause": columns.duration_ms,
-        "stop": columns.time_to_stop_ms,
-        "before": columns.used_before_bytes,
-        "after": columns.used_after_bytes,
-    }[order]
-    # max() turns NaN, which would scramble the sort, into the lowest value.
-    return lambda row: max(-1.0, column[row])

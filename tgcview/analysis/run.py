@@ -80,7 +80,7 @@ class Run:
         extent, tally, columns = window or self.extent(), self.tally, self.columns
         start, end = extent or (0, 0)
         elapsed_ms = sum(max(0, min(b, end) - max(a, start)) for a, b in self.stretches()) * 1000
-        times = Summary(*map(self.clock.iso, extent or ()))
+        times = Summary(self.clock.iso(start), self.clock.iso(end)) if extent else Summary()
         if not self.counts_pauses:
             _, total, most = tally.traced_stops.get("all", (0, None, None))
             return msgspec.structs.replace(

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, pairwise
 
 from tgcview.analysis.columns import Columns, Kind
 from tgcview.analysis.summary import known
@@ -45,11 +45,7 @@ class Reducer:
         if not rows:
             return found
         width = 2.0 ** math.floor(math.log2(max(at[rows[-1]] - at[rows[0]], 0.001) / BUCKETS))
-        resumptions = [
-            start
-            for (_, end), (start, _) in zip(stretches, stretches[1:], strict=False)
-            if start - end > width
-        ]
+        resumptions = [start for (_, end), (start, _) in pairwise(stretches) if start - end > width]
         buckets, first = {}, rows.start
         while first < rows.stop:
             edge = (at[first] // width + 1) * width

@@ -85,6 +85,12 @@ class Tally:
     compaction_ms: float = 0
     recent_compactions: deque[tuple[float, Compaction]] = field(default_factory=lambda: deque(maxlen=RECENT))
 
+    timed_ms: float = 0
+    """The length of the collections that gave their CPU time."""
+    user_ms: float = 0
+    system_ms: float = 0
+    stall_ms: float | None = None
+
     heap: Heap | None = None
     swept_heap: tuple[float, Heap] | None = None
     """After the latest collection that measured dark matter."""
@@ -97,10 +103,10 @@ class Tally:
     traced_stops: Shares = field(default_factory=Shares)
 
     def copy(self) -> "Tally":
-        fields: dict[str, Any] = {name: getattr(self, name) for name in self.__slots__}
-        twin = Tally(
-            **{name: copy.copy(v) if isinstance(v, dict | list | deque) else v for name, v in fields.items()}
-        )
+        twin = copy.copy(self)
+        for name in self.__slots__:
+            if isinstance(value := getattr(self, name), dict | list | deque):
+                setattr(twin, name, copy.copy(value))
         twin.traces = {name: records.copy() for name, records in self.traces.items()}
         return twin
 
@@ -110,7 +116,8 @@ class Tally:
     def forget_history(self) -> None:
         """Keep the totals and the very latest, so that a thousand finished runs stay small."""
         self.longest = heapq.nlargest(1, self.longest)
-        for history in (self.recent, self.recent_compactions, *self.traces.values()):
+        histories: list[deque[Any]] = [self.recent, self.recent_compactions, *self.traces.values()]
+        for history in histories:
             while len(history) > 1:
                 history.popleft()
 
@@ -133,7 +140,8 @@ class Tally:
             self.stop_total_ms += stop_ms
             if stop_ms > self.stop_max_ms:
                 self.stop_max_ms = stop_ms
-            if safepoint.last_thread:
+            # With no thread to wait for, the VM names the one that asked.
+            if safepoint.last_thread and safepoint.threads != 0:
                 self.last_responders.add(safepoint.last_thread, stop_ms)
 
     def add_quanta(self, group: Quanta) -> None:
@@ -205,6 +213,12 @@ class Tally:
             self.compactions.add(compaction.reason or f"part of a {collection.type}", compaction.moved_bytes)
             self.compaction_ms += compaction.duration_ms or 0
             self.recent_compactions.append((at, compaction))
+        if collection.user_ms is not None:
+            self.timed_ms += collection.duration_ms or 0
+            self.user_ms += collection.user_ms
+            self.system_ms += collection.system_ms or 0
+            if collection.stall_ms is not None:
+                self.stall_ms = (self.stall_ms or 0) + collection.stall_ms
         if after := collection.after:
             self.heap = after
             if after.dark_matter_bytes is not None:

@@ -14,7 +14,10 @@ _STAMP = rf"\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?"
 _SYSLOG_STAMP = rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME}"
 _SENDER = r" [\w.-]{1,255} [\w./@-]{1,255}(?:\[\d+\])?:"
 _ORIGIN = r"(?:\[pod/[\w./-]{1,600}\]|[a-z][\w.-]{0,255} +\|) "
-_STAMPED = rf"(?:{_STAMP}(?: std(?:out|err) [FP]|{_SENDER}|:)?|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
+_STAMPED = (
+    rf"(?:{_STAMP}(?: std(?:out|err) [FP]|{_SENDER}|:)?"
+    rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
+)
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
 _PREFIX = re.compile(
     rf"^(?:(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}(?:{_STAMPED}(?:[ \t]|$))?|{_STAMPED}(?:[ \t]|$))",

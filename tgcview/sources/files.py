@@ -27,12 +27,12 @@ class FileSource(Source):
     def __init__(self, paths: Sequence[Path], *, follow: bool = False) -> None:
         """Refuses at once what can be seen to be of no use."""
         self._watch, self._follow = Watch(paths), follow
-        first = display_name(paths[0])
-        self.name = first if len(paths) == 1 else f"{first} and {len(paths) - 1} more"
         self._stamps = self._watch.asked_for()
         self._probes = [
             probe(path) if path in self._watch.files else _try_probe(path) for path in self._stamps
         ]
+        logs = (found.path for found in self._probes if found.kind == "log" and found.path in paths)
+        self.name = display_name(next(logs, paths[0])) + (f" +{len(paths) - 1}" if len(paths) > 1 else "")
         if not self._watch.pipes and not any(map(self._worth_reading, self._probes)):
             raise self._nothing_found()
         if follow:

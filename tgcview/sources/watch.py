@@ -58,7 +58,7 @@ class Watch:
     def current(self) -> dict[Path, Stamp]:
         siblings = self._siblings()
         # Rotation by renaming moves old files to new names.
-        known = {identity: head for identity, head in self._bystanders.values()}
+        known = dict(self._bystanders.values())
         fresh = {
             path: stamp
             for path, stamp in siblings.items()

@@ -83,6 +83,9 @@ class Series(NamedTuple):
     role: Role
     mark: str | None = None
     """Draws each point as this character, in place of a line."""
+    dashed: bool = False
+    sample: str = "⠒⠒"
+    """What the line looks like, for the legend."""
 
 
 @dataclass(frozen=True)
@@ -96,9 +99,35 @@ class Chart:
     ticks: Sequence[str]
     """Labels for evenly spaced times, from `start` to `end`."""
     top: float | None = None
+    decades: int = 0
+    """An even number of powers of ten makes the scale logarithmic."""
+    legend: bool = True
 
 
-Block = Figures | Bars | Columns | Table | Note | Chart
+class Node(NamedTuple):
+    label: str
+    weight: float
+    cells: Sequence[str]
+    children: Sequence["Node"] = ()
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Where there is too little room, the heaviest nodes are the ones that show."""
+
+    headers: Sequence[str]
+    roots: Sequence[Node]
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Someone else's text, line for line."""
+
+    title: str
+    text: str
+
+
+Block = Figures | Bars | Columns | Table | Note | Chart | Tree | Verbatim
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ MAX_TAGS = 20_000
 MAX_CHARACTERS = 8 << 20
 
 _IN_PAUSE = frozenset(
-    "exclusive-start af-start af-end sys-start sys-end gc-start gc-end allocation-stats allocation-taxation"
-    " allocation-satisfied allocation-unsatisfied percolate-collect concurrent-global-final"
-    " concurrent-collection-start concurrent-collection-end exclusive-end".split()
+    "exclusive-start af-start af-end sys-start sys-end gc-start gc-end allocation-stats"
+    " allocation-taxation allocation-satisfied allocation-unsatisfied percolate-collect"
+    " concurrent-global-final concurrent-collection-start concurrent-collection-end exclusive-end".split()
 )
 STANZAS = _IN_PAUSE | frozenset(
-    "initialized cycle-start cycle-end cycle-continue gc-op mem-info heap-resize heap-fixup event warning"
-    " concurrent-kickoff concurrent-start concurrent-end concurrent-halted concurrent-aborted"
+    "initialized cycle-start cycle-end cycle-continue gc-op mem-info heap-resize heap-fixup event"
+    " warning concurrent-kickoff concurrent-start concurrent-end concurrent-halted concurrent-aborted"
     " trigger-start trigger-end out-of-memory af sys con gc".split()
 )
 _PARENTS = {
@@ -34,9 +34,9 @@ _PARENTS = {
     "warning": STANZAS,
 }
 _PARTS = frozenset(
-    "attribute vmargs vmarg response-info mem remembered-set allocated-bytes largest-consumer scavenger-info"
-    " memory-copied copy-failed references finalization compact-info classunload-info kickoff quanta syncgc-info"
-    " nursery tenured soa loa timesms flipped".split()
+    "attribute vmargs vmarg response-info mem remembered-set allocated-bytes largest-consumer"
+    " scavenger-info memory-copied copy-failed references finalization compact-info classunload-info"
+    " kickoff quanta syncgc-info nursery tenured soa loa timesms flipped".split()
 )
 KNOWN = STANZAS | _PARTS | {"verbosegc"}
 _VERSION = re.compile(r'\sversion="([^"]*)"')

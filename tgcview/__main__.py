@@ -1,0 +1,3 @@
+from tgcview.cli import main
+
+main()

@@ -1,0 +1,32 @@
+"""Reports for Python programs."""
+
+from collections.abc import Sequence
+from os import PathLike, fspath
+
+
+def report(
+    *sources: str | PathLike[str],
+    format: str = "text",
+    since: str | None = None,
+    until: str | None = None,
+    tz: str | None = None,
+    run: int | None = None,
+    duration: str | None = None,
+    seed: int | None = None,
+    vm_options: Sequence[str] = (),
+) -> str:
+    """What `tgcview report` prints for the same arguments. Bad input is a TgcviewError."""
+    from tgcview import reports
+    from tgcview.request import Request
+
+    request = Request(
+        sources=[fspath(source) for source in sources],
+        since=since,
+        until=until,
+        tz=tz,
+        run=run,
+        duration=duration,
+        seed=seed,
+        vm_options=vm_options,
+    )
+    return reports.render(request.read_all(), format)

@@ -1,0 +1,81 @@
+"""The VM, its runs, its incidents, and what in the input was not understood."""
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels.pane import Pane, figures
+from tgcview.widgets.blocks import Block, Content, Note, Table, Verbatim
+
+_MAX_ROWS = 100
+
+
+def build(snapshot: Snapshot) -> Content:
+    vm, summary = snapshot.vm, snapshot.summary
+    blocks: list[Block] = [Note(snapshot.status.error, "critical")] if snapshot.status.error else []
+    if vm:
+        blocks.append(
+            figures(
+                ("VM", f"{vm.family} {vm.version or ''}".strip()),
+                ("policy", policy(snapshot) or units.ABSENT),
+                ("heap limit", units.size(vm.max_heap_bytes)),
+                ("initial heap", units.size(vm.initial_heap_bytes)),
+                ("from", (summary.start or units.ABSENT).replace("T", " ")),
+                ("to", (summary.end or units.ABSENT).replace("T", " ")),
+            )
+        )
+    incidents = [
+        f"{units.ABSENT if at is None else snapshot.clock.stamp(at)}  {incident.title}"
+        + "".join(f"\n    {p}" for p in incident.paths)
+        for at, incident in snapshot.incidents
+    ]
+    blocks += [Verbatim("Incidents and their dumps", "\n".join(incidents))] if incidents else []
+    if len(snapshot.runs) > 1:
+        blocks.append(runs_table(snapshot, _MAX_ROWS))
+    if snapshot.skipped:
+        places = [f"{skipped.file}:{skipped.line}: {skipped.reason}" for skipped in snapshot.skipped]
+        blocks.append(
+            Verbatim(f"Skipped: {units.plural(snapshot.skipped_lines, 'line')}, such as", "\n".join(places))
+        )
+    arguments = (
+        [Verbatim("Arguments, with secrets masked", "\n".join(vm.arguments[:1000]))]
+        if vm and vm.arguments
+        else []
+    )
+    return Content(blocks, arguments)
+
+
+def policy(snapshot: Snapshot) -> str | None:
+    vm = snapshot.vm
+    return (
+        f"{vm.policy} (concurrent scavenge)" if vm and vm.concurrent_scavenge else vm.policy if vm else None
+    )
+
+
+def runs_table(snapshot: Snapshot, most: int | None = None) -> Table:
+    rows = [
+        (
+            f"{'▶ ' if run.key == snapshot.run else ''}{number}",
+            (run.summary.start or units.ABSENT)[:19].replace("T", " "),
+            units.span(run.summary.elapsed_ms / 1000 if run.summary.elapsed_ms else None),
+            units.count(run.summary.pause_count),
+            units.percent(run.summary.gc_overhead_percent),
+            units.millis(run.summary.pause_max_ms),
+            " ".join(filter(None, (run.vm.policy, run.vm.workload))) if run.vm else "",
+        )
+        for number, run in enumerate(snapshot.runs, 1)
+    ]
+    title = f"{len(rows):,} runs" + (f", the last {most}" if most and len(rows) > most else "")
+    return Table(
+        title,
+        ("Run", "Start", "Covers", "Pauses", "GC", "Longest", "VM"),
+        rows[-(most or len(rows)) :],
+        "><>>>><",
+    )
+
+
+PANE = Pane(
+    "about",
+    "VM and input",
+    build,
+    "Which VM this is and how it was started, the errors and dumps that it announced, and the lines of the input"
+    " that were not understood. A run is one lifetime of one VM.",
+)

@@ -1,0 +1,87 @@
+"""How fast the application allocates, and which threads do it."""
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.trace import AllocationTrace
+from tgcview.panels.pane import Pane, figures, history, remedy
+from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
+
+
+def build(snapshot: Snapshot) -> Content:
+    tally = snapshot.tally
+    records = tally.records("allocation", AllocationTrace)
+    traced, non_tlh, traced_discards = tally.traced_allocation
+    if tally.allocations:
+        total, tlh, discarded = tally.allocated_bytes, tally.tlh_bytes, tally.discarded_bytes
+    elif records:
+        total, tlh, discarded = traced, traced - non_tlh, traced_discards
+    elif snapshot.summary.pause_count:
+        return nothing("This log does not count allocation.", remedy(snapshot, "allocation"))
+    else:
+        return nothing(
+            "No allocation figures yet.",
+            "They come with each collection, from verbose GC or -Xtgc:allocation.",
+        )
+    title, threads, whole = ("Top threads", tally.traced_threads, traced)
+    if not threads:
+        title, threads, whole = ("Largest consumers", tally.top_threads, total)
+    bars = [
+        Bar(name, amount, units.share(amount, whole))
+        for name, _, amount, _ in threads.by_total()[:12]
+        if amount
+    ]
+    rates = _rates(snapshot)
+    overview: list[Block] = [
+        figures(
+            ("rate", units.rate(snapshot.per_second(total))),
+            ("in TLHs", units.share(tlh, total)),
+            ("total", units.size(total)),
+            ("wasted", units.share(discarded, total)),
+        ),
+        Bars(title, bars),
+        history("Rate", rates, units.rate)
+        if rates
+        else history("Per collection", [r.total_bytes for r in records], units.size),
+    ]
+    if not records:
+        note = "Verbose GC names only each collection's largest consumer, so these shares are lower bounds. "
+        return Content(overview, [Note(note + remedy(snapshot, "allocation", gives="every thread"))])
+    rows = [
+        (
+            t.name,
+            units.size(t.total_bytes),
+            units.count(t.tlh_count),
+            units.size(t.refresh_size_bytes),
+            units.size(t.non_tlh_bytes),
+            units.size(t.discarded_bytes),
+        )
+        for t in sorted(records[-1].threads, key=lambda thread: -thread.total_bytes)[:30]
+    ]
+    headers = ("Thread", "Allocated", "TLHs", "Next TLH", "Outside TLHs", "Wasted")
+    return Content(overview, [Table("Before the latest collection", headers, rows)])
+
+
+def _rates(snapshot: Snapshot) -> list[float]:
+    """Bytes a second between collections. Those that come back to back count as one."""
+    rates, since, allocated = [], None, 0
+    for at, pause in snapshot.tally.recent:
+        amounts = [c.allocation.total_bytes for c in pause.collections if c.allocation]
+        allocated += sum(amounts)
+        if amounts and since is None:
+            since, allocated = at, 0
+        elif amounts and since is not None and at - since >= 0.05:
+            rates.append(allocated / (at - since))
+            since, allocated = at, 0
+    return rates
+
+
+PANE = Pane(
+    "allocation",
+    "Allocation",
+    build,
+    "The faster the application allocates, the more often the collector runs. Most objects are cut from a"
+    " thread-local heap (TLH), which needs no lock; a low share in TLHs means many large arrays. Wasted is the ends"
+    " of TLHs that were thrown away. Start with the threads at the top of the list.",
+    "1",
+    ("allocation",),
+)

@@ -1,0 +1,82 @@
+"""The process's CPU load and memory sizes or, from a log, the CPU time of the collector."""
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels.pane import Pane, figures, history
+from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Role, nothing
+
+
+def build(snapshot: Snapshot) -> Content:
+    if snapshot.process:
+        return _process(snapshot)
+    tally, vm = snapshot.tally, snapshot.vm
+    machine = figures(
+        ("CPUs", units.count(vm.cpus if vm else None)),
+        ("GC threads", units.count(vm.gc_threads if vm else None)),
+        ("memory", units.size(vm.physical_memory_bytes if vm else None)),
+        ("container memory", units.size(vm.container_limit_bytes if vm else None)),
+        ("container CPUs", f"{vm.container_cpus:g}" if vm and vm.container_cpus else units.ABSENT),
+    )
+    if snapshot.status.kind != "log":
+        return nothing("No reading yet.", "A load needs two samples.")
+    absent = Note("A log has no process or system load.")
+    if not tally.timed_ms:
+        return Content([machine, absent], empty=not machine.items)
+    parts: list[tuple[str, float | None, Role]] = [
+        ("user", tally.user_ms, "first"),
+        ("system", tally.system_ms, "second"),
+        ("stalled", tally.stall_ms, "third"),
+    ]
+    busy = figures(("CPUs busy during GC", f"{(tally.user_ms + tally.system_ms) / tally.timed_ms:.1f}"))
+    bars = [Bar(name, ms, units.millis(ms), role) for name, ms, role in parts if ms is not None]
+    return Content([machine, Bars("Time of the GC threads", bars), busy, absent])
+
+
+def _process(snapshot: Snapshot) -> Content:
+    latest = snapshot.process[-1]
+    own = [sample.cpu_percent for sample in snapshot.process if sample.cpu_percent is not None]
+    system = [
+        sample.system_cpu_percent for sample in snapshot.process if sample.system_cpu_percent is not None
+    ]
+    loads: list[tuple[str, list[float], Role]] = [("process", own, "first"), ("system", system, "second")]
+    overview: list[Block] = [
+        Bars(
+            "",
+            [
+                Bar(name, values[-1], units.percent(values[-1]), role, 100)
+                for name, values, role in loads
+                if values
+            ],
+        ),
+        figures(
+            ("resident", units.size(latest.rss_bytes)),
+            ("virtual", units.size(latest.virtual_bytes)),
+            ("private", units.size(latest.private_bytes)),
+            ("free RAM", units.size(latest.free_physical_bytes)),
+        ),
+        history("Process load", own[-120:], units.percent),
+    ]
+    detail: list[Block] = [
+        history("System load", system[-120:], units.percent, "second"),
+        history(
+            "Resident", [s.rss_bytes for s in snapshot.process if s.rss_bytes is not None][-120:], units.size
+        ),
+    ]
+    if snapshot.status.kind == "simulated":
+        detail.append(
+            Note(
+                "These are real readings of the process that runs the simulation, not of the heap that it models."
+            )
+        )
+    return Content(overview, detail)
+
+
+PANE = Pane(
+    "cpu",
+    "CPU",
+    build,
+    "Loads are shares of all the machine's CPUs. Resident is the memory that the process holds in RAM; private is"
+    " its virtual size less shared pages, so it can be larger. A log has none of these, and shows the time of the"
+    " GC threads instead: much system time means paging, and fewer busy CPUs than GC threads means that they"
+    " waited for work or for a CPU.",
+)

@@ -1,0 +1,109 @@
+"""Heap occupancy over time, and how full each space is now."""
+
+from tgcview import units
+from tgcview.analysis.series import Point
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.gc import Heap
+from tgcview.events.vm import HeapSample
+from tgcview.panels.pane import Pane, figures
+from tgcview.widgets.blocks import Bar, Bars, Block, Chart, Content, Role, Series, Table, nothing
+from tgcview.widgets.scale import axis_top
+
+_MARKS: dict[str, tuple[str, Role]] = {
+    "dump": ("▼", "warning"),
+    "crash": ("×", "critical"),
+    "out-of-memory": ("×", "critical"),
+}
+
+
+def build(snapshot: Snapshot) -> Content:
+    points, samples = snapshot.points, snapshot.heap_samples
+    last_pause = next((point[0] for point in reversed(points.used) if point), float("-inf"))
+    later = [(at, sample) for at, sample in samples if at > last_pause]
+    used: list[Point | None] = [*points.used, *((at, sample.used_bytes) for at, sample in later)]
+    committed: list[Point | None] = [*points.committed, *((at, sample.total_bytes) for at, sample in later)]
+    if not snapshot.window or not used:
+        if snapshot.summary.pause_count is None and snapshot.runs:
+            return nothing(
+                "This input has no heap sizes.", "Start the JVM with -Xverbosegclog:gc.xml and give that log."
+            )
+        return nothing("No collection yet.", "The heap is drawn from the first one on.")
+    limit = snapshot.vm.max_heap_bytes if snapshot.vm else None
+    highest = max(point[1] for point in (*used, *committed) if point)
+    top = limit if limit and highest <= limit <= 1.5 * highest else axis_top(highest, "bytes")
+    series = [
+        Series("committed", committed, "muted", dashed=True, sample="⠂⠂"),
+        Series("used", used, "first", sample="⡠⠊")
+        if points.used or len(used) > 9
+        else Series("used", used, "first", "●"),
+        Series("after GC", points.floor, "second"),
+    ]
+    for kind, (mark, role) in _MARKS.items():
+        marks = [(at, top) for at, incident in snapshot.incidents if incident.kind == kind and at is not None]
+        series.append(Series(kind.replace("-", " "), marks, role, mark))
+    start, end = snapshot.window
+    heap = snapshot.tally.heap
+    gauges = _sample_gauges(later[-1][1]) if later else _heap_gauges(heap) if heap else []
+    floors = [point[1] for point in points.floor if point and start <= point[0] <= end]
+    detail: list[Block] = [
+        figures(
+            ("limit", units.size(limit)),
+            ("committed", units.size(next((point[1] for point in reversed(committed) if point), None))),
+            ("peak used", units.size(max(point[1] for point in used if point))),
+            ("lowest after GC", units.size(min(floors, default=None))),
+            ("latest after GC", units.size(floors[-1] if floors else None)),
+        ),
+        Table(
+            "Resizes",
+            ("What and why", "Times", "In all"),
+            [
+                (why, units.count(times), units.size(total))
+                for why, times, total, _ in snapshot.tally.resizes.by_total()[:20]
+            ],
+        ),
+    ]
+    return Content(
+        [Chart(series, start, end, "bytes", snapshot.clock.ticks(start, end), top), Bars("", gauges)], detail
+    )
+
+
+def gauge(label: str, used: int | None, total: int | None, role: Role = "first") -> list[Bar]:
+    if used is None or not total:
+        return []
+    return [Bar(label, used, _out_of(max(0, used), total), role, total)]
+
+
+def _out_of(used: int, total: int) -> str:
+    part, whole = units.size(used), units.size(total)
+    return f"{part.removesuffix(' ' + whole.split()[1])} / {whole}"
+
+
+def _sample_gauges(sample: HeapSample) -> list[Bar]:
+    spaces = gauge("nursery", sample.nursery_used_bytes, sample.nursery_total_bytes)
+    spaces += gauge("tenure", sample.tenure_used_bytes, sample.tenure_total_bytes, "second")
+    return spaces or gauge("heap", sample.used_bytes, sample.total_bytes)
+
+
+def _heap_gauges(heap: Heap) -> list[Bar]:
+    spaces = []
+    if heap.nursery_total_bytes and heap.nursery_free_bytes is not None:
+        total = heap.nursery_total_bytes - (heap.survivor_total_bytes or 0)
+        spaces += gauge(
+            "nursery" if heap.tenure_total_bytes else "eden", total - heap.nursery_free_bytes, total
+        )
+    if heap.tenure_total_bytes and heap.tenure_free_bytes is not None:
+        return spaces + gauge(
+            "tenure", heap.tenure_total_bytes - heap.tenure_free_bytes, heap.tenure_total_bytes, "second"
+        )
+    return spaces + gauge("heap", heap.used_bytes, heap.total_bytes, "second")
+
+
+PANE = Pane(
+    "heap",
+    "Heap",
+    build,
+    "Used memory climbs as the application allocates and drops at each collection. The line under it is what each"
+    " collection left. If that floor keeps rising across global collections, live data is growing: a leak, or a"
+    " cache that is still filling. Committed is what the VM has taken from the system. The gauges show each space"
+    " at the latest reading, which in a log is just after a collection.",
+)

@@ -1,0 +1,79 @@
+"""What every pane has."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.options import OPTIONS
+from tgcview.widgets.blocks import Columns, Content, Figure, Figures, Note, Role, nothing
+
+
+@dataclass(frozen=True)
+class Pane:
+    name: str
+    title: str
+    build: Callable[[Snapshot], Content]
+    help: str
+    key: str | None = None
+    options: tuple[str, ...] = ()
+    """The trace options behind it."""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.key} {self.title}" if self.key else self.title
+
+    def is_off(self, snapshot: Snapshot) -> bool:
+        return (
+            bool(self.options) and snapshot.enabled is not None and snapshot.enabled.isdisjoint(self.options)
+        )
+
+    def content(self, snapshot: Snapshot) -> Content:
+        if self.is_off(snapshot):
+            return nothing(
+                "off", f"Turn it on with {f'key {self.key} or ' if self.key else ''}{flag(*self.options)}."
+            )
+        content = self.build(snapshot)
+        if self.options and snapshot.tally_is_partial:
+            note = Note(
+                f"From the last {units.span(snapshot.tally_s)} of the window. Zoom in to see earlier detail."
+            )
+            return replace(content, overview=[note, *content.overview])
+        return content
+
+
+def flag(*options: str) -> str:
+    return f"-Xtgc:{','.join(options)}"
+
+
+def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
+    """How to get an option's data, as far as that is up to the user."""
+    policy = snapshot.vm.policy if snapshot.vm else None
+    options = tuple(name for name in options if policy is None or policy in OPTIONS[name].policies)
+    if not options:
+        return f"Under the {policy} policy, -Xtgc has nothing to add here."
+    if snapshot.enabled is not None:
+        return "It fills as collections happen."
+    if snapshot.vm and any(
+        name.lower() in a.lower() for a in snapshot.vm.arguments if "-Xtgc" in a for name in options
+    ):
+        return f"The JVM ran with {flag(options[0])}: give that output too{gives and f', for {gives}'}."
+    return f"Start the JVM with {flag(*options)}{gives and f' for {gives}'}."
+
+
+def figures(*items: tuple[str, str] | tuple[str, str, Role]) -> Figures:
+    """Those that the source gives."""
+    return Figures([Figure(*item) for item in items if item[1] != units.ABSENT])
+
+
+def history(
+    title: str,
+    values: Sequence[float],
+    write: Callable[[float], str],
+    role: Role = "first",
+    top: float | None = None,
+) -> Columns:
+    """Empty, and so not drawn, until there is something to compare."""
+    if len(values) < 2:
+        return Columns(title, (), "")
+    return Columns(f"{title}, last {len(values)}", values, f"peak {write(max(values))}", role=role, top=top)

@@ -1,0 +1,168 @@
+"""The first screen: the charts, and as many panes under them as there is room for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Grid, Horizontal
+from textual.content import Content as Styled
+
+from tgcview.panels.catalogue import CHARTS, OVERVIEW, PROCESS, TRACED
+from tgcview.panels.pane import Pane
+from tgcview.panels.screens.base import Page
+from tgcview.panels.screens.chrome import Key, View
+from tgcview.panels.screens.zoom import Zoom, content_of
+from tgcview.widgets.blocks import Chart, Content
+from tgcview.widgets.canvas import Canvas
+from tgcview.widgets.chart import draw_legend
+from tgcview.widgets.draw import draw
+from tgcview.widgets.line import Line, length
+
+_LOWER = TRACED + PROCESS
+_PANE_ROWS = 9
+_THREE_ACROSS = 117
+_SHORT = {
+    "Allocation": "Alloc",
+    "Scavenger": "Scav",
+    "Compaction": "Compact",
+    "Free list": "Free",
+    "Exclusive access": "Stop",
+    "Memory categories": "Memory",
+}
+
+
+class PaneView(Canvas):
+    def __init__(self, pane: Pane) -> None:
+        super().__init__(id=pane.name, classes="frame")
+        self.pane = pane
+        self.border_title = pane.heading
+        self._legend: Line = []
+
+    def show(self, view: View) -> None:
+        content = content_of(self.pane, view)
+        self.set_class(content.empty, "empty")
+        self.paint(partial(self._lines_of, content))
+
+    def _lines_of(self, content: Content, width: int, height: int) -> list[Line]:
+        blocks, legend = list(content.overview), []
+        if blocks and isinstance(chart := blocks[0], Chart):
+            # In the border, the legend costs the chart no line.
+            blocks[0], legend = replace(chart, legend=False), draw_legend(chart, width)
+        if legend != self._legend:
+            self._legend = legend
+            pieces = [
+                (text if number else text.lstrip(), f"$role-{role}")
+                for number, (text, role) in enumerate(legend)
+            ]
+            self.border_subtitle = Styled.assemble(*pieces)
+        if not content.empty:
+            return draw(blocks, width, height)
+        lines = draw(blocks, min(width, 64), height)
+        centred: list[Line] = [[(" " * ((width - length(line)) // 2), "text"), *line] for line in lines]
+        return [[] for _ in range((height - len(lines)) // 2)] + centred
+
+
+class Overview(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab,down", "step(1)"),
+        Binding("shift+tab,up", "step(-1)"),
+        Binding("enter", "zoom"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._panes = {pane: PaneView(pane) for pane in OVERVIEW}
+        self._pages: list[Sequence[Pane]] = [_LOWER]
+        self._page: Sequence[Pane] = _LOWER
+        self._lower = _LOWER[0]
+        self._tab_ends: list[int] = []
+        self.chosen = OVERVIEW[0]
+
+    def body(self) -> ComposeResult:
+        yield Horizontal(*(self._panes[pane] for pane in CHARTS), id="charts")
+        yield Canvas(id="notice")
+        yield Canvas(id="tabs")
+        yield Grid(*(self._panes[pane] for pane in _LOWER), id="panes")
+
+    def keys(self) -> Sequence[Key]:
+        first = [
+            ("tab", "panes"),
+            ("enter", "zoom"),
+            ("1-6", "trace" if self.view.traceable else "hide"),
+            ("c", "collections"),
+            ("e", "export"),
+        ]
+        return [*first, ("t", "all options"), ("space", "freeze"), ("+ - ← →", "time"), *self.view.keys]
+
+    def update(self) -> None:
+        self.topic = (self.chosen.title, self.chosen.help)
+        for pane, widget in self._panes.items():
+            widget.set_class(pane is self.chosen, "chosen")
+            if widget.display:
+                widget.show(self.view)
+        if len(self._pages) > 1:
+            self.query_one("#tabs", Canvas).paint(lambda width, _: [self._tabs(width)])
+
+    def choose(self, pane: Pane) -> None:
+        self.chosen = pane
+        self._lower = pane if pane in _LOWER else self._lower
+        self._arrange()
+
+    def action_step(self, by: int) -> None:
+        self.choose(OVERVIEW[(OVERVIEW.index(self.chosen) + by) % len(OVERVIEW)])
+
+    def action_zoom(self) -> None:
+        self.app.push_screen(Zoom(self.view, self.chosen, self.choose))
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, PaneView):
+            self.choose(event.widget.pane)
+            if event.chain > 1:
+                self.action_zoom()
+        elif event.widget and event.widget.id == "tabs":
+            self.choose(
+                next(
+                    (pane for pane, end in zip(_LOWER, self._tab_ends, strict=False) if event.screen_x < end),
+                    self.chosen,
+                )
+            )
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        width, height = self.app.size
+        across = 3 if width >= _THREE_ACROSS else 2
+        rows = [TRACED[n : n + across] for n in range(0, len(TRACED), across)] + [PROCESS]
+        fitting = max(1, min(len(rows), (height - 14) // _PANE_ROWS))
+        self._pages = [
+            [pane for row in rows[n : n + fitting] for pane in row] for n in range(0, len(rows), fitting)
+        ]
+        self._page = next(page for page in self._pages if self._lower in page)
+        self.query_one("#tabs").display = len(self._pages) > 1
+        self.query_one("#charts").styles.height = max(6, (height - 3) // (fitting + 1) + (fitting > 1))
+        self.query_one("#panes").styles.grid_size_rows = sum(row[0] in self._page for row in rows)
+        for pane in _LOWER:
+            self._panes[pane].display = pane in self._page
+            self._panes[pane].styles.column_span = 4 if across == 3 and pane is PROCESS[1] else 6 // across
+        self.update()
+
+    def _tabs(self, width: int) -> Line:
+        for short in (False, True):
+            line: Line = []
+            self._tab_ends = []
+            for pane in _LOWER:
+                name = (
+                    pane.heading.replace(pane.title, _SHORT.get(pane.title, pane.title))
+                    if short
+                    else pane.heading
+                )
+                line.append((f"[{name}]", "accent") if pane in self._page else (f" {name} ", "muted"))
+                self._tab_ends.append(length(line))
+            if length(line) <= width:
+                break
+        return line

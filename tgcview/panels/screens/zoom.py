@@ -1,0 +1,74 @@
+"""One pane on the whole screen, with its detail."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from tgcview.panels.catalogue import OVERVIEW
+from tgcview.panels.pane import Pane
+from tgcview.panels.screens.base import Sheet
+from tgcview.panels.screens.chrome import Key, View
+from tgcview.widgets import tables
+from tgcview.widgets.blocks import Chart, Content, Tree, nothing
+from tgcview.widgets.draw import draw
+
+
+def content_of(pane: Pane, view: View) -> Content:
+    if pane.options and view.hidden.issuperset(pane.options):
+        return nothing(
+            "off",
+            f"Key {pane.key} shows it again. Only the view is off: a log cannot change what was traced.",
+        )
+    return pane.content(view.snapshot)
+
+
+class Zoom(Sheet):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "step(1)"), Binding("shift+tab", "step(-1)")]
+
+    def __init__(self, view: View, pane: Pane, stepped: Callable[[Pane], None] | None = None) -> None:
+        """With `stepped`, tab goes on to the overview's next pane, and tells it."""
+        super().__init__(view)
+        self._pane, self._stepped = pane, stepped
+        self._folded: set[tables.Path] = set()
+        self._branches: list[tables.Branch] = []
+
+    def keys(self) -> Sequence[Key]:
+        keys = [("esc", "back"), ("↑ ↓", "scroll"), *([("enter", "fold")] if self._branches else [])]
+        return [
+            *keys,
+            *([("tab", "next pane")] if self._stepped else []),
+            ("+ - ← →", "time"),
+            ("e", "export"),
+        ]
+
+    def update(self) -> None:
+        pane, width = self._pane, self.lines.width
+        self.topic = (pane.title, pane.help)
+        self.set_title(pane.heading)
+        content = content_of(pane, self.view)
+        first, detail = next(iter(content.overview), None), draw(content.detail, width)
+        self._branches = list(tables.branches(first.roots, self._folded)) if isinstance(first, Tree) else []
+        self.lines.cursor = (self.lines.cursor or 0) if self._branches else None
+        heading = []
+        if isinstance(first, Tree):
+            heading, *lines = tables.draw_tree(first, self._folded, width)
+        else:
+            height = self.lines.size.height
+            room = max(height - len(detail) - 1, min(height - 2, max(14, height * 3 // 5)))
+            lines = draw(content.overview, width, room if isinstance(first, Chart) else None)
+        self.set_heading([heading] if heading else [])
+        lines += [[], *detail] if detail else []
+        self.lines.show(len(lines), lines.__getitem__)
+
+    def action_choose(self) -> None:
+        if self.lines.cursor is not None and self.lines.cursor < len(self._branches):
+            self._folded ^= {self._branches[self.lines.cursor].path}
+            self.update()
+
+    def action_step(self, by: int) -> None:
+        if self._stepped:
+            self._pane = OVERVIEW[(OVERVIEW.index(self._pane) + by) % len(OVERVIEW)]
+            self._stepped(self._pane)
+            self.lines.scroll_home(animate=False)
+            self.show(self.view)

@@ -1,0 +1,97 @@
+"""A Snapshot as text, Markdown, JSON or HTML."""
+
+import itertools
+import os
+import time
+from importlib import import_module
+from pathlib import Path
+
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.errors import TgcviewError
+
+FORMATS = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt"}
+EXTENSIONS = {extension: name for name, extension in FORMATS.items()} | {
+    ".htm": "html",
+    ".markdown": "markdown",
+}
+
+
+def check_format(format: str) -> None:
+    if format not in FORMATS:
+        raise TgcviewError(f"'{format}' is not a report format. Choose from {', '.join(FORMATS)}.")
+
+
+def render(snapshot: Snapshot, format: str) -> str:
+    check_format(format)
+    text: str = import_module(f"{__name__}.as_{format}").render(snapshot)
+    return text
+
+
+def format_of(path: Path) -> str:
+    if path.suffix.lower() not in EXTENSIONS:
+        raise TgcviewError(
+            f"Cannot tell a format from '{path.name}'. End it in {', '.join(FORMATS.values())}."
+        )
+    return EXTENSIONS[path.suffix.lower()]
+
+
+def fresh_path() -> Path:
+    """A name in the current folder that is not taken."""
+    stem = time.strftime("tgcview-%Y%m%d-%H%M%S")
+    names = (f"{stem}{f'-{n}' if n > 1 else ''}.html" for n in itertools.count(1))
+    return Path(next(name for name in names if not os.path.lexists(name)))
+
+
+def check_writable(path: Path) -> None:
+    """So that a long read does not end in a report that cannot be saved."""
+    try:
+        if path.is_dir():
+            raise TgcviewError(f"Cannot write {path}: it is a folder. Give a file name.")
+        if not _is_special(path):
+            trial = _temporary(path.resolve())
+            trial.touch(exist_ok=False)
+            trial.unlink()
+    except (OSError, RuntimeError) as error:
+        raise _unwritable(path, error) from None
+
+
+def write(snapshot: Snapshot, path: Path, format: str | None = None) -> None:
+    """The file is either whole or as it was."""
+    data = render(snapshot, format or format_of(path)).encode(errors="replace")
+    check_writable(path)
+    target = path.resolve()
+    temporary = _temporary(target)
+    try:
+        if _is_special(path):
+            path.write_bytes(data)
+            return
+        try:
+            with temporary.open("xb") as file:
+                if target.exists():
+                    os.fchmod(file.fileno(), target.stat().st_mode & 0o777)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _is_special(path: Path) -> bool:
+    """A device or a pipe is written to, never replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _temporary(path: Path) -> Path:
+    return path.with_name(f".tgcview-{os.urandom(6).hex()}.tmp")
+
+
+def _unwritable(path: Path, error: Exception) -> TgcviewError:
+    reason = (
+        "its folder does not exist"
+        if isinstance(error, FileNotFoundError)
+        else getattr(error, "strerror", None)
+    )
+    return TgcviewError(f"Cannot write {path}: {(reason or str(error)).lower()}.")

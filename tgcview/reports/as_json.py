@@ -1,0 +1,127 @@
+"""A report for programs. docs/reports.md defines each field; none is ever removed or renamed."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from tgcview.analysis.columns import describe
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.analysis.summary import rounded
+from tgcview.analysis.tally import Shares
+from tgcview.events.vm import VmInfo
+
+SCHEMA = 1
+_MAX_NAMES = 50
+_PROCESS = (
+    "cpu_percent",
+    "system_cpu_percent",
+    "rss_bytes",
+    "virtual_bytes",
+    "private_bytes",
+    "free_physical_bytes",
+)
+
+
+def render(snapshot: Snapshot) -> str:
+    return json.dumps(data(snapshot), indent=2) + "\n"
+
+
+def data(snapshot: Snapshot) -> dict[str, Any]:
+    traces = snapshot.tally.traces
+    # An export from a zoomed dashboard holds what is on the screen.
+    runs = (
+        [(snapshot.vm, snapshot.summary)]
+        if snapshot.zoomed
+        else [(run.vm, run.summary) for run in snapshot.runs]
+    )
+    counts = snapshot.tally.trace_counts if snapshot.zoomed else snapshot.trace_counts
+    process = snapshot.process[-1] if snapshot.process else None
+    report = {
+        "schema": SCHEMA,
+        "source": {
+            "kind": snapshot.status.kind,
+            "name": snapshot.status.name,
+            "error": snapshot.status.error,
+        },
+        "vm": _vm(runs[-1][0] if runs else None),
+        "summary": snapshot.summary if snapshot.zoomed else snapshot.overall,
+        "runs": [{"vm": _vm(vm), "summary": summary} for vm, summary in runs],
+        "trace": {
+            name: {"records": count, "latest": _untagged(traces[name][-1]) if traces.get(name) else None}
+            for name, count in counts.items()
+        },
+        "process": {name: getattr(process, name, None) for name in _PROCESS},
+        "memory_categories": snapshot.memory.roots if snapshot.memory else (),
+        "findings": (),
+        "incidents": [
+            {
+                "time": None if at is None else snapshot.clock.iso(at),
+                "kind": i.kind,
+                "title": i.title,
+                "paths": i.paths,
+            }
+            for at, i in snapshot.incidents
+        ],
+        "detail": _detail(snapshot),
+        "skipped": {
+            "lines": snapshot.skipped_lines,
+            "examples": [{"file": s.file, "line": s.line, "reason": s.reason} for s in snapshot.skipped],
+        },
+    }
+    built: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(report))
+    return built
+
+
+def _vm(vm: VmInfo | None) -> dict[str, object]:
+    names = (
+        "family",
+        "version",
+        "policy",
+        "max_heap_bytes",
+        "initial_heap_bytes",
+        "gc_threads",
+        "cpus",
+        "container_limit_bytes",
+        "container_cpus",
+        "arguments",
+    )
+    return {name: getattr(vm, name, None) for name in names}
+
+
+def _untagged(record: object) -> dict[str, Any]:
+    return {name: value for name, value in msgspec.to_builtins(record).items() if name != "event"}
+
+
+def _detail(snapshot: Snapshot) -> dict[str, object]:
+    tally, clock = snapshot.tally, snapshot.clock
+    latest = tally.heap
+    sample = snapshot.heap_samples[-1][1] if snapshot.heap_samples else None
+    heap = latest or sample
+    return {
+        "run": next((n for n, run in enumerate(snapshot.runs, 1) if run.key == snapshot.run), None),
+        "heap_used_bytes": heap.used_bytes if heap else None,
+        "heap_committed_bytes": heap.total_bytes if heap else None,
+        "tenure_free_bytes": latest.tenure_free_bytes if latest else None,
+        "dark_matter_bytes": tally.swept_heap[1].dark_matter_bytes if tally.swept_heap else None,
+        "tlh_bytes": tally.tlh_bytes,
+        "flipped_bytes": tally.flipped_bytes if tally.copyings else None,
+        "longest_pauses": [
+            {"time": clock.iso(at), "pause_ms": rounded(ms), "what": describe(pause)[1], "cause": pause.cause}
+            for ms, _, at, pause in sorted(tally.longest, reverse=True)
+        ],
+        "causes": _shares(tally.causes, "pause_ms"),
+        "allocating_threads": _shares(tally.traced_threads or tally.top_threads, "bytes"),
+        "percolations": _shares(tally.percolations),
+        "compactions": _shares(tally.compactions, "moved_bytes"),
+        "last_responders": _shares(tally.last_responders, "time_to_stop_ms"),
+        "resizes": _shares(tally.resizes, "bytes"),
+        "warnings": _shares(tally.warnings),
+    }
+
+
+def _shares(shares: Shares, amount: str | None = None) -> list[dict[str, object]]:
+    return [
+        {"name": name, "count": count, **({amount: rounded(total)} if amount else {})}
+        for name, count, total, _ in shares.by_total()[:_MAX_NAMES]
+    ]

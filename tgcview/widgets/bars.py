@@ -1,0 +1,90 @@
+"""Horizontal bars, gauges and upright columns."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from tgcview.widgets.blocks import Bar, Bars, Columns, Role
+from tgcview.widgets.line import Line, cells, fit, safe, spread
+
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
+_SIDE_BY_SIDE = 70
+
+
+def bar(fraction: float, width: int, role: Role, track: bool) -> Line:
+    halves = round(min(1, max(0, fraction)) * width * 2) or int(fraction > 0)
+    filled = ("━" * (halves // 2) + "╸" * (halves % 2))[:width]
+    return [(filled, role), (("─" if track else " ") * (width - len(filled)), "faint")]
+
+
+def share_a_line(bars: Bars, width: int) -> bool:
+    return (
+        not bars.title
+        and len(bars.rows) == 2
+        and width >= _SIDE_BY_SIDE
+        and all(row.whole for row in bars.rows)
+    )
+
+
+def draw_bars(bars: Bars, width: int, height: int) -> list[Line]:
+    if share_a_line(bars, width):
+        left, right = (_rows([row], (width - 3) // 2)[0] for row in bars.rows)
+        return [spread(left, right, width)]
+    rows = bars.rows[: height - bool(bars.title)]
+    more = f"+{len(bars.rows) - len(rows)} more" if len(rows) < len(bars.rows) else ""
+    title = (
+        [spread([(safe(bars.title), "muted")], [(more, "muted")] if more else [], width)]
+        if bars.title
+        else []
+    )
+    return title + _rows(rows, width)
+
+
+def _rows(rows: Sequence[Bar], width: int) -> list[Line]:
+    text_width = min(max((cells(row.text) for row in rows), default=0), width * 3 // 5)
+    label_width = min(
+        max((cells(row.label) for row in rows), default=0), max(0, (width - text_width) * 7 // 10 - 1)
+    )
+    room = min(60, max(0, width - label_width - text_width - 2))
+    longest = max((row.value for row in rows), default=0)
+    return [
+        [
+            (fit(row.label, label_width) + " ", "text"),
+            *bar(row.value / (row.whole or longest or 1), room, row.role, track=row.whole is not None),
+            (" " + fit(row.text, text_width, right=True), "strong"),
+        ]
+        for row in rows
+    ]
+
+
+def draw_columns(columns: Columns, width: int, height: int) -> list[Line]:
+    values, labels = list(columns.values), [safe(label) for label in columns.labels]
+    if labels and len(values) > width:
+        # Neighbours share a column, and the taller shows.
+        step = -(-len(values) // max(1, width))
+        values = [max(value or 0 for value in values[n : n + step]) for n in range(0, len(values), step)]
+        labels = labels[::step]
+    elif len(values) > width:
+        values = _thinned(values, width)
+    pitch = max(1, min(8 if labels else 3, width // max(1, len(values))))
+    top = columns.top or max((value or 0 for value in values), default=0) or 1
+    rows = height - 1 - bool(labels)
+    heights = [round(min(1, value / top) * rows * 8) or 1 if value and value > 0 else 0 for value in values]
+    thick = pitch - 1 if pitch > 2 or (labels and pitch > 1) else pitch
+    lines = [spread([(safe(columns.title), "muted")], [(safe(columns.peak), "text")], width)]
+    for row in reversed(range(rows)):
+        text = "".join((_EIGHTHS[max(0, min(8, h - 8 * row))] * thick).ljust(pitch) for h in heights)
+        lines.append([(text, columns.role)])
+    if labels:
+        text = ""
+        every = -(-(max(map(cells, labels)) + 1) // pitch)
+        for number in range(0, len(labels), every):
+            if number * pitch + cells(labels[number]) <= width:
+                text += " " * (number * pitch - cells(text)) + labels[number]
+        lines.append([(text, "muted")])
+    return lines
+
+
+def _thinned(values: Sequence[float | None], width: int) -> list[float | None]:
+    """A history too long for the width keeps its peaks."""
+    edges = [len(values) * n // width for n in range(width + 1)]
+    return [max((v for v in values[a:b] if v is not None), default=None) for a, b in pairwise(edges)]

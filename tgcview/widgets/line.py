@@ -1,0 +1,65 @@
+"""A line of the screen as pieces of text with roles, measured in cells."""
+
+import re
+from collections.abc import Sequence
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from tgcview.widgets.blocks import Role
+
+Piece = tuple[str, Role]
+Line = list[Piece]
+
+# Control characters, line separators, direction overrides and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: str) -> str:
+    """Text from a VM cannot move the cursor, or reorder what is around it."""
+    return _UNSAFE.sub("\ufffd", text.replace("\t", " "))
+
+
+def cells(text: str) -> int:
+    return cell_len(safe(text))
+
+
+def length(line: Sequence[Piece]) -> int:
+    return sum(cell_len(text) for text, _ in line)
+
+
+def fit(text: str, width: int, right: bool = False) -> str:
+    """Exactly `width` cells, with an ellipsis where some are left out."""
+    text = safe(text)
+    spare = width - cell_len(text)
+    if spare < 0:
+        return set_cell_size(text, width - 1) + "…" if width > 0 else ""
+    return " " * spare + text if right else text + " " * spare
+
+
+def clip(line: Sequence[Piece], width: int) -> Line:
+    if length(line) <= width:
+        return list(line)
+    clipped: Line = []
+    for text, role in line:
+        if cell_len(text) >= width:
+            return [*clipped, (fit(text + " ", width), role)]
+        clipped.append((text, role))
+        width -= cell_len(text)
+    return clipped
+
+
+def spread(left: Sequence[Piece], right: Sequence[Piece], width: int) -> Line:
+    """One part at each edge. The left gives way."""
+    right = clip(right, width)
+    kept = clip(left, max(0, width - length(right) - bool(right)))
+    return [*kept, (" " * (width - length(kept) - length(right)), "text"), *right]
+
+
+def wrap(text: str, width: int) -> list[str]:
+    lines = [""]
+    for word in safe(text).split():
+        for part in chop_cells(word, max(2, width)):
+            if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(part) > width:
+                lines.append("")
+            lines[-1] += f" {part}" if lines[-1] else part
+    return lines
