@@ -4,7 +4,7 @@ from tests.vm.helpers import MIB, Probe
 from tgcview.events import trace
 from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Pause
-from tgcview.events.options import OPTIONS
+from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.ti import hooks
 from tgcview.vm.tracers import TRACERS
 from tgcview.vm_options import TRACE_OPTIONS
@@ -28,7 +28,9 @@ def test_an_option_gives_its_own_records_and_only_while_it_is_on(name):
         probe.ti.set_trace_options(probe.thread, {name: on})
         probe.events.clear()
         probe.run(0.03).vm.collect()
-        assert {type(record) for record in probe.of(TraceRecord)} == ({OPTIONS[name].record} if on else set())
+        assert {OPTION_OF_RECORD[type(record)] for record in probe.of(TraceRecord)} == (
+            {name} if on else set()
+        )
 
 
 def test_an_option_that_is_off_has_no_listener():

@@ -5,7 +5,7 @@ from tests.corpus import CORPUS, needs_corpus
 from tests.vm.helpers import MIB, Probe
 from tgcview.events import trace
 from tgcview.events.gc import Pause
-from tgcview.events.options import MAIN_OPTIONS, OPTIONS
+from tgcview.events.options import MAIN_OPTIONS, OPTION_OF_RECORD
 
 
 def live_mib(probe):
@@ -54,7 +54,7 @@ def test_a_seed_gives_the_same_run_whatever_is_traced_and_however_it_is_cut_up()
 
 def test_the_service_feeds_every_pane_within_eight_seconds_and_stays_healthy():
     probe = Probe("service", "").run(8)
-    assert {type(event) for event in probe.events} >= {OPTIONS[name].record for name in MAIN_OPTIONS}
+    assert {OPTION_OF_RECORD.get(type(event)) for event in probe.events} >= set(MAIN_OPTIONS)
     assert probe.of(trace.CompactionTrace)[0].reason == "micro fragmentation"
     assert max(sum(pool.counts) for s in probe.of(trace.FreeListSummaryTrace) for pool in s.pools) > 1000
     assert len({pause.safepoint.last_thread for pause in probe.of(Pause)}) >= 3

@@ -12,7 +12,7 @@ from tgcview.vm_options import DEFAULT_HEAP_BYTES, VmOptions
 
 _TABLE = 0
 _TURN_S = 0.05
-_WARM_UP_S = 5.5
+_WARM_UP_S = 5.0
 _BYTES = Shape(Member(JavaClass.BYTE_ARRAY, 0))
 
 
@@ -34,8 +34,8 @@ def threads(options: VmOptions) -> list[ThreadSpec]:
         )
         for number, weight in enumerate(weights)
     ]
-    prices = partial(_refresh_cache, int(360_000 * scale), (48, 256), 1.6)
-    pages = partial(_refresh_cache, int(1600 * scale), (2_000, 44_000), 2.6)
+    prices = partial(_refresh_cache, int(360_000 * scale), (48, 256), 1.75)
+    pages = partial(_refresh_cache, int(1600 * scale), (2_000, 44_000), 2.8)
     return [
         *handlers,
         ThreadSpec("price-feed", prices, (Method("shop/PriceFeed", "refresh", "()V"),), 0.07),
