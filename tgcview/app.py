@@ -143,9 +143,13 @@ class Dashboard(App[None]):
         window = self._window._replace(end=self._window.end or self._frozen_at)
         snapshot = self.session.snapshot(self._run, window)
         loading = snapshot.status.progress is not None
-        if self._run_number and not loading and len(snapshot.runs) >= self._run_number:
-            self._run, self._run_number = snapshot.runs[self._run_number - 1].key, None
-            snapshot = self.session.snapshot(self._run, window)
+        if self._run_number and snapshot.runs and not loading:
+            number, self._run_number = self._run_number, None
+            if number > len(snapshot.runs):
+                self._flash(f"There is no run {number}: the input has {len(snapshot.runs)}.", "critical")
+            else:
+                self._run = snapshot.runs[number - 1].key
+                snapshot = self.session.snapshot(self._run, window)
         self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S)
         self._asked = {
             name: on for name, on in self._asked.items() if on != (name in (snapshot.enabled or ()))

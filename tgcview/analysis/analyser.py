@@ -73,7 +73,13 @@ class Analyser:
             ),
             key=lambda found: (found.summary.end or "", found.key),
         )
-        whole = Snapshot(status, tuple(runs), skipped_lines=self._skipped_lines, skipped=tuple(self._skipped))
+        whole = Snapshot(
+            status,
+            tuple(runs),
+            skipped_lines=self._skipped_lines,
+            skipped=tuple(self._skipped),
+            limited=self._span.limited,
+        )
         if not runs:
             return whole
         everything = [self._runs[found.key] for found in runs]

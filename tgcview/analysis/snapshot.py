@@ -50,6 +50,8 @@ class Snapshot:
     skipped_lines: int = 0
     skipped: tuple[Skipped, ...] = ()
     """Examples."""
+    limited: bool = False
+    """--since or --until has left some of the input out."""
 
     # The chosen run.
     run: int | None = None
@@ -74,6 +76,11 @@ class Snapshot:
     """The time that the tally covers."""
     tally_is_partial: bool = False
     """The window has too many pauses to go through again, so the tally holds only its last ones."""
+
+    @property
+    def run_number(self) -> int | None:
+        """The chosen run's place among all, from 1."""
+        return next((number for number, run in enumerate(self.runs, 1) if run.key == self.run), None)
 
     @property
     def zoomed(self) -> bool:

@@ -78,6 +78,8 @@ class Tally:
     tenured_bytes: int | None = None
     failed_flip_bytes: int = 0
     aborted: int = 0
+    tenure_age: int | None = None
+    tilt_percent: int | None = None
     percolations: Shares = field(default_factory=Shares)
 
     compactions: Shares = field(default_factory=Shares)
@@ -200,6 +202,8 @@ class Tally:
                 self.top_threads.add(allocation.top_thread or "(unnamed)", allocation.top_thread_bytes)
         if copying := collection.copying:
             self.copyings += 1
+            if copying.tenure_age is not None:
+                self.tenure_age, self.tilt_percent = copying.tenure_age, copying.tilt_percent
             if copying.aborted:
                 self.aborted += 1
             else:

@@ -20,7 +20,10 @@ def build(row: Row, entry: Entry | None, clock: Clock) -> list[Block]:
             ("at", clock.iso(row.at).replace("T", " ")),
             ("longest" if row.label.what == "quanta" else "pause", units.millis(row.duration_ms)),
             ("to stop threads", units.millis(row.time_to_stop_ms)),
-            ("last to stop", (safepoint and safepoint.last_thread) or units.ABSENT),
+            (
+                "last to stop",
+                (safepoint.last_thread if safepoint and safepoint.threads != 0 else None) or units.ABSENT,
+            ),
         )
     ]
     if entry is None or not isinstance(pause, Work):

@@ -37,6 +37,8 @@ def notice(snapshot: Snapshot) -> Note | None:
     clock, tally = snapshot.clock, snapshot.tally
     if snapshot.status.error:
         return Note(f"× {snapshot.status.error}", "critical")
+    if snapshot.limited and not snapshot.runs:
+        return Note("▲ Nothing so far lies between --since and --until", "warning")
     if grave := [(at, incident) for at, incident in snapshot.incidents if incident.kind != "dump"]:
         at, first = grave[0]
         when = "" if at is None else f" at {clock.time(at)}"

@@ -22,21 +22,22 @@ def build(snapshot: Snapshot) -> Content:
         return nothing(
             "No scavenge yet.", "Verbose GC shows each one, and -Xtgc:scavengerSurvivalStats adds the ages."
         )
-    scavenges = [
-        c for _, pause in tally.recent for c in pause.collections if c.copying and not c.copying.aborted
+    copies = [
+        c.copying
+        for _, pause in tally.recent
+        for c in pause.collections
+        if c.copying and not c.copying.aborted
     ]
-    copies = [c.copying for c in scavenges if c.copying]
-    tenure_age = next((c.tenure_age for c in reversed(copies) if c.tenure_age is not None), None)
-    tilt = next((c.tilt_percent for c in reversed(copies) if c.tilt_percent is not None), None)
+    tenure_age = ages[-1].tenure_age if tally.tenure_age is None and ages else tally.tenure_age
     copied = [c.flipped_bytes + (c.tenured_bytes or 0) for c in copies] or [
         m.flipped_bytes + m.tenured_bytes for m in memory
     ]
     overview: list[Block] = [
         figures(
             ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
-            ("tenure age", units.count(ages[-1].tenure_age if tenure_age is None and ages else tenure_age)),
+            ("tenure age", units.count(tenure_age)),
             ("copied", units.rate(snapshot.per_second(tally.flipped_bytes if tally.copyings else None))),
-            ("tilt", units.percent(tilt)),
+            ("tilt", units.percent(tally.tilt_percent)),
         ),
         _by_age(ages) if ages else history("Copied", copied, units.size, "second"),
     ]

@@ -99,7 +99,7 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
     sample = snapshot.heap_samples[-1][1] if snapshot.heap_samples else None
     heap = latest or sample
     return {
-        "run": next((n for n, run in enumerate(snapshot.runs, 1) if run.key == snapshot.run), None),
+        "run": snapshot.run_number,
         "heap_used_bytes": heap.used_bytes if heap else None,
         "heap_committed_bytes": heap.total_bytes if heap else None,
         "tenure_free_bytes": latest.tenure_free_bytes if latest else None,

@@ -39,11 +39,10 @@ def _summary(snapshot: Snapshot) -> list[Block]:
     if snapshot.status.kind == "simulated":
         blocks.append(Note("These figures come from the simulated VM, not from a real JVM.", "warning"))
     if len(snapshot.runs) > 1:
-        number = next(n for n, run in enumerate(snapshot.runs, 1) if run.key == snapshot.run)
         overall = snapshot.overall
         blocks.append(
             Note(
-                f"This is run {number} of {len(snapshot.runs)}; --run chooses another. Together they have"
+                f"This is run {snapshot.run_number} of {len(snapshot.runs)}; --run chooses another. Together they have"
                 f" {units.count(overall.pause_count)} pauses, {units.millis(overall.pause_total_ms)} in all.",
                 "warning",
             )

@@ -76,10 +76,14 @@ class TraceFeed(Feed):
         self._records: deque[TraceRecord] = deque()
         self._others: list[Event] = []
         self._aligner = Aligner(self._next)
-        self._finished = False
+        self._finished = self._warned = False
 
     def for_pause(self, pause: Pause) -> list[Event]:
         records = self._aligner.for_pause(pause) if self.alignable else []
+        if self._aligner.mismatches and not self._warned:
+            self._warned = True
+            reason = "the trace does not match the log from about here: is it from another run?"
+            self._others.append(Skipped(self.input.name, self._reader.lines_read, 1, reason))
         others, self._others = self._others, []
         return [*others, *records]
 

@@ -37,12 +37,13 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
 
 
 def draw_legend(chart: Chart, width: int) -> Line:
+    """The later series matter more, so they are the ones that stay where there is little room."""
     line: Line = []
-    for series in chart.series:
+    for series in reversed(chart.series):
         if series.label and any(series.points):
             entry: Line = [(f"  {series.mark or series.sample} ", series.role), (series.label, "muted")]
             if length(line) + length(entry) <= width:
-                line += entry
+                line = entry + line
     return line
 
 

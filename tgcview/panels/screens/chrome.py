@@ -75,10 +75,9 @@ def notice(view: View, width: int) -> Line:
     found = headline.notice(snapshot)
     hints = []
     if len(snapshot.runs) > 1:
-        number = next((n for n, run in enumerate(snapshot.runs, 1) if run.key == snapshot.run), 0)
-        hints.append(("r", f"run {number} of {len(snapshot.runs)}"))
+        hints.append(("r", f"run {snapshot.run_number}/{len(snapshot.runs)}"))
     if snapshot.status.error or snapshot.incidents:
-        hints.append(("i", "details"))
+        hints.append(("i", "more"))
     elif snapshot.skipped_lines:
         hints.append(("i", f"{units.plural(snapshot.skipped_lines, 'line')} skipped"))
     if snapshot.zoomed and not view.frozen:

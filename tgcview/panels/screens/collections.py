@@ -119,12 +119,14 @@ class Collections(Sheet):
     def _text(self, values: Sequence[str], mark: str) -> str:
         time, pause, stop, what, cause, before, after = values
         wide = self.lines.width >= _WIDE
-        spare = min(64, self.lines.width - (58 if wide else 52))
-        cause_width = min(25, spare * 2 // 5)
+        spare = min(68, self.lines.width - (62 if wide else 36))
+        cause_width = min(25, spare * 9 // 20)
+        # A narrow terminal leaves out two columns, unless the list is sorted by one of them.
+        last = {"stop": stop, "before": before}.get(self._order, after)
         return (
-            f"{fit(time, 18 if wide else 12)}{fit(pause, 9, True)}{fit(stop, 9, True)} {mark} "
+            f"{fit(time, 18 if wide else 12)}{fit(pause, 10, True)}{fit(stop, 10 * wide, True)} {mark} "
             f"{fit(what, spare - cause_width)} {fit(cause, cause_width)}"
-            f"{fit(before, 9, True)}{fit(after, 9, True)}"
+            f"{fit(before, 10 * wide, True)}{fit(after if wide else last, 10, True)}"
         )
 
 

@@ -99,9 +99,7 @@ class Runs(Sheet):
     def __init__(self, view: View, choose: Callable[[int], None]) -> None:
         super().__init__(view)
         self._choose = choose
-        self.lines.cursor = next(
-            (n for n, run in enumerate(view.snapshot.runs) if run.key == view.snapshot.run), 0
-        )
+        self.lines.cursor = (view.snapshot.run_number or 1) - 1
 
     def keys(self) -> Sequence[Key]:
         return [("esc", "back"), ("enter", "show this run")]

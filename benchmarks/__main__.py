@@ -1,0 +1,22 @@
+"""`python -m benchmarks [viewer] [reading] [simulated_vm]`. Exits with 1 if a target is missed."""
+
+import sys
+from importlib import import_module
+
+ALL = ("viewer", "reading", "simulated_vm")
+
+if unknown := set(sys.argv[1:]) - set(ALL):
+    sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(ALL)}.")
+missed = False
+for name in sys.argv[1:] or ALL:
+    for result in import_module(f"benchmarks.{name}").run():
+        missed |= result.missed
+        verdict = (
+            ""
+            if result.target is None
+            else f"{'MISSED' if result.missed else 'ok'}, at most {result.target:g}"
+        )
+        print(
+            f"{result.name:40}{result.measured:8.2f} {result.unit:16}{verdict:24}{result.detail}", flush=True
+        )
+sys.exit(missed)

@@ -1,0 +1,60 @@
+"""`tgcview report` on large logs, against a bare expat pass over the same file."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from benchmarks.logs import write_log
+from benchmarks.result import Result
+
+_EXPAT = """
+import sys, xml.parsers.expat
+parser = xml.parsers.expat.ParserCreate()
+parser.StartElementHandler = lambda name, attributes: None
+parser.ParseFile(open(sys.argv[1], "rb"))
+"""
+_ROUNDS = 5
+
+
+def run() -> list[Result]:
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "gc.xml"
+        pauses = write_log(log, 100_000_000)
+        pairs = [(_measure("-c", _EXPAT, log)[0], _report(log, pauses)) for _ in range(_ROUNDS)]
+        expat_s, small_s = median(base for base, _ in pairs), median(own[0] for _, own in pairs)
+        small_mib = max(own[1] for _, own in pairs)
+        large_pauses = write_log(log, 1_000_000_000)
+        large_s, large_mib = _report(log, large_pauses)
+    return [
+        Result(
+            "100 MB log, time", small_s / expat_s, 0.85, "× expat", f"{small_s:.2f} s against {expat_s:.2f} s"
+        ),
+        Result("100 MB log, peak memory", small_mib, 150, "MiB", f"{pauses:,} pauses"),
+        Result("1 GB log, time", large_s / small_s, 11, "× 100 MB", f"{large_s:.1f} s"),
+        Result("1 GB log, peak memory", large_mib, 250, "MiB", f"{large_pauses:,} pauses"),
+    ]
+
+
+def _report(log: Path, pauses: int) -> tuple[float, float]:
+    output = log.with_suffix(".json")
+    figures = _measure("-m", "tgcview", "report", log, "-o", output)
+    counted = json.loads(output.read_text(encoding="utf-8"))["summary"]["pause_count"]
+    if counted != pauses:
+        raise AssertionError(f"The report counts {counted} of {pauses} pauses.")
+    return figures
+
+
+def _measure(*arguments: str | Path) -> tuple[float, float]:
+    """Wall seconds and peak MiB of a Python process."""
+    began = time.perf_counter()
+    child = subprocess.Popen([sys.executable, *arguments])
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, child.args)
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
