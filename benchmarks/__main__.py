@@ -1,12 +1,16 @@
 """`python -m benchmarks [viewer] [reading] [simulated_vm]`. Exits with 1 if a target is missed."""
 
+import compileall
 import sys
 from importlib import import_module
+from pathlib import Path
 
 ALL = ("viewer", "reading", "simulated_vm")
 
 if unknown := set(sys.argv[1:]) - set(ALL):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(ALL)}.")
+# An installed copy has its bytecode, whatever PYTHONDONTWRITEBYTECODE says.
+compileall.compile_dir(Path(__file__).parent.parent / "tgcview", quiet=1)
 missed = False
 for name in sys.argv[1:] or ALL:
     for result in import_module(f"benchmarks.{name}").run():

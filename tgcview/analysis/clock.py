@@ -156,4 +156,5 @@ class Span:
         until = self.until.resolve(clock, first, last, after=since) if self.until else float("inf")
         if since is not None and since > until:
             raise TgcviewError("--since is later than --until.")
-        return float("-inf") if since is None else since, until
+        # A time that a log gives to the millisecond is within a span that ends on it.
+        return float("-inf") if since is None else since - 1e-4, until + 1e-4

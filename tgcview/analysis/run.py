@@ -150,7 +150,8 @@ class Run:
                 self._close_entry(work)
             return
         self.counts_pauses = True
-        self.timeline.extend(work.end_s or work.time_s, at_most_s=600)
+        if work.cycles_ended:
+            self.timeline.extend(work.end_s or work.time_s, at_most_s=600)
         if self.since_s <= work.time_s <= self.until_s:
             self.tally.add_work(work.time_s + self.timeline.ahead_s, work)
             self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_LEAD]

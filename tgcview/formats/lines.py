@@ -20,7 +20,7 @@ _STAMPED = (
 )
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
 _PREFIX = re.compile(
-    rf"^(?:(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}(?:{_STAMPED}(?:[ \t]|$))?|{_STAMPED}(?:[ \t]|$))",
+    rf"^(?:(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}(?:{_STAMPED}(?:[ \t]|$))?|{_STAMPED}(?:[ \t]|$)){{1,3}}",
     re.MULTILINE,
 )
 

@@ -25,14 +25,17 @@ _FOREIGN = "not output of the collector"
 class StreamReader:
     """Feed it bytes in pieces of any size. A log's header comes out as an Opening."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, detail: bool = True) -> None:
+        """Without `detail`, pauses lack what only the view of a single one shows, and come faster."""
         self._name = name
         self._lines = lines.Lines(name)
-        self._framer = Framer(name, self._emit, self._skip)
+        self._framer = Framer(name, detail, self._emit, self._skip)
         self._trace = TgcReader()
         self._dumps = DumpReader()
         self._tracing = False
         self._number = 0
+        self._begun = ""
+        """The start of a pause, kept so that it can be taken in one step when its end comes."""
         self._events: list[Event] = []
         self._skipping: Skipped | None = None
 
@@ -41,11 +44,12 @@ class StreamReader:
         return self._number
 
     def feed(self, data: bytes) -> list[Event]:
-        self._read(self._lines.feed(data))
+        self._read(self._lines.feed(data), more_soon=True)
         return self._take()
 
     def settle(self) -> list[Event]:
         """The input has gone quiet, though it may go on: give what is whole but lacks a terminator."""
+        self._read("")
         if self._lines.partial.endswith(("/>", "</af>", "</sys>", "</con>", "</gc-op>", "</verbosegc>")):
             self._read(self._lines.take_partial() + "\n")
             self._number -= 1
@@ -55,6 +59,7 @@ class StreamReader:
         return self._take()
 
     def finish(self) -> list[Event]:
+        self._read("")
         # With no line end, only a tag shows that it is whole: a number may have lost digits.
         if last := lines.unwrapped(lines.without_prefixes(self._lines.take_partial())).strip():
             self._number += 1
@@ -67,24 +72,30 @@ class StreamReader:
         self._flush_skipped()
         return self._take()
 
-    def _read(self, text: str) -> None:
-        bare = lines.has_prefix(text)
-        if bare:
+    def _read(self, text: str, more_soon: bool = False) -> None:
+        if lines.has_prefix(text):
             text = lines.without_prefixes(text)
+        text, self._begun = self._begun + text, ""
         framer, position, length = self._framer, 0, len(text)
         while position < length:
             ahead = _NEXT.match(text, position)
             assert ahead
             blank, name = ahead.groups()
-            position += len(blank)
-            self._number += len(blank)
-            if name in STANZAS and framer.between_pauses and (end := _end_of(name, text, position)):
-                whole = text[position:end]
-                count = whole.count("\n")
-                if framer.whole(whole, count):
-                    self._number += count
-                    position = end
-                    continue
+            if blank:
+                position += len(blank)
+                self._number += len(blank)
+                framer.blank(self._number)
+            if name in STANZAS and framer.between_pauses:
+                if end := _end_of(name, text, position):
+                    whole = text[position:end]
+                    count = whole.count("\n")
+                    if framer.whole(whole, count):
+                        self._number += count
+                        position = end
+                        continue
+                elif more_soon and length - position < _LONGEST_PAUSE:
+                    self._begun = text[position:]
+                    return
             if position < length:
                 end = text.index("\n", position)
                 line = text[position:end]
@@ -93,7 +104,7 @@ class StreamReader:
                 if len(line) > LONG_LINE:
                     self._skip(self._number, f"a line of more than {LONG_LINE >> 20} MiB")
                 else:
-                    self._line(lines.unwrapped(line if bare else lines.without_prefixes(line)).rstrip())
+                    self._line(lines.unwrapped(lines.without_prefixes(line)).rstrip())
 
     def _line(self, line: str) -> None:
         if declaration := _DECLARATION.match(line):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.events.trace import ScavengerMemoryTrace, SurvivalTrace
+from tgcview.events.trace import AgeSurvival, ScavengerMemoryTrace, SurvivalTrace
 from tgcview.panels.pane import Pane, figures, history, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
@@ -85,6 +85,12 @@ def _by_age(records: Sequence[SurvivalTrace]) -> Columns:
     return Columns("Survivors by age", means, f"peak {units.size(max(means))}", labels, "second")
 
 
+def _survived(age: AgeSurvival) -> str:
+    """After an aborted scavenge, the VM's count of the cohort is only a part of it."""
+    kept, cohort = age.flipped_bytes + age.tenured_bytes, age.cohort_bytes or 0
+    return units.share(min(kept, cohort), cohort) if kept <= 1.1 * cohort else units.ABSENT
+
+
 def _age_table(record: SurvivalTrace) -> Table:
     rows = [
         (
@@ -92,7 +98,7 @@ def _age_table(record: SurvivalTrace) -> Table:
             units.size(age.cohort_bytes),
             units.size(age.flipped_bytes),
             units.size(age.tenured_bytes),
-            units.share(age.flipped_bytes + age.tenured_bytes, age.cohort_bytes),
+            _survived(age),
         )
         for age in record.ages
         if age.cohort_bytes or age.flipped_bytes or age.tenured_bytes

@@ -19,10 +19,10 @@ _QUIET_S = 1.0
 
 
 class Feed:
-    def __init__(self, source: Input) -> None:
+    def __init__(self, source: Input, detail: bool = False) -> None:
         self.input = source
         self.understood = False
-        self._reader = StreamReader(source.name)
+        self._reader = StreamReader(source.name, detail)
         self._heard: float | None = None
 
     def events(self, data: bytes) -> list[Event]:
@@ -48,8 +48,8 @@ class Feed:
 
 
 class LogFeed(Feed):
-    def __init__(self, source: Input, cursor: Cursor) -> None:
-        super().__init__(source)
+    def __init__(self, source: Input, cursor: Cursor, detail: bool) -> None:
+        super().__init__(source, detail)
         self.cursor = cursor
 
     def drain(self, wait_s: float = 0) -> Iterator[Batch]:

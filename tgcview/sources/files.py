@@ -46,7 +46,7 @@ class FileSource(Source):
         self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
         self.progress = 0.0 if sizes else None
         self._pipes = [Input(path) for path in self._watch.pipes]
-        self._shelf = Shelf()
+        self._shelf = Shelf(live=follow)
         self._closed = threading.Event()
         self._retry_at: dict[Path, float] = {}
 
@@ -113,7 +113,7 @@ class FileSource(Source):
             yield Batch(())
 
     def _read(self, probes: list[Probe]) -> Iterator[Batch]:
-        yield from self._shelf.read([found for found in probes if found.kind != "javacore"], self._follow)
+        yield from self._shelf.read([found for found in probes if found.kind != "javacore"])
         cores = [(_javacore(found.path), found.path) for found in probes if found.kind == "javacore"]
         for core, path in sorted(cores, key=lambda pair: pair[0].time_s or 0):
             yield self._shelf.place(core, display_name(path))
@@ -152,7 +152,7 @@ class FileSource(Source):
         if is_javacore(head.decode(errors="replace")):
             yield self._shelf.place(read_javacore(pipe, head), pipe.name)
             return
-        feed = LogFeed(pipe, self._shelf.cursor(pipe.path))
+        feed = LogFeed(pipe, self._shelf.cursor(pipe.path), self._follow)
         yield from feed.cursor.route(feed.events(head))
         if b"\0" in head and not feed.understood:
             raise TgcviewError(f"{pipe.name} {why_useless(head)}")

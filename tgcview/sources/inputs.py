@@ -9,7 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.formats import inflate
 
 STDIN = Path("-")
-_PIECE = 1 << 19
+_PIECE = 1 << 17
 _REMEMBERED = 256
 
 

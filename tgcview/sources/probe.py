@@ -84,7 +84,7 @@ def probe(path: Path) -> Probe:
         return Probe(path, "unusable", problem)
     if is_javacore(head[: 1 << 16].decode(errors="replace")):
         return Probe(path, "javacore")
-    reader = StreamReader(source.name)
+    reader = StreamReader(source.name, detail=False)
     events = []
     for start in range(0, len(head), _STEP):
         events += reader.feed(head[start : start + _STEP])

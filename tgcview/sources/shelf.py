@@ -17,7 +17,9 @@ MAX_OPEN = 64
 
 
 class Shelf:
-    def __init__(self) -> None:
+    def __init__(self, live: bool) -> None:
+        """A live one keeps its files open, and reads each pause in full."""
+        self._live = live
         self._lifetimes = Lifetimes()
         self._feeds: list[LogFeed] = []
         self._traces: list[TraceFeed] = []
@@ -42,7 +44,7 @@ class Shelf:
     def cursor(self, path: Path, companions: Sequence[TraceFeed] = ()) -> Cursor:
         return Cursor(self._lifetimes, set_name(path), companions)
 
-    def read(self, probes: Sequence[Probe], keep_open: bool) -> Iterator[Batch]:
+    def read(self, probes: Sequence[Probe]) -> Iterator[Batch]:
         logs = in_order([found for found in probes if found.kind == "log"])
         for log in logs:
             self._logs.pop(log.path, None)
@@ -50,10 +52,10 @@ class Shelf:
         companions, loose = self._pair([found for found in probes if found.kind == "trace"], logs)
         for found in [*logs, *loose, *(found for found in probes if found.kind in ("messages", "text"))]:
             cursor = self._cursors[found.path] = self.cursor(found.path, companions.get(found.path, ()))
-            self._feeds.append(feed := LogFeed(Input(found.path), cursor))
+            self._feeds.append(feed := LogFeed(Input(found.path), cursor, self._live))
             yield from feed.drain()
             yield from cursor.release()
-            while len(self._feeds) > (MAX_OPEN if keep_open else 0):
+            while len(self._feeds) > (MAX_OPEN if self._live else 0):
                 yield from self._retire(self._feeds[0])
 
     def place(self, core: Javacore, name: str) -> Batch:

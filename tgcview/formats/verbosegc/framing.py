@@ -40,15 +40,18 @@ _PARTS = frozenset(
 )
 KNOWN = STANZAS | _PARTS | {"verbosegc"}
 _VERSION = re.compile(r'\sversion="([^"]*)"')
-_SHAPES = Shapes()
+_SHAPES = {detail: Shapes(detail) for detail in (False, True)}
 """Shared, because the files of a set have the same shapes."""
 
 Line = tuple[int, str]
 
 
 class Framer:
-    def __init__(self, name: str, emit: Callable[[Event], None], skip: Callable[[int, str], None]) -> None:
+    def __init__(
+        self, name: str, detail: bool, emit: Callable[[Event], None], skip: Callable[[int, str], None]
+    ) -> None:
         self._name, self._emit, self._skip = name, emit, skip
+        self._shapes = _SHAPES[detail]
         self._open: list[str] = []
         self._stanza: list[Line] = []
         self._pause: list[Line] = []
@@ -63,12 +66,17 @@ class Framer:
 
     def whole(self, text: str, lines: int) -> bool:
         """Take a pause, or a stanza outside one, in one step if its shape is familiar."""
-        events = _SHAPES.known(text, lines)
+        events = self._shapes.known(text, lines)
         if events is None:
             return False
         self._unknown_depth = 0
         self._deliver(events)
         return True
+
+    def blank(self, number: int) -> None:
+        """The VM leaves blank lines inside some pauses, so they are part of a shape."""
+        if self._pause and not self._stanza and self._pause[-1][1] != "\n":
+            self._pause.append((number, "\n"))
 
     def tag(self, number: int, match: re.Match[str]) -> None:
         closing, name, attributes, empty = match.groups()
@@ -148,7 +156,7 @@ class Framer:
             self._emit(found)
 
     def _read(self, lines: list[Line]) -> None:
-        events, problems = _SHAPES.read("".join(text for _, text in lines))
+        events, problems = self._shapes.read("".join(text for _, text in lines))
         for index, reason in problems:
             self._skip(lines[index][0], reason)
         self._deliver(events)

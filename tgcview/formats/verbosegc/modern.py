@@ -23,6 +23,8 @@ _COPYING_OPS = ("scavenge", "copy forward")
 
 def interpret(r: Recorder, root: Element) -> list[Slot | None]:
     """A Pause if the stanzas end one, else the Work that they hold."""
+    if not r.detail and all(map(_adds_no_figure, root.children)):
+        return []
     start, end = root.find("exclusive-start"), root.find("exclusive-end")
     duration = r.real(end, "durationms")
     end_s = next(filter(None, map(r.time, reversed(root.children))), None)
@@ -64,6 +66,11 @@ def interpret(r: Recorder, root: Element) -> list[Slot | None]:
         interval_ms=r.real(start, "intervalms"),
     )
     return [pause]
+
+
+def _adds_no_figure(stanza: Element) -> bool:
+    announces = stanza.name.startswith(("concurrent-", "trigger-")) or stanza.name == "cycle-start"
+    return announces and not any(e.name == "warning" or e.get("type") in _COPYING_OPS for e in stanza.walk())
 
 
 def _cause(root: Element) -> str | None:
@@ -141,17 +148,16 @@ def _collections(r: Recorder, root: Element, paused: bool) -> list[Slot | None]:
 
 
 def _collection(r: Recorder, group: Element) -> Slot | None:
-    start, end, ops = group.find("gc-start"), group.find("gc-end"), group.all("gc-op")
-    copier = next((op for op in ops if op.get("type") in _COPYING_OPS), MISSING)
+    start, end = group.find("gc-start"), group.find("gc-end")
+    copier = next((op for op in group.all("gc-op") if op.get("type") in _COPYING_OPS), MISSING)
     compact = group.find("gc-op", "compact")
     moved = compact.find("compact-info")
-    unloaded = group.find("gc-op", "classunload").find("classunload-info")
     return r.make(
         gc.Collection,
         type=start.get("type") or end.get("type") or copier.get("type") or "unknown",
         duration_ms=r.real(end, "durationms"),
-        before=_heap(r, start.find("mem-info")),
-        after=_heap(r, end.find("mem-info")),
+        before=_heap(r, start.find("mem-info"), spaces=r.detail),
+        after=_heap(r, end.find("mem-info"), spaces=True),
         allocation=_allocation(r, group.find("allocation-stats")),
         copying=_copying(r, copier) if copier else None,
         compaction=r.make(
@@ -161,18 +167,25 @@ def _collection(r: Recorder, group: Element) -> Slot | None:
             duration_ms=r.real(compact, "timems"),
             reason=moved.get("reason"),
         ),
-        phases=r.several([_phase(r, e) for e in group.children if e.name in ("gc-op", "heap-fixup")]),
-        references=r.several([references(r, e) for op in ops for e in op.children]),
-        class_unloading=r.make(
+        user_ms=r.real(end, "usertimems"),
+        system_ms=r.real(end, "systemtimems"),
+        stall_ms=r.real(end, "stalltimems"),
+        **(_detail(r, group) if r.detail else {}),
+    )
+
+
+def _detail(r: Recorder, group: Element) -> dict[str, object]:
+    unloaded = group.find("gc-op", "classunload").find("classunload-info")
+    return {
+        "phases": r.several([_phase(r, e) for e in group.children if e.name in ("gc-op", "heap-fixup")]),
+        "references": r.several([references(r, e) for op in group.all("gc-op") for e in op.children]),
+        "class_unloading": r.make(
             gc.ClassUnloading,
             loaders=r.integer(unloaded, "classloadersunloaded"),
             classes=r.integer(unloaded, "classesunloaded"),
         ),
-        user_ms=r.real(end, "usertimems"),
-        system_ms=r.real(end, "systemtimems"),
-        stall_ms=r.real(end, "stalltimems"),
-        gc_threads=r.integer(end, "activeThreads"),
-    )
+        "gc_threads": r.integer(group.find("gc-end"), "activeThreads"),
+    }
 
 
 def _phase(r: Recorder, op: Element) -> Slot | None:
@@ -191,17 +204,22 @@ def references(r: Recorder, element: Element) -> Slot | None:
     )
 
 
-def _heap(r: Recorder, info: Element) -> Slot | None:
+def _heap(r: Recorder, info: Element, spaces: bool) -> Slot | None:
     nursery = info.find("mem", "nursery") or info.find("mem", "eden")
+    totals = {
+        "free_bytes": r.integer(info, "free"),
+        "total_bytes": r.integer(info, "total"),
+        "survivor_total_bytes": r.integer(nursery.find("mem", "survivor"), "total"),
+    }
+    if not spaces:
+        return r.make(gc.Heap, **totals)
     tenure = info.find("mem", "tenure")
     loa = tenure.find("mem", "loa")
     return r.make(
         gc.Heap,
-        free_bytes=r.integer(info, "free"),
-        total_bytes=r.integer(info, "total"),
+        **totals,
         nursery_free_bytes=r.integer(nursery, "free"),
         nursery_total_bytes=r.integer(nursery, "total"),
-        survivor_total_bytes=r.integer(nursery.find("mem", "survivor"), "total"),
         tenure_free_bytes=r.integer(tenure, "free"),
         tenure_total_bytes=r.integer(tenure, "total"),
         loa_free_bytes=r.integer(loa, "free"),

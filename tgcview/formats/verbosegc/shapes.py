@@ -1,31 +1,53 @@
 """Turns the clean text of a pause, or of a stanza outside one, into events."""
 
+import re
+from dataclasses import dataclass
+
 from tgcview.events.base import Event
 from tgcview.formats.verbosegc import legacy, metronome, modern
 from tgcview.formats.verbosegc.elements import Element, parse
 from tgcview.formats.verbosegc.template import WORDS, Picker, Recorder, Slot, Template, picker
 
-_MAX_TEMPLATES = 1000
+_MAX_SHAPES = 1000
+_COMMON = 200
+"""A pattern reads a shape in half the time, but is slow to compile, so a shape gets one after this many uses."""
+_MAX_PATTERNS = 4
+"""For one number of lines. Each that fails to match costs time."""
+
+
+@dataclass(slots=True)
+class _Shape:
+    template: Template
+    values: Picker
+    words: list[int]
+    uses: int = 0
 
 
 class Shapes:
     """Remembers a template for each shape of text. The shape is all but the figures and names."""
 
-    def __init__(self) -> None:
-        self._by_markup: dict[str, tuple[Picker, int, dict[object, Template]]] = {}
+    def __init__(self, detail: bool) -> None:
+        self._detail = detail
+        self._by_markup: dict[str, tuple[Picker, int, dict[object, _Shape]]] = {}
+        self._patterns: dict[int, list[tuple[re.Pattern[str], Template]]] = {}
         self._count = 0
 
     def known(self, text: str, lines: int) -> tuple[Event, ...] | None:
         """The events, if the text has a shape that was seen before. Any other text is safe to try."""
-        pieces = text.split('"')
-        entry = self._by_markup.get('"'.join(pieces[::2]))
-        if entry is None or entry[1] != lines or not len(pieces) % 2:
-            return None
-        template = entry[2].get(tuple(entry[0](pieces)))
-        if template is None:
-            return None
         try:
-            return template.fill(pieces, text)  # type: ignore[no-any-return]
+            for pattern, template in self._patterns.get(lines, ()):
+                if match := pattern.fullmatch(text):
+                    return template.fill(match.groups(), text)  # type: ignore[no-any-return]
+            pieces = text.split('"')
+            entry = self._by_markup.get('"'.join(pieces[::2]))
+            if entry is None or entry[1] != lines or not len(pieces) % 2:
+                return None
+            if (shape := entry[2].get(tuple(entry[0](pieces)))) is None:
+                return None
+            shape.uses += 1
+            if shape.uses == _COMMON and len(self._patterns.setdefault(lines, [])) < _MAX_PATTERNS:
+                self._patterns[lines].append((_pattern(pieces, shape), shape.template))
+            return shape.template.fill(shape.values(pieces), text)  # type: ignore[no-any-return]
         except ValueError:
             return None
 
@@ -36,20 +58,32 @@ class Shapes:
             return events, []
         root = parse(text)
         pieces = root.pieces
-        recorder = Recorder()
+        recorder = Recorder(self._detail)
         template = recorder.template(_interpret(recorder, root))
+        words = [place for element in root.walk() for name, place in element.places.items() if name in WORDS]
+        shape = _Shape(template, picker(template.places), words)
         if not recorder.problems:
-            if self._count == _MAX_TEMPLATES:
+            if self._count == _MAX_SHAPES:
                 self._by_markup.clear()
+                self._patterns.clear()
                 self._count = 0
-            words = picker([place for e in root.walk() for name, place in e.places.items() if name in WORDS])
-            entry = self._by_markup.setdefault('"'.join(pieces[::2]), (words, lines, {}))
-            entry[2][tuple(words(pieces))] = template
+            entry = self._by_markup.setdefault('"'.join(pieces[::2]), (picker(words), lines, {}))
+            entry[2][tuple(entry[0](pieces))] = shape
             self._count += 1
         problems = [
             ("".join(pieces[:place]).count("\n"), why) for place, why in sorted(set(recorder.problems))
         ]
-        return template.fill(pieces, text), problems
+        return template.fill(shape.values(pieces), text), problems
+
+
+def _pattern(pieces: list[str], shape: _Shape) -> re.Pattern[str]:
+    """Matches the texts of this shape, given that they have as many lines. Its groups are the values."""
+    words, read = set(shape.words), set(shape.template.places)
+    parts = [
+        re.escape(piece) if place % 2 == 0 or place in words else '([^"]*+)' if place in read else '[^"]*+'
+        for place, piece in enumerate(pieces)
+    ]
+    return re.compile('"'.join(parts))
 
 
 def _interpret(recorder: Recorder, root: Element) -> list[Slot | None]:

@@ -5,11 +5,12 @@ interpreted in full, but the interpreter handles slots in place of values, and a
 how it combines them. The Template that results makes the same records from any text of that shape.
 """
 
+import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
-from functools import cache
+from datetime import datetime
+from functools import cache, lru_cache
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -20,10 +21,9 @@ WORDS = frozenset({"type", "event", "details", "reason", "success", "space", "qu
 """The attributes that an interpreter may look at. Their values are part of a shape."""
 
 # The VM prints unsigned differences, so one that went below zero comes out near 2^64.
-_WRAPPED = 2**63
-_WRAPPED_MS = _WRAPPED / 1000
+_INTEGERS = msgspec.json.Decoder(list[Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]])
+_REALS = msgspec.json.Decoder(list[Annotated[float, msgspec.Meta(ge=0, lt=2**63 / 1000)]])
 _EPOCH = datetime(1970, 1, 1)
-_SECOND = timedelta(seconds=1)
 
 Picker = Callable[[Sequence[Any]], Sequence[Any]]
 
@@ -43,36 +43,56 @@ def picker(places: Sequence[int]) -> Picker:
 
 def seconds(stamp: str) -> float:
     """An ISO timestamp, or Java 6's `Jan 24 17:30:14 2014`."""
-    if stamp[:1].isdigit():
-        moment = datetime.fromisoformat(stamp)
-    else:
-        moment = datetime.strptime(" ".join(stamp.split()[-4:]), "%b %d %H:%M:%S %Y")
-    if moment.tzinfo or not 1970 <= moment.year < 9000:
+    if stamp >= "A":
+        return _since_1970(datetime.strptime(" ".join(stamp.split()[-4:]), "%b %d %H:%M:%S %Y"))
+    second = float(stamp[17:])
+    if not 0 <= second < 61:
         raise ValueError(stamp)
-    return (moment - _EPOCH) / _SECOND
+    return _minute(stamp[:17]) + second
+
+
+@lru_cache(maxsize=4)
+def _minute(start: str) -> float:
+    return _since_1970(datetime.fromisoformat(f"{start}00"))
+
+
+def _since_1970(moment: datetime) -> float:
+    if moment.tzinfo or not 1970 <= moment.year < 9000:
+        raise ValueError(moment)
+    return (moment - _EPOCH).total_seconds()
 
 
 class Template(NamedTuple):
+    places: list[int]
+    """Where the values that it reads are, in the text split at its double quotes."""
     constants: list[Any]
     integers: Picker
     reals: Picker
     texts: Picker
     steps: list[tuple[Callable[..., Any], Picker]]
 
-    def fill(self, pieces: list[str], text: str) -> Any:
+    def fill(self, values: Sequence[str], text: str) -> Any:
         """The result of the last step. A value that is not what the shape promises is a ValueError."""
-        constants, pick_integers, pick_reals, pick_texts, steps = self
-        integers = [0, *map(int, pick_integers(pieces))]
-        reals = [0.0, *map(float, pick_reals(pieces))]
-        if min(integers) < 0 or max(integers) >= _WRAPPED or min(reals) < 0 or not sum(reals) < float("inf"):
-            raise ValueError
-        if max(reals) >= _WRAPPED_MS:
-            raise ValueError
-        pool = [text, *constants, *integers, *reals, *pick_texts(pieces)]
+        _, constants, integers, reals, texts, steps = self
+        pool = [
+            text,
+            *constants,
+            *_numbers(_INTEGERS, integers(values)),
+            *_numbers(_REALS, reals(values)),
+            *texts(values),
+        ]
         keep = pool.append
         for function, pick in steps:
             keep(function(*pick(pool)))
         return pool[-1]
+
+
+def _numbers(decoder: "msgspec.json.Decoder[Any]", texts: Sequence[str]) -> Any:
+    """One call converts and checks them all, several times faster than int() on each."""
+    numbers = decoder.decode(f"[{','.join(texts)}]") if texts else ()
+    if len(numbers) != len(texts):
+        raise ValueError(texts)
+    return numbers
 
 
 class Recorder:
@@ -80,17 +100,18 @@ class Recorder:
 
     TEXT = Slot("whole", 0)
 
-    def __init__(self) -> None:
+    def __init__(self, detail: bool) -> None:
+        self.detail = detail
         self.problems: list[tuple[int, str]] = []
         """The place of each unreadable value, and what is wrong with it."""
         self._places: dict[str, list[int]] = {"integer": [], "real": [], "text": []}
         self._steps: list[tuple[Callable[..., Any], Sequence[Any]]] = []
 
     def integer(self, element: Element, attribute: str) -> Slot | None:
-        return self._number("integer", element, attribute, int, _WRAPPED)
+        return self._number("integer", element, attribute)
 
     def real(self, element: Element, attribute: str) -> Slot | None:
-        return self._number("real", element, attribute, float, _WRAPPED_MS)
+        return self._number("real", element, attribute)
 
     def name(self, element: Element, attribute: str) -> Slot | None:
         place = element.places.get(attribute)
@@ -139,8 +160,8 @@ class Recorder:
         """A template that gives a tuple of these results."""
         self._step(lambda *values: values, [result for result in results if result])
         constants = [a for _, arguments in self._steps for a in arguments if not isinstance(a, Slot)]
-        base = {"whole": 0, "integer": len(constants) + 2}
-        base["real"] = base["integer"] + len(self._places["integer"]) + 1
+        base = {"whole": 0, "integer": len(constants) + 1}
+        base["real"] = base["integer"] + len(self._places["integer"])
         base["text"] = base["real"] + len(self._places["real"])
         base["step"] = base["text"] + len(self._places["text"])
         constant_places = iter(range(1, len(constants) + 1))
@@ -156,24 +177,29 @@ class Recorder:
             )
             for function, arguments in self._steps
         ]
-        integers, reals, texts = map(picker, self._places.values())
-        return Template(constants, integers, reals, texts, steps)
+        wanted = sorted({place for places in self._places.values() for place in places})
+        order = {place: number for number, place in enumerate(wanted)}
+        integers, reals, texts = (
+            picker([order[place] for place in places]) for places in self._places.values()
+        )
+        return Template(wanted, constants, integers, reals, texts, steps)
 
-    def _number(
-        self, kind: str, element: Element, attribute: str, convert: Callable[[str], float], limit: float
-    ) -> Slot | None:
+    def _number(self, kind: str, element: Element, attribute: str) -> Slot | None:
         place = element.places.get(attribute)
         if place is None:
             return None
+        text = element.pieces[place]
         try:
-            value = convert(element.pieces[place])
+            _numbers(_INTEGERS if kind == "integer" else _REALS, [text])
         except ValueError:
-            value = -1
-        if 0 <= value < limit:
-            return self._slot(kind, place)
-        problem = "has wrapped past 2^63" if value >= limit else "is not a valid number"
-        self.problems.append((place, f"{attribute} of <{element.name}> {problem}"))
-        return None
+            problem = (
+                "has wrapped past 2^63"
+                if re.fullmatch(r"\d{16,20}(\.\d+)?", text)
+                else "is not a valid number"
+            )
+            self.problems.append((place, f"{attribute} of <{element.name}> {problem}"))
+            return None
+        return self._slot(kind, place)
 
     def _slot(self, kind: str, place: int) -> Slot:
         self._places[kind].append(place)
