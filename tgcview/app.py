@@ -219,16 +219,25 @@ class Dashboard(App[None]):
             self._look()
 
     def action_zoom(self, factor: float) -> None:
-        self._set_window(windows.zoomed(self.view.snapshot, self._window, factor))
+        self._set_window(windows.zoomed(self._until_frozen(), self._window, factor))
 
     def action_pan(self, direction: int) -> None:
         if self._window.length_s is None:
             self._flash("The whole run is in view. Zoom in with + to move through it.")
         else:
-            self._set_window(windows.panned(self.view.snapshot, self._window, direction))
+            self._set_window(windows.panned(self._until_frozen(), self._window, direction))
 
     def action_whole(self) -> None:
         self._set_window(Window())
+
+    def _until_frozen(self) -> Snapshot:
+        """While the view is frozen, the run ends where it was then."""
+        snapshot = self.view.snapshot
+        return (
+            replace(snapshot, extent=(snapshot.extent[0], self._frozen_at))
+            if self._frozen_at and snapshot.extent
+            else snapshot
+        )
 
     def _set_window(self, window: Window) -> None:
         self._window = window

@@ -150,7 +150,7 @@ class Run:
                 self._close_entry(work)
             return
         self.counts_pauses = True
-        if work.cycles_ended:
+        if work.cycles_ended or any(collection.allocation for collection in work.collections):
             self.timeline.extend(work.end_s or work.time_s, at_most_s=600)
         if self.since_s <= work.time_s <= self.until_s:
             self.tally.add_work(work.time_s + self.timeline.ahead_s, work)

@@ -1,0 +1,219 @@
+import gzip
+import os
+import re
+import threading
+
+import pytest
+
+import tgcview
+from tests.corpus import DATA
+from tests.logs import header, pauses, report, rotated, sample, written
+from tgcview import TgcviewError
+
+JAVACORE = sample("tgc/javacore.txt")
+
+
+def counts(found):
+    return [run["summary"]["pause_count"] for run in found["runs"]]
+
+
+def test_rotated_files_are_ordered_by_time_not_by_number():
+    found = report(*sorted(DATA.glob("rotated.xml.*")))
+    summary = found["summary"]
+    assert (counts(found), summary["pause_total_ms"], summary["elapsed_ms"]) == ([32], 55.898, 1438)
+    assert (summary["start"], summary["end"]) == ("2026-12-25T17:07:38.795", "2026-12-25T17:07:40.233")
+
+
+def test_a_missing_rotated_file_is_not_elapsed_time():
+    found = report(DATA / "rotated.xml.002.gz", DATA / "rotated.xml.003.gz")
+    assert (counts(found), found["summary"]["elapsed_ms"]) == ([20], 538 + 361)
+
+
+def test_a_rotated_set_is_one_run_whatever_its_files_are_called(tmp_path):
+    for name, first in (("zebra", 1), ("apple.log", 4), ("m.txt", 10)):
+        written(tmp_path, name, rotated(first, first + 2))
+    assert counts(report(tmp_path)) == [9]
+
+
+def test_a_clock_set_back_between_rotated_files_keeps_their_order(tmp_path):
+    written(tmp_path, "gc.001", rotated(1, 3))
+    written(tmp_path, "gc.002", rotated(4, 6, shift=-3600))
+    found = report(tmp_path)
+    assert (counts(found), found["summary"]["elapsed_ms"]) == ([6], pytest.approx(6006, abs=5))
+
+
+def test_twin_jvms_that_rotate_side_by_side_stay_apart(tmp_path):
+    for name, shift, split in (("a", 0, 3), ("b", 0.4, 5)):
+        written(tmp_path, f"{name}.001", rotated(1, split, shift))
+        written(tmp_path, f"{name}.002", rotated(split + 1, split * 2, shift))
+    assert counts(report(tmp_path)) == [6, 10]
+
+
+def test_restarts_in_one_file_are_runs_and_the_time_between_them_does_not_count(tmp_path):
+    path = written(
+        tmp_path, "stderr.log", header() + pauses(1, 3) + header(500, policy="optthruput") + pauses(1, 2, 500)
+    )
+    found = report(path)
+    assert (counts(found), found["vm"]["policy"]) == ([3, 2], "optthruput")
+    assert (
+        found["summary"]["pause_count"],
+        found["summary"]["elapsed_ms"],
+        found["summary"]["pause_p50_ms"],
+    ) == (5, 5005, 2)
+    first = report(path, run=1)
+    assert (counts(first), first["summary"]["pause_count"], first["vm"]["policy"]) == ([3], 3, "gencon")
+    with pytest.raises(TgcviewError, match="no run 3: the input has 2"):
+        report(path, run=3)
+
+
+def test_an_old_vm_that_repeats_its_first_header_in_every_file_is_one_run(tmp_path):
+    written(tmp_path, "gc.002", header() + pauses(1, 3))
+    written(tmp_path, "gc.001", header() + pauses(4, 6))
+    found = report(tmp_path)
+    assert (counts(found), found["summary"]["elapsed_ms"]) == ([6], 6006)
+
+
+def test_a_file_with_no_header_resumes_the_run_that_it_was_cut_from(tmp_path):
+    written(tmp_path, "0.log.1", header() + pauses(1, 3))
+    written(tmp_path, "0.log", pauses(4, 6))
+    assert counts(report(tmp_path)) == [6]
+
+
+def test_copies_of_a_log_count_once(tmp_path):
+    log = written(tmp_path, "gc.xml", header() + pauses(1, 5))
+    written(tmp_path, "backup.xml", header() + pauses(1, 3))
+    written(tmp_path, "gc.xml.gz", gzip.compress(log.read_bytes()))
+    (tmp_path / "latest").symlink_to(log)
+    summary = report(tmp_path, log)["summary"]
+    assert (summary["pause_count"], summary["allocated_bytes"]) == (5, 5000)
+
+
+def test_standard_error_beside_the_same_jvms_log_adds_its_traces_and_no_pause(tmp_path):
+    mixed = sample("mixed-stderr-start.log")
+    lines = mixed.splitlines(keepends=True)
+    written(
+        tmp_path,
+        "a.xml",
+        b"".join(line for line in lines if line.lstrip().startswith(b"<") and b"TLH" not in line),
+    )
+    written(tmp_path, "b.log", mixed)
+    found = report(tmp_path)
+    assert (counts(found), found["trace"]["allocation"]["records"]) == ([6], 6)
+
+
+def test_a_trace_finds_its_log_among_others_and_a_strange_one_stays_apart(tmp_path):
+    written(tmp_path, "first.xml", sample("leak-to-oom.xml"))
+    written(tmp_path, "second.xml", sample("explicit-gc.xml"))
+    written(tmp_path, "leak-to-oom.tgc", sample("leak-to-oom.tgc"))
+    assert report(tmp_path, run=1)["trace"]["compaction"]["records"] == 2
+    assert report(tmp_path, run=2)["trace"] == {}
+    assert counts(report(tmp_path / "second.xml", tmp_path / "leak-to-oom.tgc")) == [None, 78]
+
+
+def test_a_trace_of_another_run_is_pointed_out():
+    found = report(DATA / "gencon.xml.gz", DATA / "tgc/gencon-allocation.tgc.gz")
+    assert "another run" in found["skipped"]["examples"][0]["reason"]
+
+
+def test_a_trace_alone_has_records_and_claims_no_pause():
+    found = report(DATA / "tgc/gencon-exclusiveaccess.tgc.gz")
+    assert found["trace"]["exclusiveaccess"]["records"] > 10
+    assert (found["summary"]["pause_count"], found["summary"]["elapsed_ms"]) == (None, None)
+    assert found["summary"]["time_to_stop_max_ms"] >= 0.134
+
+
+def test_javacores_fill_the_tree_and_show_what_grew(tmp_path):
+    later = JAVACORE.replace(b"17:07:56", b"17:09:56")
+    for old, new in (
+        (b"627,216,800", b"628,265,376"),
+        (b"336,588,808", b"337,637,384"),
+        (b"8,309,536", b"9,358,112"),
+    ):
+        later = later.replace(old, new)
+    written(tmp_path, "a-later.txt", later)
+    written(tmp_path, "b-earlier.txt", JAVACORE)
+    found = report(tmp_path)
+    assert (len(found["runs"]), found["memory_categories"][0]["bytes_deep"]) == (1, 628_265_376)
+    grown = tgcview.report(tmp_path).partition("What grew")[2].splitlines()[1]
+    assert (grown.split()[0], grown[-6:]) == ("Classes", "+1 MiB")
+
+
+@pytest.mark.parametrize(("start", "runs"), [("17:07:50", 1), ("16:00:00", 2)])
+def test_a_javacore_joins_only_the_run_that_started_when_its_jvm_did(tmp_path, start, runs):
+    core = re.sub(rb"(1CISTARTTIME .*?at )\d\d:\d\d:\d\d", rb"\g<1>17:07:50", JAVACORE)
+    written(tmp_path, "javacore.txt", core)
+    log = (header() + pauses(1, 3)).replace("2026-03-01T12:00:0", f"2026-12-25T{start[:-1]}")
+    found = report(written(tmp_path, "gc.xml", log), tmp_path / "javacore.txt")
+    assert (len(found["runs"]), found["summary"]["elapsed_ms"], bool(found["memory_categories"])) == (
+        runs,
+        3003,
+        runs == 1,
+    )
+
+
+def test_gzip_of_several_members_or_cut_short_is_read_as_far_as_it_goes(tmp_path):
+    parts = gzip.compress((header() + pauses(1, 3)).encode()) + gzip.compress(pauses(4, 400).encode())
+    assert counts(report(written(tmp_path, "whole", parts))) == [400]
+    cut = report(written(tmp_path, "cut", parts[: len(parts) // 2]))
+    assert 100 < cut["summary"]["pause_count"] < 300
+    assert "the gzip data is cut short" in [example["reason"] for example in cut["skipped"]["examples"]]
+
+
+def test_a_decompression_bomb_is_refused(tmp_path):
+    with pytest.raises(TgcviewError, match="expands more than 200 times"):
+        report(written(tmp_path, "gc.xml.gz", gzip.compress(header().encode() + b"a\n" * 20_000_000)))
+
+
+def test_a_log_after_a_long_preamble_is_found_when_the_file_is_named(tmp_path):
+    found = report(
+        written(tmp_path, "out.log", "starting up, please wait\n" * 20_000 + header() + pauses(1, 2))
+    )
+    assert (counts(found), found["skipped"]["lines"]) == ([2], 20_000)
+
+
+def test_a_named_pipe_is_read_to_its_end(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    writer = threading.Thread(
+        target=(tmp_path / "pipe").write_bytes, args=[(DATA / "gencon.xml.gz").read_bytes()]
+    )
+    writer.start()
+    assert counts(report(tmp_path / "pipe")) == [213]
+    writer.join()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf\r\n", "is empty"),
+        (b"\x7fELF\0\0\1" * 99, "binary"),
+        (b"\0" * 999, "binary"),
+        (b"hello\n", "holds no verbose GC"),
+        (b"hello\n" * 60_000, "holds no verbose GC"),
+        (b"\x1f\x8bnot really", "gzip data is damaged"),
+        (b"PK\3\4rest", "zip archive"),
+        (header().encode("utf-16"), "iconv"),
+        (b"[0.004s][info][gc] Using G1\n", "HotSpot"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_useless_file_is_refused_with_the_cause(tmp_path, content, cause):
+    with pytest.raises(TgcviewError, match=rf"gc\.xml .*{cause}"):
+        report(written(tmp_path, "gc.xml", content))
+
+
+def test_a_useless_file_beside_a_log_is_only_listed(tmp_path):
+    written(tmp_path, "gc.xml", header() + pauses(1, 2))
+    written(tmp_path, "heapdump.phd", b"\0\1\2" * 999)
+    found = report(tmp_path)
+    assert (counts(found), found["skipped"]["examples"][0]["reason"]) == (
+        [2],
+        "this file is a binary file, not a GC log",
+    )
+
+
+def test_a_missing_file_and_an_empty_folder_are_named(tmp_path):
+    with pytest.raises(TgcviewError, match=r"Cannot read .*nowhere: no such file"):
+        report(tmp_path / "nowhere")
+    with pytest.raises(TgcviewError, match="holds no GC log"):
+        report(tmp_path)
