@@ -32,7 +32,7 @@ Empty().run()
 _LIVE_S = 60
 _SAMPLE_S = 120
 _DAY_S = 86_400
-_COLUMN_BYTES = 60
+_COLUMN_BYTES = 64
 _ARRAY_SLACK = 1.125
 """Python's arrays grow in steps of up to an eighth."""
 

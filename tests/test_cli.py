@@ -51,9 +51,9 @@ def run(capfd, tmp_path, monkeypatch):
         (["report", "sim", "--duration", "0s"], "not a duration"),
     ],
 )
-def test_an_error_is_one_line_that_names_the_cause(run, arguments, cause):
+def test_an_error_is_a_line_or_two_that_name_the_cause(run, arguments, cause):
     status, out, err = run(*arguments)
-    assert (status, out, err.count("\n"), err[:9]) == (2, "", 1, "tgcview: ")
+    assert (status, out, err.count("\n") in (1, 2), err[:9]) == (2, "", True, "tgcview: ")
     assert cause in err
 
 

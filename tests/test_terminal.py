@@ -57,3 +57,20 @@ def test_no_color_means_no_colour(setting, coloured):
         assert terminal.read(30, until="in the window")
     codes = {code for codes in re.findall(rb"\x1b\[([\d;]*)m", terminal.output) for code in codes.split(b";")}
     assert bool(codes - {b"", b"0", b"1", b"2", b"7", b"39", b"49"}) == coloured
+
+
+def test_the_dashboard_runs_with_standard_error_sent_elsewhere(tmp_path):
+    with Terminal(
+        ["sh", "-c", 'exec "$@" 2>"$0"', str(tmp_path / "errors"), *TGCVIEW, str(DATA / "gencon.xml.gz")]
+    ) as terminal:
+        assert terminal.read(30, until="Longest pause")
+    assert (tmp_path / "errors").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"), [({"TERM": "dumb"}, "TERM=dumb"), ({"PYTHONIOENCODING": "latin-1"}, "UTF-8 locale")]
+)
+def test_a_terminal_that_cannot_show_it_is_named(setting, cause):
+    with Terminal(TGCVIEW, environment=setting) as terminal:
+        assert terminal.read(30, until=cause)
+        assert terminal.process.wait(30) == 2

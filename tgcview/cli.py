@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -14,6 +14,7 @@ from tgcview.errors import TgcviewError
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+_NOT_PIPED = "Standard input is the terminal. Pipe a log in, or name a file."
 _FORMAT_NAMES = {"md": "markdown", "txt": "text"}
 
 
@@ -67,14 +68,11 @@ def dashboard(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> 
     palette = themes.load(theme or themes.DEFAULT)
     request = Request(**asked, vm_options=vm_options)
     session = request.session(live=True)
-    try:
-        _take_terminal(piped="-" in request.sources)
+    with closing(session), _terminal(piped="-" in request.sources):
         from tgcview.app import Dashboard
 
         app = Dashboard(session, palette, request.run)
         app.run()
-    finally:
-        session.close()
     for path in app.written:
         click.echo(f"Wrote {path}")
     if session.status.error:
@@ -122,7 +120,7 @@ def report(vm_options: Sequence[str], /, format: str | None, output: Path | None
     )
     reports.check_format(format)
     if "-" in request.sources and os.isatty(0):
-        raise TgcviewError("Standard input is the terminal. Pipe a log in, or name a file.")
+        raise TgcviewError(_NOT_PIPED)
     snapshot = request.read_all()
     if output:
         reports.write(snapshot, output, format)
@@ -156,7 +154,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _fail(message: str) -> NoReturn:
-    click.echo(f"tgcview: {''.join(c if c.isprintable() else '?' for c in message)}", err=True)
+    click.echo("tgcview: " + "".join(c if c.isprintable() or c == "\n" else "?" for c in message), err=True)
     sys.exit(2)
 
 
@@ -167,13 +165,26 @@ def _refuse_to_replace_input(output: Path, sources: Sequence[str]) -> None:
                 raise TgcviewError(f"{output} is the input. Choose another name for the report.")
 
 
-def _take_terminal(piped: bool) -> None:
-    """With a log on standard input, the source has its own copy of that, and keys come from the terminal."""
+@contextmanager
+def _terminal(piped: bool) -> Iterator[None]:
+    """Textual draws on standard error and reads keys from standard input, wherever those were sent."""
     if piped and os.isatty(0):
-        raise TgcviewError("Standard input is the terminal. Pipe a log in, or name a file.")
-    if not (os.isatty(1) and os.isatty(2)) or os.environ.get("TERM") == "dumb":
+        raise TgcviewError(_NOT_PIPED)
+    if not os.isatty(1):
         raise TgcviewError("The dashboard needs a terminal. Without one, use: tgcview report SOURCE")
-    if piped:
-        os.dup2(2, 0)
-    elif not os.isatty(0):
+    if not piped and not os.isatty(0):
         raise TgcviewError("Standard input is not a terminal. To read a log from it, use: tgcview -")
+    if os.environ.get("TERM") == "dumb":
+        raise TgcviewError("The dashboard cannot draw with TERM=dumb. Use: tgcview report SOURCE")
+    if not sys.stderr.encoding.lower().startswith("utf"):
+        raise TgcviewError("The dashboard needs a UTF-8 locale. Try: LC_ALL=C.UTF-8 tgcview")
+    # The source already has its own copy of a pipe.
+    if piped:
+        os.dup2(1, 0)
+    errors = os.dup(2)
+    os.dup2(1, 2)
+    try:
+        yield
+    finally:
+        os.dup2(errors, 2)
+        os.close(errors)

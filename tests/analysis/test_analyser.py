@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.logs import events, header, pauses, sample
+from tests.logs import events, header, pause, pauses, sample
 from tgcview.analysis import analyser as module
+from tgcview.analysis import history
 from tgcview.analysis import window as windows
 from tgcview.analysis.analyser import Analyser
 from tgcview.analysis.clock import Span
@@ -149,3 +150,28 @@ def test_endless_thread_names_are_summed_together():
 def test_the_thread_that_asked_is_not_blamed_when_there_was_none_to_wait_for():
     found = [Pause(T0, safepoint=Safepoint(1, threads=0, last_thread="asker"))]
     assert not analysed(found).snapshot(Status()).tally.last_responders
+
+
+def test_a_rate_over_time_is_spread_over_the_time_that_it_built_up_in():
+    slow = "".join(pause(100 + 10 * n, serial=2000 + 10 * n, interval_s=10) for n in range(1, 11))
+    found = analysed(events(header() + pauses(1, 100) + slow)).snapshot(Status())
+    rates = history.rates(found.points.steps, found.window, lambda step: step.allocated_bytes)
+    assert (rates[10], rates[70], rates[90], rates[-1]) == pytest.approx((1000, 1000, 100, 100))
+
+
+def test_the_history_of_free_memory_spans_the_whole_of_a_leak():
+    found = analysed(events(sample("leak-to-oom.xml"))).snapshot(Status())
+    frees = [
+        free
+        for free in history.peaks(found.points.steps, found.window, lambda s: s.least_free_bytes, hold=True)
+        if free
+    ]
+    assert (frees[0] > 95 << 20, frees[-1] < 9 << 20, len(frees) > 150) == (True, True, True)
+
+
+def test_a_gap_has_no_rate():
+    found = analysed(events(header() + pauses(1, 10) + pauses(11, 20, shift=980))).snapshot(Status())
+    assert (
+        history.rates(found.points.steps, found.window, lambda step: step.allocated_bytes)[5:150]
+        == [None] * 145
+    )

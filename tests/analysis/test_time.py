@@ -98,3 +98,9 @@ def test_the_hour_that_comes_twice_gets_both_its_offsets(tmp_path):
 def test_a_span_that_cannot_be_used_says_why(log, span, message):
     with pytest.raises(TgcviewError, match=message):
         report(log, **span)
+
+
+def test_a_duration_that_runs_off_the_calendar_can_still_be_reported(tmp_path):
+    text = pause(1, ms=7).replace('"7.000"', '"9000000000000000.000"')
+    for log in (text, text[text.index("<af-start") :]):
+        assert report(written(tmp_path, "gc.xml", log))["summary"]["pause_count"] == 1

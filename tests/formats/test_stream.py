@@ -99,6 +99,9 @@ def test_a_collectors_prefix_on_every_line_changes_nothing(prefix):
     [
         lambda data: data.replace(b"\n", b"\r\n"),
         lambda data: data.replace(b"\n", b"\r\r\n"),
+        lambda data: data.replace(b"\n", b"\r"),
+        lambda data: data.replace(b"  ", "\xa0 ".encode()),
+        lambda data: b"".join(b"\x1b[36mshop-1  | \x1b[0m" + line for line in data.splitlines(keepends=True)),
         lambda data: data.replace(b"\n", b"\n\n"),
         lambda data: data.replace(b"\n", b"  \n"),
         lambda data: b"\xef\xbb\xbf" + data,
@@ -221,3 +224,10 @@ def test_reading_without_detail_gives_the_same_figures():
 
     assert core(brief) == core(full)
     assert only(Work, events(data))
+
+
+def test_a_stanza_once_seen_on_its_own_still_joins_its_pause_the_next_time():
+    headless = pause(1)[pause(1).index("<gc-start") :]
+    events(headless[: headless.index("<allocation-stats")])
+    (found,) = only(Pause, events(headless))
+    assert found.collections[0].before.free_bytes == 1000

@@ -118,6 +118,7 @@ class Analyser:
             vm=run.vm,
             clock=run.clock,
             extent=extent,
+            covered_until=stretches[-1][1] if stretches else None,
             enabled=run.enabled,
             process=tuple(run.process),
             first_memory=run.first_memory,

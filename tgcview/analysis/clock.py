@@ -8,6 +8,8 @@ from tgcview.errors import TgcviewError
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY_S = 86_400
+_LAST_S = 250_000_000_000
+"""A damaged duration can carry a time past what a calendar holds."""
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": _DAY_S}
 _PART = re.compile(r"(\d{1,12}(?:\.\d+)?)(ms|s|m|h|d)")
 
@@ -24,7 +26,7 @@ class Clock:
 
     def moment(self, at: float) -> datetime:
         began, ahead = next((step for step in reversed(self.steps) if step[0] <= at), (at, 0.0))
-        wall = _EPOCH + timedelta(milliseconds=round((at - ahead) * 1000))
+        wall = _EPOCH + timedelta(milliseconds=round(min(max(-_DAY_S, at - ahead), _LAST_S) * 1000))
         if self.utc_offset_s is None:
             # After a step back, a local time that occurs twice is the second one.
             return wall.replace(tzinfo=self.zone, fold=int(ahead > 0 and at - began < 7200))

@@ -1,4 +1,4 @@
-"""Every pause of a run, in 60 bytes each."""
+"""Every pause of a run, in 64 bytes each."""
 
 import enum
 import math
@@ -77,6 +77,8 @@ class Columns:
         self.used_before_bytes = array("f")
         self.used_after_bytes = array("f")
         self.total_bytes = array("f")
+        self.free_bytes = array("f")
+        """In tenure, after the pause."""
         self.labels: list[Label] = []
         self._label_numbers: dict[object, int] = {}
         self._sorted_ms = array("d")
@@ -99,6 +101,7 @@ class Columns:
         self.used_before_bytes.append(before.used_bytes if before else NAN)
         self.used_after_bytes.append(after.used_bytes if after else NAN)
         self.total_bytes.append(after.total_bytes if after else NAN)
+        self.free_bytes.append(after.old_free_bytes if after else NAN)
 
     def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None, cycles: tuple[str, ...]) -> None:
         stop_ms = group.max_time_to_stop_ms
@@ -117,6 +120,7 @@ class Columns:
         self.used_before_bytes.append(used)
         self.used_after_bytes.append(used)
         self.total_bytes.append(heap_bytes or NAN)
+        self.free_bytes.append(NAN if group.free_bytes is None else group.free_bytes)
 
     def between(self, start: float, end: float) -> range:
         return range(bisect_left(self.at, start), bisect_right(self.at, end))

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 from tgcview.analysis.columns import Columns, Kind
 from tgcview.analysis.summary import known
@@ -17,17 +18,29 @@ _IS_KIND = {kind: bytes(int(byte == kind) for byte in range(256)) for kind in Ki
 Point = tuple[float, float]
 
 
+class Step(NamedTuple):
+    """What happened from the step before this one up to `at`."""
+
+    at: float
+    allocated_bytes: float
+    tenured_bytes: float
+    longest_stop_ms: float | None
+    least_free_bytes: float | None
+
+
 @dataclass
 class Points:
     used: list[Point | None] = field(default_factory=list)
     floor: list[Point | None] = field(default_factory=list)
     committed: list[Point | None] = field(default_factory=list)
+    steps: list[Step | None] = field(default_factory=list)
     pauses: dict[Kind, list[Point]] = field(default_factory=dict)
 
     def extend(self, more: "Points") -> None:
         self.used += more.used
         self.floor += more.floor
         self.committed += more.committed
+        self.steps += more.steps
         for kind, points in more.pauses.items():
             self.pauses.setdefault(kind, []).extend(points)
 
@@ -51,7 +64,7 @@ class Reducer:
             edge = (at[first] // width + 1) * width
             if resumptions and resumptions[0] <= at[first]:
                 resumptions = [start for start in resumptions if start > at[first]]
-                found.extend(Points([None], [None], [None]))
+                found.extend(Points([None], [None], [None], [None]))
             last = max(first + 1, bisect_left(at, edge, first, rows.stop))
             bucket = buckets[first, last] = self._buckets.get((first, last)) or self._reduce(first, last)
             found.extend(bucket)
@@ -74,6 +87,15 @@ class Reducer:
             points.floor.append(lowest)
         if total := known(columns.total_bytes[first:last]):
             points.committed.append((at, max(total)))
+        points.steps.append(
+            Step(
+                columns.at[last - 1],
+                sum(columns.allocated_bytes[first:last]),
+                sum(columns.tenured_bytes[first:last]),
+                max(known(columns.time_to_stop_ms[first:last]), default=None),
+                min(known(columns.free_bytes[first:last]), default=None),
+            )
+        )
         kinds, durations = columns.kind[first:last], columns.duration_ms[first:last]
         for kind, table in _IS_KIND.items():
             if kind in kinds:

@@ -59,6 +59,8 @@ class Snapshot:
     vm: VmInfo | None = None
     clock: Clock = field(default_factory=Clock)
     extent: tuple[float, float] | None = None
+    covered_until: float | None = None
+    """Where the GC data ends. Incidents and javacores can be later."""
     enabled: frozenset[str] | None = None
     """The trace options that are on, where the source knows."""
     process: tuple[ProcessSample, ...] = ()

@@ -95,7 +95,7 @@ class Tally:
 
     heap: Heap | None = None
     swept_heap: tuple[float, Heap] | None = None
-    """After the latest collection that measured dark matter."""
+    """After the latest global collection."""
 
     trace_counts: dict[str, int] = field(default_factory=dict)
     traces: dict[str, deque[TraceRecord]] = field(default_factory=dict)
@@ -225,5 +225,5 @@ class Tally:
                 self.stall_ms = (self.stall_ms or 0) + collection.stall_ms
         if after := collection.after:
             self.heap = after
-            if after.dark_matter_bytes is not None:
+            if collection.type == "global":
                 self.swept_heap = (at, after)

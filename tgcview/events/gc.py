@@ -22,6 +22,11 @@ class Heap(Record, frozen=True):
     remembered_count: int | None = None
 
     @property
+    def old_free_bytes(self) -> int:
+        """In tenure, or in the whole heap under a policy that has none."""
+        return self.free_bytes if self.tenure_free_bytes is None else self.tenure_free_bytes
+
+    @property
     def used_bytes(self) -> int:
         """What objects take up. The empty survivor space is neither free nor used."""
         return max(0, self.total_bytes - self.free_bytes - (self.survivor_total_bytes or 0))

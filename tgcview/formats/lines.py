@@ -1,6 +1,7 @@
 """Bytes to whole lines, and the wrapping that log collectors put around a line."""
 
 import codecs
+import io
 import re
 
 import msgspec
@@ -23,6 +24,7 @@ _PREFIX = re.compile(
     rf"^(?:(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}(?:{_STAMPED}(?:[ \t]|$))?|{_STAMPED}(?:[ \t]|$)){{1,3}}",
     re.MULTILINE,
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
 
 
 class _DockerLine(msgspec.Struct):
@@ -34,7 +36,9 @@ class Lines:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._decoder = io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder("utf-8")("replace"), translate=True
+        )
         self._partial: list[str] = []
         self._partial_length = 0
 
@@ -43,9 +47,10 @@ class Lines:
         """What has come since the last line end."""
         return "".join(self._partial)
 
-    def feed(self, data: bytes) -> str:
-        # A file truncated under a writer that keeps its offset is padded with NULs.
-        text = self._decoder.decode(data).replace("\0", "").replace("\ufeff", "")
+    def feed(self, data: bytes, final: bool = False) -> str:
+        # A file truncated under a writer that keeps its offset is padded with NULs, and
+        # text copied from a web page has no-break spaces.
+        text = self._decoder.decode(data, final).replace("\0", "").replace("\ufeff", "").replace("\xa0", " ")
         end = text.rfind("\n") + 1
         if self._partial_length + (text.find("\n") if end else len(text)) > MAX_LINE:
             raise TgcviewError(
@@ -57,7 +62,7 @@ class Lines:
             return ""
         whole = self.partial + text[:end]
         self._partial, self._partial_length = [text[end:]], len(text) - end
-        return whole.replace("\r\n", "\n") if "\r" in whole else whole
+        return _COLOUR.sub("", whole) if "\x1b" in whole else whole
 
     def take_partial(self) -> str:
         partial, self._partial, self._partial_length = self.partial, [], 0

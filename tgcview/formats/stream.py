@@ -9,7 +9,7 @@ from tgcview.formats import lines
 from tgcview.formats.dumps import DumpReader
 from tgcview.formats.tgc import TgcReader
 from tgcview.formats.verbosegc.elements import TAG
-from tgcview.formats.verbosegc.framing import KNOWN, STANZAS, Framer
+from tgcview.formats.verbosegc.framing import KNOWN, OPENERS, Framer
 from tgcview.formats.verbosegc.header import Opening
 
 LONG_LINE = 1 << 20
@@ -59,7 +59,7 @@ class StreamReader:
         return self._take()
 
     def finish(self) -> list[Event]:
-        self._read("")
+        self._read(self._lines.feed(b"", final=True))
         # With no line end, only a tag shows that it is whole: a number may have lost digits.
         if last := lines.unwrapped(lines.without_prefixes(self._lines.take_partial())).strip():
             self._number += 1
@@ -85,7 +85,7 @@ class StreamReader:
                 position += len(blank)
                 self._number += len(blank)
                 framer.blank(self._number)
-            if name in STANZAS and framer.between_pauses:
+            if name in OPENERS and framer.between_pauses:
                 if end := _end_of(name, text, position):
                     whole = text[position:end]
                     count = whole.count("\n")

@@ -1,9 +1,12 @@
 """How fast the application allocates, and which threads do it."""
 
+from functools import partial
+
 from tgcview import units
+from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import AllocationTrace
-from tgcview.panels.pane import Pane, figures, history, remedy
+from tgcview.panels.pane import Pane, figures, history, means_over, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
 
@@ -30,7 +33,11 @@ def build(snapshot: Snapshot) -> Content:
         for name, _, amount, _ in threads.by_total()[:12]
         if amount
     ]
-    rates = _rates(snapshot)
+    if tally.allocations and snapshot.window:
+        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.allocated_bytes)
+        trend = history("Rate over time", rates, units.rate)
+    else:
+        trend = history(f"Last {len(records)} collections", [r.total_bytes for r in records], units.size)
     overview: list[Block] = [
         figures(
             ("rate", units.rate(snapshot.per_second(total))),
@@ -39,13 +46,12 @@ def build(snapshot: Snapshot) -> Content:
             ("wasted", units.share(discarded, total)),
         ),
         Bars(title, bars),
-        history("Rate", rates, units.rate)
-        if rates
-        else history("Per collection", [r.total_bytes for r in records], units.size),
+        trend,
     ]
+    content = partial(Content, overview, caption=means_over(snapshot))
     if not records:
         note = "Verbose GC names only each collection's largest consumer, so these shares are lower bounds. "
-        return Content(overview, [Note(note + remedy(snapshot, "allocation", gives="every thread"))])
+        return content([Note(note + remedy(snapshot, "allocation", gives="every thread"))])
     rows = [
         (
             t.name,
@@ -58,21 +64,7 @@ def build(snapshot: Snapshot) -> Content:
         for t in sorted(records[-1].threads, key=lambda thread: -thread.total_bytes)[:30]
     ]
     headers = ("Thread", "Allocated", "TLHs", "Next TLH", "Outside TLHs", "Wasted")
-    return Content(overview, [Table("Before the latest collection", headers, rows)])
-
-
-def _rates(snapshot: Snapshot) -> list[float]:
-    """Bytes a second between collections. Those that come back to back count as one."""
-    rates, since, allocated = [], None, 0
-    for at, pause in snapshot.tally.recent:
-        amounts = [c.allocation.total_bytes for c in pause.collections if c.allocation]
-        allocated += sum(amounts)
-        if amounts and since is None:
-            since, allocated = at, 0
-        elif amounts and since is not None and at - since >= 0.05:
-            rates.append(allocated / (at - since))
-            since, allocated = at, 0
-    return rates
+    return content([Table("Before the latest collection", headers, rows)])
 
 
 PANE = Pane(

@@ -34,6 +34,7 @@ def build(snapshot: Snapshot) -> Content:
 
 def _process(snapshot: Snapshot) -> Content:
     latest = snapshot.process[-1]
+    recent = units.plural(min(120, len(snapshot.process)), "reading")
     own = [sample.cpu_percent for sample in snapshot.process if sample.cpu_percent is not None]
     system = [
         sample.system_cpu_percent for sample in snapshot.process if sample.system_cpu_percent is not None
@@ -54,12 +55,14 @@ def _process(snapshot: Snapshot) -> Content:
             ("private", units.size(latest.private_bytes)),
             ("free RAM", units.size(latest.free_physical_bytes)),
         ),
-        history("Process load", own[-120:], units.percent),
+        history(f"Load, {recent}", own[-120:], units.percent),
     ]
     detail: list[Block] = [
-        history("System load", system[-120:], units.percent, "second"),
+        history(f"System load, {recent}", system[-120:], units.percent, "second"),
         history(
-            "Resident", [s.rss_bytes for s in snapshot.process if s.rss_bytes is not None][-120:], units.size
+            f"Resident, {recent}",
+            [s.rss_bytes for s in snapshot.process if s.rss_bytes is not None][-120:],
+            units.size,
         ),
     ]
     if snapshot.status.kind == "simulated":
@@ -68,7 +71,7 @@ def _process(snapshot: Snapshot) -> Content:
                 "These are real readings of the process that runs the simulation, not of the heap that it models."
             )
         )
-    return Content(overview, detail)
+    return Content(overview, detail, caption="private is virtual less shared")
 
 
 PANE = Pane(

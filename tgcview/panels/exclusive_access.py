@@ -1,6 +1,7 @@
 """How long threads take to stop, and which is last."""
 
 from tgcview import units
+from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import ExclusiveAccessTrace
 from tgcview.panels.pane import Pane, figures, history, remedy
@@ -18,6 +19,10 @@ def build(snapshot: Snapshot) -> Content:
         times = [record.total_ms for record in tally.records("exclusiveaccess", ExclusiveAccessTrace)]
     else:
         return nothing("No threads stopped yet.", remedy(snapshot, "exclusiveaccess"))
+    trend = history(f"Last {len(times)} stops", times, units.millis, "second")
+    if tally.stop_count and snapshot.window:
+        worst = slices.peaks(snapshot.points.steps, snapshot.window, lambda step: step.longest_stop_ms)
+        trend = history("Over time", worst, units.millis, "second")
     responders = tally.last_responders.by_total()[:20]
     rows = [
         (name, units.count(n), units.millis(ms), units.millis(ms / n), units.millis(worst))
@@ -32,10 +37,10 @@ def build(snapshot: Snapshot) -> Content:
                 ("latest", units.millis(times[-1] if times else None)),
             ),
             Bars(
-                "Waited for last",
+                "Slowest to stop, in all",
                 [Bar(name, ms, units.millis(ms), "second") for name, _, ms, _ in responders[:12]],
             ),
-            history("To stop", times, units.millis, "second"),
+            trend,
         ],
         [Table("The last thread to respond", ("Thread", "Times", "In all", "Mean", "Worst"), rows)],
     )

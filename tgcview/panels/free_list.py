@@ -1,6 +1,7 @@
 """How the free memory in tenure is broken up."""
 
 from tgcview import units
+from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.gc import Heap
 from tgcview.events.trace import FreeListSummaryTrace, FreeListTrace, FreePool
@@ -14,46 +15,60 @@ def build(snapshot: Snapshot) -> Content:
     tally = snapshot.tally
     heap, lists = tally.heap, tally.records("freeList", FreeListTrace)
     summaries = tally.records("freeListSummary", FreeListSummaryTrace)
-    if not (heap or lists or summaries):
+    at, swept = tally.swept_heap or (None, None)
+    trend, free = _trend(snapshot, lists)
+    if not (heap or lists or summaries or free is not None):
         return nothing("No free-memory figures yet.", remedy(snapshot, *_OPTIONS))
     pools = summaries[-1].pools if summaries else ()
-    tenure = [pool for pool in pools if "Survivor" not in pool.name] or pools
-    swept = tally.swept_heap[1] if tally.swept_heap else None
-    overview: list[Block] = [
-        figures(
-            ("free", units.size(_free(heap) if heap else None)),
-            ("dark matter", units.size(swept.dark_matter_bytes if swept else None)),
-            ("entries", units.count(lists[-1].free_entries if lists else None)),
-        )
+    tenure = [pool for pool in pools if "Survivor" not in pool.name] or list(pools)
+    when = "the last global" if at is None else f"the global at {snapshot.clock.time(at)}"
+    dark_matter = ("dark matter", units.size(swept.dark_matter_bytes if swept else None))
+    now = [
+        ("free now", units.size(heap.old_free_bytes if heap else free)),
+        ("entries now", units.count(lists[-1].free_entries if lists else None)),
     ]
     areas = Bars("", _areas(heap) if heap else [])
-    frees = [_free(c.after) for _, pause in tally.recent for c in pause.collections if c.after][-120:]
-    trend = (
-        history("Free", frees, units.size, top=max(*frees, heap.tenure_total_bytes or heap.total_bytes))
-        if frees and heap
-        else history("Entries", [r.free_entries for r in lists], units.count)
-    )
     rows = [(pool.name, units.count(sum(pool.counts)), units.size(pool.largest_bytes)) for pool in pools]
-    detail: list[Block] = [
-        figures(
-            ("measured at", snapshot.clock.time(tally.swept_heap[0]) if tally.swept_heap else units.ABSENT),
-            (
-                "free but too small for the usual requests",
-                units.size(swept.macro_fragmented_bytes if swept else None),
-            ),
-        ),
-        Table("Pools at the latest global collection", ("Pool", "Entries", "Largest"), rows),
-    ]
-    if tenure:
-        return Content([*overview, _histogram(list(tenure))], [areas, trend, *detail])
+    too_small = figures(
+        (
+            "free but too small for the usual requests",
+            units.size(swept.macro_fragmented_bytes if swept else None),
+        )
+    )
+    if not tenure:
+        detail: list[Block] = [too_small, Note(remedy(snapshot, "freeListSummary", gives="entries by size"))]
+        caption = (
+            f"dark matter as of {snapshot.clock.time(at)}"
+            if at is not None and dark_matter[1] != units.ABSENT
+            else ""
+        )
+        return Content([figures(*now, dark_matter), areas, trend], detail, caption=caption)
+    # The list is walked only in a global collection, so these four are all of that moment.
+    then = figures(
+        ("free", units.size(swept.old_free_bytes if swept else None)),
+        ("entries", units.count(sum(sum(pool.counts) for pool in tenure))),
+        ("largest", units.size(max(pool.largest_bytes for pool in tenure))),
+        dark_matter,
+    )
+    table = Table(f"Pools after {when}", ("Pool", "Entries", "Largest"), rows)
     return Content(
-        [*overview, areas, trend],
-        [*detail, Note(remedy(snapshot, "freeListSummary", gives="entries by size"))],
+        [then, _histogram(tenure)], [table, too_small, figures(*now), areas, trend], caption=f"after {when}"
     )
 
 
-def _free(heap: Heap) -> int:
-    return heap.free_bytes if heap.tenure_free_bytes is None else heap.tenure_free_bytes
+def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> tuple[Columns, float | None]:
+    """Free memory across the window, and its latest value."""
+    heap, steps = snapshot.tally.heap, snapshot.points.steps
+    frees = (
+        slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, hold=True)
+        if snapshot.window
+        else []
+    )
+    known = [free for free in frees if free is not None]
+    if not known:
+        return history(f"Entries, last {len(lists)}", [r.free_entries for r in lists], units.count), None
+    top = max(*known, (heap.tenure_total_bytes or heap.total_bytes) if heap else 0)
+    return history("Free over time", frees, units.size, top=top), known[-1]
 
 
 def _areas(heap: Heap) -> list[Bar]:
@@ -79,12 +94,7 @@ def _histogram(pools: list[FreePool]) -> Columns:
         "<1K" if not n else f"{2 ** ((n - 1) % 10)}{'KMGTPEZ'[min(6, (n - 1) // 10)]}"
         for n in range(len(counts))
     ]
-    return Columns(
-        "Gaps at last global",
-        counts,
-        f"largest {units.size(max(pool.largest_bytes for pool in pools))}",
-        labels,
-    )
+    return Columns("Entries by size", counts, f"peak {units.count(max(counts, default=0))}", labels)
 
 
 PANE = Pane(

@@ -42,6 +42,8 @@ def notice(snapshot: Snapshot) -> Note | None:
     if grave := [(at, incident) for at, incident in snapshot.incidents if incident.kind != "dump"]:
         at, first = grave[0]
         when = "" if at is None else f" at {clock.time(at)}"
+        if at and snapshot.covered_until and at - snapshot.covered_until > 30:
+            when += f" ({units.span(at - snapshot.covered_until)} after the GC log ends)"
         return Note(
             f"× {first.title}{when}{f', and {len(grave) - 1:,} more' if len(grave) > 1 else ''}", "critical"
         )

@@ -22,8 +22,8 @@ def build(snapshot: Snapshot) -> Content:
     later = [(at, sample) for at, sample in samples if at > last_pause]
     used: list[Point | None] = [*points.used, *((at, sample.used_bytes) for at, sample in later)]
     committed: list[Point | None] = [*points.committed, *((at, sample.total_bytes) for at, sample in later)]
-    if not snapshot.window or not used:
-        if snapshot.summary.pause_count is None and snapshot.runs:
+    if not snapshot.window or not any(used):
+        if snapshot.summary.pause_count != 0 and snapshot.runs:
             return nothing(
                 "This input has no heap sizes.", "Start the JVM with -Xverbosegclog:gc.xml and give that log."
             )

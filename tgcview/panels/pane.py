@@ -31,7 +31,7 @@ class Pane:
     def content(self, snapshot: Snapshot) -> Content:
         if self.is_off(snapshot):
             return nothing(
-                "off", f"Turn it on with {f'key {self.key} or ' if self.key else ''}{flag(*self.options)}."
+                "off", f"Key {self.key} turns it on" if self.key else f"It needs {flag(*self.options)}"
             )
         content = self.build(snapshot)
         if self.options and snapshot.tally_is_partial:
@@ -68,12 +68,17 @@ def figures(*items: tuple[str, str] | tuple[str, str, Role]) -> Figures:
 
 def history(
     title: str,
-    values: Sequence[float],
+    values: Sequence[float | None],
     write: Callable[[float], str],
     role: Role = "first",
     top: float | None = None,
 ) -> Columns:
     """Empty, and so not drawn, until there is something to compare."""
-    if len(values) < 2:
+    known = [value for value in values if value is not None]
+    if len(known) < 2:
         return Columns(title, (), "")
-    return Columns(f"{title}, last {len(values)}", values, f"peak {write(max(values))}", role=role, top=top)
+    return Columns(title, values, f"peak {write(max(known))}", role=role, top=top)
+
+
+def means_over(snapshot: Snapshot) -> str:
+    return f"rates are means over {units.span(snapshot.tally_s)}" if snapshot.tally_s else ""

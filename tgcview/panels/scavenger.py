@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from tgcview import units
+from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import AgeSurvival, ScavengerMemoryTrace, SurvivalTrace
-from tgcview.panels.pane import Pane, figures, history, remedy
+from tgcview.panels.pane import Pane, figures, history, means_over, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
 _OPTIONS = ("scavengerSurvivalStats", "scavengerMemoryStats")
@@ -22,16 +23,7 @@ def build(snapshot: Snapshot) -> Content:
         return nothing(
             "No scavenge yet.", "Verbose GC shows each one, and -Xtgc:scavengerSurvivalStats adds the ages."
         )
-    copies = [
-        c.copying
-        for _, pause in tally.recent
-        for c in pause.collections
-        if c.copying and not c.copying.aborted
-    ]
     tenure_age = ages[-1].tenure_age if tally.tenure_age is None and ages else tally.tenure_age
-    copied = [c.flipped_bytes + (c.tenured_bytes or 0) for c in copies] or [
-        m.flipped_bytes + m.tenured_bytes for m in memory
-    ]
     overview: list[Block] = [
         figures(
             ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
@@ -39,7 +31,7 @@ def build(snapshot: Snapshot) -> Content:
             ("copied", units.rate(snapshot.per_second(tally.flipped_bytes if tally.copyings else None))),
             ("tilt", units.percent(tally.tilt_percent)),
         ),
-        _by_age(ages) if ages else history("Copied", copied, units.size, "second"),
+        _by_age(ages) if ages else _trend(snapshot),
     ]
     detail: list[Block] = []
     if tally.copyings:
@@ -68,12 +60,24 @@ def build(snapshot: Snapshot) -> Content:
         ]
         detail.append(Table("The latest scavenge", ("Copied to", "Bytes", "Wasted"), rows))
     if ages:
-        detail += [history("Copied", copied, units.size, "second"), _age_table(ages[-1])]
+        detail += [_trend(snapshot), _age_table(ages[-1])]
     elif policy == "balanced":
         detail.append(Note("The balanced policy copies forward between regions, and has no tenure space."))
     else:
         detail.append(Note(remedy(snapshot, *_OPTIONS, gives="survival by age")))
-    return Content(overview, detail)
+    return Content(overview, detail, caption=means_over(snapshot))
+
+
+def _trend(snapshot: Snapshot) -> Columns:
+    tally = snapshot.tally
+    if tally.tenured_bytes is not None and snapshot.window:
+        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
+        return history("Promotion", rates, units.rate, "second")
+    copied = [c.copying.flipped_bytes for _, pause in tally.recent for c in pause.collections if c.copying]
+    copied = copied or [
+        m.flipped_bytes + m.tenured_bytes for m in tally.records(_OPTIONS[1], ScavengerMemoryTrace)
+    ]
+    return history(f"Last {len(copied)} copies", copied, units.size, "second")
 
 
 def _by_age(records: Sequence[SurvivalTrace]) -> Columns:

@@ -89,9 +89,7 @@ def _temporary(path: Path) -> Path:
 
 
 def _unwritable(path: Path, error: Exception) -> TgcviewError:
-    reason = (
-        "its folder does not exist"
-        if isinstance(error, FileNotFoundError)
-        else getattr(error, "strerror", None)
-    )
-    return TgcviewError(f"Cannot write {path}: {(reason or str(error)).lower()}.")
+    reason = getattr(error, "strerror", None) or str(error)
+    if isinstance(error, FileNotFoundError):
+        reason = "its folder takes no new files" if path.parent.is_dir() else "its folder does not exist"
+    return TgcviewError(f"Cannot write {path}: {reason.lower()}.")

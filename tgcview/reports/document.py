@@ -26,7 +26,10 @@ def sections(snapshot: Snapshot) -> list[Section]:
     found = [Section("summary", "Summary", _summary(snapshot))]
     for pane in (*with_data(snapshot), about.PANE):
         content = pane.content(snapshot)
-        found.append(Section(pane.name, pane.title, [*content.overview, *content.detail], pane.help))
+        caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
+        found.append(
+            Section(pane.name, pane.title, [*content.overview, *caption, *content.detail], pane.help)
+        )
     return [
         section._replace(blocks=[block for block in section.blocks if _has_data(block)]) for section in found
     ]

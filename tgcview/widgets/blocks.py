@@ -138,6 +138,8 @@ class Content:
     """Added below the overview when the pane is zoomed, and in reports."""
     empty: bool = False
     """There is no data, and the overview says what would bring some."""
+    caption: str = ""
+    """A few words on what the figures cover."""
 
 
 def nothing(why: str, remedy: str = "") -> Content:

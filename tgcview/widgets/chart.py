@@ -16,8 +16,8 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
     legend = draw_legend(chart, width) if chart.legend and height >= 6 else []
     rows, scale = height - 1 - bool(legend), Scale(chart)
     steps = 4 if rows >= 13 else 2 if rows >= 5 else 1
-    labelled = [(rows - 1) * step // steps for step in range(steps + 1)]
-    labels = {row: scale.label(1 - row / max(1, rows - 1)) for row in labelled}
+    steps = 2 if chart.decades and steps == 4 else steps
+    labels = {round(step / steps * (rows - 1)): scale.label(1 - step / steps) for step in range(steps + 1)}
     margin = max(map(len, labels.values()))
     across = width - margin - 1
     if rows < 1 or across < 4:
@@ -44,7 +44,8 @@ def draw_legend(chart: Chart, width: int) -> Line:
             entry: Line = [(f"  {series.mark or series.sample} ", series.role), (series.label, "muted")]
             if length(line) + length(entry) <= width:
                 line = entry + line
-    return line
+    note: Line = [("  log scale", "muted")] if chart.decades else []
+    return note + line if length(note + line) <= width else line
 
 
 def _ticks(chart: Chart, width: int) -> str:

@@ -25,6 +25,8 @@ STANZAS = _IN_PAUSE | frozenset(
     " warning concurrent-kickoff concurrent-start concurrent-end concurrent-halted concurrent-aborted"
     " trigger-start trigger-end out-of-memory af sys con gc".split()
 )
+OPENERS = STANZAS - _IN_PAUSE - {"initialized"} | {"exclusive-start"}
+"""What can begin a text that makes events by itself."""
 _PARENTS = {
     "gc-op": ("concurrent-end", "concurrent-start"),
     "mem-info": ("gc-start", "gc-end"),

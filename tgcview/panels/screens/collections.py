@@ -120,7 +120,7 @@ class Collections(Sheet):
         time, pause, stop, what, cause, before, after = values
         wide = self.lines.width >= _WIDE
         spare = min(68, self.lines.width - (62 if wide else 36))
-        cause_width = min(25, spare * 9 // 20)
+        cause_width = 25 if spare >= 60 else 18
         # A narrow terminal leaves out two columns, unless the list is sorted by one of them.
         last = {"stop": stop, "before": before}.get(self._order, after)
         return (

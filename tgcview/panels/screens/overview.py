@@ -48,7 +48,8 @@ class PaneView(Canvas):
         self.paint(partial(self._lines_of, content))
 
     def _lines_of(self, content: Content, width: int, height: int) -> list[Line]:
-        blocks, legend = list(content.overview), []
+        blocks = list(content.overview)
+        legend: Line = [(content.caption, "muted")] if content.caption else []
         if blocks and isinstance(chart := blocks[0], Chart):
             # In the border, the legend costs the chart no line.
             blocks[0], legend = replace(chart, legend=False), draw_legend(chart, width)

@@ -45,8 +45,8 @@ class Zoom(Sheet):
     def update(self) -> None:
         pane, width = self._pane, self.lines.width
         self.topic = (pane.title, pane.help)
-        self.set_title(pane.heading)
         content = content_of(pane, self.view)
+        self.set_title(pane.heading, content.caption)
         first, detail = next(iter(content.overview), None), draw(content.detail, width)
         self._branches = list(tables.branches(first.roots, self._folded)) if isinstance(first, Tree) else []
         self.lines.cursor = (self.lines.cursor or 0) if self._branches else None

@@ -1,0 +1,47 @@
+import re
+
+from tests import logs
+from tests.logs import header, pause, pauses, sample
+from tgcview.panels import free_list, headline, heap, scavenger
+from tgcview.request import Request
+from tgcview.widgets.draw import plain
+
+
+def shown(module, snapshot):
+    content = module.PANE.content(snapshot)
+    return plain([*content.overview, *content.detail], 100)
+
+
+def test_the_free_lists_figures_are_of_one_moment_and_say_which():
+    snapshot = Request(["sim"], duration="30s").read_all()
+    content = free_list.PANE.content(snapshot)
+    at, swept = snapshot.tally.swept_heap
+    largest = max(
+        pool.largest_bytes
+        for pool in snapshot.tally.traces["freeListSummary"][-1].pools
+        if pool.name in ("SOA", "LOA")
+    )
+    assert content.caption == f"after the global at {snapshot.clock.time(at)}"
+    assert largest <= swept.tenure_free_bytes != snapshot.tally.heap.tenure_free_bytes
+
+
+def test_a_policy_without_a_nursery_says_so():
+    assert "metronome policy has no nursery" in shown(scavenger, logs.snapshot(sample("metronome.xml")))
+
+
+def test_gaps_between_pauses_with_no_heap_sizes_draw_no_heap():
+    bare = re.sub(r" *</?mem-info.*\n", "", header() + pauses(1, 2) + pauses(3, 4, shift=999))
+    assert "no heap sizes" in shown(heap, logs.snapshot(bare))
+
+
+def test_the_notice_says_when_the_log_ends_long_before_the_error():
+    error = 'JVMDUMP039I Processing dump event "systhrow", detail "java/lang/OutOfMemoryError"'
+    error += " at 2026/03/01 12:07:01 - please wait.\n"
+    assert (
+        "at 12:07:01 (7m00s after the GC log ends)"
+        in headline.notice(logs.snapshot(header() + pause(1) + error)).text
+    )
+
+
+def test_the_notice_repeats_the_vms_warning_of_excessive_gc():
+    assert "will fail on allocate" in headline.notice(logs.snapshot(sample("leak-to-oom.xml"))).text
