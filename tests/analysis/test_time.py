@@ -104,3 +104,25 @@ def test_a_duration_that_runs_off_the_calendar_can_still_be_reported(tmp_path):
     text = pause(1, ms=7).replace('"7.000"', '"9000000000000000.000"')
     for log in (text, text[text.index("<af-start") :]):
         assert report(written(tmp_path, "gc.xml", log))["summary"]["pause_count"] == 1
+
+
+@pytest.mark.parametrize(
+    ("span", "total"),
+    [
+        ({"since": "2.5s"}, 8 + 9 + 10),
+        ({"since": "+7.5s"}, 27),
+        ({"until": "+2.5s"}, 1 + 2),
+        ({"since": "+3.5s", "until": "+6.5s"}, 15),
+    ],
+)
+@pytest.mark.parametrize("step", [-3600, -8])
+def test_a_span_from_either_end_is_not_fooled_by_a_clock_set_back(tmp_path, span, total, step):
+    summary = report(written(tmp_path, "gc.xml", header() + pauses(1, 5) + pauses(6, 10, step)), **span)[
+        "summary"
+    ]
+    assert (summary["pause_total_ms"], summary["elapsed_ms"]) == (total, pytest.approx(2750, abs=260))
+
+
+def test_counting_back_across_a_step_is_refused(tmp_path):
+    with pytest.raises(TgcviewError, match="clock was set back"):
+        report(written(tmp_path, "gc.xml", header() + pauses(1, 5) + pauses(6, 10, -3600)), since="7s")

@@ -90,3 +90,10 @@ def test_no_part_of_a_secret_is_left(middle, prefix):
 )
 def test_a_huge_argument_is_masked_to_its_end(filler):
     assert "hunter2" not in mask_text(f"{filler * (200_000 // len(filler))} -Dpassword=hunter2")
+
+
+def test_a_webhook_url_is_a_secret_whatever_its_property_is_called():
+    assert (
+        mask_argument("-Dx=https://hooks.slack.com/services/T0/B0/abcdefgh")
+        == "-Dx=https://hooks.slack.com/services/***"
+    )

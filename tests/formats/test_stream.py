@@ -231,3 +231,10 @@ def test_a_stanza_once_seen_on_its_own_still_joins_its_pause_the_next_time():
     events(headless[: headless.index("<allocation-stats")])
     (found,) = only(Pause, events(headless))
     assert found.collections[0].before.free_bytes == 1000
+
+
+def test_a_hole_that_joins_the_start_of_one_pause_to_the_end_of_another_is_reported():
+    text = pauses(1, 1).partition("<gc-op")[0] + "<gc-op" + pauses(4, 4).partition("<gc-op")[2]
+    assert [(line, reason[:34]) for line, reason in reasons(text)] == [
+        (text.count("\n") - 1, "a pause's start and end do not fit")
+    ]

@@ -1,9 +1,12 @@
 import gzip
+import itertools
 import os
 import re
 import threading
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import tgcview
 from tests.corpus import DATA
@@ -217,3 +220,94 @@ def test_a_missing_file_and_an_empty_folder_are_named(tmp_path):
         report(tmp_path / "nowhere")
     with pytest.raises(TgcviewError, match="holds no GC log"):
         report(tmp_path)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations("123")), ids="".join)
+def test_rotated_files_joined_in_any_order_are_one_run(tmp_path, order):
+    found = report(written(tmp_path, "all", b"".join(sample(f"rotated.xml.00{n}") for n in order)))
+    apart = report(*DATA.glob("rotated.xml.*"))["summary"]
+    assert (counts(found), found["summary"]) == (
+        [32],
+        {
+            **apart,
+            "elapsed_ms": pytest.approx(1438, abs=3),
+            "gc_overhead_percent": pytest.approx(3.88, abs=0.02),
+        },
+    )
+
+
+@given(st.integers(0, 30_000), st.integers(0, 30_000))
+def test_overlapping_excerpts_count_each_pause_once(tmp_path_factory, start, end):
+    folder, whole = tmp_path_factory.mktemp("overlap"), sample("odd-thread-names.xml")
+    written(folder, "first-capture", whole[: 18_000 + max(start, end)])
+    written(folder, "second-capture", whole[12_000 + min(start, end) :])
+    found = report(folder)
+    assert (counts(found), found["summary"]["pause_total_ms"]) == ([15], 27.518)
+
+
+def test_a_stream_that_replays_its_last_pauses_counts_them_once(tmp_path):
+    found = report(written(tmp_path, "gc.xml", header() + pauses(1, 6) + pauses(4, 9)))
+    assert (counts(found), found["summary"]["elapsed_ms"], found["summary"]["allocated_bytes"]) == (
+        [9],
+        9009,
+        9000,
+    )
+
+
+def test_a_file_that_holds_a_run_twice_says_so(tmp_path):
+    found = report(written(tmp_path, "gc.xml", (header() + pauses(1, 3)) * 2))
+    assert (found["summary"]["pause_count"], found["skipped"]["examples"][0]["reason"][:22]) == (
+        6,
+        "the log repeats itself",
+    )
+
+
+@pytest.mark.parametrize("prefix", ["web-{}  | ", "[pod/web-{}/app] ", "Mar  1 12:00:00 host java[{}]: "])
+def test_two_jvms_interleaved_under_their_prefixes_stay_apart(tmp_path, prefix):
+    one, two = (
+        (header() + pauses(1, 3) + "hello\n").splitlines(),
+        (header(0.5) + pauses(1, 5, 0.5)).splitlines(),
+    )
+    lines = [
+        f"{prefix.format(n)}{line}\n"
+        for pair in itertools.zip_longest(one, two)
+        for n, line in enumerate(pair)
+        if line is not None
+    ]
+    found = report(written(tmp_path, "compose.log", "".join(lines)))
+    (example,) = found["skipped"]["examples"]
+    assert (counts(found), found["summary"]["tenured_bytes"], lines[example["line"] - 1][-6:]) == (
+        [3, 5],
+        800,
+        "hello\n",
+    )
+
+
+def test_pauses_after_a_closing_tag_whose_ids_begin_again_are_another_run(tmp_path):
+    assert counts(report(written(tmp_path, "gc.xml", rotated(1, 3) + pauses(1, 5, 60)))) == [3, 5]
+
+
+def test_an_out_of_memory_error_is_not_hidden_by_the_restart_after_it(tmp_path):
+    error = 'JVMDUMP039I Processing dump event "systhrow", detail "java/lang/OutOfMemoryError"'
+    error += " at 2026/03/01 12:00:04 - please wait.\nJVMDUMP010I Heap dump written to /srv/heap.phd\n"
+    log = written(tmp_path, "stderr", header() + pauses(1, 3) + error + header(60) + pauses(1, 2, 60))
+    assert [(i["run"], i["time"], i["paths"]) for i in report(log)["incidents"]] == [
+        (1, "2026-03-01T12:00:04.000", ["/srv/heap.phd"])
+    ]
+    assert re.search(r"In run 1: .*OutOfMemoryError(?s:.*)/srv/heap\.phd", tgcview.report(log))
+
+
+@pytest.mark.parametrize("part", [slice(0, 8), slice(10, 20)])
+def test_a_trace_of_more_than_its_log_holds_adds_nothing_to_the_panes(tmp_path, part):
+    head, *rest = re.split(rb"(?=<exclusive-start)", sample("tgc/run-concurrentscavenge.xml"))
+    log = written(tmp_path, "gc.xml", head + b"".join(rest[part]))
+    trace = DATA / "tgc/run-concurrentscavenge.tgc.gz"
+    found = report(log, trace)
+    by_thread = sum(thread["bytes"] for thread in found["detail"]["allocating_threads"])
+    assert by_thread == pytest.approx(found["summary"]["allocated_bytes"], rel=0.01)
+    assert found["trace"]["allocation"]["records"] == report(trace)["trace"]["allocation"]["records"]
+
+
+def test_a_trace_that_lacks_an_option_of_its_logs_vm_is_pointed_out():
+    found = report(DATA / "gencon.xml.gz", DATA / "tgc/gencon-scavengerSurvivalStats.tgc.gz")
+    assert "lacks -Xtgc:exclusiveaccess" in found["skipped"]["examples"][0]["reason"]

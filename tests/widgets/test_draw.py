@@ -43,7 +43,12 @@ block = st.one_of(
     st.builds(Verbatim, text, text),
     st.builds(
         Chart,
-        st.lists(st.builds(Series, text, points, st.just("first"), st.sampled_from([None, "•"])), max_size=2),
+        st.lists(
+            st.builds(
+                Series, text, points, st.just("first"), st.sampled_from([None, "•"]), sample=st.just("--")
+            ),
+            max_size=2,
+        ),
         st.just(0),
         st.sampled_from([0, 10]),
         st.sampled_from(["bytes", "ms"]),
@@ -72,7 +77,13 @@ def test_a_history_that_is_too_long_keeps_its_peak():
 
 def test_marks_sit_at_their_time_and_height():
     chart = Chart(
-        [Series("", [(0, 1), (5, 10), (10, 100)], "first", "•")], 0, 10, "ms", ["a", "b"], decades=2
+        [Series("", [(0, 1), (5, 10), (10, 100)], "first", "•")],
+        0,
+        10,
+        "ms",
+        ["a", "b"],
+        decades=2,
+        legend=False,
     )
     assert plain([chart], 18, 6).split("\n") == [
         "100 ms┤          •",

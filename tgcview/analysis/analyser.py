@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from tgcview.analysis.clock import Span
+from tgcview.analysis.clock import Bounds, Span
 from tgcview.analysis.run import Run
 from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window
 from tgcview.analysis.spool import Entry, Spool
@@ -32,9 +32,9 @@ class Analyser:
         """`extent` is the first and last time in the input, where the source can tell ahead."""
         self._span, self._extent, self._spool = span, extent, spool
         self._runs: dict[int, Run] = {}
-        self._summaries: dict[int, Summary] = {}
+        self._summaries: dict[int, RunSummary] = {}
         self._overall: Summary | None = None
-        self._bounds: tuple[float, float] | None = None
+        self._bounds: Bounds | None = None
         self._skipped_lines = 0
         self._skipped: list[Skipped] = []
         self._skipped_reasons: Counter[str] = Counter()
@@ -50,7 +50,7 @@ class Analyser:
             return
         run = self._runs.get(key) or self._begin(key)
         if self._span.limited:
-            run.since_s, run.until_s = self._resolve(understood)
+            run.bounds = self._resolve(understood)
         self._summaries.pop(key, None)
         self._overall = None
         run.add(understood)
@@ -64,13 +64,11 @@ class Analyser:
     def snapshot(self, status: Status, key: int | None = None, window: Window | None = None) -> Snapshot:
         for known, run in self._runs.items():
             if known not in self._summaries:
-                self._summaries[known] = run.summary()
+                self._summaries[known] = RunSummary(
+                    known, run.vm, run.summary(), tuple(run.incidents), run.clock
+                )
         runs = sorted(
-            (
-                RunSummary(known, self._runs[known].vm, summary)
-                for known, summary in self._summaries.items()
-                if summary.start or not self._span.limited
-            ),
+            (found for found in self._summaries.values() if found.summary.start or not self._span.limited),
             key=lambda found: (found.summary.end or "", found.key),
         )
         whole = Snapshot(
@@ -106,7 +104,7 @@ class Analyser:
         stretches = run.stretches()
         partial_tally, tally_start = False, start
         if shown == extent:
-            summary, tally = self._summaries[key], run.tally.copy()
+            summary, tally = self._summaries[key].summary, run.tally.copy()
         else:
             summary = run.summary(shown)
             tally, first = self._replay(key, rows)
@@ -164,11 +162,11 @@ class Analyser:
         run = self._runs[key] = Run(self._span.zone, partial(self._spool.add, key) if self._spool else None)
         return run
 
-    def _resolve(self, events: Sequence[Event]) -> tuple[float, float]:
+    def _resolve(self, events: Sequence[Event]) -> Bounds:
         if self._bounds is None:
             first = next((time_s for event in events if (time_s := getattr(event, "time_s", None))), None)
             if first is None:
-                return math.inf, math.inf
+                return Bounds(math.inf)
             offset = next((event.utc_offset_s for event in events if isinstance(event, VmInfo)), None)
             self._bounds = self._span.resolve(offset, *(self._extent or (first, None)))
         return self._bounds

@@ -1,8 +1,10 @@
 """Times as people read them, and the span of time that they ask for."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
 
@@ -136,6 +138,19 @@ class Bound:
         return min(candidates, key=lambda at: max(first - at, at - end, 0))
 
 
+class Bounds(NamedTuple):
+    """A span, on the VM's clock as it ran before any step."""
+
+    since_s: float = -math.inf
+    until_s: float = math.inf
+    from_start: tuple[bool, bool] = (False, False)
+    """Which of the two count time from the start, and so move with the clock when it is set back."""
+    from_end: bool = False
+
+    def on_the_clock(self, ahead_s: float) -> tuple[float, float]:
+        return self.since_s - ahead_s * self.from_start[0], self.until_s - ahead_s * self.from_start[1]
+
+
 @dataclass(frozen=True)
 class Span:
     """The part of the input that counts."""
@@ -152,11 +167,17 @@ class Span:
     def needs_extent(self) -> bool:
         return any(bound.needs_extent for bound in (self.since, self.until) if bound)
 
-    def resolve(self, utc_offset_s: int | None, first: float, last: float | None) -> tuple[float, float]:
+    def resolve(self, utc_offset_s: int | None, first: float, last: float | None) -> Bounds:
         clock = Clock(self.zone, utc_offset_s)
         since = self.since.resolve(clock, first, last) if self.since else None
-        until = self.until.resolve(clock, first, last, after=since) if self.until else float("inf")
-        if since is not None and since > until:
+        until = self.until.resolve(clock, first, last, after=since) if self.until else math.inf
+        ends = (self.since or Bound(), self.until or Bound())
+        from_start = (ends[0].after_start_s is not None, ends[1].after_start_s is not None)
+        if since is not None and since > until and from_start[0] == from_start[1]:
             raise TgcviewError("--since is later than --until.")
-        # A time that a log gives to the millisecond is within a span that ends on it.
-        return float("-inf") if since is None else since - 1e-4, until + 1e-4
+        return Bounds(
+            -math.inf if since is None else since,
+            until,
+            from_start,
+            any(end.before_end_s is not None for end in ends),
+        )

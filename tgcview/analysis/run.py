@@ -8,13 +8,14 @@ from datetime import tzinfo
 import msgspec
 
 from tgcview.analysis import summary as figures
-from tgcview.analysis.clock import Clock
+from tgcview.analysis.clock import Bounds, Clock
 from tgcview.analysis.columns import Columns
 from tgcview.analysis.series import Reducer
 from tgcview.analysis.spool import Entry
 from tgcview.analysis.summary import Summary, rounded
 from tgcview.analysis.tally import Tally
 from tgcview.analysis.timeline import Timeline
+from tgcview.errors import TgcviewError
 from tgcview.events import vm
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Quanta, Work
@@ -28,7 +29,7 @@ _MAX_LEAD = 200
 class Run:
     def __init__(self, zone: tzinfo | None, keep: Callable[[int, Entry], None] | None) -> None:
         self.vm: vm.VmInfo | None = None
-        self.since_s, self.until_s = -math.inf, math.inf
+        self.bounds: Bounds | None = None
         self.timeline = Timeline()
         self.columns = Columns()
         self.reducer = Reducer(self.columns)
@@ -46,13 +47,14 @@ class Run:
         self._cycles: tuple[str, ...] = ()
         self._allocated = self._tenured = 0
         self._within = True
+        self._steps = 0
 
     @property
     def clock(self) -> Clock:
         return Clock(self._zone, self.vm.utc_offset_s if self.vm else None, tuple(self.timeline.steps))
 
     def stretches(self) -> list[tuple[float, float]]:
-        return self.timeline.covered(self.since_s, self.until_s)
+        return self.timeline.covered(self.bounds or Bounds())
 
     def extent(self) -> tuple[float, float] | None:
         """From the first to the last thing that is known to have happened."""
@@ -81,6 +83,9 @@ class Run:
         start, end = extent or (0, 0)
         elapsed_ms = sum(max(0, min(b, end) - max(a, start)) for a, b in self.stretches()) * 1000
         times = Summary(self.clock.iso(start), self.clock.iso(end)) if extent else Summary()
+        if self.timeline.shuffled and not window:
+            ends = [self.clock.iso(at) for a, b in self.stretches() for at in (a, max(a, b - 1e-5))]
+            times = Summary(min(ends, default=None), max(ends, default=None))
         if not self.counts_pauses:
             _, total, most = tally.traced_stops.get("all", (0, None, None))
             return msgspec.structs.replace(
@@ -152,30 +157,48 @@ class Run:
         self.counts_pauses = True
         if work.cycles_ended or any(collection.allocation for collection in work.collections):
             self.timeline.extend(work.end_s or work.time_s, at_most_s=600)
-        if self.since_s <= work.time_s <= self.until_s:
+        if self._counts(work.time_s):
             self.tally.add_work(work.time_s + self.timeline.ahead_s, work)
             self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_LEAD]
             if self._keep:
                 self._lead.append(work)
 
     def _add_record(self, record: TraceRecord) -> None:
-        if not self._limited:
+        if not self.bounds:
             self.tally.add_record(record)
-        if self._keep or self._limited:
+        if self._keep or self.bounds:
             self._lead.append(record)
 
-    @property
-    def _limited(self) -> bool:
-        return self.since_s > -math.inf or self.until_s < math.inf
+    def _counts(self, time_s: float) -> bool:
+        if self.bounds is None:
+            return True
+        since, until = self.bounds.on_the_clock(self.timeline.ahead_s)
+        # A time that a log gives to the millisecond is within a span that ends on it, however floats round.
+        return since - 1e-4 <= time_s <= until + 1e-4
+
+    def _check_step(self, time_s: float, bounds: Bounds) -> None:
+        """Counting back from the end goes by the clock, which will not do if it stepped within that reach."""
+        self._steps = len(self.timeline.steps)
+        if bounds.until_s < math.inf or time_s > bounds.since_s:
+            raise TgcviewError(
+                "The VM's clock was set back, so tgcview cannot count back from the end."
+                " Give a time, or +10m from the start."
+            )
+        # What seemed late enough was before the step, and so is too early.
+        self.columns, self.tally, self.incidents = Columns(), Tally(), []
+        self.reducer, self._allocated, self._tenured = Reducer(self.columns), 0, 0
+        self.timeline.forget()
 
     def _admit(self, time_s: float) -> bool:
         """Whether a pause counts. Trace records have no time, so they count if their pause does."""
         self.counts_pauses = True
-        self._within = self.since_s <= time_s <= self.until_s
+        if self.bounds and self.bounds.from_end and self._steps < len(self.timeline.steps):
+            self._check_step(time_s, self.bounds)
+        self._within = self._counts(time_s)
         if not self._within:
             self._lead.clear()
             self._cycles = ()
-        elif self._lead and self._limited:
+        elif self._lead and self.bounds:
             for event in self._lead:
                 if isinstance(event, TraceRecord):
                     self.tally.add_record(event)
@@ -200,12 +223,14 @@ class Run:
                 self.timeline.reach(event.time_s)
         elif isinstance(event, vm.Gap):
             self.timeline.gap()
+        elif isinstance(event, vm.StrayRecords) and not self.bounds:
+            self.tally.trace_counts[event.option] = self.tally.trace_counts.get(event.option, 0) + event.count
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):
             if isinstance(event, vm.HeapSample) and self.simulated:
                 self.timeline.extend(event.time_s, at_most_s=math.inf)
-            if self._within if event.time_s is None else self.since_s <= event.time_s <= self.until_s:
+            if self._within if event.time_s is None else self._counts(event.time_s):
                 self._add_sample(event)
 
     def _add_sample(self, event: vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident) -> None:

@@ -36,6 +36,12 @@ class RunSummary(NamedTuple):
     key: int
     vm: VmInfo | None
     summary: Summary
+    incidents: tuple[tuple[float | None, Incident], ...]
+    clock: Clock
+
+    @property
+    def grave(self) -> list[tuple[float | None, Incident]]:
+        return [(at, incident) for at, incident in self.incidents if incident.kind != "dump"]
 
 
 @dataclass(frozen=True)

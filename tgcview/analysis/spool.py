@@ -38,6 +38,9 @@ class Spool:
         self._load = lru_cache(maxsize=4)(self._read)
 
     def add(self, run: int, row: int, entry: Entry) -> None:
+        if row == 0:  # A run can begin again.
+            self._blocks.pop(run, None)
+            self._pending = [] if run == self._pending_run else self._pending
         if self._pending and (run != self._pending_run or len(self._pending) == _BLOCK):
             self._write()
         if not self._pending:

@@ -175,9 +175,8 @@ class Tally:
         option = OPTION_OF_RECORD[type(record)]
         if option not in self.traces:
             self.traces[option] = deque(maxlen=RECENT_RECORDS)
-            self.trace_counts[option] = 0
         self.traces[option].append(record)
-        self.trace_counts[option] += 1
+        self.trace_counts[option] = self.trace_counts.get(option, 0) + 1
         if isinstance(record, AllocationTrace):
             total, non_tlh, discarded = self.traced_allocation
             self.traced_allocation = (

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from tgcview.analysis.clock import Bounds
+
 _SLACK_S = 5.0
 """How far the wall clock and the VM's own intervals may differ before it means something."""
 
@@ -11,6 +13,8 @@ class Timeline:
         self.steps: list[tuple[float, float]] = []
         """Where the wall clock was set back, and how far the timeline is ahead of it from there."""
         self.ahead_s = 0.0
+        self.shuffled = False
+        """A part of the input came after a later one."""
         self._closed: list[tuple[float, float, float]] = []
         self._start: float | None = None
         self._end = float("-inf")
@@ -22,10 +26,17 @@ class Timeline:
             self._closed.append((self._start, self._end, self.ahead_s))
         self._start = self._last_pause = None
 
+    def forget(self) -> None:
+        """Drop the stretches before the current one."""
+        self._closed.clear()
+
     def reach(self, wall_s: float) -> float:
         """The VM was running at this time. Gives its place on the timeline."""
         at = wall_s + self.ahead_s
-        if at < self._latest - _SLACK_S:
+        if self._start is None and at < self._latest - 0.01:
+            self.shuffled = True
+            at = self._step(wall_s, self._end)
+        elif at < self._latest - _SLACK_S:
             at = self._step(wall_s, self._end)
         at = self._latest = max(at, self._latest)
         if self._start is None:
@@ -55,12 +66,13 @@ class Timeline:
             self._end = at + duration_s
         return at
 
-    def covered(self, since_wall_s: float, until_wall_s: float) -> list[tuple[float, float]]:
-        """The stretches of the timeline that the input covers, between two times of the wall clock."""
-        clipped = (
-            (max(a, since_wall_s + ahead), min(b, until_wall_s + ahead)) for a, b, ahead in self._stretches()
-        )
-        return [(start, end) for start, end in clipped if start <= end]
+    def covered(self, bounds: Bounds) -> list[tuple[float, float]]:
+        """The stretches of the timeline that the input covers."""
+        found = []
+        for start, end, ahead_s in self._stretches():
+            since, until = bounds.on_the_clock(ahead_s)
+            found.append((max(start, since + ahead_s), min(end, until + ahead_s)))
+        return [(start, end) for start, end in found if start <= end]
 
     def _stretches(self) -> Iterator[tuple[float, float, float]]:
         yield from self._closed

@@ -89,6 +89,13 @@ class Gap(Event, frozen=True):
     """The input does not cover the time up to the next event, as when a rotated file is missing."""
 
 
+class StrayRecords(Event, frozen=True):
+    """Trace records of collections that the log beside them does not have."""
+
+    option: str
+    count: int
+
+
 class Skipped(Event, frozen=True):
     """Input that was not understood."""
 

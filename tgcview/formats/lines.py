@@ -16,13 +16,17 @@ _SYSLOG_STAMP = rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME}"
 _SENDER = r" [\w.-]{1,255} [\w./@-]{1,255}(?:\[\d+\])?:"
 _ORIGIN = r"(?:\[pod/[\w./-]{1,600}\]|[a-z][\w.-]{0,255} +\|) "
 _STAMPED = (
-    rf"(?:{_STAMP}(?: std(?:out|err) [FP]|{_SENDER}|:)?"
+    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|{_SENDER}|:)?"
     rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
 )
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
 _PREFIX = re.compile(
     rf"^(?:(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}(?:{_STAMPED}(?:[ \t]|$))?|{_STAMPED}(?:[ \t]|$)){{1,3}}",
     re.MULTILINE,
+)
+_NAMED = re.compile(
+    rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
+    rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
 
@@ -71,6 +75,12 @@ class Lines:
 
 def has_prefix(text: str) -> bool:
     return _PREFIX.match(text) is not None
+
+
+def origin(line: str) -> str:
+    """The pod, service or process that a line's prefix names, if it names one."""
+    match = _NAMED.match(line)
+    return match[1] or match[0] if match else ""
 
 
 def without_prefixes(text: str) -> str:

@@ -36,7 +36,7 @@ _URL_END = re.compile(rf"{_NEXT_FLAG}|://|\Z")
 _PORT = re.compile(r"\d{1,5}(?:/[^\s?;@]{0,1024}+)?+(?:[?;,\s]|\Z)|\$\{")
 _SHAPES = re.compile(
     r"(?i:(jdbc:oracle:\w{1,8}:[^\s/@:]{1,128}+/))(?:[^@]{1,256}+(?=@)|\S++)"
-    r"|\b((?:Bearer|Basic) )[\w.~+/=-]{8,}+"
+    r"|\b((?:Bearer|Basic) |hooks\.slack\.com/\w+/|(?:/api|\.com)/webhook\w*/)[\w.~+/=@-]{8,}+"
     r"|(?<![\w-])(?:eyJ[\w-]{8,}+[\w.-]*+|A[KS]IA[0-9A-Z]{12,}+|(?:gh[opsu]_|glpat-|xox[abps]-|sk[-_])[\w-]{16,}+)"
 )
 

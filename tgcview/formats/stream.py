@@ -16,6 +16,7 @@ LONG_LINE = 1 << 20
 _LONGEST_PAUSE = 1 << 16
 """How far ahead to look for the end of a pause that could be taken in one step."""
 
+_SLACK_S = 0.5
 _NEXT = re.compile(r"(\n*+)(?:<([a-z-]++) )?")
 _KNOWN_TAG = re.compile(rf"</?(?:{'|'.join(KNOWN)})[ >]")
 _DECLARATION = re.compile(r"\s*+(?:<\?xml[^>]*+>|<!--.*-->\s*$)")
@@ -45,6 +46,13 @@ class StreamReader:
 
     def feed(self, data: bytes) -> list[Event]:
         self._read(self._lines.feed(data), more_soon=True)
+        return self._take()
+
+    def skip_to(self, number: int) -> list[Event]:
+        """The lines up to this one were another program's."""
+        if number > self._number + self._begun.count("\n"):
+            self._read("")
+            self._number = number
         return self._take()
 
     def settle(self) -> list[Event]:
@@ -89,10 +97,11 @@ class StreamReader:
                 if end := _end_of(name, text, position):
                     whole = text[position:end]
                     count = whole.count("\n")
+                    self._number += count
                     if framer.whole(whole, count):
-                        self._number += count
                         position = end
                         continue
+                    self._number -= count
                 elif more_soon and length - position < _LONGEST_PAUSE:
                     self._begun = text[position:]
                     return
@@ -131,6 +140,14 @@ class StreamReader:
     def _emit(self, event: Event) -> None:
         if self._tracing and isinstance(event, Pause | Opening):
             self._flush_trace()
+        if (
+            type(event) is Pause
+            and event.end_s
+            and abs(event.end_s - event.time_s - event.duration_ms / 1000) > _SLACK_S
+        ):
+            self._skip(
+                self._number, "a pause's start and end do not fit: lines are missing, or the clock stepped"
+            )
         if self._skipping:
             self._flush_skipped()
         self._events.append(event)

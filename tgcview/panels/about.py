@@ -1,7 +1,8 @@
 """The VM, its runs, its incidents, and what in the input was not understood."""
 
 from tgcview import units
-from tgcview.analysis.snapshot import Snapshot
+from tgcview.analysis.run import MAX_INCIDENTS
+from tgcview.analysis.snapshot import RunSummary, Snapshot
 from tgcview.panels.pane import Pane, figures
 from tgcview.widgets.blocks import Block, Content, Note, Table, Verbatim
 
@@ -23,10 +24,12 @@ def build(snapshot: Snapshot) -> Content:
             )
         )
     incidents = [
-        f"{units.ABSENT if at is None else snapshot.clock.stamp(at)}  {incident.title}"
-        + "".join(f"\n    {p}" for p in incident.paths)
-        for at, incident in snapshot.incidents
-    ]
+        (f"run {number}  " if len(snapshot.runs) > 1 else "")
+        + f"{units.ABSENT if at is None else run.clock.stamp(at)}  {incident.title}"
+        + "".join(f"\n    {path}" for path in incident.paths)
+        for number, run in enumerate(snapshot.runs, 1)
+        for at, incident in run.incidents
+    ][-MAX_INCIDENTS:]
     blocks += [Verbatim("Incidents and their dumps", "\n".join(incidents))] if incidents else []
     if len(snapshot.runs) > 1:
         blocks.append(runs_table(snapshot, _MAX_ROWS))
@@ -59,7 +62,7 @@ def runs_table(snapshot: Snapshot, most: int | None = None) -> Table:
             units.count(run.summary.pause_count),
             units.percent(run.summary.gc_overhead_percent),
             units.millis(run.summary.pause_max_ms),
-            " ".join(filter(None, (run.vm.policy, run.vm.workload))) if run.vm else "",
+            _description(run),
         )
         for number, run in enumerate(snapshot.runs, 1)
     ]
@@ -70,6 +73,11 @@ def runs_table(snapshot: Snapshot, most: int | None = None) -> Table:
         rows[-(most or len(rows)) :],
         "><>>>><",
     )
+
+
+def _description(run: RunSummary) -> str:
+    words = [f"× {incident.title}" for _, incident in run.grave[:1]]
+    return " ".join(words + [word for word in (run.vm.policy, run.vm.workload) if word] if run.vm else words)
 
 
 PANE = Pane(

@@ -47,6 +47,12 @@ def notice(snapshot: Snapshot) -> Note | None:
         return Note(
             f"× {first.title}{when}{f', and {len(grave) - 1:,} more' if len(grave) > 1 else ''}", "critical"
         )
+    for number, run in reversed(list(enumerate(snapshot.runs, 1))):
+        for at, first in run.grave[:1]:
+            return Note(
+                f"× In run {number}: {first.title}{'' if at is None else f' at {run.clock.stamp(at)}'}",
+                "critical",
+            )
     if excessive := [text for text in tally.warnings if text.startswith("excessive gc")]:
         text = max(excessive, key=lambda text: "fail" in text)
         return Note(f"▲ The VM warned: {text}", "critical")

@@ -56,12 +56,14 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "findings": (),
         "incidents": [
             {
-                "time": None if at is None else snapshot.clock.iso(at),
+                "run": number,
+                "time": None if at is None else run.clock.iso(at),
                 "kind": i.kind,
                 "title": i.title,
                 "paths": i.paths,
             }
-            for at, i in snapshot.incidents
+            for number, run in enumerate(snapshot.runs, 1)
+            for at, i in run.incidents
         ],
         "detail": _detail(snapshot),
         "skipped": {

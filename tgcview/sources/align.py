@@ -110,6 +110,8 @@ class Aligner:
         """`records` gives the next record of the file, or None when there is none yet."""
         self.mismatches = 0
         """Pauses whose figures were not found in the trace, and that got their records by count alone."""
+        self.strays = 0
+        """How many of the latest pause's records, from the first, are of no pause in the log."""
         self._records = records
         self._ahead: deque[TraceRecord] = deque()
         self._figures: deque[_Figure | None] = deque()
@@ -121,6 +123,7 @@ class Aligner:
     def for_pause(self, pause: Pause) -> list[TraceRecord]:
         """The pause's records, after any of earlier pauses that came late or that the log lacks."""
         late = self._late()
+        self.strays = 0
         quota = _quota(pause)
         count, unused = self._span(0, quota)
         figures = self._figures_of(pause)
@@ -129,8 +132,10 @@ class Aligner:
             start = self._find(figures, quota)
             if start is not None:
                 count, unused = self._span(start, quota)
+                self.strays = len(late) + start
             elif count < len(self._ahead):
                 self.mismatches += 1
+                self.strays = len(late) + count
         if self._peek(count) is None:
             self._owed += unused
         return late + [self._pop() for _ in range(count)]

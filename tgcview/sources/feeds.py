@@ -1,19 +1,22 @@
 """One open file or pipe, and the reader that turns it into events."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
+from itertools import islice
 
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause
-from tgcview.events.vm import Incident, Skipped
+from tgcview.events.options import OPTION_OF_RECORD
+from tgcview.events.vm import Incident, Skipped, StrayRecords
 from tgcview.formats.javacore import Javacore, JavacoreReader
 from tgcview.formats.lines import Lines, without_prefixes
+from tgcview.formats.origins import Origin, OriginReader, has_origins
 from tgcview.formats.stream import StreamReader
 from tgcview.sources.align import Aligner
 from tgcview.sources.base import Batch
+from tgcview.sources.cursor import Cursor
 from tgcview.sources.inputs import Input
-from tgcview.sources.runs import Cursor
 
 _QUIET_S = 1.0
 
@@ -22,97 +25,138 @@ class Feed:
     def __init__(self, source: Input, detail: bool = False) -> None:
         self.input = source
         self.understood = False
-        self._reader = StreamReader(source.name, detail)
+        self._detail = detail
+        self._reader: StreamReader | OriginReader = StreamReader(source.name, detail)
         self._heard: float | None = None
 
-    def events(self, data: bytes) -> list[Event]:
+    def _events(self, data: bytes) -> list[Event]:
         self._heard = time.monotonic()
         return self._noted(self._reader.feed(data))
 
-    def settled(self) -> list[Event] | None:
+    def _settled(self) -> list[Event] | None:
         """Once, when the input has been quiet for a while: what only lacked a terminator."""
         if self._heard is None or time.monotonic() - self._heard < _QUIET_S:
             return None
         self._heard = None
         return self._noted(self._reader.settle())
 
-    def last_events(self) -> list[Event]:
+    def _last_events(self) -> list[Event]:
+        self.input.close()
         events = self._noted(self._reader.finish())
         if problem := self.input.problem:
             events.append(Skipped(self.input.name, self._reader.lines_read, 1, problem))
         return events
 
     def _noted(self, events: list[Event]) -> list[Event]:
-        self.understood = self.understood or not all(isinstance(event, Skipped) for event in events)
+        self.understood = self.understood or not all(isinstance(event, Skipped | Origin) for event in events)
         return events
 
 
 class LogFeed(Feed):
     def __init__(self, source: Input, cursor: Cursor, detail: bool) -> None:
         super().__init__(source, detail)
-        self.cursor = cursor
+        self._cursor = cursor
+        self._cursors = {"": cursor}
+        self._begun = False
+
+    def take(self, data: bytes) -> Iterator[Batch]:
+        if data and not self._begun:
+            self._begun = True
+            if has_origins(data):
+                self._reader = OriginReader(self.input.name, self._detail)
+        return self._route(self._events(data))
 
     def drain(self, wait_s: float = 0) -> Iterator[Batch]:
         """An empty batch after each piece lets the caller look up from a long read."""
         while (data := self.input.read(wait_s=wait_s)) is not None:
-            yield from self.cursor.route(self.events(data))
+            yield from self.take(data)
             yield Batch(())
-        if (events := self.settled()) is not None:
-            yield from self.cursor.route(events)
-            yield from self.cursor.release()
+        if (events := self._settled()) is not None:
+            yield from self._route(events)
+            yield from self.release()
+
+    def release(self) -> Iterator[Batch]:
+        for cursor in self._cursors.values():
+            yield from cursor.release()
 
     def finish(self) -> Iterator[Batch]:
-        self.input.close()
-        yield from self.cursor.route(self.last_events())
-        yield from self.cursor.release()
+        yield from self._route(self._last_events())
+        yield from self.release()
+
+    def _route(self, events: list[Event]) -> Iterator[Batch]:
+        if isinstance(self._reader, StreamReader):
+            yield from self._cursor.route(events)
+            return
+        shares: dict[str, list[Event]] = {}
+        share: list[Event] = []
+        for event in events:
+            if isinstance(event, Origin):
+                share = shares.setdefault(event.name, [])
+            else:
+                share.append(event)
+        for origin, share in shares.items():
+            yield from self._cursors.setdefault(origin, self._cursor.sibling(origin)).route(share)
 
 
 class TraceFeed(Feed):
-    """A -Xtgc file beside the log of the same run. It is read as far as that log's pauses ask."""
+    """A -Xtgc file beside the log of the same run. It is read as far as that log's pauses ask.
 
-    def __init__(self, source: Input, alignable: bool) -> None:
+    Records of pauses that the log lacks are counted, but kept out of the figures of those that it has.
+    """
+
+    def __init__(self, source: Input, alignable: bool, live: bool, doubt: str | None) -> None:
         super().__init__(source)
         self.alignable = alignable
+        self._live = live
         self._records: deque[TraceRecord] = deque()
-        self._others: list[Event] = []
+        self._others: list[Event] = [Skipped(source.name, 1, 1, doubt)] if doubt else []
         self._aligner = Aligner(self._next)
-        self._finished = self._warned = False
+        self._finished = self._aligned = False
+        self._warned = bool(doubt)
 
     def for_pause(self, pause: Pause) -> list[Event]:
-        records = self._aligner.for_pause(pause) if self.alignable else []
+        if not self.alignable:
+            return []
+        self._aligned = True
+        records = self._aligner.for_pause(pause)
+        strays = self._aligner.strays
         if self._aligner.mismatches and not self._warned:
             self._warned = True
             reason = "the trace does not match the log from about here: is it from another run?"
             self._others.append(Skipped(self.input.name, self._reader.lines_read, 1, reason))
         others, self._others = self._others, []
-        return [*others, *records]
+        return [*others, *_counted(records[:strays]), *records[strays:]]
 
     def rest(self, last: bool) -> Iterator[list[Event]]:
         """What no pause has taken, in pieces. `last` says that the file will not grow."""
-        piece: list[Event] = []
-        for final in (False, True) if last else (False,):
-            if final:
-                self._sort(self.last_events())
-                self.input.close()
-                self._finished = True
-            for record in self._aligner.rest():
-                piece.append(record)
-                if len(piece) == 1000:
-                    yield piece
-                    piece = []
+        self._live = self._live and not last
+        records = self._aligner.rest()
+        while piece := list(islice(records, 1000)):
+            yield _counted(piece) if self._aligned else list(piece)
         others, self._others = self._others, []
-        yield piece + others
+        yield others
 
     def _next(self) -> TraceRecord | None:
-        while not self._records and not self._finished and (data := self.input.read(1 << 16)) is not None:
-            self._sort(self.events(data))
-        if not self._records and not self._finished:
-            self._sort(self.settled() or [])
+        while not self._records and not self._finished:
+            if (data := self.input.read(1 << 16)) is not None:
+                self._sort(self._events(data))
+            elif self._live:
+                self._sort(self._settled() or [])
+                break
+            else:
+                self._finished = True
+                self._sort(self._last_events())
         return self._records.popleft() if self._records else None
 
     def _sort(self, events: list[Event]) -> None:
         self._records += (event for event in events if isinstance(event, TraceRecord))
         self._others += (event for event in events if isinstance(event, Skipped | Incident))
+
+
+def _counted(records: list[TraceRecord]) -> list[Event]:
+    return [
+        StrayRecords(*pair) for pair in Counter(OPTION_OF_RECORD[type(record)] for record in records).items()
+    ]
 
 
 def read_javacore(source: Input, head: bytes = b"") -> Javacore:

@@ -12,6 +12,7 @@ from tgcview.formats.javacore import Javacore, is_javacore
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.feeds import LogFeed, read_javacore
 from tgcview.sources.inputs import Input, display_name
+from tgcview.sources.ordering import identity, in_order, set_name
 from tgcview.sources.probe import Probe, last_work, probe, refusal, why_useless
 from tgcview.sources.shelf import Shelf
 from tgcview.sources.watch import Stamp, Watch
@@ -51,13 +52,21 @@ class FileSource(Source):
         self._retry_at: dict[Path, float] = {}
 
     def extent(self) -> tuple[float, float] | None:
-        logs = [found for found in self._probes if found.kind == "log"]
-        times = [found.time_s for found in logs] + [found.vm.time_s for found in logs if found.vm]
-        times += [work.end_s or work.time_s for found in logs if (work := last_work(found.path))]
+        logs = in_order([found for found in self._probes if found.kind == "log"])
+        # Of one JVM's files the order counts, because its clock may have been set back.
+        firsts: dict[object, float | None] = {}
+        lasts: dict[object, float | None] = {}
+        for log in logs:
+            work, who = last_work(log.path), (identity(log.vm), set_name(log.path))
+            firsts.setdefault(who, (log.vm and log.vm.time_s) or log.time_s)
+            lasts[who] = (work.end_s or work.time_s) if work else log.time_s
         if not logs:
-            times = [_javacore(found.path).time_s for found in self._probes if found.kind == "javacore"]
-        known = [time_s for time_s in times if time_s]
-        return (min(known), max(known)) if known and not self._pipes else None
+            firsts = lasts = {p.path: _javacore(p.path).time_s for p in self._probes if p.kind == "javacore"}
+        first, last = (
+            min(filter(None, firsts.values()), default=None),
+            max(filter(None, lasts.values()), default=None),
+        )
+        return (first, last) if first and last and not self._pipes else None
 
     def batches(self) -> Iterator[Batch]:
         try:
@@ -153,7 +162,7 @@ class FileSource(Source):
             yield self._shelf.place(read_javacore(pipe, head), pipe.name)
             return
         feed = LogFeed(pipe, self._shelf.cursor(pipe.path), self._follow)
-        yield from feed.cursor.route(feed.events(head))
+        yield from feed.take(head)
         if b"\0" in head and not feed.understood:
             raise TgcviewError(f"{pipe.name} {why_useless(head)}")
         while not pipe.ended:

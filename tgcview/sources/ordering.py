@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from tgcview.events.vm import VmInfo
 from tgcview.sources.probe import Probe, last_work
 
+_AT_EVERY_PAUSE = ("exclusiveaccess", "allocation", "freeList", "numa")
 _SEQUENCE = re.compile(r"(?<!\d)\d{3}(?!\d)|[.-]\d{1,2}$|-\d{8}(?:-\d+)?$")
 
 
@@ -22,7 +23,7 @@ def identity(vm: VmInfo | None) -> object:
 
 def in_order(logs: Sequence[Probe]) -> list[Probe]:
     """By time, whatever the files are called."""
-    by_time = sorted(logs, key=lambda log: (log.time_s or 0, not log.traced, log.path))
+    by_time = sorted(logs, key=lambda log: (log.time_s or 0, not log.options, -log.size, log.path))
     starts: dict[tuple[object, int | None], list[Probe]] = {}
     for log in by_time:
         starts.setdefault((_set(log), log.serial), []).append(log)
@@ -55,6 +56,18 @@ def log_of(trace: Probe, logs: Sequence[Probe], only_trace: bool) -> Probe | Non
     candidates = named or alike or alone
     candidates = [log for log in candidates if log.path.parent == trace.path.parent] or candidates
     return next((log for log in reversed(candidates) if log.serial == 1), next(iter(candidates), None))
+
+
+def doubt(trace: Probe, log: Probe) -> str | None:
+    """Why a trace may be another run's: it lacks an option that the log's VM printed at every pause."""
+    asked = {word for argument in _trace_arguments(log) for word in re.split("[:,]", argument.lower())}
+    to_file = trace.alignable and trace.options - {"allocationContext", "interRegionReferences"}
+    lacking = [name for name in _AT_EVERY_PAUSE if name.lower() in asked and name not in trace.options]
+    return (
+        f"the trace lacks -Xtgc:{lacking[0]}, which the log's VM had on: is it from another run?"
+        if lacking and to_file
+        else None
+    )
 
 
 def _trace_arguments(log: Probe) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Work
+from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.vm import Incident, VmInfo
 from tgcview.formats.javacore import is_javacore
 from tgcview.formats.stream import StreamReader, read_events
@@ -37,10 +38,12 @@ class Probe:
     head: int = 0
     """A hash of the first bytes."""
     compressed: bool = False
+    size: int = 0
     vm: VmInfo | None = None
     serial: int | None = None
     time_s: float | None = None
-    traced: bool = False
+    options: frozenset[str] = frozenset()
+    """Those that have records in the head."""
     alignable: bool = False
 
 
@@ -106,11 +109,12 @@ def probe(path: Path) -> Probe:
         whole,
         hash(head[:_STEP]),
         source.compressed,
+        source.size,
         opening.vm,
         opening.serial,
         # Old VMs repeat their first header in every rotated file, so a pause is the better guide.
         next((event.time_s for event in events if isinstance(event, Work)), opening.time_s),
-        bool(records),
+        frozenset(OPTION_OF_RECORD[type(record)] for record in records),
         any(map(can_align, records)),
     )
 

@@ -1,20 +1,18 @@
-"""Decides which VM's lifetime each piece of input belongs to, and drops what was read before."""
+"""Decides which VM's lifetime each piece of input belongs to."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tgcview.events.base import Event, TraceRecord
-from tgcview.events.gc import Pause, Work
-from tgcview.events.vm import Gap, Incident, Skipped, VmInfo
+from tgcview.events.base import Event
+from tgcview.events.gc import Pause
+from tgcview.events.vm import Gap, VmInfo
 from tgcview.formats.javacore import Javacore
 from tgcview.formats.verbosegc.header import Opening
-from tgcview.sources.base import Batch
 from tgcview.sources.ordering import identity
+from tgcview.sources.seen import Seen
 
 _NEXT_STANZAS = 100
 """Ids this close belong to the next pause."""
-_MAX_HELD = 1000
 
 
 class Companion(Protocol):
@@ -33,6 +31,8 @@ class Lifetime:
     last_s: float = 0
     last_serial: int = 0
     writer: object = None
+    """The cursor that last added to it."""
+    seen: Seen = field(default_factory=Seen)
     companions: list[Companion] = field(default_factory=list)
 
 
@@ -46,12 +46,18 @@ class Lifetimes:
         self.all.append(Lifetime(len(self.all)))
         return self.all[-1]
 
-    def enter(self, opening: Opening, set_name: str, unused: Lifetime | None) -> tuple[Lifetime, list[Event]]:
-        """The run that a log opens or resumes, and the events that say so."""
+    def enter(
+        self, opening: Opening, key: int | None, set_name: str, previous: Lifetime | None
+    ) -> tuple[Lifetime, list[Event]]:
+        """The run that a log opens or resumes, and the events that say so: none if it only repeats one.
+
+        `key` is that of the first pause, where there is no header. `previous` came before it in its file.
+        """
         who, serial, time_s = identity(opening.vm), opening.serial or 1, opening.time_s
         vm = opening.vm or VmInfo("openj9")
-        if (who, serial, time_s) in self._openings:
-            return self._openings[who, serial, time_s], []
+        twin = self._openings.get((who, serial, time_s))
+        if twin or (key and (twin := next((run for run in reversed(self.all) if key in run.seen), None))):
+            return twin, []
         candidates = (
             [run for run in self.all if self._resumes(run, who, serial, time_s, set_name)]
             if serial > 1
@@ -63,8 +69,11 @@ class Lifetimes:
             events: list[Event] = (
                 [vm] if adjoins and abs((vm.time_s or run.last_s) - run.last_s) < 2 else [Gap(), vm]
             )
+        elif previous and self._comes_before(previous, who, serial, time_s):
+            run, events = previous, [Gap(), vm]
+            run.from_birth, run.first_s = serial == 1, min(run.first_s or 0, time_s or 0)
         else:
-            run, events = unused or self.new(), [vm]
+            run, events = previous if previous and previous.first_s is None else self.new(), [vm]
             run.from_birth, run.first_s = serial == 1, time_s
         run.identity, run.set_name = who or run.identity, set_name
         if vm.time_s:
@@ -99,67 +108,9 @@ class Lifetimes:
             return True
         return later_s > -2 and (set_name == run.set_name or bool(who and run.identity))
 
-
-class Cursor:
-    """Routes the events of one file."""
-
-    def __init__(self, lifetimes: Lifetimes, set_name: str, companions: Sequence[Companion] = ()) -> None:
-        self.run: Lifetime | None = None
-        self._lifetimes, self._set_name = lifetimes, set_name
-        self._companions = list(companions)
-        self._held: list[Event] = []
-        """What cannot be placed until the next pause shows whose it is, and whether it is new."""
-
-    def route(self, events: Sequence[Event]) -> Iterator[Batch]:
-        out: list[Event] = []
-        run = self.run
-        for event in events:
-            if isinstance(event, Work) and run:
-                if run.writer is not self:
-                    held, self._held = self._held, []
-                    if event.serial <= run.last_serial if event.serial else event.time_s <= run.last_s:
-                        out += [kept for kept in held if not isinstance(kept, TraceRecord)]
-                        continue
-                    out += held
-                    run.writer = self
-                run.last_s, run.last_serial = event.end_s or event.time_s, event.serial or run.last_serial
-                for companion in run.companions:
-                    out += companion.for_pause(event) if isinstance(event, Pause) else ()
-                out.append(event)
-            elif isinstance(event, Opening):
-                if out:
-                    yield Batch(out, run.key if run else 0)
-                unused = run if run and run.first_s is None else None
-                run, out = self._lifetimes.enter(event, self._set_name, unused)
-                if out or run is self.run:
-                    run.writer = self if out else run.writer
-                    out += self._held
-                    self._held = []
-                run.companions += self._companions
-                self.run, self._companions = run, []
-            elif isinstance(event, Skipped) or (run and (run.writer is self or isinstance(event, Incident))):
-                out.append(event)
-            else:
-                self._held.append(event)
-        if out:
-            yield Batch(out, run.key if run else 0)
-        if len(self._held) > _MAX_HELD:
-            yield from self.release()
-
-    def release(self) -> Iterator[Batch]:
-        """Place what is held although no pause has come."""
-        held, self._held = self._held, []
-        if self.run:
-            return
-        own = []
-        traced = any(isinstance(event, TraceRecord) for event in held)
-        for event in held:
-            run = self._lifetimes.at(event.time_s) if isinstance(event, Incident) and not traced else None
-            if run:
-                yield Batch([event], run.key)
-            else:
-                own.append(event)
-        if own:
-            self.run = self._lifetimes.new()
-            self.run.writer = self
-            yield Batch([VmInfo("openj9"), *own], self.run.key)
+    @staticmethod
+    def _comes_before(run: Lifetime, who: object, serial: int, time_s: float | None) -> bool:
+        """Rotated files that were joined in the order of their names go back in both ids and time."""
+        if not who or who != run.identity or (serial == 1 and run.from_birth):
+            return False
+        return serial < run.last_serial and time_s is not None and time_s < run.last_s

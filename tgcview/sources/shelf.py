@@ -6,11 +6,12 @@ from pathlib import Path
 from tgcview.events.vm import MemorySample, Skipped
 from tgcview.formats.javacore import Javacore
 from tgcview.sources.base import Batch
+from tgcview.sources.cursor import Cursor
 from tgcview.sources.feeds import Feed, LogFeed, TraceFeed
-from tgcview.sources.inputs import Input
-from tgcview.sources.ordering import in_order, log_of, set_name
+from tgcview.sources.inputs import Input, display_name
+from tgcview.sources.ordering import doubt, in_order, log_of, set_name
 from tgcview.sources.probe import Probe
-from tgcview.sources.runs import Cursor, Lifetimes
+from tgcview.sources.runs import Lifetimes
 
 MAX_OPEN = 64
 """An older log is closed. If it changes after all, it is read again and only what is new counts."""
@@ -42,7 +43,7 @@ class Shelf:
         return any(feed.input.identity == identity for feed in self._open)
 
     def cursor(self, path: Path, companions: Sequence[TraceFeed] = ()) -> Cursor:
-        return Cursor(self._lifetimes, set_name(path), companions)
+        return Cursor(self._lifetimes, display_name(path), set_name(path), list(companions))
 
     def read(self, probes: Sequence[Probe]) -> Iterator[Batch]:
         logs = in_order([found for found in probes if found.kind == "log"])
@@ -54,7 +55,7 @@ class Shelf:
             cursor = self._cursors[found.path] = self.cursor(found.path, companions.get(found.path, ()))
             self._feeds.append(feed := LogFeed(Input(found.path), cursor, self._live))
             yield from feed.drain()
-            yield from cursor.release()
+            yield from feed.release()
             while len(self._feeds) > (MAX_OPEN if self._live else 0):
                 yield from self._retire(self._feeds[0])
 
@@ -103,7 +104,9 @@ class Shelf:
                 loose.append(trace)
             elif (log, trace.head) not in self._paired:
                 self._paired.add((log, trace.head))
-                self._traces.append(feed := TraceFeed(Input(trace.path), trace.alignable))
+                self._traces.append(
+                    feed := TraceFeed(Input(trace.path), trace.alignable, self._live, doubt(trace, log))
+                )
                 if log in unread or not (run := self._cursors[log.path].run):
                     companions.setdefault(log.path, []).append(feed)
                 else:

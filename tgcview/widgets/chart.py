@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from tgcview.widgets.blocks import Chart, Role, Series
-from tgcview.widgets.line import Line, fit, length
+from tgcview.widgets.line import Line, fit, length, safe
 from tgcview.widgets.scale import Scale
 
 _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
@@ -41,7 +41,7 @@ def draw_legend(chart: Chart, width: int) -> Line:
     line: Line = []
     for series in reversed(chart.series):
         if series.label and any(series.points):
-            entry: Line = [(f"  {series.mark or series.sample} ", series.role), (series.label, "muted")]
+            entry: Line = [(f"  {series.mark or series.sample} ", series.role), (safe(series.label), "muted")]
             if length(line) + length(entry) <= width:
                 line = entry + line
     note: Line = [("  log scale", "muted")] if chart.decades else []

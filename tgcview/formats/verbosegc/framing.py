@@ -85,6 +85,7 @@ class Framer:
         line = (number, match[0] + "\n")
         if name == "verbosegc":
             self.finish()
+            self._waiting = header.Opening(None, None, None)
             self._version = found[1] if (found := _VERSION.search(attributes)) else None
         elif name not in KNOWN or (name in STANZAS and name != "initialized" and not (closing or attributes)):
             self._unknown_depth = max(0, self._unknown_depth + (-1 if closing else 0 if empty else 1))

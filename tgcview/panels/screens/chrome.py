@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.options import MAIN_OPTIONS
 from tgcview.panels import headline
 from tgcview.widgets.bars import bar
 from tgcview.widgets.line import Line, length, safe, spread
@@ -76,7 +77,9 @@ def notice(view: View, width: int) -> Line:
     hints = []
     if len(snapshot.runs) > 1:
         hints.append(("r", f"run {snapshot.run_number}/{len(snapshot.runs)}"))
-    if snapshot.status.error or snapshot.incidents:
+    if more := len(snapshot.tally.traces.keys() - MAIN_OPTIONS):
+        hints.append(("t", units.plural(more, "more trace")))
+    if snapshot.status.error or any(run.incidents for run in snapshot.runs):
         hints.append(("i", "more"))
     elif snapshot.skipped_lines:
         hints.append(("i", f"{units.plural(snapshot.skipped_lines, 'line')} skipped"))

@@ -1,0 +1,132 @@
+"""Routes the events of one program's output to its runs, and drops what was read before."""
+
+from collections.abc import Iterator, Sequence
+
+from tgcview.events.base import Event, TraceRecord
+from tgcview.events.gc import Pause, Work
+from tgcview.events.vm import Incident, Skipped, VmInfo
+from tgcview.formats.verbosegc.header import Opening
+from tgcview.sources.base import Batch
+from tgcview.sources.runs import Companion, Lifetime, Lifetimes
+from tgcview.sources.seen import Seen, key_of
+
+_MAX_HELD = 1000
+
+
+class Cursor:
+    def __init__(self, lifetimes: Lifetimes, name: str, set_name: str, companions: list[Companion]) -> None:
+        """The first run that it comes to takes the companions out of the list."""
+        self.run: Lifetime | None = None
+        self._lifetimes, self._name, self._set_name, self._companions = lifetimes, name, set_name, companions
+        self._headless: Opening | None = None
+        self._held: list[Event] = []
+        """What cannot be placed until the next pause shows whose it is, and whether it is new."""
+        self._out: list[Event] = []
+
+    def sibling(self, origin: str) -> "Cursor":
+        """For another program in the same file."""
+        return Cursor(self._lifetimes, self._name, f"{self._set_name} {origin}", self._companions)
+
+    def route(self, events: Sequence[Event]) -> Iterator[Batch]:
+        for event in events:
+            if isinstance(event, Work):
+                if self._headless:
+                    if type(event) is Work:
+                        self._held.append(event)
+                        continue
+                    yield from self._enter(
+                        Opening(self._headless.vm, event.serial, event.time_s), key_of(event)
+                    )
+                self._work(event)
+            elif isinstance(event, Opening):
+                yield from self._enter_headless()
+                if event.vm:
+                    yield from self._enter(event)
+                else:
+                    self._headless = event
+            elif isinstance(event, Skipped) or (
+                isinstance(event, Incident) and self.run and not self._headless
+            ):
+                self._out.append(event)
+            else:
+                self._held.append(event)
+        yield from self.release() if len(self._held) > _MAX_HELD else self._flush()
+
+    def release(self) -> Iterator[Batch]:
+        """Place what is held although no pause has come."""
+        yield from self._enter_headless()
+        held, self._held = self._held, []
+        if self.run is None:
+            yield from self._without_a_log(held)
+        elif self.run.writer is self:
+            self._out += held
+        yield from self._flush()
+
+    def _work(self, work: Work) -> None:
+        run = self.run
+        assert run
+        key = key_of(work)
+        if not work.serial:
+            repeat = run.writer is not self and work.time_s <= run.last_s
+        elif key > run.seen.highest:
+            repeat = False
+        elif key == run.seen.first and run.writer is self:
+            # Read twice by accident, or a log made of copies on purpose: it cannot be told which.
+            self._out.append(Skipped(self._name, 1, 1, "the log repeats itself, and every copy is counted"))
+            repeat, run.seen = False, Seen()
+        else:
+            # A copy that was cut in mid-pause ends in work that the whole log has as a pause.
+            repeat = key in run.seen or (run.writer is not self and type(work) is Work)
+        if repeat:
+            self._out += [event for event in self._held if isinstance(event, Incident)]
+            self._held = []
+            return
+        if self._held:
+            self._out += self._held
+            self._held = []
+        run.writer, run.last_s = self, work.end_s or work.time_s
+        if work.serial:
+            run.last_serial = work.serial
+            run.seen.add(key)
+        if run.companions and isinstance(work, Pause):
+            self._out += [event for companion in run.companions for event in companion.for_pause(work)]
+        self._out.append(work)
+
+    def _enter_headless(self) -> Iterator[Batch]:
+        if self._headless:
+            yield from self._enter(self._headless)
+
+    def _enter(self, opening: Opening, key: int | None = None) -> Iterator[Batch]:
+        if opening.vm and self.run and self.run.writer is self:
+            self._out += self._held
+            self._held = []
+        yield from self._flush()
+        run, self._out = self._lifetimes.enter(opening, key, self._set_name, self.run)
+        if self._out:
+            run.writer = self
+        run.companions += self._companions
+        self._companions.clear()
+        self.run, self._headless = run, None
+
+    def _without_a_log(self, events: list[Event]) -> Iterator[Batch]:
+        """Dump messages join the run that was alive then, and anything else makes a run of its own."""
+        traced = any(isinstance(event, TraceRecord) for event in events)
+        own = []
+        for event in events:
+            if (
+                run := self._lifetimes.at(event.time_s)
+                if isinstance(event, Incident) and not traced
+                else None
+            ):
+                yield Batch([event], run.key)
+            else:
+                own.append(event)
+        if own:
+            self.run = self._lifetimes.new()
+            self.run.writer = self
+            self._out += (VmInfo("openj9"), *own)
+
+    def _flush(self) -> Iterator[Batch]:
+        out, self._out = self._out, []
+        if out:
+            yield Batch(out, self.run.key if self.run else 0)
