@@ -5,7 +5,6 @@ import os
 import signal
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -90,7 +89,7 @@ class Dashboard(App[None]):
         self._asked: dict[str, bool] = {}
         self._seen: object = None
         self._redraw_at = self._flash_until = self._eager_until = 0.0
-        self._palettes = [] if plain else _palettes(palette)
+        self._palettes = [] if plain else themes.all_with(palette)
         for each in self._palettes:
             self.register_theme(theme_of(each))
         self.theme = "ansi-dark" if plain else palette.name
@@ -283,12 +282,3 @@ class Dashboard(App[None]):
         reports.write(self.view.snapshot, path)
         self.written.append(path)
         self._flash(f"Wrote {path}", "good")
-
-
-def _palettes(chosen: themes.Palette) -> list[themes.Palette]:
-    found = {}
-    for name in themes.available():
-        # A broken theme is an error when it is asked for, and no obstacle to the others.
-        with suppress(TgcviewError):
-            found[name] = themes.load(name)
-    return list((found | {chosen.name: chosen}).values())

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -49,6 +50,15 @@ def load(name: str) -> Palette:
             f"There is no theme '{name}'. Choose from {', '.join(known)}, or give a .toml file."
         )
     return _read(path or Path(name))
+
+
+def all_with(chosen: Palette) -> list[Palette]:
+    found = {}
+    for name in available():
+        # A broken theme is an error when it is asked for, and no obstacle to the others.
+        with suppress(TgcviewError):
+            found[name] = load(name)
+    return list((found | {chosen.name: chosen}).values())
 
 
 def built_in(name: str) -> Palette:

@@ -165,3 +165,16 @@ def test_input_past_a_limit_fails_the_session_and_keeps_its_data(tmp_path, follo
     append(log, "<a>\n" * 20_000)
     snapshot = wait_for(session, lambda snapshot: snapshot.status.state == "failed")
     assert ("nested" in snapshot.status.error, snapshot.overall.pause_count) == (True, 2)
+
+
+def test_a_compressed_log_that_is_cut_short_says_so_on_the_dashboard_too(tmp_path, follow):
+    session = follow(
+        written(tmp_path, "gc.xml.gz", gzip.compress((header() + pauses(1, 99)).encode())[:-200])
+    )
+    wait_for(
+        session,
+        lambda snapshot: "the gzip data is cut short" in [skipped.reason for skipped in snapshot.skipped],
+    )
+    count = session.snapshot().overall.pause_count
+    time.sleep(0.1)
+    assert 80 < count == session.snapshot().overall.pause_count < 99

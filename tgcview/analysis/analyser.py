@@ -10,6 +10,7 @@ from tgcview.analysis.clock import Bounds, Span
 from tgcview.analysis.run import Run
 from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window
 from tgcview.analysis.spool import Entry, Spool
+from tgcview.analysis.summarise import summarise
 from tgcview.analysis.summary import Summary, combine
 from tgcview.analysis.tally import Tally
 from tgcview.errors import TgcviewError
@@ -65,7 +66,7 @@ class Analyser:
         for known, run in self._runs.items():
             if known not in self._summaries:
                 self._summaries[known] = RunSummary(
-                    known, run.vm, run.summary(), tuple(run.incidents), run.clock
+                    known, run.vm, summarise(run), tuple(run.readings.incidents), run.clock
                 )
         runs = sorted(
             (found for found in self._summaries.values() if found.summary.start or not self._span.limited),
@@ -106,7 +107,7 @@ class Analyser:
         if shown == extent:
             summary, tally = self._summaries[key].summary, run.tally.copy()
         else:
-            summary = run.summary(shown)
+            summary = summarise(run, shown)
             tally, first = self._replay(key, rows)
             if partial_tally := first > rows.start:
                 tally_start = run.columns.at[first - 1]
@@ -118,10 +119,10 @@ class Analyser:
             extent=extent,
             covered_until=stretches[-1][1] if stretches else None,
             enabled=run.enabled,
-            process=tuple(run.process),
-            first_memory=run.first_memory,
-            memory=run.memory,
-            incidents=tuple(run.incidents),
+            process=tuple(run.readings.process),
+            first_memory=run.readings.first_memory,
+            memory=run.readings.memory,
+            incidents=tuple(run.readings.incidents),
             window=shown,
             summary=summary,
             # One row on either side takes the lines to the edges of the chart.
@@ -129,10 +130,10 @@ class Analyser:
                 range(max(0, rows.start - 1), min(len(run.columns), rows.stop + 1)), stretches
             ),
             heap_samples=tuple(
-                sorted((s for s in run.heap_samples if start <= s[0] <= end), key=lambda s: s[0])
+                sorted((s for s in run.readings.heap if start <= s[0] <= end), key=lambda s: s[0])
             ),
             tally=tally,
-            tally_s=sum(max(0, min(b, end) - max(a, tally_start)) for a, b in stretches),
+            tally_s=run.covered_s((tally_start, end)),
             tally_is_partial=partial_tally,
         )
 

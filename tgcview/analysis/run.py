@@ -1,18 +1,17 @@
 """Everything that is kept about one VM's lifetime."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable
 from datetime import tzinfo
 
 import msgspec
 
-from tgcview.analysis import summary as figures
 from tgcview.analysis.clock import Bounds, Clock
 from tgcview.analysis.columns import Columns
+from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
 from tgcview.analysis.spool import Entry
-from tgcview.analysis.summary import Summary, rounded
 from tgcview.analysis.tally import Tally
 from tgcview.analysis.timeline import Timeline
 from tgcview.errors import TgcviewError
@@ -20,8 +19,6 @@ from tgcview.events import vm
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Quanta, Work
 
-MAX_INCIDENTS = 500
-SAMPLES = 300
 _MAX_LEAD = 200
 """How many records may wait for the pause that they belong to."""
 
@@ -35,11 +32,7 @@ class Run:
         self.reducer = Reducer(self.columns)
         self.tally = Tally()
         self.enabled: frozenset[str] | None = None
-        self.heap_samples: deque[tuple[float, vm.HeapSample]] = deque(maxlen=SAMPLES)
-        self.process: deque[vm.ProcessSample] = deque(maxlen=SAMPLES)
-        self.first_memory: vm.MemorySample | None = None
-        self.memory: vm.MemorySample | None = None
-        self.incidents: list[tuple[float | None, vm.Incident]] = []
+        self.readings = Readings()
         self.counts_pauses = False
         """Whether the input would show a pause if there was one: a javacore does not."""
         self._zone, self._keep = zone, keep
@@ -56,11 +49,15 @@ class Run:
     def stretches(self) -> list[tuple[float, float]]:
         return self.timeline.covered(self.bounds or Bounds())
 
+    def covered_s(self, window: tuple[float, float] | None = None) -> float:
+        start, end = window or (-math.inf, math.inf)
+        return sum(max(0, min(b, end) - max(a, start)) for a, b in self.stretches())
+
     def extent(self) -> tuple[float, float] | None:
         """From the first to the last thing that is known to have happened."""
         times = [at for stretch in self.stretches() for at in stretch]
-        times += [at for at, _ in self.incidents if at is not None]
-        times += [at for at, _ in self.heap_samples] if not self.simulated else []
+        times += [at for at, _ in self.readings.incidents if at is not None]
+        times += [at for at, _ in self.readings.heap] if not self.simulated else []
         return (min(times), max(times)) if times else None
 
     @property
@@ -77,59 +74,6 @@ class Run:
                 self._add_work(event)
             else:
                 self._add_other(event)
-
-    def summary(self, window: tuple[float, float] | None = None) -> Summary:
-        extent, tally, columns = window or self.extent(), self.tally, self.columns
-        start, end = extent or (0, 0)
-        elapsed_ms = sum(max(0, min(b, end) - max(a, start)) for a, b in self.stretches()) * 1000
-        times = Summary(self.clock.iso(start), self.clock.iso(end)) if extent else Summary()
-        if self.timeline.shuffled and not window:
-            ends = [self.clock.iso(at) for a, b in self.stretches() for at in (a, max(a, b - 1e-5))]
-            times = Summary(min(ends, default=None), max(ends, default=None))
-        if not self.counts_pauses:
-            _, total, most = tally.traced_stops.get("all", (0, None, None))
-            return msgspec.structs.replace(
-                times, time_to_stop_total_ms=rounded(total), time_to_stop_max_ms=most
-            )
-        rows = columns.between(start, end) if window else range(len(columns))
-        grouped = columns.grouped(rows)
-        if window:
-            part = slice(rows.start, rows.stop)
-            ascending = sorted(columns.duration_ms[part])
-            stops = figures.known(columns.time_to_stop_ms[part])
-            more, more_ms, more_stop_ms = grouped or (0, 0, 0)
-            count, total_ms = len(rows) + more, sum(ascending) + more_ms
-            stop_ms, stop_max_ms, stopped = sum(stops) + more_stop_ms, max(stops, default=0), bool(stops)
-            allocated, tenured = (
-                int(sum(columns.allocated_bytes[part])),
-                int(sum(columns.tenured_bytes[part])),
-            )
-            cycles: dict[str, int] = Counter()
-            for label, times_seen in columns.label_counts(rows):
-                for cycle in label.cycles:
-                    cycles[cycle] += times_seen
-        else:
-            ascending = columns.sorted_ms()  # type: ignore[assignment]
-            count, total_ms, cycles = tally.pause_count, tally.pause_total_ms, tally.cycles
-            stop_ms, stop_max_ms, stopped = tally.stop_total_ms, tally.stop_max_ms, tally.stop_count > 0
-            allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
-        tenures = tally.tenured_bytes is not None or (self.vm is not None and self.vm.policy == "gencon")
-        return Summary(
-            start=times.start,
-            end=times.end,
-            elapsed_ms=rounded(elapsed_ms),
-            gc_overhead_percent=figures.overhead(total_ms, elapsed_ms),
-            pause_count=count,
-            pause_total_ms=rounded(total_ms),
-            pause_max_ms=figures.percentile(ascending, 100),
-            pause_p50_ms=None if grouped else figures.percentile(ascending, 50),
-            pause_p99_ms=None if grouped else figures.percentile(ascending, 99),
-            time_to_stop_total_ms=rounded(stop_ms) if stopped else None,
-            time_to_stop_max_ms=rounded(stop_max_ms) if stopped else None,
-            allocated_bytes=allocated if tally.allocations else None,
-            tenured_bytes=tenured if tenures else None,
-            collections=dict(cycles),
-        )
 
     def _add_pause(self, pause: Pause) -> None:
         time_s, interval_ms, tally = pause.time_s, pause.interval_ms, self.tally
@@ -185,7 +129,7 @@ class Run:
                 " Give a time, or +10m from the start."
             )
         # What seemed late enough was before the step, and so is too early.
-        self.columns, self.tally, self.incidents = Columns(), Tally(), []
+        self.columns, self.tally, self.readings = Columns(), Tally(), Readings()
         self.reducer, self._allocated, self._tenured = Reducer(self.columns), 0, 0
         self.timeline.forget()
 
@@ -231,33 +175,8 @@ class Run:
             if isinstance(event, vm.HeapSample) and self.simulated:
                 self.timeline.extend(event.time_s, at_most_s=math.inf)
             if self._within if event.time_s is None else self._counts(event.time_s):
-                self._add_sample(event)
-
-    def _add_sample(self, event: vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident) -> None:
-        if isinstance(event, vm.HeapSample):
-            self.heap_samples.append((event.time_s + self.timeline.ahead_s, event))
-        elif isinstance(event, vm.ProcessSample):
-            self.process.append(event)
-        elif isinstance(event, vm.MemorySample):
-            self.first_memory, self.memory = self.first_memory or event, event
-        else:
-            self._add_incident(event)
-
-    def _add_incident(self, incident: vm.Incident) -> None:
-        at = None if incident.time_s is None else incident.time_s + self.timeline.ahead_s
-        if at is None and self.columns:
-            at = self.columns.at[-1]
-        for place, (earlier_at, earlier) in enumerate(self.incidents):
-            same = (earlier.time_s, earlier.kind, earlier.title) == (
-                incident.time_s,
-                incident.kind,
-                incident.title,
-            )
-            if same and (incident.time_s is not None or earlier_at == at):
-                paths = tuple(dict.fromkeys((*earlier.paths, *incident.paths)))[:50]
-                self.incidents[place] = (earlier_at, msgspec.structs.replace(earlier, paths=paths))
-                return
-        self.incidents.append((at, incident))
-        if len(self.incidents) > MAX_INCIDENTS:
-            # The first ones show how it began, and the last ones how it ended.
-            del self.incidents[MAX_INCIDENTS // 2]
+                # An error with no time of its own came just after the latest pause.
+                latest = self.columns.at[-1] if self.columns else None
+                self.readings.add(
+                    latest if event.time_s is None else event.time_s + self.timeline.ahead_s, event
+                )

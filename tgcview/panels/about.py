@@ -1,7 +1,7 @@
 """The VM, its runs, its incidents, and what in the input was not understood."""
 
 from tgcview import units
-from tgcview.analysis.run import MAX_INCIDENTS
+from tgcview.analysis.readings import MAX_INCIDENTS
 from tgcview.analysis.snapshot import RunSummary, Snapshot
 from tgcview.panels.pane import Pane, figures
 from tgcview.widgets.blocks import Block, Content, Note, Table, Verbatim

@@ -29,6 +29,10 @@ class Feed:
         self._reader: StreamReader | OriginReader = StreamReader(source.name, detail)
         self._heard: float | None = None
 
+    @property
+    def quiet(self) -> bool:
+        return self._heard is None
+
     def _events(self, data: bytes) -> list[Event]:
         self._heard = time.monotonic()
         return self._noted(self._reader.feed(data))

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Skipped
-from tgcview.formats.javacore import Javacore, is_javacore
+from tgcview.formats.javacore import Javacore
 from tgcview.sources.base import Batch, Source
-from tgcview.sources.feeds import LogFeed, read_javacore
-from tgcview.sources.inputs import Input, display_name
+from tgcview.sources.feeds import read_javacore
+from tgcview.sources.inputs import Input, Vanished, display_name
 from tgcview.sources.ordering import identity, in_order, set_name
-from tgcview.sources.probe import Probe, last_work, probe, refusal, why_useless
+from tgcview.sources.pipes import read_pipe
+from tgcview.sources.probe import Probe, last_work, probe
 from tgcview.sources.shelf import Shelf
 from tgcview.sources.watch import Stamp, Watch
 
@@ -38,11 +39,7 @@ class FileSource(Source):
             raise self._nothing_found()
         if follow:
             self._watch.begin_following()
-        sizes = [
-            (self._stamps[found.path].size, found.compressed)
-            for found in self._probes
-            if self._worth_reading(found)
-        ]
+        sizes = [(found.size, found.compressed) for found in self._probes if self._worth_reading(found)]
         self._stored_bytes = sum(size for size, _ in sizes)
         self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
         self.progress = 0.0 if sizes else None
@@ -88,16 +85,8 @@ class FileSource(Source):
     def _everything(self) -> Iterator[Batch]:
         for found in self._probes:
             if not self._worth_reading(found):
-                yield Batch(
-                    [
-                        Skipped(
-                            display_name(found.path),
-                            1,
-                            1,
-                            f"this file {found.problem.partition('. ')[0].rstrip('.')}",
-                        )
-                    ]
-                )
+                cause = found.problem.partition(". ")[0].rstrip(".")
+                yield Batch([Skipped(display_name(found.path), 1, 1, f"this file {cause}")])
         yield from self._read([found for found in self._probes if self._worth_reading(found)])
         if not self._follow:
             yield from self._shelf.finish()
@@ -110,7 +99,7 @@ class FileSource(Source):
         self.progress = None
         following = self._follow and bool(self._watch.files or self._watch.folders)
         for pipe in self._pipes:
-            for batch in self._read_pipe(pipe):
+            for batch in read_pipe(pipe, self._shelf, detail=self._follow):
                 yield batch
                 if following and not batch.events:
                     yield from self._poll()
@@ -140,37 +129,18 @@ class FileSource(Source):
                     fresh.append(found)
                 # A javacore is written for a while, and an application's own log for ever.
                 self._retry_at[path] = time.monotonic() + (0 if stamp.size < 1 << 14 else 5)
-        yield from self._read(fresh)
+        try:
+            yield from self._read(fresh)
+        except Vanished:
+            # Rotation deleted it since the look. Look again at the others, of which only what is new counts.
+            for found in fresh:
+                del self._stamps[found.path]
 
     def _due(self, path: Path, stamp: Stamp) -> bool:
         before = self._stamps.get(path)
         if before is None or before.identity != stamp.identity or stamp.size < before.size:
             return True
         return stamp != before and time.monotonic() >= self._retry_at.get(path, 0)
-
-    def _read_pipe(self, pipe: Input) -> Iterator[Batch]:
-        head = b""
-        while len(head) < 4096 and not pipe.ended:
-            data = pipe.read(wait_s=POLL_S)
-            if data is None and head:
-                break
-            head += data or b""
-            yield Batch(())
-        if problem := refusal(head):
-            raise TgcviewError(f"{pipe.name} {problem}")
-        if is_javacore(head.decode(errors="replace")):
-            yield self._shelf.place(read_javacore(pipe, head), pipe.name)
-            return
-        feed = LogFeed(pipe, self._shelf.cursor(pipe.path), self._follow)
-        yield from feed.take(head)
-        if b"\0" in head and not feed.understood:
-            raise TgcviewError(f"{pipe.name} {why_useless(head)}")
-        while not pipe.ended:
-            yield from feed.drain(wait_s=POLL_S)
-            yield Batch(())
-        yield from feed.finish()
-        if not feed.understood and not self._shelf.understood:
-            raise TgcviewError(f"{pipe.name} {why_useless(head)}")
 
     def _worth_reading(self, found: Probe) -> bool:
         """In a folder, a file has to show what it is in its head. A named one may do so anywhere."""

@@ -17,8 +17,13 @@ def display_name(path: Path) -> str:
     return "standard input" if path == STDIN else str(path).encode(errors="replace").decode()
 
 
+class Vanished(TgcviewError):
+    """The file is not there, or not any more."""
+
+
 def unreadable(path: Path, error: OSError) -> TgcviewError:
-    return TgcviewError(f"Cannot read {display_name(path)}: {(error.strerror or str(error)).lower()}.")
+    kind = Vanished if isinstance(error, FileNotFoundError) else TgcviewError
+    return kind(f"Cannot read {display_name(path)}: {(error.strerror or str(error)).lower()}.")
 
 
 class Input:

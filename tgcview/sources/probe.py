@@ -86,7 +86,7 @@ def probe(path: Path) -> Probe:
     if problem := refusal(head):
         return Probe(path, "unusable", problem)
     if is_javacore(head[: 1 << 16].decode(errors="replace")):
-        return Probe(path, "javacore")
+        return Probe(path, "javacore", size=source.size)
     reader = StreamReader(source.name, detail=False)
     events = []
     for start in range(0, len(head), _STEP):

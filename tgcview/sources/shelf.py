@@ -75,7 +75,9 @@ class Shelf:
     def drain(self, rewritten: Sequence[Feed]) -> Iterator[Batch]:
         """Read what was added to the open files, and let go of those that were written anew."""
         for feed in list(self._feeds):
-            yield from self._retire(feed) if feed in rewritten else feed.drain()
+            # No VM appends to a compressed file, so one that has gone quiet is whole, or cut for good.
+            done = feed in rewritten or (feed.input.compressed and feed.quiet)
+            yield from self._retire(feed) if done else feed.drain()
         for trace in list(self._traces):
             if trace in rewritten or not trace.alignable:
                 yield from self._rest(trace, last=trace in rewritten)

@@ -1,0 +1,41 @@
+"""What is known of a run apart from its collections."""
+
+from collections import deque
+
+import msgspec
+
+from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample
+
+MAX_INCIDENTS = 500
+_SAMPLES = 300
+_MAX_PATHS = 50
+
+
+class Readings:
+    def __init__(self) -> None:
+        self.heap: deque[tuple[float, HeapSample]] = deque(maxlen=_SAMPLES)
+        self.process: deque[ProcessSample] = deque(maxlen=_SAMPLES)
+        self.first_memory: MemorySample | None = None
+        self.memory: MemorySample | None = None
+        self.incidents: list[tuple[float | None, Incident]] = []
+
+    def add(self, at: float | None, event: HeapSample | ProcessSample | MemorySample | Incident) -> None:
+        if isinstance(event, Incident):
+            self._add_incident(at, event)
+        elif isinstance(event, ProcessSample):
+            self.process.append(event)
+        elif isinstance(event, MemorySample):
+            self.first_memory, self.memory = self.first_memory or event, event
+        elif at is not None:
+            self.heap.append((at, event))
+
+    def _add_incident(self, at: float | None, incident: Incident) -> None:
+        for place, (earlier_at, earlier) in enumerate(self.incidents):
+            if (earlier_at, earlier.kind, earlier.title) == (at, incident.kind, incident.title):
+                paths = tuple(dict.fromkeys((*earlier.paths, *incident.paths)))[:_MAX_PATHS]
+                self.incidents[place] = (at, msgspec.structs.replace(earlier, paths=paths))
+                return
+        self.incidents.append((at, incident))
+        if len(self.incidents) > MAX_INCIDENTS:
+            # The first ones show how it began, and the last ones how it ended.
+            del self.incidents[MAX_INCIDENTS // 2]

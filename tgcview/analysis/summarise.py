@@ -1,0 +1,91 @@
+"""The Summary of a run, from its running totals, or of a window, from its columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tgcview.analysis.columns import Columns
+from tgcview.analysis.run import Run
+from tgcview.analysis.summary import Summary, known, overhead, percentile, rounded
+
+
+class _Totals(NamedTuple):
+    count: int
+    total_ms: float
+    ascending_ms: Sequence[float]
+    stops_ms: tuple[float, float] | None
+    """Their sum and the longest."""
+    allocated_bytes: int
+    tenured_bytes: int
+    cycles: dict[str, int]
+
+
+def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
+    tally, columns = run.tally, run.columns
+    start, end = _ends(run, window)
+    if not run.counts_pauses:
+        _, total, most = tally.traced_stops.get("all", (0, None, None))
+        return Summary(start, end, time_to_stop_total_ms=rounded(total), time_to_stop_max_ms=most)
+    rows = columns.between(*window) if window else range(len(columns))
+    totals = _of_rows(columns, rows) if window else _of_run(run)
+    elapsed_ms = run.covered_s(window) * 1000
+    each_known = columns.grouped(rows) is None
+    tenures = tally.tenured_bytes is not None or (run.vm is not None and run.vm.policy == "gencon")
+    return Summary(
+        start=start,
+        end=end,
+        elapsed_ms=rounded(elapsed_ms),
+        gc_overhead_percent=overhead(totals.total_ms, elapsed_ms),
+        pause_count=totals.count,
+        pause_total_ms=rounded(totals.total_ms),
+        pause_max_ms=percentile(totals.ascending_ms, 100),
+        pause_p50_ms=percentile(totals.ascending_ms, 50) if each_known else None,
+        pause_p99_ms=percentile(totals.ascending_ms, 99) if each_known else None,
+        time_to_stop_total_ms=rounded(totals.stops_ms[0]) if totals.stops_ms else None,
+        time_to_stop_max_ms=rounded(totals.stops_ms[1]) if totals.stops_ms else None,
+        allocated_bytes=totals.allocated_bytes if tally.allocations else None,
+        tenured_bytes=totals.tenured_bytes if tenures else None,
+        collections=dict(totals.cycles),
+    )
+
+
+def _ends(run: Run, window: tuple[float, float] | None) -> tuple[str | None, str | None]:
+    clock = run.clock
+    if run.timeline.shuffled and not window:
+        # The very end of a stretch is also the start of the next, which has another clock.
+        times = [clock.iso(at) for start, end in run.stretches() for at in (start, max(start, end - 1e-5))]
+        return min(times, default=None), max(times, default=None)
+    extent = window or run.extent()
+    return (clock.iso(extent[0]), clock.iso(extent[1])) if extent else (None, None)
+
+
+def _of_run(run: Run) -> _Totals:
+    tally = run.tally
+    return _Totals(
+        tally.pause_count,
+        tally.pause_total_ms,
+        run.columns.sorted_ms(),
+        (tally.stop_total_ms, tally.stop_max_ms) if tally.stop_count else None,
+        tally.allocated_bytes,
+        tally.tenured_bytes or 0,
+        tally.cycles,
+    )
+
+
+def _of_rows(columns: Columns, rows: range) -> _Totals:
+    part = slice(rows.start, rows.stop)
+    ascending, stops = sorted(columns.duration_ms[part]), known(columns.time_to_stop_ms[part])
+    more, more_ms, more_stop_ms = columns.grouped(rows) or (0, 0, 0)
+    cycles: Counter[str] = Counter()
+    for label, times in columns.label_counts(rows):
+        for cycle in label.cycles:
+            cycles[cycle] += times
+    return _Totals(
+        len(rows) + more,
+        sum(ascending) + more_ms,
+        ascending,
+        (sum(stops) + more_stop_ms, max(stops)) if stops else None,
+        int(sum(columns.allocated_bytes[part])),
+        int(sum(columns.tenured_bytes[part])),
+        cycles,
+    )

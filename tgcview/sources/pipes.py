@@ -1,0 +1,39 @@
+"""Standard input and named pipes, which can be read only once."""
+
+from collections.abc import Iterator
+
+from tgcview.errors import TgcviewError
+from tgcview.formats.javacore import is_javacore
+from tgcview.sources.base import Batch
+from tgcview.sources.feeds import LogFeed, read_javacore
+from tgcview.sources.inputs import Input
+from tgcview.sources.probe import refusal, why_useless
+from tgcview.sources.shelf import Shelf
+
+_WAIT_S = 0.25
+
+
+def read_pipe(pipe: Input, shelf: Shelf, detail: bool) -> Iterator[Batch]:
+    """Gives an empty batch whenever it has waited a while, so that the caller can stop or do other work."""
+    head = b""
+    while len(head) < 4096 and not pipe.ended:
+        data = pipe.read(wait_s=_WAIT_S)
+        if data is None and head:
+            break
+        head += data or b""
+        yield Batch(())
+    if problem := refusal(head):
+        raise TgcviewError(f"{pipe.name} {problem}")
+    if is_javacore(head.decode(errors="replace")):
+        yield shelf.place(read_javacore(pipe, head), pipe.name)
+        return
+    feed = LogFeed(pipe, shelf.cursor(pipe.path), detail)
+    yield from feed.take(head)
+    if b"\0" in head and not feed.understood:
+        raise TgcviewError(f"{pipe.name} {why_useless(head)}")
+    while not pipe.ended:
+        yield from feed.drain(wait_s=_WAIT_S)
+        yield Batch(())
+    yield from feed.finish()
+    if not feed.understood and not shelf.understood:
+        raise TgcviewError(f"{pipe.name} {why_useless(head)}")
