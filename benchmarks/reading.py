@@ -29,7 +29,7 @@ def run() -> list[Result]:
         expat_s, small_s = median(base for base, _ in pairs), median(own[0] for _, own in pairs)
         small_mib = max(own[1] for _, own in pairs)
         large_pauses = write_log(log, 1_000_000_000)
-        large_s, large_mib = _report(log, large_pauses)
+        large_s, large_mib = sorted(_report(log, large_pauses) for _ in range(3))[1]
     return [
         Result(
             "100 MB log, time", small_s / expat_s, 0.85, "× expat", f"{small_s:.2f} s against {expat_s:.2f} s"

@@ -30,7 +30,7 @@ async def test_the_overview_of_a_log_is_complete_at_160x48():
         )
         assert "worker-0" in app.pane("allocation")
         assert "promoted 173 MiB/s" in app.pane("scavenger")
-        assert "compact to meet allocation" in app.pane("compaction")
+        assert "to meet allocation" in app.pane("compaction")
         assert "dark matter" in app.pane("free-list")
         assert "-Xtgc:numa" in app.pane("numa")
         assert "0.403 ms" in app.pane("exclusive-access")

@@ -3,6 +3,7 @@ import re
 from tests import logs
 from tests.logs import header, pause, pauses, sample
 from tgcview.panels import free_list, headline, heap, scavenger
+from tgcview.reports import as_json
 from tgcview.request import Request
 from tgcview.widgets.draw import plain
 
@@ -45,3 +46,15 @@ def test_the_notice_says_when_the_log_ends_long_before_the_error():
 
 def test_the_notice_repeats_the_vms_warning_of_excessive_gc():
     assert "will fail on allocate" in headline.notice(logs.snapshot(sample("leak-to-oom.xml"))).text
+
+
+def test_an_error_with_no_time_of_its_own_is_given_none():
+    found = logs.snapshot(
+        header() + pause(1) + 'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space\n'
+    )
+    assert headline.notice(found).text.endswith("Java heap space after 12:00:01")
+    assert as_json.data(found)["incidents"][0]["time"] is None
+
+
+def test_a_synchronous_collection_is_not_called_the_longest_pause_when_a_quantum_was_longer():
+    assert headline.notice(logs.snapshot(sample("metronome.xml"))) is None

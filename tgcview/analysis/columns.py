@@ -118,7 +118,7 @@ class Columns:
         self.duration_ms.append(group.max_ms)
         self.time_to_stop_ms.append(NAN if stop_ms is None else stop_ms)
         self.used_before_bytes.append(used)
-        self.used_after_bytes.append(used)
+        self.used_after_bytes.append(NAN)
         self.total_bytes.append(heap_bytes or NAN)
         self.free_bytes.append(NAN if group.free_bytes is None else group.free_bytes)
 

@@ -175,8 +175,9 @@ class Run:
             if isinstance(event, vm.HeapSample) and self.simulated:
                 self.timeline.extend(event.time_s, at_most_s=math.inf)
             if self._within if event.time_s is None else self._counts(event.time_s):
-                # An error with no time of its own came just after the latest pause.
-                latest = self.columns.at[-1] if self.columns else None
+                # An error with no time of its own came after the latest thing that has one.
+                known = [*self.columns.at[-1:], *(at for at, _ in self.readings.incidents[-1:] if at)]
+                latest = max(known, default=None)
                 self.readings.add(
                     latest if event.time_s is None else event.time_s + self.timeline.ahead_s, event
                 )

@@ -10,7 +10,7 @@ from tgcview.analysis.summary import Summary, known, overhead, percentile, round
 
 
 class _Totals(NamedTuple):
-    count: int
+    pauses: int
     total_ms: float
     ascending_ms: Sequence[float]
     stops_ms: tuple[float, float] | None
@@ -36,7 +36,7 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
         end=end,
         elapsed_ms=rounded(elapsed_ms),
         gc_overhead_percent=overhead(totals.total_ms, elapsed_ms),
-        pause_count=totals.count,
+        pause_count=totals.pauses,
         pause_total_ms=rounded(totals.total_ms),
         pause_max_ms=percentile(totals.ascending_ms, 100),
         pause_p50_ms=percentile(totals.ascending_ms, 50) if each_known else None,

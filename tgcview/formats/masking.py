@@ -1,6 +1,7 @@
 """Hides the secrets in VM arguments. In doubt, it hides too much."""
 
 import re
+from functools import lru_cache
 
 MASK = "***"
 
@@ -41,6 +42,7 @@ _SHAPES = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)  # Every rotated file repeats them.
 def mask_argument(argument: str) -> str:
     """One argument, so a secret value runs to its end whatever it holds."""
     name, equals, value = argument.partition("=")

@@ -25,6 +25,7 @@ def build(snapshot: Snapshot) -> Content:
         )
     incidents = [
         (f"run {number}  " if len(snapshot.runs) > 1 else "")
+        + ("after " if incident.time_s is None and at else "")
         + f"{units.ABSENT if at is None else run.clock.stamp(at)}  {incident.title}"
         + "".join(f"\n    {path}" for path in incident.paths)
         for number, run in enumerate(snapshot.runs, 1)

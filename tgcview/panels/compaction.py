@@ -31,7 +31,7 @@ def build(snapshot: Snapshot) -> Content:
             Bars(
                 "Why",
                 [
-                    Bar(why, n, units.count(n), "third")
+                    Bar(why.removeprefix("compact "), n, units.count(n), "third")
                     for why, n, _, _ in sorted(tally.compactions.by_total(), key=lambda r: -r[1])[:20]
                 ],
             ),

@@ -68,7 +68,7 @@ def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> tuple[Columns, flo
     if not known:
         return history(f"Entries, last {len(lists)}", [r.free_entries for r in lists], units.count), None
     top = max(*known, (heap.tenure_total_bytes or heap.total_bytes) if heap else 0)
-    return history("Free over time", frees, units.size, top=top), known[-1]
+    return Columns("Free over time", frees, f"low {units.size(min(known))}", top=top), known[-1]
 
 
 def _areas(heap: Heap) -> list[Bar]:

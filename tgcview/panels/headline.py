@@ -4,6 +4,7 @@ from tgcview import units
 from tgcview.analysis.columns import describe
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import Summary
+from tgcview.events.vm import Incident
 from tgcview.panels.about import policy
 from tgcview.panels.pane import figures
 from tgcview.panels.pauses import why
@@ -41,7 +42,7 @@ def notice(snapshot: Snapshot) -> Note | None:
         return Note("▲ Nothing so far lies between --since and --until", "warning")
     if grave := [(at, incident) for at, incident in snapshot.incidents if incident.kind != "dump"]:
         at, first = grave[0]
-        when = "" if at is None else f" at {clock.time(at)}"
+        when = "" if at is None else f" {_at(first)} {clock.time(at)}"
         if at and snapshot.covered_until and at - snapshot.covered_until > 30:
             when += f" ({units.span(at - snapshot.covered_until)} after the GC log ends)"
         return Note(
@@ -50,7 +51,7 @@ def notice(snapshot: Snapshot) -> Note | None:
     for number, run in reversed(list(enumerate(snapshot.runs, 1))):
         for at, first in run.grave[:1]:
             return Note(
-                f"× In run {number}: {first.title}{'' if at is None else f' at {run.clock.stamp(at)}'}",
+                f"× In run {number}: {first.title}{'' if at is None else f' {_at(first)} {run.clock.stamp(at)}'}",
                 "critical",
             )
     if excessive := [text for text in tally.warnings if text.startswith("excessive gc")]:
@@ -61,10 +62,15 @@ def notice(snapshot: Snapshot) -> Note | None:
             f"▲ {units.plural(tally.failed_allocations, 'allocation')} still failed after a collection",
             "warning",
         )
-    if tally.longest and not snapshot.tally_is_partial:
+    # Metronome's quanta are not among the tally's pauses, and nor is the start of a long window.
+    if tally.longest and round(max(tally.longest)[0], 3) == snapshot.summary.pause_max_ms:
         duration_ms, _, at, pause = max(tally.longest)
         return Note(
             f"Longest pause {units.millis(duration_ms)} at {clock.time(at)}: {describe(pause)[1]} ({why(pause)})",
             "text",
         )
     return None
+
+
+def _at(incident: Incident) -> str:
+    return "after" if incident.time_s is None else "at"

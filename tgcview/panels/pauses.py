@@ -69,7 +69,12 @@ def build(snapshot: Snapshot) -> Content:
             ),
         ),
         Bars(f"Pause time by cause{part}", causes),
-        Table(f"Longest pauses{part}", ("Time", "Pause", "What", "Why"), longest, "<><<"),
+        Table(
+            f"Longest pauses{', apart from quanta' if summary.pause_p50_ms is None else ''}{part}",
+            ("Time", "Pause", "What", "Why"),
+            longest,
+            "<><<",
+        ),
         Table(
             f"Warnings from the VM{part}",
             ("Warning", "Times"),

@@ -57,7 +57,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "incidents": [
             {
                 "run": number,
-                "time": None if at is None else run.clock.iso(at),
+                "time": None if at is None or i.time_s is None else run.clock.iso(at),
                 "kind": i.kind,
                 "title": i.title,
                 "paths": i.paths,
