@@ -280,3 +280,9 @@ async def test_while_a_large_input_loads_there_is_a_progress_bar_and_every_scree
             await app.press(key)
             assert ("Reading" in app.text, "40%" in app.text) == (True, True)
     session.close()
+
+
+@driven
+async def test_a_small_terminal_opens_on_the_first_page_that_has_data():
+    async with dashboard(DATA / "tgc/javacore.txt.gz", size=(80, 24)) as app:
+        await app.until("▾ JRE")

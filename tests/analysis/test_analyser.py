@@ -163,7 +163,7 @@ def test_the_history_of_free_memory_spans_the_whole_of_a_leak():
     found = analysed(events(sample("leak-to-oom.xml"))).snapshot(Status())
     frees = [
         free
-        for free in history.peaks(found.points.steps, found.window, lambda s: s.least_free_bytes, hold=True)
+        for free in history.peaks(found.points.steps, found.window, lambda s: s.least_free_bytes, level=True)
         if free
     ]
     assert (frees[0] > 95 << 20, frees[-1] < 9 << 20, len(frees) > 150) == (True, True, True)

@@ -28,15 +28,16 @@ def rates(steps: Sequence[Step | None], window: Span, amount: Figure) -> list[fl
 
 
 def peaks(
-    steps: Sequence[Step | None], window: Span, figure: Figure, hold: bool = False
+    steps: Sequence[Step | None], window: Span, figure: Figure, level: bool = False
 ) -> list[float | None]:
-    """With `hold`, a value stands until the next one, as a level does."""
+    """The highest in each slice. A level stands until the next one, and its lowest is what matters."""
     values: list[float | None] = [None] * SLICES
     known = [step for step in steps if step is None or figure(step) is not None]
     for step, following in zip(known, [*known[1:], None], strict=False):
         if step:
-            for number, _ in _overlaps(window, step.at, following.at if hold and following else step.at):
-                values[number] = max(values[number] or 0, figure(step) or 0)
+            for number, _ in _overlaps(window, step.at, following.at if level and following else step.at):
+                both = [value for value in (values[number], figure(step)) if value is not None]
+                values[number] = min(both) if level else max(both)
     return values
 
 

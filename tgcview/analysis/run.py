@@ -176,8 +176,8 @@ class Run:
                 self.timeline.extend(event.time_s, at_most_s=math.inf)
             if self._within if event.time_s is None else self._counts(event.time_s):
                 # An error with no time of its own came after the latest thing that has one.
-                known = [*self.columns.at[-1:], *(at for at, _ in self.readings.incidents[-1:] if at)]
-                latest = max(known, default=None)
+                times = [*self.columns.at[-1:], *(at for at, _ in self.readings.incidents[-1:] if at)]
+                latest = max(times, default=None)
                 self.readings.add(
                     latest if event.time_s is None else event.time_s + self.timeline.ahead_s, event
                 )

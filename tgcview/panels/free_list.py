@@ -60,7 +60,7 @@ def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> tuple[Columns, flo
     """Free memory across the window, and its latest value."""
     heap, steps = snapshot.tally.heap, snapshot.points.steps
     frees = (
-        slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, hold=True)
+        slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, level=True)
         if snapshot.window
         else []
     )

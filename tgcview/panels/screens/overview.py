@@ -80,6 +80,7 @@ class Overview(Page):
         self._pages: list[Sequence[Pane]] = [_LOWER]
         self._page: Sequence[Pane] = _LOWER
         self._lower = _LOWER[0]
+        self._undecided = True
         self._tab_ends: list[int] = []
         self.chosen = OVERVIEW[0]
 
@@ -101,6 +102,12 @@ class Overview(Page):
 
     def update(self) -> None:
         self.topic = (self.chosen.title, self.chosen.help)
+        if self._undecided and len(self._pages) > 1 and self.view.snapshot.status.kind == "log":
+            # Input such as a javacore fills none of the first page.
+            filled = [pane for pane in _LOWER if not pane.content(self.view.snapshot).empty]
+            if filled:
+                self._undecided, self._lower = False, filled[0]
+                self._arrange()
         for pane, widget in self._panes.items():
             widget.set_class(pane is self.chosen, "chosen")
             if widget.display:
@@ -109,7 +116,7 @@ class Overview(Page):
             self.query_one("#tabs", Canvas).paint(lambda width, _: [self._tabs(width)])
 
     def choose(self, pane: Pane) -> None:
-        self.chosen = pane
+        self.chosen, self._undecided = pane, False
         self._lower = pane if pane in _LOWER else self._lower
         self._arrange()
 
