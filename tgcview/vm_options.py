@@ -9,6 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.options import MAIN_OPTIONS
 
 WORKLOADS = ("service", "steady", "leak", "warmup", "midlife", "fragment", "explicit", "batch")
+POLICIES = ("gencon", "optthruput", "optavgpause")
 TRACE_OPTIONS = MAIN_OPTIONS
 """Those that the VM has a tracer for."""
 
@@ -22,7 +23,7 @@ MIN_NURSERY_BYTES = MIB // 2
 MIN_TENURE_BYTES = MIB
 MAX_AGE = 14
 
-_SIZES = ("-Xmx", "-Xms", "-Xmns", "-Xmnx", "-Xmn")
+_SIZES = ("-Xmx", "-Xms", "-Xmns", "-Xmnx", "-Xmn", "-Xsoftmx")
 _NUMBERS = {
     "-Xgcthreads": (1, 64),
     "-Xgc:scvTenureAge=": (1, MAX_AGE),
@@ -32,8 +33,9 @@ _NUMBERS = {
 }
 _COMPACT = {"-Xcompactgc": True, "-Xnocompactgc": False}
 _KNOWN = (
-    "-Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xgcpolicy:gencon, -Xgcthreads, -Xtgc:, -Xcompactgc, -Xnocompactgc, "
-    "-Xdisableexplicitgc, -Xgc:scvTenureAge=, -Dsim.rate=, -Dsim.threads= and -Dsim.numaNodes="
+    "-Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xsoftmx, -Xgcpolicy:, -Xgcthreads, -Xtgc:, -Xcompactgc, "
+    "-Xnocompactgc, -Xdisableexplicitgc, -Xgc:scvTenureAge=, -Dsim.rate=, -Dsim.threads= "
+    "and -Dsim.numaNodes="
 )
 
 
@@ -41,7 +43,10 @@ _KNOWN = (
 class VmOptions:
     workload: str
     arguments: tuple[str, ...]
+    policy: str
+    region_bytes: int
     max_heap_bytes: int
+    softmx_bytes: int
     initial_heap_bytes: int
     initial_nursery_bytes: int
     max_nursery_bytes: int
@@ -62,7 +67,7 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         raise TgcviewError(f"There is no workload {workload!r}. Choose from {', '.join(WORKLOADS)}.")
     values: dict[str, int] = {}
     traces: list[str] | None = None
-    compact = None
+    compact, policy = None, "gencon"
     for argument in arguments:
         if name := next((name for name in _SIZES if argument.startswith(name)), None):
             values[name] = _size(argument, name)
@@ -73,18 +78,23 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         elif argument in _COMPACT:
             compact = _COMPACT[argument]
         elif argument.startswith("-Xgcpolicy:"):
-            if argument != "-Xgcpolicy:gencon":
-                raise TgcviewError(f"{argument}: the simulated VM has only the gencon policy.")
+            policy = argument.removeprefix("-Xgcpolicy:")
+            if policy not in POLICIES:
+                raise TgcviewError(f"{argument}: the simulated VM has {', '.join(POLICIES)}.")
         elif argument != "-Xdisableexplicitgc":
             raise TgcviewError(f"The simulated VM has no option {argument!r}.\nIt takes {_KNOWN}.")
     if workload == "service" and values.get("-Dsim.rate=") == 0:
         raise TgcviewError("-Dsim.rate=0: the service workload cannot run unpaced. Give a rate from 1.")
-    initial, maximum = _heap(values)
-    initial_nursery, max_nursery = _nursery(values, initial, maximum)
+    initial, softmx, maximum = _heap(values)
+    # As in OpenJ9, a policy without a nursery ignores its options.
+    initial_nursery, max_nursery = _nursery(values, initial, maximum) if policy == "gencon" else (0, 0)
     return VmOptions(
         workload=workload,
         arguments=tuple(arguments),
+        policy=policy,
+        region_bytes=REGION_BYTES,
         max_heap_bytes=maximum,
+        softmx_bytes=softmx,
         initial_heap_bytes=initial,
         initial_nursery_bytes=initial_nursery,
         max_nursery_bytes=max_nursery,
@@ -126,20 +136,26 @@ def _number(argument: str, name: str) -> int:
     return int(text)
 
 
-def _heap(values: dict[str, int]) -> tuple[int, int]:
-    for name in ("-Xmx", "-Xms"):
+def _heap(values: dict[str, int]) -> tuple[int, int, int]:
+    for name in ("-Xmx", "-Xms", "-Xsoftmx"):
         if not MIN_HEAP_BYTES <= values.get(name, MIN_HEAP_BYTES) <= MAX_HEAP_BYTES:
             raise TgcviewError(
                 f"{name} is too {'small' if values[name] < MIN_HEAP_BYTES else 'large'}: the simulated "
                 f"heap goes from {units.size(MIN_HEAP_BYTES)} to a limit of {units.size(MAX_HEAP_BYTES)}."
             )
     maximum = values.get("-Xmx", max(DEFAULT_HEAP_BYTES, values.get("-Xms", 0)))
-    initial = values.get("-Xms", maximum)
+    softmx = values.get("-Xsoftmx", maximum)
+    initial = values.get("-Xms", min(softmx, maximum))
     if initial > maximum:
         raise TgcviewError(
             f"-Xms ({units.size(initial)}) is above -Xmx ({units.size(maximum)}). Lower -Xms or raise -Xmx."
         )
-    return initial, maximum
+    if not initial <= softmx <= maximum:
+        raise TgcviewError(
+            f"-Xsoftmx ({units.size(softmx)}) must be from -Xms ({units.size(initial)}) "
+            f"to -Xmx ({units.size(maximum)})."
+        )
+    return initial, softmx, maximum
 
 
 def _nursery(values: dict[str, int], initial_heap: int, max_heap: int) -> tuple[int, int]:

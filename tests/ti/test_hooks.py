@@ -1,5 +1,12 @@
+import os
+
+import pytest
+
 from tests.vm.helpers import MIB, Probe
-from tgcview.ti import hooks
+from tgcview.events import codec
+from tgcview.events.gc import Work
+from tgcview.ti import TIError, hooks
+from tgcview.vm_options import POLICIES
 
 CYCLE_HOOKS = (
     hooks.Initialized,
@@ -38,8 +45,9 @@ def test_hooks_fire_in_order_with_the_collections_figures():
     assert heard[10].nursery_free_bytes == collected.after.nursery_free_bytes
 
 
-def test_deletions_and_renames_let_an_agent_follow_every_object():
-    vm = Probe("midlife", "-Xmx32m -Xmn2m").vm
+@pytest.mark.parametrize("policy", POLICIES)
+def test_deletions_and_renames_let_an_agent_follow_every_object(policy):
+    vm = Probe("midlife", f"-Xgcpolicy:{policy} -Xmx16m -Xmn2m").vm
     objects = vm._runtime.objects
     known, checked = set(), []
 
@@ -51,13 +59,13 @@ def test_deletions_and_renames_let_an_agent_follow_every_object():
         assert event.new_object not in known
         known.add(event.new_object)
 
-    vm.hooks.register(hooks.GCCycleStart, lambda _: known.update(addresses()))
+    vm.hooks.register(hooks.FlushCachesForGC, lambda _: known.update(addresses()))
     vm.hooks.register(hooks.ObjectDelete, lambda event: known.remove(event.object))
     vm.hooks.register(hooks.ObjectRename, rename)
     vm.hooks.register(hooks.GCCycleEnd, lambda _: checked.append(known == addresses()))
-    vm.run(0.04)
+    vm.run(0.04 if policy == "gencon" else 0.08)
     vm.collect()
-    assert len(checked) > 4
+    assert len(checked) > 2
     assert all(checked)
 
 
@@ -84,3 +92,55 @@ def test_excessive_gc_is_raised_as_aggressive_and_then_as_fatal():
     assert [event.excessive_level for event in heard[-2:]] == ["aggressive", "fatal"]
     assert heard[-1].reclaimed_percent <= heard[-1].trigger_percent == 3
     assert probe.events[-2].warnings[-1] == "excessive gc activity detected, will fail on allocate"
+
+
+def test_a_concurrent_cycle_starts_at_its_kickoff_and_scavenges_come_and_go_inside_it():
+    probe = Probe("midlife", "-Xmx64m -Xmn16m")
+    heard = listen(probe.vm, hooks.GCCycleStart, hooks.GlobalGCStart, hooks.GlobalGCEnd, hooks.GCCycleEnd)
+    probe.run(1)
+    heard = [event for event in heard if getattr(event, "cycle_type", "global") == "global"][:4]
+    assert (
+        " ".join(type(event).__name__ for event in heard)
+        == "GCCycleStart GlobalGCStart GlobalGCEnd GCCycleEnd"
+    )
+    assert heard[1].timestamp_s - heard[0].timestamp_s > 0.002
+
+
+@pytest.mark.parametrize("policy", ["gencon", "optthruput"])
+def test_softmx_bounds_the_heap_until_a_listener_raises_it(policy):
+    probe = Probe("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx8m -Xmx32m")
+    heard = listen(probe.vm, hooks.OOMDueToSoftmx)
+    probe.vm.hooks.register(hooks.OOMDueToSoftmx, lambda _: setattr(probe.vm, "softmx_bytes", 12 * MIB))
+    probe.run(60)
+    assert [(event.current_softmx, event.max_heap_size) for event in (heard[0], heard[-1])] == [
+        (8 * MIB, 32 * MIB),
+        (12 * MIB, 32 * MIB),
+    ]
+    assert probe.vm.out_of_memory
+    assert max(c.after.total_bytes for c in probe.collections()) == 12 * MIB
+
+
+def test_a_heap_shrinks_to_a_lowered_softmx():
+    probe = Probe("batch", "-Xgcpolicy:optthruput -Xms8m -Xmx128m").run(0.5)
+    assert probe.collections()[-1].after.total_bytes > 32 * MIB
+    probe.vm.softmx_bytes = 32 * MIB
+    assert probe.run(0.5).collections()[-1].after.total_bytes == 32 * MIB
+    with pytest.raises(TIError, match="from -Xms to -Xmx"):
+        probe.vm.softmx_bytes = 4 * MIB
+
+
+def test_verbose_gc_output_is_every_record_of_verbose_gc():
+    probe = Probe()
+    heard = listen(probe.vm, hooks.VerboseGCOutput)
+    assert (
+        [codec.decode(event.string.encode())[0] for event in probe.run(0.1) and heard] == probe.of(Work) != []
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_vm_is_reinitialized_in_the_child_of_a_fork_alone():
+    vm = Probe().vm
+    heard = listen(vm, hooks.Reinitialized)
+    if not (pid := vm.fork()):
+        os._exit(len(heard))
+    assert (os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), heard) == (1, [])

@@ -1,9 +1,12 @@
 """Ways to run a VM in the test's own process."""
 
+import numpy as np
+
 from tgcview import vm_options
 from tgcview.events.gc import Pause
 from tgcview.vm import SimulatedVM
-from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.policies import COLLECTORS
+from tgcview.vm.heap.batch import Batch, JavaClass, Store
 from tgcview.vm.heap.checker import HeapChecker
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
@@ -11,6 +14,12 @@ from tgcview.vm.threads import ThreadSpec
 from tgcview.vm.tracers.verbose import VerboseGC
 
 MIB = 1 << 20
+
+
+def buffers(size, count, keep_in=None):
+    stores = [] if keep_in is None else [Store(0, np.array(keep_in), np.arange(len(keep_in)) + 1)]
+    classes = np.full(count, JavaClass.BYTE_ARRAY)
+    return Batch(np.full(count, size), classes, np.zeros(count + 1, int), np.zeros(0, int), stores)
 
 
 class Probe:
@@ -46,7 +55,7 @@ class Bench:
     def __init__(self, options, *programs, seed=1):
         self.runtime = Runtime(vm_options.parse("steady", options.split()))
         self.objects = self.runtime.objects
-        self.collector = Gencon(self.runtime)
+        self.collector = COLLECTORS[self.runtime.options.policy](self.runtime)
         self.checker = HeapChecker(self.collector)
         self.events = []
         VerboseGC(self.collector, 0.0, self.events.append)

@@ -3,18 +3,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tests.vm.helpers import MIB, Bench, Probe
+from tests.vm.helpers import MIB, Bench, Probe, buffers
 from tgcview.events.gc import Pause
 from tgcview.events.vm import Incident
-from tgcview.vm.heap.batch import Batch, JavaClass, Store, reference_array
+from tgcview.vm.heap.batch import reference_array
 from tgcview.vm.heap.objects import OLD
 from tgcview.vm.threads import SystemGC
-
-
-def buffers(size, count, keep_in=None):
-    stores = [] if keep_in is None else [Store(0, np.array(keep_in), np.arange(len(keep_in)) + 1)]
-    classes = np.full(count, JavaClass.BYTE_ARRAY)
-    return Batch(np.full(count, size), classes, np.zeros(count + 1, int), np.zeros(0, int), stores)
 
 
 def test_a_scavenge_comes_when_the_allocate_space_is_full_and_copies_just_what_is_live():
@@ -82,7 +76,7 @@ def test_a_scavenge_with_nowhere_to_copy_backs_out_and_percolates():
         yield buffers(1000, 2600, keep_in=range(2600))
         yield buffers(1000, 1000)
 
-    pause = next(p for p in Bench("-Xmx4m -Xmn3m", program).run().pauses if p.percolate_reason)
+    pause = next(p for p in Bench("-Xmx4m -Xmn3m", program).run().pauses if p.warnings)
     assert pause.percolate_reason == "previous scavenge aborted"
     assert pause.warnings == ("aborted collection due to insufficient free space",)
     assert pause.cycles_ended == ("scavenge", "global")

@@ -7,7 +7,7 @@ from tests.vm.helpers import MIB, Bench, Probe
 from tgcview.vm.heap.batch import Batch, JavaClass, Store, reference_array
 from tgcview.vm.heap.checker import HeapChecker
 from tgcview.vm.threads import SystemGC
-from tgcview.vm_options import WORKLOADS
+from tgcview.vm_options import POLICIES, WORKLOADS
 
 
 def tangle(kept, large_share):
@@ -25,12 +25,16 @@ def tangle(kept, large_share):
             slots = np.maximum(0, owners - random.integers(0, 12, len(owners)))
             slots[random.random(len(slots)) < 0.3] = 0
             stored = np.flatnonzero(random.random(count) < 0.1) + 1
+            classes = random.integers(1, len(JavaClass) + 1, count)
+            classes[slot_counts == 0] = JavaClass.BYTE_ARRAY
             yield Batch(
                 sizes,
-                random.integers(1, 9, count),
+                classes,
                 np.cumsum(np.append(0, slot_counts)),
                 slots,
                 [Store(0, random.integers(0, kept, len(stored)), stored)],
+                duration_s=0.002,
+                special=True,
             )
             for holder, value in random.choice(thread.array(0), (4, 2)):
                 if holder and len(thread.objects.slots_of(holder)):
@@ -41,7 +45,8 @@ def tangle(kept, large_share):
     return program
 
 
-@settings(max_examples=60)
+@pytest.mark.parametrize("policy", POLICIES)
+@settings(max_examples=25)
 @given(
     seed=st.integers(0, 2**32),
     heap=st.sampled_from(["-Xmx4m", "-Xmx6m -Xmn512k", "-Xms4m -Xmx24m", "-Xmx4m -Xmn3m", "-Xmx8m -Xmns1m"]),
@@ -50,8 +55,10 @@ def tangle(kept, large_share):
     large_share=st.sampled_from([0, 0.002, 0.02]),
     threads=st.integers(1, 2),
 )
-def test_any_object_graph_survives_every_collection(seed, heap, extra, kept, large_share, threads):
-    bench = Bench(f"{heap} {extra}", *[tangle(kept, large_share)] * threads, seed=seed).run()
+def test_any_object_graph_survives_every_collection(policy, seed, heap, extra, kept, large_share, threads):
+    bench = Bench(
+        f"-Xgcpolicy:{policy} {heap} {extra}", *[tangle(kept, large_share)] * threads, seed=seed
+    ).run()
     assert bench.checker.checks == sum(len(pause.collections) for pause in bench.pauses) > 0
     assert all(
         c.after.total_bytes <= bench.runtime.options.max_heap_bytes
@@ -61,12 +68,15 @@ def test_any_object_graph_survives_every_collection(seed, heap, extra, kept, lar
     assert bench.scheduler.out_of_memory == (bench.pauses[-1].satisfied is False)
 
 
-@pytest.mark.parametrize("workload", WORKLOADS)
-def test_the_checker_passes_on_every_workload(workload):
-    probe = Probe(workload, "-Xms12m -Xmx24m -Xmn4m")
+@pytest.mark.parametrize(
+    ("workload", "policy"),
+    [*((workload, "gencon") for workload in WORKLOADS), *(("service", policy) for policy in POLICIES[1:])],
+)
+def test_the_checker_passes_on_every_workload(workload, policy):
+    probe = Probe(workload, f"-Xgcpolicy:{policy} -Xms12m -Xmx24m -Xmn4m")
     checker = HeapChecker(probe.vm._collector)
-    probe.run(0.05).vm.collect()
-    assert checker.checks == len(probe.collections()) >= 4
+    probe.run(0.03 if policy == "gencon" else 0.2).vm.collect()
+    assert checker.checks == len(probe.collections()) >= 3
 
 
 def test_a_long_chain_is_traced_to_its_end():

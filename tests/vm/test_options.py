@@ -40,7 +40,9 @@ def test_xtgc_replaces_the_default_options_in_any_case():
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("-Xgcpolicy:balanced", "-Xgcpolicy:balanced.*only the gencon"),
+        ("-Xgcpolicy:nogc", "-Xgcpolicy:nogc.*has gencon, optthruput"),
+        ("-Xsoftmx512m", "-Xsoftmx .* must be from -Xms"),
+        ("-Xms64m -Xsoftmx32m", "-Xsoftmx .* must be from -Xms"),
         ("-Xverbosegclog:gc.xml", "no option '-Xverbosegclog:gc.xml'"),
         ("-Xtgc:numa,terse", "no -Xtgc:terse"),
         ("-Xms128m -Xmx64m", "-Xms .* is above -Xmx"),
@@ -70,7 +72,9 @@ def test_an_unknown_workload_is_answered_with_the_known_ones():
 
 
 SIZES = st.builds(
-    "{}{}k".format, st.sampled_from(["-Xmx", "-Xms", "-Xmn", "-Xmns", "-Xmnx"]), st.integers(0, 12_000)
+    "{}{}k".format,
+    st.sampled_from(["-Xmx", "-Xms", "-Xsoftmx", "-Xmn", "-Xmns", "-Xmnx"]),
+    st.integers(0, 12_000),
 )
 NUMBERS = st.builds(
     "{}{}".format,
@@ -79,10 +83,14 @@ NUMBERS = st.builds(
 )
 
 
-@given(st.sampled_from(vm_options.WORKLOADS), st.lists(SIZES | NUMBERS, max_size=3))
-def test_options_are_refused_or_give_a_vm_that_runs(workload, arguments):
+@given(
+    st.sampled_from(vm_options.WORKLOADS),
+    st.sampled_from(vm_options.POLICIES),
+    st.lists(SIZES | NUMBERS, max_size=3),
+)
+def test_options_are_refused_or_give_a_vm_that_runs(workload, policy, arguments):
     try:
-        vm = SimulatedVM(workload, ["-Xmx12m", *arguments])
+        vm = SimulatedVM(workload, ["-Xmx12m", f"-Xgcpolicy:{policy}", *arguments])
     except TgcviewError as error:
         assert any(argument[:4] in str(error) for argument in arguments)
     else:

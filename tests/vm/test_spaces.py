@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,7 @@ from tgcview.vm.collectors.tenuring import Tenuring
 from tgcview.vm.spaces.copying import NO_ROOM, CopyCaches
 from tgcview.vm.spaces.nursery import Nursery
 from tgcview.vm.spaces.pool import Pool
+from tgcview.vm.spaces.sizing import TenureSizing
 from tgcview.vm.spaces.tenure import Tenure
 from tgcview.vm.spaces.tlh import Tlh
 
@@ -87,20 +89,29 @@ def test_the_nursery_grows_above_5_percent_of_the_time_and_shrinks_below_1():
 
 def test_tenure_grows_to_30_percent_free_and_later_shrinks_by_5_percent_at_a_time():
     tenure = Tenure(20 * MIB)
-    tenure.soa.take(int(17.5 * MIB))
-    assert tenure.resize(0.0, headroom=100 * MIB).action == "expand"
+    sizing = TenureSizing(tenure)
+    tenure.take(int(17.5 * MIB))
+    assert sizing.expand(0, headroom=100 * MIB).action == "expand"
     assert 25 * MIB <= tenure.size <= 25 * MIB + 65536
-    tenure.soa.clear(tenure.soa.size)
-    assert [tenure.resize(0.0, 100 * MIB) for _ in range(3)] == [None] * 3
-    assert tenure.resize(0.0, 100 * MIB).amount_bytes == 1.25 * MIB
+    assert tenure.loa.size == pytest.approx(0.05 * tenure.size, abs=65536)
+    tenure.sweep(np.empty(0, int), np.empty(0, int))
+    excesses = []
+    for second in range(4):
+        sizing.collection_began(second, explicit=True)
+        excesses.append(sizing.excess(0, 0)[0])
+    assert excesses[:3] == [0] * 3
+    assert tenure.contract(excesses[3], "").amount_bytes == 1.25 * MIB
 
 
-def test_the_large_object_area_grows_for_a_large_request_and_shrinks_when_idle():
+def test_the_large_object_area_grows_for_a_large_request_and_shrinks_when_long_idle():
     tenure = Tenure(100 * MIB)
-    assert (tenure.resize_loa(2 * MIB, False).action, tenure.loa.size) == ("loa expand", 6 * MIB)
+    sizing = TenureSizing(tenure)
+    assert sizing.aim_loa(2 * MIB, False).action == "loa expand"
+    assert tenure.loa.size == pytest.approx(6 * MIB, abs=65536)
+    assert not any(sizing.aim_loa(0, False) for _ in range(13))
     for _ in range(10):
-        tenure.resize_loa(0, False)
-    assert (tenure.loa.size, tenure.size) == (MIB, 100 * MIB)
+        sizing.aim_loa(0, False)
+    assert (tenure.loa.size, tenure.size, tenure.free_bytes) == (MIB, 100 * MIB, 100 * MIB)
 
 
 def test_the_first_tenure_age_falls_with_the_size_of_the_nursery():

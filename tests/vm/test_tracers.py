@@ -4,10 +4,10 @@ from tests.vm.helpers import MIB, Probe
 from tgcview.events import trace
 from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Pause
-from tgcview.events.options import OPTION_OF_RECORD
+from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
 from tgcview.ti import hooks
 from tgcview.vm.tracers import TRACERS
-from tgcview.vm_options import TRACE_OPTIONS
+from tgcview.vm_options import POLICIES, TRACE_OPTIONS
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,17 @@ def test_an_option_gives_its_own_records_and_only_while_it_is_on(name):
         )
 
 
+@pytest.mark.parametrize("policy", POLICIES)
+def test_an_option_prints_only_under_its_policies_and_never_changes_the_run(policy):
+    traced, plain = (
+        Probe("explicit", f"-Xmx16m -Xgcpolicy:{policy} {tgc}").run(0.1) for tgc in ("", "-Xtgc:")
+    )
+    assert {OPTION_OF_RECORD[type(record)] for record in traced.of(TraceRecord)} == {
+        name for name in TRACE_OPTIONS if policy in OPTIONS[name].policies
+    }
+    assert traced.of(Pause) == plain.of(Pause) != []
+
+
 def test_an_option_that_is_off_has_no_listener():
     probe = Probe("steady", "-Xtgc:compaction")
     assert probe.vm.hooks.wanted(hooks.CompactEnd)
@@ -43,9 +54,12 @@ def test_an_option_that_is_off_has_no_listener():
 def test_records_come_in_openj9s_order_and_before_their_pause(probe):
     names = " ".join(type(event).__name__.removesuffix("Trace") for event in probe.events)
     start = "ExclusiveAccess Allocation FreeList"
-    assert {f"{stanza.strip()}" for stanza in names.split("Pause")[:-1]} == {
+    assert {f"{stanza.strip()}" for stanza in names.split("Pause")[:-1]} - {
+        f"{start} FreeListSummary Numa Compaction FreeListSummary"
+    } == {
         f"{start} Numa Survival ScavengerMemory Numa",
-        f"{start} FreeListSummary Numa Compaction FreeListSummary",
+        "Work ExclusiveAccess",
+        f"Work {start} FreeListSummary Numa Compaction FreeListSummary",
     }
 
 

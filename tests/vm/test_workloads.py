@@ -63,7 +63,8 @@ def test_the_service_feeds_every_pane_within_eight_seconds_and_stays_healthy():
     pauses = probe.run(20).of(Pause)
     assert 2 <= len(pauses) / 20 <= 6
     assert 1 <= sum(pause.duration_ms for pause in pauses) / 200 <= 5
-    assert not any(pause.warnings for pause in pauses)
+    assert not any(pause.warnings or pause.percolate_reason for pause in pauses)
+    assert [collection.compaction for collection in probe.collections("global")][:2] == [None, None]
 
 
 def test_the_vms_own_memory_stops_growing():
@@ -81,8 +82,8 @@ def test_the_vms_own_memory_stops_growing():
 
 @needs_corpus
 def test_collections_and_promotion_match_real_openj9():
-    rows = list(fidelity.comparisons(CORPUS))
-    assert len(rows) == 8
+    rows = list(fidelity.comparisons(CORPUS, "tuning"))
+    assert len(rows) == 10
     for row in rows:
         assert abs(row.collections_error) < 0.05, row
-        assert abs(row.tenured_error) < 0.15, row
+        assert abs(row.tenured_error or 0) < 0.15, row

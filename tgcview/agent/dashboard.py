@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from tgcview import ti
 from tgcview.events.base import Event
-from tgcview.events.gc import Heap, Pause
+from tgcview.events.gc import Heap, Pause, Work
 from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample, ProcessSample, TraceState
+from tgcview.ti.records import heap_sample
 
 T = TypeVar("T")
 _RETRY_S = 0.002
@@ -29,7 +30,8 @@ class DashboardAgent:
         self._send = send
         self._duration_s = math.inf if duration_s is None else duration_s
         self._heap_at_end: Heap | None = None
-        """Set once a pause has run past the end."""
+        """From before the first collection that ran past the end."""
+        self._ended = False
         self._loads: tuple[float | None, float | None] | None = None
         self._loads_read_s = -math.inf
 
@@ -83,13 +85,16 @@ class DashboardAgent:
         last = records[-1]
         if isinstance(last, HeapSample):
             self._time_s = min(last.time_s, self._end_s)
-            sample = _sample(self._heap_at_end) if self._heap_at_end else last
+            sample = heap_sample(0.0, self._heap_at_end) if self._heap_at_end else last
             self._send([*records[:-1], replace(sample, time_s=self._time_s)])
-        elif self._heap_at_end is None:
-            if isinstance(last, Pause) and last.time_s + last.duration_ms / 1000 > self._end_s:
-                self._heap_at_end = last.collections[0].before
-            else:
-                self._send(records)
+            return
+        if isinstance(last, Work):
+            duration_s = last.duration_ms / 1000 if isinstance(last, Pause) else 0.0
+            self._ended |= last.time_s + duration_s > self._end_s
+            if self._ended and last.collections:
+                self._heap_at_end = self._heap_at_end or last.collections[0].before
+        if not self._ended:
+            self._send(records)
 
     def _read(self, function: Callable[[ti.VMThread], T]) -> T | None:
         try:
@@ -100,13 +105,6 @@ class DashboardAgent:
     def _memory(self) -> MemorySample:
         categories = self._ti.get_memory_categories(self._thread)
         return MemorySample(self._time_s, tuple(_tree(root) for root in categories if root.parent is None))
-
-
-def _sample(heap: Heap) -> HeapSample:
-    allocate = (heap.nursery_total_bytes or 0) - (heap.survivor_total_bytes or 0)
-    young = allocate - (heap.nursery_free_bytes or 0)
-    old = heap.used_bytes - young
-    return HeapSample(0.0, heap.used_bytes, heap.total_bytes, young, allocate, old, heap.tenure_total_bytes)
 
 
 def _tree(category: ti.MemoryCategory) -> MemoryCategory:

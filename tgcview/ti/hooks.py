@@ -51,6 +51,24 @@ class Initialized(HookEvent, frozen=True):
     arraylet_leaf_size: int | None = None
 
 
+class Reinitialized(HookEvent, frozen=True):
+    """Fires in the child of a fork, where the VM goes on in a new process."""
+
+
+class VerboseGCOutput(HookEvent, frozen=True):
+    string: str
+    """One record of verbose GC, as `tgcview.events.codec` encodes it."""
+
+
+class OOMDueToSoftmx(HookEvent, frozen=True):
+    """The VM is about to run out of memory below -Xmx. If a listener raises `softmx_bytes`, it goes on."""
+
+    max_heap_size: int
+    current_heap_size: int
+    current_softmx: int
+    bytes_required: int
+
+
 class FlushCachesForGC(HookEvent, frozen=True):
     """The threads are stopped, and their allocation statistics are about to be reset."""
 

@@ -24,6 +24,12 @@ class VM(Protocol):
     @property
     def hooks(self) -> HookInterface: ...
 
+    @property
+    def softmx_bytes(self) -> int: ...
+
+    @softmx_bytes.setter
+    def softmx_bytes(self, size: int) -> None: ...
+
 
 class ToolingInterface(ABC):
     """Failures are TIErrors. A `thread` that is not the caller's live binding gives THREAD_NOT_ATTACHED

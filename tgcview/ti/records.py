@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from tgcview.events.base import Event
-from tgcview.events.vm import VmInfo
+from tgcview.events.gc import Heap
+from tgcview.events.vm import HeapSample, VmInfo
 from tgcview.ti.errors import ErrorCode, TIError
 
 Subscriber = Callable[[Sequence[Event]], None]
@@ -84,3 +85,16 @@ class DescriptionsIncomplete(TIError):
         self.descriptions = descriptions
         self.first_retry_method = first_retry_method
         self.name_bytes_remaining = name_bytes_remaining
+
+
+def heap_sample(time_s: float, heap: Heap) -> HeapSample:
+    """The nursery here is the allocate space alone, or eden. A space that the policy lacks is absent."""
+    allocate = young = old = None
+    if heap.nursery_total_bytes is not None:
+        allocate = heap.nursery_total_bytes - (heap.survivor_total_bytes or 0)
+        young = allocate - (heap.nursery_free_bytes or 0)
+    if heap.tenure_total_bytes is not None:
+        old = heap.tenure_total_bytes - (heap.tenure_free_bytes or 0)
+    return HeapSample(
+        time_s, heap.used_bytes, heap.total_bytes, young, allocate, old, heap.tenure_total_bytes
+    )

@@ -5,6 +5,9 @@ The collector's figures are fitted to OpenJ9 0.60 with two GC threads on x86-64.
 
 PAUSE_OVERHEAD_MS = 0.49
 """What a pause takes outside its phases."""
+SCATTERED = 2.8
+"""How much more an object costs to mark or sweep where it was allocated than where a collector copied it."""
+BARRIER_SWITCH_MS = 0.04
 _SIGNAL_MS = 0.035
 _SERIAL_SHARE = 0.1
 
@@ -28,11 +31,29 @@ def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) ->
     return 0.95 + _shared(objects * 105e-6 + size * 0.064e-6 + remembered_slots * 1e-6, threads)
 
 
-def mark_ms(objects: int, threads: int) -> float:
-    return 0.94 + _shared(objects * 37e-6, threads)
+def tracing_ms(objects: float, threads: int) -> float:
+    return _shared(objects * 37e-6, threads)
 
 
-def sweep_ms(objects: int, heap_bytes: int, threads: int) -> float:
+def objects_marked_in(duration_ms: float, threads: int) -> int:
+    return int(duration_ms / tracing_ms(1, threads))
+
+
+def mark_ms(objects: float, threads: int) -> float:
+    return 0.94 + tracing_ms(objects, threads)
+
+
+def rescan_ms(objects: float, threads: int) -> float:
+    """A step of a concurrent mark's final collection."""
+    return 0.2 + tracing_ms(objects, threads)
+
+
+def finalized_in(duration_ms: float) -> int:
+    """A finalizer takes 2 microseconds."""
+    return round(duration_ms * 500)
+
+
+def sweep_ms(objects: float, heap_bytes: int, threads: int) -> float:
     return 0.1 + _shared(objects * 12e-6 + heap_bytes * 4.3e-9, threads)
 
 

@@ -44,6 +44,18 @@ class Percolated(HookEvent, frozen=True):
     reason: str
 
 
+class Warned(HookEvent, frozen=True):
+    details: str
+
+
+class ConcurrentKickoff(HookEvent, frozen=True):
+    reason: str
+
+
+class ConcurrentEnded(HookEvent, frozen=True):
+    duration_ms: float
+
+
 class HeapResized(HookEvent, frozen=True):
     resize: Resize
 

@@ -10,8 +10,8 @@ import psutil
 from tgcview import __version__, vm_options
 from tgcview.events.vm import VmInfo
 from tgcview.ti import Agent, AgentCallbacks, ErrorCode, TIError
-from tgcview.ti.hooks import HookInterface, Initialized
-from tgcview.vm.collectors.gencon import Gencon
+from tgcview.ti.hooks import HookInterface, Initialized, Reinitialized
+from tgcview.vm.collectors.policies import COLLECTORS
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.tooling.interface import Tooling
@@ -39,7 +39,7 @@ class SimulatedVM:
         parsed = vm_options.parse(workload, options)
         specs = threads_of(parsed)
         self._runtime = Runtime(parsed)
-        self._collector = Gencon(self._runtime)
+        self._collector = COLLECTORS[parsed.policy](self._runtime)
         self._scheduler = Scheduler(self._collector, specs, seed)
         self._agents: list[tuple[Agent, AgentCallbacks]] = []
         self._initialized = False
@@ -50,7 +50,7 @@ class SimulatedVM:
             family="simulated",
             time_s=epoch_s,
             version=__version__,
-            policy=self._collector.name,
+            policy=parsed.policy,
             max_heap_bytes=parsed.max_heap_bytes,
             initial_heap_bytes=parsed.initial_heap_bytes,
             gc_threads=parsed.gc_threads,
@@ -84,6 +84,18 @@ class SimulatedVM:
     def out_of_memory(self) -> bool:
         """Once true, `run` and `collect` do nothing."""
         return self._scheduler.out_of_memory
+
+    @property
+    def softmx_bytes(self) -> int:
+        """The soft limit on the heap. It may be set at any time, also by a hook's listener."""
+        return self._runtime.heap_limit
+
+    @softmx_bytes.setter
+    def softmx_bytes(self, size: int) -> None:
+        options = self._runtime.options
+        if not options.initial_heap_bytes <= size <= options.max_heap_bytes:
+            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "the soft limit must lie from -Xms to -Xmx")
+        self._runtime.heap_limit = size - size % options.region_bytes
 
     def run(self, seconds: float) -> None:
         """Advance the clock by at least `seconds`: it stops between batches of work, and not in a pause."""
@@ -124,6 +136,7 @@ class SimulatedVM:
             pid = os.fork()
         if not pid:
             self._ti.restart_cpu_meters()
+            self._runtime.hooks.fire(Reinitialized(*self._runtime.stamp))
         for _, callbacks in self._agents:
             if after := callbacks.on_post_fork_parent if pid else callbacks.on_post_fork_child:
                 after()
@@ -137,7 +150,7 @@ class SimulatedVM:
         self._runtime.hooks.fire(
             Initialized(
                 *self._runtime.stamp,
-                gc_policy=f"-Xgcpolicy:{self._collector.name}",
+                gc_policy=f"-Xgcpolicy:{options.policy}",
                 max_heap_size=options.max_heap_bytes,
                 initial_heap_size=options.initial_heap_bytes,
                 physical_memory=psutil.virtual_memory().total,
@@ -147,7 +160,6 @@ class SimulatedVM:
                 os=platform.system(),
                 os_version=platform.release(),
                 numa_nodes=options.numa_nodes,
-                region_size=vm_options.REGION_BYTES,
-                region_count=options.max_heap_bytes // vm_options.REGION_BYTES,
+                **self._collector.layout(),
             )
         )

@@ -1,10 +1,11 @@
 """What every policy works with: the objects, the threads, the hooks and the clock."""
 
 from tgcview.events.gc import Allocation, Resize, Safepoint
+from tgcview.ti.hooks import OOMDueToSoftmx
 from tgcview.vm import costs
 from tgcview.vm.heap.objects import ObjectTable
 from tgcview.vm.hooks import ExclusiveAcquired, ExclusiveReleased, HeapResized, Hooks
-from tgcview.vm.spaces.pool import Pool
+from tgcview.vm.spaces.pool import Source
 from tgcview.vm.spaces.tlh import AllocationStats
 from tgcview.vm.threads import Thread
 from tgcview.vm_options import VmOptions
@@ -22,6 +23,7 @@ class Runtime:
         """The virtual clock. Only modelled work and the workload's schedule move it."""
         self.local_gc_count = 0
         self.global_gc_count = 0
+        self.heap_limit = options.softmx_bytes
 
     @property
     def stamp(self) -> tuple[str, float]:
@@ -31,7 +33,14 @@ class Runtime:
     def spend(self, duration_ms: float) -> None:
         self.now_s += duration_ms / 1000
 
-    def stop_the_world(self) -> None:
+    def ask_for_room(self, heap_bytes: int, required_bytes: int) -> bool:
+        """Before running out of memory: whether a listener has raised the soft limit."""
+        limit, maximum = self.heap_limit, self.options.max_heap_bytes
+        if limit < maximum:
+            self.hooks.fire(OOMDueToSoftmx(*self.stamp, maximum, heap_bytes, limit, required_bytes))
+        return self.heap_limit > limit
+
+    def stop_the_world(self, overhead_ms: float = costs.PAUSE_OVERHEAD_MS) -> None:
         """Wait for every running thread but the current one to reach a safepoint."""
         responses = [
             (costs.response_ms(self.now_s * 1000, thread.poll_interval_ms), thread.name)
@@ -43,7 +52,7 @@ class Runtime:
         self.spend(slowest_ms)
         safepoint = Safepoint(slowest_ms, idle_ms / (len(responses) + 1), len(responses), last_thread)
         self.hooks.fire(ExclusiveAcquired(*self.stamp, safepoint))
-        self.spend(costs.PAUSE_OVERHEAD_MS)
+        self.spend(overhead_ms)
 
     def resume(self, cause: str, requested_bytes: int | None = None, satisfied: bool | None = None) -> None:
         self.hooks.fire(ExclusiveReleased(*self.stamp, cause, requested_bytes, satisfied))
@@ -62,7 +71,7 @@ class Runtime:
             top_thread_bytes=top.tlh.stats.total_bytes or None,
         )
 
-    def flush_caches(self, pool: Pool) -> None:
+    def flush_caches(self, pool: Source) -> None:
         for thread in self.threads:
             thread.tlh.flush(pool)
 

@@ -1,11 +1,12 @@
 """Runs the application's threads in turns, on the virtual clock."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from tgcview.vm import costs
-from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.base import Collector
 from tgcview.vm.heap.batch import Batch
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import OutOfMemory
@@ -15,7 +16,7 @@ from tgcview.vm.threads import SystemGC, Thread, ThreadSpec
 class Scheduler:
     """What a step does depends on the steps before it alone, so how a run is cut up cannot change it."""
 
-    def __init__(self, collector: Gencon, specs: Sequence[ThreadSpec], seed: int) -> None:
+    def __init__(self, collector: Collector, specs: Sequence[ThreadSpec], seed: int) -> None:
         self._collector = collector
         self._runtime = runtime = collector.runtime
         for number, spec in enumerate(specs):
@@ -45,17 +46,21 @@ class Scheduler:
             self._allocate(thread, work)
 
     def _allocate(self, thread: Thread, batch: Batch) -> None:
-        addresses = thread.tlh.place(self._collector.allocation_pool, batch.sizes[thread.position :])
-        self._create(thread, batch, addresses, 0)
-        if thread.batch:
-            placement = self._collector.allocation_failed(thread.tlh, batch.sizes.item(thread.position))
-            if placement:
-                self._create(thread, batch, np.array([placement.address]), placement.age)
-            else:
-                self.out_of_memory = True
-                self._runtime.hooks.fire(OutOfMemory(*self._runtime.stamp))
+        collector, sizes = self._collector, batch.sizes[thread.position :]
+        untaxed = collector.bytes_to_tax()
+        if untaxed < math.inf and untaxed < sizes.sum():
+            sizes = sizes[: sizes.cumsum().searchsorted(math.ceil(untaxed)) + 1]
+        addresses = collector.place(thread, sizes)
+        size = self._create(thread, batch, addresses, collector.birth_age)
+        if len(addresses) == len(sizes):
+            collector.pay_tax(size)
+        elif placement := collector.allocation_failed(thread, batch.sizes.item(thread.position)):
+            self._create(thread, batch, np.array([placement.address]), placement.age)
+        else:
+            self.out_of_memory = True
+            self._runtime.hooks.fire(OutOfMemory(*self._runtime.stamp))
 
-    def _create(self, thread: Thread, batch: Batch, addresses: Array, age: int) -> None:
+    def _create(self, thread: Thread, batch: Batch, addresses: Array, age: int) -> int:
         runtime, count = self._runtime, len(addresses)
         size = int(batch.sizes[thread.position : thread.position + count].sum())
         thread.create(batch, addresses, age)
@@ -63,5 +68,14 @@ class Scheduler:
         duration_s = batch.duration_s * count / len(batch.sizes)
         thread.due_s += duration_s
         self._due_s += duration_s / len(runtime.running)
+        start_s = runtime.now_s
         runtime.spend(costs.allocation_ms(count, size, len(runtime.running)))
+        # The finalizer's thread runs beside the others.
+        table = runtime.objects.references
+        finalized = costs.finalized_in(1000 * (max(runtime.now_s, self._due_s) - start_s))
+        table.finalizer_queue = table.finalizer_queue[finalized:]
+        while self._collector.alarm_s <= max(runtime.now_s, self._due_s):
+            runtime.now_s = max(runtime.now_s, self._collector.alarm_s)
+            self._collector.on_alarm()
         runtime.now_s = max(runtime.now_s, self._due_s)
+        return size

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tgcview.vm.heap.batch import Batch
+from tgcview.vm.heap.batch import Batch, JavaClass
 from tgcview.vm.heap.objects import Array, ObjectTable
 from tgcview.vm.spaces.tlh import Tlh
 
@@ -73,6 +73,8 @@ class Thread:
         slot_start = batch.slot_start[low : high + 1]
         slots = self._rows(batch.slots[slot_start[0] : slot_start[-1]], shift)
         self.objects.append(addresses, batch.sizes[low:high], batch.classes[low:high], age, slot_start, slots)
+        if batch.special:
+            self._register(np.arange(low, high) + shift + 1)
         for local, indexes, numbers in batch.stores:
             if high - low < len(batch.sizes):
                 now = (numbers > low) & (numbers <= high)
@@ -88,6 +90,16 @@ class Thread:
         )
         self._held.rows, self._held_numbers = self._rows(held, shift), held
         self.batch, self.position = (batch, high) if high < len(batch.sizes) else (None, 0)
+
+    def _register(self, rows: Array) -> None:
+        """Take referents out of their slots, and note the objects that have a finalizer."""
+        objects, table, classes = self.objects, self.objects.references, self.objects.java_class[rows]
+        table.unfinalized = np.append(table.unfinalized, rows[classes == JavaClass.FINALIZABLE])
+        holders = rows[(classes == JavaClass.SOFT_REFERENCE) | (classes == JavaClass.WEAK_REFERENCE)]
+        holders = holders[objects.slots[objects.slot_start[holders]] != 0]
+        first = objects.slot_start[holders]
+        table.add(holders, objects.slots[first], objects.java_class[holders] == JavaClass.SOFT_REFERENCE)
+        objects.slots[first] = 0
 
     def _rows(self, numbers: Array, shift: int) -> Array:
         rows: Array = numbers + shift

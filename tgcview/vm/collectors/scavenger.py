@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tgcview.events.gc import Copying
+from tgcview.events.gc import Copying, References
 from tgcview.events.trace import AgeSurvival
 from tgcview.vm import costs
 from tgcview.vm.collectors import phases
+from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.tenuring import Tenuring
+from tgcview.vm.collectors.tracing import Trace
 from tgcview.vm.heap.objects import OLD, Array
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.copying import NO_ROOM, CopyCaches
@@ -29,8 +31,7 @@ class Scavenge:
     failed_flip_count: int
     failed_tenure_count: int
     largest_failed_tenure_bytes: int
-    typical_tenured_bytes: int
-    """The mean size of the small objects that were promoted, weighted by size."""
+    references: tuple[References, ...]
     duration_ms: float
 
 
@@ -39,15 +40,16 @@ class Scavenger:
         self._runtime, self._nursery, self._tenure = runtime, nursery, tenure
         self._tenuring = Tenuring(runtime.options)
 
-    def scavenge(self, allocated_bytes: int) -> Scavenge:
+    def scavenge(self, allocated_bytes: int, soft_age: int) -> Scavenge:
         """Copy the live young objects. If one fits in neither space, back out and change no object."""
         runtime, objects, nursery = self._runtime, self._runtime.objects, self._nursery
         floor = objects.settled
         inbound, scanned_slots = objects.scan_remembered()
         born_old = floor + np.flatnonzero(objects.age[floor : objects.top] == OLD)
-        live = phases.trace(
-            objects, np.concatenate([objects.root_rows(), objects.slots[inbound], born_old]), floor
-        )
+        trace = Trace(objects, floor)
+        trace.follow(np.concatenate([objects.root_rows(), objects.slots[inbound], born_old]))
+        clearing = Clearing(trace, soft_age)
+        live = trace.live()
         # Rows are in order of birth, so an object's copy lies beside those allocated with it.
         young = live[objects.age[live] != OLD]
         sizes, ages = objects.size[young], objects.age[young]
@@ -92,9 +94,9 @@ class Scavenger:
         if copying.aborted:
             nursery.survivor.clear(nursery.survivor.size)
             # The abandoned copies stay in tenure until the sweep that follows.
-            for pool in self._tenure.pools:
-                pool.dark_bytes += int(sizes[pool.holds(targets)].sum())
+            self._tenure.discard(int(sizes[self._tenure.holds(targets)].sum()))
         else:
+            clearing.commit()
             phases.report_deaths(runtime, nursery.pools, floor, live)
             phases.report_moves(runtime, objects.address[young], targets)
             objects.address[young] = targets
@@ -102,7 +104,6 @@ class Scavenger:
             objects.retain(floor, live, inbound)
             nursery.flip(copying.flipped_bytes, copying.failed_flip_bytes)
             self._tenuring.learn(survival, nursery.allocate.size)
-        small = sizes[tenured & (sizes < LARGE_OBJECT_BYTES)]
         return Scavenge(
             copying=copying,
             ages=survival,
@@ -112,20 +113,24 @@ class Scavenger:
             failed_flip_count=int(failed_flip.sum()),
             failed_tenure_count=int(failed_tenure.sum()),
             largest_failed_tenure_bytes=int(sizes[failed_tenure].max(initial=0)),
-            typical_tenured_bytes=int(np.average(small, weights=small.astype(float))) if len(small) else 1,
+            references=() if copying.aborted else clearing.counts,
             duration_ms=duration_ms,
         )
 
     def _promote(self, caches: CopyCaches, sizes: Array) -> Array:
         tenure = self._tenure
-        targets = caches.place(tenure.soa, sizes)
-        large = (targets == NO_ROOM) & (sizes >= LARGE_OBJECT_BYTES)
-        targets[large] = caches.place(tenure.loa, sizes[large])
+        targets = self._place_in_tenure(caches, sizes)
         while (left := targets == NO_ROOM).any():
-            headroom = self._runtime.options.max_heap_bytes - tenure.size - self._nursery.size
+            headroom = self._runtime.heap_limit - tenure.size - self._nursery.size
             resize = tenure.expand(int(sizes[left].sum()), headroom, "continue current collection")
             if not resize:
                 break
             self._runtime.announce(resize)
-            targets[left] = caches.place(tenure.soa, sizes[left])
+            targets[left] = self._place_in_tenure(caches, sizes[left])
+        return targets
+
+    def _place_in_tenure(self, caches: CopyCaches, sizes: Array) -> Array:
+        targets = caches.place(self._tenure.soa, sizes)
+        large = (targets == NO_ROOM) & (sizes >= LARGE_OBJECT_BYTES)
+        targets[large] = caches.place(self._tenure.loa, sizes[large])
         return targets

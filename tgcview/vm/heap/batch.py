@@ -20,6 +20,10 @@ class JavaClass(enum.IntEnum):
     MAP_NODE = enum.auto()
     CLASS_DATA = enum.auto()
     REQUEST = enum.auto()
+    SOFT_REFERENCE = enum.auto()
+    WEAK_REFERENCE = enum.auto()
+    """The first slot of either kind gives the referent."""
+    FINALIZABLE = enum.auto()
 
 
 def array_bytes(content_bytes: Array) -> Array:
@@ -49,6 +53,8 @@ class Batch:
     stores: list[Store] = field(default_factory=list)
     duration_s: float = 0.0
     """How long the thread takes over it when it is on schedule."""
+    special: bool = False
+    """Whether it has reference objects or finalizable ones."""
 
 
 def reference_array(local: int, length: int) -> Batch:
@@ -75,6 +81,7 @@ class Shape:
 
     def __init__(self, *members: Member) -> None:
         self.members = members
+        self.special = any(member.java_class >= JavaClass.SOFT_REFERENCE for member in members)
         self.sizes = np.tile(np.array([member.size for member in members], np.int32), (MAX_GROUPS, 1))
         self.classes = np.tile(np.array([member.java_class for member in members], np.uint8), MAX_GROUPS)
         self.slot_counts = np.tile([len(member.references) for member in members], MAX_GROUPS)
@@ -101,7 +108,7 @@ class Groups:
         classes, slot_start = shape.classes[:count], shape.slot_start[: count + 1]
         slots = shape.slots[: slot_start[-1]]
         if np.count_nonzero(sizes) == count:
-            return Batch(sizes, classes, slot_start, slots, self._stores, duration_s)
+            return Batch(sizes, classes, slot_start, slots, self._stores, duration_s, shape.special)
         present = sizes > 0
         kept = np.flatnonzero(present)
         number = np.zeros(count + 1, np.int32)
@@ -114,4 +121,5 @@ class Groups:
             number[slots[np.repeat(present, counts)]],
             [store._replace(objects=number[store.objects]) for store in self._stores],
             duration_s,
+            shape.special,
         )

@@ -1,16 +1,16 @@
 """The heap checker. It shares no tracing code with the collectors, so it cannot share their mistakes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tgcview.ti.hooks import GCCycleEnd, GCCycleStart
+from tgcview.ti.hooks import FlushCachesForGC
+from tgcview.vm.collectors.base import Collector
+from tgcview.vm.collectors.standard import Standard
+from tgcview.vm.heap.batch import JavaClass
 from tgcview.vm.heap.objects import OLD, ObjectTable
-from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Pool
-
-if TYPE_CHECKING:
-    from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.hooks import CollectionEnded
+from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Space
 
 Graph = list[tuple[int, int, list[int]]]
 
@@ -22,26 +22,31 @@ class HeapCorrupt(Exception):
 class HeapChecker:
     """Checks the heap after every collection, against what was reachable before it."""
 
-    def __init__(self, collector: "Gencon") -> None:
+    def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._before: Graph = []
         self.checks = 0
-        collector.runtime.hooks.register(GCCycleStart, self._remember)
-        collector.runtime.hooks.register(GCCycleEnd, self._check)
+        collector.runtime.hooks.register(FlushCachesForGC, self._remember)
+        collector.runtime.hooks.register(CollectionEnded, self._check)
 
-    def _remember(self, _: GCCycleStart) -> None:
+    def _remember(self, _: FlushCachesForGC) -> None:
         self._before = reachable_graph(self._collector.runtime.objects)
 
-    def _check(self, _: GCCycleEnd) -> None:
+    def _check(self, _: CollectionEnded) -> None:
         objects = self._collector.runtime.objects
         _require(reachable_graph(objects) == self._before, "a reachable object was lost or changed")
-        check_pools(objects, self._collector.pools)
-        check_generations(objects, self._collector.tenure.pools)
+        check_references(objects)
+        if isinstance(collector := self._collector, Standard):
+            check_pools(objects, collector.spaces)
+            check_generations(objects, collector.tenure)
         self.checks += 1
 
 
 def reachable_graph(objects: ObjectTable) -> Graph:
-    """The roots, then class, size and references of each object, numbered in the order they are met."""
+    """The roots, then class, size and references of each object, numbered in the order they are met.
+
+    Last come the soft and weak references from one of these objects to another, which must not be cleared.
+    """
     starts = objects.slot_start[: objects.top + 1].tolist()
     slots = objects.slots[: starts[-1]].tolist()
     numbers = {0: 0}
@@ -55,14 +60,29 @@ def reachable_graph(objects: ObjectTable) -> Graph:
                 queue.append(row)
         return [numbers[row] for row in rows]
 
-    graph = [(0, 0, numbered(objects.root_rows().tolist()))]
+    graph = [(0, 0, numbered([row for roots in objects.roots for row in roots.rows.tolist()]))]
     for row in queue:
         references = numbered(slots[starts[row] : starts[row + 1]])
         graph.append((objects.java_class.item(row), objects.size.item(row), references))
+    table = objects.references
+    for holder, referent in zip(table.holders.tolist(), table.referents.tolist(), strict=True):
+        if holder in numbers and referent in numbers:
+            graph.append((0, numbers[holder], [numbers[referent]]))
     return graph
 
 
-def check_pools(objects: ObjectTable, pools: Sequence[Pool]) -> None:
+def check_references(objects: ObjectTable) -> None:
+    """Also those of dead objects that are still in the heap, as a collector may follow them."""
+    table = objects.references
+    slots = objects.slots[: objects.slot_start[objects.top]]
+    for rows in (slots, table.holders, table.referents, table.unfinalized, table.finalizer_queue):
+        _require(bool((rows < objects.top).all()), "a reference leads outside the heap")
+    holders = np.isin(objects.java_class[table.holders], (JavaClass.SOFT_REFERENCE, JavaClass.WEAK_REFERENCE))
+    finalizable = objects.java_class[np.append(table.unfinalized, table.finalizer_queue)]
+    _require(bool(holders.all() and (finalizable == JavaClass.FINALIZABLE).all()), "a listed object was lost")
+
+
+def check_pools(objects: ObjectTable, pools: Sequence[Space]) -> None:
     addresses, sizes = objects.address[1 : objects.top], objects.size[1 : objects.top]
     placed = 0
     for pool in pools:
@@ -72,7 +92,7 @@ def check_pools(objects: ObjectTable, pools: Sequence[Pool]) -> None:
         starts = np.concatenate([addresses[inside], free_starts])
         order = starts.argsort()
         ends = (starts + np.concatenate([sizes[inside], free_sizes]))[order]
-        limits = np.append(starts[order][1:], pool.end)[: len(ends)]
+        limits = np.append(starts[order][1:], pool.base + pool.size)[: len(ends)]
         _require(bool((ends <= limits).all()), f"objects or free entries overlap in {pool.name}")
         _require(bool((starts % 8 == 0).all()), f"an address in {pool.name} is not aligned")
         _require(bool((free_sizes >= MIN_FREE_BYTES).all()), f"a free entry of {pool.name} is too small")
@@ -84,9 +104,9 @@ def check_pools(objects: ObjectTable, pools: Sequence[Pool]) -> None:
     _require(placed == len(addresses), "an object lies in no pool")
 
 
-def check_generations(objects: ObjectTable, tenure: Sequence[Pool]) -> None:
+def check_generations(objects: ObjectTable, tenure: Space) -> None:
     addresses = objects.address[1 : objects.top]
-    in_tenure = np.logical_or.reduce([pool.holds(addresses) for pool in tenure])
+    in_tenure = tenure.holds(addresses)
     _require(np.array_equal(in_tenure, objects.age[1 : objects.top] == OLD), "an age belies its space")
     _require(bool(in_tenure[: objects.settled - 1].all()), "a young object is out of the scavenger's sight")
     holders = np.repeat(np.arange(objects.settled), np.diff(objects.slot_start[: objects.settled + 1]))

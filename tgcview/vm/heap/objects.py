@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tgcview.vm.heap.references import ReferenceTable
 from tgcview.vm_options import MAX_AGE
 
 Array = NDArray[Any]
 
 OLD = MAX_AGE + 1
 """The age of an object in tenure."""
+MARKED, SCANNED, DIRTY, WRITTEN = 1, 2, 4, 8
+"""Flags. The write barrier sets the last two: DIRTY for a marker, WRITTEN for the regions' card lists."""
 _WIDE = 1024
 """From this many slots, an array is quicker to scan on its own."""
-_COLUMNS = ("address", "size", "java_class", "age")
+_COLUMNS = ("address", "size", "java_class", "age", "flags")
 
 
 @dataclass(eq=False)
@@ -37,6 +40,7 @@ class ObjectTable:
         self.size: Array = np.zeros(1024, np.int32)
         self.java_class: Array = np.zeros(1024, np.uint8)
         self.age: Array = np.zeros(1024, np.uint8)
+        self.flags: Array = np.zeros(1024, np.uint8)
         self.slot_start: Array = np.zeros(1025, np.int32)
         """Row r owns slots[slot_start[r] : slot_start[r + 1]]."""
         self.slots: Array = np.zeros(1024, np.int32)
@@ -44,17 +48,20 @@ class ObjectTable:
         self.settled = 1
         self.remembered: set[int] = set()
         self.roots: list[Roots] = []
+        self.references = ReferenceTable()
+        self.snapshot = False
+        """While set, new objects are born marked, and a reference is marked as it is overwritten."""
 
     @property
     def columns(self) -> list[Array]:
-        return [getattr(self, name) for name in (*_COLUMNS, "slot_start", "slots")]
+        return [getattr(self, name) for name in (*_COLUMNS, "slot_start", "slots")] + self.references.columns
 
     def new_roots(self, count: int) -> Roots:
         self.roots.append(Roots(np.zeros(count, np.int32)))
         return self.roots[-1]
 
     def root_rows(self) -> Array:
-        return np.concatenate([roots.rows for roots in self.roots])
+        return np.concatenate([*(roots.rows for roots in self.roots), self.references.finalizer_queue])
 
     def append(
         self, addresses: Array, sizes: Array, classes: Array, age: int, slot_start: Array, slots: Array
@@ -67,6 +74,7 @@ class ObjectTable:
         self.size[first:end] = sizes
         self.java_class[first:end] = classes
         self.age[first:end] = age
+        self.flags[first:end] = MARKED | SCANNED if self.snapshot else 0
         np.add(slot_start, first_slot - int(slot_start[0]), out=self.slot_start[first : end + 1])
         self.slots[first_slot : first_slot + len(slots)] = slots
         self.top = end
@@ -76,8 +84,12 @@ class ObjectTable:
         return self.slots[self.slot_start[row] : self.slot_start[row + 1]]
 
     def store(self, holder: int, indexes: Array, values: Array) -> None:
-        """Write references, through the generational barrier."""
-        self.slots_of(holder)[indexes] = values
+        """Write references, through the barriers."""
+        slots = self.slots_of(holder)
+        if self.snapshot:
+            self.flags[slots[indexes]] |= MARKED
+        slots[indexes] = values
+        self.flags[holder] |= DIRTY | WRITTEN
         if holder < self.settled and values.max(initial=0) >= self.settled:
             self.remembered.add(holder)
 
@@ -126,6 +138,7 @@ class ObjectTable:
         self.slots[inbound] = forwarded(self.slots[inbound])
         for roots in self.roots:
             roots.rows[:] = forwarded(roots.rows)
+        self.references.renumber(forwarded)
         self.top = end
         self.settled = start + int(np.count_nonzero(old))
 

@@ -1,5 +1,7 @@
 """A range of addresses with an address-ordered free list."""
 
+from typing import Protocol
+
 import numpy as np
 
 from tgcview.vm.heap.objects import Array
@@ -13,8 +15,43 @@ def whole_regions(size: float) -> int:
     return -int(-size // REGION_BYTES) * REGION_BYTES
 
 
+class Source(Protocol):
+    """Where a thread gets its TLHs, and room for the objects that are too large for one."""
+
+    @property
+    def searches(self) -> int: ...
+
+    def take(self, size: int) -> int | None: ...
+
+    def take_chunk(self, least: int, wanted: int) -> tuple[int, int] | None: ...
+
+    def discard(self, size: int) -> None: ...
+
+
+class Space(Protocol):
+    """A range of addresses that is swept and compacted as one."""
+
+    name: str
+    base: int
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def free_bytes(self) -> int: ...
+
+    @property
+    def dark_bytes(self) -> int: ...
+
+    def holds(self, addresses: Array) -> Array: ...
+
+    def free_entries(self) -> tuple[Array, Array]: ...
+
+    def sweep(self, addresses: Array, sizes: Array) -> None: ...
+
+
 class Pool:
-    """Each pool has an address range of its own, large enough for any heap, and is resized at its end."""
+    """Each `number` has an address range of its own, large enough for any heap."""
 
     def __init__(self, name: str, number: int, size: int) -> None:
         self.name = name
@@ -37,10 +74,6 @@ class Pool:
     def largest_free_bytes(self) -> int:
         return int(self._sizes.max(initial=0))
 
-    def room_for(self, size: int) -> int:
-        """How many bytes of objects of this size would fit."""
-        return int((self._sizes // size).sum()) * size
-
     def holds(self, addresses: Array) -> Array:
         return (addresses >= self.base) & (addresses < self.end)
 
@@ -58,6 +91,16 @@ class Pool:
         starts = np.append(self.base, addresses + sizes)
         self.dark_bytes = 0
         self._set_entries(starts, np.append(addresses, self.end) - starts)
+
+    def cover(self, base: int, size: int, starts: Array, sizes: Array) -> None:
+        """Move to this range, and take the parts of these free entries that lie in it."""
+        self.base, self.size = base, size
+        lows = starts.clip(base, self.end)
+        self._set_entries(lows, (starts + sizes).clip(base, self.end) - lows)
+
+    def discard(self, size: int) -> None:
+        """Count bytes that were taken, and that no object will use."""
+        self.dark_bytes += size
 
     def take(self, size: int) -> int | None:
         """The address of exactly `size` bytes, by first fit."""

@@ -1,25 +1,26 @@
-"""The old space: a small and a large object area, and the rules that size them."""
+"""The old space: one range of addresses, whose top is the large object area."""
 
-from collections import deque
+import numpy as np
 
 from tgcview.events.gc import Resize
+from tgcview.vm.heap.objects import Array
 from tgcview.vm.spaces.pool import Pool, whole_regions
-from tgcview.vm_options import MIB
+from tgcview.vm_options import REGION_BYTES
 
 LARGE_OBJECT_BYTES = 64 << 10
-_MIN_FREE, _MAX_FREE = 0.3, 0.6
-_MIN_TIME_SHARE, _MAX_TIME_SHARE = 0.05, 0.13
-_LOA_INITIAL, _LOA_MIN, _LOA_MAX, _LOA_STEP = 0.05, 0.01, 0.5, 0.01
-_SETTLING_COLLECTIONS = 3
+INITIAL_LOA_SHARE = 0.05
 
 
 class Tenure:
+    """The boundary between the areas moves without regard to objects, so one may lie across it."""
+
+    name = "Tenure"
+
     def __init__(self, size: int) -> None:
-        loa_bytes = whole_regions(size * _LOA_INITIAL)
-        self.soa, self.loa = self.pools = (Pool("SOA", 1, size - loa_bytes), Pool("LOA", 2, loa_bytes))
-        self._initial_bytes = size
-        self._collections_since_growth = 0
-        self._loa_free_shares: deque[float] = deque(maxlen=15)
+        self.soa, self.loa = self.pools = (Pool("SOA", 1, size), Pool("LOA", 1, 0))
+        self.base = self.soa.base
+        self.loa_share = INITIAL_LOA_SHARE
+        self._divide(size, *self.soa.free_entries())
 
     @property
     def size(self) -> int:
@@ -33,61 +34,79 @@ class Tenure:
     def dark_bytes(self) -> int:
         return self.soa.dark_bytes + self.loa.dark_bytes
 
-    def pools_for(self, size: int) -> tuple[Pool, ...]:
+    @property
+    def searches(self) -> int:
+        return self.soa.searches + self.loa.searches
+
+    @property
+    def free_tail_bytes(self) -> int:
+        starts, sizes = self._joined_entries()
+        return int(sizes[-1]) if len(starts) and starts[-1] + sizes[-1] == self.loa.end else 0
+
+    def holds(self, addresses: Array) -> Array:
+        return (addresses >= self.base) & (addresses < self.loa.end)
+
+    def free_entries(self) -> tuple[Array, Array]:
+        (low_starts, low_sizes), (starts, sizes) = self.soa.free_entries(), self.loa.free_entries()
+        return np.append(low_starts, starts), np.append(low_sizes, sizes)
+
+    def fits(self, size: int) -> bool:
+        return any(size <= pool.largest_free_bytes for pool in self._pools_for(size))
+
+    def take(self, size: int) -> int | None:
+        return next((at for pool in self._pools_for(size) if (at := pool.take(size)) is not None), None)
+
+    def take_chunk(self, least: int, wanted: int) -> tuple[int, int] | None:
+        return self.soa.take_chunk(least, wanted)
+
+    def discard(self, size: int) -> None:
+        self.soa.discard(size)
+
+    def sweep(self, addresses: Array, sizes: Array) -> None:
+        starts = np.append(self.base, addresses + sizes)
+        self.soa.dark_bytes = self.loa.dark_bytes = 0
+        self._divide(self.size, starts, np.append(addresses, self.loa.end) - starts)
+
+    def expand(self, needed: float, headroom: int, reason: str) -> Resize | None:
+        amount = min(headroom, whole_regions(needed))
+        if amount <= 0:
+            return None
+        self.loa.grow(amount)
+        self._divide(self.size, *self._joined_entries())
+        return Resize("expand", "tenure", amount, reason=reason)
+
+    def contract(self, wanted: int, reason: str) -> Resize | None:
+        """Only the free space at the end can be given up."""
+        amount = min(wanted, self.free_tail_bytes) // REGION_BYTES * REGION_BYTES
+        if not amount:
+            return None
+        starts, sizes = self._joined_entries()
+        sizes[-1] -= amount
+        self._divide(self.size - amount, starts, sizes)
+        return Resize("contract", "tenure", amount, reason=reason)
+
+    def set_loa_share(self, share: float, reason: str) -> Resize | None:
+        before, self.loa_share = self.loa.size, share
+        if whole_regions(self.size * share) == before:
+            return None
+        self._divide(self.size, *self._joined_entries())
+        action = "loa expand" if self.loa.size > before else "loa contract"
+        return Resize(action, "tenure", abs(self.loa.size - before), reason=reason)
+
+    def _pools_for(self, size: int) -> tuple[Pool, ...]:
         """The large object area is for large objects that do not fit in the other."""
         return self.pools if size >= LARGE_OBJECT_BYTES else (self.soa,)
 
-    def expand(self, needed: float, headroom: int, reason: str) -> Resize | None:
-        amount = min(headroom, max(MIB, whole_regions(needed)))
-        if not amount:
-            return None
-        self.soa.grow(amount)
-        self._collections_since_growth = 0
-        return Resize("expand", "tenure", amount, reason=reason)
+    def _joined_entries(self) -> tuple[Array, Array]:
+        """With the two entries that meet at the boundary as one."""
+        starts, sizes = self.free_entries()
+        above = int(starts.searchsorted(self.loa.base))
+        if 0 < above < len(starts) and starts[above - 1] + sizes[above - 1] == starts[above]:
+            sizes[above - 1] += sizes[above]
+            return np.delete(starts, above), np.delete(sizes, above)
+        return starts, sizes
 
-    def resize(self, time_share: float, headroom: int) -> Resize | None:
-        """After a global collection: keep 30% to 60% free, and global collections under 13% of the time."""
-        self._collections_since_growth += 1
-        used = self.size - self.free_bytes
-        shortfall, excess = used / (1 - _MIN_FREE) - self.size, self.size - used / (1 - _MAX_FREE)
-        if shortfall > 0:
-            return self.expand(shortfall, headroom, "insufficient free space following gc")
-        if self._collections_since_growth <= _SETTLING_COLLECTIONS:
-            return None
-        if time_share > _MAX_TIME_SHARE and excess < 0:
-            return self.expand(min(-excess, 0.17 * self.size), headroom, "excessive time being spent in gc")
-        spare = min(excess, 0.05 * self.size, self.size - self._initial_bytes)
-        if (
-            time_share < _MIN_TIME_SHARE
-            and spare >= 0.01 * self.size
-            and (cut := self.soa.shrink(int(spare)))
-        ):
-            return Resize("contract", "tenure", cut, reason="excess free space following gc")
-        return None
-
-    def resize_loa(self, requested_bytes: int, aggressive: bool) -> Resize | None:
-        """After a global collection: move free space to the area that is short of it."""
-        loa, soa = self.loa, self.soa
-        self._loa_free_shares.append(loa.free_bytes / loa.size)
-        least_free = min(self._loa_free_shares)
-        step = whole_regions(self.size * _LOA_STEP)
-        spare = loa.size - whole_regions(self.size * _LOA_MIN)
-        if aggressive and requested_bytes > max(
-            pool.largest_free_bytes for pool in self.pools_for(requested_bytes)
-        ):
-            amount, reason = loa.shrink(spare), "contract on aggressive gc"
-        elif requested_bytes >= LARGE_OBJECT_BYTES:
-            # The request comes first: it may need the very end of the small object area.
-            step = min(step, int(self.size * _LOA_MAX) - loa.size, soa.largest_free_bytes - requested_bytes)
-            if (requested_bytes > loa.size / 5 or least_free < _MIN_FREE) and (amount := soa.shrink(step)):
-                loa.grow(amount)
-                return Resize("loa expand", "tenure", amount, reason="expand on failed allocate")
-            return None
-        elif soa.free_bytes < _MIN_FREE * soa.size:
-            amount, reason = loa.shrink(int(spare * least_free)), "contract to meet minimum soa"
-        elif least_free > _MAX_FREE:
-            amount, reason = loa.shrink(min(step, spare)), "contract underutilized loa"
-        else:
-            return None
-        soa.grow(amount)
-        return Resize("loa contract", "tenure", amount, reason=reason) if amount else None
+    def _divide(self, size: int, starts: Array, sizes: Array) -> None:
+        loa_bytes = whole_regions(size * self.loa_share)
+        self.soa.cover(self.base, size - loa_bytes, starts, sizes)
+        self.loa.cover(self.soa.end, loa_bytes, starts, sizes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tgcview.vm.heap.objects import Array
-from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Pool
+from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Source
 
 _INITIAL_BYTES = 2 << 10
 _INCREMENT_BYTES = 4 << 10
@@ -40,7 +40,7 @@ class Tlh:
         self._next = self._end = 0
         self._abandoned: list[tuple[int, int]] = []
 
-    def place(self, pool: Pool, sizes: Array) -> Array:
+    def place(self, pool: Source, sizes: Array) -> Array:
         """The addresses of the objects, up to the first for which `pool` has no room."""
         offsets = np.zeros(len(sizes) + 1, np.int64)
         offsets[1:] = sizes
@@ -68,7 +68,7 @@ class Tlh:
         addresses += offsets[:done]
         return addresses
 
-    def place_outside(self, pool: Pool, size: int) -> int | None:
+    def place_outside(self, pool: Source, size: int) -> int | None:
         searches = pool.searches
         address = pool.take(size)
         self.stats.non_tlh_searches += pool.searches - searches
@@ -77,15 +77,15 @@ class Tlh:
             self.stats.non_tlh_count += 1
         return address
 
-    def flush(self, pool: Pool) -> None:
+    def flush(self, pool: Source) -> None:
         """Give up the chunks and restart, as a collection begins."""
-        pool.dark_bytes += sum(end - start for start, end in [(self._next, self._end), *self._abandoned])
+        pool.discard(sum(end - start for start, end in [(self._next, self._end), *self._abandoned]))
         self._next = self._end = 0
         self._abandoned.clear()
         self.stats = AllocationStats()
         self.refresh_bytes = -(-self.refresh_bytes // 2 // _INITIAL_BYTES) * _INITIAL_BYTES
 
-    def _refresh(self, pool: Pool, size: int) -> bool:
+    def _refresh(self, pool: Source, size: int) -> bool:
         if size > max(MIN_FREE_BYTES, self.refresh_bytes // 2):
             if size < _MAX_BYTES:
                 self._raise_refresh_size()
@@ -95,7 +95,7 @@ class Tlh:
         if rest >= MIN_FREE_BYTES:
             self._abandoned.append((self._next, self._end))
         else:
-            pool.dark_bytes += rest
+            pool.discard(rest)
         self._next = self._end = 0
         if self._abandoned and size <= MIN_FREE_BYTES:
             self._next, self._end = self._abandoned.pop()

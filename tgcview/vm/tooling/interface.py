@@ -10,7 +10,7 @@ from tgcview import ti
 from tgcview.events.vm import VmInfo
 from tgcview.ti import ErrorCode, TIError, VMThread
 from tgcview.ti.records import Alarm, Subscriber
-from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.base import Collector
 from tgcview.vm.tooling import memory
 from tgcview.vm.tooling.cpu import CpuMeter, process_cpu_s, system_cpu_s
 from tgcview.vm.tooling.methods import PROPERTIES, MethodDictionary
@@ -28,7 +28,7 @@ class Tooling(ti.ToolingInterface):
         self,
         vm: ti.VM,
         info: VmInfo,
-        collector: Gencon,
+        collector: Collector,
         trace: TraceEngine | None,
         methods: MethodDictionary | None,
     ) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from sys import getsizeof
 
 from tgcview.ti import CategoriesTruncated, MemoryCategory
-from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.base import Collector
 from tgcview.vm.tooling.methods import MethodDictionary, name_bytes
 from tgcview.vm.tooling.trace_engine import TraceEngine
 
@@ -12,18 +12,19 @@ Account = tuple[int, str, Sequence[int]]
 """Depth in the tree, name, and the size of each allocation."""
 
 
-def accounts(collector: Gencon, trace: TraceEngine | None, methods: MethodDictionary | None) -> list[Account]:
+def accounts(
+    collector: Collector, trace: TraceEngine | None, methods: MethodDictionary | None
+) -> list[Account]:
     objects, threads = collector.runtime.objects, collector.runtime.threads
+    heap, own = collector.memory()
     found: list[Account] = [
         (0, "JRE", []),
         (1, "VM", []),
         (2, "Memory Manager (GC)", []),
         (3, "Java Heap", []),
-        (4, "Nursery", [pool.size for pool in collector.nursery.pools]),
-        (4, "Tenure", [pool.size for pool in collector.tenure.pools]),
-        (3, "Object Table", [column.nbytes for column in objects.columns]),
-        (3, "Free Lists", [pool.free_list_bytes for pool in collector.pools]),
-        (3, "Remembered Set", [getsizeof(objects.remembered)]),
+        *((4, name, sizes) for name, sizes in heap.items()),
+        (3, "Object Table", [column.nbytes for column in objects.columns if len(column)]),
+        *((3, name, sizes) for name, sizes in own.items()),
         (2, "Threads", []),
         (3, "Java Stack", [roots.nbytes for thread in threads for roots in thread.roots if len(roots)]),
     ]

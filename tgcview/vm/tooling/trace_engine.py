@@ -6,10 +6,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from tgcview.events.base import Event
+from tgcview.events.options import OPTIONS
 from tgcview.events.vm import TraceState
 from tgcview.ti import ErrorCode, Subscription, TIError
 from tgcview.ti.hooks import HookEvent
-from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.base import Collector
 from tgcview.vm.tracers import TRACERS
 from tgcview.vm.tracers.verbose import VerboseGC
 from tgcview.vm_options import trace_option
@@ -18,7 +19,7 @@ from tgcview.vm_options import trace_option
 class TraceEngine:
     """The buffer is emptied at the end of every pause, so it holds one pause's records at most."""
 
-    def __init__(self, collector: Gencon, epoch_s: float) -> None:
+    def __init__(self, collector: Collector, epoch_s: float) -> None:
         self._collector = collector
         self._verbose = VerboseGC(collector, epoch_s, self._publish)
         self._listeners = {name: partial(self._trace, name) for name in TRACERS}
@@ -55,10 +56,10 @@ class TraceEngine:
             if name is None or not isinstance(on, bool):
                 raise TIError(ErrorCode.ILLEGAL_ARGUMENT, f"cannot set trace option {word!r} to {on!r}")
             wanted[name] = on
-        hooks = self._collector.runtime.hooks
+        hooks, policy = self._collector.runtime.hooks, self._collector.runtime.options.policy
         with self.lock:
             for name, on in wanted.items():
-                if on != (name in self.enabled):
+                if on != (name in self.enabled) and policy in OPTIONS[name].policies:
                     for hook in TRACERS[name].hooks:
                         (hooks.register if on else hooks.unregister)(hook, self._listeners[name])
             self.enabled = tuple(name for name in TRACERS if wanted.get(name, name in self.enabled))

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from tgcview.events.base import TraceRecord
 from tgcview.ti import hooks
-from tgcview.vm.collectors.gencon import Gencon
 from tgcview.vm.hooks import ExclusiveAcquired
 from tgcview.vm.tracers import numa, options
 
 
 class Tracer(NamedTuple):
-    record: Callable[[Gencon, Any], TraceRecord]
+    record: Callable[[Any, Any], TraceRecord]
+    """Takes a collector of a policy that the option applies to, and the hook's record."""
     hooks: tuple[type[hooks.HookEvent], ...]
 
 

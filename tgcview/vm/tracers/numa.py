@@ -4,11 +4,11 @@ import numpy as np
 
 from tgcview.events.trace import NumaNode, NumaTrace
 from tgcview.ti.hooks import HookEvent
-from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.standard import Standard
 from tgcview.vm_options import REGION_BYTES
 
 
-def numa(collector: Gencon, _: HookEvent) -> NumaTrace:
+def numa(collector: Standard, _: HookEvent) -> NumaTrace:
     options = collector.runtime.options
     nodes = options.numa_nodes
     committed, free = np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
@@ -29,7 +29,8 @@ def numa(collector: Gencon, _: HookEvent) -> NumaTrace:
         tuple(
             NumaNode(
                 node=node + 1,
-                regions=committed.item(node) + share(collector.headroom // REGION_BYTES, node),
+                regions=committed.item(node)
+                + share((options.max_heap_bytes - collector.size) // REGION_BYTES, node),
                 committed_regions=committed.item(node),
                 free_regions=free.item(node),
                 threads=share(len(collector.runtime.threads), node) + share(options.gc_threads, node),

@@ -4,13 +4,15 @@ import numpy as np
 
 from tgcview.events import trace
 from tgcview.ti.hooks import GlobalGCEnd, HookEvent
+from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.hooks import ExclusiveAcquired
 
 _BUCKET_STARTS = 1 << np.arange(10, 9 + trace.FREE_BUCKETS)
 
 
-def allocation(collector: Gencon, _: HookEvent) -> trace.AllocationTrace:
+def allocation(collector: Collector, _: HookEvent) -> trace.AllocationTrace:
     total = collector.runtime.allocation_stats()
     return trace.AllocationTrace(
         tlh_bytes=total.tlh_bytes,
@@ -56,19 +58,15 @@ def scavenger_memory(collector: Gencon, _: HookEvent) -> trace.ScavengerMemoryTr
     )
 
 
-def compaction(collector: Gencon, _: HookEvent) -> trace.CompactionTrace:
-    done = collector.global_collector
-    reason = done.compaction.reason if done.compaction else None
-    return trace.CompactionTrace(collector.runtime.global_gc_count, reason, done.compaction_threads)
+def compaction(collector: Collector, _: HookEvent) -> trace.CompactionTrace:
+    return trace.CompactionTrace(collector.runtime.global_gc_count, *collector.compacted)
 
 
-def free_list(collector: Gencon, _: HookEvent) -> trace.FreeListTrace:
-    """The survivor space's entry is deferred: it cannot be allocated from until the flip."""
-    entries = {pool: len(pool.free_entries()[0]) for pool in collector.pools}
-    deferred = entries.pop(collector.nursery.survivor)
+def free_list(collector: Standard, _: HookEvent) -> trace.FreeListTrace:
+    free, deferred = collector.count_free_entries()
     stats = collector.runtime.allocation_stats()
     return trace.FreeListTrace(
-        free_entries=sum(entries.values()),
+        free_entries=free,
         deferred_entries=deferred,
         tlh_count=stats.tlh_count,
         tlh_mean_bytes=stats.tlh_bytes // stats.tlh_count if stats.tlh_count else None,
@@ -79,7 +77,7 @@ def free_list(collector: Gencon, _: HookEvent) -> trace.FreeListTrace:
     )
 
 
-def free_list_summary(collector: Gencon, event: HookEvent) -> trace.FreeListSummaryTrace:
+def free_list_summary(collector: Standard, event: HookEvent) -> trace.FreeListSummaryTrace:
     pools = []
     for pool in collector.pools:
         buckets = _BUCKET_STARTS.searchsorted(pool.free_entries()[1], "right")
@@ -88,6 +86,6 @@ def free_list_summary(collector: Gencon, event: HookEvent) -> trace.FreeListSumm
     return trace.FreeListSummaryTrace(isinstance(event, GlobalGCEnd), tuple(pools))
 
 
-def exclusive_access(_: Gencon, event: ExclusiveAcquired) -> trace.ExclusiveAccessTrace:
+def exclusive_access(_: Collector, event: ExclusiveAcquired) -> trace.ExclusiveAccessTrace:
     """Threads take turns here, so none waits behind another's request, before or after its own."""
     return trace.ExclusiveAccessTrace(event.safepoint.time_to_stop_ms, 0.0, 0.0)

@@ -1,57 +1,65 @@
-"""What is traced whatever the options: pauses, occupancy and running out of memory."""
+"""What is traced whatever the options: pauses, concurrent work, occupancy and running out of memory."""
 
 from collections.abc import Callable
 
+from tgcview.events import codec
 from tgcview.events.base import Event
-from tgcview.events.gc import Collection, Pause, Resize, Safepoint
+from tgcview.events.gc import Collection, Pause, Phase, Resize, Safepoint, Work
 from tgcview.events.vm import HeapSample, Incident
-from tgcview.ti.hooks import ExcessiveGCRaised
+from tgcview.ti.hooks import ExcessiveGCRaised, GCCycleEnd, VerboseGCOutput
+from tgcview.ti.records import heap_sample
 from tgcview.vm import hooks
+from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.excessive import FATAL
-from tgcview.vm.collectors.gencon import Gencon
 
 
 class VerboseGC:
-    def __init__(self, collector: Gencon, epoch_s: float, publish: Callable[[Event], None]) -> None:
-        self._collector, self._epoch_s, self._publish = collector, epoch_s, publish
+    def __init__(self, collector: Collector, epoch_s: float, publish: Callable[[Event], None]) -> None:
+        self._collector, self._epoch_s, self._subscribers = collector, epoch_s, publish
         self._start_s = self._previous_start_s = 0.0
         self._safepoint: Safepoint | None = None
         self._collections: list[Collection] = []
+        self._cycles: list[str] = []
         self._resizes: list[Resize] = []
         self._warnings: list[str] = []
         self._percolate_reason: str | None = None
         register = collector.runtime.hooks.register
         register(hooks.ExclusiveAcquired, self._begin)
-        register(hooks.CollectionEnded, self._collected)
+        register(hooks.CollectionEnded, lambda event: self._collections.append(event.collection))
+        register(GCCycleEnd, lambda event: self._cycles.append(event.cycle_type))
         register(hooks.HeapResized, lambda event: self._resizes.append(event.resize))
+        register(hooks.Warned, lambda event: self._warnings.append(event.details))
         register(hooks.Percolated, self._percolated)
+        register(hooks.ConcurrentKickoff, self._kickoff)
+        register(hooks.ConcurrentEnded, self._concurrent_end)
         register(ExcessiveGCRaised, self._excessive)
         register(hooks.ExclusiveReleased, self._end)
         register(hooks.OutOfMemory, self._out_of_memory)
 
     def heap_sample(self) -> HeapSample:
-        return HeapSample(
-            time_s=self._epoch_s + self._collector.runtime.now_s,
-            used_bytes=(heap := self._collector.occupancy()).used_bytes,
-            total_bytes=heap.total_bytes,
-            nursery_used_bytes=(allocate := self._collector.nursery.allocate).size - allocate.free_bytes,
-            nursery_total_bytes=allocate.size,
-            tenure_used_bytes=(tenure := self._collector.tenure).size - tenure.free_bytes,
-            tenure_total_bytes=tenure.size,
-        )
+        return heap_sample(self._epoch_s + self._collector.runtime.now_s, self._collector.occupancy())
+
+    def _publish(self, event: Event) -> None:
+        runtime = self._collector.runtime
+        if runtime.hooks.wanted(VerboseGCOutput):
+            runtime.hooks.fire(VerboseGCOutput(*runtime.stamp, codec.encode([event]).decode()))
+        self._subscribers(event)
 
     def _begin(self, event: hooks.ExclusiveAcquired) -> None:
         self._previous_start_s, self._start_s = self._start_s, event.timestamp_s
         self._safepoint = event.safepoint
-        self._collections, self._resizes, self._warnings, self._percolate_reason = [], [], [], None
-
-    def _collected(self, event: hooks.CollectionEnded) -> None:
-        self._collections.append(event.collection)
-        if event.collection.copying and event.collection.copying.aborted:
-            self._warnings.append("aborted collection due to insufficient free space")
+        self._collections, self._cycles, self._resizes, self._warnings = [], [], [], []
+        self._percolate_reason = None
 
     def _percolated(self, event: hooks.Percolated) -> None:
         self._percolate_reason = event.reason
+
+    def _kickoff(self, event: hooks.ConcurrentKickoff) -> None:
+        self._publish(Work(self._epoch_s + event.timestamp_s, kickoff_reason=event.reason))
+
+    def _concurrent_end(self, event: hooks.ConcurrentEnded) -> None:
+        mark = Collection("concurrent global mark", phases=(Phase("trace", round(event.duration_ms, 3)),))
+        self._publish(Work(self._epoch_s + event.timestamp_s, collections=(mark,)))
 
     def _excessive(self, event: ExcessiveGCRaised) -> None:
         action = "fail on allocate" if event.excessive_level == FATAL else "attempt aggressive gc"
@@ -68,7 +76,7 @@ class VerboseGC:
                 requested_bytes=event.requested_bytes,
                 satisfied=event.satisfied,
                 collections=tuple(self._collections),
-                cycles_ended=tuple(collection.type for collection in self._collections),
+                cycles_ended=tuple(self._cycles),
                 resizes=tuple(self._resizes),
                 warnings=tuple(self._warnings),
                 percolate_reason=self._percolate_reason,

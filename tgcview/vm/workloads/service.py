@@ -14,6 +14,13 @@ _TABLE = 0
 _TURN_S = 0.05
 _WARM_UP_S = 5.0
 _BYTES = Shape(Member(JavaClass.BYTE_ARRAY, 0))
+_PIXELS, _SOFT, _FILE, _WEAK = range(4)
+_IMAGE = Shape(
+    Member(JavaClass.BYTE_ARRAY, 0),
+    Member(JavaClass.SOFT_REFERENCE, 40, (_PIXELS,)),
+    Member(JavaClass.FINALIZABLE, 32),
+    Member(JavaClass.WEAK_REFERENCE, 32, (_FILE,)),
+)
 
 
 def threads(options: VmOptions) -> list[ThreadSpec]:
@@ -34,12 +41,15 @@ def threads(options: VmOptions) -> list[ThreadSpec]:
         )
         for number, weight in enumerate(weights)
     ]
-    prices = partial(_refresh_cache, int(360_000 * scale), (48, 256), 1.75)
-    pages = partial(_refresh_cache, int(1600 * scale), (2_000, 44_000), 2.8)
+    prices = partial(_refresh_cache, int(360_000 * scale), (48, 256), 1.75, 0.008)
+    pages = partial(_refresh_cache, int(1600 * scale), (2_000, 44_000), 2.8, 0.05)
     return [
         *handlers,
         ThreadSpec("price-feed", prices, (Method("shop/PriceFeed", "refresh", "()V"),), 0.07),
         ThreadSpec("page-cache", pages, (Method("shop/PageCache", "refresh", "()V"),), 0.17),
+        ThreadSpec(
+            "image-server", partial(_serve_images, scale), (Method("shop/Images", "serve", "()V"),), 0.09
+        ),
         ThreadSpec(
             "report-writer", partial(_write_reports, scale), (Method("shop/Reports", "write", "()V"),), 0.31
         ),
@@ -65,13 +75,18 @@ def _handle(rate_mb_per_s: float, sessions: int, thread: Thread) -> Program:
         yield groups.batch(count / per_s)
 
 
-def _refresh_cache(entries: int, content_bytes: tuple[int, int], passes: float, thread: Thread) -> Program:
-    """Fill a cache, then replace entries at random. Warming up writes it `passes` times over."""
+def _refresh_cache(
+    entries: int, content_bytes: tuple[int, int], passes: float, churn: float, thread: Thread
+) -> Program:
+    """Fill a cache, then replace entries at random.
+
+    Warming up writes it `passes` times over. After that, the share `churn` of it is replaced each second.
+    """
     yield reference_array(_TABLE, entries)
     owed, written = 0.0, 0
     while True:
         warming_per_s = passes / _WARM_UP_S / (1 + math.exp(min(50.0, 2 * (thread.due_s - _WARM_UP_S))))
-        owed += entries * (warming_per_s + 0.035 * _load(thread.due_s)) * _TURN_S
+        owed += entries * (warming_per_s + churn * _load(thread.due_s)) * _TURN_S
         turns = math.ceil(owed / (MAX_GROUPS - 1))
         count = int(owed / turns)
         for _ in range(turns):
@@ -83,6 +98,23 @@ def _refresh_cache(entries: int, content_bytes: tuple[int, int], passes: float, 
             groups.store(_TABLE, places, np.arange(count), 0)
             owed, written = owed - count, written + count
             yield groups.batch(_TURN_S / turns)
+
+
+def _serve_images(scale: float, thread: Thread) -> Program:
+    """A soft cache with a few popular entries. A miss opens a file, tracks it weakly and never closes it."""
+    entries, open_files = max(1, int(2000 * scale)), 1
+    yield reference_array(_TABLE, entries)
+    yield reference_array(open_files, 64)
+    while True:
+        wanted = np.unique((thread.random.random(40) ** 4 * entries).astype(np.intp))
+        missing = wanted[~thread.objects.references.read(thread.array(_TABLE)[wanted])]
+        # One image is replaced in every turn.
+        missing = np.union1d(missing, below(thread, entries, 1))
+        groups, numbers = Groups(_IMAGE, len(missing)), np.arange(len(missing))
+        groups.sizes[:, _PIXELS] = array_bytes(thread.random.integers(500, 4000, len(missing)))
+        groups.store(_TABLE, missing, numbers, _SOFT)
+        groups.store(open_files, below(thread, 64, len(missing)), numbers, _WEAK)
+        yield groups.batch(_TURN_S)
 
 
 def _write_reports(scale: float, thread: Thread) -> Program:

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from tests.vm.helpers import MIB, Bench, Probe, buffers
+from tgcview.events.gc import Pause, Work
+from tgcview.vm.collectors.marker import Marker
+from tgcview.vm.heap.batch import reference_array
+
+
+def test_optthruput_collects_the_whole_heap_when_the_small_object_area_is_full():
+    probe = Probe("steady", "-Xgcpolicy:optthruput -Xmx32m").run(0.5)
+    assert {(pause.cause, pause.cycles_ended) for pause in probe.of(Work)} == {
+        ("allocation failure", ("global",))
+    }
+    before = probe.collections()[0].before
+    assert before.free_bytes - before.loa_free_bytes < 2000
+    assert before.nursery_total_bytes is None
+
+
+def test_a_large_object_goes_to_the_large_object_area_without_a_collection():
+    def program(thread):
+        yield buffers(MIB, 38)
+        yield buffers(MIB, 1)
+
+    bench = Bench("-Xgcpolicy:optthruput -Xmx40m", program).run()
+    assert (bench.pauses, bench.collector.tenure.loa.free_bytes) == ([], MIB)
+
+
+@pytest.mark.parametrize("options", ["-Xmx64m -Xmn16m", "-Xgcpolicy:optavgpause -Xmx32m"])
+def test_a_concurrent_cycle_is_a_kickoff_a_short_pause_the_mark_and_a_final_collection(options):
+    works = Probe("midlife" if "Xmn" in options else "steady", options).run(1 if "Xmn" in options else 4)
+    works = [work for work in works.of(Work) if work.cycles_ended != ("scavenge",)]
+    end = next(n for n, work in enumerate(works) if getattr(work, "cause", "") == "concurrent mark finished")
+    kickoff, switch, mark, final = works[end - 3 : end + 1]
+    assert (type(kickoff), kickoff.kickoff_reason) == (Work, "threshold reached")
+    assert (switch.cause, switch.collections, switch.duration_ms < 0.1) == ("concurrent kickoff", (), True)
+    assert (type(mark), mark.collections[0].type) == (Work, "concurrent global mark")
+    assert [phase.name for phase in final.collections[0].phases][-3:] == ["card-cleaning", "mark", "sweep"]
+    assert final.cycles_ended == ("global",)
+
+
+def test_a_concurrent_mark_shortens_the_pause():
+    concurrent, stopped = (
+        Probe("steady", f"-Xgcpolicy:{policy} -Xmx32m").run(4).of(Pause)
+        for policy in ("optavgpause", "optthruput")
+    )
+    final = next(pause for pause in concurrent if pause.cause == "concurrent mark finished")
+    assert final.duration_ms < 0.7 * min(pause.duration_ms for pause in stopped)
+
+
+def test_an_object_hidden_behind_the_marker_is_found_by_cleaning_its_card():
+    def program(thread):
+        yield reference_array(0, 1)
+        yield buffers(1000, 1, keep_in=[0])
+        marker = Marker(thread.objects)
+        marker.start()
+        assert marker.trace().objects == 2
+        yield buffers(2000, 1, keep_in=[0])
+        assert marker.trace().objects == 0
+        marker.clean_cards()
+        assert marker.trace() == (2, 16)
+        # The first buffer is dead by now, and floats until the next cycle.
+        assert np.array_equal(thread.objects.size[marker.marked()], [16, 1000, 2000])
+
+    Bench("-Xgcpolicy:optthruput -Xmx8m", program).run()

@@ -1,0 +1,171 @@
+"""The concurrent mark of optavgpause and gencon: when it starts, who traces how much, and how it ends."""
+
+import enum
+
+import numpy as np
+
+from tgcview.events.gc import Phase
+from tgcview.vm import costs
+from tgcview.vm.collectors.base import Collector
+from tgcview.vm.collectors.marker import Marker
+from tgcview.vm.collectors.tracing import Trace
+from tgcview.vm.heap.objects import DIRTY, MARKED
+from tgcview.vm.hooks import ConcurrentEnded, ConcurrentKickoff
+from tgcview.vm.spaces.tenure import Tenure
+
+_TRACE_RATE, _MIN_TRACE_RATE, _MAX_TRACE_RATE = 8, 4, 16
+"""Bytes traced for each byte allocated."""
+_INIT_RATE = 64
+_BOOST = 0.1
+_CLEANING_PASSES = 2
+_TAX_BYTES = 128 << 10
+"""Tax is paid for a TLH at a time."""
+
+
+class _Mode(enum.Enum):
+    OFF = enum.auto()
+    TRACING = enum.auto()
+    CLEANING = enum.auto()
+    EXHAUSTED = enum.auto()
+
+
+class ConcurrentMark:
+    def __init__(self, collector: Collector, tenure: Tenure, generational: bool) -> None:
+        self._collector, self._runtime, self._tenure = collector, collector.runtime, tenure
+        self._generational = generational
+        self._marker = Marker(collector.runtime.objects, old_only=generational)
+        self._mode = self._ended_in = _Mode.OFF
+        self._live_share, self._read_share, self._cleaning_share = 0.7, 0.4, 0.06
+        """Of tenure, how much is live; of that, how much has references; of that, how much is read twice."""
+        self._traced = self._cleaned = self._untaxed = self._passes = 0
+        self._start_s = self._taxed_s = 0.0
+        self._estimate()
+
+    @property
+    def active(self) -> bool:
+        return self._mode is not _Mode.OFF
+
+    @property
+    def exhausted(self) -> bool:
+        return self._mode is _Mode.EXHAUSTED
+
+    def bytes_to_tax(self, remaining_bytes: float) -> float:
+        if self._tenure.size != self._tuned_size and not self.active:
+            self._estimate()
+        if not self.active:
+            return max(remaining_bytes - self._kickoff_bytes, _TAX_BYTES / 4)
+        if self._mode is _Mode.TRACING and self._marker.exhausted:
+            return max(remaining_bytes - self._cleaning_bytes, _TAX_BYTES / 4)
+        return self._tax_interval - self._untaxed
+
+    def pay(self, allocated_bytes: int, remaining_bytes: float, will_percolate: bool) -> bool:
+        """Whether it is time for the final collection."""
+        if not self.active:
+            if 0 < remaining_bytes < self._kickoff_bytes:
+                self._kick_off("next scavenge will percolate" if will_percolate else "threshold reached")
+            return False
+        if self._mode is _Mode.TRACING and remaining_bytes < self._cleaning_bytes:
+            self._mode = _Mode.CLEANING
+        elif self._untaxed + allocated_bytes < self._tax_interval:
+            self._untaxed += allocated_bytes
+            return False
+        if self.exhausted:
+            elapsed_ms = 1000 * (self._runtime.now_s - self._start_s)
+            self._runtime.hooks.fire(ConcurrentEnded(*self._runtime.stamp, elapsed_ms))
+            return True
+        self._trace(self._untaxed + allocated_bytes, remaining_bytes)
+        self._untaxed = 0
+        return False
+
+    def before_scavenge(self) -> None:
+        """What these objects refer to may be promoted, and then they are in no remembered set."""
+        if self.active:
+            objects = self._runtime.objects
+            objects.flags[list(objects.remembered)] |= DIRTY
+
+    def finish(self) -> tuple[Trace, list[Phase]]:
+        """In a pause. The trace still has to follow the roots."""
+        objects, threads = self._runtime.objects, self._runtime.options.gc_threads
+        trace, count = self._marker.complete()
+        done = [] if self.exhausted else [Phase("tracing", costs.rescan_ms(count, threads))]
+        if self._generational:
+            remembered = np.array(sorted(objects.remembered), np.intp)
+            count = trace.scan(remembered[objects.flags[remembered] & MARKED != 0])
+            done.append(Phase("rs-scan", costs.rescan_ms(count, threads)))
+        done.append(Phase("card-cleaning", costs.rescan_ms(trace.scan(self._marker.dirty()), threads)))
+        self._ended_in, self._mode = self._mode, _Mode.OFF
+        return trace, done
+
+    def tune(self, explicit: bool) -> None:
+        """After any global collection: learn how much work the next mark will be."""
+        tenure, mode, self._ended_in = self._tenure, self._ended_in, _Mode.OFF
+        if explicit:
+            return
+        if mode is not _Mode.OFF:
+            live = max(1, tenure.size - tenure.free_bytes)
+            self._live_share += 0.2 * (live / tenure.size - self._live_share)
+            self._read_share += 0.2 * (self._traced / live - self._read_share)
+            cleaning = min(0.3, self._cleaned / max(1, self._traced)) if mode is _Mode.EXHAUSTED else 0.3
+            self._cleaning_share += 0.3 * (cleaning - self._cleaning_share)
+        if mode is _Mode.EXHAUSTED and tenure.size == self._tuned_size:
+            self._aim(self._target + 0.2 * (self._traced + self._cleaned - self._target))
+        else:
+            self._estimate()
+
+    def _estimate(self) -> None:
+        self._aim(self._tenure.size * self._live_share * self._read_share * (1 + self._cleaning_share))
+
+    def _aim(self, target: float) -> None:
+        self._target, self._tuned_size = target, self._tenure.size
+        # A mark bit for every 8 bytes of the heap, and a card for every 512 of tenure, are cleared first.
+        to_clear = self._runtime.options.initial_nursery_bytes / 64 + self._tenure.size * (1 / 64 + 1 / 512)
+        needed = to_clear / _INIT_RATE + target / _TRACE_RATE
+        self._kickoff_bytes = needed * (1 + _BOOST)
+        self._cleaning_bytes = needed * (1 / 3 + _BOOST)
+        self._tax_interval = max(_TAX_BYTES, needed / 32)
+
+    def _kick_off(self, reason: str) -> None:
+        runtime = self._runtime
+        runtime.hooks.fire(ConcurrentKickoff(*runtime.stamp, reason))
+        # The threads stop only to switch on their write barrier.
+        runtime.stop_the_world(costs.BARRIER_SWITCH_MS)
+        self._collector.cycle_started("global")
+        self._marker.start()
+        runtime.resume("concurrent kickoff")
+        self._mode = _Mode.TRACING
+        self._traced = self._cleaned = self._untaxed = self._passes = 0
+        self._start_s = self._taxed_s = runtime.now_s
+
+    def _trace(self, allocated_bytes: int, remaining_bytes: float) -> None:
+        """A background thread traces all the time. The allocating thread makes up the rate."""
+        runtime = self._runtime
+        owed, room = (
+            self._target - self._traced - self._cleaned,
+            remaining_bytes - _BOOST * self._kickoff_bytes,
+        )
+        rate = owed / room if owed > 0 and room > 0 else _MAX_TRACE_RATE
+        rate = min(max(rate + 2 * max(0, rate - _TRACE_RATE), _MIN_TRACE_RATE), _MAX_TRACE_RATE)
+        helper_objects = costs.objects_marked_in(1000 * (runtime.now_s - self._taxed_s), 1)
+        helped = self._work(helper_objects, np.inf)[1]
+        taxed = self._work(np.inf, allocated_bytes * rate - helped)[0]
+        runtime.spend(costs.tracing_ms(taxed, 1) / len(runtime.running))
+        self._taxed_s = runtime.now_s
+
+    def _work(self, max_objects: float, max_bytes: float) -> tuple[int, int]:
+        count = size = 0
+        while count < max_objects and size < max_bytes:
+            if self._marker.exhausted:
+                if self._mode is not _Mode.CLEANING:
+                    break
+                if self._passes == _CLEANING_PASSES:
+                    self._mode = _Mode.EXHAUSTED
+                    break
+                self._passes += 1
+                self._marker.clean_cards()
+            traced = self._marker.trace(max_objects - count, max_bytes - size)
+            count, size = count + traced.objects, size + traced.size
+            if self._passes:
+                self._cleaned += traced.size
+            else:
+                self._traced += traced.size
+        return count, size

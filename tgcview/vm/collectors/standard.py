@@ -1,0 +1,204 @@
+"""Mark, sweep, and compact when there is a reason: optthruput, and with a concurrent mark optavgpause."""
+
+import math
+
+from tgcview.events.gc import Heap
+from tgcview.vm import costs
+from tgcview.vm.collectors import phases
+from tgcview.vm.collectors.base import Collector, Demand, Increment, Placement
+from tgcview.vm.collectors.clearing import Clearing
+from tgcview.vm.collectors.concurrent import ConcurrentMark
+from tgcview.vm.collectors.tracing import Trace
+from tgcview.vm.heap.objects import Array
+from tgcview.vm.runtime import Runtime
+from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Pool, Space
+from tgcview.vm.spaces.sizing import TenureSizing
+from tgcview.vm.spaces.tenure import Tenure
+from tgcview.vm.spaces.tlh import AllocationStats
+from tgcview.vm.threads import Thread
+
+
+class Standard(Collector):
+    def __init__(self, runtime: Runtime, nursery_pools: tuple[Pool, ...] = ()) -> None:
+        super().__init__(runtime)
+        self.tenure = Tenure(runtime.options.initial_heap_bytes - sum(pool.size for pool in nursery_pools))
+        self.pools = (*nursery_pools, *self.tenure.pools)
+        self.spaces: tuple[Space, ...] = (*nursery_pools, self.tenure)
+        self._sizing = TenureSizing(self.tenure)
+        self._weight = 1.0 if nursery_pools else costs.SCATTERED
+        self._concurrent = None
+        if runtime.options.policy != "optthruput":
+            self._concurrent = ConcurrentMark(self, self.tenure, generational=bool(nursery_pools))
+        self._compacted_last = self._contracted_last = False
+        self._soa_free_after_global = 0
+
+    @property
+    def size(self) -> int:
+        return sum(space.size for space in self.spaces)
+
+    @property
+    def headroom(self) -> int:
+        return max(0, self.runtime.heap_limit - self.size)
+
+    @property
+    def _young(self) -> tuple[Pool, ...]:
+        return ()
+
+    def occupancy(self, swept: bool = False) -> Heap:
+        tenure = self.tenure
+        return Heap(
+            free_bytes=tenure.free_bytes,
+            total_bytes=tenure.size,
+            tenure_free_bytes=tenure.free_bytes,
+            tenure_total_bytes=tenure.size,
+            loa_free_bytes=tenure.loa.free_bytes,
+            loa_total_bytes=tenure.loa.size,
+            dark_matter_bytes=tenure.dark_bytes if swept else None,
+        )
+
+    def memory(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        return (
+            {"Tenure": [pool.size for pool in self.tenure.pools]},
+            {"Free Lists": [pool.free_list_bytes for pool in self.pools]},
+        )
+
+    def count_free_entries(self) -> tuple[int, int]:
+        """And how many more are deferred: a survivor space cannot be allocated from until the flip."""
+        free = sum(len(pool.free_entries()[0]) for pool in (*self._young, *self.tenure.pools))
+        return free, sum(len(pool.free_entries()[0]) for pool in self.pools) - free
+
+    def place(self, thread: Thread, sizes: Array) -> Array:
+        return thread.tlh.place(self.tenure, sizes)
+
+    def bytes_to_tax(self) -> float:
+        return self._concurrent.bytes_to_tax(self._remaining_bytes()) if self._concurrent else math.inf
+
+    def pay_tax(self, allocated_bytes: int) -> None:
+        if self._concurrent and self._concurrent.pay(
+            allocated_bytes, self._remaining_bytes(), self._doomed()
+        ):
+            runtime = self.runtime
+            start_s = runtime.now_s
+            runtime.stop_the_world()
+            self._collect_globally(Demand())
+            self._excessive.count_pause(start_s)
+            runtime.resume("concurrent mark finished")
+
+    def allocation_failed(self, thread: Thread, size: int) -> Placement | None:
+        runtime = self.runtime
+        start_s, free_before = runtime.now_s, self.occupancy().free_bytes
+        globals_before = runtime.global_gc_count
+        runtime.stop_the_world()
+        placement = self._collect_locally(thread, size)
+        for aggressive in (self._excessive.level is not None, True):
+            if not placement:
+                self._collect_globally(Demand(size, self._failed_tenure_bytes(), aggressive=aggressive))
+                placement = self._place_one(thread, size) or self._expand_for(thread, size)
+        if not placement and runtime.ask_for_room(self.size, size):
+            placement = self._expand_for(thread, size)
+        self._excessive.count_pause(start_s)
+        if runtime.global_gc_count > globals_before and self._gives_up(free_before, size):
+            placement = None
+        runtime.resume("allocation failure", size, placement is not None)
+        return placement
+
+    def _collect_locally(self, thread: Thread, size: int) -> Placement | None:
+        return None
+
+    def _failed_tenure_bytes(self) -> int:
+        return 0
+
+    def _remaining_bytes(self) -> float:
+        """What can be allocated before a global collection is needed."""
+        return self.tenure.free_bytes
+
+    def _doomed(self) -> bool:
+        """Whether the next scavenge is known to percolate."""
+        return False
+
+    def _place_one(self, thread: Thread, size: int) -> Placement | None:
+        address = thread.tlh.place_outside(self.tenure, size)
+        return None if address is None else Placement(address)
+
+    def _expand_for(self, thread: Thread, size: int) -> Placement | None:
+        self.runtime.announce(self._sizing.expand_for(size, self.headroom))
+        return self._place_one(thread, size)
+
+    def _collect_globally(self, demand: Demand) -> None:
+        runtime, tenure, concurrent = self.runtime, self.tenure, self._concurrent
+        increment = self._begin_global("global", demand, new_cycle=not (concurrent and concurrent.active))
+        allocated = runtime.allocation_stats()
+        runtime.flush_caches(self._young[0] if self._young else tenure)
+        wanted_bytes = max(demand.requested_bytes, demand.failed_tenure_bytes)
+        if not demand.explicit:
+            runtime.announce(self._sizing.aim_loa(wanted_bytes, demand.aggressive))
+        self._mark(increment, demand)
+        swept = phases.sweep(runtime.objects, (tenure, *self._young))
+        heap_bytes = sum(part.space.size for part in swept)
+        self._phase(
+            increment,
+            "sweep",
+            costs.sweep_ms(self._weight * (runtime.objects.top - 1), heap_bytes, runtime.options.gc_threads),
+        )
+
+        self._sizing.collection_began(increment.start_s, demand.explicit)
+        tenure_bytes = 0 if self._fits_young(demand.requested_bytes) else demand.requested_bytes
+        excess, why = self._sizing.excess(tenure_bytes, self.size - runtime.heap_limit)
+        if reason := self._reason_to_compact(demand, allocated, excess):
+            compactor = phases.Compactor(runtime)
+            for part in swept:
+                compactor.slide(part)
+            self._compacted(increment, compactor, reason)
+        runtime.announce(self._sizing.relieve_soa())
+        resize = tenure.contract(excess, why) if excess else self._sizing.expand(tenure_bytes, self.headroom)
+        runtime.announce(resize)
+        self._sizing.collection_ended(runtime.now_s)
+        self._compacted_last, self._contracted_last = bool(reason), bool(excess and resize)
+        self._soa_free_after_global = tenure.soa.free_bytes
+        if concurrent:
+            concurrent.tune(demand.explicit)
+        self._end_global(increment)
+
+    def _mark(self, increment: Increment, demand: Demand) -> None:
+        runtime = self.runtime
+        if self._concurrent and self._concurrent.active:
+            trace, done = self._concurrent.finish()
+            for phase in done:
+                self._phase(increment, phase.name, phase.duration_ms)
+        else:
+            trace = Trace(runtime.objects)
+        marked_before = int(trace.marked.sum())
+        trace.follow(runtime.objects.root_rows())
+        increment.references = Clearing(trace, self._soft_age_for(demand)).commit()
+        live = trace.live()
+        phases.drop_dead(runtime, self.pools, live)
+        work = self._weight * (len(live) - marked_before)
+        self._phase(increment, "mark", costs.mark_ms(work, runtime.options.gc_threads))
+
+    def _fits_young(self, size: int) -> bool:
+        return any(size <= pool.largest_free_bytes for pool in self._young)
+
+    def _reason_to_compact(self, demand: Demand, allocated: AllocationStats, excess: int) -> str | None:
+        tenure, forced = self.tenure, self.runtime.options.compact
+        if forced is not None:
+            return "forced compaction" if forced else None
+        unplaced = 0 if self._fits_young(demand.requested_bytes) else demand.requested_bytes
+        if not tenure.fits(unplaced) or not tenure.fits(demand.failed_tenure_bytes):
+            return "compact to meet allocation"
+        if demand.aggressive and not self._compacted_last:
+            return "compact on aggressive collection"
+        if allocated.non_tlh_bytes < allocated.tlh_bytes < 2 * MIN_FREE_BYTES * allocated.tlh_count:
+            return "heap fragmented"
+        if not self.headroom:
+            if tenure.free_bytes < 0.04 * tenure.size:
+                return "low free space (less than 4%)"
+            if tenure.free_bytes < 128 << 10:
+                return "very low free space (less than 128kB)"
+            if tenure.dark_bytes > 0.15 * (tenure.free_bytes + tenure.size / 2):
+                return "micro fragmentation"
+        blocked = tenure.free_tail_bytes < excess / 10 and not (
+            self._compacted_last and self._contracted_last
+        )
+        if blocked or (excess and self.size > self.runtime.heap_limit):
+            return "compact to aid heap contraction"
+        return None
