@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.vm.helpers import MIB, Bench, Probe, buffers
-from tgcview.events.gc import Pause, Work
+from tgcview.events.gc import Work
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.heap.batch import reference_array
 
@@ -26,10 +26,23 @@ def test_a_large_object_goes_to_the_large_object_area_without_a_collection():
     assert (bench.pauses, bench.collector.tenure.loa.free_bytes) == ([], MIB)
 
 
-@pytest.mark.parametrize("options", ["-Xmx64m -Xmn16m", "-Xgcpolicy:optavgpause -Xmx32m"])
-def test_a_concurrent_cycle_is_a_kickoff_a_short_pause_the_mark_and_a_final_collection(options):
-    works = Probe("midlife" if "Xmn" in options else "steady", options).run(1 if "Xmn" in options else 4)
-    works = [work for work in works.of(Work) if work.cycles_ended != ("scavenge",)]
+def crowded(thread):
+    """Fills the large object area of a 40 MiB heap for good, and goes on with small objects."""
+    yield reference_array(0, 20_001)
+    yield buffers(64, 20_000, keep_in=range(20_000))
+    yield buffers(65_536, 586)
+    yield buffers(2 * MIB - 65_536, 1, keep_in=[20_000])
+    for _ in range(25):
+        yield buffers(1000, 4000)
+
+
+@pytest.mark.parametrize("policy", ["gencon", "optavgpause"])
+def test_a_concurrent_cycle_is_a_kickoff_a_short_pause_the_mark_and_a_final_collection(policy):
+    if policy == "gencon":
+        works = Probe("midlife", "-Xmx64m -Xmn16m").run(1).of(Work)
+    else:
+        works = Bench("-Xgcpolicy:optavgpause -Xmx40m", crowded).run().events
+    works = [work for work in works if work.cycles_ended != ("scavenge",)]
     end = next(n for n, work in enumerate(works) if getattr(work, "cause", "") == "concurrent mark finished")
     kickoff, switch, mark, final = works[end - 3 : end + 1]
     assert (type(kickoff), kickoff.kickoff_reason) == (Work, "threshold reached")
@@ -41,7 +54,7 @@ def test_a_concurrent_cycle_is_a_kickoff_a_short_pause_the_mark_and_a_final_coll
 
 def test_a_concurrent_mark_shortens_the_pause():
     concurrent, stopped = (
-        Probe("steady", f"-Xgcpolicy:{policy} -Xmx32m").run(4).of(Pause)
+        Bench(f"-Xgcpolicy:{policy} -Xmx40m", crowded).run().pauses
         for policy in ("optavgpause", "optthruput")
     )
     final = next(pause for pause in concurrent if pause.cause == "concurrent mark finished")
