@@ -9,7 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.options import MAIN_OPTIONS
 
 WORKLOADS = ("service", "steady", "leak", "warmup", "midlife", "fragment", "explicit", "batch")
-POLICIES = ("gencon", "optthruput", "optavgpause")
+POLICIES = ("gencon", "optthruput", "optavgpause", "balanced")
 TRACE_OPTIONS = MAIN_OPTIONS
 """Those that the VM has a tracer for."""
 
@@ -86,13 +86,17 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
     if workload == "service" and values.get("-Dsim.rate=") == 0:
         raise TgcviewError("-Dsim.rate=0: the service workload cannot run unpaced. Give a rate from 1.")
     initial, softmx, maximum = _heap(values)
+    region = max(MIB, 1 << (maximum >> 10).bit_length() - 1) if policy == "balanced" else REGION_BYTES
+    initial, softmx, maximum = (size - size % region for size in (initial, softmx, maximum))
     # As in OpenJ9, a policy without a nursery ignores its options.
-    initial_nursery, max_nursery = _nursery(values, initial, maximum) if policy == "gencon" else (0, 0)
+    initial_nursery = max_nursery = 0
+    if policy in ("gencon", "balanced"):
+        initial_nursery, max_nursery = _nursery(values, initial, maximum, eden=policy == "balanced")
     return VmOptions(
         workload=workload,
         arguments=tuple(arguments),
         policy=policy,
-        region_bytes=REGION_BYTES,
+        region_bytes=region,
         max_heap_bytes=maximum,
         softmx_bytes=softmx,
         initial_heap_bytes=initial,
@@ -158,7 +162,7 @@ def _heap(values: dict[str, int]) -> tuple[int, int, int]:
     return initial, softmx, maximum
 
 
-def _nursery(values: dict[str, int], initial_heap: int, max_heap: int) -> tuple[int, int]:
+def _nursery(values: dict[str, int], initial_heap: int, max_heap: int, eden: bool) -> tuple[int, int]:
     if "-Xmn" in values and ("-Xmns" in values or "-Xmnx" in values):
         raise TgcviewError("-Xmn sets both -Xmns and -Xmnx. Give it, or them.")
     for name, heap in (("-Xmn", initial_heap), ("-Xmns", initial_heap), ("-Xmnx", max_heap)):
@@ -172,7 +176,7 @@ def _nursery(values: dict[str, int], initial_heap: int, max_heap: int) -> tuple[
     maximum = values.get("-Xmn", values.get("-Xmnx"))
     if initial and maximum and initial > maximum:
         raise TgcviewError(f"-Xmns ({units.size(initial)}) is above -Xmnx ({units.size(maximum)}).")
-    maximum = maximum or max(max_heap // 4, initial or 0)
-    initial = initial or min(initial_heap // 4, maximum)
+    maximum = maximum or max(max_heap * (3 if eden else 1) // 4, initial or 0)
+    initial = initial or min(min(initial_heap, max_heap // 4) if eden else initial_heap // 4, maximum)
     # Two equal semispaces of whole regions.
     return initial - initial % (2 * REGION_BYTES), maximum - maximum % (2 * REGION_BYTES)

@@ -106,7 +106,7 @@ def test_a_concurrent_cycle_starts_at_its_kickoff_and_scavenges_come_and_go_insi
     assert heard[1].timestamp_s - heard[0].timestamp_s > 0.002
 
 
-@pytest.mark.parametrize("policy", ["gencon", "optthruput"])
+@pytest.mark.parametrize("policy", ["gencon", "optthruput", "balanced"])
 def test_softmx_bounds_the_heap_until_a_listener_raises_it(policy):
     probe = Probe("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx8m -Xmx32m")
     heard = listen(probe.vm, hooks.OOMDueToSoftmx)

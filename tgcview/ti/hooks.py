@@ -78,6 +78,14 @@ class GCCycleStart(HookEvent, frozen=True):
     cycle_type: str
 
 
+class GCCycleContinue(HookEvent, frozen=True):
+    """A global collection takes over the cycle of a global mark phase."""
+
+    common_data: Heap
+    old_cycle_type: str
+    new_cycle_type: str
+
+
 class GCCycleEnd(HookEvent, frozen=True):
     common_data: Heap
     cycle_type: str

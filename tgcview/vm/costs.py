@@ -31,6 +31,10 @@ def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) ->
     return 0.95 + _shared(objects * 105e-6 + size * 0.064e-6 + remembered_slots * 1e-6, threads)
 
 
+def copy_forward_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
+    return 1.5 + _shared(objects * 105e-6 + size * 0.3e-6 + remembered_slots * 1e-6, threads)
+
+
 def tracing_ms(objects: float, threads: int) -> float:
     return _shared(objects * 37e-6, threads)
 

@@ -61,14 +61,15 @@ class Runtime:
         return sum((thread.tlh.stats for thread in self.threads), AllocationStats())
 
     def allocation(self) -> Allocation:
-        stats = self.allocation_stats()
-        top = max(self.threads, key=lambda thread: thread.tlh.stats.total_bytes)
+        shares = [(thread.name, thread.tlh.stats + thread.tlh.earlier) for thread in self.threads]
+        stats = sum((share for _, share in shares), AllocationStats())
+        top_name, top = max(shares, key=lambda share: share[1].total_bytes)
         return Allocation(
             total_bytes=stats.total_bytes,
             tlh_bytes=stats.tlh_bytes - stats.discarded_bytes,
             discarded_bytes=stats.discarded_bytes,
-            top_thread=top.name if stats.total_bytes else None,
-            top_thread_bytes=top.tlh.stats.total_bytes or None,
+            top_thread=top_name if stats.total_bytes else None,
+            top_thread_bytes=top.total_bytes or None,
         )
 
     def flush_caches(self, pool: Source) -> None:

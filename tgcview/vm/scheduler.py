@@ -10,6 +10,7 @@ from tgcview.vm.collectors.base import Collector
 from tgcview.vm.heap.batch import Batch
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import OutOfMemory
+from tgcview.vm.spaces.tlh import Tlh
 from tgcview.vm.threads import SystemGC, Thread, ThreadSpec
 
 
@@ -21,7 +22,7 @@ class Scheduler:
         self._runtime = runtime = collector.runtime
         for number, spec in enumerate(specs):
             random = np.random.default_rng([number, seed < 0, abs(seed)])
-            runtime.threads.append(Thread(spec, runtime.objects, random))
+            runtime.threads.append(Thread(spec, runtime.objects, random, Tlh(collector.max_tlh_bytes)))
         runtime.running = list(runtime.threads)
         self._due_s = 0.0
         self.out_of_memory = False

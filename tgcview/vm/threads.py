@@ -36,12 +36,12 @@ class ThreadSpec:
 
 
 class Thread:
-    def __init__(self, spec: ThreadSpec, objects: ObjectTable, random: np.random.Generator) -> None:
+    def __init__(self, spec: ThreadSpec, objects: ObjectTable, random: np.random.Generator, tlh: Tlh) -> None:
         self.name = spec.name
         self.poll_interval_ms = spec.poll_interval_ms
         self.objects = objects
         self.random = random
-        self.tlh = Tlh()
+        self.tlh = tlh
         self.locals = objects.new_roots(_LOCALS)
         self.program = spec.program(self)
         self.due_s = 0.0

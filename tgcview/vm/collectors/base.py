@@ -14,6 +14,7 @@ from tgcview.vm.collectors.phases import Compactor
 from tgcview.vm.heap.objects import OLD, Array
 from tgcview.vm.hooks import CollectionEnded
 from tgcview.vm.runtime import Runtime
+from tgcview.vm.spaces.tlh import MAX_TLH_BYTES
 from tgcview.vm.threads import Thread
 
 
@@ -49,6 +50,7 @@ class Increment:
 
 class Collector(ABC):
     birth_age = OLD
+    max_tlh_bytes = MAX_TLH_BYTES
     alarm_s = math.inf
     """When `on_alarm` is next due, on the VM's clock."""
 

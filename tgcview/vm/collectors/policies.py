@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.gencon import Gencon
 from tgcview.vm.collectors.standard import Standard
@@ -11,4 +12,5 @@ COLLECTORS: dict[str, Callable[[Runtime], Collector]] = {
     "gencon": Gencon,
     "optthruput": Standard,
     "optavgpause": Standard,
+    "balanced": Balanced,
 }

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from tgcview.ti.hooks import FlushCachesForGC
+from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.batch import JavaClass
-from tgcview.vm.heap.objects import OLD, ObjectTable
+from tgcview.vm.heap.objects import OLD, WRITTEN, ObjectTable
 from tgcview.vm.hooks import CollectionEnded
+from tgcview.vm.spaces import arraylets
+from tgcview.vm.spaces.card_lists import CardLists
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Space
+from tgcview.vm.spaces.regions import LEAF, OBJECTS, Regions
 
 Graph = list[tuple[int, int, list[int]]]
 
@@ -39,6 +43,9 @@ class HeapChecker:
         if isinstance(collector := self._collector, Standard):
             check_pools(objects, collector.spaces)
             check_generations(objects, collector.tenure)
+        elif isinstance(collector, Balanced):
+            check_regions(objects, collector.regions)
+            check_card_lists(objects, collector.regions, collector.cards)
         self.checks += 1
 
 
@@ -112,6 +119,32 @@ def check_generations(objects: ObjectTable, tenure: Space) -> None:
     holders = np.repeat(np.arange(objects.settled), np.diff(objects.slot_start[: objects.settled + 1]))
     to_young = holders[objects.slots[: len(holders)] >= objects.settled]
     _require(set(to_young.tolist()) <= objects.remembered, "the remembered set misses an object")
+
+
+def check_regions(objects: ObjectTable, regions: Regions) -> None:
+    order = objects.address[1 : objects.top].argsort() + 1
+    addresses = objects.address[order]
+    sizes, leaves = arraylets.split(objects.size[order], regions.region_bytes)
+    _require(bool(regions.holds(addresses).all()), "an object lies in no region")
+    homes, offsets = np.divmod(addresses - regions.base, regions.region_bytes)
+    _require(bool(((addresses + sizes)[:-1] <= addresses[1:]).all()), "objects overlap")
+    _require(bool((regions.state[homes] == OBJECTS).all()), "an object lies in a free region or in a leaf")
+    ends_inside = (offsets + sizes <= regions.top[homes]).all() and regions.top.max() <= regions.region_bytes
+    _require(bool(ends_inside), "an object runs past the top of its region")
+    owners = np.sort(regions.spine[regions.state == LEAF])
+    _require(np.array_equal(owners, addresses.repeat(leaves)), "an array and its leaves do not match")
+
+
+def check_card_lists(objects: ObjectTable, regions: Regions, cards: CardLists) -> None:
+    """Eden is always collected, so its references need no card."""
+    holders = np.repeat(np.arange(objects.top), np.diff(objects.slot_start[: objects.top + 1]))
+    values = objects.slots[: len(holders)]
+    holders, values = holders[values != 0], values[values != 0]
+    sources, targets = regions.of(objects.address[holders]), regions.of(objects.address[values])
+    due = (sources != targets) & (regions.age[sources] > 0) & (objects.flags[holders] & WRITTEN == 0)
+    needed = zip(cards.card_of(objects.address[holders[due]]).tolist(), targets[due].tolist(), strict=True)
+    listed = zip(cards.cards.tolist(), cards.targets.tolist(), strict=True)
+    _require(set(needed) <= set(listed), "the card lists miss a reference between regions")
 
 
 def _require(condition: bool, fault: str) -> None:

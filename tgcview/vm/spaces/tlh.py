@@ -10,7 +10,7 @@ from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Source
 
 _INITIAL_BYTES = 2 << 10
 _INCREMENT_BYTES = 4 << 10
-_MAX_BYTES = 128 << 10
+MAX_TLH_BYTES = 128 << 10
 
 
 @dataclass
@@ -34,8 +34,11 @@ class AllocationStats:
 
 
 class Tlh:
-    def __init__(self) -> None:
+    def __init__(self, max_bytes: int = MAX_TLH_BYTES) -> None:
+        self._max_bytes = max_bytes
         self.stats = AllocationStats()
+        self.earlier = AllocationStats()
+        """What a global mark increment has set aside. With `stats`, it is all since the last collection."""
         self.refresh_bytes = _INITIAL_BYTES
         self._next = self._end = 0
         self._abandoned: list[tuple[int, int]] = []
@@ -77,17 +80,20 @@ class Tlh:
             self.stats.non_tlh_count += 1
         return address
 
+    def set_aside(self) -> None:
+        self.stats, self.earlier = AllocationStats(), self.earlier + self.stats
+
     def flush(self, pool: Source) -> None:
         """Give up the chunks and restart, as a collection begins."""
         pool.discard(sum(end - start for start, end in [(self._next, self._end), *self._abandoned]))
         self._next = self._end = 0
         self._abandoned.clear()
-        self.stats = AllocationStats()
+        self.stats, self.earlier = AllocationStats(), AllocationStats()
         self.refresh_bytes = -(-self.refresh_bytes // 2 // _INITIAL_BYTES) * _INITIAL_BYTES
 
     def _refresh(self, pool: Source, size: int) -> bool:
         if size > max(MIN_FREE_BYTES, self.refresh_bytes // 2):
-            if size < _MAX_BYTES:
+            if size < self._max_bytes:
                 self._raise_refresh_size()
             return False
         stats, rest = self.stats, self._end - self._next
@@ -111,4 +117,4 @@ class Tlh:
         return True
 
     def _raise_refresh_size(self) -> None:
-        self.refresh_bytes = min(_MAX_BYTES, self.refresh_bytes + _INCREMENT_BYTES)
+        self.refresh_bytes = min(self._max_bytes, self.refresh_bytes + _INCREMENT_BYTES)

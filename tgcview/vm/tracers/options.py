@@ -4,6 +4,7 @@ import numpy as np
 
 from tgcview.events import trace
 from tgcview.ti.hooks import GlobalGCEnd, HookEvent
+from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.gencon import Gencon
 from tgcview.vm.collectors.standard import Standard
@@ -21,6 +22,10 @@ def allocation(collector: Collector, _: HookEvent) -> trace.AllocationTrace:
         tlh_count=total.tlh_count,
         non_tlh_count=total.non_tlh_count,
         tlh_reused_count=total.reused_count,
+        repeated_tlh_bytes=sum(
+            thread.tlh.earlier.tlh_bytes - thread.tlh.earlier.discarded_bytes
+            for thread in collector.runtime.threads
+        ),
         threads=tuple(
             trace.ThreadAllocation(
                 name=thread.name,
@@ -62,7 +67,7 @@ def compaction(collector: Collector, _: HookEvent) -> trace.CompactionTrace:
     return trace.CompactionTrace(collector.runtime.global_gc_count, *collector.compacted)
 
 
-def free_list(collector: Standard, _: HookEvent) -> trace.FreeListTrace:
+def free_list(collector: Standard | Balanced, _: HookEvent) -> trace.FreeListTrace:
     free, deferred = collector.count_free_entries()
     stats = collector.runtime.allocation_stats()
     return trace.FreeListTrace(

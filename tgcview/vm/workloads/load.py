@@ -45,7 +45,9 @@ class _Worker:
         rate = 200 if options.rate_mb_per_s is None else options.rate_mb_per_s
         self._request_s = self._threads / (rate * REQUESTS_PER_MB) if rate else 0.0
         # Turns that are short beside the nursery keep the threads' objects about equally old.
-        between_collections = options.max_nursery_bytes or options.max_heap_bytes // 4
+        between_collections = (
+            options.max_nursery_bytes if options.policy == "gencon" else options.max_heap_bytes // 4
+        )
         turn = min(MAX_GROUPS, between_collections // 1024 // (4 * self._threads))
         self._turn = max(16, min(turn, int(_MAX_TURN_S / self._request_s)) if rate else turn)
         self._served = 0
