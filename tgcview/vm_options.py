@@ -9,7 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.options import MAIN_OPTIONS
 
 WORKLOADS = ("service", "steady", "leak", "warmup", "midlife", "fragment", "explicit", "batch")
-POLICIES = ("gencon", "optthruput", "optavgpause", "balanced")
+POLICIES = ("gencon", "optthruput", "optavgpause", "balanced", "metronome")
 TRACE_OPTIONS = MAIN_OPTIONS
 """Those that the VM has a tracer for."""
 
@@ -88,6 +88,8 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
     initial, softmx, maximum = _heap(values)
     region = max(MIB, 1 << (maximum >> 10).bit_length() - 1) if policy == "balanced" else REGION_BYTES
     initial, softmx, maximum = (size - size % region for size in (initial, softmx, maximum))
+    if policy == "metronome":
+        initial = softmx = maximum
     # As in OpenJ9, a policy without a nursery ignores its options.
     initial_nursery = max_nursery = 0
     if policy in ("gencon", "balanced"):

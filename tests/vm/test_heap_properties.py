@@ -64,6 +64,7 @@ def test_any_object_graph_survives_every_collection(policy, seed, heap, extra, k
         c.after.total_bytes <= bench.runtime.options.max_heap_bytes
         for p in bench.pauses
         for c in p.collections
+        if c.after
     )
     assert bench.scheduler.out_of_memory == (bench.pauses[-1].satisfied is False)
 

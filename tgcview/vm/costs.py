@@ -7,6 +7,8 @@ PAUSE_OVERHEAD_MS = 0.49
 """What a pause takes outside its phases."""
 SCATTERED = 2.8
 """How much more an object costs to mark or sweep where it was allocated than where a collector copied it."""
+SNAPSHOT_MS = 1.5
+"""What a metronome cycle spends on its roots."""
 BARRIER_SWITCH_MS = 0.04
 _SIGNAL_MS = 0.035
 _SERIAL_SHARE = 0.1

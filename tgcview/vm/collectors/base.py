@@ -115,9 +115,11 @@ class Collector(ABC):
             self.cycle_started(collection_type)
         return increment
 
-    def _begin_global(self, collection_type: str, demand: Demand, new_cycle: bool = True) -> Increment:
+    def _begin_global(
+        self, collection_type: str, demand: Demand, new_cycle: bool = True, counted: bool = True
+    ) -> Increment:
         runtime, increment = self.runtime, self._begin(collection_type, new_cycle)
-        runtime.global_gc_count += 1
+        runtime.global_gc_count += counted
         counts = runtime.global_gc_count, runtime.local_gc_count
         runtime.hooks.fire(
             hooks.GlobalGCStart(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.gencon import Gencon
+from tgcview.vm.collectors.metronome import Metronome
 from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.runtime import Runtime
 
@@ -13,4 +14,5 @@ COLLECTORS: dict[str, Callable[[Runtime], Collector]] = {
     "optthruput": Standard,
     "optavgpause": Standard,
     "balanced": Balanced,
+    "metronome": Metronome,
 }

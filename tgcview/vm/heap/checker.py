@@ -7,14 +7,16 @@ import numpy as np
 from tgcview.ti.hooks import FlushCachesForGC
 from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.base import Collector
+from tgcview.vm.collectors.metronome import Metronome
 from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.batch import JavaClass
 from tgcview.vm.heap.objects import OLD, WRITTEN, ObjectTable
 from tgcview.vm.hooks import CollectionEnded
-from tgcview.vm.spaces import arraylets
+from tgcview.vm.spaces import arraylets, cells
 from tgcview.vm.spaces.card_lists import CardLists
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Space
 from tgcview.vm.spaces.regions import LEAF, OBJECTS, Regions
+from tgcview.vm_options import REGION_BYTES
 
 Graph = list[tuple[int, int, list[int]]]
 
@@ -46,6 +48,8 @@ class HeapChecker:
         elif isinstance(collector, Balanced):
             check_regions(objects, collector.regions)
             check_card_lists(objects, collector.regions, collector.cards)
+        elif isinstance(collector, Metronome):
+            check_cells(objects, collector.cells)
         self.checks += 1
 
 
@@ -145,6 +149,24 @@ def check_card_lists(objects: ObjectTable, regions: Regions, cards: CardLists) -
     needed = zip(cards.card_of(objects.address[holders[due]]).tolist(), targets[due].tolist(), strict=True)
     listed = zip(cards.cards.tolist(), cards.targets.tolist(), strict=True)
     _require(set(needed) <= set(listed), "the card lists miss a reference between regions")
+
+
+def check_cells(objects: ObjectTable, heap: cells.Cells) -> None:
+    order = objects.address[1 : objects.top].argsort() + 1
+    addresses = objects.address[order]
+    sizes, leaves = arraylets.split(objects.size[order], REGION_BYTES)
+    every = np.concatenate([addresses, *heap.free_cells])
+    counts = [len(free) for free in heap.free_cells]
+    classes = np.append(cells.CELL_BYTES.searchsorted(sizes), np.arange(len(counts)).repeat(counts))
+    _require(bool(heap.holds(every).all()), "a cell lies outside the heap")
+    homes, offsets = np.divmod(every - heap.base, REGION_BYTES)
+    _require(np.array_equal(heap.kind[homes], classes), "a cell is in a region of another size class")
+    _require(not (offsets % cells.CELL_BYTES[classes]).any(), "a cell is not aligned")
+    _require(bool(np.diff(np.sort(every)).all()), "a cell is used twice")
+    expected = (REGION_BYTES // cells.CELL_BYTES[heap.kind[heap.kind >= 0]]).sum()
+    _require(len(every) == expected, "a cell is neither used nor free")
+    owners = np.sort(heap.spine[heap.kind == cells.LEAF])
+    _require(np.array_equal(owners, addresses.repeat(leaves)), "an array and its leaves do not match")
 
 
 def _require(condition: bool, fault: str) -> None:
