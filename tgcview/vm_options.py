@@ -50,6 +50,7 @@ class VmOptions:
     initial_heap_bytes: int
     initial_nursery_bytes: int
     max_nursery_bytes: int
+    min_eden_bytes: int
     gc_threads: int
     traces: tuple[str, ...]
     compact: bool | None
@@ -104,6 +105,7 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         initial_heap_bytes=initial,
         initial_nursery_bytes=initial_nursery,
         max_nursery_bytes=max_nursery,
+        min_eden_bytes=initial_nursery if "-Xmn" in values or "-Xmns" in values else 0,
         gc_threads=values.get("-Xgcthreads", 2),
         traces=MAIN_OPTIONS if traces is None else tuple(name for name in TRACE_OPTIONS if name in traces),
         compact=compact,

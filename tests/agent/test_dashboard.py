@@ -8,9 +8,12 @@ from tgcview.vm import SimulatedVM
 EPOCH_S = 946_684_800
 
 
-def observe(seconds, duration_s=None):
+def observe(seconds, duration_s=None, policy="gencon"):
     events = []
-    vm, agent = SimulatedVM("steady", ["-Xmx32m"]), DashboardAgent(events.extend, duration_s)
+    vm, agent = (
+        SimulatedVM("steady", ["-Xmx32m", f"-Xgcpolicy:{policy}"]),
+        DashboardAgent(events.extend, duration_s),
+    )
     vm.load_agent(agent)
     vm.run(seconds)
     vm.unload_agent(agent)
@@ -37,6 +40,14 @@ def test_a_pause_that_has_not_ended_by_the_duration_is_left_out():
     assert sample.time_s == EPOCH_S + duration_s
     assert sample.used_bytes == second.collections[0].before.used_bytes
     assert sample.nursery_used_bytes + sample.tenure_used_bytes == sample.used_bytes
+
+
+def test_a_stream_that_ends_inside_a_metronome_cycle_has_no_later_quantum():
+    first, second = [event for event in observe(0.2, policy="metronome") if isinstance(event, Pause)][:2]
+    *events, sample, _, _ = observe(0.2, second.time_s - EPOCH_S, "metronome")
+    assert events[-1] == first
+    assert sample.used_bytes > 16 << 20
+    assert (sample.nursery_used_bytes, sample.tenure_used_bytes) == (None, None)
 
 
 def test_a_figure_that_the_interface_refuses_is_absent(monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 from tests.vm.helpers import MIB, Bench, Probe, buffers
 from tgcview.events.gc import Pause
 from tgcview.ti import hooks
-from tgcview.vm.heap.batch import reference_array
+from tgcview.vm.heap.batch import Groups, JavaClass, Member, Shape, reference_array
 from tgcview.vm.heap.checker import HeapChecker, HeapCorrupt
 from tgcview.vm.spaces.cells import CELL_BYTES, LEAF, Cells
 
@@ -61,17 +61,20 @@ def test_an_application_that_outruns_the_quanta_is_stopped_until_the_cycle_ends(
 
 def test_an_object_that_is_moved_behind_the_marker_stays_in_the_snapshot():
     def program(thread):
-        yield reference_array(0, 60_000)
-        yield buffers(64, 60_000, keep_in=range(60_000))
+        yield reference_array(0, 30_001)
+        yield buffers(64, 30_000, keep_in=range(30_000))
+        # The holder is the last object that the marker comes to.
+        groups = Groups(Shape(Member(JavaClass.BYTE_ARRAY, 888), Member(JavaClass.STRING, 24, (0,))), 1)
+        groups.store(0, np.array([30_000]), np.array([0]), 1)
+        yield groups.batch(0.0)
         while not bench.pauses:
             yield buffers(1000, 100)
-        # The new array is born marked, so nothing will scan it.
-        yield reference_array(1, 60_000)
-        thread.copy_array(0, 1)
-        thread.objects.store(int(thread.locals.rows[0]), np.arange(60_000), np.zeros(60_000, int))
+        holder = int(thread.array(0)[-1])
+        thread.locals.rows[1] = thread.objects.slots_of(holder)[0]
+        thread.objects.store(holder, np.array([0]), np.array([0]))
         while not bench.pauses[-1].cycles_ended:
             yield buffers(1000, 100)
-        assert (thread.objects.size[thread.array(1)] == 64).all()
+        assert thread.objects.size[thread.locals.rows[1]] == 888
 
     bench = Bench(METRONOME + "-Xmx16m -Xgcthreads1", program)
     assert bench.run().pauses[-1].cycles_ended == ("global",)

@@ -5,6 +5,8 @@ from tests.vm.helpers import MIB, Bench, Probe, buffers
 from tgcview.events.gc import Work
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.heap.batch import reference_array
+from tgcview.vm.heap.objects import OLD
+from tgcview.vm.threads import SystemGC
 
 
 def test_optthruput_collects_the_whole_heap_when_the_small_object_area_is_full():
@@ -76,3 +78,22 @@ def test_an_object_hidden_behind_the_marker_is_found_by_cleaning_its_card():
         assert np.array_equal(thread.objects.size[marker.marked()], [16, 1000, 2000])
 
     Bench("-Xgcpolicy:optthruput -Xmx8m", program).run()
+
+
+def test_an_object_promoted_during_a_concurrent_mark_is_found_from_its_scanned_holder():
+    def program(thread):
+        objects = thread.objects
+        yield reference_array(0, 1)
+        while objects.age[thread.locals.rows[0]] != OLD:
+            yield buffers(1000, 500)
+        yield buffers(888, 1, keep_in=[0])
+        bench.collector._concurrent._kick_off("threshold reached")
+        bench.collector._concurrent._marker.trace()
+        while objects.age[thread.array(0)[0]] != OLD:
+            yield buffers(1000, 500)
+        assert not objects.remembered
+        yield SystemGC()
+        assert objects.size[thread.array(0)[0]] == 888
+
+    bench = Bench("-Xmx16m -Xmn1m", program)
+    assert bench.run().pauses[-2].collections[0].phases[-3].name == "card-cleaning"

@@ -137,18 +137,24 @@ class Balanced(Collector):
             self._phase(increment, "sweep", self._sweep())
         # Defragmentation is spread over the collections that are left until the next sweep.
         left = pacing.collections_left(regions.free + self._eden.used + selection.recoverable_regions)
-        chosen = selection.choose(selection.defragment_bytes / max(1, left))
+        chosen = selection.choose()
+        fragmented = selection.choose_fragmented(selection.defragment_bytes / max(1, left))
+        chosen |= fragmented
+        # Without room to copy everything, the fragmented regions are compacted where they are.
+        pinned = fragmented & (regions.projected[chosen].sum() > regions.free * regions.region_bytes)
         survivors = self._copier.trace(chosen, self._soft_age)
         selection.learn(chosen, survivors.live_bytes)
-        needed = survivors.live_bytes.sum() / regions.region_bytes
+        needed = float(
+            np.ceil(np.bincount(regions.groups, survivors.live_bytes) / regions.region_bytes).sum()
+        )
         self._keep_free(needed + 1, "continue current collection")
         # With too few free regions OpenJ9 plans to compact. Only running out unexpectedly is an abort.
         expected_to_fit = pacing.survivors <= regions.free
-        increment.copying, duration_ms, stranded = self._copier.evacuate(chosen, survivors)
+        increment.copying, duration_ms, stranded = self._copier.evacuate(chosen, pinned, survivors)
         increment.references = survivors.references
         self._phase(increment, "copy forward", duration_ms)
         if len(stranded):
-            if expected_to_fit:
+            if expected_to_fit and not pinned[regions.of(runtime.objects.address[stranded])].all():
                 runtime.hooks.fire(Warned(*runtime.stamp, "operation aborted due to insufficient free space"))
             self._compacted(increment, self._copier.slide(stranded), None)
         self._copier.finish(chosen, survivors)
@@ -228,9 +234,9 @@ class Balanced(Collector):
         self._phase(increment, "mark", costs.mark_ms(len(survivors.rows), threads))
         heap_bytes = regions.committed * regions.region_bytes
         self._phase(increment, "sweep", costs.sweep_ms(len(survivors.rows), heap_bytes, threads))
+        regions.age[:] = MAX_REGION_AGE
         self._compacted(increment, self._copier.slide(survivors.rows), None)
         self._copier.finish(chosen, survivors)
-        regions.age[:] = MAX_REGION_AGE
         self._selection.swept(regions.used_bytes(runtime.objects))
         self._eden.budget = 0
         self._plan(swept=True)

@@ -35,8 +35,8 @@ class CollectionSet:
         old = (regions.state == OBJECTS) & (regions.age > NURSERY_AGE)
         self._to_defragment = old & (self._emptiness() > _MIN_EMPTINESS)
 
-    def choose(self, defragment_bytes: float) -> Array:
-        """The nursery, the regions that promise most, a sample of the rest, and a part of the fragmented."""
+    def choose(self) -> Array:
+        """The nursery, the regions that promise most, and a sample of the rest."""
         regions, in_use = self._regions, self._regions.state == OBJECTS
         regions.projected *= self._survival[regions.age]
         chosen: Array = in_use & (regions.age <= NURSERY_AGE)
@@ -49,10 +49,23 @@ class CollectionSet:
             count = int(nursery * _SAMPLE_BUDGET)
             self._samples += 1
             chosen[rest[(self._samples + np.arange(count) * len(rest) // max(count, 1)) % len(rest)]] = True
-        targets = np.flatnonzero(self._to_defragment & ~chosen)
+        self._to_defragment &= ~chosen
+        return chosen
+
+    def choose_fragmented(self, work_bytes: float) -> Array:
+        """The emptiest, leaving out those that would not help to free a whole region of their group."""
+        regions, emptiness, groups = self._regions, self._emptiness(), self._regions.groups
+        targets = np.flatnonzero(self._to_defragment)
         targets = targets[regions.projected[targets].argsort(kind="stable")]
+        gains = np.bincount(groups[targets], emptiness[targets])
+        helps = np.ones(len(targets), np.bool_)
+        for index, region in reversed(list(enumerate(targets.tolist()))):
+            gain = gains[groups[region]]
+            if int(gain - emptiness[region]) == int(gain):
+                helps[index], gains[groups[region]] = False, gain - emptiness[region]
+        targets, chosen = targets[helps], np.zeros(regions.count, np.bool_)
         work = regions.projected[targets]
-        chosen[targets[np.cumsum(work) - work < defragment_bytes]] = True
+        chosen[targets[np.cumsum(work) - work < work_bytes]] = True
         self._to_defragment &= ~chosen
         return chosen
 

@@ -50,14 +50,14 @@ class CopyForward:
         live_bytes = np.bincount(regions.of(objects.address[rows]), sizes, regions.count)
         return Survivors(rows, live_bytes, scanned_slots, references)
 
-    def evacuate(self, chosen: Array, survivors: Survivors) -> tuple[Copying, float, Array]:
-        """Objects stay with those of their context and age. Also gives the time, and the rows left behind."""
+    def evacuate(self, chosen: Array, pinned: Array, survivors: Survivors) -> tuple[Copying, float, Array]:
+        """Copy out of the regions that are not pinned. Also gives the time, and the rows left behind."""
         runtime, objects, regions, rows = self._runtime, self._runtime.objects, self._regions, survivors.rows
         sizes, homes = regions.footprints(objects.size[rows]), regions.of(objects.address[rows])
-        groups = (regions.context * (MAX_REGION_AGE + 1) + regions.age)[homes]
+        groups = regions.groups[homes]
         targets = np.zeros(len(rows), np.int64)
         for group in np.flatnonzero(np.bincount(groups)).tolist():
-            members = np.flatnonzero(groups == group)
+            members = np.flatnonzero((groups == group) & ~pinned[homes])
             context, age = divmod(group, MAX_REGION_AGE + 1)
             placed = regions.fill(sizes[members], self._destinations(chosen, context, age))
             targets[members[: len(placed)]] = placed
@@ -71,12 +71,15 @@ class CopyForward:
         return Copying(flipped_bytes=size, flipped_objects=count), duration_ms, rows[~copied]
 
     def slide(self, rows: Array) -> phases.Compactor:
-        """Pack these objects, which are in address order and all that their regions hold, into the lowest."""
+        """Pack these objects, which are in address order and all that their regions hold, each group by itself."""
         objects, regions, compactor = self._runtime.objects, self._regions, phases.Compactor(self._runtime)
-        homes = np.flatnonzero(np.bincount(regions.of(objects.address[rows])))
+        sizes, homes = regions.footprints(objects.size[rows]), regions.of(objects.address[rows])
         regions.top[homes] = regions.projected[homes] = 0
-        sizes = regions.footprints(objects.size[rows])
-        targets = regions.fill(sizes, iter(homes.tolist()))
+        groups, targets = regions.groups[homes], np.zeros(len(rows), np.int64)
+        for group in np.flatnonzero(np.bincount(groups)).tolist():
+            members = groups == group
+            own = np.flatnonzero(np.bincount(homes[members]))
+            targets[members] = regions.fill(sizes[members], iter(own.tolist()))
         regions.move_spines(objects, rows, targets)
         compactor.move(rows, sizes, targets)
         return compactor

@@ -15,10 +15,10 @@ _REVIEW_PERIOD = 16
 
 class Pacing:
     def __init__(self, options: VmOptions) -> None:
-        self._min_eden = max(1, options.initial_nursery_bytes // options.region_bytes)
+        self._min_eden = options.min_eden_bytes // options.region_bytes or 2 * options.numa_nodes
         self._max_eden = max(1, options.max_nursery_bytes // options.region_bytes)
         self._region_gb = options.region_bytes / 1e9
-        self.ideal_eden = self._min_eden
+        self.ideal_eden = max(1, options.initial_nursery_bytes // options.region_bytes)
         self.survivors = 0.0
         self.consumption = 0.0
         """By how much each partial collection leaves the heap fuller."""

@@ -42,6 +42,12 @@ class Regions:
     def free(self) -> int:
         return int(np.count_nonzero(self.state == FREE))
 
+    @property
+    def groups(self) -> Array:
+        """Objects move only among regions of one context and age, which have the same number here."""
+        numbers: Array = self.context * (MAX_REGION_AGE + 1) + self.age
+        return numbers
+
     def holds(self, addresses: Array) -> Array:
         return (addresses >= self.base) & (addresses < self.base + self.count * self.region_bytes)
 
