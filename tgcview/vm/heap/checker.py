@@ -1,16 +1,22 @@
 """The heap checker. It shares no tracing code with the collectors, so it cannot share their mistakes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tgcview.ti.hooks import GCCycleEnd, GCCycleStart
-from tgcview.vm.heap.objects import OLD, ObjectTable
-from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Pool
-
-if TYPE_CHECKING:
-    from tgcview.vm.collectors.gencon import Gencon
+from tgcview.ti.hooks import FlushCachesForGC
+from tgcview.vm.collectors.balanced import Balanced
+from tgcview.vm.collectors.base import Collector
+from tgcview.vm.collectors.metronome import Metronome
+from tgcview.vm.collectors.standard import Standard
+from tgcview.vm.heap.batch import JavaClass
+from tgcview.vm.heap.objects import OLD, WRITTEN, ObjectTable
+from tgcview.vm.hooks import CollectionEnded
+from tgcview.vm.spaces import arraylets, cells
+from tgcview.vm.spaces.card_lists import CardLists
+from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Space
+from tgcview.vm.spaces.regions import LEAF, OBJECTS, Regions
+from tgcview.vm_options import REGION_BYTES
 
 Graph = list[tuple[int, int, list[int]]]
 
@@ -22,26 +28,36 @@ class HeapCorrupt(Exception):
 class HeapChecker:
     """Checks the heap after every collection, against what was reachable before it."""
 
-    def __init__(self, collector: "Gencon") -> None:
+    def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._before: Graph = []
         self.checks = 0
-        collector.runtime.hooks.register(GCCycleStart, self._remember)
-        collector.runtime.hooks.register(GCCycleEnd, self._check)
+        collector.runtime.hooks.register(FlushCachesForGC, self._remember)
+        collector.runtime.hooks.register(CollectionEnded, self._check)
 
-    def _remember(self, _: GCCycleStart) -> None:
+    def _remember(self, _: FlushCachesForGC) -> None:
         self._before = reachable_graph(self._collector.runtime.objects)
 
-    def _check(self, _: GCCycleEnd) -> None:
+    def _check(self, _: CollectionEnded) -> None:
         objects = self._collector.runtime.objects
         _require(reachable_graph(objects) == self._before, "a reachable object was lost or changed")
-        check_pools(objects, self._collector.pools)
-        check_generations(objects, self._collector.tenure.pools)
+        check_references(objects)
+        if isinstance(collector := self._collector, Standard):
+            check_pools(objects, collector.spaces)
+            check_generations(objects, collector.tenure)
+        elif isinstance(collector, Balanced):
+            check_regions(objects, collector.regions)
+            check_card_lists(objects, collector.regions, collector.cards)
+        elif isinstance(collector, Metronome):
+            check_cells(objects, collector.cells)
         self.checks += 1
 
 
 def reachable_graph(objects: ObjectTable) -> Graph:
-    """The roots, then class, size and references of each object, numbered in the order they are met."""
+    """The roots, then class, size and references of each object, numbered in the order they are met.
+
+    Last come the soft and weak references from one of these objects to another, which must not be cleared.
+    """
     starts = objects.slot_start[: objects.top + 1].tolist()
     slots = objects.slots[: starts[-1]].tolist()
     numbers = {0: 0}
@@ -55,14 +71,29 @@ def reachable_graph(objects: ObjectTable) -> Graph:
                 queue.append(row)
         return [numbers[row] for row in rows]
 
-    graph = [(0, 0, numbered(objects.root_rows().tolist()))]
+    graph = [(0, 0, numbered([row for roots in objects.roots for row in roots.rows.tolist()]))]
     for row in queue:
         references = numbered(slots[starts[row] : starts[row + 1]])
         graph.append((objects.java_class.item(row), objects.size.item(row), references))
+    table = objects.references
+    for holder, referent in zip(table.holders.tolist(), table.referents.tolist(), strict=True):
+        if holder in numbers and referent in numbers:
+            graph.append((0, numbers[holder], [numbers[referent]]))
     return graph
 
 
-def check_pools(objects: ObjectTable, pools: Sequence[Pool]) -> None:
+def check_references(objects: ObjectTable) -> None:
+    """Also those of dead objects that are still in the heap, as a collector may follow them."""
+    table = objects.references
+    slots = objects.slots[: objects.slot_start[objects.top]]
+    for rows in (slots, table.holders, table.referents, table.unfinalized, table.finalizer_queue):
+        _require(bool((rows < objects.top).all()), "a reference leads outside the heap")
+    holders = np.isin(objects.java_class[table.holders], (JavaClass.SOFT_REFERENCE, JavaClass.WEAK_REFERENCE))
+    finalizable = objects.java_class[np.append(table.unfinalized, table.finalizer_queue)]
+    _require(bool(holders.all() and (finalizable == JavaClass.FINALIZABLE).all()), "a listed object was lost")
+
+
+def check_pools(objects: ObjectTable, pools: Sequence[Space]) -> None:
     addresses, sizes = objects.address[1 : objects.top], objects.size[1 : objects.top]
     placed = 0
     for pool in pools:
@@ -72,7 +103,7 @@ def check_pools(objects: ObjectTable, pools: Sequence[Pool]) -> None:
         starts = np.concatenate([addresses[inside], free_starts])
         order = starts.argsort()
         ends = (starts + np.concatenate([sizes[inside], free_sizes]))[order]
-        limits = np.append(starts[order][1:], pool.end)[: len(ends)]
+        limits = np.append(starts[order][1:], pool.base + pool.size)[: len(ends)]
         _require(bool((ends <= limits).all()), f"objects or free entries overlap in {pool.name}")
         _require(bool((starts % 8 == 0).all()), f"an address in {pool.name} is not aligned")
         _require(bool((free_sizes >= MIN_FREE_BYTES).all()), f"a free entry of {pool.name} is too small")
@@ -84,14 +115,58 @@ def check_pools(objects: ObjectTable, pools: Sequence[Pool]) -> None:
     _require(placed == len(addresses), "an object lies in no pool")
 
 
-def check_generations(objects: ObjectTable, tenure: Sequence[Pool]) -> None:
+def check_generations(objects: ObjectTable, tenure: Space) -> None:
     addresses = objects.address[1 : objects.top]
-    in_tenure = np.logical_or.reduce([pool.holds(addresses) for pool in tenure])
+    in_tenure = tenure.holds(addresses)
     _require(np.array_equal(in_tenure, objects.age[1 : objects.top] == OLD), "an age belies its space")
     _require(bool(in_tenure[: objects.settled - 1].all()), "a young object is out of the scavenger's sight")
     holders = np.repeat(np.arange(objects.settled), np.diff(objects.slot_start[: objects.settled + 1]))
     to_young = holders[objects.slots[: len(holders)] >= objects.settled]
     _require(set(to_young.tolist()) <= objects.remembered, "the remembered set misses an object")
+
+
+def check_regions(objects: ObjectTable, regions: Regions) -> None:
+    order = objects.address[1 : objects.top].argsort() + 1
+    addresses = objects.address[order]
+    sizes, leaves = arraylets.split(objects.size[order], regions.region_bytes)
+    _require(bool(regions.holds(addresses).all()), "an object lies in no region")
+    homes, offsets = np.divmod(addresses - regions.base, regions.region_bytes)
+    _require(bool(((addresses + sizes)[:-1] <= addresses[1:]).all()), "objects overlap")
+    _require(bool((regions.state[homes] == OBJECTS).all()), "an object lies in a free region or in a leaf")
+    ends_inside = (offsets + sizes <= regions.top[homes]).all() and regions.top.max() <= regions.region_bytes
+    _require(bool(ends_inside), "an object runs past the top of its region")
+    owners = np.sort(regions.spine[regions.state == LEAF])
+    _require(np.array_equal(owners, addresses.repeat(leaves)), "an array and its leaves do not match")
+
+
+def check_card_lists(objects: ObjectTable, regions: Regions, cards: CardLists) -> None:
+    """Eden is always collected, so its references need no card."""
+    holders = np.repeat(np.arange(objects.top), np.diff(objects.slot_start[: objects.top + 1]))
+    values = objects.slots[: len(holders)]
+    holders, values = holders[values != 0], values[values != 0]
+    sources, targets = regions.of(objects.address[holders]), regions.of(objects.address[values])
+    due = (sources != targets) & (regions.age[sources] > 0) & (objects.flags[holders] & WRITTEN == 0)
+    needed = zip(cards.card_of(objects.address[holders[due]]).tolist(), targets[due].tolist(), strict=True)
+    listed = zip(cards.cards.tolist(), cards.targets.tolist(), strict=True)
+    _require(set(needed) <= set(listed), "the card lists miss a reference between regions")
+
+
+def check_cells(objects: ObjectTable, heap: cells.Cells) -> None:
+    order = objects.address[1 : objects.top].argsort() + 1
+    addresses = objects.address[order]
+    sizes, leaves = arraylets.split(objects.size[order], REGION_BYTES)
+    every = np.concatenate([addresses, *heap.free_cells])
+    counts = [len(free) for free in heap.free_cells]
+    classes = np.append(cells.CELL_BYTES.searchsorted(sizes), np.arange(len(counts)).repeat(counts))
+    _require(bool(heap.holds(every).all()), "a cell lies outside the heap")
+    homes, offsets = np.divmod(every - heap.base, REGION_BYTES)
+    _require(np.array_equal(heap.kind[homes], classes), "a cell is in a region of another size class")
+    _require(not (offsets % cells.CELL_BYTES[classes]).any(), "a cell is not aligned")
+    _require(bool(np.diff(np.sort(every)).all()), "a cell is used twice")
+    expected = (REGION_BYTES // cells.CELL_BYTES[heap.kind[heap.kind >= 0]]).sum()
+    _require(len(every) == expected, "a cell is neither used nor free")
+    owners = np.sort(heap.spine[heap.kind == cells.LEAF])
+    _require(np.array_equal(owners, addresses.repeat(leaves)), "an array and its leaves do not match")
 
 
 def _require(condition: bool, fault: str) -> None:
