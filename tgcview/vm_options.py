@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tgcview import units
 from tgcview.errors import TgcviewError
@@ -33,10 +34,17 @@ _NUMBERS = {
 }
 _COMPACT = {"-Xcompactgc": True, "-Xnocompactgc": False}
 _KNOWN = (
-    "-Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xsoftmx, -Xgcpolicy:, -Xgcthreads, -Xtgc:, -Xcompactgc, "
-    "-Xnocompactgc, -Xdisableexplicitgc, -Xgc:scvTenureAge=, -Dsim.rate=, -Dsim.threads= "
+    "-Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xsoftmx, -Xgcpolicy:, -Xgcthreads, -Xtgc:, -Xverbosegclog:, "
+    "-Xcompactgc, -Xnocompactgc, -Xdisableexplicitgc, -Xgc:scvTenureAge=, -Dsim.rate=, -Dsim.threads= "
     "and -Dsim.numaNodes="
 )
+
+
+class LogOption(NamedTuple):
+    name: str
+    files: int = 0
+    cycles: int = 0
+    """Pauses in each file."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,7 @@ class VmOptions:
     rate_mb_per_s: int | None
     threads: int | None
     numa_nodes: int
+    log: LogOption | None
 
 
 def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
@@ -67,8 +76,10 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
     if workload not in WORKLOADS:
         raise TgcviewError(f"There is no workload {workload!r}. Choose from {', '.join(WORKLOADS)}.")
     values: dict[str, int] = {}
+    if isinstance(arguments, str):
+        raise TgcviewError(f"VM options are a list of strings, as in [{arguments!r}].")
     traces: list[str] | None = None
-    compact, policy = None, "gencon"
+    compact, policy, log = None, "gencon", None
     for argument in arguments:
         if name := next((name for name in _SIZES if argument.startswith(name)), None):
             values[name] = _size(argument, name)
@@ -76,6 +87,8 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
             values[name] = _number(argument, name)
         elif argument.startswith("-Xtgc:"):
             traces = (traces or []) + [checked_trace_option(word) for word in argument[6:].split(",") if word]
+        elif argument.partition(":")[0] == "-Xverbosegclog":
+            log = _log(argument)
         elif argument in _COMPACT:
             compact = _COMPACT[argument]
         elif argument.startswith("-Xgcpolicy:"):
@@ -114,6 +127,7 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         rate_mb_per_s=values.get("-Dsim.rate="),
         threads=values.get("-Dsim.threads="),
         numa_nodes=values.get("-Dsim.numaNodes=", 2),
+        log=log,
     )
 
 
@@ -126,6 +140,13 @@ def checked_trace_option(word: str) -> str:
     if name := trace_option(word):
         return name
     raise TgcviewError(f"The simulated VM has no -Xtgc:{word}. It has {', '.join(TRACE_OPTIONS)}.")
+
+
+def _log(argument: str) -> LogOption:
+    match = re.fullmatch(r"([^,\0]*)(?:,([1-9][0-9]{0,2}),([1-9][0-9]{0,8}))?", argument.partition(":")[2])
+    if not match:
+        raise TgcviewError(f"{argument}: give FILE, or FILE,FILES,PAUSES with up to 999 files.")
+    return LogOption(match[1] or "verbosegc.%Y%m%d.%H%M%S.%pid.txt", int(match[2] or 0), int(match[3] or 0))
 
 
 def _size(argument: str, name: str) -> int:

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from tests.vm.helpers import MIB, Probe
-from tgcview.events import codec
 from tgcview.events.gc import Work
+from tgcview.formats.stream import read_events
 from tgcview.ti import TIError, hooks
 from tgcview.vm_options import POLICIES
 
@@ -132,9 +132,14 @@ def test_a_heap_shrinks_to_a_lowered_softmx():
 def test_verbose_gc_output_is_every_record_of_verbose_gc():
     probe = Probe()
     heard = listen(probe.vm, hooks.VerboseGCOutput)
-    assert (
-        [codec.decode(event.string.encode())[0] for event in probe.run(0.1) and heard] == probe.of(Work) != []
-    )
+    probe.run(0.1)
+    read_back = read_events("".join(event.string for event in heard).encode())
+    assert [p.duration_ms for p in read_back] == [p.duration_ms for p in probe.of(Work)] != []
+
+
+def test_a_hook_is_named_by_its_class():
+    with pytest.raises(TIError, match="not a class"):
+        Probe().vm.hooks.register("LocalGCEnd", print)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

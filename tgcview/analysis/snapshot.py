@@ -91,6 +91,11 @@ class Snapshot:
         return next((number for number, run in enumerate(self.runs, 1) if run.key == self.run), None)
 
     @property
+    def simulated(self) -> bool:
+        """The VM is, or the one that wrote the log was."""
+        return self.status.kind == "simulated" or (self.vm is not None and self.vm.family == "simulated")
+
+    @property
     def zoomed(self) -> bool:
         return self.window != self.extent
 

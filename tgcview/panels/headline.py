@@ -14,10 +14,12 @@ from tgcview.widgets.blocks import Figures, Note, Role
 def identity(snapshot: Snapshot) -> list[str]:
     """What is being watched, most important first."""
     status, vm = snapshot.status, snapshot.vm
-    name = "simulated" if status.kind == "simulated" else status.name.rpartition("/")[2] or status.name
+    name = None if status.kind == "simulated" else status.name.rpartition("/")[2] or status.name
     heap = units.size(vm.max_heap_bytes) if vm and vm.max_heap_bytes else None
     workload = vm.workload if vm and status.kind == "simulated" else None
-    return [part for part in (name, policy(snapshot), heap, workload) if part]
+    return [
+        part for part in ("simulated" * snapshot.simulated, name, policy(snapshot), heap, workload) if part
+    ]
 
 
 def key_figures(summary: Summary, span_label: str) -> Figures:
@@ -65,8 +67,10 @@ def notice(snapshot: Snapshot) -> Note | None:
     # Metronome's quanta are not among the tally's pauses, and nor is the start of a long window.
     if tally.longest and round(max(tally.longest)[0], 3) == snapshot.summary.pause_max_ms:
         duration_ms, _, at, pause = max(tally.longest)
+        what = describe(pause)[1]
+        what += "" if what == why(pause) else f" ({why(pause)})"
         return Note(
-            f"Longest pause {units.millis(duration_ms)} at {clock.time(at)}: {describe(pause)[1]} ({why(pause)})",
+            f"Longest pause {units.millis(duration_ms)} at {clock.time(at)}: {what}",
             "text",
         )
     return None

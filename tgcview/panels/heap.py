@@ -79,9 +79,13 @@ def _out_of(used: int, total: int) -> str:
 
 
 def _sample_gauges(sample: HeapSample) -> list[Bar]:
-    spaces = gauge("nursery", sample.nursery_used_bytes, sample.nursery_total_bytes)
-    spaces += gauge("tenure", sample.tenure_used_bytes, sample.tenure_total_bytes, "second")
-    return spaces or gauge("heap", sample.used_bytes, sample.total_bytes)
+    young = gauge(
+        "nursery" if sample.tenure_total_bytes else "eden",
+        sample.nursery_used_bytes,
+        sample.nursery_total_bytes,
+    )
+    old = gauge("tenure", sample.tenure_used_bytes, sample.tenure_total_bytes, "second")
+    return young + (old or gauge("heap", sample.used_bytes, sample.total_bytes, "second"))
 
 
 def _heap_gauges(heap: Heap) -> list[Bar]:

@@ -26,7 +26,10 @@ def build(snapshot: Snapshot) -> Content:
         return nothing("No pause in this window." if snapshot.zoomed else "No pause yet.")
     policy = snapshot.vm.policy if snapshot.vm else None
     labels = {
-        Kind.OTHER: {"metronome": "longest quantum", "balanced": "mark"}.get(policy or "", "other"),
+        Kind.OTHER: {
+            "metronome": "longest quantum" if summary.pause_p50_ms is None else "quantum",
+            "balanced": "mark",
+        }.get(policy or "", "other"),
         Kind.MINOR: "partial" if policy == "balanced" else "scavenge",
         Kind.GLOBAL: "global",
         Kind.COMPACTING: "compacting",

@@ -43,7 +43,11 @@ def build(snapshot: Snapshot) -> Content:
                     "overflowed the survivor space",
                     units.size(tally.failed_flip_bytes if policy != "balanced" else None),
                 ),
-                ("aborted", units.count(tally.aborted), "warning" if tally.aborted else "strong"),
+                (
+                    "aborted",
+                    units.count(None if policy == "balanced" else tally.aborted),
+                    "warning" if tally.aborted else "strong",
+                ),
                 ("remembered objects", units.count(tally.heap.remembered_count if tally.heap else None)),
             )
         )

@@ -39,7 +39,7 @@ def _summary(snapshot: Snapshot) -> list[Block]:
     summary = snapshot.summary
     notice = headline.notice(snapshot)
     blocks: list[Block] = [notice] if notice else []
-    if snapshot.status.kind == "simulated":
+    if snapshot.simulated:
         blocks.append(Note("These figures come from the simulated VM, not from a real JVM.", "warning"))
     if len(snapshot.runs) > 1:
         overall = snapshot.overall

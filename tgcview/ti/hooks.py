@@ -57,7 +57,7 @@ class Reinitialized(HookEvent, frozen=True):
 
 class VerboseGCOutput(HookEvent, frozen=True):
     string: str
-    """One record of verbose GC, as `tgcview.events.codec` encodes it."""
+    """The XML of one pause, or of concurrent work between two."""
 
 
 class OOMDueToSoftmx(HookEvent, frozen=True):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tgcview.events.gc import Collection, Resize, Safepoint
+from tgcview.ti import ErrorCode, TIError
 from tgcview.ti.hooks import E, HookEvent
 
 
@@ -13,6 +14,8 @@ class Hooks:
         self._listeners: dict[type[HookEvent], tuple[Callable[[Any], None], ...]] = {}
 
     def register(self, hook: type[E], listener: Callable[[E], None]) -> None:
+        if not (isinstance(hook, type) and issubclass(hook, HookEvent)):
+            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, f"{hook!r} is not a class of tgcview.ti.hooks")
         self._listeners[hook] = (*self._listeners.get(hook, ()), listener)
 
     def unregister(self, hook: type[E], listener: Callable[[E], None]) -> None:

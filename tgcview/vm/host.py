@@ -14,6 +14,7 @@ from collections.abc import Sequence
 import msgspec
 
 from tgcview.agent import DashboardAgent
+from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
 from tgcview.vm.machine import SimulatedVM
@@ -39,6 +40,7 @@ class Host:
     def run(self) -> None:
         vm, agent = self._vm, self._agent
         vm.load_agent(agent)
+        vm.end_log(self._duration_s)
         next_sample_s, samples = time.monotonic() + _HEAP_SAMPLE_S, 0
         wait_s = 0.0
         while vm.time_s < self._duration_s and not vm.out_of_memory:
@@ -53,6 +55,7 @@ class Host:
             wait_s = min(max(lead_s, _MIN_SLEEP_S), next_sample_s - now_s) if lead_s > 0 else 0.0
             if lead_s <= 0:
                 vm.run(_ONE_STEP_S)
+        vm.end_log()
         vm.unload_agent(agent)
 
     def _set_speed(self, speed: float | None) -> None:
@@ -99,4 +102,7 @@ def _send(events: Sequence[Event]) -> None:
 
 
 def main(launch: str) -> None:
-    Host(msgspec.json.decode(launch, type=Launch)).run()
+    try:
+        Host(msgspec.json.decode(launch, type=Launch)).run()
+    except TgcviewError as error:
+        sys.exit(str(error))

@@ -63,11 +63,12 @@ class SimulatedVM:
             utc_offset_s=utc_offset_s,
         )
         methods = (method for spec in specs for method in spec.methods)
+        self._engine = TraceEngine(self._collector, info) if trace_engine else None
         self._ti = Tooling(
             self,
             info,
             self._collector,
-            TraceEngine(self._collector, epoch_s) if trace_engine else None,
+            self._engine,
             MethodDictionary(methods) if method_dictionary else None,
         )
 
@@ -110,6 +111,13 @@ class SimulatedVM:
         if not self.out_of_memory:
             self._runtime.current_thread = "main"
             self._collector.collect_explicitly()
+
+    def end_log(self, at_s: float | None = None) -> None:
+        """Give the -Xverbosegclog file its closing tag: now, or before the first pause to end after `at_s`."""
+        if self._engine and at_s is None:
+            self._engine.verbose.close_log()
+        elif self._engine and at_s is not None:
+            self._engine.verbose.log_until_s = at_s
 
     def load_agent(self, agent: Agent, options: str = "") -> None:
         """If `on_load` raises, so does this, and the agent is not loaded."""

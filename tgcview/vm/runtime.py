@@ -50,7 +50,9 @@ class Runtime:
         slowest_ms, last_thread = max(responses, default=(0.0, self.current_thread))
         idle_ms = sum(slowest_ms - response_ms for response_ms, _ in responses) + slowest_ms
         self.spend(slowest_ms)
-        safepoint = Safepoint(slowest_ms, idle_ms / (len(responses) + 1), len(responses), last_thread)
+        # To the microsecond, so that the log gives the same totals.
+        mean_idle_ms = round(idle_ms / (len(responses) + 1), 3)
+        safepoint = Safepoint(round(slowest_ms, 3), mean_idle_ms, len(responses), last_thread)
         self.hooks.fire(ExclusiveAcquired(*self.stamp, safepoint))
         self.spend(overhead_ms)
 

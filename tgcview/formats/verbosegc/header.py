@@ -8,7 +8,9 @@ from tgcview.formats.masking import mask_argument
 from tgcview.formats.verbosegc.elements import Element
 from tgcview.formats.verbosegc.template import seconds
 
-_COMMAND = "-Dsun.java.command="
+COMMAND = "-Dsun.java.command="
+SIMULATED = "tgcview-simulated-"
+"""How the version of a log from the simulated VM begins."""
 
 
 class Opening(Event, frozen=True):
@@ -31,9 +33,9 @@ def opening(stanza: Element, version: str | None) -> Opening:
     # In a container with a limit, the VM reports that limit as its physical memory.
     limited = values.get("container memory limit set") == "true"
     vm = VmInfo(
-        family="openj9",
+        family="simulated" if (version or "").startswith(SIMULATED) else "openj9",
         time_s=time_s,
-        version=version,
+        version=version and version.removeprefix(SIMULATED),
         policy=(values.get("gcPolicy") or "").removeprefix("-Xgcpolicy:") or None,
         max_heap_bytes=_number(values.get("maxHeapSize")),
         initial_heap_bytes=_number(values.get("initialHeapSize")),
@@ -44,7 +46,7 @@ def opening(stanza: Element, version: str | None) -> Opening:
         numa_nodes=_number(values.get("numaNodes")),
         concurrent_scavenge=(values.get("concurrentScavenger") or "disabled").startswith(("enabled", "true")),
         arguments=arguments,
-        workload=next((a.removeprefix(_COMMAND) for a in arguments if a.startswith(_COMMAND)), None),
+        workload=next((a.removeprefix(COMMAND) for a in arguments if a.startswith(COMMAND)), None),
     )
     return Opening(vm, _number(stanza.get("id")), time_s)
 

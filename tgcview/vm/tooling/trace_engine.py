@@ -7,7 +7,7 @@ from functools import partial
 
 from tgcview.events.base import Event
 from tgcview.events.options import OPTIONS
-from tgcview.events.vm import TraceState
+from tgcview.events.vm import TraceState, VmInfo
 from tgcview.ti import ErrorCode, Subscription, TIError
 from tgcview.ti.hooks import HookEvent
 from tgcview.vm.collectors.base import Collector
@@ -19,9 +19,9 @@ from tgcview.vm_options import trace_option
 class TraceEngine:
     """The buffer is emptied at the end of every pause, so it holds one pause's records at most."""
 
-    def __init__(self, collector: Collector, epoch_s: float) -> None:
+    def __init__(self, collector: Collector, vm: VmInfo) -> None:
         self._collector = collector
-        self._verbose = VerboseGC(collector, epoch_s, self._publish)
+        self.verbose = VerboseGC(collector, vm, self._publish)
         self._listeners = {name: partial(self._trace, name) for name in TRACERS}
         self._flushing = threading.Lock()
         self._calling_thread: int | None = None
@@ -71,7 +71,7 @@ class TraceEngine:
         if not self._flushing.acquire(blocking=False):
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "another flush is in progress")
         try:
-            self._publish(self._verbose.heap_sample())
+            self._publish(self.verbose.heap_sample())
         finally:
             self._flushing.release()
 

@@ -1,21 +1,28 @@
 """What is traced whatever the options: pauses, concurrent work, occupancy and running out of memory."""
 
+import math
 from collections.abc import Callable
 
-from tgcview.events import codec
 from tgcview.events.base import Event
 from tgcview.events.gc import Collection, Pause, Phase, Resize, Safepoint, Work
-from tgcview.events.vm import HeapSample, Incident
+from tgcview.events.vm import HeapSample, Incident, VmInfo
+from tgcview.formats.verbosegc.writer import Writer
 from tgcview.ti.hooks import ExcessiveGCRaised, GCCycleEnd, VerboseGCOutput
 from tgcview.ti.records import heap_sample
 from tgcview.vm import hooks
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.excessive import FATAL
+from tgcview.vm.tracers.log_file import LogFile
 
 
 class VerboseGC:
-    def __init__(self, collector: Collector, epoch_s: float, publish: Callable[[Event], None]) -> None:
-        self._collector, self._epoch_s, self._subscribers = collector, epoch_s, publish
+    def __init__(self, collector: Collector, vm: VmInfo, publish: Callable[[Event], None]) -> None:
+        self._collector, self._epoch_s, self._subscribers = collector, vm.time_s or 0.0, publish
+        self._writer = Writer(vm)
+        option = collector.runtime.options.log
+        self._log = LogFile(option, self._writer) if option else None
+        self.log_until_s = math.inf
+        """On the VM's clock. The log is closed before the first pause that ends later."""
         self._start_s = self._previous_start_s = 0.0
         self._safepoint: Safepoint | None = None
         self._collections: list[Collection] = []
@@ -39,10 +46,21 @@ class VerboseGC:
     def heap_sample(self) -> HeapSample:
         return heap_sample(self._epoch_s + self._collector.runtime.now_s, self._collector.occupancy())
 
+    def close_log(self) -> None:
+        if self._log:
+            self._log.close()
+        self._log = None
+
     def _publish(self, event: Event) -> None:
         runtime = self._collector.runtime
-        if runtime.hooks.wanted(VerboseGCOutput):
-            runtime.hooks.fire(VerboseGCOutput(*runtime.stamp, codec.encode([event]).decode()))
+        if isinstance(event, Work) and (self._log or runtime.hooks.wanted(VerboseGCOutput)):
+            duration_s = event.duration_ms / 1000 if isinstance(event, Pause) else 0.0
+            if event.time_s + duration_s > self._epoch_s + self.log_until_s:
+                self.close_log()
+            text = self._writer.write(event)
+            if self._log:
+                self._log.write(text)
+            runtime.hooks.fire(VerboseGCOutput(*runtime.stamp, text))
         self._subscribers(event)
 
     def _begin(self, event: hooks.ExclusiveAcquired) -> None:

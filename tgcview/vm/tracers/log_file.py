@@ -1,0 +1,57 @@
+"""-Xverbosegclog: the file, or the set of files that the VM goes round."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.formats.verbosegc.writer import FOOTER, Writer
+from tgcview.vm_options import LogOption
+
+
+class LogFile:
+    """As in OpenJ9, writes are not buffered, and a file is truncated when its turn comes again."""
+
+    def __init__(self, option: LogOption, writer: Writer) -> None:
+        self._writer, self._pauses_in_a_file = writer, option.cycles
+        name = re.sub(
+            "%[YmdHMS]", lambda token: time.strftime(token[0]), option.name.replace("%pid", str(os.getpid()))
+        )
+        if option.files:
+            pattern = name.replace("%seq", "#") if "#" in name or "%seq" in name else f"{name}.#"
+            self._paths = [Path(pattern.replace("#", f"{number + 1:03}")) for number in range(option.files)]
+        else:
+            self._paths = [Path(name)]
+        self._turn = min(range(len(self._paths)), key=lambda turn: _written_at(self._paths[turn]))
+        self._pauses = 0
+        self._put(writer.header(), "w")
+
+    def write(self, text: str) -> None:
+        self._put(text)
+        self._pauses += "<exclusive-end " in text
+        if self._pauses_in_a_file and self._pauses == self._pauses_in_a_file:
+            self._put(FOOTER)
+            self._turn, self._pauses = (self._turn + 1) % len(self._paths), 0
+            self._put(self._writer.header(), "w")
+
+    def close(self) -> None:
+        self._put(FOOTER)
+
+    def _put(self, text: str, mode: str = "a") -> None:
+        path = self._paths[self._turn]
+        try:
+            with path.open(mode, encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            raise TgcviewError(
+                f"Cannot write the verbose GC log {path}: {(error.strerror or '').lower()}."
+            ) from None
+
+
+def _written_at(path: Path) -> int:
+    """The VM begins with the first file that is missing, or else the oldest."""
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return -1
