@@ -5,7 +5,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-ALL = ("viewer", "reading", "simulated_vm")
+# A child's peak memory starts from its parent's, so reading goes first, while this process is small.
+ALL = ("reading", "viewer", "simulated_vm")
 
 if unknown := set(sys.argv[1:]) - set(ALL):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(ALL)}.")

@@ -1,5 +1,6 @@
 """Arguments and wiring. Imports are late, because Textual alone takes longer than most reports."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -121,6 +122,8 @@ def report(vm_options: Sequence[str], /, format: str | None, output: Path | None
     reports.check_format(format)
     if "-" in request.sources and os.isatty(0):
         raise TgcviewError(_NOT_PIPED)
+    # Reading makes millions of tuples and no cycles, so looking for them often is time lost.
+    gc.set_threshold(100_000)
     snapshot = request.read_all()
     if output:
         reports.write(snapshot, output, format)

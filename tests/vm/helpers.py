@@ -4,6 +4,7 @@ import numpy as np
 
 from tgcview import vm_options
 from tgcview.events.gc import Pause
+from tgcview.events.vm import VmInfo
 from tgcview.vm import SimulatedVM
 from tgcview.vm.collectors.policies import COLLECTORS
 from tgcview.vm.heap.batch import Batch, JavaClass, Store
@@ -58,7 +59,7 @@ class Bench:
         self.collector = COLLECTORS[self.runtime.options.policy](self.runtime)
         self.checker = HeapChecker(self.collector)
         self.events = []
-        VerboseGC(self.collector, 0.0, self.events.append)
+        VerboseGC(self.collector, VmInfo("simulated", 0.0), self.events.append)
         specs = [ThreadSpec(f"thread-{n}", program, ()) for n, program in enumerate(programs)]
         self.scheduler = Scheduler(self.collector, specs, seed)
 

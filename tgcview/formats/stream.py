@@ -92,8 +92,10 @@ class StreamReader:
             if blank:
                 position += len(blank)
                 self._number += len(blank)
-                framer.blank(self._number)
-            if name in OPENERS and framer.between_pauses:
+            if not framer.between_pauses:
+                if blank:
+                    framer.blank(self._number)
+            elif name in OPENERS:
                 if end := _end_of(name, text, position):
                     whole = text[position:end]
                     count = whole.count("\n")

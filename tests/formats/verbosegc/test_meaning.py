@@ -228,3 +228,15 @@ def test_java_6_metronome_heartbeats_are_quanta():
 """
     summary = logs.snapshot(text).overall
     assert (summary.pause_count, summary.pause_total_ms, summary.pause_p99_ms) == (5, 32, None)
+
+
+def test_a_pause_of_thousands_of_parts_is_read():
+    many = (
+        '<memory-copied type="nursery" objects="1" bytes="2" />\n<warning details="\'); raise SystemExit #" />\n'
+        * 4000
+    )
+    (found,) = only(Pause, events(pause(1, inside=many)))
+    assert (found.collections[0].copying.flipped_bytes, set(found.warnings)) == (
+        8000,
+        {"'); raise SystemExit #"},
+    )

@@ -72,7 +72,11 @@ class Framer:
         if events is None:
             return False
         self._unknown_depth = 0
-        self._deliver(events)
+        if self._waiting:
+            self._deliver(events)
+        else:
+            for event in events:
+                self._emit(event)
         return True
 
     def blank(self, number: int) -> None:

@@ -51,7 +51,7 @@ def interpret(r: Recorder, root: Element) -> list[Slot | None]:
     safepoint = r.make(
         gc.Safepoint,
         time_to_stop_ms=r.real(response, "timems"),
-        mean_idle_ms=r.real(response, "idlems"),
+        mean_idle_ms=r.real(response, "idlems") if r.detail else None,
         threads=r.integer(response, "threads"),
         last_thread=r.name(response, "lastname"),
     )
@@ -61,7 +61,7 @@ def interpret(r: Recorder, root: Element) -> list[Slot | None]:
         duration_ms=duration,
         cause=_cause(root),
         safepoint=safepoint,
-        requested_bytes=r.integer(root.find("af-start"), "totalBytesRequested"),
+        requested_bytes=r.integer(root.find("af-start"), "totalBytesRequested") if r.detail else None,
         satisfied=_satisfied(root),
         interval_ms=r.real(start, "intervalms"),
     )

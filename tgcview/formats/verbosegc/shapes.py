@@ -37,7 +37,7 @@ class Shapes:
         try:
             for pattern, template in self._patterns.get(lines, ()):
                 if match := pattern.fullmatch(text):
-                    return template.fill(match.groups(), text)  # type: ignore[no-any-return]
+                    return template.fill(match.groups(), text)
             pieces = text.split('"')
             entry = self._by_markup.get('"'.join(pieces[::2]))
             if entry is None or entry[1] != lines or not len(pieces) % 2:
@@ -47,7 +47,7 @@ class Shapes:
             shape.uses += 1
             if shape.uses == _COMMON and len(self._patterns.setdefault(lines, [])) < _MAX_PATTERNS:
                 self._patterns[lines].append((_pattern(pieces, shape), shape.template))
-            return shape.template.fill(shape.values(pieces), text)  # type: ignore[no-any-return]
+            return shape.template.fill(shape.values(pieces), text)
         except ValueError:
             return None
 
