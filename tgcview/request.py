@@ -26,6 +26,8 @@ class Request:
     seed: int | None = None
     speed: float | None = None
     vm_options: Sequence[str] = ()
+    record: Path | None = None
+    agent: bool = False
 
     def session(self, *, live: bool) -> Session:
         """A live one follows its files, or runs the VM in real time."""

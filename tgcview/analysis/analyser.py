@@ -123,6 +123,7 @@ class Analyser:
             first_memory=run.readings.first_memory,
             memory=run.readings.memory,
             incidents=tuple(run.readings.incidents),
+            readings=dict(run.readings.others),
             window=shown,
             summary=summary,
             # One row on either side takes the lines to the edges of the chart.

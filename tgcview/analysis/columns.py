@@ -11,8 +11,8 @@ from typing import NamedTuple
 from tgcview.events.gc import Pause, Quanta
 
 NAN = math.nan
-_MINOR = frozenset({"scavenge", "scavenger", "partial gc"})
-_GLOBAL = frozenset({"global", "global garbage collect"})
+_MINOR = frozenset({"scavenge", "scavenger", "partial gc", "young", "mixed"})
+_GLOBAL = frozenset({"global", "global garbage collect", "full"})
 _MAX_LABELS = 65_535
 
 

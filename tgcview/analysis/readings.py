@@ -4,11 +4,13 @@ from collections import deque
 
 import msgspec
 
+from tgcview.events.base import Reading
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample
 
 MAX_INCIDENTS = 500
 _SAMPLES = 300
 _MAX_PATHS = 50
+_OF_A_CLASS = 30
 
 
 class Readings:
@@ -18,6 +20,11 @@ class Readings:
         self.first_memory: MemorySample | None = None
         self.memory: MemorySample | None = None
         self.incidents: list[tuple[float | None, Incident]] = []
+        self.others: dict[type[Reading], tuple[Reading, ...]] = {}
+
+    def add_reading(self, reading: Reading) -> None:
+        kept = self.others.get(type(reading), ())
+        self.others[type(reading)] = (*kept[:1], *kept[1:][2 - _OF_A_CLASS :], reading)
 
     def add(self, at: float | None, event: HeapSample | ProcessSample | MemorySample | Incident) -> None:
         if isinstance(event, Incident):

@@ -9,6 +9,7 @@ import msgspec
 
 from tgcview.analysis.clock import Bounds, Clock
 from tgcview.analysis.columns import Columns
+from tgcview.analysis.evidence import Evidence
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
 from tgcview.analysis.spool import Entry
@@ -16,7 +17,7 @@ from tgcview.analysis.tally import Tally
 from tgcview.analysis.timeline import Timeline
 from tgcview.errors import TgcviewError
 from tgcview.events import vm
-from tgcview.events.base import Event, TraceRecord
+from tgcview.events.base import Event, Reading, TraceRecord
 from tgcview.events.gc import Pause, Quanta, Work
 
 _MAX_LEAD = 200
@@ -31,6 +32,7 @@ class Run:
         self.columns = Columns()
         self.reducer = Reducer(self.columns)
         self.tally = Tally()
+        self.evidence = Evidence()
         self.enabled: frozenset[str] | None = None
         self.readings = Readings()
         self.counts_pauses = False
@@ -84,6 +86,7 @@ class Run:
         at = self.timeline.pause(time_s, None if interval_ms is None else interval_ms / 1000, duration_s)
         if self._admit(time_s):
             tally.add_pause(at, pause)
+            self.evidence.add_pause(at, pause)
             allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
             cycles = self._cycles + pause.cycles_ended
             self.columns.add_pause(at, pause, allocated - self._allocated, tenured - self._tenured, cycles)
@@ -131,6 +134,7 @@ class Run:
         # What seemed late enough was before the step, and so is too early.
         self.columns, self.tally, self.readings = Columns(), Tally(), Readings()
         self.reducer, self._allocated, self._tenured = Reducer(self.columns), 0, 0
+        self.evidence = Evidence()
         self.timeline.forget()
 
     def _admit(self, time_s: float) -> bool:
@@ -169,6 +173,9 @@ class Run:
             self.timeline.gap()
         elif isinstance(event, vm.StrayRecords) and not self.bounds:
             self.tally.trace_counts[event.option] = self.tally.trace_counts.get(event.option, 0) + event.count
+        elif isinstance(event, Reading):
+            if self._counts(event.time_s):
+                self.readings.add_reading(event)
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar, cast
 
 from tgcview.analysis.clock import Clock
+from tgcview.analysis.finding import Finding
 from tgcview.analysis.series import Points
 from tgcview.analysis.summary import Summary
 from tgcview.analysis.tally import Tally
+from tgcview.events.base import Reading
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, Skipped, VmInfo
+
+R = TypeVar("R", bound=Reading)
 
 
 class Window(NamedTuple):
@@ -52,6 +56,8 @@ class Snapshot:
     runs: tuple[RunSummary, ...] = ()
     """In order of their ends."""
     overall: Summary = field(default_factory=Summary)
+    findings: tuple[Finding, ...] = ()
+    """Of every run, the worst first."""
     trace_counts: Mapping[str, int] = field(default_factory=dict)
     skipped_lines: int = 0
     skipped: tuple[Skipped, ...] = ()
@@ -73,6 +79,7 @@ class Snapshot:
     first_memory: MemorySample | None = None
     memory: MemorySample | None = None
     incidents: tuple[tuple[float | None, Incident], ...] = ()
+    readings: Mapping[type[Reading], tuple[Reading, ...]] = field(default_factory=dict)
 
     # The chosen window of that run.
     window: tuple[float, float] | None = None
@@ -98,6 +105,10 @@ class Snapshot:
     @property
     def zoomed(self) -> bool:
         return self.window != self.extent
+
+    def readings_of(self, kind: type[R]) -> tuple[R, ...]:
+        """The run's first one, and its latest few."""
+        return cast(tuple[R, ...], self.readings.get(kind, ()))
 
     def per_second(self, amount: float | None) -> float | None:
         """A figure of the tally as a rate."""

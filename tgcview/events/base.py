@@ -15,5 +15,11 @@ class Event(Record, frozen=True, tag=True, tag_field="event"):
     """
 
 
+class Reading(Event, frozen=True):
+    """A look at the VM apart from its collections. The first and the latest few of each class are kept."""
+
+    time_s: float
+
+
 class TraceRecord(Event, frozen=True):
     """One report of a -Xtgc option. It belongs to the next pause in its stream."""

@@ -1,29 +1,15 @@
 """Events as bytes, for the pipe from the simulated VM and for the spool. Not a stored format."""
 
-from collections.abc import Sequence
+import pkgutil
+from collections.abc import Iterator, Sequence
 from functools import cache, reduce
+from importlib import import_module
 from operator import or_
 
 import msgspec
 
-from tgcview.events import gc, vm
+from tgcview import events as vocabulary
 from tgcview.events.base import Event
-from tgcview.events.options import OPTION_OF_RECORD
-
-_EVENTS = (
-    gc.Work,
-    gc.Pause,
-    gc.Quanta,
-    vm.VmInfo,
-    vm.HeapSample,
-    vm.ProcessSample,
-    vm.MemorySample,
-    vm.TraceState,
-    vm.Incident,
-    vm.Gap,
-    vm.Skipped,
-    *OPTION_OF_RECORD,
-)
 
 
 def encode(events: Sequence[Event]) -> bytes:
@@ -35,7 +21,19 @@ def decode(data: bytes) -> list[Event]:
     return _decoder().decode(data)
 
 
+def event_classes() -> list[type[Event]]:
+    for module in pkgutil.iter_modules(vocabulary.__path__, f"{vocabulary.__name__}."):
+        import_module(module.name)
+    return [found for found in _descendants(Event) if found.__module__.startswith(vocabulary.__name__)]
+
+
+def _descendants(base: type[Event]) -> Iterator[type[Event]]:
+    for child in base.__subclasses__():
+        yield child
+        yield from _descendants(child)
+
+
 @cache
 def _decoder() -> "msgspec.json.Decoder[list[Event]]":
-    any_event = reduce(or_, _EVENTS)
+    any_event = reduce(or_, event_classes())
     return msgspec.json.Decoder(list[any_event])  # type: ignore[valid-type]

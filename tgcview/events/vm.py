@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from tgcview.events.base import Event, Record
+from tgcview.events.base import Event, Reading, Record
 
 
 class VmInfo(Event, frozen=True):
@@ -52,6 +52,10 @@ class ProcessSample(Event, frozen=True):
     virtual_bytes: int | None = None
     private_bytes: int | None = None
     free_physical_bytes: int | None = None
+    container_used_bytes: int | None = None
+    """The cgroup's working set: what it is charged, less the file cache that can be dropped."""
+    throttled_percent: float | None = None
+    """Of the cgroup's CPU periods since the previous sample."""
 
 
 class MemoryCategory(Record, frozen=True):
@@ -65,6 +69,28 @@ class MemoryCategory(Record, frozen=True):
 class MemorySample(Event, frozen=True):
     time_s: float | None
     roots: tuple[MemoryCategory, ...]
+
+
+class ClassCount(Record, frozen=True):
+    name: str
+    """As Java source spells it: java.lang.String, byte[]."""
+    objects: int
+    size_bytes: int
+
+
+class ClassHistogram(Reading, frozen=True):
+    classes: tuple[ClassCount, ...]
+    """The largest first. The smallest may be left out."""
+    total_objects: int
+    total_bytes: int
+    live_only: bool = False
+
+
+class Notice(Reading, frozen=True):
+    """Something to tell the user about the watching itself, with its remedy."""
+
+    text: str
+    warning: bool = True
 
 
 class TraceState(Event, frozen=True):

@@ -15,6 +15,15 @@ class Can(enum.Flag):
     SET_TRACE = enum.auto()
     COLLECT = enum.auto()
     SET_SPEED = enum.auto()
+    WALK_HEAP = enum.auto()
+
+
+class Action(NamedTuple):
+    """Something to ask of a real JVM that costs it something, and so is done only on the user's word."""
+
+    name: Literal["collect", "memory", "histogram", "agent"]
+    title: str
+    cost: str
 
 
 class Batch(NamedTuple):
@@ -31,6 +40,7 @@ class Source(ABC):
     can: Can = Can.NOTHING
     traceable: frozenset[str] = frozenset()
     """The options that `set_trace` accepts."""
+    actions: Sequence[Action] = ()
     speed: float | None = None
     """VM seconds for each real second, where that can be set."""
     progress: float | None = None
@@ -56,6 +66,14 @@ class Source(ABC):
 
     def collect(self) -> None:
         """Request a global collection."""
+        raise NotImplementedError
+
+    def walk_heap(self, class_name: str | None) -> None:
+        """Walk the heap once, and find what keeps this class alive. The source answers with a Reading."""
+        raise NotImplementedError
+
+    def act(self, name: str) -> None:
+        """Start one of `actions`. The source answers with its events, or with a Notice."""
         raise NotImplementedError
 
     def set_speed(self, speed: float) -> None:

@@ -10,6 +10,8 @@ import select
 import sys
 import time
 from collections.abc import Sequence
+from functools import partial
+from typing import BinaryIO
 
 import msgspec
 
@@ -28,12 +30,12 @@ _ONE_STEP_S = 1e-6
 
 
 class Host:
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, events: BinaryIO) -> None:
         self._parent = os.getppid()
         self._duration_s = math.inf if launch.duration_s is None else launch.duration_s
         wall_clock = launch.duration_s is None and launch.speed is not None
         self._vm = SimulatedVM(launch.workload, launch.options, seed=launch.seed, wall_clock=wall_clock)
-        self._agent = DashboardAgent(_send, launch.duration_s)
+        self._agent = DashboardAgent(partial(_send, events), launch.duration_s)
         self._unread = b""
         self._set_speed(launch.speed)
 
@@ -93,16 +95,19 @@ class Host:
             self._agent.sample_heap()
 
 
-def _send(events: Sequence[Event]) -> None:
+def _send(channel: BinaryIO, events: Sequence[Event]) -> None:
     try:
-        sys.stdout.buffer.write(codec.encode(events) + b"\n")
-        sys.stdout.buffer.flush()
+        channel.write(codec.encode(events) + b"\n")
+        channel.flush()
     except BrokenPipeError:
         os._exit(0)
 
 
 def main(launch: str) -> None:
+    # What a user's agent prints must not land among the events.
+    events = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
     try:
-        Host(msgspec.json.decode(launch, type=Launch)).run()
+        Host(msgspec.json.decode(launch, type=Launch), events).run()
     except TgcviewError as error:
         sys.exit(str(error))

@@ -1,0 +1,30 @@
+"""What is wrong, how that is known, and what to do about it."""
+
+from typing import Literal
+
+from tgcview.events.base import Record
+
+Severity = Literal["info", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
+MARKS: dict[Severity, str] = {"info": "•", "warning": "▲", "critical": "×"}
+IDS = (
+    "heap-exhausted container-limit leak native-growth explicit-gc fragmentation premature-tenuring percolation"
+    " gc-starved slow-safepoint long-pause gc-overhead"
+).split()
+"""Causes come before their symptoms, which is the order of findings of one severity."""
+
+
+class Finding(Record, frozen=True):
+    """All but `span` are the fields of a JSON report. A run has at most one finding of each id."""
+
+    id: str
+    severity: Severity
+    title: str
+    evidence: str
+    advice: str
+    run: int = 0
+    """An index into the runs, from 0."""
+    start: str | None = None
+    end: str | None = None
+    span: tuple[float, float] | None = None
+    """The same on its run's timeline."""

@@ -1,0 +1,78 @@
+"""`tgcview [SOURCE...]`."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+import click
+
+from tgcview import __version__
+from tgcview.commands.common import NOT_PIPED, SETTINGS, source_options
+from tgcview.errors import TgcviewError
+
+
+@click.command(context_settings=SETTINGS)
+@source_options
+@click.option(
+    "--theme",
+    envvar="TGCVIEW_THEME",
+    metavar="NAME",
+    help="dark, light, high-contrast, colour-blind or a .toml file.",
+)
+@click.version_option(__version__, prog_name="tgcview")
+@click.pass_obj
+def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> None:
+    """top for a garbage collector. Press ? in it for the keys.
+
+    \b
+      tgcview                            a simulated VM, live
+      tgcview sim:leak -- -Xmx128m       another workload, with OpenJ9's options
+      tgcview gc.xml gc.tgc javacore*    OpenJ9 logs, traces and javacores, or their folder
+      kubectl logs -f pod | tgcview -    standard input
+      tgcview report gc.xml -o gc.html   a report, with no terminal (see report --help)
+
+    Workloads: service, steady, leak, warmup, midlife, fragment, explicit, batch.
+    """
+    from tgcview import themes
+    from tgcview.request import Request
+
+    palette = themes.load(theme or themes.DEFAULT)
+    request = Request(**asked, vm_options=vm_options)
+    session = request.session(live=True)
+    with closing(session), _terminal(piped="-" in request.sources):
+        from tgcview.app import Dashboard
+
+        app = Dashboard(session, palette, request.run)
+        app.run()
+    for path in app.written:
+        click.echo(f"Wrote {path}")
+    if session.status.error:
+        raise TgcviewError(session.status.error)
+    sys.exit(app.return_code)
+
+
+@contextmanager
+def _terminal(piped: bool) -> Iterator[None]:
+    """Textual draws on standard error and reads keys from standard input, wherever those were sent."""
+    if piped and os.isatty(0):
+        raise TgcviewError(NOT_PIPED)
+    if not os.isatty(1):
+        raise TgcviewError("The dashboard needs a terminal. Without one, use: tgcview report SOURCE")
+    if not piped and not os.isatty(0):
+        raise TgcviewError("Standard input is not a terminal. To read a log from it, use: tgcview -")
+    if os.environ.get("TERM") == "dumb":
+        raise TgcviewError("The dashboard cannot draw with TERM=dumb. Use: tgcview report SOURCE")
+    if not sys.stderr.encoding.lower().startswith("utf"):
+        raise TgcviewError("The dashboard needs a UTF-8 locale. Try: LC_ALL=C.UTF-8 tgcview")
+    # The source already has its own copy of a pipe.
+    if piped:
+        os.dup2(1, 0)
+    errors = os.dup(2)
+    os.dup2(1, 2)
+    try:
+        yield
+    finally:
+        os.dup2(errors, 2)
+        os.close(errors)

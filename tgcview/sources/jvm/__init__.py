@@ -1,0 +1,1 @@
+"""Live JVMs: finding them, and watching them without harm."""
