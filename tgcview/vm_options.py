@@ -35,9 +35,10 @@ _NUMBERS = {
 _COMPACT = {"-Xcompactgc": True, "-Xnocompactgc": False}
 _KNOWN = (
     "-Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xsoftmx, -Xgcpolicy:, -Xgcthreads, -Xtgc:, -Xverbosegclog:, "
-    "-Xcompactgc, -Xnocompactgc, -Xdisableexplicitgc, -Xgc:scvTenureAge=, -Dsim.rate=, -Dsim.threads= "
-    "and -Dsim.numaNodes="
+    "-Xcompactgc, -Xnocompactgc, -Xdisableexplicitgc, -Xgc:scvTenureAge=, -agentlib:, -Xdump:, "
+    "-Xshareclasses, -Xsyslog:, -Xint, -Dsim.rate=, -Dsim.threads= and -Dsim.numaNodes="
 )
+_PASSED_ON = ("-agentlib", "-Xdump", "-Xshareclasses", "-Xsyslog")
 
 
 class LogOption(NamedTuple):
@@ -69,6 +70,12 @@ class VmOptions:
     threads: int | None
     numa_nodes: int
     log: LogOption | None
+    agents: tuple[str, ...]
+    """The text after the colon of each -agentlib, in order. The next three hold the same for their options."""
+    dumps: tuple[str, ...]
+    share_classes: tuple[str, ...]
+    syslog: tuple[str, ...]
+    interpret_only: bool
 
 
 def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
@@ -80,22 +87,28 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         raise TgcviewError(f"VM options are a list of strings, as in [{arguments!r}].")
     traces: list[str] | None = None
     compact, policy, log = None, "gencon", None
+    passed_on: dict[str, list[str]] = {name: [] for name in _PASSED_ON}
     for argument in arguments:
+        head, _, tail = argument.partition(":")
         if name := next((name for name in _SIZES if argument.startswith(name)), None):
             values[name] = _size(argument, name)
         elif name := next((name for name in _NUMBERS if argument.startswith(name)), None):
             values[name] = _number(argument, name)
         elif argument.startswith("-Xtgc:"):
             traces = (traces or []) + [checked_trace_option(word) for word in argument[6:].split(",") if word]
-        elif argument.partition(":")[0] == "-Xverbosegclog":
+        elif head == "-Xverbosegclog":
             log = _log(argument)
+        elif head in passed_on:
+            if not tail and head != "-Xshareclasses":
+                raise TgcviewError(f"{argument}: give its value after a colon, as in {head}:VALUE.")
+            passed_on[head].append(tail)
         elif argument in _COMPACT:
             compact = _COMPACT[argument]
         elif argument.startswith("-Xgcpolicy:"):
             policy = argument.removeprefix("-Xgcpolicy:")
             if policy not in POLICIES:
                 raise TgcviewError(f"{argument}: the simulated VM has {', '.join(POLICIES)}.")
-        elif argument != "-Xdisableexplicitgc":
+        elif argument not in ("-Xdisableexplicitgc", "-Xint"):
             raise TgcviewError(f"The simulated VM has no option {argument!r}.\nIt takes {_KNOWN}.")
     if workload == "service" and values.get("-Dsim.rate=") == 0:
         raise TgcviewError("-Dsim.rate=0: the service workload cannot run unpaced. Give a rate from 1.")
@@ -128,6 +141,11 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         threads=values.get("-Dsim.threads="),
         numa_nodes=values.get("-Dsim.numaNodes=", 2),
         log=log,
+        agents=tuple(passed_on["-agentlib"]),
+        dumps=tuple(passed_on["-Xdump"]),
+        share_classes=tuple(passed_on["-Xshareclasses"]),
+        syslog=tuple(passed_on["-Xsyslog"]),
+        interpret_only="-Xint" in arguments,
     )
 
 
