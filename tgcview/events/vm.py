@@ -28,6 +28,9 @@ class VmInfo(Event, frozen=True):
     """The main class and its arguments, or the simulated workload."""
     utc_offset_s: int | None = None
     """How far the VM's clock is ahead of UTC, where the source says."""
+    pid: int | None = None
+    started_s: float | None = None
+    """When a live JVM's process began, which may be long before the first thing seen of it."""
 
 
 class HeapSample(Event, frozen=True):

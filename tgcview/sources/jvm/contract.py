@@ -31,14 +31,22 @@ class Jvm:
     """The VM's options, with those from the environment. Secrets are not masked."""
     environment: Mapping[str, str]
     utc_offset_s: int
+    started_s: float = 0
+    """On its own wall clock, to about 10 ms."""
+    command: tuple[str, ...] = ()
+    """The main class, jar or module, and its arguments. Secrets are not masked."""
+    directory: Path = Path("/")
+    """Where it resolves relative paths, as it sees that."""
+    library: Path | None = None
+    """Its libjvm or libj9vm, as it sees that. None for another user's JVM, which must not be touched."""
 
     @property
     def pid(self) -> int:
         return self.process.pid
 
     def path(self, inner: str | Path) -> Path:
-        """Where an absolute path of the JVM's is found from here."""
-        return self.root / str(inner).lstrip("/")
+        """Where a path of the JVM's is found from here."""
+        return self.root / str(self.directory / inner).lstrip("/")
 
     def now_s(self) -> float:
         """On the JVM's wall clock, as events count time."""

@@ -1,0 +1,148 @@
+"""Tells which processes are JVMs, by looking in /proc. Nothing here touches a process."""
+
+import os
+import pwd
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from tgcview.errors import TgcviewError
+from tgcview.sources.jvm import arguments, zones
+from tgcview.sources.jvm.contract import Jvm
+
+Family = Literal["openj9", "hotspot"]
+
+_LIBRARY = re.compile(rb" r-xp [^/\n]*(/[^\n]*/lib(?:jvm|j9vm\d+)\.so)(?: \(deleted\))?$", re.MULTILINE)
+_THREADS: dict[str, Family] = {
+    "VM Thread": "hotspot",
+    "Signal Reporter": "openj9",
+    "JIT Sampler": "openj9",
+    "JIT-SamplerThre": "openj9",
+    "Attach API wait": "openj9",
+}
+_MAX_OPTION_FILE = 1 << 20
+
+
+class NotAJvm(TgcviewError):
+    """The process is there, but has no JVM in it, or none yet."""
+
+
+def identify(pid: int) -> Jvm:
+    if not Path("/proc/self/maps").exists():
+        raise TgcviewError("Watching a live JVM needs Linux and its /proc. Give the JVM's GC log instead.")
+    try:
+        if not 0 < pid < 1 << 31:
+            raise ProcessLookupError
+        return _describe(pid)
+    except (psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
+        raise TgcviewError(f"There is no process {pid}. List the JVMs with: tgcview ps") from None
+    except (psutil.AccessDenied, PermissionError):
+        raise TgcviewError(
+            f"Process {pid} is hidden from you. Run tgcview as its user, or as root."
+        ) from None
+
+
+def running() -> Iterator[Jvm]:
+    for pid in psutil.pids():
+        with suppress(TgcviewError):
+            yield identify(pid)
+
+
+def user_name(uid: int) -> str:
+    with suppress(KeyError):
+        return pwd.getpwuid(uid).pw_name
+    return str(uid)
+
+
+def _describe(pid: int) -> Jvm:
+    proc = Path(f"/proc/{pid}")
+    lines = (proc / "status").read_bytes().decode(errors="replace").split("\n")
+    status = {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+    if int(status["Tgid"]) != pid:
+        raise NotAJvm(f"{pid} is a thread of process {status['Tgid']}. Try: tgcview {status['Tgid']}")
+    process = psutil.Process(pid)
+    if status["State"].startswith("Z"):
+        raise TgcviewError(f"Process {pid} has exited. List the JVMs with: tgcview ps")
+    root, directory, foreign, environment = Path("/"), Path("/proc/self/none"), False, {}
+    try:
+        family, library = _by_library(proc)
+    except PermissionError:
+        family, library = _by_threads(proc), None
+    if family is None:
+        raise NotAJvm(f"Process {pid} ({status['Name']}) is not a JVM. List the JVMs with: tgcview ps")
+    if library:
+        own_root = (proc / "root").readlink()
+        root = proc / "root" if _apart(proc, "mnt") else own_root
+        directory = Path("/", os.path.relpath((proc / "cwd").readlink(), own_root))
+        foreign = any(_apart(proc, name) for name in ("pid", "ipc", "net"))
+        environment = process.environ()
+    inner_pid = int(status.get("NSpid", str(pid)).split()[-1])
+    line = arguments.parse(
+        process.cmdline(), environment, family, lambda name: _text(root / str(directory / name).lstrip("/"))
+    )
+    offset_s = zones.utc_offset_s(environment.get("TZ"), root)
+    return Jvm(
+        process=process,
+        family=family,
+        inner_pid=inner_pid,
+        uid=int(status["Uid"].split()[1]),
+        gid=int(status["Gid"].split()[1]),
+        root=root,
+        foreign=foreign or inner_pid != pid,
+        arguments=line.options,
+        environment=environment,
+        utc_offset_s=offset_s,
+        started_s=_started(proc) + offset_s,
+        command=line.command,
+        directory=directory,
+        library=library,
+    )
+
+
+def _by_library(proc: Path) -> tuple[Family | None, Path | None]:
+    """OpenJ9 has a libjvm too, which it loads first, with its own libraries in a folder beside it."""
+    maps = (proc / "maps").read_bytes()
+    if b"/libjvm.so" not in maps and b"/libj9vm" not in maps:
+        return None, None
+    libraries = [Path(os.fsdecode(name)) for name in _LIBRARY.findall(maps)]
+    if own := next((path for path in libraries if path.name != "libjvm.so"), None):
+        return "openj9", own
+    # Until HotSpot has its VM thread it is only starting, and cannot be told from an OpenJ9 that is.
+    return ("hotspot", libraries[0]) if libraries and _is_hotspot(proc, maps) else (None, None)
+
+
+def _is_hotspot(proc: Path, maps: bytes) -> bool:
+    # Java 8 does not name its threads, but by this time it has the class library's native half.
+    return _by_threads(proc) == "hotspot" or (b"/libjava.so" in maps and b"/libj9" not in maps)
+
+
+def _by_threads(proc: Path) -> Family | None:
+    """The names of threads are open to every user."""
+    for task in (proc / "task").iterdir():
+        with suppress(OSError):
+            if family := _THREADS.get((task / "comm").read_bytes().decode(errors="replace").strip()):
+                return family
+    return None
+
+
+def _apart(proc: Path, namespace: str) -> bool:
+    return (proc / "ns" / namespace).readlink() != Path("/proc/self/ns", namespace).readlink()
+
+
+def _started(proc: Path) -> float:
+    """psutil counts from a boot time that is cut to the second."""
+    ticks = int((proc / "stat").read_bytes().rpartition(b")")[2].split()[19])
+    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + ticks / os.sysconf("SC_CLK_TCK")
+
+
+def _text(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open(errors="replace") as file:
+                return file.read(_MAX_OPTION_FILE)
+    return ""

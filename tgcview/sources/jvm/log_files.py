@@ -1,0 +1,141 @@
+"""Which files a JVM writes its GC log and traces to."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tgcview.errors import TgcviewError
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.probe import probe
+
+OURS = "tgcview-"
+"""Begins the name of a log that a viewer had the JVM open. Other viewers leave it alone."""
+_PROBES_AT_A_TIME = 32
+_MAX_DESCRIPTORS = 4096
+"""A JVM opens its logs before the application opens anything, so they have low numbers."""
+_TOKEN = re.compile(r"(%seq|#|%pid|%hn|%[a-zA-Z]|%%)")
+_XLOG = re.compile(r'-Xlog:([^:]*)(?::((?:file=)?"[^"]*"|[^:]*))?')
+
+
+class FileSet(NamedTuple):
+    """A log, and the files that it rotates through."""
+
+    folder: Path
+    names: re.Pattern[str]
+
+    @classmethod
+    def of(cls, path: Path) -> "FileSet":
+        return cls(path.parent, re.compile(re.escape(path.name) + r"(?:\.\d+)?"))
+
+    def paths(self) -> list[Path]:
+        with suppress(OSError):
+            return [self.folder / name for name in os.listdir(self.folder) if self.names.fullmatch(name)]  # noqa: PTH208
+        return []
+
+
+def outputs(arguments: Sequence[str]) -> list[str]:
+    """Where these options send GC logs and traces: file names with their tokens, stdout or stderr."""
+    found = []
+    for argument in arguments:
+        name, _, value = argument.partition(":")
+        if argument == "-Xlog:disable":
+            found = []
+        elif name == "-Xverbosegclog":
+            found.append(value.partition(",")[0] or "verbosegc.%Y%m%d.%H%M%S.%pid.txt")
+        elif name == "-Xloggc":
+            found.append(value)
+        elif name == "-Xtgc":
+            found += re.findall(r"(?i)(?:^|,)file=([^,]+)", value) or ["stderr"]
+        elif argument in ("-verbose:gc", "-verbosegc", "-XX:+PrintGC", "-XX:+PrintGCDetails"):
+            found += ("stdout", "stderr")
+        elif (xlog := _XLOG.match(argument)) and re.search(r"(?:^|[,+])(?:gc|all|safepoint)\b", xlog[1]):
+            found.append((xlog[2] or "stdout").removeprefix("file=").strip('"'))
+    return list(dict.fromkeys(found))
+
+
+class Finder:
+    def __init__(self, jvm: Jvm) -> None:
+        self._jvm = jvm
+        self._outputs = outputs(jvm.arguments)
+        self._templates = [jvm.path(name) for name in self._outputs if name not in ("stdout", "stderr")]
+        self._judged: dict[tuple[int, int], bool] = {}
+        self._sets: dict[FileSet, None] = {}
+        for template in self._templates:
+            # With a time in its name, it could be any JVM's. The open file will tell.
+            if "\0" not in str(template) and ".+" not in (names := self._pattern(template.name)).pattern:
+                self._sets[FileSet(template.parent, names)] = None
+
+    def sets(self) -> list[FileSet]:
+        """Looks through the open files again. What was found before stays, also after the JVM's exit."""
+        probes = _PROBES_AT_A_TIME
+        for link, status in self._written():
+            with suppress(OSError):
+                path = self._name_of(link, status)
+                stream = {"1": "stdout", "2": "stderr"}.get(link.name)
+                identity = (status.st_dev, status.st_ino)
+                if any(
+                    path.parent == known.folder and known.names.fullmatch(path.name) for known in self._sets
+                ):
+                    continue
+                if stream in self._outputs:
+                    self._sets[FileSet(path.parent, re.compile(re.escape(path.name)))] = None
+                elif named := self._by_template(path):
+                    self._sets[named] = None
+                elif identity not in self._judged and status.st_size and probes:
+                    probes -= 1
+                    self._judged[identity] = not path.name.startswith(OURS) and _is_a_log(path)
+                    if self._judged[identity]:
+                        self._sets[FileSet.of(path.with_name(re.sub(r"\.\d{3}$", "", path.name)))] = None
+        if len(self._judged) > 4 * _MAX_DESCRIPTORS:
+            self._judged.clear()
+        return list(self._sets)
+
+    def _written(self) -> Iterator[tuple[Path, os.stat_result]]:
+        links: list[Path] = []
+        with suppress(OSError):
+            if self._jvm.process.is_running():
+                links = sorted(Path(f"/proc/{self._jvm.pid}/fd").iterdir(), key=lambda link: int(link.name))
+        for link in links[:_MAX_DESCRIPTORS]:
+            with suppress(OSError):
+                # The mode of the link itself shows how the file was opened.
+                if link.lstat().st_mode & stat.S_IWUSR and stat.S_ISREG((status := link.stat()).st_mode):
+                    yield link, status
+
+    def _name_of(self, link: Path, status: os.stat_result) -> Path:
+        """A file that was deleted can still be read through its descriptor."""
+        for path in (self._jvm.path(link.readlink()), link.readlink()):
+            with suppress(OSError):
+                if os.path.samestat(path.stat(), status):
+                    return path
+        return link
+
+    def _by_template(self, path: Path) -> FileSet | None:
+        for template in self._templates:
+            found = self._pattern(template.name).fullmatch(path.name)
+            if found and template.parent.exists() and template.parent.samefile(path.parent):
+                if found.lastindex is None:
+                    return FileSet.of(path)
+                before, after = path.name[: found.start(1)], path.name[found.end(1) :]
+                return FileSet(path.parent, re.compile(rf"{re.escape(before)}\d+{re.escape(after)}"))
+        return None
+
+    def _pattern(self, template: str) -> re.Pattern[str]:
+        """Its first group is the number of a rotated file."""
+        pid = str(self._jvm.inner_pid)
+        tokens = {"%pid": pid, "%p": pid, "%%": "%"}
+        tokens |= dict.fromkeys(("#", "%seq"), r"(\d{3,})") if self._jvm.family == "openj9" else {"#": "#"}
+        parts = [
+            tokens.get(part, ".+") if place % 2 else re.escape(part)
+            for place, part in enumerate(_TOKEN.split(template))
+        ]
+        return re.compile(re.sub(r"(?:\.\+)+", ".+", "".join(parts)) + r"(?:\.(\d+))?")
+
+
+def _is_a_log(path: Path) -> bool:
+    with suppress(TgcviewError):
+        return probe(path).kind in ("log", "trace")
+    return False

@@ -1,0 +1,151 @@
+"""Follows a live JVM's own log files, for a Watcher."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
+from tgcview.events.gc import Pause, Work
+from tgcview.events.vm import Notice, Skipped, VmInfo
+from tgcview.sources.base import Batch
+from tgcview.sources.inputs import Vanished
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.log_files import FileSet, Finder
+from tgcview.sources.probe import Probe, probe
+from tgcview.sources.shelf import Shelf
+from tgcview.sources.watch import Stamp
+
+_TURN_S = 0.1
+_LOOK_AGAIN_S = 2.0
+_SLACK_S = 2.0
+_UPTIME_BELOW_S = 1e9
+"""A log that gives only uptimes counts from 1970."""
+
+
+class Logs:
+    """All that this JVM has logged since it started, and then what it adds, on its wall clock."""
+
+    def __init__(self, jvm: Jvm, only: Sequence[Path] | None = None) -> None:
+        """With `only`, these files and their rotated ones, as seen from here. They need not exist yet."""
+        self.behind = False
+        self.found = False
+        """A GC log of this JVM has been read, if only its header."""
+        self._jvm = jvm
+        self._finder = Finder(jvm) if only is None else None
+        self._sets = [FileSet.of(path) for path in only or ()]
+        self._looked_at = -_LOOK_AGAIN_S
+        self._shelf = Shelf(live=True)
+        self._turn: Iterator[Batch] = iter(())
+        self._probed: dict[Path, Stamp] = {}
+        self._own: dict[int, bool] = {}
+        self._offsets: dict[int, int] = {}
+        self._last_pause = (-1, 0.0)
+        self._problems: set[str] = set()
+
+    def paths(self) -> list[Path]:
+        """The files that this JVM has written to, so far as is known."""
+        return list(self._stamps())
+
+    def poll(self) -> list[Event]:
+        """Takes about a tenth of a second at most. While `behind`, there is more."""
+        if not self.behind:
+            self._turn = self._read()
+        events: list[Event] = []
+        deadline = time.monotonic() + _TURN_S
+        self.behind = False
+        try:
+            for batch in self._turn:
+                events += self._of_this_jvm(batch)
+                if time.monotonic() > deadline:
+                    self.behind = True
+                    break
+        except Vanished:
+            self._probed.clear()
+        except TgcviewError as error:
+            events += self._once(str(error))
+        return events
+
+    def close(self) -> None:
+        self._shelf.close()
+
+    def _stamps(self) -> dict[Path, Stamp]:
+        if self._finder and time.monotonic() - self._looked_at >= _LOOK_AGAIN_S:
+            self._sets, self._looked_at = self._finder.sets(), time.monotonic()
+        stamps: dict[tuple[int, int], tuple[Path, Stamp]] = {}
+        for path in (path for files in self._sets for path in files.paths()):
+            with suppress(OSError):
+                status = path.stat()
+                if path.is_file() and status.st_mtime + self._jvm.utc_offset_s > self._jvm.started_s - 0.05:
+                    stamp = Stamp((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
+                    stamps.setdefault(stamp.identity, (path, stamp))
+        return dict(stamps.values())
+
+    def _read(self) -> Iterator[Batch]:
+        # Look before reading: a new file then proves that the one before it is complete.
+        stamps, rewritten = self._stamps(), self._shelf.rewritten()
+        yield from self._shelf.drain(rewritten)
+        before, self._probed = set(self._probed.values()), stamps
+        fresh: list[Probe] = []
+        for path, stamp in stamps.items():
+            reopened = any(feed.input.identity == stamp.identity for feed in rewritten)
+            if not self._shelf.holds(stamp.identity) and (reopened or stamp not in before):
+                try:
+                    found = probe(path)
+                except Vanished:
+                    continue
+                except TgcviewError as error:
+                    yield Batch(self._once(f"{error} Run tgcview as the JVM's user."), -1)
+                    continue
+                if found.kind in ("log", "trace", "messages") or (found.kind == "text" and not found.whole):
+                    fresh.append(found)
+        yield from self._shelf.read(fresh)
+
+    def _of_this_jvm(self, batch: Batch) -> Iterator[Event]:
+        """A file that is appended to, such as nohup.out, also holds the runs before this one."""
+        events = [self._on_the_wall_clock(event, batch.run) for event in batch.events]
+        times = [time_s for event in events if (time_s := getattr(event, "time_s", None)) is not None]
+        if times:
+            self._own[batch.run] = max(times) > self._jvm.started_s - _SLACK_S
+        for event in events:
+            if isinstance(event, Work):
+                if not self._jvm.started_s - _SLACK_S < event.time_s or self._repeats(event, batch.run):
+                    continue
+                self.found = True
+            elif not self._own.get(batch.run, True) and not isinstance(event, Skipped | Notice):
+                continue
+            self.found = self.found or (isinstance(event, VmInfo) and event.policy is not None)
+            yield event
+
+    def _repeats(self, work: Work, run: int) -> bool:
+        """The JVM may log each collection to several places."""
+        writer, last_s = self._last_pause
+        if run != writer and work.time_s <= last_s + 0.001:
+            return True
+        if isinstance(work, Pause):
+            self._last_pause = (run, work.time_s + work.duration_ms / 1000)
+        return False
+
+    def _on_the_wall_clock(self, event: Event, run: int) -> Event:
+        own_s = self._jvm.utc_offset_s
+        if isinstance(event, VmInfo):
+            if event.utc_offset_s is not None:
+                self._offsets[run] = event.utc_offset_s
+            event = msgspec.structs.replace(event, utc_offset_s=own_s)
+        if (time_s := getattr(event, "time_s", None)) is None:
+            return event
+        shift_s = self._jvm.started_s if time_s < _UPTIME_BELOW_S else own_s - self._offsets.get(run, own_s)
+        if not shift_s:
+            return event
+        times = {name: getattr(event, name, None) for name in ("time_s", "end_s")}
+        return msgspec.structs.replace(
+            event, **{name: at + shift_s for name, at in times.items() if at is not None}
+        )
+
+    def _once(self, problem: str) -> list[Event]:
+        known = problem in self._problems
+        self._problems.add(problem)
+        return [] if known else [Notice(self._jvm.now_s(), problem)]

@@ -1,0 +1,156 @@
+"""A live JVM as a source: its process, and whatever its family's Watcher can see."""
+
+import math
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import PurePath
+
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
+from tgcview.events.vm import Notice
+from tgcview.sources.base import Action, Batch, Can, Source
+from tgcview.sources.jvm.contract import Jvm, Watcher
+from tgcview.sources.jvm.discovery import identify, user_name
+from tgcview.sources.jvm.outsider import Outsider
+from tgcview.sources.jvm.process import Monitor, printable, stopped_text
+
+POLL_S = 0.25
+SAMPLE_S = 1.0
+_MAX_WAITING = 16
+
+
+class JvmSource(Source):
+    """It ends when the JVM exits or, unless it is `live`, once it has watched for `duration_s`."""
+
+    kind = "jvm"
+
+    def __init__(
+        self, pid: int, *, agent: bool = False, live: bool = True, duration_s: float | None = None
+    ) -> None:
+        self.jvm = jvm = identify(pid)
+        self.name = " ".join([str(pid), *(printable(PurePath(main).name) for main in jvm.command[:1])])
+        self._duration_s = math.inf if live or duration_s is None else duration_s
+        self._monitor = Monitor(jvm)
+        self._watcher = _watcher(jvm, agent)
+        self._commands: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
+        self._answers: queue.SimpleQueue[Sequence[Event]] = queue.SimpleQueue()
+        self._polling = threading.Lock()
+        self._closed = threading.Event()
+        # Not a daemon, so that Python waits for the JVM to be put back as it was.
+        self._worker = threading.Thread(target=self._serve, name="jvm-commands", daemon=False)
+        self._worker.start()
+
+    @property
+    def actions(self) -> Sequence[Action]:  # type: ignore[override]
+        return () if self._closed.is_set() else self._watcher.actions
+
+    @property
+    def traceable(self) -> frozenset[str]:  # type: ignore[override]
+        return frozenset() if self._closed.is_set() else self._watcher.traceable
+
+    @property
+    def can(self) -> Can:  # type: ignore[override]
+        return Can.SET_TRACE if self.traceable else Can.NOTHING
+
+    def batches(self) -> Iterator[Batch]:
+        try:
+            yield Batch([self._monitor.introduce()])
+            deadline, next_sample = time.monotonic() + self._duration_s, 0.0
+            while not self._closed.is_set():
+                # Asked before the poll, so that the last one sees all that the JVM wrote.
+                alive, now = self._monitor.alive, time.monotonic()
+                fresh = not self._watcher.behind
+                events = self._poll()
+                if alive and (now >= next_sample or now >= deadline):
+                    next_sample = now + SAMPLE_S - POLL_S / 2
+                    events += self._monitor.sample()
+                if events:
+                    yield Batch(events)
+                if self._watcher.behind or not (fresh or alive):
+                    continue
+                if not alive:
+                    yield Batch(self._monitor.farewell())
+                if not alive or now >= deadline:
+                    break
+                self._closed.wait(min(POLL_S, deadline - now))
+        finally:
+            self.close()
+            self._worker.join()
+
+    def close(self) -> None:
+        self._closed.set()
+        with suppress(queue.Full):
+            self._commands.put_nowait(tuple)
+
+    def act(self, name: str) -> None:
+        self._ask(lambda: self._watcher.act(name))
+
+    def set_trace(self, options: Mapping[str, bool]) -> None:
+        wanted = dict(options)
+        self._ask(lambda: self._watcher.set_trace(wanted))
+
+    def _poll(self) -> list[Event]:
+        with self._polling:
+            events = [] if self._closed.is_set() else list(self._watcher.poll())
+        while not self._answers.empty():
+            events += self._answers.get()
+        return events
+
+    def _ask(self, command: Callable[[], Sequence[Event]]) -> None:
+        try:
+            self._commands.put_nowait(command)
+        except queue.Full:
+            self._tell("The JVM has not answered the earlier requests yet. Try again when it has.")
+
+    def _serve(self) -> None:
+        while not self._closed.is_set() and threading.main_thread().is_alive():
+            with suppress(queue.Empty):
+                command = self._commands.get(timeout=1)
+                if not self._closed.is_set():
+                    self._run(command)
+        self._closed.set()
+        with self._polling:
+            try:
+                self._watcher.close()
+            except TgcviewError as error:
+                self.parting_words = str(error)
+
+    def _run(self, command: Callable[[], Sequence[Event]]) -> None:
+        if not self._monitor.alive:
+            self._tell(f"JVM {self.jvm.pid} has exited, so nothing can be asked of it.")
+        elif self._monitor.stopped:
+            self._tell(stopped_text(self.jvm.pid))
+        else:
+            try:
+                self._answers.put(command())
+            except TgcviewError as error:
+                self._tell(str(error))
+            except Exception as error:  # This thread must live to put the JVM back.
+                self._tell(f"The request failed on an internal error: {error!r}")
+
+    def _tell(self, text: str) -> None:
+        self._answers.put([Notice(self.jvm.now_s(), text)])
+
+
+def _watcher(jvm: Jvm, agent: bool) -> Watcher:
+    if jvm.library is None:
+        user = user_name(jvm.uid)
+        remedy = (
+            "as root"
+            if jvm.uid == os.geteuid()
+            else f"with: sudo -u {user if user[0].isalpha() else '#' + user}"
+        )
+        return Outsider(
+            jvm, f"JVM {jvm.pid} is {user}'s and closed to you. To see its heap, run tgcview {remedy}"
+        )
+    try:
+        module = import_module(f"tgcview.sources.jvm.{jvm.family}")
+    except ModuleNotFoundError:
+        return Outsider(jvm, "Only this JVM's logs can be read.")
+    watcher: Watcher = module.watcher(jvm, agent=agent) if jvm.family == "openj9" else module.watcher(jvm)
+    return watcher
