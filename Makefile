@@ -22,9 +22,9 @@ screenshot: .venv/installed
 	$(BIN)/python -m scripts.screenshot
 
 clean:
-	rm -rf .venv dist
+	rm -rf .venv dist tgcview/sources/jvm/openj9/libagent.so
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml hatch_build.py $(wildcard native/*)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tgcview needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .

@@ -1,0 +1,60 @@
+/* The little of JNI, JVMTI and OpenJ9's extensions that the agent uses, so that it builds without a JDK. */
+
+#include <stdint.h>
+
+/* A JavaVM, a JNIEnv and a jvmtiEnv each point to a pointer to a table of functions. */
+typedef void (*Slot)(void);
+typedef const Slot *const *Interface;
+
+#define FUNCTION(interface, index, result, ...) ((result(*)(Interface, __VA_ARGS__))(*(interface))[index])
+#define FUNCTION0(interface, index, result) ((result(*)(Interface))(*(interface))[index])
+
+#define JNI_1_2 0x00010002
+#define JVMTI_1_0 0x30010000
+
+#define GetEnv(vm, ...) FUNCTION(vm, 6, int32_t, Interface *, int32_t)(vm, __VA_ARGS__)
+
+#define FindClass(jni, ...) FUNCTION(jni, 6, void *, const char *)(jni, __VA_ARGS__)
+#define ExceptionClear(jni) FUNCTION0(jni, 17, void)(jni)
+#define GetMethodID(jni, ...) FUNCTION(jni, 33, void *, void *, const char *, const char *)(jni, __VA_ARGS__)
+#define CallLongMethod(jni, ...) FUNCTION(jni, 52, int64_t, void *, void *, ...)(jni, __VA_ARGS__)
+#define GetStaticMethodID(jni, ...) FUNCTION(jni, 113, void *, void *, const char *, const char *)(jni, __VA_ARGS__)
+#define CallStaticObjectMethod(jni, ...) FUNCTION(jni, 114, void *, void *, void *, ...)(jni, __VA_ARGS__)
+#define ExceptionCheck(jni) FUNCTION0(jni, 228, uint8_t)(jni)
+
+/* The JVMTI specification numbers its functions from 1, so each index is one less. */
+#define Deallocate(ti, memory) FUNCTION(ti, 46, int, void *)(ti, memory)
+#define GetExtensionFunctions(ti, ...) FUNCTION(ti, 123, int, int32_t *, Extension **)(ti, __VA_ARGS__)
+#define DisposeEnvironment(ti) FUNCTION0(ti, 126, int)(ti)
+
+typedef int (*ExtensionFunction)(Interface ti, ...);
+
+typedef struct {
+    char *name;
+    int kind;
+    int base_type;
+    uint8_t null_ok;
+} Parameter;
+
+typedef struct {
+    ExtensionFunction function;
+    char *id;
+    char *description;
+    int32_t parameter_count;
+    Parameter *parameters;
+    int32_t error_count;
+    int *errors;
+} Extension;
+
+#define CATEGORIES_VERSION 1
+
+typedef struct Category {
+    const char *name;
+    int64_t bytes_shallow;
+    int64_t bytes_deep;
+    int64_t allocations_shallow;
+    int64_t allocations_deep;
+    struct Category *first_child;
+    struct Category *next_sibling;
+    struct Category *parent;
+} Category;

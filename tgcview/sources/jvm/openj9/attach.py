@@ -1,0 +1,111 @@
+"""A conversation with a JVM over OpenJ9's attach protocol."""
+
+import os
+import shutil
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.openj9.properties import parse_properties
+from tgcview.sources.jvm.openj9.summons import STEP_S, Check, summon
+
+REPLY_S = 120.0
+"""A collection or a histogram of a large heap takes its time."""
+MAX_REPLY_BYTES = 64 << 20
+_DETACH_S = 1.0
+
+
+class Attachment:
+    def __init__(self, jvm: Jvm, connection: socket.socket, check: Check) -> None:
+        self._jvm, self._connection, self._check = jvm, connection, check
+        connection.settimeout(5 * STEP_S)
+
+    def request(self, command: str, within_s: float | None = None) -> bytes:
+        within_s = within_s or REPLY_S
+        deadline, reply = time.monotonic() + within_s, bytearray()
+        self._connection.sendall(os.fsencode(command) + b"\0")
+        while not reply.endswith(b"\0"):
+            self._check()
+            if time.monotonic() > deadline:
+                raise TgcviewError(
+                    f"JVM {self._jvm.pid} has not finished after {within_s:g} s. It may be hung or in a long pause."
+                )
+            with suppress(TimeoutError):
+                if not (piece := self._connection.recv(1 << 20)):
+                    raise TgcviewError(f"JVM {self._jvm.pid} hung up before it answered. It may have exited.")
+                reply += piece
+            if len(reply) > MAX_REPLY_BYTES:
+                raise TgcviewError(
+                    f"JVM {self._jvm.pid} answered with more than {MAX_REPLY_BYTES >> 20} MiB."
+                )
+        return bytes(reply[:-1])
+
+    def diagnose(self, *words: str) -> str:
+        """Run a command of jcmd's."""
+        reply = self.request("ATTACH_DIAGNOSTICS:" + ",".join(words))
+        answer = {
+            key.removeprefix("openj9_diagnostics."): value for key, value in parse_properties(reply).items()
+        }
+        if answer.get("error") != "false":
+            reason = answer.get("errormsg") or answer.get("errortype") or reply[:200].decode(errors="replace")
+            raise TgcviewError(f"JVM {self._jvm.pid} refused {words[0]}: {reason}")
+        return answer.get("string_result", "")
+
+
+@contextmanager
+def attached(jvm: Jvm, cancelled: threading.Event | None = None) -> Iterator[Attachment]:
+    def check() -> None:
+        if cancelled and cancelled.is_set():
+            raise TgcviewError("Cancelled.")
+
+    try:
+        with summon(jvm, check) as connection:
+            attachment = Attachment(jvm, connection, check)
+            yield attachment
+            # After a failure the connection is just closed, which ends the JVM's thread as well.
+            with suppress(TgcviewError, OSError):
+                attachment.request("ATTACH_DETACH", _DETACH_S)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        raise TgcviewError(
+            f"Attach to JVM {jvm.pid} failed: {error.strerror or error}{where}."
+            " Check that it still runs, and that its temporary directory is intact and has room."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A directory for passing files, which only the JVM's user can enter."""
+
+    here: Path
+    inner: Path
+    """As the JVM sees it."""
+    _owner: int
+
+    def hand_over(self) -> None:
+        """Until now it was ours alone, so root cannot have been led astray while filling it."""
+        for path in (*self.here.iterdir(), self.here):
+            os.lchown(path, self._owner, -1)
+
+
+@contextmanager
+def exchange(jvm: Jvm) -> Iterator[Exchange]:
+    tmp = jvm.environment.get("TMPDIR", "")
+    # A comma would end the path in a command, and a dump's name is a pattern.
+    usable = tmp.startswith("/") and tmp.isascii() and not set(tmp) & set(",%") and jvm.path(tmp).is_dir()
+    parent = Path(tmp if usable else "/tmp")
+    name = Path(tempfile.mkdtemp(prefix="tgcview-", dir=jvm.path(parent))).name
+    # The way through /proc closes when the JVM exits.
+    descriptor = os.open(jvm.path(parent), os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield Exchange(Path(f"/proc/self/fd/{descriptor}", name), parent / name, jvm.uid)
+    finally:
+        shutil.rmtree(name, ignore_errors=True, dir_fd=descriptor)
+        os.close(descriptor)

@@ -1,0 +1,140 @@
+"""Wakes one JVM so that it connects to us.
+
+The locks and the semaphore are shared with every other JVM, so each is a context and is held only briefly.
+"""
+
+import errno
+import fcntl
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.openj9.advertisement import find_advertisement, system_property
+from tgcview.sources.jvm.openj9.semaphore import open_semaphore, posted
+
+ROUNDS_S = (1.0, 2.0, 4.0)
+"""Another JVM can take this one's post, hence several. After 20 s a waiting JVM would break our locks."""
+LOCK_S = 5.0
+STEP_S = 0.02
+_SYNC_LOCKS_S = 0.5
+_GREETING_S = 1.0
+_REPLY = "replyInfo"
+_CONTROL_FILES = ("_attachlock", "_controller", "_notifier")
+_SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK
+_one_at_a_time = threading.Lock()
+"""File locks do not keep the threads of one process apart."""
+
+Check = Callable[[], None]
+"""Called during every wait. It raises to give up."""
+
+
+def summon(jvm: Jvm, check: Check) -> socket.socket:
+    own = find_advertisement(jvm)
+    common, key = own.parent, secrets.token_hex(16)
+    six = (system_property(jvm, "java.net.preferIPv6Addresses") or "").lower() == "true"
+    six &= (system_property(jvm, "java.net.preferIPv4Stack") or "").lower() != "true"
+    address, family = ("::1", socket.AF_INET6) if six else ("127.0.0.1", socket.AF_INET)
+    with socket.create_server((address, 0), family=family) as server:
+        server.settimeout(STEP_S)
+        for wait_s in ROUNDS_S:
+            with _one_at_a_time, ExitStack() as held:
+                semaphore = open_semaphore(common / "_notifier")
+                held.enter_context(_shared_lock(common / "_attachlock", check))
+                with _shared_lock(common / "_controller", check):
+                    everyone = [path for path in common.iterdir() if _counts(path.name)]
+                # A woken JVM blocks on its lock, and so takes only one post.
+                deadline = time.monotonic() + _SYNC_LOCKS_S
+                for directory in everyone:
+                    with suppress(OSError):
+                        sync = held.enter_context(_opened(directory / "attachNotificationSync", os.O_WRONLY))
+                        _lock(sync, deadline, check)
+                held.enter_context(_reply(jvm, own, f"{key}\n{server.getsockname()[1]}\n"))
+                held.enter_context(posted(semaphore, len(everyone)))
+                if connection := _accept(server, f"ATTACH_CONNECTED {key} \0".encode(), wait_s, check):
+                    return connection
+    raise TgcviewError(
+        f"JVM {jvm.pid} did not answer within {sum(ROUNDS_S):g} s."
+        " It may be stopped, hung, out of memory or in a long pause; try again when it runs."
+    )
+
+
+def _counts(name: str) -> bool:
+    return name.lower() not in _CONTROL_FILES and not name.startswith(".trash_")
+
+
+@contextmanager
+def _opened(path: Path, flags: int) -> Iterator[int]:
+    """Anyone can write in these directories, so a link is never followed. Closing releases a lock."""
+    descriptor = os.open(path, flags | _SAFELY, 0o600)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _shared_lock(path: Path, check: Check) -> Iterator[None]:
+    with suppress(FileExistsError), _opened(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as created:
+        os.fchmod(created, 0o666)
+    with _opened(path, os.O_WRONLY) as descriptor:
+        if not _lock(descriptor, time.monotonic() + LOCK_S, check):
+            raise TgcviewError(
+                f"Another tool has held the attach lock {path.name} for {LOCK_S:g} s. Try again when it is done."
+            )
+        yield
+
+
+def _lock(descriptor: int, deadline: float, check: Check) -> bool:
+    while True:
+        try:
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1)
+            return True
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EAGAIN):
+                raise
+        if time.monotonic() >= deadline:
+            return False
+        check()
+        time.sleep(STEP_S)
+
+
+@contextmanager
+def _reply(jvm: Jvm, directory: Path, text: str) -> Iterator[None]:
+    """A JVM that finds this file with the wrong owner or half written swallows the posts of others."""
+    draft = f"{_REPLY}.tgcview"
+    with _opened(directory, os.O_RDONLY | os.O_DIRECTORY) as folder:
+        try:
+            with suppress(FileNotFoundError):
+                os.unlink(draft, dir_fd=folder)
+            descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+            with os.fdopen(descriptor, "w") as file:
+                file.write(text)
+                os.fchown(descriptor, jvm.uid, -1)
+            os.rename(draft, _REPLY, src_dir_fd=folder, dst_dir_fd=folder)
+            yield
+        finally:
+            for name in (_REPLY, draft):
+                with suppress(FileNotFoundError):
+                    os.unlink(name, dir_fd=folder)
+
+
+def _accept(server: socket.socket, greeting: bytes, wait_s: float, check: Check) -> socket.socket | None:
+    """Anyone on this machine can connect, but only the JVM can have read the key."""
+    deadline = time.monotonic() + wait_s
+    while time.monotonic() < deadline:
+        check()
+        with suppress(TimeoutError, ConnectionError), ExitStack() as unproven:
+            connection = unproven.enter_context(server.accept()[0])
+            connection.settimeout(_GREETING_S)
+            with connection.makefile("rb") as stream:
+                if stream.read(len(greeting)) == greeting:
+                    unproven.pop_all()
+                    return connection
+    return None
