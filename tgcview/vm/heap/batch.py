@@ -12,6 +12,8 @@ MAX_GROUPS = 4096
 
 
 class JavaClass(enum.IntEnum):
+    """Each has a name in `classes.py`. Those that the collectors treat specially come last."""
+
     OBJECT_ARRAY = enum.auto()
     BYTE_ARRAY = enum.auto()
     LONG_ARRAY = enum.auto()
@@ -20,6 +22,9 @@ class JavaClass(enum.IntEnum):
     MAP_NODE = enum.auto()
     CLASS_DATA = enum.auto()
     REQUEST = enum.auto()
+    ARRAY_LIST = enum.auto()
+    CLASS_LOADER = enum.auto()
+    LOCK = enum.auto()
     SOFT_REFERENCE = enum.auto()
     WEAK_REFERENCE = enum.auto()
     """The first slot of either kind gives the referent."""
@@ -57,11 +62,11 @@ class Batch:
     """Whether it has reference objects or finalizable ones."""
 
 
-def reference_array(local: int, length: int) -> Batch:
-    """`local = new Object[length]`."""
+def reference_array(local: int, length: int, java_class: JavaClass = JavaClass.OBJECT_ARRAY) -> Batch:
+    """`local = new Object[length]`, or an object of another class that has as many slots."""
     return Batch(
         sizes=array_bytes(np.array([4 * length])),
-        classes=np.array([JavaClass.OBJECT_ARRAY]),
+        classes=np.array([java_class]),
         slot_start=np.array([0, length], np.int32),
         slots=np.zeros(length, np.int32),
         stores=[Store(None, np.array([local]), np.array([1]))],
@@ -99,7 +104,7 @@ class Groups:
         self._stores: list[Store] = []
         self.sizes = shape.sizes[:count].copy()
 
-    def store(self, local: int, indexes: Array, groups: Array, member: int) -> None:
+    def store(self, local: int | None, indexes: Array, groups: Array, member: int) -> None:
         self._stores.append(Store(local, indexes, groups * len(self._shape.members) + (member + 1)))
 
     def batch(self, duration_s: float) -> Batch:

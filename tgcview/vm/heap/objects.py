@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tgcview.ti.heap import Scan
 from tgcview.vm.heap.references import ReferenceTable
 from tgcview.vm_options import MAX_AGE
 
@@ -18,6 +19,7 @@ MARKED, SCANNED, DIRTY, WRITTEN = 1, 2, 4, 8
 _WIDE = 1024
 """From this many slots, an array is quicker to scan on its own."""
 _COLUMNS = ("address", "size", "java_class", "age", "flags")
+_WEAK_ROOTS = Scan.STRING_TABLE | Scan.MONITORS | Scan.JNI_WEAK | Scan.OBJECT_TAG_TABLE
 
 
 @dataclass(eq=False)
@@ -25,6 +27,9 @@ class Roots:
     """References from outside the heap. A collection rewrites them."""
 
     rows: Array
+    kind: Scan = Scan.THREADS
+    names: tuple[str, ...] = ()
+    """Of the variables, for as many rows as have one."""
 
 
 class ObjectTable:
@@ -48,6 +53,8 @@ class ObjectTable:
         self.settled = 1
         self.remembered: set[int] = set()
         self.roots: list[Roots] = []
+        self.weak_roots: list[Roots] = []
+        """They keep nothing alive, and become null when their object is dropped."""
         self.references = ReferenceTable()
         self.snapshot = False
         """While set, new objects are born marked, and a reference is marked as it is overwritten."""
@@ -56,9 +63,10 @@ class ObjectTable:
     def columns(self) -> list[Array]:
         return [getattr(self, name) for name in (*_COLUMNS, "slot_start", "slots")] + self.references.columns
 
-    def new_roots(self, count: int) -> Roots:
-        self.roots.append(Roots(np.zeros(count, np.int32)))
-        return self.roots[-1]
+    def new_roots(self, count: int, kind: Scan = Scan.THREADS) -> Roots:
+        roots = Roots(np.zeros(count, np.int32), kind)
+        (self.weak_roots if kind in _WEAK_ROOTS else self.roots).append(roots)
+        return roots
 
     def root_rows(self) -> Array:
         return np.concatenate([*(roots.rows for roots in self.roots), self.references.finalizer_queue])
@@ -138,6 +146,9 @@ class ObjectTable:
         self.slots[inbound] = forwarded(self.slots[inbound])
         for roots in self.roots:
             roots.rows[:] = forwarded(roots.rows)
+        for roots in self.weak_roots:
+            if (later := roots.rows >= start).any():
+                roots.rows[later] = forwarded(roots.rows[later]) * np.isin(roots.rows[later], rows)
         self.references.renumber(forwarded)
         self.top = end
         self.settled = start + int(np.count_nonzero(old))
