@@ -12,6 +12,9 @@ class Hooks:
     def __init__(self) -> None:
         # Tuples, so that a listener can come or go while its hook is firing.
         self._listeners: dict[type[HookEvent], tuple[Callable[[Any], None], ...]] = {}
+        self.firing: list[type[HookEvent]] = []
+        """The hooks whose listeners are being called, the outermost first."""
+        self.fired = 0
 
     def register(self, hook: type[E], listener: Callable[[E], None]) -> None:
         if not (isinstance(hook, type) and issubclass(hook, HookEvent)):
@@ -25,8 +28,13 @@ class Hooks:
         return bool(self._listeners.get(hook))
 
     def fire(self, event: HookEvent) -> None:
-        for listener in self._listeners.get(type(event), ()):
-            listener(event)
+        self.fired += 1
+        self.firing.append(type(event))
+        try:
+            for listener in self._listeners.get(type(event), ()):
+                listener(event)
+        finally:
+            self.firing.pop()
 
 
 class ExclusiveAcquired(HookEvent, frozen=True):

@@ -43,6 +43,11 @@ class Tlh:
         self._next = self._end = 0
         self._abandoned: list[tuple[int, int]] = []
 
+    @property
+    def unused(self) -> list[tuple[int, int]]:
+        """The start and the end of each stretch that the thread holds and has yet to fill."""
+        return [(start, end) for start, end in [(self._next, self._end), *self._abandoned] if end > start]
+
     def place(self, pool: Source, sizes: Array) -> Array:
         """The addresses of the objects, up to the first for which `pool` has no room."""
         offsets = np.zeros(len(sizes) + 1, np.int64)
@@ -85,7 +90,7 @@ class Tlh:
 
     def flush(self, pool: Source) -> None:
         """Give up the chunks and restart, as a collection begins."""
-        pool.discard(sum(end - start for start, end in [(self._next, self._end), *self._abandoned]))
+        pool.discard(sum(end - start for start, end in self.unused))
         self._next = self._end = 0
         self._abandoned.clear()
         self.stats, self.earlier = AllocationStats(), AllocationStats()
