@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
+from tgcview.ti.heap import HeapIterator
 from tgcview.ti.hooks import HookInterface
 from tgcview.ti.records import (
     Alarm,
@@ -23,6 +24,9 @@ class VM(Protocol):
 
     @property
     def hooks(self) -> HookInterface: ...
+
+    @property
+    def heap(self) -> HeapIterator: ...
 
     @property
     def softmx_bytes(self) -> int: ...

@@ -10,8 +10,10 @@ import psutil
 from tgcview import __version__, vm_options
 from tgcview.events.vm import VmInfo
 from tgcview.ti import Agent, AgentCallbacks, ErrorCode, TIError
+from tgcview.ti.heap import HeapIterator
 from tgcview.ti.hooks import HookInterface, Initialized, Reinitialized
 from tgcview.vm.collectors.policies import COLLECTORS
+from tgcview.vm.heap.iterator import HeapWalker
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.tooling.interface import Tooling
@@ -40,6 +42,7 @@ class SimulatedVM:
         specs = threads_of(parsed)
         self._runtime = Runtime(parsed)
         self._collector = COLLECTORS[parsed.policy](self._runtime)
+        self._heap = HeapWalker(self._collector)
         self._scheduler = Scheduler(self._collector, specs, seed)
         self._agents: list[tuple[Agent, AgentCallbacks]] = []
         self._initialized = False
@@ -77,6 +80,10 @@ class SimulatedVM:
         return self._runtime.hooks
 
     @property
+    def heap(self) -> HeapIterator:
+        return self._heap
+
+    @property
     def time_s(self) -> float:
         """Seconds on the VM's clock since it started."""
         return self._runtime.now_s
@@ -103,14 +110,16 @@ class SimulatedVM:
         self._initialize()
         until_s = self.time_s + seconds
         while self.time_s < until_s and not self._scheduler.ended:
-            self._scheduler.step()
+            with self._heap.access.running():
+                self._scheduler.step()
 
     def collect(self) -> None:
         """Collect as System.gc() does, even under -Xdisableexplicitgc."""
         self._initialize()
         if not self.out_of_memory:
-            self._runtime.current_thread = "main"
-            self._collector.collect_explicitly()
+            with self._heap.access.running():
+                self._runtime.current_thread = "main"
+                self._collector.collect_explicitly()
 
     def end_log(self, at_s: float | None = None) -> None:
         """Give the -Xverbosegclog file its closing tag: now, or before the first pause to end after `at_s`."""

@@ -56,6 +56,7 @@ class _Worker:
     def serve(self) -> Program:
         thread, scenario = self._thread, self._scenario
         sessions = 1250 // self._threads
+        thread.locals.names = ("sessions", "inFlight", "buffers", "cache", "kept")
         yield reference_array(_SESSIONS, sessions)
         yield reference_array(_IN_FLIGHT, 20_000 // self._threads)
         yield reference_array(_BUFFERS, 1500 // self._threads)
@@ -94,7 +95,7 @@ class _Worker:
     def _new_list(self) -> Iterator[Batch]:
         """The list is an object of its own: once tenured, it keeps its array alive even when it is dead."""
         self._kept = 0
-        yield reference_array(_LIST, 1)
+        yield reference_array(_LIST, 1, JavaClass.ARRAY_LIST)
         yield reference_array(_KEPT, 0)
 
     def _keep(self, groups: Groups, chosen: Array) -> Iterator[Batch]:

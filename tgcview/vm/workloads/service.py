@@ -63,6 +63,7 @@ def _load(time_s: float) -> float:
 
 
 def _handle(rate_mb_per_s: float, sessions: int, thread: Thread) -> Program:
+    thread.locals.names = ("sessions",)
     yield reference_array(_TABLE, sessions)
     served = 0
     while True:
@@ -82,6 +83,7 @@ def _refresh_cache(
 
     Warming up writes it `passes` times over. After that, the share `churn` of it is replaced each second.
     """
+    thread.locals.names = ("cache",)
     yield reference_array(_TABLE, entries)
     owed, written = 0.0, 0
     while True:
@@ -103,6 +105,7 @@ def _refresh_cache(
 def _serve_images(scale: float, thread: Thread) -> Program:
     """A soft cache with a few popular entries. A miss opens a file, tracks it weakly and never closes it."""
     entries, open_files = max(1, int(2000 * scale)), 1
+    thread.locals.names = ("images", "openFiles")
     yield reference_array(_TABLE, entries)
     yield reference_array(open_files, 64)
     while True:
@@ -119,6 +122,7 @@ def _serve_images(scale: float, thread: Thread) -> Program:
 
 def _write_reports(scale: float, thread: Thread) -> Program:
     """Gather 40 blocks of rows, too large for a TLH, then drop the report."""
+    thread.locals.names = ("report",)
     while True:
         yield reference_array(_TABLE, 40)
         for block in range(40):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tgcview.vm.heap import boot
 from tgcview.vm.heap.batch import Groups, JavaClass, Member, Shape, array_bytes, reference_array
 from tgcview.vm.threads import Method, Program, Thread, ThreadSpec
 
@@ -21,6 +22,7 @@ def _start(thread: Thread) -> Program:
     entries.sizes[:, 0] = array_bytes(thread.random.integers(8, 93, _ENTRIES))
     entries.store(_TABLE, np.arange(_ENTRIES), np.arange(_ENTRIES), member=3)
     yield entries.batch(0.0)
+    yield from boot.hand_over(thread, _TABLE)
 
 
 MAIN = ThreadSpec("main", _start, (Method("java/lang/System", "initialize", "()V"),))
