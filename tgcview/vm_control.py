@@ -23,4 +23,8 @@ class Collect(msgspec.Struct, frozen=True, tag=True):
     pass
 
 
-Command = SetTrace | SetSpeed | Collect
+class WalkHeap(msgspec.Struct, frozen=True, tag=True):
+    class_name: str | None
+
+
+Command = SetTrace | SetSpeed | Collect | WalkHeap

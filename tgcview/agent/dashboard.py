@@ -8,6 +8,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from tgcview import ti
+from tgcview.agent.explorer import survey
 from tgcview.events.base import Event
 from tgcview.events.gc import Heap, Pause, Work
 from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample, ProcessSample, TraceState
@@ -38,7 +39,7 @@ class DashboardAgent:
     def on_load(
         self, tooling: ti.ToolingInterface, vm: ti.VM, options: str, callbacks: ti.AgentCallbacks
     ) -> None:
-        self._ti = tooling
+        self._ti, self._heap = tooling, vm.heap
         self._thread = tooling.bind_current_thread(vm, "tgcview agent")
         metadata = tooling.get_trace_metadata(self._thread)
         self._time_s = metadata.vm.time_s or 0.0
@@ -63,6 +64,10 @@ class DashboardAgent:
 
     def sample_heap(self) -> None:
         self._ti.flush_trace_data(self._thread)
+
+    def walk_heap(self, class_name: str | None) -> None:
+        self.sample_heap()
+        self._send([survey(self._heap, self._time_s, class_name)])
 
     def sample_process(self) -> None:
         """CPU, memory sizes and memory categories, at the time of the latest heap sample."""

@@ -19,7 +19,7 @@ from tgcview import vm_options
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.sources.base import Batch, Can, Source
-from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace
+from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace, WalkHeap
 
 # The child must run this copy of the package, even where it is not installed.
 _BOOTSTRAP = """\
@@ -36,7 +36,7 @@ class SimulatedSource(Source):
     """With a `speed` of None the VM runs as fast as it can."""
 
     kind = "simulated"
-    can = Can.SET_TRACE | Can.COLLECT | Can.SET_SPEED
+    can = Can.SET_TRACE | Can.COLLECT | Can.SET_SPEED | Can.WALK_HEAP
     traceable = frozenset(vm_options.TRACE_OPTIONS)
 
     def __init__(
@@ -91,6 +91,9 @@ class SimulatedSource(Source):
 
     def collect(self) -> None:
         self._command(Collect())
+
+    def walk_heap(self, class_name: str | None) -> None:
+        self._command(WalkHeap(class_name))
 
     def set_speed(self, speed: float) -> None:
         _check_speed(speed)

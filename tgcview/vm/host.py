@@ -20,7 +20,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
 from tgcview.vm.machine import SimulatedVM
-from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace
+from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace, WalkHeap
 
 _HEAP_SAMPLE_S = 0.25
 _HEAP_SAMPLES_PER_PROCESS_SAMPLE = 4
@@ -37,6 +37,8 @@ class Host:
         self._vm = SimulatedVM(launch.workload, launch.options, seed=launch.seed, wall_clock=wall_clock)
         self._agent = DashboardAgent(partial(_send, events), launch.duration_s)
         self._unread = b""
+        self._wanted_walk: WalkHeap | None = None
+        self._next_walk_s = 0.0
         self._set_speed(launch.speed)
 
     def run(self) -> None:
@@ -47,6 +49,7 @@ class Host:
         wait_s = 0.0
         while vm.time_s < self._duration_s and not vm.out_of_memory:
             self._obey(wait_s)
+            self._walk(time.monotonic())
             now_s = time.monotonic()
             if now_s >= next_sample_s:
                 next_sample_s, samples = max(next_sample_s + _HEAP_SAMPLE_S, now_s), samples + 1
@@ -57,6 +60,9 @@ class Host:
             wait_s = min(max(lead_s, _MIN_SLEEP_S), next_sample_s - now_s) if lead_s > 0 else 0.0
             if lead_s <= 0:
                 vm.run(_ONE_STEP_S)
+        # The process is about to end, and with it the chance to see what filled the heap.
+        if vm.out_of_memory and vm.time_s <= self._duration_s:
+            agent.walk_heap(None)
         vm.end_log()
         vm.unload_agent(agent)
 
@@ -89,10 +95,18 @@ class Host:
                 self._agent.set_trace(command.options)
             elif isinstance(command, SetSpeed):
                 self._set_speed(command.speed)
+            elif isinstance(command, WalkHeap):
+                self._wanted_walk = command
         # A key held down must not queue up more collections than the VM can do.
         if Collect() in commands:
             self._vm.collect()
             self._agent.sample_heap()
+
+    def _walk(self, now_s: float) -> None:
+        """However often walks are asked for, the VM keeps half of the time for itself."""
+        if self._wanted_walk and now_s >= self._next_walk_s:
+            self._agent.walk_heap(self._wanted_walk.class_name)
+            self._wanted_walk, self._next_walk_s = None, 2 * time.monotonic() - now_s
 
 
 def _send(channel: BinaryIO, events: Sequence[Event]) -> None:

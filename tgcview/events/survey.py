@@ -1,0 +1,81 @@
+"""One walk of the whole heap."""
+
+from tgcview.events.base import Reading, Record
+from tgcview.events.vm import ClassCount
+
+FULL_CELL = 255
+
+
+class HeapMap(Record, frozen=True):
+    """A range of the heap in equal cells. Each cell has a byte of each kind: its share, out of FULL_CELL.
+
+    What the three leave is free.
+    """
+
+    name: str
+    size_bytes: int
+    live: bytes
+    dead: bytes
+    dark: bytes
+
+
+class RegionUse(Record, frozen=True):
+    """All the regions of one name."""
+
+    name: str
+    regions: int
+    size_bytes: int
+    live_bytes: int
+    dead_bytes: int
+    """Objects that no root reaches, and that have yet to be collected."""
+    dark_bytes: int
+    free_bytes: int
+    """With the unused ends of TLHs."""
+    holes: int
+    """Free stretches."""
+    largest_hole_bytes: int
+
+
+class RootUse(Record, frozen=True):
+    """All the roots of one kind. An object counts once, for the nearest root."""
+
+    kind: str
+    strong: bool
+    roots: int
+    held_objects: int
+    held_bytes: int
+
+
+class Step(Record, frozen=True):
+    via: str
+    """The field or the index that leads here from the step before, as Java spells it: .body, [7]."""
+    class_name: str
+    address: int
+    size_bytes: int
+    weak: bool = False
+    """It is the referent of a soft or a weak reference."""
+
+
+class RootPath(Record, frozen=True):
+    """The objects of a class that one variable holds through the same chain of classes, and an example."""
+
+    class_name: str
+    objects: int
+    size_bytes: int
+    root_kind: str
+    root_name: str
+    threads: tuple[str, ...]
+    steps: tuple[Step, ...]
+    omitted_steps: int = 0
+    """From before the last step of a long path."""
+
+
+class HeapSurvey(Reading, frozen=True):
+    maps: tuple[HeapMap, ...]
+    regions: tuple[RegionUse, ...]
+    live: tuple[ClassCount, ...]
+    """The largest first. An array counts with its arraylet leaves."""
+    dead: tuple[ClassCount, ...]
+    roots: tuple[RootUse, ...]
+    paths: tuple[RootPath, ...]
+    """The heaviest few of each class, the heaviest first."""
