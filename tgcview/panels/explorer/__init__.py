@@ -1,0 +1,72 @@
+"""The heap explorer: the latest walk of the heap, or the latest class histogram."""
+
+from collections.abc import Sequence
+
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.survey import HeapSurvey
+from tgcview.panels.explorer import classes, heap_map, roots
+from tgcview.panels.pane import Pane
+from tgcview.widgets.blocks import Block, Content, Note, Verbatim, nothing
+from tgcview.widgets.line import Line
+
+_WIDTH, _MAP_ROWS = 88, 16
+_CLASSES, _GROWING = 25, 10
+
+
+def absence(snapshot: Snapshot) -> Content:
+    if snapshot.status.kind == "simulated":
+        if snapshot.status.state == "running":
+            return nothing("Walking the heap…")
+        return nothing("The VM stopped before its heap was walked.")
+    if snapshot.status.kind == "jvm":
+        return nothing(
+            "No class histogram yet.",
+            "Press H to take one. It pauses the JVM, so you are asked first. A second one, a minute or more later,"
+            " shows which classes grow.",
+        )
+    return nothing(
+        "This input does not say what is in the heap.",
+        "Watch the live JVM with `tgcview PID` and press H for a class histogram. The map and the paths from roots"
+        " need the simulated VM: try `tgcview sim:leak`.",
+    )
+
+
+def build(snapshot: Snapshot) -> Content:
+    census = classes.census(snapshot)
+    if census is None:
+        return absence(snapshot)
+    blocks: list[Block] = [
+        Note(f"At {snapshot.clock.time(census.latest.time_s)}: {classes.caption(census)}.", "text"),
+        classes.table("The largest classes", census.rows[:_CLASSES]),
+    ]
+    growing = [row for row in classes.by_growth(census.rows)[:_GROWING] if (row.growth_bytes or 0) > 0]
+    if growing and len(census.rows) > _CLASSES:
+        blocks.append(classes.table("The classes that grew most", growing))
+    for survey in snapshot.readings_of(HeapSurvey)[-1:]:
+        lines, scale = heap_map.draw_maps(survey.maps, _WIDTH, _MAP_ROWS)
+        for name in dict.fromkeys(row.name for row in [*census.rows[:1], *growing[:1]]):
+            blocks.append(
+                Verbatim(f"What keeps {name} alive", _plain(roots.draw_paths(survey, name, _WIDTH)))
+            )
+        blocks += [
+            roots.roots_table(survey.roots, "Roots"),
+            Verbatim("Map", _plain([*lines, [], heap_map.legend(scale, _WIDTH)])),
+            heap_map.regions_table(survey.regions),
+        ]
+    return Content(blocks)
+
+
+def _plain(lines: Sequence[Line]) -> str:
+    return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
+
+
+PANE = Pane(
+    "heap-contents",
+    "Heap contents",
+    build,
+    "What the heap holds, by class. Growth counts from the first look and Last change from the one before the"
+    " latest; a class that grows every time is the likely leak. For the simulated VM, a path leads from the root"
+    " that holds most of a class to one of its objects, and the map shows the heap in address order. Dead objects"
+    " wait for a collection. A hole is a free stretch: many small ones are fragmentation, which a compaction clears."
+    " Dark matter is a gap that cannot be allocated.",
+)

@@ -1,0 +1,154 @@
+"""A class histogram, and how it has grown."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.survey import HeapSurvey
+from tgcview.events.vm import ClassCount, ClassHistogram
+from tgcview.widgets.bars import bar
+from tgcview.widgets.blocks import Role, Table
+from tgcview.widgets.line import Line, cells, fit
+
+_NAME_CELLS, _MIN_NAME_CELLS = 64, 22
+_BAR_CELLS, _MIN_BAR_CELLS = 30, 6
+_NOTABLE_GROWTH = 0.01
+"""Of all the classes' bytes."""
+
+
+class Row(NamedTuple):
+    name: str
+    objects: int
+    size_bytes: int
+    growth_bytes: int | None
+    """Since the first histogram."""
+    step_bytes: int | None
+    """Since the one before the latest."""
+    dead_bytes: int | None
+
+
+class Census(NamedTuple):
+    rows: list[Row]
+    """The largest first."""
+    latest: ClassHistogram
+    first: ClassHistogram | None
+
+
+def census(snapshot: Snapshot) -> Census | None:
+    surveys = snapshot.readings_of(HeapSurvey)
+    histograms = [_histogram(survey) for survey in surveys] or snapshot.readings_of(ClassHistogram)
+    if not histograms:
+        return None
+    latest = histograms[-1]
+    # A count that includes garbage cannot be compared with one that does not.
+    earlier = [each for each in histograms[:-1] if each.live_only == latest.live_only]
+    sizes = _sizes(latest.classes)
+    growth, step = (_changes(sizes, earlier[place]) if earlier else {} for place in (0, -1))
+    dead = dict.fromkeys(sizes, 0) | _sizes(surveys[-1].dead) if surveys else {}
+    objects = dict.fromkeys(sizes, 0)
+    for entry in latest.classes:
+        objects[entry.name] += entry.objects
+    rows = [
+        Row(
+            name,
+            objects[name],
+            size,
+            growth.get(name),
+            step.get(name) if earlier[1:] else None,
+            dead.get(name),
+        )
+        for name, size in sorted(sizes.items(), key=lambda entry: -entry[1])
+    ]
+    return Census(rows, latest, earlier[0] if earlier else None)
+
+
+def by_growth(rows: Sequence[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: -(row.growth_bytes or 0))
+
+
+def caption(found: Census) -> str:
+    latest, first = found.latest, found.first
+    what = "live" if latest.live_only else "live and dead"
+    total = f"{units.size(latest.total_bytes)} {what}"
+    if first is None:
+        return f"{total} in {units.plural(latest.total_objects, 'object')}"
+    return f"{total}, {units.change(latest.total_bytes - first.total_bytes)} in {units.span(latest.time_s - first.time_s)}"
+
+
+def table(title: str, rows: Sequence[Row]) -> Table:
+    """Without the columns that no row has a figure for."""
+    columns = {
+        "Class": [row.name for row in rows],
+        "Objects": [units.count(row.objects) for row in rows],
+        "Size": [units.size(row.size_bytes) for row in rows],
+        "Growth": [units.change(row.growth_bytes) for row in rows],
+        "Last change": [units.change(row.step_bytes) for row in rows],
+        "Dead": [units.size(row.dead_bytes) for row in rows],
+    }
+    shown = {header: column for header, column in columns.items() if set(column) != {units.ABSENT}}
+    return Table(title, list(shown), list(zip(*shown.values(), strict=True)))
+
+
+def draw_rows(rows: Sequence[Row], width: int) -> list[Line]:
+    """The header, and a line for each class, with a bar where there is room."""
+    text = table("", rows)
+    # Wide enough for any size, so that the columns stay put while the figures change.
+    widths = [max(9, *map(cells, column)) + 2 for column in zip(text.headers, *text.rows, strict=True)][1:]
+    while len(widths) > 2 and width - sum(widths) < _MIN_NAME_CELLS:
+        widths.pop()
+    longest = max((cells(row.name) for row in rows), default=0)
+    names = max(1, min(_NAME_CELLS, longest, width - sum(widths)))
+    if longest > names > _MIN_NAME_CELLS + _BAR_CELLS or names >= 1.5 * _MIN_NAME_CELLS + _MIN_BAR_CELLS:
+        names = min(names, width - sum(widths) - 2 * _MIN_BAR_CELLS)
+    room = min(_BAR_CELLS, width - names - sum(widths) - 2)
+    total = sum(row.size_bytes for row in rows) or 1
+
+    def figures(values: Sequence[str]) -> list[str]:
+        return [fit(value, space, right=True) for value, space in zip(values[1:], widths, strict=False)]
+
+    lines: list[Line] = [[(fit("Class", names) + "".join(figures(text.headers)), "muted")]]
+    for row, values in zip(rows, text.rows, strict=True):
+        grows = (row.growth_bytes or 0) > _NOTABLE_GROWTH * total
+        roles: dict[str, Role] = {"Size": "strong", "Growth": "warning" if grows else "text", "Dead": "muted"}
+        line: Line = [(fit(short_name(row.name, names), names), "text")]
+        line += zip(figures(values), (roles.get(header, "text") for header in text.headers[1:]), strict=False)
+        if room >= _MIN_BAR_CELLS:
+            line += [("  ", "text"), *bar(row.size_bytes / total, room, "first", False)]
+        lines.append(line)
+    return lines
+
+
+def short_name(name: str, width: int) -> str:
+    """Packages shrink to their initials, from the left, and then go."""
+    *packages, simple = name.split(".")
+    for count in range(len(packages) + 1):
+        short = ".".join([*(package[:1] for package in packages[:count]), *packages[count:], simple])
+        if cells(short) <= width:
+            return short
+    return simple
+
+
+def _histogram(survey: HeapSurvey) -> ClassHistogram:
+    objects, size = (
+        sum(entry.objects for entry in survey.live),
+        sum(entry.size_bytes for entry in survey.live),
+    )
+    return ClassHistogram(survey.time_s, survey.live, objects, size, live_only=True)
+
+
+def _sizes(classes: Sequence[ClassCount]) -> dict[str, int]:
+    """A name occurs once for each class loader that has defined it."""
+    sizes: dict[str, int] = {}
+    for entry in classes:
+        sizes[entry.name] = sizes.get(entry.name, 0) + entry.size_bytes
+    return sizes
+
+
+def _changes(now: dict[str, int], earlier: ClassHistogram) -> dict[str, int]:
+    """A class that a shortened histogram leaves out was smaller than any that it lists, and counts from there."""
+    before = _sizes(earlier.classes)
+    least = 0 if sum(before.values()) >= earlier.total_bytes else min(before.values(), default=0)
+    return {
+        name: size - before.get(name, least) for name, size in now.items() if name in before or size > least
+    }
