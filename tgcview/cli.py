@@ -1,5 +1,6 @@
 """Picks the command, and turns errors into messages."""
 
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,6 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     chosen = own.pop(0) if own and own[0] in _COMMANDS else None
     name = f"tgcview {chosen}" if chosen else "tgcview"
     command = import_module(f"tgcview.commands.{chosen or 'dashboard'}").command
+    # So that a watched JVM is put back as it was.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         if stray := next((word for word in own if word.startswith("-X")), None):
             raise TgcviewError(f"VM options go after --, as in: {name} sim -- {stray}")

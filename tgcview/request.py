@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from tgcview.analysis.clock import Bound, Span, parse_duration, parse_zone
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
@@ -12,6 +14,7 @@ from tgcview.session import Session
 from tgcview.sources.base import Source
 
 DEFAULT_DURATION = "30s"
+WATCH_DURATION = "5s"
 MAX_DURATION_S = 30 * 86_400
 
 
@@ -29,16 +32,21 @@ class Request:
     record: Path | None = None
     agent: bool = False
 
-    def session(self, *, live: bool) -> Session:
+    def session(self, *, live: bool, detail: bool | None = None) -> Session:
         """A live one follows its files, or runs the VM in real time."""
         span = Span(
             None if self.since is None else Bound.parse(self.since),
             None if self.until is None else Bound.parse(self.until),
             None if self.tz is None else parse_zone(self.tz),
         )
-        return Session(self._source(live), span, detail=live)
+        return Session(
+            self._source(live), span, detail=live if detail is None else detail, record=self.record
+        )
 
     def read_all(self) -> Snapshot:
+        return self.read()[0]
+
+    def read(self) -> tuple[Snapshot, Session]:
         session = self.session(live=False)
         session.run()
         snapshot = session.snapshot()
@@ -48,18 +56,22 @@ class Request:
                 f"{snapshot.status.name} has no GC data{within}.{_covers(session) if within else ''}"
             )
         if self.run is None:
-            return snapshot
+            return snapshot, session
         if not 1 <= self.run <= len(snapshot.runs):
             raise TgcviewError(
                 f"There is no run {self.run}: the input has {len(snapshot.runs)}, counted from 1."
             )
         chosen = snapshot.runs[self.run - 1]
         snapshot = session.snapshot(chosen.key)
+        own = tuple(structs.replace(each, run=0) for each in snapshot.findings if each.run == self.run - 1)
+        counts = snapshot.tally.trace_counts
         return replace(
-            snapshot, runs=(chosen,), overall=chosen.summary, trace_counts=snapshot.tally.trace_counts
-        )
+            snapshot, runs=(chosen,), overall=chosen.summary, findings=own, trace_counts=counts
+        ), session
 
     def _source(self, live: bool) -> Source:
+        if self.agent and not any(name.isdecimal() for name in self.sources):
+            raise TgcviewError("--agent is for a live OpenJ9. Give its pid, which tgcview ps shows.")
         simulated = [name for name in self.sources if name == "sim" or name.startswith("sim:")]
         if not self.sources or simulated:
             if len(self.sources) > 1:
@@ -69,9 +81,13 @@ class Request:
             return self._simulated(
                 simulated[0][4:] if simulated and simulated[0] != "sim" else "service", live
             )
+        first = self.sources[0]
+        is_pid = (
+            len(self.sources) == 1 and first.isascii() and first.isdecimal() and not os.path.lexists(first)
+        )
         given = {
             "VM options after --": self.vm_options or None,
-            "--duration": self.duration,
+            "--duration": None if is_pid else self.duration,
             "--seed": self.seed,
             "--speed": self.speed,
         }
@@ -79,29 +95,42 @@ class Request:
             raise TgcviewError(
                 f"Only the simulated VM takes {misplaced[0]}, and {self.sources[0]} is not it."
             )
+        if is_pid:
+            from tgcview.sources.jvm.source import JvmSource
+
+            duration_s = None if live else self._duration_s(WATCH_DURATION)
+            return JvmSource(int(first[:20]), agent=self.agent, live=live, duration_s=duration_s)
         for name in self.sources:
             if not name or "\0" in name:
                 raise TgcviewError("A source's name is empty or invalid. Give a file, a folder, - or sim.")
             if name.isdecimal() and not os.path.lexists(name):
-                raise TgcviewError(
-                    f"This version cannot attach to a process ({name}). Give the file of its -Xverbosegclog."
-                )
+                raise TgcviewError(f"A pid ({name}) cannot be combined with other sources.")
         from tgcview.sources.files import FileSource
+        from tgcview.sources.replay import RecordingSource, recordings_in
 
-        return FileSource([Path(name) for name in self.sources], follow=live)
+        found = {path: recordings_in(path) for path in map(Path, self.sources)}
+        logs = [Path(name) for name in self.sources if not found[Path(name)]]
+        if not any(found.values()):
+            return FileSource(logs, follow=live)
+        recordings = [path for paths in found.values() for path in paths]
+        return RecordingSource(
+            recordings, follow=live, beside=FileSource(logs, follow=live) if logs else None
+        )
 
     def _simulated(self, workload: str, live: bool) -> Source:
         from tgcview.sources.simulated import SimulatedSource
 
-        duration_s = None
-        if not live:
-            text = DEFAULT_DURATION if self.duration is None else self.duration
-            duration_s = parse_duration(text) or parse_duration(f"{text}s")
-            if not duration_s or duration_s > MAX_DURATION_S:
-                raise TgcviewError(f"'{text}' is not a duration from 1ms to 30d. Try 20s, 5m or 1h30m.")
+        duration_s = None if live else self._duration_s(DEFAULT_DURATION)
         speed = 1.0 if live and self.speed is None else self.speed
         seed = 1 if self.seed is None else self.seed
         return SimulatedSource(workload, self.vm_options, seed=seed, speed=speed, duration_s=duration_s)
+
+    def _duration_s(self, default: str) -> float:
+        text = default if self.duration is None else self.duration
+        duration_s = parse_duration(text) or parse_duration(f"{text}s")
+        if not duration_s or duration_s > MAX_DURATION_S:
+            raise TgcviewError(f"'{text}' is not a duration from 1ms to 30d. Try 20s, 5m or 1h30m.")
+        return duration_s
 
 
 def _covers(session: Session) -> str:

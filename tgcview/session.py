@@ -2,6 +2,9 @@
 
 import threading
 from array import array
+from bisect import bisect_right
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from tgcview.analysis.analyser import Analyser
@@ -11,16 +14,26 @@ from tgcview.analysis.query import Order, sort_key
 from tgcview.analysis.snapshot import Snapshot, Status, Window
 from tgcview.analysis.spool import BASE_CAPACITY, Entry, Spool
 from tgcview.errors import TgcviewError
+from tgcview.events.gc import Pause
+from tgcview.formats.verbosegc.framing import in_full
 from tgcview.sources.base import Source
+from tgcview.sources.recorder import Recorder
 
 
 class Session:
-    def __init__(self, source: Source, span: Span | None = None, *, detail: bool = False) -> None:
+    def __init__(
+        self, source: Source, span: Span | None = None, *, detail: bool = False, record: Path | None = None
+    ) -> None:
         """With `detail`, each pause can be opened later, and the panes can follow a window."""
         span = span or Span()
         self.source = source
+        try:
+            self._recorder = Recorder(record, source) if record else None
+        except TgcviewError:
+            source.close()
+            raise
         self._spool = Spool(BASE_CAPACITY + source.size_bytes // 3) if detail else None
-        self._analyser = Analyser(span, source.extent() if span.needs_extent else None, self._spool)
+        self._analyser = Analyser(span, source.extent() if span.needs_extent else None, self._spool, in_full)
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._run_quietly, name="source", daemon=True)
         self._state: Literal["running", "ended", "failed"] = "running"
@@ -33,11 +46,13 @@ class Session:
         try:
             for batch in self.source.batches():
                 with self._lock:
-                    self._analyser.add(batch.run, batch.events)
+                    trouble = self._recorder.add(batch) if self._recorder else None
+                    self._analyser.add(batch.run, [*batch.events, trouble] if trouble else batch.events)
                     self.batches += 1
             self._state = "ended"
         finally:
             self.source.close()
+            self._end_recording()
 
     def start(self) -> None:
         """Read it in the background. A failure shows in the Status, and what was read is kept."""
@@ -47,6 +62,7 @@ class Session:
         self.source.close()
         if self._thread.is_alive():
             self._thread.join(timeout=2)
+        self._end_recording()
         if self._spool:
             with self._lock:
                 self._spool.close()
@@ -68,6 +84,12 @@ class Session:
             rows = columns.between(*window)
             return array("I", sorted(rows, key=sort_key(columns, order), reverse=descending))
 
+    def pauses_up_to(self, run: int, bounds_ms: Sequence[float]) -> list[int]:
+        """How many of a run's rows are no longer than each bound."""
+        with self._lock:
+            ascending = self._analyser.run(run).columns.sorted_ms()
+            return [bisect_right(ascending, bound) for bound in bounds_ms]
+
     def row(self, run: int, number: int) -> Row:
         with self._lock:
             return self._analyser.run(run).columns.row(number)
@@ -75,7 +97,13 @@ class Session:
     def entry(self, run: int, number: int) -> Entry | None:
         """All that is known of a pause, unless it has left the spool."""
         with self._lock:
-            return self._analyser.entry(run, number)
+            entry = self._analyser.entry(run, number)
+        return entry and [in_full(event) if isinstance(event, Pause) else event for event in entry]
+
+    def _end_recording(self) -> None:
+        if self._recorder:
+            with self._lock:
+                self._recorder.close()
 
     def _run_quietly(self) -> None:
         try:

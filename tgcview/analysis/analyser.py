@@ -2,11 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import msgspec
+
 from tgcview.analysis.clock import Bounds, Span
+from tgcview.analysis.finding import Finding, worst_first
+from tgcview.analysis.rules import examine
+from tgcview.analysis.rules.case import Case
 from tgcview.analysis.run import Run
 from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window
 from tgcview.analysis.spool import Entry, Spool
@@ -28,10 +33,16 @@ _RUNS_WITH_HISTORY = 32
 
 class Analyser:
     def __init__(
-        self, span: Span, extent: tuple[float, float] | None = None, spool: Spool | None = None
+        self,
+        span: Span,
+        extent: tuple[float, float] | None = None,
+        spool: Spool | None = None,
+        in_full: Callable[[Pause], Pause] = lambda pause: pause,
     ) -> None:
         """`extent` is the first and last time in the input, where the source can tell ahead."""
         self._span, self._extent, self._spool = span, extent, spool
+        self._in_full = in_full
+        self._findings: dict[int, list[Finding]] = {}
         self._runs: dict[int, Run] = {}
         self._summaries: dict[int, RunSummary] = {}
         self._overall: Summary | None = None
@@ -68,13 +79,20 @@ class Analyser:
                 self._summaries[known] = RunSummary(
                     known, run.vm, summarise(run), tuple(run.readings.incidents), run.clock
                 )
+                self._findings[known] = examine(Case(run, self._summaries[known].summary, self._in_full))
         runs = sorted(
             (found for found in self._summaries.values() if found.summary.start or not self._span.limited),
             key=lambda found: (found.summary.end or "", found.key),
         )
+        findings = (
+            msgspec.structs.replace(finding, run=place)
+            for place, found in enumerate(runs)
+            for finding in self._findings[found.key]
+        )
         whole = Snapshot(
             status,
             tuple(runs),
+            findings=tuple(sorted(findings, key=worst_first)),
             skipped_lines=self._skipped_lines,
             skipped=tuple(self._skipped),
             limited=self._span.limited,

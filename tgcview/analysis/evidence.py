@@ -1,8 +1,196 @@
-"""What the findings need of each pause beyond the columns and the tally."""
+"""What the findings need beyond the tally, gathered as events come and of bounded size."""
 
-from tgcview.events.gc import Pause
+from collections import deque
+from dataclasses import dataclass
+
+from tgcview.analysis.floor import Floor
+from tgcview.analysis.trend import Thinned, later, lower
+from tgcview.events.gc import Collection, Heap, Pause, Quanta, Work
+from tgcview.events.vm import MemoryCategory, MemorySample, ProcessSample
+
+SLOW_MS = 50
+"""Shorter waits than this are not worth anybody's attention."""
+LARGE_BYTES = 64 << 10
+_MAX_KEYS = 200
+_SWEEPING = frozenset({"global", "global garbage collect", "full"})
+_MARKING = frozenset({"global", "global mark phase", "concurrent"})
+_FOR_ROOM = frozenset({"compact to meet allocation", "heap fragmented"})
+_THROTTLE_SAMPLES = 10
+
+
+@dataclass(slots=True)
+class Episodes:
+    """Things of one kind that each took some time."""
+
+    count: int = 0
+    total_ms: float = 0
+    most_ms: float = 0
+    first: float = 0
+    last: float = 0
+
+    def add(self, at: float, ms: float) -> None:
+        if not self.count:
+            self.first = at
+        self.count += 1
+        self.total_ms += ms
+        self.most_ms = max(self.most_ms, ms)
+        self.last = max(self.last, at + ms / 1000)
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.first, self.last
+
+
+class Keyed(dict[str, Episodes]):
+    def add(self, key: str, at: float, ms: float) -> None:
+        self.setdefault(key if key in self or len(self) < _MAX_KEYS else "others", Episodes()).add(at, ms)
 
 
 class Evidence:
+    def __init__(self) -> None:
+        self.floor = Floor()
+        self.paused = Thinned(later)
+        """The running total of pause time."""
+        self.paused_ms = 0.0
+        self.heap: Heap | None = None
+        self.freed_bytes = 0
+        self.tenured_bytes = 0
+        self.by_last_cycle = (0, 0)
+        """Those two, when the floor was last confirmed."""
+        self.longest: tuple[float, float, Pause] | None = None
+        """With the time to stop threads: how long, when and which."""
+        self.explicit = Episodes()
+        self.percolations = Keyed()
+        self.failed = Episodes()
+        self.excessive = Keyed()
+        self.futile = Episodes()
+        """The longest row of global collections that freed little of a full heap."""
+        self.futile_heap: Heap | None = None
+        self.unfit = Episodes()
+        self.worst_unfit: tuple[int, int] = (0, 0)
+        """The largest request that did not fit, and the bytes that were free."""
+        self.slow_stops = Keyed()
+        self.starved = Episodes()
+        self.starved_cpu_ms = 0.0
+        self.throttled: tuple[float, float, float] | None = None
+        """The highest mean percentage over a few samples, and their span."""
+        self.fullest: tuple[float, ProcessSample] | None = None
+        """When the container used the most."""
+        self.categories: dict[tuple[str, ...], Thinned] = {}
+        self._row = Episodes()
+        self._throttling: deque[tuple[float, float]] = deque(maxlen=_THROTTLE_SAMPLES)
+        self._cycle_ended = False
+
     def add_pause(self, at: float, pause: Pause) -> None:
-        pass
+        ms = pause.duration_ms
+        self.add_paused(at, ms)
+        stop_ms = pause.safepoint.time_to_stop_ms if pause.safepoint else 0
+        if stop_ms >= SLOW_MS and pause.safepoint:
+            self.slow_stops.add(pause.safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
+        if not self.longest or ms + stop_ms > self.longest[0]:
+            self.longest = (ms + stop_ms, at, pause)
+        if pause.cause == "explicit":
+            self.explicit.add(at, ms)
+        if pause.percolate_reason:
+            self.percolations.add(pause.percolate_reason, at, ms)
+        if pause.satisfied is False:
+            self.failed.add(at, ms)
+        if ms >= SLOW_MS:
+            self._check_cpu(at, pause)
+        if swept := self.add_work(at, pause):
+            self._check_room(at, pause, swept)
+
+    def add_work(self, at: float, work: Work) -> Collection | None:
+        """Gives its last collection of the whole heap."""
+        for warning in work.warnings:
+            if warning.startswith("excessive gc"):
+                self.excessive.add(warning, at, 0)
+        after = swept = None
+        for collection in work.collections:
+            if collection.after:
+                after = collection.after
+                if collection.before:
+                    self.freed_bytes += max(0, collection.before.used_bytes - after.used_bytes)
+                if collection.type in _SWEEPING:
+                    swept = collection
+            if (copying := collection.copying) and copying.tenured_bytes and not copying.aborted:
+                self.tenured_bytes += copying.tenured_bytes
+        self._cycle_ended |= not _MARKING.isdisjoint(work.cycles_ended)
+        if after:
+            self.heap = after
+            self.add_use(at, after.used_bytes, swept=swept is not None)
+        return swept
+
+    def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None) -> None:
+        self.add_paused(at, group.count * group.mean_ms)
+        if heap_bytes and group.free_bytes is not None:
+            self.add_use(at, max(0, heap_bytes - group.free_bytes))
+
+    def add_paused(self, at: float, ms: float) -> None:
+        self.paused_ms += ms
+        self.paused.add(at + ms / 1000, self.paused_ms)
+
+    def add_use(self, at: float, used_bytes: int, *, swept: bool = False) -> None:
+        """The heap's use after a collection."""
+        floor, cycles = self.floor, self.floor.cycles
+        floor.add(at, used_bytes, ends_cycle=self._cycle_ended, swept=swept)
+        self._cycle_ended = False
+        if floor.cycles > cycles:
+            self.by_last_cycle = (self.freed_bytes, self.tenured_bytes)
+
+    def add_sample(self, at: float, sample: MemorySample | ProcessSample) -> None:
+        if isinstance(sample, MemorySample):
+            for root in sample.roots:
+                self._add_category(at, (), root)
+            return
+        used = sample.container_used_bytes
+        if used and (not self.fullest or used > (self.fullest[1].container_used_bytes or 0)):
+            self.fullest = (at, sample)
+        if sample.throttled_percent is not None:
+            self._throttling.append((at, sample.throttled_percent))
+            mean = sum(percent for _, percent in self._throttling) / _THROTTLE_SAMPLES
+            if not self.throttled or mean > self.throttled[0]:
+                self.throttled = (mean, self._throttling[0][0], at)
+
+    def _add_category(self, at: float, above: tuple[str, ...], category: MemoryCategory) -> None:
+        path = (*above, category.name)
+        if path not in self.categories and len(self.categories) < _MAX_KEYS:
+            self.categories[path] = Thinned(lower, 64)
+        if path in self.categories:
+            self.categories[path].add(at, category.bytes_shallow)
+        for child in category.children:
+            self._add_category(at, path, child)
+
+    def _check_cpu(self, at: float, pause: Pause) -> None:
+        timed = [c for c in pause.collections if c.user_ms is not None]
+        cpu_ms = sum((c.user_ms or 0) + (c.system_ms or 0) for c in timed)
+        wall_ms = min(pause.duration_ms, sum(c.duration_ms or pause.duration_ms for c in timed))
+        if wall_ms >= SLOW_MS and cpu_ms < 0.6 * wall_ms:
+            self.starved.add(at, wall_ms)
+            self.starved_cpu_ms += cpu_ms
+
+    def _check_room(self, at: float, pause: Pause, swept: Collection) -> None:
+        before, after = next((c.before for c in pause.collections if c.before), None), swept.after
+        if not before or not after or pause.cause in ("explicit", "idle", "dump"):
+            return
+        total, request = after.total_bytes, pause.requested_bytes or 0
+        compacted = swept.compaction is not None and swept.compaction.reason in _FOR_ROOM
+        room = after.old_free_bytes if compacted else before.free_bytes if request >= LARGE_BYTES else 0
+        if room >= max(request, total / 10):
+            self.unfit.add(at, pause.duration_ms)
+            self.worst_unfit = max(self.worst_unfit, (request, room))
+        # One huge request after another brings on collections early, with little to free.
+        if request >= total / 100 and pause.satisfied is not False:
+            return
+        if before.used_bytes - after.used_bytes >= total / 10 or after.used_bytes < 0.75 * total:
+            self._row = Episodes()
+            return
+        # After a spell of ordinary running, it is the first of a new row.
+        if at - self._row.last > 9 * pause.duration_ms / 1000:
+            self._row = Episodes()
+        self._row.add(at, pause.duration_ms)
+        if self._row.count >= self.futile.count:
+            self.futile, self.futile_heap = self._row, after

@@ -28,3 +28,7 @@ class Finding(Record, frozen=True):
     end: str | None = None
     span: tuple[float, float] | None = None
     """The same on its run's timeline."""
+
+
+def worst_first(finding: Finding) -> tuple[int, int, int]:
+    return -SEVERITIES.index(finding.severity), IDS.index(finding.id), -finding.run

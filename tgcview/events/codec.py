@@ -1,4 +1,7 @@
-"""Events as bytes, for the pipe from the simulated VM and for the spool. Not a stored format."""
+"""Events as bytes, for the pipe from the simulated VM, the spool and recordings.
+
+Recordings store the names of event classes and their fields, so those may only be added to, with defaults.
+"""
 
 import pkgutil
 from collections.abc import Iterator, Sequence

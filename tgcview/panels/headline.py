@@ -4,8 +4,8 @@ from tgcview import units
 from tgcview.analysis.columns import describe
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import Summary
-from tgcview.events.vm import Incident
 from tgcview.panels.about import policy
+from tgcview.panels.findings import marked
 from tgcview.panels.pane import figures
 from tgcview.panels.pauses import why
 from tgcview.widgets.blocks import Figures, Note, Role
@@ -36,34 +36,18 @@ def key_figures(summary: Summary, span_label: str) -> Figures:
 
 
 def notice(snapshot: Snapshot) -> Note | None:
-    """A fact that the source reported, the gravest first."""
+    """What stops the watching, else the worst finding, else the longest pause."""
     clock, tally = snapshot.clock, snapshot.tally
     if snapshot.status.error:
         return Note(f"× {snapshot.status.error}", "critical")
     if snapshot.limited and not snapshot.runs:
         return Note("▲ Nothing so far lies between --since and --until", "warning")
-    if grave := [(at, incident) for at, incident in snapshot.incidents if incident.kind != "dump"]:
-        at, first = grave[0]
-        when = "" if at is None else f" {_at(first)} {clock.time(at)}"
-        if at and snapshot.covered_until and at - snapshot.covered_until > 30:
-            when += f" ({units.span(at - snapshot.covered_until)} after the GC log ends)"
-        return Note(
-            f"× {first.title}{when}{f', and {len(grave) - 1:,} more' if len(grave) > 1 else ''}", "critical"
-        )
     for number, run in reversed(list(enumerate(snapshot.runs, 1))):
-        for at, first in run.grave[:1]:
-            return Note(
-                f"× In run {number}: {first.title}{'' if at is None else f' {_at(first)} {run.clock.stamp(at)}'}",
-                "critical",
-            )
-    if excessive := [text for text in tally.warnings if text.startswith("excessive gc")]:
-        text = max(excessive, key=lambda text: "fail" in text)
-        return Note(f"▲ The VM warned: {text}", "critical")
-    if tally.failed_allocations:
-        return Note(
-            f"▲ {units.plural(tally.failed_allocations, 'allocation')} still failed after a collection",
-            "warning",
-        )
+        for at, crash in (found for found in run.incidents if found[1].kind == "crash"):
+            when = "" if at is None else f" {'after' if crash.time_s is None else 'at'} {run.clock.time(at)}"
+            return Note(f"× {f'Run {number}: ' * (len(snapshot.runs) > 1)}{crash.title}{when}", "critical")
+    if snapshot.findings:
+        return marked(snapshot, snapshot.findings[0])
     # Metronome's quanta are not among the tally's pauses, and nor is the start of a long window.
     if tally.longest and round(max(tally.longest)[0], 3) == snapshot.summary.pause_max_ms:
         duration_ms, _, at, pause = max(tally.longest)
@@ -74,7 +58,3 @@ def notice(snapshot: Snapshot) -> Note | None:
             "text",
         )
     return None
-
-
-def _at(incident: Incident) -> str:
-    return "after" if incident.time_s is None else "at"

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.gc import Work
+from tgcview.events.gc import Pause, Work
 from tgcview.formats.verbosegc import header
 from tgcview.formats.verbosegc.elements import parse
 from tgcview.formats.verbosegc.shapes import Shapes
@@ -46,6 +47,14 @@ _SHAPES = {detail: Shapes(detail) for detail in (False, True)}
 """Shared, because the files of a set have the same shapes."""
 
 Line = tuple[int, str]
+
+
+@lru_cache(maxsize=4)
+def in_full(pause: Pause) -> Pause:
+    """With what a reading without detail left out."""
+    if not pause.text or not pause.text.startswith("<") or any(each.phases for each in pause.collections):
+        return pause
+    return next((again for again in Shapes(True).read(pause.text)[0] if isinstance(again, Pause)), pause)
 
 
 class Framer:

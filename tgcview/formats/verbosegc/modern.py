@@ -61,7 +61,7 @@ def interpret(r: Recorder, root: Element) -> list[Slot | None]:
         duration_ms=duration,
         cause=_cause(root),
         safepoint=safepoint,
-        requested_bytes=r.integer(root.find("af-start"), "totalBytesRequested") if r.detail else None,
+        requested_bytes=r.integer(root.find("af-start"), "totalBytesRequested"),
         satisfied=_satisfied(root),
         interval_ms=r.real(start, "intervalms"),
     )

@@ -1,0 +1,62 @@
+"""The heap's use after collections, and how much of it is known to be live."""
+
+from tgcview.analysis.trend import Point, Thinned, lower
+
+_SURVIVAL = 0.75
+_SETTLING = 4
+"""A concurrent cycle only marks. This many collections later, most of what it found dead is gone."""
+
+
+class Floor:
+    """Use after a young collection is only an upper bound, since it includes whatever died in tenure.
+
+    A cycle over the whole heap confirms a floor: the least use between its end and that of the next.
+    """
+
+    def __init__(self) -> None:
+        self.cycles = 0
+        self.churning = 0
+        """How many of the cycles freed much of what had built up since the one before."""
+        self.first: Point | None = None
+        self.latest: Point | None = None
+        self.confirmed = Thinned(lower)
+        """With the bounds before each cycle that found them to be live."""
+        self.since = Thinned(lower, 64)
+        """The bounds since the last confirmed floor."""
+        self._level: Point | None = None
+        self._lowest: Point | None = None
+        self._peak = 0.0
+        self._wait = 0
+
+    @property
+    def level(self) -> Point | None:
+        """The last confirmed floor."""
+        return self._level
+
+    def add(self, at: float, used_bytes: float, *, ends_cycle: bool = False, swept: bool = False) -> None:
+        """After a collection. It may end a cycle over the whole heap, and may have `swept` all of it too."""
+        point = self.latest = (at, used_bytes)
+        self.first = self.first or point
+        if ends_cycle or swept:
+            if self._lowest:
+                self._confirm(self._lowest)
+            self._peak = self.since.points[-1][1] if self.since.points else used_bytes
+            self._lowest, self._wait = point, 0 if swept else _SETTLING
+        elif self._lowest:
+            self._lowest, self._wait = lower(self._lowest, point), self._wait - 1
+        if self._lowest and self._wait <= 0:
+            self._confirm(self._lowest)
+        if not swept:
+            self.since.add(at, used_bytes)
+
+    def _confirm(self, floor: Point) -> None:
+        base = (self._level or self.first or floor)[1]
+        between = [point for point in self.since.points if point[0] < floor[0]]
+        self.cycles += 1
+        if not between or floor[1] - base < _SURVIVAL * (self._peak - base):
+            self.churning += 1
+        elif floor[1] > base:
+            for at, used in between:
+                self.confirmed.add(at, min(used, floor[1]))
+        self.confirmed.add(*floor)
+        self._level, self._lowest, self.since = floor, None, Thinned(lower, 64)

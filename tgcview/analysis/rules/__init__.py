@@ -1,0 +1,44 @@
+"""One rule for each finding. The thresholds and their sources are in docs/findings.md."""
+
+from collections.abc import Callable
+
+from tgcview.analysis.finding import Finding
+from tgcview.analysis.rules import (
+    container,
+    exhaustion,
+    explicit,
+    fragmentation,
+    leak,
+    long_pause,
+    native,
+    overhead,
+    percolation,
+    safepoint,
+    starvation,
+    tenuring,
+)
+from tgcview.analysis.rules.case import Case, Result
+
+RULES: dict[str, Callable[[Case], Result | None]] = {
+    "heap-exhausted": exhaustion.check,
+    "container-limit": container.check,
+    "leak": leak.check,
+    "native-growth": native.check,
+    "explicit-gc": explicit.check,
+    "fragmentation": fragmentation.check,
+    "premature-tenuring": tenuring.check,
+    "percolation": percolation.check,
+    "gc-starved": starvation.check,
+    "slow-safepoint": safepoint.check,
+    "long-pause": long_pause.check,
+    "gc-overhead": overhead.check,
+}
+
+
+def examine(case: Case) -> list[Finding]:
+    findings, clock = [], case.run.clock
+    for name, check in RULES.items():
+        if found := check(case):
+            start, end = map(clock.iso, found.span) if found.span else (None, None)
+            findings.append(Finding(name, *found[:4], start=start, end=end, span=found.span))
+    return findings

@@ -1,0 +1,113 @@
+"""What a rule is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from tgcview import units
+from tgcview.analysis.evidence import Evidence
+from tgcview.analysis.finding import Severity
+from tgcview.analysis.run import Run
+from tgcview.analysis.summary import Summary
+from tgcview.events.gc import Pause
+from tgcview.events.vm import Incident, VmInfo
+
+MIB = 1 << 20
+_NOT_THE_HEAP = ("metaspace", "class space", "direct", "thread", "native", "map failed", "exceeds vm limit")
+
+
+class Result(NamedTuple):
+    severity: Severity
+    title: str
+    evidence: str
+    advice: str
+    span: tuple[float, float] | None
+
+
+@dataclass
+class Case:
+    run: Run
+    summary: Summary
+    in_full: Callable[[Pause], Pause]
+    """Adds the phases that a quick reading leaves out."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.run.evidence
+
+    @cached_property
+    def vm(self) -> VmInfo:
+        return self.run.vm or VmInfo("openj9")
+
+    @property
+    def hotspot(self) -> bool:
+        return self.vm.family == "hotspot"
+
+    @property
+    def policy(self) -> str:
+        return (self.vm.policy or "").lower()
+
+    @property
+    def heap_bytes(self) -> int | None:
+        """The limit, or else the size that the heap last had."""
+        return self.vm.max_heap_bytes or (self.evidence.heap.total_bytes if self.evidence.heap else None)
+
+    @cached_property
+    def out_of_memory(self) -> list[tuple[float | None, Incident]]:
+        return [(at, each) for at, each in self.run.readings.incidents if each.kind == "out-of-memory"]
+
+    @cached_property
+    def thrashed(self) -> bool:
+        """Global collections ran back to back in a heap that could grow no more."""
+        row, heap = self.evidence.futile, self.evidence.futile_heap
+        return row.count >= 3 and heap is not None and heap.total_bytes >= 0.9 * (self.heap_bytes or 0)
+
+    @cached_property
+    def exhausted_at(self) -> float | None:
+        """When the Java heap was first seen to be full."""
+        evidence = self.evidence
+        times = [each.first for each in (evidence.failed, *evidence.excessive.values()) if each]
+        times += [evidence.futile.first] if self.thrashed else []
+        times += [at for at, error in self.out_of_memory if at is not None and of_the_heap(error)]
+        return min(times, default=None)
+
+    def say(self, openj9: str, hotspot: str) -> str:
+        return hotspot if self.hotspot else openj9
+
+    def share(self, ms: float) -> float:
+        """Of all pause time, from 0 to 1."""
+        return ms / self.summary.pause_total_ms if self.summary.pause_total_ms else 0
+
+    def cost(self, ms: float) -> str:
+        return f"{units.millis(ms)}, {units.percent(100 * self.share(ms))} of all pause time"
+
+    def time(self, at: float) -> str:
+        return self.run.clock.time(at)
+
+
+def of_the_heap(error: Incident) -> bool:
+    return not any(word in error.title.lower() for word in _NOT_THE_HEAP)
+
+
+def flag_size(size_bytes: float) -> str:
+    """Rounded up to a size that someone would type."""
+    step = max(MIB, 1 << max(0, int(size_bytes).bit_length() - 4))
+    mib = -(-int(size_bytes) // step) * step // MIB
+    return f"{mib // 1024}g" if mib % 1024 == 0 else f"{mib}m"
+
+
+def growth_rate(bytes_per_s: float) -> str:
+    return (
+        f"{units.size(bytes_per_s * 60)}/min"
+        if bytes_per_s * 60 >= MIB
+        else f"{units.size(bytes_per_s * 3600)}/h"
+    )
+
+
+def about(seconds: float) -> str:
+    """A forecast, with no more digits than it deserves."""
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{float(f'{seconds / length:.2g}'):,.0f} {unit}"
+    return f"{max(1, float(f'{seconds:.2g}')):.0f} s"

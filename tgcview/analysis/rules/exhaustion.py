@@ -1,0 +1,83 @@
+"""heap-exhausted: the VM ran out of memory, or all but."""
+
+from tgcview import units
+from tgcview.analysis.finding import Severity
+from tgcview.analysis.rules.case import Case, Result, flag_size, of_the_heap
+from tgcview.events.vm import Incident
+
+
+def check(case: Case) -> Result | None:
+    evidence, errors = case.evidence, case.out_of_memory
+    facts, spans = [], [(at, at) for at, _ in errors if at is not None]
+    if errors:
+        more = f", and {len(errors) - 1:,} more" if len(errors) > 1 else ""
+        paths = dict.fromkeys(path for _, error in errors for path in error.paths)
+        dumps = f" Dumps: {', '.join(list(paths)[:4])}." if paths else ""
+        facts.append(f"{_when(case, *errors[0])}{more}.{dumps}")
+    if case.thrashed and evidence.futile_heap:
+        row, heap = evidence.futile, evidence.futile_heap
+        spans.append(row.span)
+        facts.append(
+            f"From {case.time(row.first)}, {row.count:,} global collections in a row each freed under 10% of the heap,"
+            f" took {units.share(row.total_ms / 1000, row.last - row.first)} of the time and left"
+            f" {units.size(heap.used_bytes)} of {units.size(heap.total_bytes)} in use."
+        )
+    for warning, times in evidence.excessive.items():
+        spans.append(times.span)
+        facts.append(f"The VM warned at {case.time(times.first)}: {warning}.")
+    if evidence.failed:
+        spans.append(evidence.failed.span)
+        facts.append(f"{units.plural(evidence.failed.count, 'allocation')} still failed after a collection.")
+    if not facts:
+        return None
+    span = (min(start for start, _ in spans), max(end for _, end in spans)) if spans else None
+    severity, title = _verdict(case)
+    return Result(severity, title, " ".join(facts), _advice(case), span)
+
+
+def _verdict(case: Case) -> tuple[Severity, str]:
+    evidence, row = case.evidence, case.evidence.futile
+    if case.out_of_memory:
+        return "critical", _when(case, *case.out_of_memory[0])
+    when = case.time(case.exhausted_at or 0)
+    if evidence.excessive:
+        return "critical", f"The heap was full at {when}: the VM reported excessive GC"
+    if evidence.failed:
+        return "critical", f"The heap was full at {when}: an allocation failed"
+    grave = row.count >= 5 and row.total_ms / 1000 >= (row.last - row.first) / 2
+    return "critical" if grave else "warning", f"The heap was full at {when}: global collections freed little"
+
+
+def _when(case: Case, at: float | None, error: Incident) -> str:
+    if at is None:
+        return error.title
+    late_s = at - max((end for _, end in case.run.stretches()), default=at)
+    late = f" ({units.span(late_s)} after the GC log ends)" if late_s > 30 else ""
+    return f"{error.title} {'after' if error.time_s is None else 'at'} {case.time(at)}{late}"
+
+
+def _advice(case: Case) -> str:
+    other = next((error.title.lower() for _, error in case.out_of_memory if not of_the_heap(error)), None)
+    if other and case.exhausted_at is None:
+        return _outside_the_heap(case, other)
+    limit = case.vm.max_heap_bytes
+    larger = f"try -Xmx{flag_size(2 * limit)}" if limit else "raise -Xmx"
+    dump = case.say(
+        "By default, OpenJ9 writes a heap dump at an OutOfMemoryError, which shows what holds the memory.",
+        "-XX:+HeapDumpOnOutOfMemoryError writes a heap dump, which shows what holds the memory.",
+    )
+    return f"If live data kept growing, fix the leak. If the work needs this much, {larger}. {dump}"
+
+
+def _outside_the_heap(case: Case, title: str) -> str:
+    if "exceeds vm limit" in title:
+        return "One array was longer than any heap allows. The error's stack trace shows which code asked for it."
+    if "direct" in title:
+        remedy = "Release direct buffers sooner, or raise -XX:MaxDirectMemorySize."
+    elif "space" in title:
+        remedy = "Look for class loaders that are never released, or raise -XX:MaxMetaspaceSize."
+    elif "thread" in title:
+        remedy = "Look for threads that never end, and check ulimit -u, the container's pids limit and -Xss."
+    else:
+        remedy = "The memory categories show what took it. A smaller -Xmx leaves more native memory."
+    return f"It is not the Java heap that ran out, so a larger -Xmx will not help. {remedy}"

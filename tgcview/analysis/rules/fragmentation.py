@@ -1,0 +1,39 @@
+"""fragmentation: a request does not fit, though there is room in total."""
+
+from tgcview import units
+from tgcview.analysis.evidence import LARGE_BYTES
+from tgcview.analysis.rules.case import Case, Result, flag_size
+
+
+def check(case: Case) -> Result | None:
+    forced, (request, free) = case.evidence.unfit, case.evidence.worst_unfit
+    share = case.share(forced.total_ms)
+    if forced.count < 3 or share < 0.02:
+        return None
+    example = (
+        f"A request for {units.size(request)} did not fit, with {units.size(free)} free in all."
+        if request >= LARGE_BYTES
+        else f"As much as {units.size(free)} was free in all."
+    )
+    return Result(
+        "warning" if share >= 0.1 else "info",
+        f"Fragmentation forced {units.plural(forced.count, 'global collection')}",
+        f"{example} These collections and their compactions took {case.cost(forced.total_ms)}.",
+        f"Split or reuse the large arrays. {_flags(case, request)}",
+        forced.span,
+    )
+
+
+def _flags(case: Case, request: int) -> str:
+    if case.hotspot:
+        return (
+            "Under G1, a larger -XX:G1HeapRegionSize makes fewer of them humongous. A larger -Xmx helps too."
+        )
+    if case.policy in ("balanced", "metronome"):
+        return "Or raise -Xmx."
+    find = f"-Xdump:stack:events=allocation,filter=#{flag_size(request / 2)}" if request >= 1 << 21 else None
+    return (
+        (f"{find} shows who allocates them. " if find else "")
+        + "Or enlarge the large object area (-Xloaminimum0.2), raise -Xmx, or use -Xgcpolicy:balanced,"
+        " which needs no contiguous room for an array."
+    )

@@ -1,0 +1,81 @@
+"""gc-overhead: the share of time that the application stood still."""
+
+from itertools import pairwise
+
+from tgcview import units
+from tgcview.analysis.finding import Severity
+from tgcview.analysis.rules.case import Case, Result, flag_size
+
+_LEVELS: tuple[tuple[float, Severity], ...] = ((50, "critical"), (10, "warning"), (5, "info"))
+_STRETCH_S = 60
+
+
+def enough_data(pause_count: int | None, elapsed_ms: float | None) -> bool:
+    return (pause_count or 0) >= 10 and (elapsed_ms or 0) >= 1000
+
+
+def check(case: Case) -> Result | None:
+    summary = case.summary
+    whole = summary.gc_overhead_percent or 0
+    if not enough_data(summary.pause_count, summary.elapsed_ms) and (summary.pause_total_ms or 0) < 5000:
+        return None
+    overall = (
+        f"{units.plural(summary.pause_count or 0, 'pause')} took {units.millis(summary.pause_total_ms)}"
+        f" of {units.span((summary.elapsed_ms or 0) / 1000)}"
+    )
+    rule = "Under 5% is fine, and over 10% is a concern."
+    for level, severity in _LEVELS:
+        if whole > level:
+            title = f"The application is paused {units.percent(whole)} of the time"
+            return Result(severity, title, f"{overall}. {rule}", _advice(case), case.run.extent())
+        if severity != "info" and (stretch := _worst_stretch(case, level)):
+            start, end, paused_ms = stretch
+            share = units.share(paused_ms / 1000, end - start)
+            return Result(
+                severity,
+                f"The application was paused {share} of the time for {units.span(end - start)}",
+                f"From {case.time(start)} to {case.time(end)}, pauses took {units.millis(paused_ms)}."
+                f" In all, {overall} ({units.percent(whole)}). {rule}",
+                _advice(case),
+                (start, end),
+            )
+    return None
+
+
+def _worst_stretch(case: Case, percent: float) -> tuple[float, float, float] | None:
+    """The one that is furthest above this share, if it is long enough not to be a burst."""
+    totals = case.evidence.paused.points
+    best, excess, first, found = 0.0, 0.0, 0, None
+    for place, ((before, paused), (at, total)) in enumerate(pairwise(totals)):
+        if excess <= 0:
+            excess, first = 0, place
+        excess += (total - paused) / 1000 - (at - before) * percent / 100
+        if excess > best and at - totals[first][0] >= _STRETCH_S:
+            best, found = excess, (totals[first][0], at, total - totals[first][1])
+    return found
+
+
+def _advice(case: Case) -> str:
+    heap, level, limit = case.evidence.heap, case.evidence.floor.level, case.vm.max_heap_bytes
+    if case.exhausted_at is not None:
+        return "The heap was full: see that finding first."
+    if case.share(case.evidence.explicit.total_ms) >= 0.5:
+        return "Most of it is System.gc(): see that finding first."
+    if level and limit and level[1] > 0.4 * limit:
+        return (
+            f"Live data takes {units.share(level[1], limit)} of the heap, which leaves the collector little room."
+            f" Try -Xmx{flag_size(3 * level[1])}."
+        )
+    if heap and limit and heap.total_bytes < limit / 2:
+        return (
+            f"The heap has grown to only {units.size(heap.total_bytes)} of its {units.size(limit)}."
+            f" Start it larger, so that it is collected less often: -Xms{flag_size(limit / 2)}."
+        )
+    rate = case.summary.per_second(case.summary.allocated_bytes)
+    less = f" Or allocate less than {units.rate(rate)}: see the allocation pane." if rate else ""
+    if case.policy == "gencon" and heap and heap.nursery_total_bytes:
+        return (
+            f"A larger nursery is collected less often: try -Xmn{flag_size(2 * heap.nursery_total_bytes)},"
+            f" and add as much to -Xmx.{less}"
+        )
+    return f"A larger heap is collected less often: {f'try -Xmx{flag_size(2 * limit)}' if limit else 'raise -Xmx'}.{less}"

@@ -1,0 +1,49 @@
+"""percolation: scavenges that turn into global collections."""
+
+from tgcview import units
+from tgcview.analysis.rules.case import Case, Result, flag_size
+
+_ADVICE = {
+    "concurrent mark": "This is how a concurrent mark ends when a scavenge comes due first, and needs no action.",
+    "unloading": "Class loaders are made and dropped quickly. Reuse them, or raise"
+    " -Xgc:classUnloadingKickoffThreshold.",
+    "jni": "Native code holds arrays with GetPrimitiveArrayCritical. Hold them for less time.",
+    "rso": "The remembered set overflowed: very many old objects point to young ones. Look for a large old"
+    " structure that is rewritten often.",
+    "maximum number": "The VM was told to do this after a number of scavenges. Drop -Xgc:maxScavengeBeforeGlobal.",
+}
+_HARMLESS = ("concurrent mark", "unloading")
+
+
+def check(case: Case) -> Result | None:
+    reasons = sorted(case.evidence.percolations.items(), key=lambda item: -item[1].total_ms)
+    harmful = [item for item in reasons if not any(word in item[0].lower() for word in _HARMLESS)]
+    for group, share in ((harmful, 0.1), (reasons, 0.25)):
+        if (
+            sum(each.count for _, each in group) >= 3
+            and case.share(sum(e.total_ms for _, e in group)) >= share
+        ):
+            break
+    else:
+        return None
+    count, total_ms = sum(each.count for _, each in reasons), sum(each.total_ms for _, each in reasons)
+    listed = "; ".join(f"{why} ({each.count:,}, {units.millis(each.total_ms)})" for why, each in reasons[:5])
+    return Result(
+        "warning" if group is harmful else "info",
+        f"{count:,} {case.say('scavenges became global', 'young collections became full')} collections: {group[0][0]}",
+        f"They took {case.cost(total_ms)}. By reason: {listed}.",
+        _advice(case, group[0][0].lower()),
+        (min(each.first for _, each in reasons), max(each.last for _, each in reasons)),
+    )
+
+
+def _advice(case: Case, reason: str) -> str:
+    if known := next((advice for word, advice in _ADVICE.items() if word in reason), None):
+        return known
+    if case.exhausted_at is not None:
+        return "The heap was full: see that finding first."
+    heap, limit = case.evidence.heap, case.vm.max_heap_bytes
+    lack = f"{case.say('Tenure', 'The old generation')} had no room for what survived."
+    if heap and limit and heap.total_bytes < 0.9 * limit:
+        return f"{lack} Start the heap at its full size: -Xms{flag_size(limit)}."
+    return f"{lack} {f'Try -Xmx{flag_size(1.5 * limit)}' if limit else 'Raise -Xmx'}, with the same -Xmn."

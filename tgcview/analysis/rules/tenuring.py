@@ -1,0 +1,38 @@
+"""premature-tenuring: much is promoted, and then dies in tenure."""
+
+from tgcview import units
+from tgcview.analysis.rules.case import MIB, Case, Result, flag_size
+
+
+def check(case: Case) -> Result | None:
+    evidence, floor = case.evidence, case.evidence.floor
+    # In a full heap everything is tenured early, and a larger nursery would only make it worse.
+    if not floor.level or not floor.first or case.exhausted_at is not None:
+        return None
+    freed, tenured = evidence.by_last_cycle
+    died = tenured - max(0, floor.level[1] - floor.first[1])
+    if died < max(16 * MIB, tenured / 2, 0.03 * freed) or case.run.tally.copyings < 10:
+        return None
+    young = case.say("nursery", "young generation")
+    return Result(
+        "warning" if died >= 0.1 * freed else "info",
+        f"{units.share(min(died, freed), freed)} of garbage outlives the {young} and dies in {case.say('tenure', 'old space')}",
+        f"By {case.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
+        f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
+        f" Live data was {units.size(floor.level[1])}.",
+        f"Give objects longer to die in the {young}: {_larger(case, floor.level[1])}.",
+        (floor.first[0], floor.level[0]),
+    )
+
+
+def _larger(case: Case, live_bytes: float) -> str:
+    heap, limit = case.evidence.heap, case.vm.max_heap_bytes
+    if case.policy == "g1":
+        return "raise -Xmx or -XX:MaxGCPauseMillis, which lets G1 choose a larger one, and drop any -Xmn"
+    if not heap or not heap.nursery_total_bytes or not limit:
+        return "raise -Xmn, and -Xmx with it"
+    now = heap.nursery_total_bytes
+    wanted = min(4 * now, 0.7 * limit, limit - 2 * live_bytes)
+    if wanted >= 1.5 * now:
+        return f"try -Xmn{flag_size(wanted)} (it is {units.size(now)})"
+    return f"try -Xmn{flag_size(2.5 * now)} -Xmx{flag_size(limit + 1.5 * now)} (it is {units.size(now)} of {units.size(limit)})"

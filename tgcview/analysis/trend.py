@@ -1,0 +1,126 @@
+"""Series of bounded size, and whether one keeps rising."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from itertools import accumulate, groupby, pairwise
+from statistics import median
+from typing import NamedTuple
+
+Point = tuple[float, float]
+"""A place on the timeline, and a value."""
+
+_SLICES = 16
+_GRID = 32
+
+
+class Thinned:
+    """One point for each slice of time. The slices widen as the series grows, and `merge` picks what stays."""
+
+    def __init__(self, merge: Callable[[Point, Point], Point], most: int = 256) -> None:
+        self.points: list[Point] = []
+        self._merge, self._most = merge, most
+        self._origin, self._width_s, self._slice_end = 0.0, 0.01, -math.inf
+
+    def add(self, at: float, value: float) -> None:
+        points = self.points
+        if at < self._slice_end:
+            points[-1] = self._merge(points[-1], (at, value))
+            return
+        if not points:
+            self._origin = at
+        points.append((at, value))
+        while len(self.points) > self._most:
+            self._widen()
+        self._slice_end = self._origin + (self._slice(at) + 1) * self._width_s
+
+    def _slice(self, at: float) -> float:
+        return (at - self._origin) // self._width_s
+
+    def _widen(self) -> None:
+        self._width_s *= 2
+        merged: list[Point] = []
+        for point in self.points:
+            if merged and self._slice(merged[-1][0]) == self._slice(point[0]):
+                merged[-1] = self._merge(merged[-1], point)
+            else:
+                merged.append(point)
+        self.points = merged
+
+
+def lower(one: Point, other: Point) -> Point:
+    return other if other[1] <= one[1] else one
+
+
+def later(_: Point, other: Point) -> Point:
+    return other
+
+
+class Rise(NamedTuple):
+    first: Point
+    last: Point
+    per_s: float
+    factor: float
+    """The level in the last quarter over that in the first."""
+
+    @property
+    def growth(self) -> float:
+        return self.last[1] - self.first[1]
+
+
+def rising(points: Sequence[Point], at_least: int = 4) -> Rise | None:
+    """A steady rise that lasts to the end, over all the points, their last three quarters or their last half."""
+    if len(points) < at_least:
+        return None
+    start, end = points[0][0], points[-1][0]
+    for skipped in (0, 0.25, 0.5):
+        cut = bisect_left(points, (start + skipped * (end - start),))
+        found = _steady(points[cut:]) if len(points) - cut >= at_least else None
+        # The slope of one more tooth of a sawtooth is no news.
+        if found and all(value <= found.last[1] - found.growth / 2 for _, value in points[:cut]):
+            return found
+    return None
+
+
+def _steady(points: Sequence[Point]) -> Rise | None:
+    start, length = points[0][0], points[-1][0] - points[0][0]
+    if length <= 0:
+        return None
+    slices = groupby(points, lambda point: (point[0] - start) * _SLICES // length)
+    troughs = [min(part, key=lambda point: point[1]) for _, part in slices]
+    # Points at both ends alone would make a perfect line out of any two levels.
+    if len({min(3, (at - start) * 4 // length) for at, _ in points}) < 3:
+        return None
+    grid = [_between(troughs, start + length * n / _GRID) for n in range(_GRID + 1)]
+    quarters = [median(grid[n : n + _GRID // 4 + 1]) for n in range(0, _GRID, _GRID // 4)]
+    steps = [after - before for before, after in pairwise(quarters)]
+    mean = sum(steps) / 3
+    highs = list(accumulate(grid, max))
+    fall = max(high - value for high, value in zip(highs, grid, strict=True))
+    if (
+        mean <= 0
+        or min(steps) < mean / 5
+        or steps[-1] < mean / 2
+        or fall > mean
+        or _levelled(highs, mean * 4)
+    ):
+        return None
+    # Most of it was a jump at the start, so the rest is judged by itself.
+    if grid[-1] - grid[0] > 1.5 * mean * 4:
+        return None
+    return Rise(troughs[0], troughs[-1], mean * 4 / length, quarters[-1] / max(quarters[0], 1))
+
+
+def _between(points: Sequence[Point], at: float) -> float:
+    after = bisect_left(points, (at,))
+    if not 0 < after < len(points):
+        return points[min(after, len(points) - 1)][1]
+    (start, low), (end, high) = points[after - 1 : after + 1]
+    return low + (high - low) * (at - start) / (end - start)
+
+
+def _levelled(highs: Sequence[float], growth: float) -> bool:
+    """It ends in a flat stretch, and a longer one than a staircase has between its steps."""
+    flat = [after - before < growth / _GRID / 3 for before, after in pairwise(highs)]
+    spells = [len(list(spell)) for is_flat, spell in groupby(flat) if is_flat]
+    return flat[-1] and spells[-1] > max(3, 1.5 * max(spells[:-1], default=0))
