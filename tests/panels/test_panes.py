@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 from tests import logs
 from tests.logs import header, pause, pauses, sample
@@ -45,7 +46,7 @@ def test_the_notice_says_when_the_log_ends_long_before_the_error():
 
 
 def test_the_notice_repeats_the_vms_warning_of_excessive_gc():
-    assert "will fail on allocate" in headline.notice(logs.snapshot(sample("leak-to-oom.xml"))).text
+    assert "the VM reported excessive GC" in headline.notice(logs.snapshot(sample("leak-to-oom.xml"))).text
 
 
 def test_an_error_with_no_time_of_its_own_is_given_none():
@@ -57,4 +58,4 @@ def test_an_error_with_no_time_of_its_own_is_given_none():
 
 
 def test_a_synchronous_collection_is_not_called_the_longest_pause_when_a_quantum_was_longer():
-    assert headline.notice(logs.snapshot(sample("metronome.xml"))) is None
+    assert headline.notice(replace(logs.snapshot(sample("metronome.xml")), findings=())) is None

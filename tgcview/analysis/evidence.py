@@ -133,10 +133,10 @@ class Evidence:
         self.paused_ms += ms
         self.paused.add(at + ms / 1000, self.paused_ms)
 
-    def add_use(self, at: float, used_bytes: int, *, swept: bool = False) -> None:
+    def add_use(self, at: float, used_bytes: int, *, swept: bool = False, ends_cycle: bool = False) -> None:
         """The heap's use after a collection."""
         floor, cycles = self.floor, self.floor.cycles
-        floor.add(at, used_bytes, ends_cycle=self._cycle_ended, swept=swept)
+        floor.add(at, used_bytes, ends_cycle=ends_cycle or self._cycle_ended, swept=swept)
         self._cycle_ended = False
         if floor.cycles > cycles:
             self.by_last_cycle = (self.freed_bytes, self.tenured_bytes)

@@ -75,6 +75,10 @@ class Case:
     def say(self, openj9: str, hotspot: str) -> str:
         return hotspot if self.hotspot else openj9
 
+    def larger_heap(self, factor: float) -> str:
+        limit = self.vm.max_heap_bytes
+        return f"try -Xmx{flag_size(factor * limit)}" if limit else "raise -Xmx"
+
     def share(self, ms: float) -> float:
         """Of all pause time, from 0 to 1."""
         return ms / self.summary.pause_total_ms if self.summary.pause_total_ms else 0

@@ -2,7 +2,7 @@
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.case import Case, Result, flag_size, of_the_heap
+from tgcview.analysis.rules.case import Case, Result, of_the_heap
 from tgcview.events.vm import Incident
 
 
@@ -60,13 +60,13 @@ def _advice(case: Case) -> str:
     other = next((error.title.lower() for _, error in case.out_of_memory if not of_the_heap(error)), None)
     if other and case.exhausted_at is None:
         return _outside_the_heap(case, other)
-    limit = case.vm.max_heap_bytes
-    larger = f"try -Xmx{flag_size(2 * limit)}" if limit else "raise -Xmx"
     dump = case.say(
         "By default, OpenJ9 writes a heap dump at an OutOfMemoryError, which shows what holds the memory.",
         "-XX:+HeapDumpOnOutOfMemoryError writes a heap dump, which shows what holds the memory.",
     )
-    return f"If live data kept growing, fix the leak. If the work needs this much, {larger}. {dump}"
+    return (
+        f"If live data kept growing, fix the leak. If the work needs this much, {case.larger_heap(2)}. {dump}"
+    )
 
 
 def _outside_the_heap(case: Case, title: str) -> str:

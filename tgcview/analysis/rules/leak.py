@@ -40,7 +40,8 @@ def _confirmed(case: Case, heap_bytes: int) -> Result | None:
         f"Live data grows {rate}{_forecast(case, rise)}"
         if full_at is None
         else f"Live data grew {rate} until the heap was full",
-        f"{_movement(case, rise, heap_bytes)}, confirmed by {units.plural(floor.cycles, 'collection')} of the whole heap.",
+        f"{_movement(case, rise, heap_bytes)}, confirmed by"
+        f" {units.plural(floor.cycles, 'collection')} of the whole heap.",
         f"{_find_it(case)} A larger -Xmx only buys time.{_caveat(case, rise)}",
         (rise.first[0], rise.last[0]),
     )

@@ -96,7 +96,8 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
             " disk under the GC log."
         )
     if pause.cause == "explicit":
-        return f"System.gc() asked for it. {case.say('-Xdisableexplicitgc', '-XX:+DisableExplicitGC')} ignores such calls."
+        flag = case.say("-Xdisableexplicitgc", "-XX:+DisableExplicitGC")
+        return f"System.gc() asked for it. {flag} ignores such calls."
     if case.exhausted_at is not None:
         return "The heap was full: see that finding first."
     if "unloading" in main:
@@ -105,7 +106,7 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
         flag = case.say("", ", or try -XX:+ParallelRefProcEnabled")
         return f"Each reference object is work for the collector. Use fewer of them and no finalizers{flag}."
     if any(collection.compaction for collection in pause.collections) and not case.hotspot:
-        return "Compaction moves all live data. More room (-Xmx) makes it rarer, and -Xgcpolicy:balanced does it in steps."
+        return "Compaction moves all live data. A larger -Xmx makes it rarer; -Xgcpolicy:balanced does it in steps."
     if all(collection.copying for collection in pause.collections):
         return case.say(
             "Much survived at once. -Xgc:concurrentScavenge does most of the copying while the application runs.",

@@ -78,4 +78,4 @@ def _advice(case: Case) -> str:
             f"A larger nursery is collected less often: try -Xmn{flag_size(2 * heap.nursery_total_bytes)},"
             f" and add as much to -Xmx.{less}"
         )
-    return f"A larger heap is collected less often: {f'try -Xmx{flag_size(2 * limit)}' if limit else 'raise -Xmx'}.{less}"
+    return f"A larger heap is collected less often: {case.larger_heap(2)}.{less}"

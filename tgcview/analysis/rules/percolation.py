@@ -46,4 +46,4 @@ def _advice(case: Case, reason: str) -> str:
     lack = f"{case.say('Tenure', 'The old generation')} had no room for what survived."
     if heap and limit and heap.total_bytes < 0.9 * limit:
         return f"{lack} Start the heap at its full size: -Xms{flag_size(limit)}."
-    return f"{lack} {f'Try -Xmx{flag_size(1.5 * limit)}' if limit else 'Raise -Xmx'}, with the same -Xmn."
+    return f"{lack} Keep -Xmn, and {case.larger_heap(1.5)}."

@@ -13,10 +13,10 @@ def check(case: Case) -> Result | None:
     died = tenured - max(0, floor.level[1] - floor.first[1])
     if died < max(16 * MIB, tenured / 2, 0.03 * freed) or case.run.tally.copyings < 10:
         return None
-    young = case.say("nursery", "young generation")
+    young, old = case.say("nursery", "young generation"), case.say("tenure", "old space")
     return Result(
         "warning" if died >= 0.1 * freed else "info",
-        f"{units.share(min(died, freed), freed)} of garbage outlives the {young} and dies in {case.say('tenure', 'old space')}",
+        f"{units.share(min(died, freed), freed)} of garbage outlives the {young} and dies in {old}",
         f"By {case.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
         f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
         f" Live data was {units.size(floor.level[1])}.",
@@ -35,4 +35,4 @@ def _larger(case: Case, live_bytes: float) -> str:
     wanted = min(4 * now, 0.7 * limit, limit - 2 * live_bytes)
     if wanted >= 1.5 * now:
         return f"try -Xmn{flag_size(wanted)} (it is {units.size(now)})"
-    return f"try -Xmn{flag_size(2.5 * now)} -Xmx{flag_size(limit + 1.5 * now)} (it is {units.size(now)} of {units.size(limit)})"
+    return f"try -Xmn{flag_size(2.5 * now)} -Xmx{flag_size(limit + 1.5 * now)} (it is {units.size(now)})"
