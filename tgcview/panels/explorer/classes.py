@@ -73,7 +73,8 @@ def caption(found: Census) -> str:
     total = f"{units.size(latest.total_bytes)} {what}"
     if first is None:
         return f"{total} in {units.plural(latest.total_objects, 'object')}"
-    return f"{total}, {units.change(latest.total_bytes - first.total_bytes)} in {units.span(latest.time_s - first.time_s)}"
+    change = units.change(latest.total_bytes - first.total_bytes)
+    return f"{total}, {change} in {units.span(latest.time_s - first.time_s)}"
 
 
 def table(title: str, rows: Sequence[Row]) -> Table:

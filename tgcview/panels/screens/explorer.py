@@ -62,9 +62,9 @@ class Explorer(Page):
             Canvas(id=name, classes="frame") for name in ("map", "paths", "roots")
         )
         self._heading, self._list = Canvas(id="heading"), Scroller()
-        self._classes = Vertical(self._heading, self._list, id="classes", classes="frame chosen")
+        self._table = Vertical(self._heading, self._list, id="classes", classes="frame chosen")
         self._side = Vertical(self._paths, self._roots, id="side")
-        self._lower = Horizontal(self._classes, self._side, id="lower")
+        self._lower = Horizontal(self._table, self._side, id="lower")
         self._page = "All"
         self._by_growth = False
         self._names: list[str] = []
@@ -90,7 +90,7 @@ class Explorer(Page):
         yield Canvas(id="notice")
 
     def keys(self) -> Sequence[Key]:
-        listed = bool(self._names) and self._classes.display
+        listed = bool(self._names) and self._table.display
         offered = {
             ("esc", "back"): True,
             ("H", "take a histogram"): self.view.snapshot.status.kind == "jvm",
@@ -156,16 +156,16 @@ class Explorer(Page):
         if pages and self._page not in pages:
             self._page = pages[0]
         shown = _PAGES[self._page] if pages else ("classes",)
-        for widget in (self._map, self._classes, self._paths, self._roots):
+        for widget in (self._map, self._table, self._paths, self._roots):
             widget.display = widget.id in shown
         self._side.display = self._paths.display or self._roots.display
-        self._lower.display = self._classes.display or self._side.display
+        self._lower.display = self._table.display or self._side.display
         self._lower.set_class(width < _ROOMY[0], "stacked")
         self.query_one("#tabs").display = bool(pages)
         if pages:
             kinds = len(self._surveys[-1].roots) if height >= 44 else 3
             self._roots.styles.height = min(kinds, 8) + 3 if self._page == "All" else "1fr"
-        if self._classes.display and not self._list.has_focus:
+        if self._table.display and not self._list.has_focus:
             self._list.focus()
 
     def _list_classes(self) -> None:
@@ -178,7 +178,7 @@ class Explorer(Page):
         if census is None or not census.rows:
             self._names, self._list.cursor, heading = [], None, []
             lines = draw(explorer.absence(snapshot).overview, min(width, 76))
-            _title(self._classes, "Heap explorer")
+            _title(self._table, "Heap explorer")
         else:
             rows = classes.by_growth(census.rows) if self._by_growth else census.rows
             self._names = [row.name for row in rows]
@@ -186,7 +186,7 @@ class Explorer(Page):
             header, *lines = classes.draw_rows(rows, width)
             heading = [*self._explanation(census, width), header]
             _title(
-                self._classes,
+                self._table,
                 f"Classes by {'growth' if self._by_growth else 'size'}",
                 classes.caption(census),
             )
