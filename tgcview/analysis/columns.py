@@ -1,4 +1,4 @@
-"""Every pause of a run, in 64 bytes each."""
+"""Every pause of a run, in 80 bytes each."""
 
 import enum
 import math
@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tgcview.events.gc import Pause, Quanta
+from tgcview.events.gc import Pause, Quanta, Work
 
 NAN = math.nan
 _MINOR = frozenset({"scavenge", "scavenger", "partial gc", "young", "mixed"})
-_GLOBAL = frozenset({"global", "global garbage collect", "full"})
+_GLOBAL = frozenset({"global", "global garbage collect", "full", "degenerated"})
 _MAX_LABELS = 65_535
 
 
@@ -41,6 +41,9 @@ class Row(NamedTuple):
     used_before_bytes: float | None
     used_after_bytes: float | None
     total_bytes: float | None
+    pauses: int
+    """More than one for a group of quanta."""
+    total_ms: float
 
 
 def describe(pause: Pause | Quanta) -> tuple[Kind, str]:
@@ -65,7 +68,7 @@ def describe(pause: Pause | Quanta) -> tuple[Kind, str]:
 class Columns:
     """Rows are in time order. An unknown figure is NaN."""
 
-    def __init__(self) -> None:
+    def __init__(self, of_cycles: bool = False) -> None:
         self.at = array("d")
         self.duration_ms = array("d")
         """For a group of metronome quanta, the longest."""
@@ -74,9 +77,9 @@ class Columns:
         self.label = array("H")
         self.allocated_bytes = array("d")
         self.tenured_bytes = array("d")
-        self.used_before_bytes = array("f")
-        self.used_after_bytes = array("f")
-        self.total_bytes = array("f")
+        self.used_before_bytes = array("d")
+        self.used_after_bytes = array("d")
+        self.total_bytes = array("d")
         self.free_bytes = array("f")
         """In tenure, after the pause."""
         self.labels: list[Label] = []
@@ -84,6 +87,8 @@ class Columns:
         self._sorted_ms = array("d")
         self._groups = (array("d"), array("d"), array("d"), array("d"))
         """For each group of quanta: its row, and what it adds to that row's count, length and time to stop."""
+        self.cycles: Columns = self if of_cycles else Columns(of_cycles=True)
+        """The heap around concurrent cycles that free memory outside any pause. These rows are not pauses."""
 
     def __len__(self) -> int:
         return len(self.at)
@@ -100,8 +105,19 @@ class Columns:
         self.time_to_stop_ms.append(pause.safepoint.time_to_stop_ms if pause.safepoint else NAN)
         self.used_before_bytes.append(before.used_bytes if before else NAN)
         self.used_after_bytes.append(after.used_bytes if after else NAN)
-        self.total_bytes.append(after.total_bytes if after else NAN)
+        self.total_bytes.append(after.total_bytes if after and not after.total_is_estimate else NAN)
         self.free_bytes.append(after.old_free_bytes if after else NAN)
+
+    def add_cycle(self, at: float, work: Work) -> None:
+        """Any work may be given: only HotSpot's cycles with heap sizes are kept."""
+        if work.gc_id is not None and work.collections and (cycle := work.collections[-1]).after:
+            self.cycles.add_pause(
+                max([at, *self.cycles.at[-1:]]),
+                Pause(work.time_s, work.collections, cause=work.kickoff_reason),
+                cycle.allocation.total_bytes if cycle.allocation else 0,
+                (cycle.copying and cycle.copying.tenured_bytes) or 0,
+                work.cycles_ended,
+            )
 
     def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None, cycles: tuple[str, ...]) -> None:
         stop_ms = group.max_time_to_stop_ms
@@ -136,7 +152,9 @@ class Columns:
             )
         )
         label = self.labels[self.label[number]]
-        return Row(number, self.at[number], self.duration_ms[number], stop, label, before, after, total)
+        more, more_ms, _ = self.grouped(range(number, number + 1)) or (0, 0, 0)
+        ms = self.duration_ms[number]
+        return Row(number, self.at[number], ms, stop, label, before, after, total, 1 + more, ms + more_ms)
 
     def sorted_ms(self) -> Sequence[float]:
         fresh = self.duration_ms[len(self._sorted_ms) :]

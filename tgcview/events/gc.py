@@ -1,6 +1,17 @@
-"""What a collector did: the content of verbose GC."""
+"""What a collector did: the content of verbose GC, and of HotSpot's GC log."""
 
 from tgcview.events.base import Event, Record
+
+EXPLICIT_CAUSES = frozenset(
+    {"explicit", "System.gc()", "Diagnostic Command", "JvmtiEnv ForceGarbageCollection"}
+)
+"""Somebody asked for the collection. OpenJ9's word is the first; the rest are HotSpot's."""
+
+EVACUATION_FAILURE = "evacuation failure"
+PROMOTION_FAILURE = "promotion failed"
+DEGENERATED = "degenerated cycle"
+ALLOCATION_STALL = "allocation stall"
+"""These four are the warnings of a HotSpot collector that ran out of room."""
 
 
 class Heap(Record, frozen=True):
@@ -20,6 +31,13 @@ class Heap(Record, frozen=True):
     """Known only straight after a sweep; verbose GC calls it micro-fragmented."""
     macro_fragmented_bytes: int | None = None
     remembered_count: int | None = None
+    humongous_bytes: int | None = None
+    """G1's regions for objects of half a region or more. They count as tenure."""
+    metaspace_bytes: int | None = None
+    live_bytes: int | None = None
+    """What a concurrent cycle marked. Unlike what is used after it, this leaves out what came meanwhile."""
+    total_is_estimate: bool = False
+    """ZGC's short log gives only a percentage. The total is then the limit, worked out from that."""
 
     @property
     def old_free_bytes(self) -> int:
@@ -40,6 +58,10 @@ class Allocation(Record, frozen=True):
     discarded_bytes: int | None = None
     top_thread: str | None = None
     top_thread_bytes: int | None = None
+    tlab_refills: int | None = None
+    outside_tlab_count: int | None = None
+    threads: int | None = None
+    """How many allocated."""
 
 
 class Copying(Record, frozen=True):
@@ -56,6 +78,9 @@ class Copying(Record, frozen=True):
     tilt_percent: int | None = None
     aborted: bool = False
     """A scavenge was backed out, which undoes its copies."""
+    age_bytes: tuple[int, ...] = ()
+    """HotSpot's age table: what is in the survivor space afterwards, from age 1 up."""
+    desired_survivor_bytes: int | None = None
 
 
 class Compaction(Record, frozen=True):
@@ -96,7 +121,11 @@ class Collection(Record, frozen=True):
     """One increment of collector work, from gc-start to gc-end."""
 
     type: str
-    """As the VM spells it: scavenge, global, partial gc and so on."""
+    """As the VM spells it: scavenge, global, partial gc and so on.
+
+    HotSpot's pauses are young, mixed, full, degenerated, or a step of a cycle: remark, mark start and so on.
+    Its cycles are concurrent, or concurrent young where they leave the old generation alone.
+    """
     duration_ms: float | None = None
     before: Heap | None = None
     after: Heap | None = None
@@ -119,6 +148,19 @@ class Safepoint(Record, frozen=True):
     mean_idle_ms: float | None = None
     threads: int | None = None
     last_thread: str | None = None
+    operation: str | None = None
+    """HotSpot's name for what the threads were stopped for."""
+    stopped_ms: float | None = None
+    """The whole of the safepoint, with the time to stop."""
+
+
+class Stall(Record, frozen=True):
+    """One thread waited for a concurrent collector while the others ran. It is not a pause."""
+
+    kind: str
+    """allocation or relocation."""
+    thread: str
+    duration_ms: float
 
 
 class Work(Event, frozen=True):
@@ -138,6 +180,11 @@ class Work(Event, frozen=True):
     end_s: float | None = None
     serial: int | None = None
     """The VM's number for the last stanza. It only rises in a VM's lifetime."""
+    gc_id: int | None = None
+    """HotSpot's GC(n), which the pauses of a concurrent cycle share."""
+    stalls: tuple[Stall, ...] = ()
+    other_safepoints: tuple[Safepoint, ...] = ()
+    """Those that held no collection, such as a thread dump. They are not pauses."""
 
 
 class Pause(Work, frozen=True):
@@ -145,7 +192,7 @@ class Pause(Work, frozen=True):
 
     duration_ms: float = 0.0
     cause: str | None = None
-    """allocation failure, explicit, idle, native memory, concurrent kickoff and so on."""
+    """allocation failure, explicit, idle, native memory, concurrent kickoff and so on. HotSpot's are as it spells them."""
     safepoint: Safepoint | None = None
     requested_bytes: int | None = None
     satisfied: bool | None = None
