@@ -4,95 +4,92 @@ import asyncio
 import os
 import signal
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import App, SystemCommand
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.screen import Screen
 
 from tgcview import reports, themes
 from tgcview.analysis import window as windows
 from tgcview.analysis.snapshot import Snapshot, Window
+from tgcview.controls import Controls
 from tgcview.errors import TgcviewError
-from tgcview.events.options import OPTIONS, options_for_key
-from tgcview.panels import about
-from tgcview.panels.catalogue import OVERVIEW, TRACED
-from tgcview.panels.pane import Pane, flag
+from tgcview.events.options import options_for_key
+from tgcview.panels import about, memory
+from tgcview.panels.catalogue import OVERVIEW
+from tgcview.panels.pane import Pane
+from tgcview.panels.screens import keys
 from tgcview.panels.screens.base import Page
 from tgcview.panels.screens.chrome import View
 from tgcview.panels.screens.collections import Collections
+from tgcview.panels.screens.confirm import Confirm
 from tgcview.panels.screens.help import Help
+from tgcview.panels.screens.live import Actions, Jvms, Output
+from tgcview.panels.screens.notices import Notices
 from tgcview.panels.screens.overview import Overview
 from tgcview.panels.screens.pickers import Options, Runs
 from tgcview.panels.screens.zoom import Zoom
 from tgcview.session import Session
-from tgcview.sources.base import Can
+from tgcview.sessions import Sessions
+from tgcview.sources.base import Action, Can
 from tgcview.widgets.blocks import Role
 from tgcview.widgets.line import safe
 from tgcview.widgets.styles import theme_of
 
-SPEEDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32)
+if TYPE_CHECKING:
+    from tgcview.sources.jvm.program import Program
+
 _TICK_S = 0.25
-_REDRAW_S = 0.95
-"""Drawing is most of what the viewer costs, so new data shows once a second; a key shows at once."""
+_REDRAW_S = {False: 0.95, True: 0.7}
+"""Drawing is most of what the viewer costs, so new data shows once a second, or a little sooner from a live
+JVM, which is itself polled. A key shows at once."""
 _FLASH_S = 4.0
 
 
 class Dashboard(App[None]):
     TITLE = "tgcview"
     CSS_PATH = "app.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *(
-            Binding(pane.key, f"trace('{pane.key}')", f"Turn tracing on or off: {pane.title}")
-            for pane in TRACED
-            if pane.key
-        ),
-        Binding("t", "options", "List the trace options"),
-        Binding("c", "collections", "List the collections"),
-        Binding("i", "about", "Show the VM, incidents and skipped input"),
-        Binding("r", "runs", "Choose a run"),
-        Binding("plus,equals_sign", "zoom(0.5)", "Zoom in on time"),
-        Binding("minus,underscore", "zoom(2)", "Zoom out in time"),
-        Binding("left", "pan(-1)", "Go earlier"),
-        Binding("right", "pan(1)", "Go later"),
-        Binding("0", "whole", "Show the whole run"),
-        Binding("space", "freeze", "Freeze or unfreeze the view"),
-        Binding("g", "collect", "Request a global collection"),
-        Binding("greater_than_sign,full_stop", "speed(1)", "Simulate faster"),
-        Binding("less_than_sign,comma", "speed(-1)", "Simulate slower"),
-        Binding("e", "export", "Export an HTML report"),
-        Binding("E", "export_as", "Export a report, choosing format and path"),
-        Binding("T", "next_theme", "Next theme"),
-        Binding("question_mark", "help", "Help"),
-        Binding("q,ctrl+c", "quit", "Quit"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.BINDINGS]
 
-    def __init__(self, session: Session, palette: themes.Palette, run_number: int | None = None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        palette: themes.Palette,
+        run_number: int | None = None,
+        *,
+        program: "Program | None" = None,
+        keep_open: bool = False,
+    ) -> None:
+        """With `keep_open`, as for a recording, the session goes on while another JVM is looked at."""
         # Textual takes even an empty NO_COLOR as set, and only its ANSI mode then writes no colour at all.
         plain = bool(os.environ.get("NO_COLOR") or os.environ.pop("NO_COLOR", ""))
         super().__init__(ansi_color=plain or None)
         self.animation_level = "none"
-        self.session = session
         self.overview = Overview()
         self.written: list[Path] = []
-        can = session.source.can
-        keys = (("g", "collect"),) * (Can.COLLECT in can) + (("< >", "speed"),) * (Can.SET_SPEED in can)
-        self.view = View(Snapshot(session.status), traceable=session.source.traceable, keys=keys)
-        self._run: int | None = None
+        self.sessions = Sessions(session, keep_open or program is not None)
+        self._program = program
         self._run_number = run_number
-        self._window = Window()
-        self._frozen_at: float | None = None
-        self._asked: dict[str, bool] = {}
-        self._seen: object = None
         self._redraw_at = self._flash_until = self._eager_until = 0.0
+        self._turn_to(session)
         self._palettes = [] if plain else themes.all_with(palette)
         for each in self._palettes:
             self.register_theme(theme_of(each))
         self.theme = "ansi-dark" if plain else palette.name
+
+    def _turn_to(self, session: Session) -> None:
+        self.session = session
+        self.view = View(Snapshot(session.status))
+        self._controls, self._notices = Controls(session), Notices()
+        self._run: int | None = None
+        self._window = Window()
+        self._frozen_at: float | None = None
+        self._seen: object = None
 
     def get_default_screen(self) -> Screen[None]:
         return self.overview
@@ -101,12 +98,15 @@ class Dashboard(App[None]):
         return {f"role-{name}": "ansi_default" for name in themes.COLORS}
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for binding in self.BINDINGS:
-            assert isinstance(binding, Binding)
+        for binding in keys.BINDINGS:
             key = self.get_key_display(replace(binding, key=binding.key.partition(",")[0]))
             yield SystemCommand(binding.description, f"key {key}", partial(self.run_action, binding.action))
         for pane in OVERVIEW:
-            yield SystemCommand(f"Open pane: {pane.title}", "with its detail", partial(self._open_pane, pane))
+            yield SystemCommand(
+                f"Open pane: {pane.of(self.view.snapshot).title}",
+                "with its detail",
+                partial(self._open_pane, pane),
+            )
         for palette in self._palettes:
             yield SystemCommand(
                 f"Theme: {palette.name}", "change the colours", partial(setattr, self, "theme", palette.name)
@@ -117,7 +117,7 @@ class Dashboard(App[None]):
         self.set_interval(_TICK_S, self._tick)
         if not self.is_headless:
             # Leave by the usual way, which gives the terminal back in order.
-            for number in (signal.SIGTERM, signal.SIGHUP):
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(
                     number, partial(self.exit, return_code=128 + number)
                 )
@@ -129,6 +129,10 @@ class Dashboard(App[None]):
         now, status = time.monotonic(), self.session.status
         if self.view.flash and now > self._flash_until:
             self._show(flash=None)
+        if self.view.notices and self.view.notices != (
+            notices := self._notices.shown(self.view.snapshot, now)
+        ):
+            self._show(notices=notices)
         if self.view.frozen:
             if status != self.view.snapshot.status:
                 self._show(snapshot=replace(self.view.snapshot, status=status))
@@ -149,11 +153,14 @@ class Dashboard(App[None]):
             else:
                 self._run = snapshot.runs[number - 1].key
                 snapshot = self.session.snapshot(self._run, window)
-        self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S)
-        self._asked = {
-            name: on for name, on in self._asked.items() if on != (name in (snapshot.enabled or ()))
-        }
-        self._show(snapshot=snapshot)
+        self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S[snapshot.status.kind == "jvm"])
+        self._controls.saw(snapshot)
+        self._show(
+            snapshot=snapshot,
+            notices=self._notices.shown(snapshot, time.monotonic()),
+            traceable=self.session.source.traceable,
+            keys=(("o", "output"),) * bool(self._program) + self._controls.keys(),
+        )
 
     def _show(self, **changes: Any) -> None:
         self.view = replace(self.view, **changes)
@@ -174,41 +181,75 @@ class Dashboard(App[None]):
         self.overview.choose(pane)
         self._open(Zoom(self.view, pane, self.overview.choose))
 
-    def _able(self, what: Can, otherwise: str) -> bool:
-        if what not in self.session.source.can:
-            self._flash(otherwise, "warning")
-        elif self.session.status.state != "running":
-            self._flash("The VM has stopped. Its data is still here, and e exports it.", "warning")
-        else:
-            return True
-        return False
+    def _answer(self, command: Callable[[], str | None]) -> None:
+        try:
+            if words := command():
+                self._flash(words)
+        except TgcviewError as error:
+            self._flash(str(error), "warning")
+        self._show(hidden=self._controls.hidden)
 
     def action_trace(self, key: str) -> None:
         self._switch(options_for_key(key))
 
     def _switch(self, names: Sequence[str]) -> None:
-        if not self.view.traceable and (key := OPTIONS[names[0]].key):
-            self._show(hidden=self.view.hidden ^ frozenset(options_for_key(key)))
-        elif self.view.traceable and not self.view.traceable.issuperset(names):
-            self._flash(f"This VM does not have {flag(*names)}.", "warning")
-        elif self._able(Can.SET_TRACE, f"A log cannot be traced further. Start the JVM with {flag(*names)}."):
-            enabled = self.view.snapshot.enabled
-            on = not any(self._asked.get(name, enabled is None or name in enabled) for name in names)
-            self._asked |= dict.fromkeys(names, on)
-            self.session.source.set_trace(dict.fromkeys(names, on))
-            self._flash(f"{flag(*names)} is {'on' if on else 'off'}")
+        self._answer(partial(self._controls.switch, names, self.view.snapshot))
 
     def action_collect(self) -> None:
-        if self._able(Can.COLLECT, "A log cannot be asked for a collection."):
-            self.session.source.collect()
-            self._flash("Asked the VM for a global collection")
+        if Can.COLLECT in self.session.source.can:
+            self._answer(self._controls.collect)
+        else:
+            self.action_act("collect")
 
     def action_speed(self, step: int) -> None:
-        if self._able(Can.SET_SPEED, "Only the simulated VM has a speed."):
-            now = self.session.source.speed or SPEEDS[-1]
-            speed = next((each for each in SPEEDS[::step] if (each - now) * step > 0), now)
-            self.session.source.set_speed(speed)
-            self._flash(f"Speed ×{speed:g}, or as near as this machine can manage")
+        self._answer(partial(self._controls.change_speed, step))
+
+    def action_actions(self) -> None:
+        if actions := self.session.source.actions:
+            self._open(Actions(self.view, actions, self.action_act))
+        else:
+            self._answer(self._controls.refuse_actions)
+
+    def action_act(self, name: str) -> None:
+        def ask() -> None:
+            action = self._controls.action(name)
+            self.push_screen(Confirm(f"{action.title}?", action.cost, "go ahead", partial(self._act, action)))
+
+        self._answer(ask)
+
+    def _act(self, action: Action) -> None:
+        if self.view.frozen:
+            self.action_freeze()
+        self._answer(partial(self._controls.act, action))
+        if action.name == "memory" and self.screen is self.overview:
+            self.overview.choose(memory.PANE)
+
+    def action_dismiss_notices(self) -> None:
+        self._notices.dismiss()
+        self._show(notices=())
+
+    def action_jvms(self) -> None:
+        from tgcview.sources.jvm.listing import listing
+
+        self._open(Jvms(self.view, listing, lambda pid: self._answer(partial(self._watch, pid))))
+
+    def _watch(self, pid: int) -> str:
+        if (session := self.sessions.of_jvm(pid)) is not self.session:
+            self._turn_to(session)
+            self._look()
+        return f"Watching {session.source.name}"
+
+    def action_output(self) -> None:
+        if self._program:
+            self._open(Output(self.view, self._program.lines))
+        else:
+            self._flash("Only a program started with tgcview run has its output here.", "warning")
+
+    async def action_quit(self) -> None:
+        if not (self._program and self._program.running):
+            self.exit()
+        elif not isinstance(self.screen, Confirm):
+            self.push_screen(Confirm("Quit, and end the program?", self._program.ending, "end it", self.exit))
 
     def action_freeze(self) -> None:
         frozen, extent = not self.view.frozen, self.view.snapshot.extent

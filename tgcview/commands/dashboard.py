@@ -1,10 +1,11 @@
 """`tgcview [SOURCE...]`."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,15 +13,20 @@ from tgcview import __version__
 from tgcview.commands.common import NOT_PIPED, SETTINGS, source_options
 from tgcview.errors import TgcviewError
 
+if TYPE_CHECKING:
+    from tgcview.app import Dashboard
 
-@click.command(context_settings=SETTINGS)
-@source_options
-@click.option(
+theme_option = click.option(
     "--theme",
     envvar="TGCVIEW_THEME",
     metavar="NAME",
     help="dark, light, high-contrast, colour-blind or a .toml file.",
 )
+
+
+@click.command(context_settings=SETTINGS)
+@source_options
+@theme_option
 @click.version_option(__version__, prog_name="tgcview")
 @click.pass_obj
 def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> None:
@@ -29,9 +35,16 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
     \b
       tgcview                            a simulated VM, live
       tgcview sim:leak -- -Xmx128m       another workload, with OpenJ9's options
-      tgcview gc.xml gc.tgc javacore*    OpenJ9 logs, traces and javacores, or their folder
+      tgcview ps                         the JVMs on this machine
+      tgcview 4711                       a live JVM, by its pid
+      tgcview run -- java -jar app.jar   start a JVM with tracing on, and watch it
+      tgcview gc.xml gc.tgc javacore*    logs, traces, javacores and recordings, or their folder
       kubectl logs -f pod | tgcview -    standard input
-      tgcview report gc.xml -o gc.html   a report, with no terminal (see report --help)
+      tgcview report gc.xml -o gc.html   a report, with no terminal
+      tgcview compare old.log new.log    two runs side by side
+      tgcview serve 4711                 metrics for Prometheus
+
+    Each command has its own --help.
 
     Workloads: service, steady, leak, warmup, midlife, fragment, explicit, batch.
     """
@@ -41,20 +54,33 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
     palette = themes.load(theme or themes.DEFAULT)
     request = Request(**asked, vm_options=vm_options)
     session = request.session(live=True)
-    with closing(session), _terminal(piped="-" in request.sources):
+    with closing(session), terminal(piped="-" in request.sources):
         from tgcview.app import Dashboard
 
-        app = Dashboard(session, palette, request.run)
-        app.run()
-    for path in app.written:
-        click.echo(f"Wrote {path}")
-    if session.status.error:
-        raise TgcviewError(session.status.error)
+        app = Dashboard(session, palette, request.run, keep_open=request.record is not None)
+        parting_words = show(app)
+    for words in parting_words:
+        click.echo(words)
+    if app.session.status.error:
+        raise TgcviewError(app.session.status.error)
     sys.exit(app.return_code)
 
 
+def show(app: "Dashboard") -> list[str]:
+    """Runs it and lets go of its sources. Gives what to print once the terminal is back."""
+    from tgcview.widgets.line import safe
+
+    try:
+        app.run()
+    finally:
+        # A hang-up comes twice, from the terminal and from the shell, and a JVM has to be put back.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        problems = app.sessions.close()
+    return [*(f"Wrote {path}" for path in app.written), *(f"tgcview: {safe(text)}" for text in problems)]
+
+
 @contextmanager
-def _terminal(piped: bool) -> Iterator[None]:
+def terminal(piped: bool) -> Iterator[None]:
     """Textual draws on standard error and reads keys from standard input, wherever those were sent."""
     if piped and os.isatty(0):
         raise TgcviewError(NOT_PIPED)

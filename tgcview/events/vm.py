@@ -31,6 +31,8 @@ class VmInfo(Event, frozen=True):
     pid: int | None = None
     started_s: float | None = None
     """When a live JVM's process began, which may be long before the first thing seen of it."""
+    clock: Literal["uptime", "none"] | None = None
+    """A HotSpot log without the wall clock counts time_s from the JVM's start; with no time, one for each GC(n)."""
 
 
 class HeapSample(Event, frozen=True):
@@ -94,6 +96,23 @@ class Notice(Reading, frozen=True):
 
     text: str
     warning: bool = True
+
+
+class RunningJvm(Record, frozen=True):
+    """One row of `tgcview ps`. Its fields are those of the JSON."""
+
+    pid: int
+    user: str
+    family: Literal["openj9", "hotspot"]
+    main: str | None
+    arguments: str
+    """The program's own, with secrets masked."""
+    uptime_s: float
+    cpu_percent: float | None
+    """As top counts it: 100 for each busy core."""
+    rss_bytes: int
+    max_heap_bytes: int | None
+    container: bool
 
 
 class TraceState(Event, frozen=True):

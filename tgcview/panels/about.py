@@ -3,6 +3,7 @@
 from tgcview import units
 from tgcview.analysis.readings import MAX_INCIDENTS
 from tgcview.analysis.snapshot import RunSummary, Snapshot
+from tgcview.events.vm import Notice
 from tgcview.panels.pane import Pane, figures
 from tgcview.widgets.blocks import Block, Content, Note, Table, Verbatim
 
@@ -16,6 +17,8 @@ def build(snapshot: Snapshot) -> Content:
         blocks.append(
             figures(
                 ("VM", f"{vm.family} {vm.version or ''}".strip()),
+                ("pid", str(vm.pid or units.ABSENT)),
+                ("started", units.ABSENT if vm.started_s is None else snapshot.clock.stamp(vm.started_s)),
                 ("policy", policy(snapshot) or units.ABSENT),
                 ("heap limit", units.size(vm.max_heap_bytes)),
                 ("initial heap", units.size(vm.initial_heap_bytes)),
@@ -23,6 +26,9 @@ def build(snapshot: Snapshot) -> Content:
                 ("to", (summary.end or units.ABSENT).replace("T", " ")),
             )
         )
+    for notice in {notice.text: notice for notice in snapshot.readings_of(Notice)}.values():
+        text = f"{'▲' if notice.warning else '●'} {snapshot.clock.time(notice.time_s)} {notice.text}"
+        blocks.append(Note(text, "warning" if notice.warning else "text"))
     incidents = [
         (f"run {number}  " if len(snapshot.runs) > 1 else "")
         + ("after " if incident.time_s is None and at else "")

@@ -48,7 +48,7 @@ def pane_of(option: str) -> Pane:
 def with_data(snapshot: Snapshot) -> list[Pane]:
     """The overview's panes, and those of other options that have records."""
     return [
-        *OVERVIEW,
+        *(pane.of(snapshot) for pane in OVERVIEW),
         *(pane_of(name) for name in OPTIONS if name in snapshot.tally.traces and not OPTIONS[name].key),
     ]
 

@@ -5,6 +5,9 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels.pane import Pane, figures, history
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Role, nothing
 
+_THROTTLED_PERCENT = 25
+_NEARLY_FULL = 0.9
+
 
 def build(snapshot: Snapshot) -> Content:
     if snapshot.process:
@@ -40,15 +43,11 @@ def _process(snapshot: Snapshot) -> Content:
         sample.system_cpu_percent for sample in snapshot.process if sample.system_cpu_percent is not None
     ]
     loads: list[tuple[str, list[float], Role]] = [("process", own, "first"), ("system", system, "second")]
+    gauges = [
+        Bar(name, values[-1], units.percent(values[-1]), role, 100) for name, values, role in loads if values
+    ]
     overview: list[Block] = [
-        Bars(
-            "",
-            [
-                Bar(name, values[-1], units.percent(values[-1]), role, 100)
-                for name, values, role in loads
-                if values
-            ],
-        ),
+        Bars("", [*gauges, *_against_the_limits(snapshot)]),
         figures(
             ("resident", units.size(latest.rss_bytes)),
             ("virtual", units.size(latest.virtual_bytes)),
@@ -65,21 +64,64 @@ def _process(snapshot: Snapshot) -> Content:
             units.size,
         ),
     ]
-    if snapshot.status.kind == "simulated":
+    detail += _container(snapshot, recent)
+    if snapshot.simulated:
         detail.append(
             Note(
                 "These are real readings of the process that runs the simulation, not of the heap that it models."
             )
         )
-    return Content(overview, detail, caption="private is virtual less shared")
+    return Content(
+        overview, detail, caption=f"private is {'virtual' if snapshot.simulated else 'resident'} less shared"
+    )
+
+
+def _against_the_limits(snapshot: Snapshot) -> list[Bar]:
+    latest, vm, bars = snapshot.process[-1], snapshot.vm, []
+    if vm and vm.container_cpus and vm.cpus and latest.cpu_percent is not None:
+        busy = latest.cpu_percent * vm.cpus / 100
+        bars.append(Bar("CPU limit", busy, f"{busy:.2f} / {vm.container_cpus:g}", "first", vm.container_cpus))
+    if (throttled := latest.throttled_percent) is not None:
+        role: Role = "critical" if throttled >= _THROTTLED_PERCENT else "third"
+        bars.append(
+            Bar("throttled", throttled, "▲ " * (role == "critical") + units.percent(throttled), role, 100)
+        )
+    if vm and (limit := vm.container_limit_bytes) and (used := latest.container_used_bytes) is not None:
+        role = "critical" if used >= _NEARLY_FULL * limit else "third"
+        text = "▲ " * (role == "critical") + f"{units.size(used)} / {units.size(limit)}"
+        bars.append(Bar("container", used, text, role, limit))
+    return bars
+
+
+def _container(snapshot: Snapshot, recent: str) -> list[Block]:
+    samples, vm = snapshot.process[-120:], snapshot.vm
+    limit = vm.container_limit_bytes if vm else None
+    return [
+        history(
+            f"CPU periods throttled, {recent}",
+            [s.throttled_percent for s in samples],
+            units.percent,
+            "third",
+            100,
+        ),
+        history(
+            f"Container memory, {recent}",
+            [s.container_used_bytes for s in samples],
+            units.size,
+            "third",
+            limit,
+        ),
+    ]
 
 
 PANE = Pane(
     "cpu",
     "CPU",
     build,
-    "Loads are shares of all the machine's CPUs. Resident is the memory that the process holds in RAM; private is"
-    " its virtual size less shared pages, so it can be larger. A log has none of these, and shows the time of the"
+    "Loads are shares of all the machine's CPUs. Resident is the memory that the process holds in RAM, and private"
+    " leaves out shared pages. In a container with limits, throttled is the share of CPU periods in which it was"
+    " made to wait, which lengthens pauses; container is its memory less the file cache that can be dropped, and"
+    " at the limit the kernel kills the JVM. A log has none of these, and shows the time of the"
     " GC threads instead: much system time means paging, and fewer busy CPUs than GC threads means that they"
     " waited for work or for a CPU.",
 )

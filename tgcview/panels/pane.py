@@ -18,22 +18,35 @@ class Pane:
     key: str | None = None
     options: tuple[str, ...] = ()
     """The trace options behind it."""
+    hotspot: "Pane | None" = None
+    """What stands in for it when the VM is HotSpot."""
+
+    def of(self, snapshot: Snapshot) -> "Pane":
+        return self.hotspot if self.hotspot and snapshot.vm and snapshot.vm.family == "hotspot" else self
 
     @property
     def heading(self) -> str:
         return f"{self.key} {self.title}" if self.key else self.title
 
     def is_off(self, snapshot: Snapshot) -> bool:
-        return (
-            bool(self.options) and snapshot.enabled is not None and snapshot.enabled.isdisjoint(self.options)
-        )
+        """A real JVM's counters and verbose GC fill a pane whatever its trace options are."""
+        if not self.options or snapshot.enabled is None or not snapshot.simulated:
+            return False
+        return snapshot.enabled.isdisjoint(self.options)
 
     def content(self, snapshot: Snapshot) -> Content:
+        policy = snapshot.vm.policy if snapshot.vm else None
+        for name in () if self.key else self.options:
+            if policy and policy not in OPTIONS[name].policies and name not in snapshot.tally.traces:
+                return nothing(
+                    f"{flag(name)} does not apply to the {policy} policy.",
+                    f"It prints under {', '.join(OPTIONS[name].policies)}." if OPTIONS[name].policies else "",
+                )
         if self.is_off(snapshot):
             return nothing(
-                "off", f"Key {self.key} turns it on" if self.key else f"It needs {flag(*self.options)}"
+                "off", f"Key {self.key} turns it on" if self.key else "Space turns it on, in the list under t"
             )
-        content = self.build(snapshot)
+        content = self.of(snapshot).build(snapshot)
         if self.options and snapshot.tally_is_partial:
             note = Note(
                 f"From the last {units.span(snapshot.tally_s)} of the window. Zoom in to see earlier detail."
@@ -52,11 +65,15 @@ def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
     options = tuple(name for name in options if policy is None or policy in OPTIONS[name].policies)
     if not options:
         return f"Under the {policy} policy, -Xtgc has nothing to add here."
-    if snapshot.enabled is not None:
+    if options == ("sizeClasses",) and not snapshot.simulated:
+        return "Only the simulated VM has it: a real JVM does not start with it."
+    if snapshot.enabled is not None and (snapshot.simulated or snapshot.enabled.intersection(options)):
         return "It fills as collections happen."
     if snapshot.vm and any(
         name.lower() in a.lower() for a in snapshot.vm.arguments if "-Xtgc" in a for name in options
     ):
+        if snapshot.status.kind == "jvm":
+            return f"The JVM runs with {flag(options[0])}. It fills as that prints, if it prints to a file."
         return f"The JVM ran with {flag(options[0])}: give that output too{gives and f', for {gives}'}."
     return f"Start the JVM with {flag(*options)}{gives and f' for {gives}'}."
 

@@ -28,6 +28,7 @@ class Page(Screen[None]):
     def compose(self) -> ComposeResult:
         yield Canvas(id="header", classes="bar")
         yield from self.body()
+        yield Canvas(id="banner")
         yield Canvas(id="footer", classes="bar")
 
     def body(self) -> ComposeResult:
@@ -52,6 +53,9 @@ class Page(Screen[None]):
         self.update()
         self.query_one("#header", Canvas).paint(lambda width, _: [chrome.header(view, width)])
         self.query_one("#notice", Canvas).paint(lambda width, _: [chrome.notice(view, width)])
+        banner = self.query_one("#banner", Canvas)
+        banner.styles.height = len(chrome.banner(view, self.app.size.width))
+        banner.paint(lambda width, _: chrome.banner(view, width))
         self.query_one("#footer", Canvas).paint(lambda width, _: [chrome.footer(self.keys(), width)])
 
 

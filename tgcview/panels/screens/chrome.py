@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.options import MAIN_OPTIONS
+from tgcview.events.vm import Notice
 from tgcview.panels import headline
 from tgcview.widgets.bars import bar
-from tgcview.widgets.line import Line, length, safe, spread
+from tgcview.widgets.line import Line, Piece, length, safe, spread, wrap
 
 Key = tuple[str, str]
+_ENDS = {"simulated": "stopped", "jvm": "exited"}
+_NOTICE_LINES = 5
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,13 @@ class View:
     """Those that this source adds."""
     flash: Line | None = None
     """The answer to the last key, for a few seconds."""
+    notices: tuple[Notice, ...] = ()
+    """Those that are new, until the user has had time to read them."""
 
 
 def header(view: View, width: int) -> Line:
     snapshot = view.snapshot
-    label = "window" if snapshot.zoomed else "covers" if snapshot.status.kind == "log" else "up"
+    label = "window" if snapshot.zoomed else "up" if snapshot.status.kind == "simulated" else "covers"
     numbers = list(headline.key_figures(snapshot.summary, label).items)
     names, state, gap = [safe(name) for name in headline.identity(snapshot)], _state(view), "   "
     while True:
@@ -56,11 +61,11 @@ def _state(view: View) -> Line:
     if view.frozen:
         return [("‖ frozen ", "warning")]
     if status.state == "ended":
-        return [("■ stopped " if status.kind == "simulated" else "■ end of input ", "warning")]
+        return [(f"■ {_ENDS.get(status.kind, 'end of input')} ", "warning")]
     if status.progress is not None:
         return [("◌ loading ", "warning")]
     speed = f" ×{status.speed:g}" if status.speed not in (None, 1) else ""
-    return [("● following " if status.kind == "log" else f"● live{speed} ", "good")]
+    return [("● following " if status.kind in ("log", "recording") else f"● live{speed} ", "good")]
 
 
 def notice(view: View, width: int) -> Line:
@@ -81,22 +86,35 @@ def notice(view: View, width: int) -> Line:
         hints.append(("t", units.plural(more, "more trace")))
     if snapshot.status.error or any(run.incidents for run in snapshot.runs):
         hints.append(("i", "more"))
+    elif warnings := {notice.text for notice in snapshot.readings_of(Notice) if notice.warning}:
+        hints.append(("i", units.plural(len(warnings), "notice")))
     elif snapshot.skipped_lines:
         hints.append(("i", f"{units.plural(snapshot.skipped_lines, 'line')} skipped"))
     if snapshot.zoomed and not view.frozen:
         hints.append(("0", "whole run"))
-    return spread([(f" {safe(found.text)}", found.role)] if found else [], _keys(hints), width)
+    return spread([(f" {safe(found.text)}", found.role)] if found else [], key_line(hints), width)
+
+
+def banner(view: View, width: int) -> list[Line]:
+    """Notices hold remedies, so they are wrapped and not cut."""
+    lines: list[Line] = []
+    for each in reversed(view.notices):
+        mark: Piece = (" ▲ ", "warning") if each.warning else (" ● ", "good")
+        rows = wrap(each.text, width - 4)[:_NOTICE_LINES]
+        if len(lines) + len(rows) <= _NOTICE_LINES:
+            lines[:0] = [[("   ", "text") if n else mark, (row, "strong")] for n, row in enumerate(rows)]
+    return lines
 
 
 def footer(keys: Sequence[Key], width: int) -> Line:
     """Keys go from the right where there is no room, but help and quit stay."""
     shown, last = list(keys), [("?", "help"), ("q", "quit")]
-    while shown and length(_keys([*shown, *last])) > width:
+    while shown and length(key_line([*shown, *last])) > width:
         shown.pop()
-    return _keys([*shown, *last])
+    return key_line([*shown, *last])
 
 
-def _keys(keys: Sequence[Key]) -> Line:
+def key_line(keys: Sequence[Key]) -> Line:
     line: Line = []
     for key, meaning in keys:
         line += [(f" {key}", "accent"), (f" {meaning} ", "muted")]

@@ -7,25 +7,10 @@ from textual.binding import Binding, BindingType
 
 from tgcview.panels.screens.base import Sheet
 from tgcview.panels.screens.chrome import Key, View
+from tgcview.panels.screens.keys import HELP
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, fit
-
-KEYS = (
-    ("tab enter esc", "Go to the next pane, open it with its detail, go back"),
-    ("1 to 6", "Turn a trace option on or off; for a log, hide or show it"),
-    ("t", "Every trace option, and the panes of those beyond the six"),
-    ("c", "Every collection: sort them, open one"),
-    ("+ - ← → 0", "Zoom in, zoom out, earlier, later, the whole run"),
-    ("space", "Freeze the view while collection goes on"),
-    ("e  E", "Write an HTML report here; choose its format and path"),
-    ("i  r", "The VM, its incidents and skipped input; choose a run"),
-    ("g", "Ask the simulated VM for a global collection"),
-    ("<  >", "Run the simulated VM slower or faster"),
-    ("T", "The next theme"),
-    ("ctrl+p", "Find any command by name"),
-    ("?  q", "This help; quit"),
-)
 
 
 class Help(Sheet):
@@ -44,8 +29,8 @@ class Help(Sheet):
         lines: list[Line] = [
             [(title, "accent")],
             *draw([Note(text, "text")], min(96, self.lines.width)),
-            [],
-            [("Keys", "accent")],
         ]
-        lines += [[(fit(keys, 15), "strong"), (meaning, "text")] for keys, meaning in KEYS]
+        for group, rows in HELP.items():
+            lines += [[], [(f"Keys: {group.lower()}", "accent")]]
+            lines += [[(fit(keys, 15), "strong"), (meaning, "text")] for keys, meaning in rows]
         self.lines.show(len(lines), lines.__getitem__)

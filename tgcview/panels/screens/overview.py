@@ -32,6 +32,10 @@ _SHORT = {
     "Free list": "Free",
     "Exclusive access": "Stop",
     "Memory categories": "Memory",
+    "Young generation": "Young",
+    "Old generation": "Old",
+    "Full GC": "Full",
+    "Safepoints": "Stop",
 }
 
 
@@ -39,11 +43,13 @@ class PaneView(Canvas):
     def __init__(self, pane: Pane) -> None:
         super().__init__(id=pane.name, classes="frame")
         self.pane = pane
-        self.border_title = pane.heading
+        self.border_title = self._heading = pane.heading
         self._legend: Line = []
 
     def show(self, view: View) -> None:
         content = content_of(self.pane, view)
+        if (heading := self.pane.of(view.snapshot).heading) != self._heading:
+            self.border_title = self._heading = heading
         self.set_class(content.empty, "empty")
         self.paint(partial(self._lines_of, content))
 
@@ -72,6 +78,7 @@ class Overview(Page):
         Binding("tab,down", "step(1)"),
         Binding("shift+tab,up", "step(-1)"),
         Binding("enter", "zoom"),
+        Binding("escape", "app.dismiss_notices"),
     ]
 
     def __init__(self) -> None:
@@ -91,17 +98,26 @@ class Overview(Page):
         yield Grid(*(self._panes[pane] for pane in _LOWER), id="panes")
 
     def keys(self) -> Sequence[Key]:
-        first = [
+        """The most useful first, as a narrow footer drops them from the end."""
+        own, live = self.view.keys, self.view.snapshot.status.kind == "jvm"
+        return [
+            *([("esc", "dismiss")] if self.view.notices else []),
             ("tab", "panes"),
             ("enter", "zoom"),
+            *(own if live else ()),
             ("1-6", "trace" if self.view.traceable else "hide"),
             ("c", "collections"),
             ("e", "export"),
+            ("t", "options"),
+            ("p", "JVMs"),
+            ("space", "freeze"),
+            *(() if live else own),
+            ("+ - ← →", "time"),
         ]
-        return [*first, ("t", "all options"), ("space", "freeze"), ("+ - ← →", "time"), *self.view.keys]
 
     def update(self) -> None:
-        self.topic = (self.chosen.title, self.chosen.help)
+        chosen = self.chosen.of(self.view.snapshot)
+        self.topic = (chosen.title, chosen.help)
         if self._undecided and len(self._pages) > 1 and self.view.snapshot.status.kind == "log":
             # Input such as a javacore fills none of the first page.
             filled = [pane for pane in _LOWER if not pane.content(self.view.snapshot).empty]
@@ -164,11 +180,9 @@ class Overview(Page):
             line: Line = []
             self._tab_ends = []
             for pane in _LOWER:
-                name = (
-                    pane.heading.replace(pane.title, _SHORT.get(pane.title, pane.title))
-                    if short
-                    else pane.heading
-                )
+                shown = pane.of(self.view.snapshot)
+                title = _SHORT.get(shown.title, shown.title) if short else shown.title
+                name = shown.heading.replace(shown.title, title)
                 line.append((f"[{name}]", "accent") if pane in self._page else (f" {name} ", "muted"))
                 self._tab_ends.append(length(line))
             if length(line) <= width:

@@ -26,7 +26,7 @@ class Options(Sheet):
     topic = (
         "Trace options",
         "Every -Xtgc option: whether it is on or has records in this input, what it costs, and the policies under"
-        " which it prints. Enter opens its pane. Space turns it on or off where the source allows that; a real JVM"
+        " which it prints. Enter opens its pane. Space turns it on or off where the source allows that; a real OpenJ9"
         " reads -Xtgc only when it starts.",
     )
 
@@ -76,13 +76,15 @@ class Options(Sheet):
 
     def _state(self, name: str) -> str:
         snapshot = self.view.snapshot
+        records, vm = snapshot.tally.trace_counts.get(name), snapshot.vm
+        hotspot = vm is not None and vm.family == "hotspot"
+        if vm and vm.policy and vm.policy not in OPTIONS[name].policies and not records and not hotspot:
+            return "– other policy"
         if name in self.view.traceable:
             return "● on" if name in (snapshot.enabled or ()) else "○ off"
-        if records := snapshot.tally.trace_counts.get(name):
+        if records:
             return f"● {units.plural(records, 'record')}"
-        if snapshot.vm and snapshot.vm.policy and snapshot.vm.policy not in OPTIONS[name].policies:
-            return "– other policy"
-        return "– not simulated" if self.view.traceable else "○ no records"
+        return "– OpenJ9 only" if hotspot and not OPTIONS[name].key else "○ no records"
 
 
 def _policies(policies: Sequence[str]) -> str:

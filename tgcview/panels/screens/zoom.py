@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from tgcview.panels.catalogue import OVERVIEW
-from tgcview.panels.pane import Pane
+from tgcview.panels.pane import Pane, flag
 from tgcview.panels.screens.base import Sheet
 from tgcview.panels.screens.chrome import Key, View
 from tgcview.widgets import tables
@@ -16,11 +16,21 @@ from tgcview.widgets.draw import draw
 
 def content_of(pane: Pane, view: View) -> Content:
     if pane.options and view.hidden.issuperset(pane.options):
+        if view.traceable.intersection(pane.options):
+            return nothing("off", f"Key {pane.key} turns it on")
         return nothing(
-            "off",
-            f"Key {pane.key} shows it again. Only the view is off: a log cannot change what was traced.",
+            "off", f"Key {pane.key} shows it again. Only the view is off: {_why_fixed(pane, view)}."
         )
     return pane.content(view.snapshot)
+
+
+def _why_fixed(pane: Pane, view: View) -> str:
+    snapshot = view.snapshot
+    if snapshot.status.kind != "jvm":
+        return "a log cannot change what was traced"
+    if snapshot.vm and snapshot.vm.family == "openj9":
+        return f"OpenJ9 reads {flag(*pane.options)} only when it starts"
+    return "this JVM's logging cannot be switched for this pane"
 
 
 class Zoom(Sheet):
@@ -43,9 +53,9 @@ class Zoom(Sheet):
         ]
 
     def update(self) -> None:
-        pane, width = self._pane, self.lines.width
+        pane, width = self._pane.of(self.view.snapshot), self.lines.width
         self.topic = (pane.title, pane.help)
-        content = content_of(pane, self.view)
+        content = content_of(self._pane, self.view)
         self.set_title(pane.heading, content.caption)
         first, detail = next(iter(content.overview), None), draw(content.detail, width)
         self._branches = list(tables.branches(first.roots, self._folded)) if isinstance(first, Tree) else []

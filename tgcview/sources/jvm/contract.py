@@ -74,6 +74,9 @@ class Watcher(ABC):
     def set_trace(self, options: Mapping[str, bool]) -> Sequence[Event]:
         raise NotImplementedError
 
+    def cancel(self) -> None:  # noqa: B027
+        """From any thread, without blocking: make a command that is under way give up."""
+
     @abstractmethod
     def close(self) -> None:
         """Put back whatever was changed in the JVM, and release everything."""

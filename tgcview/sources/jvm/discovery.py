@@ -83,7 +83,10 @@ def _describe(pid: int) -> Jvm:
         environment = process.environ()
     inner_pid = int(status.get("NSpid", str(pid)).split()[-1])
     line = arguments.parse(
-        process.cmdline(), environment, family, lambda name: _text(root / str(directory / name).lstrip("/"))
+        process.cmdline(),
+        environment,
+        family,
+        lambda name: option_file(root / str(directory / name).lstrip("/")),
     )
     offset_s = zones.utc_offset_s(environment.get("TZ"), root)
     return Jvm(
@@ -140,7 +143,7 @@ def _started(proc: Path) -> float:
     return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + ticks / os.sysconf("SC_CLK_TCK")
 
 
-def _text(path: Path) -> str:
+def option_file(path: Path) -> str:
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open(errors="replace") as file:

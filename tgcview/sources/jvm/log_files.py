@@ -14,6 +14,8 @@ from tgcview.sources.probe import probe
 
 OURS = "tgcview-"
 """Begins the name of a log that a viewer had the JVM open. Other viewers leave it alone."""
+RUN = "tgcview-run"
+"""Names the log that `tgcview run` adds to a HotSpot."""
 _PROBES_AT_A_TIME = 32
 _MAX_DESCRIPTORS = 4096
 """A JVM opens its logs before the application opens anything, so they have low numbers."""

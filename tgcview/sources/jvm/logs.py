@@ -24,6 +24,7 @@ _LOOK_AGAIN_S = 2.0
 _SLACK_S = 2.0
 _UPTIME_BELOW_S = 1e9
 """A log that gives only uptimes counts from 1970."""
+_TIMELESS = "One of the JVM's logs gives no times, so it is not followed. Add the time or uptime decorator."
 
 
 class Logs:
@@ -42,6 +43,7 @@ class Logs:
         self._turn: Iterator[Batch] = iter(())
         self._probed: dict[Path, Stamp] = {}
         self._own: dict[int, bool] = {}
+        self._timeless: set[int] = set()
         self._offsets: dict[int, int] = {}
         self._last_pause = (-1, 0.0)
         self._problems: set[str] = set()
@@ -108,6 +110,9 @@ class Logs:
         """A file that is appended to, such as nohup.out, also holds the runs before this one."""
         events = [self._on_the_wall_clock(event, batch.run) for event in batch.events]
         times = [time_s for event in events if (time_s := getattr(event, "time_s", None)) is not None]
+        if batch.run in self._timeless:
+            yield from self._once(_TIMELESS)
+            return
         if times:
             self._own[batch.run] = max(times) > self._jvm.started_s - _SLACK_S
         for event in events:
@@ -132,9 +137,11 @@ class Logs:
     def _on_the_wall_clock(self, event: Event, run: int) -> Event:
         own_s = self._jvm.utc_offset_s
         if isinstance(event, VmInfo):
+            if event.clock == "none":
+                self._timeless.add(run)
             if event.utc_offset_s is not None:
                 self._offsets[run] = event.utc_offset_s
-            event = msgspec.structs.replace(event, utc_offset_s=own_s)
+            event = msgspec.structs.replace(event, utc_offset_s=own_s, clock=None)
         if (time_s := getattr(event, "time_s", None)) is None:
             return event
         shift_s = self._jvm.started_s if time_s < _UPTIME_BELOW_S else own_s - self._offsets.get(run, own_s)

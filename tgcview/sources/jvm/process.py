@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import suppress
+from pathlib import PurePath
 
 import psutil
 
@@ -19,6 +20,10 @@ _SHORTEST_S = 0.2
 
 def workload(jvm: Jvm) -> str:
     return mask_text(" ".join(map(mask_argument, map(printable, jvm.command))))
+
+
+def name_of(jvm: Jvm) -> str:
+    return " ".join([str(jvm.pid), *(mask_text(printable(PurePath(main).name)) for main in jvm.command[:1])])
 
 
 def printable(text: str) -> str:
@@ -88,7 +93,7 @@ class Monitor:
         )
         return [sample, *self._stop_or_go()]
 
-    def farewell(self) -> list[Event]:
+    def farewell(self, always: bool) -> list[Event]:
         now = self._jvm.now_s()
         if self._cgroup.oom_kills() > self._oom_kills:
             text = "Its container ran out of memory and the kernel killed a process. Lower -Xmx or raise the limit."
@@ -96,7 +101,8 @@ class Monitor:
                 Incident(now, "out-of-memory", "The kernel killed a process at the container's memory limit"),
                 Notice(now, f"JVM {self._jvm.pid} has exited. {text}"),
             ]
-        return [Notice(now, f"JVM {self._jvm.pid} has exited. What was seen of it is kept.", warning=False)]
+        text = f"JVM {self._jvm.pid} has exited. What was seen of it is kept."
+        return [Notice(now, text, warning=False)] if always else []
 
     def _throttled(self) -> float | None:
         before, self._periods = self._periods, self._cgroup.periods()

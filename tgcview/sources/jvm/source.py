@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
-from pathlib import PurePath
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
@@ -17,7 +16,7 @@ from tgcview.sources.base import Action, Batch, Can, Source
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import identify, user_name
 from tgcview.sources.jvm.outsider import Outsider
-from tgcview.sources.jvm.process import Monitor, printable, stopped_text
+from tgcview.sources.jvm.process import Monitor, name_of, stopped_text
 
 POLL_S = 0.25
 SAMPLE_S = 1.0
@@ -30,10 +29,17 @@ class JvmSource(Source):
     kind = "jvm"
 
     def __init__(
-        self, pid: int, *, agent: bool = False, live: bool = True, duration_s: float | None = None
+        self,
+        pid: int,
+        *,
+        agent: bool = False,
+        live: bool = True,
+        duration_s: float | None = None,
+        says_farewell: bool = True,
     ) -> None:
         self.jvm = jvm = identify(pid)
-        self.name = " ".join([str(pid), *(printable(PurePath(main).name) for main in jvm.command[:1])])
+        self.name = name_of(jvm)
+        self._says_farewell = says_farewell
         self._duration_s = math.inf if live or duration_s is None else duration_s
         self._monitor = Monitor(jvm)
         self._watcher = _watcher(jvm, agent)
@@ -74,7 +80,7 @@ class JvmSource(Source):
                 if self._watcher.behind or not (fresh or alive):
                     continue
                 if not alive:
-                    yield Batch(self._monitor.farewell())
+                    yield Batch(self._monitor.farewell(self._says_farewell))
                 if not alive or now >= deadline:
                     break
                 self._closed.wait(min(POLL_S, deadline - now))
@@ -84,6 +90,7 @@ class JvmSource(Source):
 
     def close(self) -> None:
         self._closed.set()
+        self._watcher.cancel()
         with suppress(queue.Full):
             self._commands.put_nowait(tuple)
 

@@ -1,0 +1,131 @@
+"""`tgcview run -- java ...`."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tgcview.commands.common import SETTINGS
+from tgcview.commands.dashboard import show, terminal, theme_option
+from tgcview.errors import TgcviewError
+
+if TYPE_CHECKING:
+    from tgcview.session import Session
+    from tgcview.sources.jvm.launched import LaunchedSource
+    from tgcview.sources.jvm.program import Program
+    from tgcview.themes import Palette
+
+_FILE = click.Path(path_type=Path, readable=False)
+_LAST_LINES = 20
+_PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+
+
+@click.command(context_settings=SETTINGS, options_metavar="[OPTIONS] -- java")
+@click.argument("stray", nargs=-1, metavar="...")
+@click.option("--record", type=_FILE, metavar="FILE", help="Also write a recording, which opens like a log.")
+@click.option(
+    "-o", "--output", type=_FILE, metavar="FILE", help="Write a report at the end, by its extension."
+)
+@click.option("--agent", is_flag=True, help="Load the native agent into OpenJ9, for its memory categories.")
+@theme_option
+@click.pass_obj
+def command(
+    words: Sequence[str],
+    /,
+    stray: Sequence[str],
+    record: Path | None,
+    output: Path | None,
+    agent: bool,
+    theme: str | None,
+) -> None:
+    """Start a JVM with GC logging and the main traces on, and watch it. The exit status is the program's.
+
+    Key o shows the program's output. Without a terminal there is no dashboard: the program keeps
+    its own input and output, and a summary goes to standard error when it exits.
+    """
+    from tgcview import reports, themes
+    from tgcview.session import Session
+    from tgcview.sources.jvm.launched import LaunchedSource
+    from tgcview.sources.jvm.program import Program
+
+    if stray:
+        raise TgcviewError("Give the command after --, as in: tgcview run -- java -jar app.jar")
+    palette = themes.load(theme or themes.DEFAULT)
+    if output:
+        reports.check_writable(output)
+        reports.format_of(output)
+    interactive = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
+    with closing(Program(words, capture=interactive)) as program:
+        source = LaunchedSource(program, agent=agent)
+        with closing(Session(source, detail=interactive)) as session:
+            if interactive:
+                _with_the_dashboard(program, source, session, palette)
+            else:
+                _beside_it(program, source, session)
+            _sum_up(session, output)
+    sys.exit(program.wait())
+
+
+def _with_the_dashboard(
+    program: "Program", source: "LaunchedSource", session: "Session", palette: "Palette"
+) -> None:
+    from tgcview.app import Dashboard
+    from tgcview.widgets.line import safe
+
+    with terminal(piped=False):
+        app = Dashboard(session, palette, program=program)
+        source.start()
+        parting_words = show(app)
+    program.end()
+    with suppress(OSError):  # The terminal may be gone.
+        for line in (*(safe(line.expandtabs()) for line in program.lines()[-_LAST_LINES:]), *parting_words):
+            click.echo(line)
+
+
+def _beside_it(program: "Program", source: "LaunchedSource", session: "Session") -> None:
+    def pass_on(number: int, _: object) -> None:
+        # What comes from the keyboard reaches the program by itself.
+        if number not in (signal.SIGINT, signal.SIGQUIT) or not _in_the_foreground():
+            program.send(number)
+
+    for number in _PASSED_ON:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, pass_on)
+    source.start()
+    try:
+        session.run()
+    except Exception as error:  # The program matters more than the watching of it.
+        click.echo(f"tgcview: the program is no longer watched. {error}", err=True)
+    program.wait()
+
+
+def _in_the_foreground() -> bool:
+    with suppress(OSError), Path("/dev/tty").open("rb", buffering=0) as tty:
+        return os.tcgetpgrp(tty.fileno()) == os.getpgrp()
+    return False
+
+
+def _sum_up(session: "Session", output: Path | None) -> None:
+    from tgcview import reports, units
+    from tgcview.panels.headline import key_figures
+    from tgcview.widgets.line import safe
+
+    snapshot = session.snapshot()
+    lines = [f"{finding.severity}: {finding.title}" for finding in snapshot.findings]
+    if count := snapshot.overall.pause_count:
+        figures = (f"{figure.label} {figure.value}" for figure in key_figures(snapshot.overall, "in").items)
+        lines.insert(0, f"{units.plural(count, 'pause')} {', '.join(figures)}")
+    if output:
+        try:
+            reports.write(snapshot, output)
+            lines.append(f"Wrote {output}")
+        except TgcviewError as error:
+            lines.append(str(error))
+    with suppress(OSError):
+        for line in lines:
+            click.echo(f"tgcview: {safe(line)}", err=True)

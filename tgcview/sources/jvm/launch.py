@@ -1,0 +1,79 @@
+"""The options that `tgcview run` adds to a java command."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tgcview.errors import TgcviewError
+from tgcview.events.options import MAIN_OPTIONS
+from tgcview.sources.jvm import arguments, log_files
+from tgcview.sources.jvm.discovery import Family, option_file
+
+_HOTSPOT_TAGS = "gc*,gc+age=trace,gc+tlab=debug,safepoint"
+_FROM_THE_ENVIRONMENT = (
+    "JAVA_TOOL_OPTIONS",
+    "JDK_JAVA_OPTIONS",
+    "_JAVA_OPTIONS",
+    "OPENJ9_JAVA_OPTIONS",
+    "IBM_JAVA_OPTIONS",
+)
+_VERSION_WITHIN_S = 30
+
+
+class Java(NamedTuple):
+    family: Family
+    release: int
+
+
+def examine(words: Sequence[str]) -> Java:
+    if not words:
+        raise TgcviewError("Give the command after --, as in: tgcview run -- java -jar app.jar")
+    if Path(words[0]).name != "java":
+        raise TgcviewError(
+            f"tgcview run needs a command that begins with java, to add options to, not {words[0]}."
+            " Start it yourself, and then use: tgcview PID"
+        )
+    if not shutil.which(words[0]):
+        raise TgcviewError(
+            f"There is no program {words[0]}. Install a JVM, or give the whole path of its java."
+        )
+    # Those options could start an agent, or write over a log.
+    environment = {name: value for name, value in os.environ.items() if name not in _FROM_THE_ENVIRONMENT}
+    try:
+        answer = subprocess.run(
+            [words[0], "-Xmx32m", "-version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment,
+            timeout=_VERSION_WITHIN_S,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise TgcviewError(f"Cannot run {words[0]} -version: {error}") from None
+    text = (answer.stderr + answer.stdout).decode(errors="replace")
+    if not (version := re.search(r'version "(?:1\.)?(\d+)', text)):
+        raise TgcviewError(f"{words[0]} -version names no version of Java. It said: {text.strip()[:200]}")
+    return Java("openj9" if "J9" in text else "hotspot", int(version[1]))
+
+
+def command_line(words: Sequence[str], family: Family) -> arguments.CommandLine:
+    return arguments.parse(words, os.environ, family, lambda name: option_file(Path(name)))
+
+
+def with_logging(words: Sequence[str], java: Java, folder: Path) -> list[str]:
+    """Ours go first, so that the user's own options win."""
+    own = command_line(words, java.family).options
+    added = []
+    if java.family == "openj9":
+        # OpenJ9 keeps one log and one trace, so a second of either would replace the user's.
+        if not any(option.startswith("-Xverbosegclog") for option in own):
+            added.append(f"-Xverbosegclog:{folder}/gc.xml,5,2000")
+        if not any(option.startswith("-Xtgc") for option in own):
+            added.append(f"-Xtgc:{','.join(MAIN_OPTIONS)},file={folder}/gc.tgc")
+    elif java.release > 8:
+        path = folder / f"{log_files.RUN}.log"
+        added.append(f"-Xlog:{_HOTSPOT_TAGS}:file={path}:time,uptime,level,tags:filecount=4,filesize=16m")
+    return [words[0], *added, *words[1:]]

@@ -1,0 +1,107 @@
+"""The source for `tgcview run`: a JVM from its first moment to its exit."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
+from tgcview.events.vm import Notice
+from tgcview.sources.base import Action, Batch, Can, Source
+from tgcview.sources.jvm.logs import Logs
+from tgcview.sources.jvm.process import Monitor, name_of
+from tgcview.sources.jvm.program import Program
+from tgcview.sources.jvm.source import JvmSource
+
+_STARTS_WITHIN_S = 5.0
+_SIGNS_OF_A_START = (b"Signal Dispatch", b"Common-Cleaner")
+
+
+class LaunchedSource(Source):
+    """Closing it ends the watching, not the program."""
+
+    kind = "jvm"
+
+    def __init__(self, program: Program, *, agent: bool = False) -> None:
+        self._program, self._agent = program, agent
+        self._inner: JvmSource | None = None
+        self._closed = False
+        self.name = "java"
+
+    def start(self) -> None:
+        self._jvm = self._program.start()
+        self._monitor = Monitor(self._jvm)
+        self.name = name_of(self._jvm)
+
+    @property
+    def actions(self) -> Sequence[Action]:  # type: ignore[override]
+        return self._inner.actions if self._inner else ()
+
+    @property
+    def traceable(self) -> frozenset[str]:  # type: ignore[override]
+        return self._inner.traceable if self._inner else frozenset()
+
+    @property
+    def can(self) -> Can:  # type: ignore[override]
+        return self._inner.can if self._inner else Can.NOTHING
+
+    def batches(self) -> Iterator[Batch]:
+        yield Batch([self._monitor.introduce()])
+        self._inner = self._once_started()
+        if self._closed:
+            self.close()
+        for batch in self._inner.batches() if self._inner else self._from_its_logs():
+            yield Batch([*batch.events, *self._program.incidents()])
+        if not self._closed:
+            status = self._program.wait()
+            text = f"The program exited with status {status}. Press o for its output, q to leave."
+            last: list[Event] = [
+                *self._program.incidents(last=True),
+                Notice(self._jvm.now_s(), text, bool(status)),
+            ]
+            yield Batch(last)
+
+    def close(self) -> None:
+        self._closed = True
+        if self._inner:
+            self._inner.close()
+
+    def act(self, name: str) -> None:
+        if self._inner:
+            self._inner.act(name)
+
+    def set_trace(self, options: Mapping[str, bool]) -> None:
+        if self._inner:
+            self._inner.set_trace(options)
+
+    def _once_started(self) -> JvmSource | None:
+        """A watcher that came too early would find no counters and no log, and say so."""
+        patience = time.monotonic() + _STARTS_WITHIN_S
+        while self._program.running and not self._closed:
+            late = time.monotonic() > patience
+            if late or self._has_started():
+                with suppress(TgcviewError):
+                    return JvmSource(self._jvm.pid, agent=self._agent, says_farewell=False)
+            if late:
+                # A wrapper that is called java, and starts the real one as its child.
+                break
+            time.sleep(0.05)
+        return None
+
+    def _has_started(self) -> bool:
+        with suppress(OSError):
+            names = Path(f"/proc/{self._jvm.pid}/task").glob("*/comm")
+            return any(name.read_bytes().startswith(_SIGNS_OF_A_START) for name in names)
+        return False
+
+    def _from_its_logs(self) -> Iterator[Batch]:
+        with closing(Logs(self._jvm)) as logs:
+            while not self._closed:
+                last = not self._program.running and not logs.behind
+                yield Batch(logs.poll())
+                while logs.behind and not self._closed:
+                    yield Batch(logs.poll())
+                if last:
+                    return
+                time.sleep(0.25)

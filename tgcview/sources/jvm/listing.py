@@ -1,0 +1,45 @@
+"""The JVMs on this machine, with a few figures for each."""
+
+import time
+from contextlib import suppress
+
+import psutil
+
+from tgcview.events.vm import RunningJvm
+from tgcview.sources.jvm import discovery
+from tgcview.sources.jvm.arguments import heap_limit_bytes
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.process import printable, workload
+
+_LOAD_OVER_S = 0.25
+
+
+def listing() -> list[RunningJvm]:
+    jvms = list(discovery.running())
+    for jvm in jvms:
+        with suppress(psutil.Error):
+            jvm.process.cpu_percent()
+    time.sleep(_LOAD_OVER_S if jvms else 0)
+    found = []
+    for jvm in jvms:
+        with suppress(psutil.Error):
+            found.append(_describe(jvm))
+    return found
+
+
+def _describe(jvm: Jvm) -> RunningJvm:
+    main, command = printable(next(iter(jvm.command), "")), workload(jvm)
+    # Masking may have changed the name itself.
+    main = main if command.startswith(main) else command.partition(" ")[0]
+    return RunningJvm(
+        pid=jvm.pid,
+        user=printable(discovery.user_name(jvm.uid)),
+        family=jvm.family,
+        main=main or None,
+        arguments=command.removeprefix(main).strip(),
+        uptime_s=round(max(0, jvm.now_s() - jvm.started_s), 1),
+        cpu_percent=jvm.process.cpu_percent(),
+        rss_bytes=jvm.process.memory_info().rss,
+        max_heap_bytes=heap_limit_bytes(jvm.arguments),
+        container=jvm.foreign,
+    )
