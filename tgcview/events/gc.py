@@ -192,7 +192,7 @@ class Pause(Work, frozen=True):
 
     duration_ms: float = 0.0
     cause: str | None = None
-    """allocation failure, explicit, idle, native memory, concurrent kickoff and so on. HotSpot's are as it spells them."""
+    """allocation failure, explicit, idle, native memory, concurrent kickoff and so on; or HotSpot's words."""
     safepoint: Safepoint | None = None
     requested_bytes: int | None = None
     satisfied: bool | None = None

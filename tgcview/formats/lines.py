@@ -20,10 +20,8 @@ _STAMPED = (
     rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
 )
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
-_PREFIX = re.compile(
-    rf"^(?:(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}(?:{_STAMPED}(?:[ \t]|$))?|{_STAMPED}(?:[ \t]|$)){{1,3}}",
-    re.MULTILINE,
-)
+_ONE_PREFIX = re.compile(rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|{_STAMPED}(?:[ \t]|$)")
+_PREFIX = re.compile(rf"^(?:{_ONE_PREFIX.pattern}){{1,4}}", re.MULTILINE)
 _NAMED = re.compile(
     rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
     rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
@@ -85,6 +83,11 @@ def origin(line: str) -> str:
 
 def without_prefixes(text: str) -> str:
     return _PREFIX.sub("", text)
+
+
+def without_one_prefix(line: str) -> str:
+    prefix = _ONE_PREFIX.match(line)
+    return line[prefix.end() :] if prefix else line
 
 
 def unwrapped(line: str) -> str:

@@ -31,6 +31,9 @@ class OriginReader:
     def feed(self, data: bytes) -> list[Event]:
         return self._share_out(self._lines.feed(data).split("\n")[:-1], "\n")
 
+    def tick(self) -> list[Event]:
+        return [event for name, reader in self._readers.items() for event in (Origin(name), *reader.tick())]
+
     def settle(self) -> list[Event]:
         return [event for name, reader in self._readers.items() for event in (Origin(name), *reader.settle())]
 

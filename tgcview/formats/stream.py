@@ -1,4 +1,4 @@
-"""Reads whatever a VM wrote to one file: verbose GC, -Xtgc, dump messages and the application's output."""
+"""Reads whatever a VM wrote to one file: its GC log, -Xtgc, dump messages and the application's output."""
 
 import re
 
@@ -7,6 +7,7 @@ from tgcview.events.gc import Pause
 from tgcview.events.vm import Incident, Skipped
 from tgcview.formats import lines
 from tgcview.formats.dumps import DumpReader
+from tgcview.formats.hotspot.reader import HotSpotReader, may_hold_hotspot
 from tgcview.formats.tgc import TgcReader
 from tgcview.formats.verbosegc.elements import TAG
 from tgcview.formats.verbosegc.framing import KNOWN, OPENERS, Framer
@@ -20,6 +21,8 @@ _SLACK_S = 0.5
 _NEXT = re.compile(r"(\n*+)(?:<([a-z-]++) )?")
 _KNOWN_TAG = re.compile(rf"</?(?:{'|'.join(KNOWN)})[ >]")
 _DECLARATION = re.compile(r"\s*+(?:<\?xml[^>]*+>|<!--.*-->\s*$)")
+_WHOLE_ENDS = ("ms", "s", ")", "}")
+"""A line of HotSpot's that ends so has lost no digits."""
 _FOREIGN = "not output of the collector"
 
 
@@ -28,6 +31,7 @@ class StreamReader:
 
     def __init__(self, name: str, detail: bool = True) -> None:
         """Without `detail`, pauses lack what only the view of a single one shows, and come faster."""
+        self.hotspot = HotSpotReader(detail, self._append, self._skip)
         self._name = name
         self._lines = lines.Lines(name)
         self._framer = Framer(name, detail, self._emit, self._skip)
@@ -45,7 +49,18 @@ class StreamReader:
         return self._number
 
     def feed(self, data: bytes) -> list[Event]:
-        self._read(self._lines.feed(data), more_soon=True)
+        self._sort(self._lines.feed(data), more_soon=True)
+        return self._take()
+
+    def take_over(self, earlier: "StreamReader") -> None:
+        """Go on where that reader is in a HotSpot log, which rotates at any line, even inside a pause."""
+        self.hotspot, earlier.hotspot = earlier.hotspot, self.hotspot
+        for reader in (self, earlier):
+            reader.hotspot.emit, reader.hotspot.skip = reader._append, reader._skip
+
+    def tick(self) -> list[Event]:
+        """Call it each time that all there is has been read. HotSpot's pauses then wait for no more than one."""
+        self.hotspot.tick()
         return self._take()
 
     def skip_to(self, number: int) -> list[Event]:
@@ -63,11 +78,16 @@ class StreamReader:
             self._number -= 1
         if not self._lines.partial:
             self._flush_trace()
+        self.hotspot.settle()
         self._flush_skipped()
         return self._take()
 
     def finish(self) -> list[Event]:
-        self._read(self._lines.feed(b"", final=True))
+        self._sort(self._lines.feed(b"", final=True))
+        raw = self._lines.partial.rstrip()
+        if len(raw) <= LONG_LINE and raw.endswith(_WHOLE_ENDS) and self.hotspot.feed(self._number + 1, raw):
+            self._number += 1
+            self._lines.take_partial()
         # With no line end, only a tag shows that it is whole: a number may have lost digits.
         if last := lines.unwrapped(lines.without_prefixes(self._lines.take_partial())).strip():
             self._number += 1
@@ -76,9 +96,28 @@ class StreamReader:
             else:
                 self._skip(self._number, "the last line is cut short")
         self._framer.finish()
+        self.hotspot.finish()
         self._flush_trace()
         self._flush_skipped()
         return self._take()
+
+    def _sort(self, text: str, more_soon: bool = False) -> None:
+        """HotSpot's lines go to its reader, and the stretches between them to `_read`."""
+        if not self.hotspot.active and not may_hold_hotspot(text):
+            self._read(text, more_soon)
+            return
+        if self._begun:
+            self._read("")
+        take, others = self.hotspot.feed, []
+        for line in text.split("\n")[:-1]:
+            if others and (self.hotspot.active or may_hold_hotspot(line)):
+                self._read("".join(others))
+                others = []
+            if len(line) <= LONG_LINE and take(self._number + len(others) + 1, line.rstrip()):
+                self._number += 1
+            else:
+                others.append(line + "\n")
+        self._read("".join(others), more_soon)
 
     def _read(self, text: str, more_soon: bool = False) -> None:
         if lines.has_prefix(text):
@@ -131,6 +170,7 @@ class StreamReader:
                 return
             if incident := self._dumps.feed(line):
                 if isinstance(incident, Incident):
+                    self.hotspot.settle()
                     self._emit(incident)
                 return
             if not only_tags:
@@ -150,6 +190,9 @@ class StreamReader:
             self._skip(
                 self._number, "a pause's start and end do not fit: lines are missing, or the clock stepped"
             )
+        self._append(event)
+
+    def _append(self, event: Event) -> None:
         if self._skipping:
             self._flush_skipped()
         self._events.append(event)

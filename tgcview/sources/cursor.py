@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Incident, Skipped, VmInfo
+from tgcview.formats.hotspot.header import Section
 from tgcview.formats.verbosegc.header import Opening
 from tgcview.sources.base import Batch
 from tgcview.sources.runs import Companion, Lifetime, Lifetimes
@@ -19,6 +20,10 @@ class Cursor:
         self.run: Lifetime | None = None
         self._lifetimes, self._name, self._set_name, self._companions = lifetimes, name, set_name, companions
         self._headless: Opening | None = None
+        self._section: Section | None = None
+        """Its run is not known until its first work shows whether it is a copy."""
+        self._offset_s: int | None = None
+        self._copying = False
         self._held: list[Event] = []
         """What cannot be placed until the next pause shows whose it is, and whether it is new."""
         self._out: list[Event] = []
@@ -29,7 +34,19 @@ class Cursor:
 
     def route(self, events: Sequence[Event]) -> Iterator[Batch]:
         for event in events:
-            if isinstance(event, Work):
+            if isinstance(event, Section):
+                yield from self._enter_section()
+                self._section = event
+            elif isinstance(event, Work) and event.gc_id is not None:
+                if self._section:
+                    yield from self._enter_section(event)
+                self._hotspot(event)
+            elif isinstance(event, VmInfo) or (isinstance(event, Incident) and self._under_hotspot):
+                if self._section:
+                    self._held.append(event)
+                else:
+                    self._hotspot(event)
+            elif isinstance(event, Work):
                 if self._headless:
                     if type(event) is Work:
                         self._held.append(event)
@@ -39,6 +56,7 @@ class Cursor:
                     )
                 self._work(event)
             elif isinstance(event, Opening):
+                yield from self._enter_section()
                 yield from self._enter_headless()
                 if event.vm:
                     yield from self._enter(event)
@@ -54,6 +72,7 @@ class Cursor:
 
     def release(self) -> Iterator[Batch]:
         """Place what is held although no pause has come."""
+        yield from self._enter_section()
         yield from self._enter_headless()
         held, self._held = self._held, []
         if self.run is None:
@@ -61,6 +80,50 @@ class Cursor:
         elif self.run.writer is self:
             self._out += held
         yield from self._flush()
+
+    @property
+    def _under_hotspot(self) -> bool:
+        return bool(self._section or (self.run and self.run.track))
+
+    def _enter_section(self, work: Work | None = None) -> Iterator[Batch]:
+        section, self._section = self._section, None
+        if not section or not section.vm:
+            return
+        yield from self._flush()
+        twin = self._lifetimes.twin_of(section, work)
+        # Read twice by accident, or a log made of copies on purpose: it cannot be told which.
+        again = bool(twin and section.born and twin.writer is self)
+        if again:
+            self._out.append(Skipped(self._name, 1, 1, "the log repeats itself, and every copy is counted"))
+        self._copying, self._offset_s = bool(twin) and not again, section.vm.utc_offset_s
+        if twin and not again:
+            self.run = twin
+        else:
+            self.run, events = self._lifetimes.enter_section(section, self._set_name, again)
+            self.run.writer = self
+            self._out += events
+        held, self._held = self._held, []
+        for event in held:
+            self._hotspot(event)
+
+    def _hotspot(self, event: Event) -> None:
+        run = self.run
+        if not run or not (track := run.track):
+            return
+        event = track.on_its_clock(event, self._offset_s)
+        if isinstance(event, Work):
+            # With no clock, two steps of one cycle can look alike.
+            if track.seen.has(event, add=True) and (self._copying or track.vm.clock != "none"):
+                return
+            self._copying, run.writer = False, self
+            track.last_id = max(track.last_id, event.gc_id or 0)
+            track.last_s = run.last_s = max(track.last_s, event.end_s or event.time_s)
+        elif self._copying:
+            return
+        elif isinstance(event, VmInfo):
+            track.vm = event
+            track.last_s = run.last_s = max(track.last_s, event.time_s or 0)
+        self._out.append(event)
 
     def _work(self, work: Work) -> None:
         run = self.run

@@ -9,6 +9,7 @@ from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.vm import Incident, Skipped, StrayRecords
+from tgcview.formats.hotspot.header import Section
 from tgcview.formats.javacore import Javacore, JavacoreReader
 from tgcview.formats.lines import Lines, without_prefixes
 from tgcview.formats.origins import Origin, OriginReader, has_origins
@@ -63,6 +64,20 @@ class LogFeed(Feed):
         self._cursors = {"": cursor}
         self._begun = False
 
+    @property
+    def hotspot(self) -> bool:
+        return isinstance(self._reader, StreamReader) and self._reader.hotspot.active
+
+    def distance_to(self, section: Section) -> float | None:
+        """Seconds from the end of this file, if that section goes on from there."""
+        return self._reader.hotspot.distance_to(section) if isinstance(self._reader, StreamReader) else None
+
+    def take_over(self, earlier: "LogFeed") -> None:
+        assert isinstance(self._reader, StreamReader) and isinstance(earlier._reader, StreamReader)
+        self._reader.take_over(earlier._reader)
+        self._cursor, earlier._cursor = earlier._cursor, self._cursor
+        self._cursors, earlier._cursors, self._begun = earlier._cursors, self._cursors, True
+
     def take(self, data: bytes) -> Iterator[Batch]:
         if data and not self._begun:
             self._begun = True
@@ -75,9 +90,14 @@ class LogFeed(Feed):
         while (data := self.input.read(wait_s=wait_s)) is not None:
             yield from self.take(data)
             yield Batch(())
+        yield from self._route(self._noted(self._reader.tick()))
         if (events := self._settled()) is not None:
             yield from self._route(events)
             yield from self.release()
+
+    def settle(self) -> Iterator[Batch]:
+        yield from self._route(self._noted(self._reader.settle()))
+        yield from self.release()
 
     def release(self) -> Iterator[Batch]:
         for cursor in self._cursors.values():

@@ -100,6 +100,8 @@ class FileSource(Source):
         following = self._follow and bool(self._watch.files or self._watch.folders)
         for pipe in self._pipes:
             for batch in read_pipe(pipe, self._shelf, detail=self._follow):
+                if self._shelf.replayed:
+                    self.kind = "recording"
                 yield batch
                 if following and not batch.events:
                     yield from self._poll()

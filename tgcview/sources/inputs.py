@@ -38,7 +38,7 @@ class Input:
             raise unreadable(path, error) from None
         self.identity = (status.st_dev, status.st_ino)
         self.is_file = stat.S_ISREG(status.st_mode) and path != STDIN
-        self.size = status.st_size
+        self.size, self.modified_ns = status.st_size, status.st_mtime_ns
         self.offset = 0
         self.ended = False
         """A pipe's writer has gone."""

@@ -23,7 +23,7 @@ def identity(vm: VmInfo | None) -> object:
 
 def in_order(logs: Sequence[Probe]) -> list[Probe]:
     """By time, whatever the files are called."""
-    by_time = sorted(logs, key=lambda log: (log.time_s or 0, not log.options, -log.size, log.path))
+    by_time = sorted(logs, key=_place)
     starts: dict[tuple[object, int | None], list[Probe]] = {}
     for log in by_time:
         starts.setdefault((_set(log), log.serial), []).append(log)
@@ -40,6 +40,15 @@ def in_order(logs: Sequence[Probe]) -> list[Probe]:
         for key in stepped
     }
     return [next(by_serial[_set(log)]) if _set(log) in stepped else log for log in by_time]
+
+
+def _place(log: Probe) -> tuple[object, ...]:
+    if not (section := log.section) or not section.vm:
+        return log.time_s or 0, not log.options, -log.size, log.path
+    if section.born and section.vm.clock:
+        # Uptimes do not say which JVM came first. At its start, HotSpot gives the previous log a number.
+        return 0, log.path.name == set_name(log.path), log.modified_ns, log.path
+    return (section.time_s or 0) - (section.vm.utc_offset_s or 0), not section.born, -log.size, log.path
 
 
 def _set(log: Probe) -> tuple[object, str]:

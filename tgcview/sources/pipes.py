@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from tgcview.errors import TgcviewError
 from tgcview.formats.javacore import is_javacore
+from tgcview.formats.recording import is_recording
 from tgcview.sources.base import Batch
 from tgcview.sources.feeds import LogFeed, read_javacore
 from tgcview.sources.inputs import Input
 from tgcview.sources.probe import refusal, why_useless
+from tgcview.sources.replay import Replay
 from tgcview.sources.shelf import Shelf
 
 _WAIT_S = 0.25
@@ -22,6 +24,10 @@ def read_pipe(pipe: Input, shelf: Shelf, detail: bool) -> Iterator[Batch]:
             break
         head += data or b""
         yield Batch(())
+    if is_recording(head):
+        shelf.replayed = True
+        yield from _replay(pipe, head)
+        return
     if problem := refusal(head):
         raise TgcviewError(f"{pipe.name} {problem}")
     if is_javacore(head.decode(errors="replace")):
@@ -37,3 +43,12 @@ def read_pipe(pipe: Input, shelf: Shelf, detail: bool) -> Iterator[Batch]:
     yield from feed.finish()
     if not feed.understood and not shelf.understood:
         raise TgcviewError(f"{pipe.name} {why_useless(head)}")
+
+
+def _replay(pipe: Input, head: bytes) -> Iterator[Batch]:
+    replay = Replay(pipe)
+    yield from replay.take(head)
+    while not pipe.ended:
+        yield from replay.drain(_WAIT_S)
+        yield Batch(())
+    yield from replay.finish()

@@ -3,7 +3,7 @@
 import codecs
 import re
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +11,9 @@ from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Work
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.vm import Incident, VmInfo
+from tgcview.formats.hotspot.header import Section
 from tgcview.formats.javacore import is_javacore
+from tgcview.formats.recording import is_recording
 from tgcview.formats.stream import StreamReader, read_events
 from tgcview.formats.verbosegc.header import Opening
 from tgcview.sources.align import can_align
@@ -19,9 +21,12 @@ from tgcview.sources.inputs import Input
 
 HEAD = 1 << 18
 _STEP = 1 << 14
-_HOTSPOT = re.compile(
-    rb"\]\[gc[ ,\]]|\] GC\(\d+\) |\[(?:Full )?GC (?:\(|pause)|^CommandLine flags: ", re.MULTILINE
+_JAVA_8 = re.compile(
+    rb"(?:^|\d: )\[(?:(?:Full )?GC(?:--)? ?(?:\(|pause |\[[A-Z1]|\d+K->|\d+[.,]\d+: |concurrent-|remark)|CMS-conc)"
+    rb"|^CommandLine flags: -XX",
+    re.MULTILINE,
 )
+_UNIFIED = re.compile(rb"GC\(\d+\) |\[gc[ ,\]]|<exclusive-start |<verbosegc")
 _ARCHIVES = {b"PK\3\4": "zip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 
 Kind = Literal["log", "trace", "messages", "javacore", "text", "unusable"]
@@ -45,15 +50,25 @@ class Probe:
     options: frozenset[str] = frozenset()
     """Those that have records in the head."""
     alignable: bool = False
+    section: Section | None = None
+    """How it begins, if it is a HotSpot log."""
+    modified_ns: int = field(default=0, compare=False)
 
 
 def refusal(head: bytes) -> str | None:
     """Why a head like this cannot be read as text."""
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "is UTF-16 text. Convert it with: iconv -f utf-16 -t utf-8"
+    if is_recording(head):
+        return "is a recording. Name it by itself to open it."
     archive = next((name for magic, name in _ARCHIVES.items() if head.startswith(magic)), None)
     if archive or head[257:262] == b"ustar":
         return f"is a {archive or 'tar'} archive. Unpack it first; only gzip is read as it is."
+    if _JAVA_8.search(head) and not _UNIFIED.search(head):
+        return (
+            "is a GC log of HotSpot from Java 8 or earlier, which tgcview does not read."
+            " Use Java 11 or later with -Xlog:gc*:file=gc.log:time,uptime,level,tags"
+        )
     return None
 
 
@@ -63,10 +78,9 @@ def why_useless(head: bytes) -> str:
         return "is empty. If the JVM has only just started, try again in a moment."
     if b"\0" in head or head[:4096].decode(errors="replace").count("\ufffd") > 200:
         return "is a binary file, not a GC log."
-    if _HOTSPOT.search(head):
-        return "is a HotSpot GC log. tgcview reads the logs of OpenJ9 and IBM J9."
     return (
-        "holds no verbose GC, -Xtgc or javacore output. Start the JVM with -Xverbosegclog:gc.xml to get some."
+        "holds no verbose GC, -Xtgc or javacore output, and no HotSpot GC log."
+        " Start OpenJ9 with -Xverbosegclog:gc.xml, or HotSpot with -Xlog:gc*:file=gc.log"
     )
 
 
@@ -116,6 +130,8 @@ def probe(path: Path) -> Probe:
         next((event.time_s for event in events if isinstance(event, Work)), opening.time_s),
         frozenset(OPTION_OF_RECORD[type(record)] for record in records),
         any(map(can_align, records)),
+        opening if isinstance(opening, Section) else None,
+        source.modified_ns,
     )
 
 

@@ -4,15 +4,18 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from tgcview.events.base import Event
-from tgcview.events.gc import Pause
+from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Gap, VmInfo
+from tgcview.formats.hotspot.header import Section
 from tgcview.formats.javacore import Javacore
 from tgcview.formats.verbosegc.header import Opening
 from tgcview.sources.ordering import identity
+from tgcview.sources.sections import Track
 from tgcview.sources.seen import Seen
 
 _NEXT_STANZAS = 100
 """Ids this close belong to the next pause."""
+_RESUMABLE = 1000
 
 
 class Companion(Protocol):
@@ -34,6 +37,8 @@ class Lifetime:
     """The cursor that last added to it."""
     seen: Seen = field(default_factory=Seen)
     companions: list[Companion] = field(default_factory=list)
+    track: Track | None = None
+    """Under HotSpot, this stands in for the serials and `seen`."""
 
 
 class Lifetimes:
@@ -81,6 +86,32 @@ class Lifetimes:
         self._openings[who, serial, time_s] = run
         return run, events
 
+    def twin_of(self, section: Section, work: Work | None) -> Lifetime | None:
+        """The run that already has the start of this section of a HotSpot log."""
+        return next((run for run in reversed(self.all) if run.track and run.track.repeats(section, work)), None)
+
+    def enter_section(self, section: Section, set_name: str, fresh: bool) -> tuple[Lifetime, list[Event]]:
+        """As `enter`, for a section with no twin. A `fresh` one is taken for a new JVM whatever it resembles."""
+        vm, time_s = section.vm, section.time_s or 0
+        assert vm
+        near = [
+            (distance, run.key)
+            for run in self.all[-_RESUMABLE:]
+            if not fresh and run.track and (distance := run.track.distance_to(section, set_name))
+        ]
+        if not near:
+            run = self.new()
+            run.track = Track(section, vm, set_name, section.serial or 0, time_s)
+            run.first_s = run.last_s = time_s
+            return run, [vm]
+        run = self.all[min(near)[1]]
+        assert run.track
+        joint = run.track.joint(section)
+        run.track.holed = run.track.holed or bool(joint)
+        if (section.serial or 0) < (run.track.first.serial or 0):
+            run.track.first = section
+        return run, [*joint, run.track.on_its_clock(vm, vm.utc_offset_s)]
+
     def at(self, time_s: float | None) -> Lifetime | None:
         """The run that was alive then. Dump messages give only whole seconds."""
         begun = [run for run in self.all if run.first_s and (time_s is None or run.first_s <= time_s + 1)]
@@ -102,6 +133,8 @@ class Lifetimes:
     @staticmethod
     def _resumes(run: Lifetime, who: object, serial: int, time_s: float | None, set_name: str) -> bool:
         if run.first_s is None or serial <= run.last_serial or (who and run.identity and who != run.identity):
+            return False
+        if run.track:
             return False
         later_s = (time_s or run.last_s) - run.last_s
         if serial - run.last_serial <= (1 if who else _NEXT_STANZAS) and abs(later_s) < 7300:

@@ -20,6 +20,8 @@ MAX_OPEN = 64
 class Shelf:
     def __init__(self, live: bool) -> None:
         """A live one keeps its files open, and reads each pause in full."""
+        self.replayed = False
+        """A pipe has turned out to hold a recording."""
         self._live = live
         self._lifetimes = Lifetimes()
         self._feeds: list[LogFeed] = []
@@ -53,10 +55,20 @@ class Shelf:
         companions, loose = self._pair([found for found in probes if found.kind == "trace"], logs)
         for found in [*logs, *loose, *(found for found in probes if found.kind in ("messages", "text"))]:
             cursor = self._cursors[found.path] = self.cursor(found.path, companions.get(found.path, ()))
-            self._feeds.append(feed := LogFeed(Input(found.path), cursor, self._live))
+            feed = LogFeed(Input(found.path), cursor, self._live)
+            if earlier := self._leading_to(found):
+                feed.take_over(earlier)
+            else:
+                # A hole or a copy is told from all that came before it.
+                for other in self._feeds:
+                    yield from other.settle() if other.hotspot else ()
+            self._feeds.append(feed)
             yield from feed.drain()
             yield from feed.release()
-            while len(self._feeds) > (MAX_OPEN if self._live else 0):
+            # The next file of a HotSpot log may hold the end of this one's last pause.
+            for done in [] if self._live else [other for other in self._feeds if not other.hotspot]:
+                yield from self._retire(done)
+            while len(self._feeds) > MAX_OPEN:
                 yield from self._retire(self._feeds[0])
 
     def place(self, core: Javacore, name: str) -> Batch:
@@ -83,6 +95,8 @@ class Shelf:
                 yield from self._rest(trace, last=trace in rewritten)
 
     def finish(self) -> Iterator[Batch]:
+        for feed in list(self._feeds):
+            yield from self._retire(feed)
         for trace in list(self._traces):
             yield from self._rest(trace, last=True)
 
@@ -93,6 +107,17 @@ class Shelf:
     @property
     def _open(self) -> list[Feed]:
         return [*self._feeds, *self._traces]
+
+    def _leading_to(self, log: Probe) -> LogFeed | None:
+        """The file of the same set whose HotSpot log goes on in this one."""
+        near = [
+            (distance, number)
+            for number, feed in enumerate(self._feeds)
+            if log.section
+            and (feed.input.path.parent, set_name(feed.input.path)) == (log.path.parent, set_name(log.path))
+            and (distance := feed.distance_to(log.section)) is not None
+        ]
+        return self._feeds[min(near)[1]] if near else None
 
     def _pair(
         self, traces: list[Probe], unread: list[Probe]

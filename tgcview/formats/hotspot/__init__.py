@@ -1,0 +1,1 @@
+"""HotSpot's unified logging (-Xlog:gc*), from Java 11 on."""

@@ -1,0 +1,80 @@
+"""What a log says of its JVM."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tgcview.events.vm import VmInfo
+from tgcview.formats.verbosegc.header import Opening
+
+SIZE = r"\d{1,16}[BKMGT]"
+_POLICIES = {
+    "G1": "G1",
+    "Parallel": "Parallel",
+    "Serial": "Serial",
+    "The Z Garbage Collector": "ZGC",
+    "Shenandoah": "Shenandoah",
+    "Concurrent Mark Sweep": "CMS",
+    "Epsilon": "Epsilon",
+    "Epsilon GC": "Epsilon",
+}
+BIRTH = re.compile(
+    rf"Using ({'|'.join(_POLICIES)})$|Initializing The Z Garbage Collector$|CardTable entry size: \d+$"
+    rf"|Heap region size: {SIZE}$|Heuristics ergonomically sets -XX|Min heap equals to max heap"
+)
+"""What a JVM says only as it starts."""
+
+_FACTS = re.compile(
+    r"Version: (?P<version>\d\S{0,100}) \(\w+\)$|CPUs: \d+ total, (?P<cpus>\d{1,6}) available$"
+    rf"|Memory: (?P<physical_memory_bytes>{SIZE})$|(?:Heap )?Max Capacity: (?P<max_heap_bytes>{SIZE})(?:\(100%\))?$"
+    rf"|(?:Heap )?Initial Capacity: (?P<initial_heap_bytes>{SIZE})$|Heap [Rr]egion [Ss]ize: (?P<region>{SIZE})$"
+    r"|(?:Parallel Workers|GC Workers(?: Max)?): (?P<gc_threads>\d{1,6})\b|NUMA Nodes: (?P<numa_nodes>\d{1,6})$"
+    r"|NUMA Support: (?P<no_numa>Disabled)$|Heap address: \w+, size: (?P<reserved>\d{1,12}) MB",
+    re.ASCII,
+)
+
+
+def size(text: str) -> int:
+    return int(text[:-1]) << 10 * "BKMGT".index(text[-1])
+
+
+class Section(Opening, frozen=True):
+    """An unbroken part of one HotSpot JVM's log begins. `serial` is its first GC id."""
+
+    born: bool = False
+    """It begins as the JVM does."""
+    birth_s: float | None = None
+    """In UTC, where the log has both the wall clock and the uptime."""
+    pid: int | None = None
+
+
+@dataclass
+class Header:
+    facts: dict[str, Any] = field(default_factory=dict)
+    """Fields of VmInfo."""
+    region_bytes: int | None = None
+    changed: bool = False
+
+    def read(self, message: str) -> bool:
+        if policy := message.startswith("Using ") and _POLICIES.get(message[6:]):
+            self.learn("policy", policy)
+        elif not (found := _FACTS.match(message)) or not (name := found.lastgroup):
+            return False
+        elif name == "region":
+            self.region_bytes = size(found[name])
+        elif name == "no_numa":
+            self.learn("numa_nodes", 0)
+        elif name == "reserved":
+            self.learn("max_heap_bytes", int(found[name]) << 20)
+        else:
+            value = found[name]
+            self.learn(name, value if name == "version" else size(value) if "bytes" in name else int(value))
+        return True
+
+    def learn(self, name: str, value: object) -> None:
+        if name not in self.facts:
+            self.facts[name], self.changed = value, True
+
+    def vm(self, time_s: float | None, offset_s: int | None, clock: Literal["uptime", "none"] | None) -> VmInfo:
+        self.changed = False
+        return VmInfo("hotspot", time_s, utc_offset_s=offset_s, clock=clock, **self.facts)

@@ -1,0 +1,243 @@
+"""What each message of one section of a log means."""
+
+import re
+from collections.abc import Callable
+
+from tgcview.events import gc
+from tgcview.events.vm import Incident
+from tgcview.formats.hotspot import safepoints, shenandoah, zgc
+from tgcview.formats.hotspot.decorations import Stamp
+from tgcview.formats.hotspot.header import SIZE, size
+from tgcview.formats.hotspot.notes import DETAILS, NUMBER, Notes, Space, number
+from tgcview.formats.hotspot.output import Ended, Output
+from tgcview.formats.hotspot.pauses import PAUSE, Sizes, title
+
+MAX_OPEN = 64
+"""Collections whose end has not come."""
+MAX_PHASES = 64
+MAX_TEXT_LINES = 400
+
+_CONCURRENT = re.compile(
+    rf"Concurrent ([A-Za-z][A-Za-z ()-]{{0,100}}?)(?: ({SIZE})->({SIZE})\(({SIZE})\))?"
+    rf"(?: \({NUMBER}s, {NUMBER}s\))? ({NUMBER})ms$",
+    re.ASCII,
+)
+_Z_METASPACE = re.compile(r"Metaspace: (\d{1,9})M used", re.ASCII)
+_POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
+_SLACK_MS = 0.01
+_PARTS_OF_A_PAUSE = ("Pause Roots", "Pause Weak Roots", "Pause Mark Try Complete")
+"""At debug level, ZGC logs these for each worker inside its real pauses."""
+
+
+class Messages:
+    """Each method that takes a message gives False if it is damaged."""
+
+    def __init__(self, output: Output, now: Callable[[], Stamp], unfinished: Callable[[int], None]) -> None:
+        """`now` gives the stamp of the line being read. `unfinished` is told where a pause with no end began."""
+        self.output, self._header = output, output.header
+        self._now, self._unfinished = now, unfinished
+        self._notes: dict[int, Notes] = {}
+        self._began_s: dict[int, float] = {}
+        self._tables = zgc.Tables()
+        self._cycle: shenandoah.Cycle | None = None
+        self._trigger: str | None = None
+        self._entered: str | None = None
+        self._id = 0
+
+    def from_birth(self) -> None:
+        """The heap is empty, so all that the first collection finds in it was allocated."""
+        self.output.born, self.output.meter.used = True, 0
+        self._tables.from_birth()
+
+    def numbered(self, line: int, text: str | None, gc_id: int, side: str | None, message: str, word: str) -> bool:
+        """A message of GC(n). `side` is ZGC's letter for the generation; `text` is the line, if it is to be kept."""
+        held = self.output.held
+        if word[:5] == "User=" and held and held.gc_id == gc_id:
+            notes, word = held.notes, "User="
+        else:
+            notes = self._notes.get(gc_id) or self._begin(gc_id)
+        if text and len(notes.text) < MAX_TEXT_LINES:
+            notes.text.append(text[:1000])
+        self._id = gc_id
+        if word == "Pause":
+            return message.startswith(_PARTS_OF_A_PAUSE) or self._pause(line, gc_id, message, notes)
+        for pattern, take, sure in DETAILS.get(word, ()):
+            if found := pattern.match(message):
+                take(notes, found)
+                if word in _POLICY_OF:
+                    self._header.learn("policy", _POLICY_OF[word])
+                return True
+            if sure and sure.match(message):
+                return False
+        if word == "Concurrent":
+            self._concurrent(gc_id, side, message, notes)
+        elif word in zgc.ROWS and "%)" in message:
+            return self._tables.row(word, message, side)
+        elif word in ("Garbage", "Major", "Minor") and message.startswith(" Collection (", len(word)):
+            return self._z_cycle(gc_id, message, notes)
+        elif side and message.endswith(" Statistics:"):
+            self._tables.begin(word)
+        elif word == "Max":
+            self._header.read(message)
+        elif word == "Metaspace:" and (found := _Z_METASPACE.match(message)):
+            notes.spaces["metaspace"] = Space(0, int(found[1]) << 20, 0, 0)
+        elif word in ("Allocation", "Relocation", "Promotion"):
+            return self.plain(message, word, text) is not False
+        return True
+
+    def plain(self, message: str, word: str, text: str | None) -> bool | None:
+        """A message with no GC(n). None if it means nothing here."""
+        if message.startswith(safepoints.STARTS):
+            return self._safepoint(message, text)
+        if message.startswith(safepoints.ENTERING):
+            self._entered = message.removeprefix(safepoints.ENTERING)[:80]
+        elif word in ("Allocation", "Relocation") and message.startswith(" Stall (", len(word)):
+            if not (found := zgc.STALL.match(message)):
+                return False
+            stall, time_s = gc.Stall(word.lower(), found[2], number(found[3])), self._time_s()
+            warnings = (gc.ALLOCATION_STALL,) if word == "Allocation" else ()
+            self.output.event(gc.Work(time_s, warnings=warnings, gc_id=self._id, stalls=(stall,)), time_s)
+        elif message.startswith("Out Of Memory ("):
+            time_s = self._time_s()
+            self.output.event(Incident(time_s, "out-of-memory", "OutOfMemoryError: Java heap space"), time_s)
+        elif message.startswith(("Trigger: ", "Trigger (")):
+            if "already pending" not in message:
+                self._trigger = shenandoah.cause(message.partition(": ")[2])
+        elif message == "Promotion failed":
+            (self._notes.get(self._id) or Notes()).warnings.append(gc.PROMOTION_FAILURE)
+        elif not self._header.read(message):
+            return None
+        return True
+
+    def finish(self) -> None:
+        if self._cycle and self._cycle.done:
+            self._end_shenandoah(self._cycle)
+        for gc_id in list(self._notes):
+            self._drop(gc_id)
+
+    def _time_s(self) -> float:
+        return self.output.time_s(self._now(), self._id)
+
+    def _begin(self, gc_id: int) -> Notes:
+        if len(self._notes) == MAX_OPEN:
+            self._drop(next(iter(self._notes)))
+        notes = self._notes[gc_id] = Notes(cause=self._trigger)
+        if gc_id > self._id:
+            self._trigger = None
+        return notes
+
+    def _drop(self, gc_id: int) -> None:
+        self._began_s.pop(gc_id, None)
+        if line := self._notes.pop(gc_id).began_at_line:
+            self._unfinished(line)
+
+    def _pause(self, line: int, gc_id: int, message: str, notes: Notes) -> bool:
+        if not (found := PAUSE.match(message)):
+            return False
+        name, before, after, committed, duration = found.groups()
+        if not duration:
+            if notes.began_at_line:
+                self._unfinished(notes.began_at_line)
+            notes.began_at_line = line
+            return True
+        what, stamp = title(name), self._now()
+        if what.policy:
+            self._header.learn("policy", what.policy)
+        if what.type in ("young", "mixed", "full", "degenerated"):
+            if not before:
+                return False
+            del self._notes[gc_id]
+            self._cycle = None
+        else:
+            # A step of a cycle, whose notes go on.
+            cycle, notes = notes, Notes(cause=notes.cause, text=notes.text)
+            cycle.began_at_line, cycle.text = 0, []
+            if not what.policy:
+                notes.cause = "Concurrent Cycle"
+                notes.spaces, cycle.spaces = cycle.spaces, {}
+            elif what.policy == "Shenandoah":
+                self._shenandoah(gc_id, name.lower(), None)
+        sizes = Sizes(size(before), size(after), size(committed)) if before else None
+        end_s = self.output.time_s(stamp, gc_id)
+        self.output.hold(Ended(gc_id, what, number(duration), sizes, notes, end_s, stamp.uptime_s))
+        return True
+
+    def _safepoint(self, message: str, text: str | None) -> bool:
+        if not (safepoint := safepoints.safepoint(message, self._entered)):
+            return False
+        held, self._entered = self.output.held, None
+        if held and (safepoint.stopped_ms or 0) + _SLACK_MS >= held.duration_ms:
+            held.notes.text += [text] if text else []
+            self.output.release(safepoint)
+        else:
+            time_s = self._time_s()
+            self.output.event(gc.Work(time_s, gc_id=self._id, other_safepoints=(safepoint,)), time_s)
+        if self._cycle and self._cycle.done:
+            self._end_shenandoah(self._cycle)
+        return True
+
+    def _concurrent(self, gc_id: int, side: str | None, message: str, notes: Notes) -> None:
+        if not (found := _CONCURRENT.match(message)):
+            return
+        name, before, after, committed, duration = found.groups()
+        policy = self._header.facts.get("policy")
+        if name in ("Cycle", "Mark Cycle") or (name == "Reset" and policy in ("CMS", None)):
+            # G1's Mark holds the Remark pause and several phases that are listed beside it.
+            phases = tuple(gc.Phase(*phase) for phase in notes.phases.items() if phase[0] != "Mark")
+            whole_ms = None if name == "Reset" else number(duration)
+            self._end_cycle(gc_id, gc.Collection("concurrent", whole_ms, phases=phases), notes)
+        elif name == "Undo Cycle":
+            self._drop(gc_id)
+        else:
+            label = f"{'Old' if side == 'O' else 'Young'}: {name}" if side else name
+            if len(notes.phases) < MAX_PHASES:
+                notes.phases[label] = round(notes.phases.get(label, 0) + number(duration), 3)
+            if name[0].islower() or policy == "Shenandoah":
+                self._header.learn("policy", "Shenandoah")
+                sizes = Sizes(size(before), size(after), size(committed)) if before else None
+                self._shenandoah(gc_id, name.lower(), sizes)
+                if self._cycle and self._cycle.done:
+                    self._end_shenandoah(self._cycle)
+
+    def _shenandoah(self, gc_id: int, step: str, sizes: Sizes | None) -> None:
+        if step.startswith("uncommit"):
+            return
+        time_s = self._time_s()
+        if self._cycle and self._cycle.gc_id != gc_id and self._cycle.cleaned:
+            self._end_shenandoah(self._cycle)
+        if not self._cycle or self._cycle.gc_id != gc_id:
+            self._cycle = shenandoah.Cycle(gc_id, time_s, time_s)
+        if sizes:
+            self.output.release()
+        self._cycle.end_s = time_s
+        self._cycle.step(step, sizes, self.output.meter)
+
+    def _end_shenandoah(self, cycle: shenandoah.Cycle) -> None:
+        self._cycle, notes = None, self._notes.get(cycle.gc_id) or Notes()
+        self._end_cycle(cycle.gc_id, cycle.collection(notes), notes, cycle.end_s)
+
+    def _z_cycle(self, gc_id: int, message: str, notes: Notes) -> bool:
+        if not (found := zgc.CYCLE.match(message)):
+            return False
+        self._header.learn("policy", "ZGC")
+        notes.cause, time_s = found[2], self._time_s()
+        if found[8]:
+            self._drop(gc_id)
+        elif not found[3]:
+            self._began_s[gc_id] = time_s
+        else:
+            began_s = None if self.output.clock == "none" else self._began_s.get(gc_id)
+            seconds = number(found[7]) if found[7] else None if began_s is None else time_s - began_s
+            duration_ms = None if seconds is None else round(seconds * 1000, 3)
+            self._end_cycle(gc_id, self._tables.collection(found, duration_ms, notes), notes)
+        return True
+
+    def _end_cycle(self, gc_id: int, cycle: gc.Collection, notes: Notes, end_s: float | None = None) -> None:
+        end_s = end_s or self._time_s()
+        text = "\n".join(notes.text) + "\n" if notes.text else None
+        work = gc.Work(
+            end_s, (cycle,), ("concurrent",), kickoff_reason=notes.cause, text=text, end_s=end_s, gc_id=gc_id
+        )
+        self.output.event(work, end_s)
+        if gc_id in self._notes:
+            self._drop(gc_id)

@@ -1,0 +1,124 @@
+"""Puts the events of one section of a log in order, on its clock."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from tgcview.events import gc
+from tgcview.events.base import Event
+from tgcview.formats.hotspot.decorations import Stamp
+from tgcview.formats.hotspot.header import Header, Section
+from tgcview.formats.hotspot.notes import Notes
+from tgcview.formats.hotspot.pauses import Meter, Sizes, Title
+
+_COUNTED = {kind: (kind,) for kind in ("young", "mixed", "full")}
+_EARLIEST_S = 1e-6
+"""A time of zero would be taken for no time."""
+
+
+@dataclass(slots=True)
+class Ended:
+    """A pause whose own line has come. Its CPU time and its safepoint follow that."""
+
+    gc_id: int
+    title: Title
+    duration_ms: float
+    sizes: Sizes | None
+    notes: Notes
+    end_s: float
+    uptime_s: float | None
+
+
+class Output:
+    def __init__(self, first: Stamp, header: Header, emit: Callable[[Event], None]) -> None:
+        self.first, self.header, self.born = first, header, False
+        self.clock: Literal["uptime", "none"] | None = (
+            None if first.utc_s is not None else "none" if first.uptime_s is None else "uptime"
+        )
+        self.meter = Meter(header)
+        self.first_id: int | None = None
+        self.held: Ended | None = None
+        self.opened = False
+        self._emit = emit
+        self._reached_s = 0.0
+        self._pause_uptime_s: float | None = None
+
+    def time_s(self, stamp: Stamp, gc_id: int) -> float:
+        """The section keeps its first offset, so that summer time moves nothing."""
+        if stamp.utc_s is not None and not self.clock:
+            return stamp.utc_s + (self.first.utc_offset_s or 0)
+        if stamp.uptime_s is not None and self.clock == "uptime":
+            return max(stamp.uptime_s, _EARLIEST_S)
+        return max(gc_id, _EARLIEST_S) if self.clock == "none" else max(self._reached_s, _EARLIEST_S)
+
+    def hold(self, ended: Ended) -> None:
+        inner = self.held
+        if inner and inner.title.type == "full" and (ended.title.type, ended.gc_id) == ("young", inner.gc_id - 1):
+            # Java 11's Serial logs a full collection inside the young one that gave way to it.
+            inner.notes.spaces, ended.notes.spaces = ended.notes.spaces, {}
+            ended.sizes = None
+            self._pause(ended, None)
+        else:
+            self.release()
+            self.held = ended
+
+    def release(self, safepoint: gc.Safepoint | None = None) -> None:
+        if held := self.held:
+            self.held = None
+            self._pause(held, safepoint)
+
+    def event(self, event: Event, time_s: float) -> None:
+        self.release()
+        self._send(event, time_s, time_s)
+
+    def reach(self, stamp: Stamp, gc_id: int) -> None:
+        """Say all that is known, up to the line with this stamp."""
+        self.release()
+        time_s = self.time_s(stamp, gc_id)
+        self._open(time_s)
+        if time_s > self._reached_s or self.header.changed:
+            later = time_s if time_s > self._reached_s else None
+            self._reached_s = max(time_s, self._reached_s)
+            self._emit(self.header.vm(later, self.first.utc_offset_s, self.clock))
+
+    def _pause(self, ended: Ended, safepoint: gc.Safepoint | None) -> None:
+        title, notes, duration_s = ended.title, ended.notes, ended.duration_ms / 1000
+        notes.warnings += title.warnings
+        start_s = ended.end_s if self.clock == "none" else max(ended.end_s - duration_s, _EARLIEST_S)
+        interval_ms = None
+        if ended.uptime_s is not None:
+            previous, self._pause_uptime_s = self._pause_uptime_s, ended.uptime_s - duration_s
+            if previous is not None:
+                interval_ms = max(0.0, round((self._pause_uptime_s - previous) * 1000, 3))
+        pause = gc.Pause(
+            start_s,
+            (self.meter.collection(title.type, ended.duration_ms, ended.sizes, notes),),
+            _COUNTED.get(title.type, ()),
+            warnings=tuple(dict.fromkeys(notes.warnings)) if notes.warnings else (),
+            kickoff_reason=title.cause if title.starts_marking else None,
+            text="\n".join(notes.text) + "\n" if notes.text else None,
+            end_s=ended.end_s,
+            gc_id=ended.gc_id,
+            duration_ms=ended.duration_ms,
+            cause=title.cause or notes.cause,
+            safepoint=safepoint,
+            interval_ms=interval_ms,
+        )
+        self._send(pause, start_s, ended.end_s)
+
+    def _send(self, event: Event, start_s: float, end_s: float) -> None:
+        if not self.opened:
+            self._open(start_s)
+        if self.header.changed:
+            self._emit(self.header.vm(None, self.first.utc_offset_s, self.clock))
+        if isinstance(event, gc.Pause):
+            self._reached_s = end_s
+        self._emit(event)
+
+    def _open(self, by_s: float) -> None:
+        if not self.opened:
+            self.opened, first = True, self.first
+            time_s = self._reached_s = min(by_s, self.time_s(first, self.first_id or 0))
+            birth_s = None if first.utc_s is None or first.uptime_s is None else first.utc_s - first.uptime_s
+            vm = self.header.vm(time_s, first.utc_offset_s, self.clock)
+            self._emit(Section(vm, self.first_id, time_s, self.born, birth_s, first.pid))

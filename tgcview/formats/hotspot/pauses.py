@@ -1,0 +1,185 @@
+"""A `Pause` line and its notes, as a Collection."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from tgcview.events import gc
+from tgcview.formats.hotspot.header import SIZE, Header
+from tgcview.formats.hotspot.notes import NUMBER, Notes, Space
+
+_NAME = r"[A-Z][A-Za-z ]{0,40}?(?: \((?:[^()]|\(\)){1,80}\)){0,4}"
+PAUSE = re.compile(
+    rf"Pause ({_NAME})(?:(?: ({SIZE})->({SIZE})\(({SIZE})\))?(?: \({NUMBER}s, {NUMBER}s\))? ({NUMBER}) ?ms|"
+    rf"(?: \({NUMBER}s\))?)$",
+    re.ASCII,
+)
+"""With no duration, it is the start."""
+
+_BRACKETS = re.compile(r" \(((?:[^()]|\(\))+)\)")
+_G1_KINDS = ("Normal", "Concurrent Start", "Prepare Mixed", "Mixed", "Concurrent End")
+_SHENANDOAH = ("Init ", "Final ", "Degenerated")
+_NO_SPACE = Space(0, 0, 0, 0)
+_MIB = 1 << 20
+
+
+class Title(NamedTuple):
+    type: str
+    cause: str | None
+    warnings: tuple[str, ...]
+    policy: str | None
+    """The only collector that has such a pause."""
+    starts_marking: bool = False
+
+
+@lru_cache(maxsize=512)
+def title(text: str) -> Title:
+    name, remarks = text.partition(" (")[0], _BRACKETS.findall(text)
+    if name.startswith(_SHENANDOAH):
+        if name.startswith("Degenerated"):
+            return Title("degenerated", "Allocation Failure", (gc.DEGENERATED,), "Shenandoah")
+        return Title(name.lower(), None, (), "Shenandoah")
+    if name.startswith(("Mark ", "Relocate ")):
+        return Title(name.lower(), None, (), "ZGC")
+    failures = [remark for remark in remarks if remark.startswith("Evacuation Failure")]
+    cause = next((remark for remark in remarks if remark not in (*_G1_KINDS, *failures)), None)
+    g1 = "(G1 " in text or any(remark in _G1_KINDS for remark in remarks)
+    # Java 9 and 10 call G1's concurrent start an initial mark. CMS's has no cause.
+    initial_mark = name == "Initial Mark" and cause is not None
+    return Title(
+        "mixed" if "Mixed" in remarks else "young" if initial_mark else name.lower(),
+        cause,
+        (gc.EVACUATION_FAILURE,) if failures else (),
+        "G1" if g1 else None,
+        initial_mark or "Concurrent Start" in remarks,
+    )
+
+
+class Sizes(NamedTuple):
+    before: int
+    after: int
+    committed: int
+
+
+class Meter:
+    """Follows the heap from pause to pause. What it grew by between two is what was allocated."""
+
+    def __init__(self, header: Header) -> None:
+        self.used: int | None = None
+        self._header = header
+        self._region_bytes = _MIB
+
+    def collection(self, kind: str, duration_ms: float, sizes: Sizes | None, notes: Notes) -> gc.Collection:
+        before = after = allocation = copying = None
+        if sizes:
+            before, after, copying = self._heaps(kind, sizes, notes)
+            if self.used is not None:
+                allocation = allocated(max(0, before.used_bytes - self.used), notes)
+            self.used = after.used_bytes
+        user_ms, system_ms = notes.cpu_ms or (None, None)
+        return gc.Collection(
+            kind,
+            duration_ms,
+            before,
+            after,
+            allocation,
+            copying,
+            phases=tuple([gc.Phase(*phase) for phase in notes.phases.items()]),
+            references=tuple(notes.references.values()),
+            user_ms=user_ms,
+            system_ms=system_ms,
+            gc_threads=notes.threads,
+        )
+
+    def _heaps(self, kind: str, sizes: Sizes, notes: Notes) -> tuple[gc.Heap, gc.Heap, gc.Copying | None]:
+        spaces = notes.spaces
+        young, old, humongous = spaces.get("young"), spaces.get("old"), None
+        kept = promoted = None
+        if young and old:
+            # These are in KiB, where the pause's own line has whole MiB.
+            whole = Space(*map(sum, zip(young, old, strict=True)))
+            kept, promoted = young.after, max(0, old.after - old.before)
+        else:
+            whole = Space(sizes.before, sizes.after, sizes.committed, sizes.committed)
+            young = old = None
+            if "Eden" in spaces and "Survivor" in spaces and "Old" in spaces:
+                region = self._region(sizes, notes)
+                young, old, humongous = _g1_spaces(whole, spaces, region)
+                kept = spaces["Survivor"].after * region
+                # Otherwise old regions were freed too, or young ones became old where they lay.
+                if kind == "young" and not notes.warnings:
+                    promoted = max(0, spaces["Old"].after - spaces["Old"].before) * region
+        copying = None
+        if kind in ("young", "mixed") and (kept is not None or notes.tenure_age is not None):
+            copying = copied(0 if gc.PROMOTION_FAILURE in notes.warnings else _kept(kept, spaces), promoted, notes)
+        parts = (whole, young, old, humongous, spaces.get("metaspace"))
+        return _heap(0, *parts), _heap(1, *parts), copying
+
+    def _region(self, sizes: Sizes, notes: Notes) -> int:
+        """A rotated file lacks the header. The size is a power of two, and regions in use are over half full."""
+        if self._header.region_bytes:
+            return self._header.region_bytes
+        regions = sum(space.before for name, space in notes.spaces.items() if name != "metaspace")
+        while regions and self._region_bytes * regions < sizes.before:
+            self._region_bytes *= 2
+        return self._region_bytes
+
+
+def allocated(total_bytes: int, notes: Notes) -> gc.Allocation:
+    if not notes.tlabs:
+        return gc.Allocation(total_bytes)
+    threads, refills, outside, wasted = notes.tlabs
+    return gc.Allocation(
+        total_bytes, discarded_bytes=wasted, tlab_refills=refills, outside_tlab_count=outside, threads=threads
+    )
+
+
+def copied(kept: int, promoted: int | None, notes: Notes) -> gc.Copying:
+    ages = tuple(notes.ages.get(age, 0) for age in range(1, max(notes.ages) + 1)) if notes.ages else ()
+    return gc.Copying(
+        sum(ages) or kept,
+        tenured_bytes=promoted,
+        tenure_age=notes.tenure_age,
+        age_bytes=ages,
+        desired_survivor_bytes=notes.desired_survivor_bytes,
+    )
+
+
+def _kept(kept: int | None, spaces: dict[str, Space]) -> int:
+    """A young collection that gave way to a full one at once has copied nothing."""
+    young = spaces.get("young")
+    return 0 if young and young.after >= young.before else kept or 0
+
+
+def _g1_spaces(whole: Space, spaces: dict[str, Space], region: int) -> tuple[Space, Space, Space]:
+    eden, survivor, humongous = spaces["Eden"], spaces["Survivor"], spaces.get("Humongous", _NO_SPACE)
+    before, after = (eden.before + survivor.before) * region, (eden.after + survivor.after) * region
+    old_before, old_after = max(0, whole.before - before), max(0, whole.after - after)
+    # Eden's target may count on regions that are not committed yet, or not free.
+    room = max(after, min((eden.capacity + survivor.after) * region, whole.capacity - old_after))
+    return (
+        Space(before, after, before, room),
+        Space(old_before, old_after, whole.capacity - before, whole.capacity - room),
+        Space(humongous.before * region, humongous.after * region, 0, 0),
+    )
+
+
+def _heap(
+    moment: int, whole: Space, young: Space | None, old: Space | None, humongous: Space | None, meta: Space | None
+) -> gc.Heap:
+    """`moment` is 0 for before, and 1 for after. Only the size after is logged, and the heap may have shrunk."""
+    total = max(whole[moment], whole[moment + 2])
+    if not young or not old:
+        return gc.Heap(total - whole[moment], total, metaspace_bytes=meta[moment] if meta else None)
+    young_total, old_total = max(young[moment], young[moment + 2]), max(old[moment], old[moment + 2])
+    return gc.Heap(
+        total - whole[moment],
+        total,
+        young_total - young[moment],
+        young_total,
+        None,
+        old_total - old[moment],
+        old_total,
+        humongous_bytes=humongous[moment] if humongous else None,
+        metaspace_bytes=meta[moment] if meta else None,
+    )

@@ -1,0 +1,109 @@
+"""Decides which JVM's lifetime each section of a HotSpot log belongs to, and drops what was read before."""
+
+from array import array
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from tgcview.events.base import Event
+from tgcview.events.gc import Work
+from tgcview.events.vm import Gap, Incident, VmInfo
+from tgcview.formats.hotspot.header import Section
+from tgcview.formats.hotspot.reader import NEXT_IDS
+
+_BUCKET_BITS = 18
+_HASH_BITS = 44
+_SAME_BIRTH_S = 0.1
+_DRIFT_S = 2.0
+
+
+class Fingerprints:
+    """Eight bytes for each piece of work. HotSpot's ids do not tell them apart, and do not only rise."""
+
+    def __init__(self) -> None:
+        self._buckets: dict[int, array[int]] = {}
+
+    def has(self, work: Work, add: bool = False) -> bool:
+        bucket, ms = divmod(round((work.end_s or work.time_s) * 1000), 1 << _BUCKET_BITS)
+        first = work.collections[0] if work.collections else None
+        what = (first.type, getattr(work, "duration_ms", 0)) if first else (work.stalls, work.other_safepoints)
+        key = ms << _HASH_BITS | hash((first and work.gc_id, what)) & ((1 << _HASH_BITS) - 1)
+        keys = self._buckets.get(bucket)
+        place = bisect_left(keys, key) if keys else 0
+        if keys and place < len(keys) and keys[place] == key:
+            return True
+        if add:
+            self._buckets.setdefault(bucket, array("q")).insert(place, key)
+        return False
+
+
+@dataclass
+class Track:
+    """What has been read of one HotSpot JVM."""
+
+    first: Section
+    vm: VmInfo
+    set_name: str
+    last_id: int
+    last_s: float
+    holed: bool = False
+    seen: Fingerprints = field(default_factory=Fingerprints)
+
+    def on_its_clock(self, event: Event, offset_s: int | None) -> Event:
+        """A file that was begun after a change to or from summer time has another offset."""
+        shift_s = (self.vm.utc_offset_s or 0) - (offset_s or 0)
+        if not shift_s or not isinstance(event, Work | VmInfo | Incident):
+            return event
+        times = {name: at + shift_s for name in ("time_s", "end_s") if (at := getattr(event, name, None))}
+        if isinstance(event, VmInfo):
+            return replace(event, utc_offset_s=self.vm.utc_offset_s, **times)
+        return replace(event, **times)
+
+    def repeats(self, section: Section, work: Work | None) -> bool:
+        assert section.vm
+        if section.vm.clock != self.vm.clock:
+            return False
+        if section.born and self.first.born and not self.vm.clock:
+            return (section.time_s, section.pid) == (self.first.time_s, self.first.pid) and (
+                not work or not self.last_id or self.seen.has(work)
+            )
+        moved = work and self.on_its_clock(work, section.vm.utc_offset_s)
+        return isinstance(moved, Work) and self.seen.has(moved)
+
+    def distance_to(self, section: Section, set_name: str) -> tuple[bool, int, float] | None:
+        """How far after this that section comes, if it can be of the same JVM at all."""
+        vm, first = section.vm, self.first
+        assert vm
+        facts = [(vm.policy, self.vm.policy), (section.pid, first.pid), (vm.max_heap_bytes, self.vm.max_heap_bytes)]
+        if vm.clock != self.vm.clock or any(a and b and a != b for a, b in facts):
+            return None
+        later_s = self._start_s(section) - self.last_s
+        ids = (self.last_id if section.serial is None else section.serial) - self.last_id
+        after = not section.born and ids >= -NEXT_IDS and later_s > -_DRIFT_S
+        # As when rotated files are joined in the order of their names.
+        before = not first.born and (section.serial or 0) < (first.serial or 0)
+        before = before and self._start_s(section) < (first.time_s or 0) and not (section.born and vm.clock)
+        same_set = set_name == self.set_name
+        if section.birth_s is not None and first.birth_s is not None:
+            apart_s = abs(section.birth_s - first.birth_s)
+            same = (apart_s < _SAME_BIRTH_S and not (section.born and first.born)) or (
+                after and same_set and (apart_s < _DRIFT_S or ids <= 1)
+            )
+        else:
+            same = (after and (same_set or ids <= 1)) or (same_set and (before or self._within(section)))
+        return (not same_set, abs(ids), abs(later_s)) if same else None
+
+    def joint(self, section: Section) -> list[Event]:
+        """What goes between this and that later section."""
+        follows = section.serial is None or -NEXT_IDS <= section.serial - self.last_id <= 1
+        return [] if follows and self._start_s(section) > self.last_s - _DRIFT_S else [Gap()]
+
+    def _within(self, section: Section) -> bool:
+        """It fills a hole that an earlier section jumped over."""
+        ids = (self.first.serial or 0) < (section.serial or 0) < self.last_id
+        return self.holed and ids and (self.first.time_s or 0) < self._start_s(section) < self.last_s
+
+    def _start_s(self, section: Section) -> float:
+        assert section.vm
+        return (section.time_s or 0) + (self.vm.utc_offset_s or 0) - (section.vm.utc_offset_s or 0)
