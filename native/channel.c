@@ -4,7 +4,7 @@
  * there is a viewer.
  *
  * A frame is a letter, a length of 32 bits in this machine's byte order, and that much text:
- *   H  the heap's limit in bytes, or 0; always the first
+ *   H  the time in milliseconds, and the heap's limit in bytes or 0; always the first
  *   G  verbose GC
  *   D  how many records were dropped at this point of it
  *   M  the time, then a line for each category: its parent's line, bytes deep and shallow, allocations, name
@@ -98,9 +98,8 @@ static bool seal(Viewer *viewer, char kind, size_t length) {
     return true;
 }
 
-static bool frame_number(Viewer *viewer, char kind, long long number) {
-    return seal(viewer, kind, (size_t)snprintf(viewer->frame + HEADER_BYTES, TEXT_BYTES, "%lld", number));
-}
+#define FRAME(viewer, kind, ...) \
+    seal(viewer, kind, (size_t)snprintf((viewer)->frame + HEADER_BYTES, TEXT_BYTES, __VA_ARGS__))
 
 static bool frame_categories(Viewer *viewer) {
     static Category categories[MAX_CATEGORIES];
@@ -124,7 +123,7 @@ static bool frame_records(Viewer *viewer) {
     bool dropping = viewer->dropped;
     size_t taken = viewer->taken, at = taken % RING_BYTES;
     size_t length = least(least(viewer->written - taken, RING_BYTES - at), TEXT_BYTES);
-    if (!length) return dropping && frame_number(viewer, 'D', (long long)atomic_exchange(&viewer->dropped, 0));
+    if (!length) return dropping && FRAME(viewer, 'D', "%zu", atomic_exchange(&viewer->dropped, 0));
     memcpy(viewer->frame + HEADER_BYTES, viewer->ring + at, length);
     viewer->taken = taken + length;
     return seal(viewer, 'G', length);
@@ -213,7 +212,7 @@ int channel_open(int socket, int64_t max_heap_bytes, Interface ti, ExtensionFunc
         viewer->sample_at_ms = 0;
         viewer->taken = viewer->written;
         viewer->dropped = 0;
-        frame_number(viewer, 'H', max_heap_bytes);
+        FRAME(viewer, 'H', "%lld %lld", (long long)now_ms(CLOCK_REALTIME), (long long)max_heap_bytes);
         viewer->open = true;
     }
     pthread_mutex_unlock(&state);

@@ -2,6 +2,8 @@
 
 import os
 import stat
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,9 +12,12 @@ import psutil
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.openj9.properties import parse_properties
+from tgcview.sources.jvm.process import stopped_text
 
 _COMMON = ".com_ibm_tools_attach"
 _MAX_BYTES = 1 << 20
+STARTING_S = 10.0
+"""A JVM younger than this is given time to advertise itself."""
 
 
 def system_property(jvm: Jvm, name: str) -> str | None:
@@ -34,33 +39,44 @@ def obstacle(jvm: Jvm) -> str | None:
     return None
 
 
-def find_advertisement(jvm: Jvm) -> Path:
+def find_advertisement(jvm: Jvm, check: Callable[[], None]) -> Path:
     """The JVM's own directory, inside the one that it shares with the others."""
     if reason := obstacle(jvm):
         raise TgcviewError(reason)
-    try:
-        if jvm.process.status() == psutil.STATUS_ZOMBIE or not jvm.process.is_running():
-            raise psutil.NoSuchProcess(jvm.pid)
-        started_s, cwd = jvm.process.create_time(), Path(jvm.process.cwd())
-    except psutil.Error:
-        raise TgcviewError(f"JVM {jvm.pid} has exited.") from None
     own = system_property(jvm, "com.ibm.tools.attach.directory")
     places = (
         [Path(own)] if own else [Path(tmp, _COMMON) for tmp in (jvm.environment.get("TMPDIR"), "/tmp") if tmp]
     )
-    for place in places:
-        if found := _written_by(jvm, jvm.path(cwd / place)):
-            # A killed JVM leaves its directory, and containers that share one may use the same pid.
-            if sum(written_s > started_s - 1 for written_s in found.values()) > 1:
-                raise TgcviewError(
-                    f"Several JVMs in {place} have the pid {jvm.inner_pid}."
-                    " Start this one with its own -Dcom.ibm.tools.attach.directory."
-                )
-            return max(found, key=found.__getitem__)
-    raise TgcviewError(
-        f"JVM {jvm.pid} does not offer attach in {places[0]}. If it is just starting, try again."
-        " Otherwise attach is disabled, or the directory was deleted or is read-only, and only a restart helps."
-    )
+    while True:
+        check()
+        _require_running(jvm)
+        found = {path: at for place in places for path, at in _written_by(jvm, jvm.path(place)).items()}
+        # A killed JVM leaves its directory, and containers that share one may use the same pid.
+        recent = [path for path, at in found.items() if at + jvm.utc_offset_s > jvm.started_s - 1]
+        if len({path.resolve() for path in recent}) > 1:
+            raise TgcviewError(
+                f"Several JVMs in {places[0]} have the pid {jvm.inner_pid}."
+                " Start this one with its own -Dcom.ibm.tools.attach.directory."
+            )
+        if recent or jvm.now_s() > jvm.started_s + STARTING_S:
+            break
+        time.sleep(0.1)
+    if not found:
+        raise TgcviewError(
+            f"JVM {jvm.pid} does not offer attach in {places[0]}."
+            " Attach is disabled, or that directory was deleted or is read-only; only a restart helps."
+        )
+    return max(found, key=found.__getitem__)
+
+
+def _require_running(jvm: Jvm) -> None:
+    status: str = psutil.STATUS_ZOMBIE
+    with suppress(psutil.Error):
+        status = jvm.process.status() if jvm.process.is_running() else status
+    if status == psutil.STATUS_ZOMBIE:
+        raise TgcviewError(f"JVM {jvm.pid} has exited.")
+    if status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP):
+        raise TgcviewError(stopped_text(jvm.pid))
 
 
 def _written_by(jvm: Jvm, common: Path) -> dict[Path, float]:

@@ -62,7 +62,7 @@ class Attachment:
 @contextmanager
 def attached(jvm: Jvm, cancelled: threading.Event | None = None) -> Iterator[Attachment]:
     def check() -> None:
-        if cancelled and cancelled.is_set():
+        if (cancelled and cancelled.is_set()) or not threading.main_thread().is_alive():
             raise TgcviewError("Cancelled.")
 
     try:
@@ -100,7 +100,9 @@ def exchange(jvm: Jvm) -> Iterator[Exchange]:
     tmp = jvm.environment.get("TMPDIR", "")
     # A comma would end the path in a command, and a dump's name is a pattern.
     usable = tmp.startswith("/") and tmp.isascii() and not set(tmp) & set(",%") and jvm.path(tmp).is_dir()
+    # Resolved, because the agent's copy is later found by its name in the JVM's memory map.
     parent = Path(tmp if usable else "/tmp")
+    parent = parent.resolve() if jvm.root == Path("/") else parent
     name = Path(tempfile.mkdtemp(prefix="tgcview-", dir=jvm.path(parent))).name
     # The way through /proc closes when the JVM exits.
     descriptor = os.open(jvm.path(parent), os.O_RDONLY | os.O_DIRECTORY)

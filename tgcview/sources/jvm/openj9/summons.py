@@ -36,7 +36,7 @@ Check = Callable[[], None]
 
 
 def summon(jvm: Jvm, check: Check) -> socket.socket:
-    own = find_advertisement(jvm)
+    own = find_advertisement(jvm, check)
     common, key = own.parent, secrets.token_hex(16)
     six = (system_property(jvm, "java.net.preferIPv6Addresses") or "").lower() == "true"
     six &= (system_property(jvm, "java.net.preferIPv4Stack") or "").lower() != "true"

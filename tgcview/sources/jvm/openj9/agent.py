@@ -1,0 +1,86 @@
+"""Loads the native agent into a JVM, and gets a socket from it."""
+
+import hashlib
+import os
+import re
+import shutil
+import socket
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.openj9.attach import Exchange, attached, exchange
+
+LIBRARY = Path(__file__).with_name("libagent.so")
+LOAD_S = 20.0
+_DISABLED = "-XX:-EnableDynamicAgentLoading"
+_WITHOUT = "Start it with -Xverbosegclog instead."
+_REFUSALS = {
+    "101": f"it lacks OpenJ9's extensions for verbose GC and memory categories. {_WITHOUT}",
+    "102": f"it would not turn verbose GC on. {_WITHOUT}",
+    "103": "it could not open the viewer's socket. Check its limit on open files, and any SELinux policy.",
+    "104": "the agent already serves four viewers. Quit one of them.",
+    "105": "it cannot start another thread. Check its limits on processes and memory.",
+}
+"""By the results in native/channel.h."""
+
+
+def missing() -> str | None:
+    if LIBRARY.is_file():
+        return None
+    return (
+        "tgcview was installed without its agent, which needs a C compiler to build."
+        " Install gcc and the C library's headers, then reinstall tgcview with pip's --no-cache-dir."
+    )
+
+
+def forbidden(jvm: Jvm) -> str | None:
+    choices = [option for option in jvm.arguments if option in (_DISABLED, "-XX:+EnableDynamicAgentLoading")]
+    if choices[-1:] != [_DISABLED]:
+        return None
+    return f"JVM {jvm.pid} has agent loading disabled. Start it with -Xverbosegclog, or without {_DISABLED}."
+
+
+def load_agent(jvm: Jvm, cancelled: threading.Event | None = None) -> socket.socket:
+    """The socket's name is gone by the time this returns, so nobody else can ever open it."""
+    if reason := missing() or forbidden(jvm):
+        raise TgcviewError(reason)
+    with attached(jvm, cancelled) as vm, exchange(jvm) as folder, socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(folder.here / "channel"))
+        (folder.here / "channel").chmod(0o600)
+        server.listen()
+        server.settimeout(1)
+        library = _library(jvm, folder)
+        folder.hand_over()
+        reply = vm.request(f"ATTACH_LOADAGENTPATH({library},{folder.inner})", LOAD_S).decode(errors="replace")
+        if not reply.startswith("ATTACH_ACK"):
+            raise TgcviewError(f"JVM {jvm.pid} did not take the agent: {_why(reply)}")
+        return server.accept()[0]
+
+
+def _library(jvm: Jvm, folder: Exchange) -> Path:
+    """What to have the JVM load. It may be unable to see, or to read, the installed file.
+
+    OpenJ9 knows an agent by its path, even if that has been deleted. So the path of a copy that it has
+    is given again, and any other is new: a second try at a path that once failed to load hangs.
+    """
+    name = f"libtgcview-{hashlib.sha256(LIBRARY.read_bytes()).hexdigest()[:12]}.so"
+    with suppress(OSError):
+        maps = os.fsdecode(Path(f"/proc/{jvm.pid}/maps").read_bytes())
+        if loaded := re.search(rf" (/[^\n]*/{re.escape(name)})(?: \(deleted\))?$", maps, re.M):
+            return Path(loaded[1])
+    if os.statvfs(folder.here).f_flag & os.ST_NOEXEC:
+        (folder.here / name).symlink_to(LIBRARY.resolve())
+    else:
+        shutil.copyfile(LIBRARY, folder.here / name)
+    return folder.inner / name
+
+
+def _why(reply: str) -> str:
+    if (code := re.search(r"AgentInitializationException\s*(\d+)", reply)) and code[1] in _REFUSALS:
+        return _REFUSALS[code[1]]
+    if "AgentLoadException" in reply:
+        return f"agent loading is disabled, or the library was built for another system. {_WITHOUT}"
+    return f"{reply.removeprefix('ATTACH_ERR').strip()[:200]}. {_WITHOUT}"

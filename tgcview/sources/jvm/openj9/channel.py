@@ -1,0 +1,124 @@
+"""Turns what the agent sends into events. native/channel.c describes the frames."""
+
+import re
+import socket
+import struct
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
+from tgcview.events.gc import Pause
+from tgcview.events.vm import Gap, MemoryCategory, MemorySample, Notice, VmInfo
+from tgcview.formats.stream import StreamReader
+from tgcview.formats.verbosegc.header import Opening
+from tgcview.sources.jvm.contract import Jvm
+
+_HEADER = struct.Struct("=cI")
+_MAX_FRAME = 1 << 16
+_TURN_BYTES = 1 << 18
+_PAUSE_START = re.compile(
+    rb'^<(?:exclusive-start|af|sys|con|trigger-start|gc-op id="\d+" type="(?:heartbeat|syncgc)") ', re.M
+)
+
+
+class Channel:
+    def __init__(self, jvm: Jvm, connection: socket.socket) -> None:
+        self.behind = self.ended = False
+        self.dropped = 0
+        self._jvm, self._connection = jvm, connection
+        connection.setblocking(False)
+        self._data = b""
+        self._reader: StreamReader | None = None
+        """None until a pause begins: the stream can start, or resume, in the middle of one."""
+        self._passed = b""
+        self._first_pause = True
+
+    def poll(self) -> list[Event]:
+        if self.ended:
+            return []
+        try:
+            data = self._connection.recv(_TURN_BYTES)
+        except BlockingIOError:
+            self.behind = False
+            return []
+        except OSError:
+            data = b""
+        # The agent refills the socket at once, so only a read that finds nothing shows that there is no more.
+        self.behind, self.ended = bool(data), not data
+        self._data += data
+        try:
+            return [event for kind, body in self._frames() for event in self._events(kind, body)]
+        except (ValueError, IndexError, RecursionError, TgcviewError):
+            self.close()
+            return [Notice(self._jvm.now_s(), "The agent sent something unreadable, so tgcview has left it.")]
+
+    def close(self) -> None:
+        self.behind, self.ended = False, True
+        self._connection.close()
+
+    def _frames(self) -> Iterator[tuple[bytes, bytes]]:
+        position = 0
+        while len(self._data) >= (start := position + _HEADER.size):
+            kind, length = _HEADER.unpack_from(self._data, position)
+            if length > _MAX_FRAME:
+                raise ValueError(length)
+            if len(self._data) < start + length:
+                break
+            position = start + length
+            yield kind, self._data[start:position]
+        self._data = self._data[position:]
+
+    def _events(self, kind: bytes, body: bytes) -> list[Event]:
+        match kind:
+            case b"H":
+                time_ms, limit = map(int, body.split())
+                return [
+                    VmInfo("openj9", time_ms / 1000 + self._jvm.utc_offset_s, max_heap_bytes=limit or None)
+                ]
+            case b"G":
+                return list(self._verbose_gc(body))
+            case b"M":
+                return [_memory(body.decode(errors="replace"), self._jvm.utc_offset_s)]
+            case b"D":
+                self.dropped += int(body)
+                self._reader, self._passed = None, b""
+                text = (
+                    f"The agent dropped {self.dropped:,} records of verbose GC while tgcview was not reading."
+                    " The JVM was not held up. Time without a record is left out of the figures."
+                )
+                return [Gap(), Notice(self._jvm.now_s(), text)]
+        raise ValueError(kind)
+
+    def _verbose_gc(self, text: bytes) -> Iterator[Event]:
+        if self._reader is None:
+            text = self._passed + text
+            if not (start := _PAUSE_START.search(text)):
+                self._passed = text[text.rfind(b"\n") + 1 :][:_MAX_FRAME]
+                return
+            self._reader, self._first_pause, text = StreamReader("agent"), True, text[start.start() :]
+        for event in self._reader.feed(text):
+            if isinstance(event, Pause) and self._first_pause:
+                # Where verbose GC was off, the VM counts this interval from the zero of its clock.
+                self._first_pause = False
+                yield replace(event, interval_ms=None)
+            elif not isinstance(event, Opening):
+                yield event
+
+
+def _memory(text: str, utc_offset_s: int) -> MemorySample:
+    time_ms, *lines = text.removesuffix("\n").split("\n")
+    rows = [line.split(" ", 4) for line in lines]
+    family: dict[int, list[int]] = {}
+    for number, row in enumerate(rows):
+        family.setdefault(int(row[0]), []).append(number)
+
+    def children(parent: int) -> Iterator[MemoryCategory]:
+        for number in family.get(parent, ()):
+            deep, shallow, allocations = (max(0, int(field)) for field in rows[number][1:4])
+            # As in a javacore, so that the two can be compared.
+            if allocations:
+                yield MemoryCategory(rows[number][4], deep, shallow, allocations, tuple(children(number)))
+
+    return MemorySample(int(time_ms) / 1000 + utc_offset_s, tuple(children(-1)))
