@@ -16,6 +16,7 @@ from tgcview.sources.base import Source
 DEFAULT_DURATION = "30s"
 WATCH_DURATION = "5s"
 MAX_DURATION_S = 30 * 86_400
+_LONGEST_UPTIME_S = 10 * 365 * 86_400
 
 
 @dataclass(frozen=True)
@@ -137,4 +138,7 @@ def _covers(session: Session) -> str:
     from tgcview.analysis.clock import Clock
 
     extent = session.source.extent()
-    return f" It runs from {Clock().stamp(extent[0])} to {Clock().stamp(extent[1])}." if extent else ""
+    if not extent:
+        return ""
+    clock = Clock(kind="uptime" if extent[0] < _LONGEST_UPTIME_S else None)
+    return f" It runs from {clock.stamp(extent[0])} to {clock.stamp(extent[1])}."

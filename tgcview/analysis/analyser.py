@@ -62,7 +62,7 @@ class Analyser:
             return
         run = self._runs.get(key) or self._begin(key)
         if self._span.limited:
-            run.bounds = self._resolve(understood)
+            run.bounds = self._resolve(run, understood)
         self._summaries.pop(key, None)
         self._overall = None
         run.add(understood)
@@ -81,7 +81,11 @@ class Analyser:
                 )
                 self._findings[known] = examine(Case(run, self._summaries[known].summary, self._in_full))
         runs = sorted(
-            (found for found in self._summaries.values() if found.summary.start or not self._span.limited),
+            (
+                found
+                for found in self._summaries.values()
+                if not self._span.limited or self._runs[found.key].extent()
+            ),
             key=lambda found: (found.summary.end or "", found.key),
         )
         findings = (
@@ -182,13 +186,15 @@ class Analyser:
         run = self._runs[key] = Run(self._span.zone, partial(self._spool.add, key) if self._spool else None)
         return run
 
-    def _resolve(self, events: Sequence[Event]) -> Bounds:
+    def _resolve(self, run: Run, events: Sequence[Event]) -> Bounds:
         if self._bounds is None:
-            first = next((time_s for event in events if (time_s := getattr(event, "time_s", None))), None)
+            times = (getattr(event, "time_s", None) for event in events)
+            first = next((time_s for time_s in times if time_s is not None), None)
             if first is None:
                 return Bounds(math.inf)
-            offset = next((event.utc_offset_s for event in events if isinstance(event, VmInfo)), None)
-            self._bounds = self._span.resolve(offset, *(self._extent or (first, None)))
+            vm = next((event for event in events if isinstance(event, VmInfo)), run.vm or VmInfo("openj9"))
+            first, last = self._extent or (first, None)
+            self._bounds = self._span.resolve(vm.utc_offset_s, first, last, vm.clock)
         return self._bounds
 
     def _add_skipped(self, skipped: Skipped) -> None:

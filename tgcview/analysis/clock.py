@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tgcview.errors import TgcviewError
 
@@ -25,6 +25,8 @@ class Clock:
     utc_offset_s: int | None = None
     steps: tuple[tuple[float, float], ...] = ()
     """Where the clock was set back, and how far the timeline is ahead of it from there."""
+    kind: Literal["uptime", "none"] | None = None
+    """Without a wall clock, the timeline is seconds since the VM's start, or else the collection's number."""
 
     def moment(self, at: float) -> datetime:
         began, ahead = next((step for step in reversed(self.steps) if step[0] <= at), (at, 0.0))
@@ -36,20 +38,31 @@ class Clock:
         return own.astimezone(self.zone) if self.zone else own
 
     def iso(self, at: float) -> str:
-        return self.moment(at).isoformat(timespec="milliseconds")
+        return self.dated(at) or self.precise(at)
+
+    def dated(self, at: float) -> str | None:
+        """ISO 8601, where the source has a wall clock."""
+        return None if self.kind else self.moment(at).isoformat(timespec="milliseconds")
 
     def stamp(self, at: float) -> str:
-        return self.moment(at).strftime("%Y-%m-%d %H:%M:%S")
+        return self.time(at) if self.kind else self.moment(at).strftime("%Y-%m-%d %H:%M:%S")
 
     def time(self, at: float) -> str:
-        return self.moment(at).strftime("%H:%M:%S")
+        return self.precise(at).partition(".")[0]
 
     def precise(self, at: float) -> str:
+        if self.kind == "none":
+            return f"GC {max(0, int(at + 0.5))}"
+        if self.kind == "uptime":
+            minutes, ms = divmod(round(min(max(0, at), _LAST_S) * 1000), 60_000)
+            return f"+{minutes // 60}:{minutes % 60:02}:{ms / 1000:06.3f}"
         return self.moment(at).strftime("%H:%M:%S.%f")[:-3]
 
     def ticks(self, start: float, end: float, count: int = 5) -> list[str]:
         length = end - start
         places = [start + length * n / (count - 1) for n in range(count)]
+        if self.kind == "none" or (self.kind and length >= 8):
+            return [self.time(at) for at in places]
         if length < 8:
             return [self.precise(at)[: -2 if length > 0.8 else None] for at in places]
         pattern = "%H:%M:%S" if length < 6 * 3600 else "%b %d %H:%M"
@@ -167,7 +180,18 @@ class Span:
     def needs_extent(self) -> bool:
         return any(bound.needs_extent for bound in (self.since, self.until) if bound)
 
-    def resolve(self, utc_offset_s: int | None, first: float, last: float | None) -> Bounds:
+    def resolve(
+        self, utc_offset_s: int | None, first: float, last: float | None, kind: str | None = None
+    ) -> Bounds:
+        if kind and any(
+            bound and (kind == "none" or bound.moment or bound.time_of_day)
+            for bound in (self.since, self.until)
+        ):
+            way = "Give +10m (after the start) or 10m (before the end), or log" if kind == "uptime" else "Log"
+            raise TgcviewError(
+                f"This log has no {'time of day' if kind == 'uptime' else 'times'} for --since or --until to go by."
+                f" {way} with -Xlog:gc*:file=gc.log:time,uptime."
+            )
         clock = Clock(self.zone, utc_offset_s)
         since = self.since.resolve(clock, first, last) if self.since else None
         until = self.until.resolve(clock, first, last, after=since) if self.until else math.inf

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tgcview.analysis.floor import Floor
 from tgcview.analysis.trend import Thinned, later, lower
-from tgcview.events.gc import Collection, Heap, Pause, Quanta, Work
+from tgcview.events.gc import EXPLICIT_CAUSES, Collection, Heap, Pause, Quanta, Work
 from tgcview.events.vm import MemoryCategory, MemorySample, ProcessSample
 
 SLOW_MS = 50
@@ -15,6 +15,7 @@ _MAX_KEYS = 200
 _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
 _FOR_ROOM = frozenset({"compact to meet allocation", "heap fragmented"})
+_UNFORCED = EXPLICIT_CAUSES | {"idle", "dump", "Heap Inspection Initiated GC", "Heap Dump Initiated GC"}
 _THROTTLE_SAMPLES = 10
 
 
@@ -92,7 +93,7 @@ class Evidence:
             self.slow_stops.add(pause.safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
         if not self.longest or ms + stop_ms > self.longest[0]:
             self.longest = (ms + stop_ms, at, pause)
-        if pause.cause == "explicit":
+        if pause.cause in EXPLICIT_CAUSES:
             self.explicit.add(at, ms)
         if pause.percolate_reason:
             self.percolations.add(pause.percolate_reason, at, ms)
@@ -174,7 +175,7 @@ class Evidence:
 
     def _check_room(self, at: float, pause: Pause, swept: Collection) -> None:
         before, after = next((c.before for c in pause.collections if c.before), None), swept.after
-        if not before or not after or pause.cause in ("explicit", "idle", "dump"):
+        if not before or not after or pause.cause in _UNFORCED:
             return
         total, request = after.total_bytes, pause.requested_bytes or 0
         compacted = swept.compaction is not None and swept.compaction.reason in _FOR_ROOM

@@ -71,9 +71,10 @@ class RecordingReader:
 
     def _read(self, line: bytes, reason: str) -> Iterator[tuple[int, list[Event]]]:
         self._number += 1
+        line = line.removeprefix(codecs.BOM_UTF8)
         try:
             if is_recording(line[:100]):
-                self._begin(msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=_Header))
+                self._begin(msgspec.json.decode(line, type=_Header))
             elif line.strip():
                 batch = msgspec.json.decode(line, type=_Line)
                 self._last_run = max(self._last_run, self._base + batch.run)

@@ -39,6 +39,6 @@ def examine(case: Case) -> list[Finding]:
     findings, clock = [], case.run.clock
     for name, check in RULES.items():
         if found := check(case):
-            start, end = map(clock.iso, found.span) if found.span else (None, None)
+            start, end = map(clock.dated, found.span) if found.span else (None, None)
             findings.append(Finding(name, *found[:4], start=start, end=end, span=found.span))
     return findings

@@ -86,6 +86,16 @@ class Case:
     def cost(self, ms: float) -> str:
         return f"{units.millis(ms)}, {units.percent(100 * self.share(ms))} of all pause time"
 
+    @property
+    def timed(self) -> bool:
+        return self.vm.clock != "none"
+
+    def rate(self, bytes_per_s: float) -> str:
+        if not self.timed:
+            return f"{units.size(bytes_per_s)} with each collection"
+        slow = bytes_per_s * 60 < MIB
+        return f"{units.size(bytes_per_s * 3600)}/h" if slow else f"{units.size(bytes_per_s * 60)}/min"
+
     def time(self, at: float) -> str:
         return self.run.clock.time(at)
 
@@ -99,14 +109,6 @@ def flag_size(size_bytes: float) -> str:
     step = max(MIB, 1 << max(0, int(size_bytes).bit_length() - 4))
     mib = -(-int(size_bytes) // step) * step // MIB
     return f"{mib // 1024}g" if mib % 1024 == 0 else f"{mib}m"
-
-
-def growth_rate(bytes_per_s: float) -> str:
-    return (
-        f"{units.size(bytes_per_s * 60)}/min"
-        if bytes_per_s * 60 >= MIB
-        else f"{units.size(bytes_per_s * 3600)}/h"
-    )
 
 
 def about(seconds: float) -> str:

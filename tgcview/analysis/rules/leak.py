@@ -2,7 +2,7 @@
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.case import MIB, Case, Result, about, growth_rate
+from tgcview.analysis.rules.case import MIB, Case, Result, about
 from tgcview.analysis.trend import Point, Rise, rising
 
 _STARTING_S = 600
@@ -34,7 +34,7 @@ def _confirmed(case: Case, heap_bytes: int) -> Result | None:
         severity = "info"
     else:
         return None
-    rate = growth_rate(rise.per_s)
+    rate = case.rate(rise.per_s)
     return Result(
         severity,
         f"Live data grows {rate}{_forecast(case, rise)}"
@@ -54,7 +54,7 @@ def _suspected(case: Case, heap_bytes: int) -> Result | None:
         return None
     return Result(
         "info",
-        f"Suspected leak: use after collection grows {growth_rate(rise.per_s)}{_forecast(case, rise)}",
+        f"Suspected leak: use after collection grows {case.rate(rise.per_s)}{_forecast(case, rise)}",
         f"{_movement(case, rise, heap_bytes)}. No collection of the whole heap has confirmed it, so this may be"
         " garbage that waits in the old generation.",
         "Wait for the next global collection, or ask for one (jcmd PID GC.run, which pauses the application)."
@@ -85,7 +85,7 @@ def _large(rise: Rise, heap_bytes: int, share: float) -> bool:
 
 def _forecast(case: Case, rise: Rise) -> str:
     heap, now = case.evidence.heap, (case.evidence.floor.latest or rise.last)[0]
-    if not case.vm.max_heap_bytes:
+    if not case.vm.max_heap_bytes or not case.timed:
         return ""
     room = case.vm.max_heap_bytes - ((heap.survivor_total_bytes or 0) if heap else 0) - rise.last[1]
     left_s = room / rise.per_s - (now - rise.last[0])

@@ -7,7 +7,7 @@ from tgcview.analysis.columns import describe
 from tgcview.analysis.evidence import SLOW_MS
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules.case import Case, Result
-from tgcview.events.gc import Pause
+from tgcview.events.gc import EXPLICIT_CAUSES, Pause
 
 _STOPPING, _UNEXPLAINED = "stopping threads", "in no phase"
 _MANY_REFERENCES = 10_000
@@ -95,7 +95,7 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
             "The collector was mostly waiting, not working. Check the host for CPU limits, swapping and a slow"
             " disk under the GC log."
         )
-    if pause.cause == "explicit":
+    if pause.cause in EXPLICIT_CAUSES:
         flag = case.say("-Xdisableexplicitgc", "-XX:+DisableExplicitGC")
         return f"System.gc() asked for it. {flag} ignores such calls."
     if case.exhausted_at is not None:

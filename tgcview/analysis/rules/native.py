@@ -1,7 +1,7 @@
 """native-growth: a memory category that keeps growing."""
 
 from tgcview import units
-from tgcview.analysis.rules.case import MIB, Case, Result, growth_rate
+from tgcview.analysis.rules.case import MIB, Case, Result
 from tgcview.analysis.trend import rising
 
 _FOLLOW_THE_HEAP = frozenset({"Java Heap", "Object Table"})
@@ -39,7 +39,7 @@ def check(case: Case) -> Result | None:
     )
     return Result(
         "warning" if rise.growth >= 32 * MIB else "info",
-        f"Native memory for {path[-1]} grows {growth_rate(rise.per_s)}",
+        f"Native memory for {path[-1]} grows {case.rate(rise.per_s)}",
         f"{' › '.join(path)} rose from {units.size(rise.first[1])} at {case.time(rise.first[0])} to"
         f" {units.size(rise.last[1])} at {case.time(rise.last[0])}.{also and f' Also growing: {also}.'}",
         f"{advice} -Xmx does not limit this memory.",

@@ -16,6 +16,8 @@ def enough_data(pause_count: int | None, elapsed_ms: float | None) -> bool:
 
 def check(case: Case) -> Result | None:
     summary = case.summary
+    if not case.timed:
+        return None
     whole = summary.gc_overhead_percent or 0
     if not enough_data(summary.pause_count, summary.elapsed_ms) and (summary.pause_total_ms or 0) < 5000:
         return None
