@@ -16,6 +16,7 @@ from textual.screen import Screen
 
 from tgcview import reports, themes
 from tgcview.analysis import window as windows
+from tgcview.analysis.finding import Finding
 from tgcview.analysis.snapshot import Snapshot, Window
 from tgcview.controls import Controls
 from tgcview.errors import TgcviewError
@@ -28,6 +29,8 @@ from tgcview.panels.screens.base import Page
 from tgcview.panels.screens.chrome import View
 from tgcview.panels.screens.collections import Collections
 from tgcview.panels.screens.confirm import Confirm
+from tgcview.panels.screens.explorer import Explorer
+from tgcview.panels.screens.findings import Findings, window_around
 from tgcview.panels.screens.help import Help
 from tgcview.panels.screens.live import Actions, Jvms, Output
 from tgcview.panels.screens.notices import Notices
@@ -223,6 +226,8 @@ class Dashboard(App[None]):
         self._answer(partial(self._controls.act, action))
         if action.name == "memory" and self.screen is self.overview:
             self.overview.choose(memory.PANE)
+        elif action.name == "histogram" and not isinstance(self.screen, Explorer):
+            self.action_explorer()
 
     def action_dismiss_notices(self) -> None:
         self._notices.dismiss()
@@ -288,6 +293,19 @@ class Dashboard(App[None]):
 
     def action_collections(self) -> None:
         self._open(Collections(self.view, self.session))
+
+    def action_explorer(self) -> None:
+        source = self.session.source
+        self._open(Explorer(self.view, source.walk_heap if Can.WALK_HEAP in source.can else None))
+
+    def action_findings(self) -> None:
+        self._open(Findings(self.view, self._go_to))
+
+    def _go_to(self, finding: Finding) -> None:
+        self.pop_screen()
+        if (key := self.view.snapshot.runs[finding.run].key) != self.view.snapshot.run:
+            self._choose_run(key)
+        self._set_window(window_around(finding.span, self._until_frozen().extent))
 
     def action_about(self) -> None:
         self._open(Zoom(self.view, about.PANE))

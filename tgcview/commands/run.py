@@ -62,7 +62,7 @@ def command(
     interactive = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
     with closing(Program(words, capture=interactive)) as program:
         source = LaunchedSource(program, agent=agent)
-        with closing(Session(source, detail=interactive)) as session:
+        with closing(Session(source, detail=interactive, record=record)) as session:
             if interactive:
                 _with_the_dashboard(program, source, session, palette)
             else:

@@ -79,7 +79,7 @@ def notice(view: View, width: int) -> Line:
             (f" {progress:4.0%}", "strong"),
         ]
     found = headline.notice(snapshot)
-    hints = []
+    hints = [("f", units.plural(len(snapshot.findings), "finding"))] if snapshot.findings else []
     if len(snapshot.runs) > 1:
         hints.append(("r", f"run {snapshot.run_number}/{len(snapshot.runs)}"))
     if more := len(snapshot.tally.traces.keys() - MAIN_OPTIONS):
@@ -92,7 +92,10 @@ def notice(view: View, width: int) -> Line:
         hints.append(("i", f"{units.plural(snapshot.skipped_lines, 'line')} skipped"))
     if snapshot.zoomed and not view.frozen:
         hints.append(("0", "whole run"))
-    return spread([(f" {safe(found.text)}", found.role)] if found else [], key_line(hints), width)
+    line: Line = [(f" {safe(found.text)}", found.role)] if found else []
+    while snapshot.findings and len(hints) > 1 and length(line) + length(key_line(hints)) >= width:
+        hints.pop()
+    return spread(line, key_line(hints), width)
 
 
 def banner(view: View, width: int) -> list[Line]:

@@ -10,6 +10,8 @@ BINDINGS = (
         for pane in TRACED
         if pane.key
     ),
+    Binding("f", "findings", "List the findings"),
+    Binding("h", "explorer", "Explore the heap: map, classes, roots"),
     Binding("t", "options", "List the trace options"),
     Binding("c", "collections", "List the collections"),
     Binding("i", "about", "Show the VM, notices, incidents and skipped input"),
@@ -25,6 +27,7 @@ BINDINGS = (
     Binding("a", "actions", "List what can be asked of a live JVM"),
     Binding("g", "collect", "Request a global collection"),
     Binding("M", "act('memory')", "Read a live JVM's memory categories"),
+    Binding("H", "act('histogram')", "Take a class histogram of a live JVM"),
     Binding("A", "act('agent')", "Load the agent into a live OpenJ9"),
     Binding("greater_than_sign,full_stop", "speed(1)", "Simulate faster"),
     Binding("less_than_sign,comma", "speed(-1)", "Simulate slower"),
@@ -35,12 +38,14 @@ BINDINGS = (
     Binding("q,ctrl+c", "quit", "Quit"),
 )
 
-ACTION_KEYS = {"collect": "g", "memory": "M", "histogram": "h", "agent": "A"}
+ACTION_KEYS = {"collect": "g", "memory": "M", "histogram": "H", "agent": "A"}
 
 HELP = {
     "Look": (
         ("tab enter esc", "Next pane; open it with its detail; go back"),
+        ("f", "Findings: what is wrong, the evidence, and what to do"),
         ("c", "Every collection: sort them, open one"),
+        ("h", "The heap explorer: its map, classes and roots"),
         ("i  r", "The VM, notices, incidents, skipped input; choose a run"),
         ("+ - ← → 0", "Zoom in, zoom out, earlier, later, the whole run"),
         ("space", "Freeze the view while collection goes on"),
@@ -49,7 +54,7 @@ HELP = {
         ("1 to 6", "Switch a trace; where it is fixed, hide or show its pane"),
         ("t", "Every trace option, and the panes beyond the six"),
         ("a", "What a live JVM can be asked, and what that costs it"),
-        ("g  M  A", "Collect; read memory categories; load the agent"),
+        ("g  H  M  A", "Collect; class histogram; memory categories; load agent"),
         ("<  >", "Run the simulated VM slower or faster"),
     ),
     "Other": (

@@ -45,6 +45,7 @@ class JvmSource(Source):
         self._watcher = _watcher(jvm, agent)
         self._commands: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
         self._answers: queue.SimpleQueue[Sequence[Event]] = queue.SimpleQueue()
+        self._not_put_back: str | None = None
         self._polling = threading.Lock()
         self._closed = threading.Event()
         # Not a daemon, so that Python waits for the JVM to be put back as it was.
@@ -62,6 +63,13 @@ class JvmSource(Source):
     @property
     def can(self) -> Can:  # type: ignore[override]
         return Can.SET_TRACE if self.traceable else Can.NOTHING
+
+    @property
+    def parting_words(self) -> str | None:  # type: ignore[override]
+        """Once the source is closed, this waits until the JVM has been put back."""
+        if self._closed.is_set():
+            self._worker.join()
+        return self._not_put_back
 
     def batches(self) -> Iterator[Batch]:
         try:
@@ -125,7 +133,7 @@ class JvmSource(Source):
             try:
                 self._watcher.close()
             except TgcviewError as error:
-                self.parting_words = str(error)
+                self._not_put_back = str(error)
 
     def _run(self, command: Callable[[], Sequence[Event]]) -> None:
         if not self._monitor.alive:
