@@ -154,13 +154,13 @@ def test_it_never_replaces_a_file(log):
 
 
 def test_a_place_that_cannot_be_written_is_refused_at_once(tmp_path, log):
-    with pytest.raises(TgcviewError, match="Cannot write the recording .*no such file"):
+    with pytest.raises(TgcviewError, match=r"Cannot write the recording .*no such file"):
         record(tmp_path / "no" / "r", log)
 
 
 def test_a_newer_version_is_refused(tmp_path):
     (tmp_path / "r").write_bytes(TEXT.replace(b'"version":1', b'"version":2', 1))
-    with pytest.raises(TgcviewError, match="version 2.*Upgrade"):
+    with pytest.raises(TgcviewError, match=r"version 2.*Upgrade"):
         data(tmp_path / "r")
 
 

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 from tgcview.analysis.floor import Floor
 from tgcview.analysis.trend import Thinned, later, lower
-from tgcview.events.gc import EXPLICIT_CAUSES, Collection, Heap, Pause, Quanta, Work
+from tgcview.events.gc import (
+    DEGENERATED,
+    EVACUATION_FAILURE,
+    EXPLICIT_CAUSES,
+    PROMOTION_FAILURE,
+    Collection,
+    Heap,
+    Pause,
+    Quanta,
+    Work,
+)
 from tgcview.events.vm import MemoryCategory, MemorySample, ProcessSample
 
 SLOW_MS = 50
@@ -16,6 +26,7 @@ _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
 _FOR_ROOM = frozenset({"compact to meet allocation", "heap fragmented"})
 _UNFORCED = EXPLICIT_CAUSES | {"idle", "dump", "Heap Inspection Initiated GC", "Heap Dump Initiated GC"}
+_OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, DEGENERATED})
 _THROTTLE_SAMPLES = 10
 
 
@@ -67,6 +78,7 @@ class Evidence:
         self.percolations = Keyed()
         self.failed = Episodes()
         self.excessive = Keyed()
+        self.stalls = Episodes()
         self.futile = Episodes()
         """The longest row of global collections that freed little of a full heap."""
         self.futile_heap: Heap | None = None
@@ -84,6 +96,7 @@ class Evidence:
         self._row = Episodes()
         self._throttling: deque[tuple[float, float]] = deque(maxlen=_THROTTLE_SAMPLES)
         self._cycle_ended = False
+        self._explicit_id: int | None = None
 
     def add_pause(self, at: float, pause: Pause) -> None:
         ms = pause.duration_ms
@@ -95,8 +108,15 @@ class Evidence:
             self.longest = (ms + stop_ms, at, pause)
         if pause.cause in EXPLICIT_CAUSES:
             self.explicit.add(at, ms)
-        if pause.percolate_reason:
-            self.percolations.add(pause.percolate_reason, at, ms)
+            # The pauses of one concurrent cycle are one collection.
+            self.explicit.count -= pause.gc_id is not None and pause.gc_id == self._explicit_id
+            self._explicit_id = pause.gc_id
+        elif pause.cause == "G1 Humongous Allocation":
+            self._check_humongous(at, pause)
+        if reason := pause.percolate_reason or (
+            pause.warnings and min(_OUT_OF_ROOM.intersection(pause.warnings), default=None)
+        ):
+            self.percolations.add(reason, at, ms)
         if pause.satisfied is False:
             self.failed.add(at, ms)
         if ms >= SLOW_MS:
@@ -109,6 +129,9 @@ class Evidence:
         for warning in work.warnings:
             if warning.startswith("excessive gc"):
                 self.excessive.add(warning, at, 0)
+        for stall in work.stalls:
+            if stall.kind == "allocation":
+                self.stalls.add(at, stall.duration_ms)
         after = swept = None
         for collection in work.collections:
             if collection.after:
@@ -122,7 +145,7 @@ class Evidence:
         self._cycle_ended |= not _MARKING.isdisjoint(work.cycles_ended)
         if after:
             self.heap = after
-            self.add_use(at, after.used_bytes, swept=swept is not None)
+            self.add_use(at, after.live_bytes or after.used_bytes, swept=bool(swept or after.live_bytes))
         return swept
 
     def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None) -> None:
@@ -173,6 +196,12 @@ class Evidence:
             self.starved.add(at, wall_ms)
             self.starved_cpu_ms += cpu_ms
 
+    def _check_humongous(self, at: float, pause: Pause) -> None:
+        before = next((c.before for c in pause.collections if c.before), None)
+        if before and before.free_bytes >= before.total_bytes / 10:
+            self.unfit.add(at, pause.duration_ms)
+            self.worst_unfit = max(self.worst_unfit, (0, before.free_bytes))
+
     def _check_room(self, at: float, pause: Pause, swept: Collection) -> None:
         before, after = next((c.before for c in pause.collections if c.before), None), swept.after
         if not before or not after or pause.cause in _UNFORCED:
@@ -186,7 +215,7 @@ class Evidence:
         # One huge request after another brings on collections early, with little to free.
         if request >= total / 100 and pause.satisfied is not False:
             return
-        if before.used_bytes - after.used_bytes >= total / 10 or after.used_bytes < 0.75 * total:
+        if before.used_bytes - after.used_bytes >= total / 10 or not _full(after):
             self._row = Episodes()
             return
         # After a spell of ordinary running, it is the first of a new row.
@@ -195,3 +224,9 @@ class Evidence:
         self._row.add(at, pause.duration_ms)
         if self._row.count >= self.futile.count:
             self.futile, self.futile_heap = self._row, after
+
+
+def _full(heap: Heap) -> bool:
+    """A collector may keep a third of the heap for the young, however little room the old have."""
+    old_is_full = heap.old_free_bytes < 0.05 * (heap.tenure_total_bytes or 0)
+    return heap.used_bytes >= (0.6 if old_is_full else 0.75) * heap.total_bytes

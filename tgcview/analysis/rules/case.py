@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tgcview import units
-from tgcview.analysis.evidence import Evidence
+from tgcview.analysis.evidence import SLOW_MS, Episodes, Evidence
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.run import Run
 from tgcview.analysis.summary import Summary
@@ -82,6 +82,10 @@ class Case:
     def share(self, ms: float) -> float:
         """Of all pause time, from 0 to 1."""
         return ms / self.summary.pause_total_ms if self.summary.pause_total_ms else 0
+
+    def felt(self, episodes: Episodes) -> bool:
+        """A large share of very little pause time is still very little."""
+        return episodes.most_ms >= SLOW_MS or episodes.total_ms >= 0.002 * (self.summary.elapsed_ms or 0)
 
     def cost(self, ms: float) -> str:
         return f"{units.millis(ms)}, {units.percent(100 * self.share(ms))} of all pause time"

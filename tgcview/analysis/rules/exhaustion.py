@@ -28,6 +28,12 @@ def check(case: Case) -> Result | None:
     if evidence.failed:
         spans.append(evidence.failed.span)
         facts.append(f"{units.plural(evidence.failed.count, 'allocation')} still failed after a collection.")
+    if (stalls := evidence.stalls).count >= 3 and case.felt(stalls):
+        spans.append(stalls.span)
+        facts.append(
+            f"Threads waited {stalls.count:,} times for the collector to free memory, {units.millis(stalls.total_ms)}"
+            f" in all and {units.millis(stalls.most_ms)} at most."
+        )
     if not facts:
         return None
     span = (min(start for start, _ in spans), max(end for _, end in spans)) if spans else None
@@ -39,7 +45,12 @@ def _verdict(case: Case) -> tuple[Severity, str]:
     evidence, row = case.evidence, case.evidence.futile
     if case.out_of_memory:
         return "critical", _when(case, *case.out_of_memory[0])
-    when = case.time(case.exhausted_at or 0)
+    if case.exhausted_at is None:
+        return (
+            "warning",
+            f"The heap filled before the collector could free it: {evidence.stalls.count:,} stalls",
+        )
+    when = case.time(case.exhausted_at)
     if evidence.excessive:
         return "critical", f"The heap was full at {when}: the VM reported excessive GC"
     if evidence.failed:
@@ -60,6 +71,8 @@ def _advice(case: Case) -> str:
     other = next((error.title.lower() for _, error in case.out_of_memory if not of_the_heap(error)), None)
     if other and case.exhausted_at is None:
         return _outside_the_heap(case, other)
+    if case.exhausted_at is None and not case.out_of_memory:
+        return f"The collector needs more headroom for this rate of allocation: {case.larger_heap(1.5)}."
     dump = case.say(
         "By default, OpenJ9 writes a heap dump at an OutOfMemoryError, which shows what holds the memory.",
         "-XX:+HeapDumpOnOutOfMemoryError writes a heap dump, which shows what holds the memory.",

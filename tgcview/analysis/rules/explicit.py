@@ -20,7 +20,7 @@ def check(case: Case) -> Result | None:
         + (", and -XX:+ExplicitGCInvokesConcurrent makes them concurrent" if case.policy == "g1" else ""),
     )
     return Result(
-        "warning" if costly else "info",
+        "warning" if costly and case.felt(calls) else "info",
         f"System.gc() causes {units.percent(100 * share)} of all pause time",
         f"{units.plural(calls.count, 'explicit collection')} took {units.millis(calls.total_ms)},"
         f" and the longest {units.millis(calls.most_ms)}.",

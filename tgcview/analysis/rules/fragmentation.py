@@ -16,9 +16,11 @@ def check(case: Case) -> Result | None:
         else f"As much as {units.size(free)} was free in all."
     )
     return Result(
-        "warning" if share >= 0.1 else "info",
-        f"Fragmentation forced {units.plural(forced.count, 'global collection')}",
-        f"{example} These collections and their compactions took {case.cost(forced.total_ms)}.",
+        "warning" if share >= 0.1 and case.felt(forced) else "info",
+        f"Humongous objects forced {forced.count:,} collections"
+        if case.policy == "g1"
+        else f"Fragmentation forced {forced.count:,} global collections",
+        f"{example} These collections took {case.cost(forced.total_ms)}.",
         f"Split or reuse the large arrays. {_flags(case, request)}",
         forced.span,
     )

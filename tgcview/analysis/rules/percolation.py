@@ -4,6 +4,8 @@ from tgcview import units
 from tgcview.analysis.rules.case import Case, Result, flag_size
 
 _ADVICE = {
+    "degenerated": "The application allocated faster than the concurrent cycle freed. Raise -Xmx or"
+    " -XX:ConcGCThreads.",
     "concurrent mark": "This is how a concurrent mark ends when a scavenge comes due first, and needs no action.",
     "unloading": "Class loaders are made and dropped quickly. Reuse them, or raise"
     " -Xgc:classUnloadingKickoffThreshold.",
@@ -29,8 +31,8 @@ def check(case: Case) -> Result | None:
     count, total_ms = sum(each.count for _, each in reasons), sum(each.total_ms for _, each in reasons)
     listed = "; ".join(f"{why} ({each.count:,}, {units.millis(each.total_ms)})" for why, each in reasons[:5])
     return Result(
-        "warning" if group is harmful else "info",
-        f"{count:,} {case.say('scavenges became global', 'young collections became full')} collections: {group[0][0]}",
+        "warning" if group is harmful and any(case.felt(each) for _, each in harmful) else "info",
+        f"{count:,} {case.say('scavenges became global collections', 'collections ran out of room')}: {group[0][0]}",
         f"They took {case.cost(total_ms)}. By reason: {listed}.",
         _advice(case, group[0][0].lower()),
         (min(each.first for _, each in reasons), max(each.last for _, each in reasons)),
@@ -46,4 +48,4 @@ def _advice(case: Case, reason: str) -> str:
     lack = f"{case.say('Tenure', 'The old generation')} had no room for what survived."
     if heap and limit and heap.total_bytes < 0.9 * limit:
         return f"{lack} Start the heap at its full size: -Xms{flag_size(limit)}."
-    return f"{lack} Keep -Xmn, and {case.larger_heap(1.5)}."
+    return f"{lack} Give it more: {case.larger_heap(1.5)}{case.say(' with the same -Xmn', '')}."
