@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import astuple
 
 from tgcview.agent.reach import Reach
 from tgcview.events.survey import FULL_CELL, HeapMap, HeapSurvey, RegionUse
@@ -45,6 +46,7 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
         live=_histogram(heap, classes[reach.live], whole_sizes[reach.live]),
         dead=_histogram(heap, classes[~reach.live], whole_sizes[~reach.live]),
         roots=reach.root_uses(),
+        holdings=reach.holdings(),
         paths=reach.paths(chosen),
     )
 
@@ -68,7 +70,12 @@ def _maps(regions: Sequence[Region], sizes: Column, uses: Column) -> tuple[HeapM
         shares = (FULL_CELL * np.diff(np.interp(edges, ends, total)) / np.diff(edges) for total in totals)
         maps.append(HeapMap(name, size, *(share.round().astype(np.uint8).tobytes() for share in shares)))
         start += size
-    return tuple(sorted(maps, key=lambda each: _rank(each.name)))
+    maps.sort(key=lambda each: _rank(each.name))
+    # The semispaces trade room at every scavenge. As one map they keep their size, and the picture its place.
+    if maps[0].name == "allocate":
+        halves = zip(astuple(maps[0])[1:], astuple(maps[1])[1:], strict=True)
+        maps[:2] = [HeapMap("nursery", *(allocate + survivor for allocate, survivor in halves))]
+    return tuple(maps)
 
 
 def _region_uses(

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tgcview.events.survey import RootPath, RootUse, Step
-from tgcview.ti.heap import Column, HeapIterator, Root, Scan, SlotKind, Walk
+from tgcview.events.survey import Holder, Holding, RootPath, RootUse, Step
+from tgcview.ti.heap import Column, HeapIterator, Scan, SlotKind, Walk
 
 _PATHS, _CHOSEN_PATHS = 3, 8
-_MAX_STEPS = 8
+_MAX_STEPS, _HOLDINGS = 8, 12
 _KINDS = {
     Scan.CLASSES: "classes",
     Scan.VM_CLASS_SLOTS: "VM class slots",
@@ -53,10 +53,12 @@ class Reach:
             self._weak[reached] = True
             self._spread(reached)
         self.live: Column = self._root >= 0
+        weights = (None, self._sizes[self.live])
+        self._held = [np.bincount(self._root[self.live], by, len(self._roots)) for by in weights]
+        """For each root, objects and bytes."""
 
     def root_uses(self) -> tuple[RootUse, ...]:
-        holders = self._root[self.live]
-        objects, sizes = (np.bincount(holders, by, len(self._roots)) for by in (None, self._sizes[self.live]))
+        objects, sizes = self._held
         kinds = np.array([root.kind.value for root in self._roots])
         uses = []
         for (kind, strong), count in Counter((root.kind, root.strong) for root in self._roots).items():
@@ -65,6 +67,16 @@ class Reach:
                 RootUse(_KINDS[kind], strong, count, int(objects[held].sum()), int(sizes[held].sum()))
             )
         return tuple(sorted(uses, key=lambda use: (not use.strong, -use.held_bytes, -use.roots)))
+
+    def holdings(self) -> tuple[Holding, ...]:
+        objects, sizes = self._held
+        groups: dict[tuple[Scan, str], list[int]] = {}
+        for number in np.flatnonzero(objects).tolist():
+            groups.setdefault((self._roots[number].kind, self._roots[number].name), []).append(number)
+        found = (
+            Holding(self._holder(g), int(objects[g].sum()), int(sizes[g].sum())) for g in groups.values()
+        )
+        return tuple(sorted(found, key=lambda holding: -holding.size_bytes)[:_HOLDINGS])
 
     def paths(self, chosen: str | None) -> tuple[RootPath, ...]:
         live = np.flatnonzero(self.live)
@@ -78,19 +90,21 @@ class Reach:
             name = self._heap.classes[self._classes[examples[chain]]].name
             taken[name] += 1
             if taken[name] <= (_CHOSEN_PATHS if name == chosen else _PATHS):
-                holders = np.flatnonzero(np.bincount(self._root[live[chains == chain]]))
-                roots = [self._roots[number] for number in holders.tolist()]
-                paths.append(self._path(examples.item(chain), counts.item(chain), int(sizes[chain]), roots))
+                holder = self._holder(np.flatnonzero(np.bincount(self._root[live[chains == chain]])).tolist())
+                paths.append(self._path(examples.item(chain), counts.item(chain), int(sizes[chain]), holder))
         return tuple(paths)
 
-    def _path(self, example: int, count: int, size: int, roots: Sequence[Root]) -> RootPath:
+    def _holder(self, numbers: Sequence[int]) -> Holder:
+        roots = [self._roots[number] for number in numbers]
+        threads = tuple(dict.fromkeys(root.thread for root in roots if root.thread))
+        return Holder(_KINDS[roots[0].kind], roots[0].name, threads)
+
+    def _path(self, example: int, count: int, size: int, holder: Holder) -> RootPath:
         way = [example]
         while (parent := self._parent.item(way[-1])) >= 0:
             way.append(parent)
         steps = tuple(self._step(number) for number in [*way[:0:-1][: _MAX_STEPS - 1], example])
-        threads = tuple(dict.fromkeys(root.thread for root in roots if root.thread))
-        kind, name = _KINDS[roots[0].kind], roots[0].name
-        return RootPath(steps[-1].class_name, count, size, kind, name, threads, steps, len(way) - len(steps))
+        return RootPath(steps[-1].class_name, count, size, holder, steps, len(way) - len(steps))
 
     def _step(self, number: int) -> Step:
         classes, parent, index = self._heap.classes, self._parent.item(number), self._index.item(number)

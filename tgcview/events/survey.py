@@ -46,6 +46,20 @@ class RootUse(Record, frozen=True):
     held_bytes: int
 
 
+class Holder(Record, frozen=True):
+    """One variable, in all the threads that have it, or the roots of one kind that have no name."""
+
+    kind: str
+    name: str
+    threads: tuple[str, ...]
+
+
+class Holding(Record, frozen=True):
+    holder: Holder
+    objects: int
+    size_bytes: int
+
+
 class Step(Record, frozen=True):
     via: str
     """The field or the index that leads here from the step before, as Java spells it: .body, [7]."""
@@ -62,9 +76,7 @@ class RootPath(Record, frozen=True):
     class_name: str
     objects: int
     size_bytes: int
-    root_kind: str
-    root_name: str
-    threads: tuple[str, ...]
+    holder: Holder
     steps: tuple[Step, ...]
     omitted_steps: int = 0
     """From before the last step of a long path."""
@@ -77,5 +89,7 @@ class HeapSurvey(Reading, frozen=True):
     """The largest first. An array counts with its arraylet leaves."""
     dead: tuple[ClassCount, ...]
     roots: tuple[RootUse, ...]
+    holdings: tuple[Holding, ...]
+    """The largest few."""
     paths: tuple[RootPath, ...]
     """The heaviest few of each class, the heaviest first."""

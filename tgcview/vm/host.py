@@ -27,6 +27,7 @@ _HEAP_SAMPLES_PER_PROCESS_SAMPLE = 4
 _MIN_SLEEP_S = 0.02
 _MAX_LAG_S = 0.25
 _ONE_STEP_S = 1e-6
+_HOLD_WALK_S = 2.5
 
 
 class Host:
@@ -37,8 +38,9 @@ class Host:
         self._vm = SimulatedVM(launch.workload, launch.options, seed=launch.seed, wall_clock=wall_clock)
         self._agent = DashboardAgent(partial(_send, events), launch.duration_s)
         self._unread = b""
-        self._wanted_walk: WalkHeap | None = None
-        self._next_walk_s = 0.0
+        self._wanted_walk = False
+        self._walked_class: str | None = None
+        self._next_walk_s = -math.inf
         self._set_speed(launch.speed)
 
     def run(self) -> None:
@@ -96,17 +98,21 @@ class Host:
             elif isinstance(command, SetSpeed):
                 self._set_speed(command.speed)
             elif isinstance(command, WalkHeap):
-                self._wanted_walk = command
+                self._wanted_walk, self._walked_class = True, command.class_name
         # A key held down must not queue up more collections than the VM can do.
         if Collect() in commands:
             self._vm.collect()
             self._agent.sample_heap()
+            # An open explorer shows what the collection left, before the application can spoil it.
+            if time.monotonic() < self._next_walk_s + _HOLD_WALK_S or self._wanted_walk:
+                self._agent.walk_heap(self._walked_class)
+                self._next_walk_s = time.monotonic() + _HOLD_WALK_S
 
     def _walk(self, now_s: float) -> None:
         """However often walks are asked for, the VM keeps half of the time for itself."""
         if self._wanted_walk and now_s >= self._next_walk_s:
-            self._agent.walk_heap(self._wanted_walk.class_name)
-            self._wanted_walk, self._next_walk_s = None, 2 * time.monotonic() - now_s
+            self._agent.walk_heap(self._walked_class)
+            self._wanted_walk, self._next_walk_s = False, 2 * time.monotonic() - now_s
 
 
 def _send(channel: BinaryIO, events: Sequence[Event]) -> None:

@@ -49,6 +49,7 @@ def build(snapshot: Snapshot) -> Content:
                 Verbatim(f"What keeps {name} alive", _plain(roots.draw_paths(survey, name, _WIDTH)))
             )
         blocks += [
+            roots.holdings(survey),
             roots.roots_table(survey.roots, "Roots"),
             Verbatim("Map", _plain([*lines, [], heap_map.legend(scale, _WIDTH)])),
             heap_map.regions_table(survey.regions),
@@ -64,8 +65,9 @@ PANE = Pane(
     "heap-contents",
     "Heap contents",
     build,
-    "What the heap holds, by class. Growth counts from the first look and Last change from the one before the"
-    " latest; a class that grows every time is the likely leak. For the simulated VM, a path leads from the root"
+    "What the heap holds, by class. Growth counts from the first histogram, and Last change from the one before the"
+    " latest; a class that grows every time is the likely leak. The simulated VM is walked again and again, and"
+    " growth covers about the last 30 walks. There a path leads from the root"
     " that holds most of a class to one of its objects, and the map shows the heap in address order. Dead objects"
     " wait for a collection. A hole is a free stretch: many small ones are fragmentation, which a compaction clears."
     " Dark matter is a gap that cannot be allocated.",

@@ -37,6 +37,8 @@ class Census(NamedTuple):
 
 def census(snapshot: Snapshot) -> Census | None:
     surveys = snapshot.readings_of(HeapSurvey)
+    # The first walk may be of a heap that had hardly begun to fill, beside which everything would grow for ever.
+    surveys = surveys[len(surveys) > 2 :]
     histograms = [_histogram(survey) for survey in surveys] or snapshot.readings_of(ClassHistogram)
     if not histograms:
         return None
@@ -45,6 +47,7 @@ def census(snapshot: Snapshot) -> Census | None:
     earlier = [each for each in histograms[:-1] if each.live_only == latest.live_only]
     sizes = _sizes(latest.classes)
     growth, step = (_changes(sizes, earlier[place]) if earlier else {} for place in (0, -1))
+    step = {} if surveys or len(earlier) < 2 else step
     dead = dict.fromkeys(sizes, 0) | _sizes(surveys[-1].dead) if surveys else {}
     objects = dict.fromkeys(sizes, 0)
     for entry in latest.classes:
@@ -55,7 +58,7 @@ def census(snapshot: Snapshot) -> Census | None:
             objects[name],
             size,
             growth.get(name),
-            step.get(name) if earlier[1:] else None,
+            step.get(name),
             dead.get(name),
         )
         for name, size in sorted(sizes.items(), key=lambda entry: -entry[1])

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tgcview import units
-from tgcview.events.survey import HeapSurvey, RootPath, RootUse
+from tgcview.events.survey import HeapSurvey, Holder, RootPath, RootUse
 from tgcview.panels.explorer.classes import short_name
-from tgcview.widgets.blocks import Table
+from tgcview.widgets.blocks import Bar, Bars, Table
 from tgcview.widgets.line import Line, length, safe, spread
 
 _THREADS = 2
@@ -13,14 +13,24 @@ _THREADS = 2
 
 def roots_table(roots: Sequence[RootUse], title: str = "") -> Table:
     rows = [
-        (
-            use.kind,
-            units.count(use.roots),
-            *((units.count(use.held_objects), units.size(use.held_bytes)) if use.strong else ("", "weak")),
-        )
+        (use.kind, units.size(use.held_bytes), units.count(use.roots), units.count(use.held_objects))
+        if use.strong
+        else (use.kind, "weak", units.count(use.roots), "")
         for use in roots
     ]
-    return Table(title, ("Kind", "Roots", "Objects", "Holds"), rows)
+    return Table(title, ("Kind", "Holds", "Roots", "Objects"), rows)
+
+
+def holdings(survey: HeapSurvey) -> Bars:
+    rows = [
+        Bar(
+            f"{each.holder.name or each.holder.kind}{_place(each.holder)}",
+            each.size_bytes,
+            units.size(each.size_bytes),
+        )
+        for each in survey.holdings
+    ]
+    return Bars("What holds the most", rows)
 
 
 def draw_paths(survey: HeapSurvey, class_name: str, width: int, height: int | None = None) -> list[Line]:
@@ -38,18 +48,16 @@ def draw_paths(survey: HeapSurvey, class_name: str, width: int, height: int | No
 
 
 def _draw_path(path: RootPath, total_bytes: int, width: int) -> list[Line]:
-    root: Line = [("● ", "accent"), (safe(path.root_name or path.root_kind), "strong")]
+    holder = path.holder
+    root: Line = [
+        ("● ", "accent"),
+        (safe(holder.name or holder.kind), "strong"),
+        (safe(_place(holder)), "muted"),
+    ]
     share: Line = [
         (units.size(path.size_bytes), "strong"),
         (f" {units.share(path.size_bytes, total_bytes):>4}", "text"),
     ]
-    if path.threads:
-        names, more = ", ".join(path.threads[:_THREADS]), len(path.threads) - _THREADS
-        place = f"{names}{f' and {more} more' if more > 0 else ''}"
-        for text in (f", a local of {place}" if path.root_name else f" of {place}", f" in {place}"):
-            if length(root) + len(text) + length(share) < width:
-                break
-        root.append((safe(text), "muted"))
     lines = [spread(root, share, width)]
     for depth, step in enumerate(path.steps):
         indent, last = " " * depth, step is path.steps[-1]
@@ -65,3 +73,10 @@ def _draw_path(path: RootPath, total_bytes: int, width: int) -> list[Line]:
         name = short_name(step.class_name, width - length(left) - length(right) - 1)
         lines.append(spread([*left, (safe(name), "text")], right, width))
     return lines
+
+
+def _place(holder: Holder) -> str:
+    threads = holder.threads
+    if len(threads) > _THREADS:
+        return f" in {threads[0]} and {len(threads) - 1} more"
+    return f" in {', '.join(threads)}" if threads else ""

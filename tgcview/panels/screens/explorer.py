@@ -20,20 +20,21 @@ from tgcview.panels import explorer
 from tgcview.panels.explorer import classes, heap_map, roots
 from tgcview.panels.screens.base import Page
 from tgcview.panels.screens.chrome import Key, View
-from tgcview.widgets.blocks import Note
+from tgcview.widgets.blocks import Block, Note
 from tgcview.widgets.canvas import Canvas, Scroller
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, length, safe, spread
 
 _PAGES = {
-    "All": ("map", "classes", "paths", "roots"),
+    "Overview": ("map", "classes", "paths", "roots"),
     "Map": ("map",),
     "Classes": ("classes", "paths"),
     "Roots": ("roots",),
 }
 _ASK_AGAIN_S = 10.0
-_ROOMY = (110, 34)
-_TREND_CELLS = 24
+_ROOMY = (110, 32)
+_THREE_ACROSS = 156
+_TREND_CELLS = 18
 
 
 class Explorer(Page):
@@ -47,11 +48,14 @@ class Explorer(Page):
     ]
     AUTO_FOCUS = "Scroller"
     DEFAULT_CSS = """
-    Explorer #lower, Explorer #side { height: 1fr; }
-    Explorer #classes { width: 4fr; }
-    Explorer #side { width: 3fr; }
+    Explorer #lower { height: 1fr; }
+    Explorer #lower.under { height: 35%; min-height: 12; max-height: 17; }
     Explorer #lower.stacked { layout: vertical; }
-    Explorer #lower.stacked #classes, Explorer #lower.stacked #side { width: 1fr; }
+    Explorer #classes { width: 3fr; }
+    Explorer #paths { width: 2fr; }
+    Explorer #roots { width: 1fr; }
+    Explorer .under #roots { width: 36; }
+    Explorer .stacked #classes, Explorer .stacked #paths { width: 1fr; }
     """
     topic = ("Heap explorer", explorer.PANE.help)
 
@@ -63,9 +67,8 @@ class Explorer(Page):
         )
         self._heading, self._list = Canvas(id="heading"), Scroller()
         self._table = Vertical(self._heading, self._list, id="classes", classes="frame chosen")
-        self._side = Vertical(self._paths, self._roots, id="side")
-        self._lower = Horizontal(self._table, self._side, id="lower")
-        self._page = "All"
+        self._lower = Horizontal(self._table, self._paths, self._roots, id="lower")
+        self._page = "Overview"
         self._by_growth = False
         self._names: list[str] = []
         self._chosen: str | None = None
@@ -109,11 +112,15 @@ class Explorer(Page):
         if self._surveys:
             survey, name = self._surveys[-1], self._names[self._list.cursor or 0] if self._names else ""
             _title(self._map, "Map")
-            _title(self._roots, "Roots", "an object counts for its nearest root")
+            _title(self._roots, "Roots", "an object counts for one root only" * (self._page == "Roots"))
             _title(self._paths, f"What keeps {classes.short_name(name, 24)} alive")
             self._map.paint(self._draw_map)
             self._paths.paint(lambda width, height: roots.draw_paths(survey, name, width, height))
-            self._roots.paint(lambda width, height: draw([roots.roots_table(survey.roots)], width, height))
+            blocks: list[Block] = [
+                roots.roots_table(survey.roots),
+                *[roots.holdings(survey)] * (self._page == "Roots"),
+            ]
+            self._roots.paint(lambda width, height: draw(blocks, width, height))
             self.query_one("#tabs", Canvas).paint(lambda width, _: [self._tabs(width)])
         self._ask()
 
@@ -152,19 +159,18 @@ class Explorer(Page):
             self._walk(self._chosen)
 
     def _arrange(self) -> None:
-        pages, (width, height) = self._pages, self.app.size
+        pages, width = self._pages, self.app.size.width
         if pages and self._page not in pages:
             self._page = pages[0]
         shown = _PAGES[self._page] if pages else ("classes",)
         for widget in (self._map, self._table, self._paths, self._roots):
             widget.display = widget.id in shown
-        self._side.display = self._paths.display or self._roots.display
-        self._lower.display = self._table.display or self._side.display
+        overview = bool(pages) and self._page == "Overview"
+        self._roots.display &= not overview or width >= _THREE_ACROSS
+        self._lower.display = shown != ("map",)
+        self._lower.set_class(overview, "under")
         self._lower.set_class(width < _ROOMY[0], "stacked")
         self.query_one("#tabs").display = bool(pages)
-        if pages:
-            kinds = len(self._surveys[-1].roots) if height >= 44 else 3
-            self._roots.styles.height = min(kinds, 8) + 3 if self._page == "All" else "1fr"
         if self._table.display and not self._list.has_focus:
             self._list.focus()
 
