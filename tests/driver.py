@@ -42,8 +42,9 @@ class Driver:
 async def dashboard(*sources, size=(160, 48), **asked):
     request = Request([str(source) for source in sources], **asked)
     session = request.session(live=True)
+    app = Dashboard(session, themes.load("dark"), request.run)
     try:
-        async with Dashboard(session, themes.load("dark"), request.run).run_test(size=size) as pilot:
+        async with app.run_test(size=size) as pilot:
             driver = Driver(pilot)
             await driver.until(
                 lambda: driver.app.view.snapshot.runs and driver.app.view.snapshot.status.progress is None
@@ -51,7 +52,7 @@ async def dashboard(*sources, size=(160, 48), **asked):
             await pilot.pause()
             yield driver
     finally:
-        session.close()
+        app.sessions.close()
 
 
 def driven(test):

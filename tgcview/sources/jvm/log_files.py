@@ -21,6 +21,9 @@ _MAX_DESCRIPTORS = 4096
 """A JVM opens its logs before the application opens anything, so they have low numbers."""
 _TOKEN = re.compile(r"(%seq|#|%pid|%hn|%[a-zA-Z]|%%)")
 _XLOG = re.compile(r'-Xlog:([^:]*)(?::((?:file=)?"[^"]*"|[^:]*))?')
+_PAUSES = re.compile(r"(?i)(?:^|,)(gc\*?|all)(?:=(?:info|debug|trace))?(?=,|$)")
+"""The selectors that bring the line for each pause."""
+_STREAMS = ("stdout", "stderr")
 
 
 class FileSet(NamedTuple):
@@ -39,31 +42,39 @@ class FileSet(NamedTuple):
         return []
 
 
-def outputs(arguments: Sequence[str]) -> list[str]:
-    """Where these options send GC logs and traces: file names with their tokens, stdout or stderr."""
-    found = []
+def outputs(arguments: Sequence[str], hotspot: bool = True) -> list[str]:
+    """Where these options send GC logs and traces: file names with their tokens, stdout or stderr.
+
+    HotSpot can log each collection to several places. Of those, only the one that says most is given.
+    """
+    found: list[str] = []
+    unified: dict[str, tuple[bool, ...]] = {}
     for argument in arguments:
         name, _, value = argument.partition(":")
         if argument == "-Xlog:disable":
-            found = []
+            unified.clear()
         elif name == "-Xverbosegclog":
             found.append(value.partition(",")[0] or "verbosegc.%Y%m%d.%H%M%S.%pid.txt")
-        elif name == "-Xloggc":
-            found.append(value)
         elif name == "-Xtgc":
             found += re.findall(r"(?i)(?:^|,)file=([^,]+)", value) or ["stderr"]
+        elif name == "-Xloggc":
+            unified[value] = (False, "-XX:+PrintGCDetails" in arguments, True)
         elif argument in ("-verbose:gc", "-verbosegc", "-XX:+PrintGC", "-XX:+PrintGCDetails"):
-            found += ("stdout", "stderr")
-        elif (xlog := _XLOG.match(argument)) and re.search(r"(?:^|[,+])(?:gc|all|safepoint)\b", xlog[1]):
-            found.append((xlog[2] or "stdout").removeprefix("file=").strip('"'))
-    return list(dict.fromkeys(found))
+            unified.setdefault("stdout" if hotspot else "stderr", ())
+        elif (xlog := _XLOG.match(argument)) and (tags := _PAUSES.findall(xlog[1])):
+            place = (xlog[2] or ("stdout" if hotspot else "stderr")).removeprefix("file=").strip('"')
+            worth = (RUN in place, any(tag != "gc" for tag in tags), place not in _STREAMS)
+            unified[place] = max(worth, unified.get(place, ()))
+    return list(dict.fromkeys([*found, *sorted(unified, key=unified.__getitem__)[-1:]]))
 
 
 class Finder:
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
-        self._outputs = outputs(jvm.arguments)
-        self._templates = [jvm.path(name) for name in self._outputs if name not in ("stdout", "stderr")]
+        self._outputs = outputs(jvm.arguments, jvm.family == "hotspot")
+        self._templates = [jvm.path(name) for name in self._outputs if name not in _STREAMS]
+        self.appended = any(name in _STREAMS for name in self._outputs)
+        """A log goes where the shell sent it, which may be after those of earlier JVMs."""
         self._judged: dict[tuple[int, int], bool] = {}
         self._sets: dict[FileSet, None] = {}
         for template in self._templates:
@@ -87,7 +98,7 @@ class Finder:
                     self._sets[FileSet(path.parent, re.compile(re.escape(path.name)))] = None
                 elif named := self._by_template(path):
                     self._sets[named] = None
-                elif identity not in self._judged and status.st_size and probes:
+                elif identity not in self._judged and status.st_size and probes and self._wants_more():
                     probes -= 1
                     self._judged[identity] = not path.name.startswith(OURS) and _is_a_log(path)
                     if self._judged[identity]:
@@ -95,6 +106,10 @@ class Finder:
         if len(self._judged) > 4 * _MAX_DESCRIPTORS:
             self._judged.clear()
         return list(self._sets)
+
+    def _wants_more(self) -> bool:
+        """A log that no argument names was opened later, as with jcmd VM.log. Under HotSpot one is enough."""
+        return self._jvm.family == "openj9" or not (self._outputs or self._sets)
 
     def _written(self) -> Iterator[tuple[Path, os.stat_result]]:
         links: list[Path] = []

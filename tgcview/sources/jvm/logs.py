@@ -2,17 +2,18 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.gc import Pause, Work
+from tgcview.events.gc import Work
 from tgcview.events.vm import Notice, Skipped, VmInfo
 from tgcview.sources.base import Batch
-from tgcview.sources.inputs import Vanished
+from tgcview.sources.inputs import Vanished, display_name
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.log_files import FileSet, Finder
 from tgcview.sources.probe import Probe, probe
@@ -45,7 +46,7 @@ class Logs:
         self._own: dict[int, bool] = {}
         self._timeless: set[int] = set()
         self._offsets: dict[int, int] = {}
-        self._last_pause = (-1, 0.0)
+        self._first_own: int | None = None
         self._problems: set[str] = set()
 
     def paths(self) -> list[Path]:
@@ -104,10 +105,25 @@ class Logs:
                     continue
                 if found.kind in ("log", "trace", "messages") or (found.kind == "text" and not found.whole):
                     fresh.append(found)
+                elif found.kind == "unusable":
+                    yield Batch(self._once(f"The JVM's log {display_name(path)} {found.problem}"), -1)
+        if fresh and self._first_own is None:
+            yield from self._look_ahead(fresh)
         yield from self._shelf.read(fresh)
+
+    def _look_ahead(self, probes: list[Probe]) -> Iterator[Batch]:
+        """Uptimes do not show which of a file's JVMs is this one, except that it is the last."""
+        self._first_own = 0
+        if self._finder and self._finder.appended and self._jvm.family == "hotspot":
+            with closing(Shelf(live=False)) as shelf:
+                for batch in chain(shelf.read(probes), shelf.finish()):
+                    self._first_own = max(self._first_own, batch.run)
+                    yield Batch(())
 
     def _of_this_jvm(self, batch: Batch) -> Iterator[Event]:
         """A file that is appended to, such as nohup.out, also holds the runs before this one."""
+        if 0 <= batch.run < (self._first_own or 0):
+            return
         events = [self._on_the_wall_clock(event, batch.run) for event in batch.events]
         times = [time_s for event in events if (time_s := getattr(event, "time_s", None)) is not None]
         if batch.run in self._timeless:
@@ -117,22 +133,13 @@ class Logs:
             self._own[batch.run] = max(times) > self._jvm.started_s - _SLACK_S
         for event in events:
             if isinstance(event, Work):
-                if not self._jvm.started_s - _SLACK_S < event.time_s or self._repeats(event, batch.run):
+                if event.time_s < self._jvm.started_s - _SLACK_S:
                     continue
                 self.found = True
             elif not self._own.get(batch.run, True) and not isinstance(event, Skipped | Notice):
                 continue
             self.found = self.found or (isinstance(event, VmInfo) and event.policy is not None)
             yield event
-
-    def _repeats(self, work: Work, run: int) -> bool:
-        """The JVM may log each collection to several places."""
-        writer, last_s = self._last_pause
-        if run != writer and work.time_s <= last_s + 0.001:
-            return True
-        if isinstance(work, Pause):
-            self._last_pause = (run, work.time_s + work.duration_ms / 1000)
-        return False
 
     def _on_the_wall_clock(self, event: Event, run: int) -> Event:
         own_s = self._jvm.utc_offset_s

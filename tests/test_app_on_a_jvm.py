@@ -1,0 +1,114 @@
+import signal
+import sys
+
+import pytest
+
+from benchmarks.terminal import Terminal
+from tests import jvms
+from tests.corpus import DATA
+from tests.driver import dashboard, driven
+from tests.jvms import needs_hotspot
+from tgcview.events.vm import Notice, TraceState
+from tgcview.sources.base import Action
+from tgcview.sources.jvm import source
+from tgcview.sources.jvm.contract import Watcher
+
+pytestmark = needs_hotspot
+REMEDY = "Attach is disabled in this JVM, " + "so nothing can be asked of it, " * 3 + "until it is restarted."
+
+
+class Stand(Watcher):
+    actions = (Action("collect", "Collect now", "Stops the JVM for a while."),)
+    traceable = frozenset({"scavengerSurvivalStats"})
+
+    def __init__(self, jvm, agent):
+        self.jvm, self.calls = jvm, []
+
+    def poll(self):
+        return []
+
+    def act(self, name):
+        self.calls.append(name)
+        return [Notice(self.jvm.now_s(), REMEDY)]
+
+    def set_trace(self, options):
+        self.calls.append(options)
+        return [TraceState(tuple(name for name, on in options.items() if on))]
+
+    def close(self):
+        self.calls.append("close")
+
+
+@pytest.fixture(scope="module")
+def pid():
+    with jvms.hotspot() as process:
+        yield process.pid
+
+
+@pytest.fixture
+def stand(monkeypatch):
+    monkeypatch.setattr(source, "_watcher", Stand)
+
+
+@driven
+async def test_a_request_states_its_cost_and_only_y_makes_it_and_its_answer_is_shown_whole(pid, stand):
+    async with dashboard(pid, size=(80, 24)) as app:
+        calls = app.app.session.source._watcher.calls
+        await app.press("g")
+        assert "Stops the JVM for a while." in app.text
+        await app.press("enter", "escape", "a", "enter", "y")
+        await app.until("restarted.")
+        assert (calls, REMEDY in " ".join(app.text.split())) == (["collect"], True)
+        await app.press("escape")
+        assert "restarted." not in app.text and "1 notice" in app.text
+        await app.press("i")
+        assert "restarted." in app.text
+
+
+@driven
+async def test_a_trace_key_switches_what_can_be_switched_and_hides_the_rest(pid, stand):
+    async with dashboard(pid) as app:
+        calls = app.app.session.source._watcher.calls
+        await app.press("2", "5", "2")
+        await app.until(lambda: len(calls) == 2)
+        assert calls == [{"scavengerSurvivalStats": True}, {"scavengerSurvivalStats": False}]
+        assert ("Key 2 turns it on" in app.pane("scavenger"), "Only the view" in app.pane("numa")) == (
+            True,
+            True,
+        )
+
+
+@driven
+async def test_the_picker_goes_from_a_log_to_a_jvm(pid, stand):
+    async with dashboard(DATA / "gencon.xml.gz", size=(80, 24)) as app:
+        first = app.app.session
+        await app.press("p")
+        picker = app.app.screen
+        await app.until(lambda: picker._found)
+        picker.lines.cursor = [jvm.pid for jvm in picker._found].index(pid)
+        picker.action_choose()
+        await app.until(lambda: f"{pid} Churn" in app.lines[0] and first.status.state == "ended")
+        watcher = app.app.session.source._watcher
+    assert watcher.calls == ["close"]
+
+
+@pytest.mark.parametrize("how", ["\x03", signal.SIGTERM, signal.SIGHUP])
+def test_however_the_dashboard_is_left_the_watcher_is_closed_and_heard(pid, how):
+    script = """
+import sys, time
+from tgcview import cli, errors
+from tgcview.sources.jvm import outsider, source
+
+class Slow(outsider.Outsider):
+    def close(self):
+        time.sleep(0.3)
+        raise errors.TgcviewError("closed to the end")
+
+source._watcher = lambda jvm, agent: Slow(jvm, "watching")
+cli.main()
+"""
+    with Terminal([sys.executable, "-c", script, str(pid)]) as terminal:
+        assert terminal.read(60, until="watching")
+        terminal.type(how) if isinstance(how, str) else terminal.process.send_signal(how)
+        assert terminal.read(60, until="tgcview: closed to the end")
+        assert terminal.process.wait(60) == (0 if isinstance(how, str) else 128 + how)
