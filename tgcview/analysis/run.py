@@ -8,7 +8,7 @@ from datetime import tzinfo
 import msgspec
 
 from tgcview.analysis.clock import Bounds, Clock
-from tgcview.analysis.columns import Columns
+from tgcview.analysis.counted import CountedColumns, one_by_one, tally_group
 from tgcview.analysis.evidence import Evidence
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
@@ -18,6 +18,7 @@ from tgcview.analysis.timeline import Timeline
 from tgcview.errors import TgcviewError
 from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord
+from tgcview.events.counters import CountedPauses, CounterSample, EarlierPauses
 from tgcview.events.gc import Pause, Quanta, Work
 
 _MAX_LEAD = 200
@@ -29,7 +30,7 @@ class Run:
         self.vm: vm.VmInfo | None = None
         self.bounds: Bounds | None = None
         self.timeline = Timeline()
-        self.columns = Columns()
+        self.columns = CountedColumns()
         self.reducer = Reducer(self.columns)
         self.tally = Tally()
         self.evidence = Evidence()
@@ -37,6 +38,7 @@ class Run:
         self.readings = Readings()
         self.counts_pauses = False
         """Whether the input would show a pause if there was one: a javacore does not."""
+        self._earlier: EarlierPauses | None = None
         self._zone, self._keep = zone, keep
         self._lead: deque[Event] = deque(maxlen=_MAX_LEAD)
         self._cycles: tuple[str, ...] = ()
@@ -46,12 +48,15 @@ class Run:
 
     @property
     def clock(self) -> Clock:
-        return Clock(self._zone, self.vm.utc_offset_s if self.vm else None, tuple(self.timeline.steps))
+        offset_s, kind = (self.vm.utc_offset_s, self.vm.clock) if self.vm else (None, None)
+        return Clock(self._zone, offset_s, tuple(self.timeline.steps), kind)
 
     def stretches(self) -> list[tuple[float, float]]:
         return self.timeline.covered(self.bounds or Bounds())
 
     def covered_s(self, window: tuple[float, float] | None = None) -> float:
+        if self.vm and self.vm.clock == "none":
+            return 0
         start, end = window or (-math.inf, math.inf)
         return sum(max(0, min(b, end) - max(a, start)) for a, b in self.stretches())
 
@@ -63,6 +68,15 @@ class Run:
         return (min(times), max(times)) if times else None
 
     @property
+    def earlier(self) -> EarlierPauses | None:
+        """They have no place on the timeline, so they count only for the run as a whole."""
+        return (
+            self._earlier
+            if self._earlier and self._counts(self._earlier.started_s) and self.stretches()
+            else None
+        )
+
+    @property
     def simulated(self) -> bool:
         return self.vm is not None and self.vm.family == "simulated"
 
@@ -72,6 +86,8 @@ class Run:
                 self._add_pause(event)
             elif isinstance(event, TraceRecord):
                 self._add_record(event)
+            elif isinstance(event, CountedPauses):
+                self._add_group(event)
             elif isinstance(event, Work):
                 self._add_work(event)
             else:
@@ -93,19 +109,37 @@ class Run:
             self._allocated, self._tenured = allocated, tenured
             self._close_entry(pause)
 
+    def _add_group(self, group: CountedPauses) -> None:
+        at, tally = self.timeline.pause(group.time_s, None, 0), self.tally
+        if self._admit(group.time_s):
+            tally_group(tally, at, group)
+            for pause in one_by_one(group):
+                self.evidence.add_pause(at, pause)
+            allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
+            self.columns.add_group(at, group, allocated - self._allocated, tenured - self._tenured)
+            self._allocated, self._tenured = allocated, tenured
+            self._close_entry(group)
+
     def _add_work(self, work: Work) -> None:
         if isinstance(work, Quanta):
             at = self.timeline.reach(work.time_s)
             if self._admit(work.time_s):
                 self.tally.add_quanta(work)
-                self.columns.add_quanta(at, work, self.vm.max_heap_bytes if self.vm else None, self._cycles)
+                heap_bytes = self.vm.max_heap_bytes if self.vm else None
+                self.evidence.add_quanta(at, work, heap_bytes)
+                self.columns.add_quanta(at, work, heap_bytes, self._cycles)
                 self._close_entry(work)
             return
         self.counts_pauses = True
+        if work.gc_id is not None:
+            self.timeline.extend(work.time_s, at_most_s=math.inf)
         if work.cycles_ended or any(collection.allocation for collection in work.collections):
             self.timeline.extend(work.end_s or work.time_s, at_most_s=600)
         if self._counts(work.time_s):
-            self.tally.add_work(work.time_s + self.timeline.ahead_s, work)
+            at = work.time_s + self.timeline.ahead_s
+            self.tally.add_work(at, work)
+            self.evidence.add_work(at, work)
+            self.columns.add_cycle(at, work)
             self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_LEAD]
             if self._keep:
                 self._lead.append(work)
@@ -132,7 +166,7 @@ class Run:
                 " Give a time, or +10m from the start."
             )
         # What seemed late enough was before the step, and so is too early.
-        self.columns, self.tally, self.readings = Columns(), Tally(), Readings()
+        self.columns, self.tally, self.readings = CountedColumns(), Tally(), Readings()
         self.reducer, self._allocated, self._tenured = Reducer(self.columns), 0, 0
         self.evidence = Evidence()
         self.timeline.forget()
@@ -173,7 +207,12 @@ class Run:
             self.timeline.gap()
         elif isinstance(event, vm.StrayRecords) and not self.bounds:
             self.tally.trace_counts[event.option] = self.tally.trace_counts.get(event.option, 0) + event.count
+        elif isinstance(event, EarlierPauses):
+            self._earlier = event
         elif isinstance(event, Reading):
+            if isinstance(event, CounterSample):
+                self.counts_pauses = True
+                self.timeline.extend(event.time_s, at_most_s=math.inf)
             if self._counts(event.time_s):
                 self.readings.add_reading(event)
         elif isinstance(event, vm.TraceState):
@@ -185,6 +224,8 @@ class Run:
                 # An error with no time of its own came after the latest thing that has one.
                 times = [*self.columns.at[-1:], *(at for at, _ in self.readings.incidents[-1:] if at)]
                 latest = max(times, default=None)
+                if isinstance(event, vm.ProcessSample | vm.MemorySample) and event.time_s is not None:
+                    self.evidence.add_sample(event.time_s + self.timeline.ahead_s, event)
                 self.readings.add(
                     latest if event.time_s is None else event.time_s + self.timeline.ahead_s, event
                 )

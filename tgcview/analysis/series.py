@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from itertools import compress, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tgcview.analysis.columns import Columns, Kind
 from tgcview.analysis.summary import known
@@ -28,6 +28,9 @@ class Step(NamedTuple):
     least_free_bytes: float | None
 
 
+Timed = TypeVar("Timed", Point, Step)
+
+
 @dataclass
 class Points:
     used: list[Point | None] = field(default_factory=list)
@@ -45,15 +48,46 @@ class Points:
             self.pauses.setdefault(kind, []).extend(points)
 
 
+def _merged(first: list[Timed | None], second: list[Timed | None]) -> list[Timed | None]:
+    """By time. A break in a line stays just before the point that follows it."""
+    keyed: list[tuple[float, int, Timed | None]] = []
+    for line in (first, second):
+        at = math.inf
+        places = [(at := item[0] if item else at) for item in reversed(line)]
+        keyed += [(place, bool(item), item) for place, item in zip(reversed(places), line, strict=True)]
+    return [item for _, _, item in sorted(keyed, key=lambda entry: entry[:2])]
+
+
 class Reducer:
     """Buckets have fixed edges, so a growing run recomputes only its last one."""
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
         self._buckets: dict[tuple[int, int], Points] = {}
+        self._of_cycles = None if columns.cycles is columns else Reducer(columns.cycles)
 
-    def points(self, rows: range, stretches: list[tuple[float, float]]) -> Points:
-        """Lines break between stretches."""
+    def points(
+        self, rows: range, stretches: list[tuple[float, float]], window: tuple[float, float] | None = None
+    ) -> Points:
+        """Lines break between stretches. They take in the concurrent cycles in the window."""
+        found, cycles = self._points(rows, stretches), self._columns.cycles
+        if self._of_cycles is None or not len(cycles):
+            return found
+        within = cycles.between(*window) if window else range(len(cycles))
+        more = self._of_cycles.points(
+            range(max(0, within.start - 1), min(len(cycles), within.stop + 1)), stretches
+        )
+        # The pause after a cycle carries what that cycle allocated, so of a cycle's step only the level is new.
+        steps = [step and step._replace(allocated_bytes=0, tenured_bytes=0) for step in more.steps]
+        return Points(
+            _merged(found.used, more.used),
+            _merged(found.floor, more.floor),
+            _merged(found.committed, more.committed),
+            _merged(found.steps, steps) if rows else more.steps,
+            found.pauses,
+        )
+
+    def _points(self, rows: range, stretches: list[tuple[float, float]]) -> Points:
         at, found = self._columns.at, Points()
         if not rows:
             return found

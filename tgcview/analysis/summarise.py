@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tgcview.analysis.columns import Columns
 from tgcview.analysis.run import Run
 from tgcview.analysis.summary import Summary, known, overhead, percentile, rounded
+from tgcview.events.counters import EarlierPauses
 
 
 class _Totals(NamedTuple):
@@ -28,17 +31,20 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
         return Summary(start, end, time_to_stop_total_ms=rounded(total), time_to_stop_max_ms=most)
     rows = columns.between(*window) if window else range(len(columns))
     totals = _of_rows(columns, rows) if window else _of_run(run)
-    elapsed_ms = run.covered_s(window) * 1000
+    elapsed_ms = None if run.clock.kind == "none" else run.covered_s(window) * 1000
+    if run.vm and run.vm.policy == "ZGC" and tally.cycles and not tally.pause_count:
+        # Under plain -Xlog:gc, ZGC logs its cycles but not their pauses.
+        return _of_cycles(run, window, Summary(start, end, rounded(elapsed_ms)))
     each_known = columns.grouped(rows) is None
     tenures = tally.tenured_bytes is not None or (run.vm is not None and run.vm.policy == "gencon")
-    return Summary(
+    summary = Summary(
         start=start,
         end=end,
         elapsed_ms=rounded(elapsed_ms),
         gc_overhead_percent=overhead(totals.total_ms, elapsed_ms),
         pause_count=totals.pauses,
         pause_total_ms=rounded(totals.total_ms),
-        pause_max_ms=percentile(totals.ascending_ms, 100),
+        pause_max_ms=percentile(totals.ascending_ms, 100) if columns.longest_known(rows) else None,
         pause_p50_ms=percentile(totals.ascending_ms, 50) if each_known else None,
         pause_p99_ms=percentile(totals.ascending_ms, 99) if each_known else None,
         time_to_stop_total_ms=rounded(totals.stops_ms[0]) if totals.stops_ms else None,
@@ -47,10 +53,43 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
         tenured_bytes=totals.tenured_bytes if tenures else None,
         collections=dict(totals.cycles),
     )
+    return _with_earlier(summary, run, run.earlier) if run.earlier and not window else summary
+
+
+def _of_cycles(run: Run, window: tuple[float, float] | None, span: Summary) -> Summary:
+    cycles = run.columns.cycles
+    totals = _of_rows(cycles, cycles.between(*window)) if window else _of_run(run)
+    allocated_bytes = totals.allocated_bytes if run.tally.allocations else None
+    return replace(span, allocated_bytes=allocated_bytes, collections=dict(totals.cycles))
+
+
+def _with_earlier(watched: Summary, run: Run, earlier: EarlierPauses) -> Summary:
+    """Back to the JVM's start. Of the earlier pauses only the totals are known."""
+    unwatched_ms = max(0, run.stretches()[0][0] - earlier.started_s) * 1000
+    elapsed_ms = (watched.elapsed_ms or 0) + unwatched_ms
+    total_ms = (watched.pause_total_ms or 0) + sum(total.total_ms for total in earlier.totals)
+    count = sum(total.count for total in earlier.totals)
+    cycles = Counter({total.kind: total.count for total in earlier.totals if total.kind != "concurrent"})
+    whole = Summary(
+        run.clock.iso(earlier.started_s),
+        watched.end,
+        rounded(elapsed_ms),
+        overhead(total_ms, elapsed_ms),
+        (watched.pause_count or 0) + count,
+        rounded(total_ms),
+        collections=dict(cycles + Counter(watched.collections)),
+    )
+    if count:
+        return whole
+    return replace(
+        watched, start=whole.start, elapsed_ms=whole.elapsed_ms, gc_overhead_percent=whole.gc_overhead_percent
+    )
 
 
 def _ends(run: Run, window: tuple[float, float] | None) -> tuple[str | None, str | None]:
     clock = run.clock
+    if clock.kind:
+        return None, None
     if run.timeline.shuffled and not window:
         # The very end of a stretch is also the start of the next, which has another clock.
         times = [clock.iso(at) for start, end in run.stretches() for at in (start, max(start, end - 1e-5))]

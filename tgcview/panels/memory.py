@@ -12,6 +12,8 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Content, Node, Tree, nothin
 def build(snapshot: Snapshot) -> Content:
     first, latest = snapshot.first_memory, snapshot.memory
     if first is None or latest is None:
+        if snapshot.vm and snapshot.vm.family == "hotspot":
+            return _untracked(snapshot.vm.arguments, live=snapshot.status.kind == "jvm")
         if snapshot.status.kind != "log":
             return nothing("No reading yet.")
         return nothing(
@@ -38,6 +40,15 @@ def build(snapshot: Snapshot) -> Content:
         ),
     ]
     return Content([Tree(headers, _nodes(latest.roots, earlier))], detail)
+
+
+def _untracked(arguments: Sequence[str], *, live: bool) -> Content:
+    given = [option for option in arguments if option.startswith("-XX:NativeMemoryTracking=")]
+    if not live:
+        return nothing("This input has no native memory.", "tgcview PID reads it from a JVM that tracks it.")
+    if given and not given[-1].endswith("=off"):
+        return nothing("No reading yet.", "Press M for one, and again later to see what grew.")
+    return nothing("Native memory tracking is off.", "Restart the JVM with -XX:NativeMemoryTracking=summary.")
 
 
 def _nodes(categories: Sequence[MemoryCategory], earlier: Sequence[MemoryCategory] | None) -> list[Node]:
@@ -75,6 +86,7 @@ PANE = Pane(
     "Memory categories",
     build,
     "All the memory that the VM has asked the system for, by what it is for. Total includes a category's children,"
-    " and Own does not. Reserved memory counts even if it was never touched, so the sum can exceed the resident"
-    " size. A category whose Change keeps rising is a native leak. Open the pane to fold and unfold branches.",
+    " and Own does not. OpenJ9 counts what is reserved and HotSpot what is committed, touched or not,"
+    " so the sum can exceed the resident size."
+    " A category whose Change keeps rising is a native leak. Open the pane to fold and unfold branches.",
 )

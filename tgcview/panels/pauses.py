@@ -4,9 +4,10 @@ from tgcview import units
 from tgcview.analysis.columns import Kind, describe
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import Summary
+from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Pause
 from tgcview.panels.pane import Pane, figures
-from tgcview.widgets.blocks import Bar, Bars, Block, Chart, Content, Role, Series, Table, nothing
+from tgcview.widgets.blocks import Bar, Bars, Block, Chart, Content, Note, Role, Series, Table, nothing
 
 MARKS: dict[Kind, tuple[str, Role]] = {
     Kind.OTHER: ("∘", "muted"),
@@ -14,17 +15,32 @@ MARKS: dict[Kind, tuple[str, Role]] = {
     Kind.GLOBAL: ("◆", "second"),
     Kind.COMPACTING: ("▲", "third"),
 }
+_TOTALS_ONLY = (
+    "The JVM's counters give exact totals but not each pause. Where several fell between two readings, one mark"
+    " stands for them, at the least that the longest can have taken. "
+)
 
 
 def build(snapshot: Snapshot) -> Content:
     summary, tally = snapshot.summary, snapshot.tally
+    policy = snapshot.vm.policy if snapshot.vm else None
+    hotspot = snapshot.vm is not None and snapshot.vm.family == "hotspot"
     if summary.pause_count is None and snapshot.runs:
+        if hotspot and snapshot.status.kind == "jvm":
+            return nothing("No pause times: the JVM has no counters or GC log to read.", _logging(snapshot))
+        if policy == "ZGC":
+            return nothing(
+                "This log has ZGC's cycles, but not their pauses.", "ZGC logs those under -Xlog:gc*."
+            )
+        if hotspot:
+            return nothing("This input has no pause times.", "Start the JVM with -Xlog:gc*:gc.log.")
         return nothing(
             "This input has no pause times.", "Start the JVM with -Xverbosegclog:gc.xml and give that log."
         )
     if not snapshot.window or not summary.pause_count:
+        if lifetime := _since_start(snapshot):
+            return Content([Note("No pause in the time shown.", "text"), *lifetime[:1]], lifetime[1:])
         return nothing("No pause in this window." if snapshot.zoomed else "No pause yet.")
-    policy = snapshot.vm.policy if snapshot.vm else None
     labels = {
         Kind.OTHER: {
             "metronome": "longest quantum" if summary.pause_p50_ms is None else "quantum",
@@ -34,6 +50,9 @@ def build(snapshot: Snapshot) -> Content:
         Kind.GLOBAL: "global",
         Kind.COMPACTING: "compacting",
     }
+    if hotspot:
+        labels |= {Kind.OTHER: "cycle step", Kind.MINOR: "young", Kind.GLOBAL: "full"}
+    counted = hotspot and summary.pause_p50_ms is None
     start, end = snapshot.window
     series = [
         Series(
@@ -49,10 +68,17 @@ def build(snapshot: Snapshot) -> Content:
         figures(
             ("p50", units.millis(summary.pause_p50_ms)),
             ("p99", units.millis(summary.pause_p99_ms)),
-            ("max", units.millis(summary.pause_max_ms)),
+            ("mean", units.millis((summary.pause_total_ms or 0) / summary.pause_count if counted else None)),
+            (
+                "max",
+                units.millis(summary.pause_max_ms) if summary.pause_max_ms is not None else _at_least(series),
+            ),
             ("count", units.count(summary.pause_count)),
         ),
     ]
+    lifetime = _since_start(snapshot)
+    if counted:
+        overview += lifetime[:1]
     causes = [
         Bar(cause, total, f"{units.millis(total)} in {units.plural(count, 'pause')}")
         for cause, count, total, _ in tally.causes.by_total()[:20]
@@ -62,6 +88,9 @@ def build(snapshot: Snapshot) -> Content:
         for ms, _, at, pause in sorted(tally.longest, reverse=True)
     ]
     part = f" (the window's last {units.span(snapshot.tally_s)})" if snapshot.tally_is_partial else ""
+    among = (
+        "" if summary.pause_p50_ms is not None else ", of those logged" if counted else ", apart from quanta"
+    )
     detail: list[Block] = [
         figures(
             ("paused", units.millis(summary.pause_total_ms)),
@@ -71,9 +100,11 @@ def build(snapshot: Snapshot) -> Content:
                 for cycle, count in list((summary.collections or {}).items())[:8]
             ),
         ),
+        *([Note(_TOTALS_ONLY + _logging(snapshot))] if counted else []),
+        *lifetime[counted:],
         Bars(f"Pause time by cause{part}", causes),
         Table(
-            f"Longest pauses{', apart from quanta' if summary.pause_p50_ms is None else ''}{part}",
+            f"Longest pauses{among}{part}",
             ("Time", "Pause", "What", "Why"),
             longest,
             "<><<",
@@ -84,7 +115,42 @@ def build(snapshot: Snapshot) -> Content:
             [(text, units.count(count)) for text, count, _, _ in tally.warnings.by_total()[:20]],
         ),
     ]
-    return Content(overview, detail)
+    return Content(overview, detail, caption="from counters: no percentiles" if counted else "")
+
+
+def _at_least(series: list[Series]) -> str:
+    longest = max((point[1] for line in series for point in line.points if point), default=None)
+    return units.ABSENT if longest is None else f"≥{units.millis(longest)}"
+
+
+def _logging(snapshot: Snapshot) -> str:
+    if snapshot.enabled is None or snapshot.status.kind != "jvm":
+        return "A JVM from Java 11 on, started with -Xlog:gc*:gc.log, gives each pause."
+    return "Any of the keys 1-6 makes the JVM log each pause from then on."
+
+
+def _since_start(snapshot: Snapshot) -> list[Block]:
+    """HotSpot's own totals, as jstat gives them: a line of figures, and a table."""
+    for now in snapshot.readings_of(CounterSample)[-1:]:
+        total_ms = sum(total.total_ms for total in now.pauses)
+        rows = [
+            (t.kind, units.count(t.count), units.millis(t.total_ms), units.millis(t.total_ms / t.count))
+            for t in now.pauses
+            if t.count
+        ]
+        line = figures(
+            (
+                f"since the JVM started {units.span(now.uptime_s)} ago",
+                units.count(sum(t.count for t in now.pauses)),
+            ),
+            ("paused", units.millis(total_ms)),
+            ("GC", units.share(total_ms, now.uptime_s * 1000)),
+        )
+        return [
+            line,
+            Table("Counted by the JVM since it started", ("Pauses", "Count", "In all", "Mean"), rows),
+        ]
+    return []
 
 
 def _decades(summary: Summary) -> int:

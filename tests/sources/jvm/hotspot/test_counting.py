@@ -1,0 +1,99 @@
+"""From readings of the counters, and logs beside them, to the figures of a run."""
+
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.perfdata import MIB, STARTED_S, serial
+from tgcview.analysis.analyser import Analyser
+from tgcview.analysis.clock import Span
+from tgcview.analysis.snapshot import Status
+from tgcview.events import codec
+from tgcview.events.counters import CountedPauses, EarlierPauses
+from tgcview.events.gc import Collection, Pause
+from tgcview.panels import pauses as pause_pane
+from tgcview.sources.jvm.hotspot.groups import between
+from tgcview.sources.jvm.hotspot.ledger import PATIENCE_S, Ledger
+
+
+def watched(*states):
+    events = [states[0].vm_info(), EarlierPauses(STARTED_S, states[0].totals()), states[0].sample()]
+    for old, new in pairwise(states):
+        events += [*between(old, new), new.heap_sample(), new.sample()]
+    analyser = Analyser(Span())
+    analyser.add(0, codec.decode(codec.encode(events)))
+    return analyser.snapshot(Status("jvm"))
+
+
+def test_totals_go_back_to_the_jvms_start_and_the_charts_to_the_first_reading():
+    before = [(10, 30), (20, 10)]
+    snapshot = watched(serial(90, before), serial(100, [*before, (95, 20)], [(96, 40)]))
+    overall = snapshot.overall
+    assert (overall.pause_count, overall.pause_total_ms, overall.collections) == (
+        4,
+        100,
+        {"young": 3, "full": 1},
+    )
+    assert (overall.elapsed_ms, overall.gc_overhead_percent) == (100_000, 0.1)
+    assert (overall.pause_max_ms, overall.pause_p50_ms, overall.pause_p99_ms, overall.allocated_bytes) == (
+        None,
+    ) * 4
+    assert snapshot.extent == (STARTED_S + 90, STARTED_S + 100)
+
+
+@given(st.lists(st.lists(st.integers(1, 200), max_size=4), min_size=1, max_size=6).filter(any))
+def test_totals_are_exact_there_are_no_percentiles_and_the_longest_is_right_or_absent(polls):
+    states, young = [serial(0)], []
+    for second, lengths in enumerate(polls):
+        young += [(second + (place + 0.1) / 4, ms) for place, ms in enumerate(lengths)]
+        states.append(serial(second + 1, young))
+    snapshot, lengths = watched(*states), [ms for _, ms in young]
+    overall = snapshot.overall
+    assert (overall.pause_count, overall.pause_total_ms) == (len(lengths), pytest.approx(sum(lengths)))
+    assert overall.pause_p50_ms is overall.pause_p99_ms is None
+    assert overall.pause_max_ms == (max(lengths) if max(map(len, polls)) <= 2 else None)
+    assert max(ms for marks in snapshot.points.pauses.values() for _, ms in marks) <= max(lengths) + 1e-6
+    shown = {figure.label for figure in pause_pane.build(snapshot).overview[1].items}
+    assert shown == {"mean", "max", "count"}
+
+
+def test_a_pause_that_is_under_way_counts_once_it_has_ended():
+    states = [serial(1), serial(2, running=True), serial(3, full=[(2, 900)])]
+    assert between(*states[:2]) == []
+    assert [(group.count, group.total_ms) for group in between(*states[1:])] == [(1, 900)]
+
+
+def test_the_floor_leaves_out_what_was_allocated_since_and_promotion_is_the_old_generations_growth():
+    snapshot = watched(serial(1, old_mib=10), serial(2, [(1.5, 5)], old_mib=12))
+    assert snapshot.points.floor == [(STARTED_S + 1.5, 13 * MIB)]
+    assert (snapshot.overall.tenured_bytes, snapshot.overall.allocated_bytes) == (2 * MIB, 16 * MIB)
+
+
+def logged(number):
+    return Pause(STARTED_S + number + 0.5, (Collection("young"),), gc_id=number, duration_ms=5)
+
+
+def counted(number):
+    return CountedPauses(STARTED_S + number + 0.5, count=1, total_ms=5)
+
+
+@given(st.lists(st.sets(st.sampled_from(["own", "private"])), max_size=12))
+def test_each_pause_counts_once_whichever_logs_start_and_stop(logs_of_each_pause):
+    ledger, events, time_s = Ledger(), [], 0
+    for logs in logs_of_each_pause:
+        time_s += 2 * int(PATIENCE_S)
+        events += ledger.counted([counted(time_s)], STARTED_S + time_s + 1)
+        for name in ("private", "own"):
+            events += ledger.from_log(name, [logged(time_s)] * (name in logs))
+        events += ledger.counted([], STARTED_S + time_s + 2 + PATIENCE_S)
+    assert len({event.time_s for event in events}) == len(events) == len(logs_of_each_pause)
+
+
+def test_a_log_that_is_a_little_late_still_gives_the_pause():
+    ledger = Ledger()
+    ledger.from_log("own", [logged(0)])
+    assert ledger.counted([counted(1)], STARTED_S + 2) == ledger.counted([], STARTED_S + 3) == []
+    assert ledger.from_log("own", [logged(1)]) == [logged(1)]
+    assert ledger.counted([], STARTED_S + 60) == []

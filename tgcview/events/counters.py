@@ -1,0 +1,69 @@
+"""What HotSpot's performance counters tell: exact totals, but not each pause."""
+
+from tgcview.events.base import Event, Reading, Record
+from tgcview.events.gc import Work
+
+
+class CountedPauses(Work, frozen=True):
+    """The pauses of one kind between two readings. The last of them began at `time_s`.
+
+    Its one collection stands for them all. The sizes there come from the readings around the pauses.
+    """
+
+    count: int = 0
+    total_ms: float = 0.0
+    longest_ms: float = 0.0
+    """The longest took at least this, and exactly this if `longest_known`."""
+    longest_known: bool = False
+    cause: str | None = None
+    """The JVM keeps only that of its latest collection."""
+
+
+class PauseTotal(Record, frozen=True):
+    kind: str
+    """young, full or concurrent, the last being the pauses of concurrent cycles."""
+    count: int
+    total_ms: float
+
+
+class EarlierPauses(Event, frozen=True):
+    """The pauses before the first reading, where no log has them."""
+
+    started_s: float
+    totals: tuple[PauseTotal, ...]
+
+
+class Space(Record, frozen=True):
+    name: str
+    used_bytes: int
+    committed_bytes: int
+    max_bytes: int | None = None
+
+
+class Tlabs(Record, frozen=True):
+    """Thread-local allocation between the latest two collections."""
+
+    allocated_bytes: int
+    wasted_bytes: int
+    threads: int
+    refills: int
+    slow_allocations: int
+
+
+class CounterSample(Reading, frozen=True):
+    """Counts and times are since the JVM started."""
+
+    uptime_s: float
+    pauses: tuple[PauseTotal, ...] = ()
+    spaces: tuple[Space, ...] = ()
+    metaspace: Space | None = None
+    age_bytes: tuple[int, ...] = ()
+    """What the latest young collection kept young, from age 1 up."""
+    tenure_age: int | None = None
+    max_tenure_age: int | None = None
+    desired_survivor_bytes: int | None = None
+    tlabs: Tlabs | None = None
+    safepoints: int = 0
+    time_to_stop_ms: float = 0.0
+    stopped_ms: float = 0.0
+    """In safepoints of every kind, with the time to stop."""

@@ -1,0 +1,107 @@
+"""Joins the counters, the JVM's own logs and the viewer's private one into one stream of events."""
+
+import math
+
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
+from tgcview.events.counters import EarlierPauses
+from tgcview.events.vm import Skipped
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.hotspot import groups
+from tgcview.sources.jvm.hotspot.ledger import Ledger
+from tgcview.sources.jvm.hotspot.perf_file import PerfFile
+from tgcview.sources.jvm.hotspot.state import State
+from tgcview.sources.jvm.logs import Logs
+
+_SAMPLE_S = 0.9
+_LOOK_AGAIN_S = 1.0
+
+
+class Collecting:
+    """For one thread at a time."""
+
+    def __init__(self, jvm: Jvm) -> None:
+        self.state: State | None = None
+        self.trouble: str | None = None
+        """Why there are no counters."""
+        self.own = Logs(jvm)
+        self.private: Logs | None = None
+        self._jvm = jvm
+        self._file = PerfFile(jvm)
+        self._ledger = Ledger()
+        self._sampled_s = self._looked_s = -math.inf
+        self._sampled_activity = 0
+
+    @property
+    def behind(self) -> bool:
+        return self.own.behind or (self.private is not None and self.private.behind)
+
+    def poll(self) -> list[Event]:
+        """Time on the timeline never goes back, so the counters wait until the logs have caught up."""
+        events = self._logged() if self.state is None or self.behind else []
+        if self.behind:
+            return events
+        old, new = self.state, self._read()
+        if new is None:
+            return events if old is None else events + self._logged()
+        self.state = new
+        if old is None:
+            events.append(new.vm_info())
+            if not self._ledger.logged:
+                events.append(EarlierPauses(new.started_s, new.totals()))
+        events += self._ledger.counted(groups.between(old, new) if old else (), new.time_s)
+        events += self._logged()
+        if not self.behind and (
+            new.time_s - self._sampled_s > _SAMPLE_S or new.activity != self._sampled_activity
+        ):
+            self._sampled_s, self._sampled_activity = new.time_s, new.activity
+            events += [new.heap_sample(), new.sample()] if new.spaces else [new.sample()]
+        return events
+
+    def expect_log(self) -> list[Event]:
+        """The private log has begun: the counters account for everything up to now."""
+        events = self.poll()
+        self._ledger.logged = True
+        return events
+
+    def drop_private(self) -> list[Event]:
+        """Call this while the JVM still writes the log, so that no pause is missed in between."""
+        events = self.poll()
+        if self.private:
+            events += self._ledger.from_log("private", self.private.poll())
+            self.private.close()
+            self.private = None
+        if self.state and not self.own.found:
+            events += self._ledger.to_counters(self.state.time_s)
+        return events
+
+    def close(self) -> None:
+        self._file.close()
+        for logs in (self.own, self.private):
+            if logs:
+                logs.close()
+
+    def _logged(self) -> list[Event]:
+        # The private log says more. It is read last and believed first, so that its copy of a pause wins.
+        own = self.own.poll()
+        if self.private is None:
+            return self._ledger.from_log("own", own)
+        private = [event for event in self.private.poll() if not isinstance(event, Skipped)]
+        return self._ledger.from_log("private", private) + self._ledger.from_log("own", own)
+
+    def _read(self) -> State | None:
+        jvm = self._jvm
+        if self.trouble and abs(jvm.now_s() - self._looked_s) < _LOOK_AGAIN_S:
+            return None
+        self._looked_s = jvm.now_s()
+        try:
+            counters = self._file.read()
+        except TgcviewError as error:
+            self.trouble = str(error)
+            return None
+        if counters is None:
+            self.trouble = self._file.why_none()
+            return None
+        self.trouble = None
+        begun_ms = counters.numbers.get("sun.rt.createVmBeginTime")
+        return State(counters, jvm.now_s(), begun_ms / 1000 + jvm.utc_offset_s if begun_ms else jvm.started_s)

@@ -1,0 +1,125 @@
+"""The pauses between two readings of the counters."""
+
+from tgcview.events.counters import CountedPauses
+from tgcview.events.gc import Allocation, Collection, Copying, Heap
+from tgcview.sources.jvm.hotspot.state import Collector, State
+
+_CYCLE_PAUSES = 3
+"""Of one cycle of ZGC, nearly always."""
+_CMS_PHASES = ("CMS Initial Mark", "CMS Final Remark")
+
+
+def between(old: State, new: State) -> list[CountedPauses]:
+    """In order of time."""
+    if new.policy == "Shenandoah" and new.activity == old.activity:
+        return []
+    moved = [
+        (was, now) for was, now in zip(old.collectors, new.collectors, strict=False) if now.count > was.count
+    ]
+    moved.sort(key=lambda pair: pair[1].last_start_ms or 0)
+    counts = {now.kind: now.count - was.count for was, now in moved}
+    # Sizes are known before the first of these pauses and after the last, not between them.
+    sized = [now for _, now in moved if now.kind != "concurrent"] or [now for _, now in moved]
+    allocation = _allocation(old, new, counts)
+    groups = []
+    for was, now in moved:
+        first, last = now is sized[0], now is sized[-1]
+        # CMS on Java 8 counts the pauses of its cycles among its full collections.
+        kind = "concurrent" if now.kind == "full" and new.cause in _CMS_PHASES else now.kind
+        count, total_ms = now.count - was.count, max(0, now.total_ms - was.total_ms)
+        collection = Collection(
+            "cycle pause" if kind == "concurrent" else kind,
+            before=_before(old, new, allocation) if first else None,
+            after=_after(new, kind) if last else None,
+            allocation=allocation if first else None,
+            copying=_copying(old, new, count) if list(counts) == ["young"] else None,
+        )
+        start_s = new.time_s if now.last_start_ms is None else new.started_s + now.last_start_ms / 1000
+        longest_ms, known = _longest(now, count, total_ms)
+        groups.append(
+            CountedPauses(
+                # The wall clock may have been set since the JVM started.
+                min(new.time_s, max(old.time_s, start_s)),
+                (collection,),
+                () if kind == "concurrent" else (kind,) * count,
+                count=count,
+                total_ms=total_ms,
+                longest_ms=longest_ms,
+                longest_known=known,
+                cause=_cause(new, kind, last),
+            )
+        )
+    return groups
+
+
+def _longest(now: Collector, count: int, total_ms: float) -> tuple[float, bool]:
+    if count == 1 or now.last_ms is None:
+        return total_ms / count, count == 1
+    last_ms = min(now.last_ms, total_ms)
+    return max(last_ms, (total_ms - last_ms) / (count - 1)), count == 2
+
+
+def _cause(new: State, kind: str, last: bool) -> str | None:
+    if kind == "concurrent" and new.has_eden:
+        return "concurrent cycle"
+    if new.collecting and not new.has_eden:
+        return new.counters.texts["sun.gc.cause"]
+    return new.cause if last else None
+
+
+def _allocation(old: State, new: State, counts: dict[str, int]) -> Allocation | None:
+    """The counters hold only the latest interval between collections, so that stands for the others."""
+    if new.tlabs is None or new.policy == "Shenandoah":
+        return None
+    fresh = new.tlabs != old.tlabs
+    if new.has_eden:
+        intervals = counts.get("young") or fresh * counts.get("full", 0)
+    else:
+        # The first collector is ZGC's only one, or that of its minor cycles.
+        pauses = new.collectors[0].count - old.collectors[0].count if new.collectors else 0
+        intervals = fresh * max(1, round(pauses / _CYCLE_PAUSES))
+    if not intervals:
+        return None
+    return Allocation(new.tlabs.allocated_bytes * intervals, None, new.tlabs.wasted_bytes * intervals)
+
+
+def _before(old: State, new: State, allocation: Allocation | None) -> Heap:
+    used, total = old.used_bytes, old.committed_bytes
+    if not new.has_eden:
+        used, total = max(used, new.used_bytes), max(total, new.committed_bytes)
+    elif allocation and new.tlabs:
+        eden = old.spaces["eden"]
+        used += max(0, min(eden.committed_bytes, new.tlabs.allocated_bytes) - eden.used_bytes)
+    return Heap(total - used, total)
+
+
+def _after(new: State, kind: str) -> Heap | None:
+    total = new.committed_bytes
+    if not new.has_eden:
+        # ZGC updates its sizes in its pauses, and frees memory after the last of them.
+        return None if new.policy == "ZGC" or new.collecting else Heap(total - new.used_bytes, total)
+    if kind == "concurrent":
+        return None
+    eden, survivor, old = new.spaces.values()
+    # What is in eden is new, unless a full collection had no room for it in the old generation.
+    crammed = kind == "full" and new.policy != "G1" and old.used_bytes > 0.95 * (old.max_bytes or total)
+    young_bytes = survivor.used_bytes + eden.used_bytes * crammed
+    young_total = eden.committed_bytes + survivor.committed_bytes
+    return Heap(
+        total - old.used_bytes - young_bytes,
+        total,
+        nursery_free_bytes=young_total - young_bytes,
+        nursery_total_bytes=young_total,
+        tenure_free_bytes=old.committed_bytes - old.used_bytes,
+        tenure_total_bytes=old.committed_bytes,
+    )
+
+
+def _copying(old: State, new: State, count: int) -> Copying | None:
+    if not new.has_eden:
+        return None
+    return Copying(
+        flipped_bytes=new.spaces["survivor"].used_bytes * count,
+        tenured_bytes=max(0, new.spaces["old"].used_bytes - old.spaces["old"].used_bytes),
+        tenure_age=new.tenure_age,
+    )

@@ -1,0 +1,77 @@
+"""Finds and reads a JVM's hsperfdata file. The JVM cannot tell that it is being read."""
+
+import os
+import re
+import stat
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.formats.perfdata import MAX_BYTES, Counters, PerfData
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.hotspot.places import flag, tmp_folder
+
+_TRIES = 4
+
+
+class PerfFile:
+    """It is read, not mapped: a mapped file that someone cuts short would kill the viewer."""
+
+    def __init__(self, jvm: Jvm) -> None:
+        self._jvm = jvm
+        self._descriptor: int | None = None
+        self._data = PerfData()
+
+    def read(self) -> Counters | None:
+        """None while there are none. An open file keeps the last values after the JVM's exit."""
+        try:
+            if self._descriptor is None:
+                self._descriptor = self._open()
+            if self._descriptor is None:
+                return None
+            size = min(MAX_BYTES, os.fstat(self._descriptor).st_size)
+            data = os.pread(self._descriptor, size, 0)
+            # The JVM takes no lock, so only two equal reads show that no update was caught half done.
+            for _ in range(_TRIES):
+                earlier, data = data, os.pread(self._descriptor, size, 0)
+                if data == earlier:
+                    break
+            return self._data.read(data)
+        except (OSError, TgcviewError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise TgcviewError(f"The JVM's hsperfdata file cannot be read: {reason}.") from None
+
+    def why_none(self) -> str:
+        if flag(self._jvm, "UsePerfData") is False:
+            return "The JVM keeps no counters: restart it without -XX:-UsePerfData."
+        if flag(self._jvm, "PerfDisableSharedMem"):
+            return "The JVM keeps its counters to itself: restart it without -XX:+PerfDisableSharedMem."
+        return (
+            "The JVM has no hsperfdata file: it needs a writable /tmp, and a user with a name, to make one."
+        )
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def _open(self) -> int | None:
+        """Only the file that the JVM has mapped: another of that name may be a dead JVM's."""
+        try:
+            maps = Path(f"/proc/{self._jvm.pid}/maps").read_bytes()
+        except (FileNotFoundError, ProcessLookupError):
+            return None
+        found = re.search(rb"/(hsperfdata_[^/\n]+)/(%d)( \(deleted\))?\n" % self._jvm.inner_pid, maps)
+        if found is None:
+            return None
+        if found[3]:
+            raise TgcviewError("it was deleted. Keep whatever cleans /tmp away from hsperfdata_*")
+        with tmp_folder(self._jvm) as tmp:
+            folder = os.open(found[1], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=tmp)
+        try:
+            descriptor = os.open(found[2], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        finally:
+            os.close(folder)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
+            raise TgcviewError("it is not a plain file")
+        return descriptor
