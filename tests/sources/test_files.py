@@ -196,7 +196,7 @@ def test_a_named_pipe_is_read_to_its_end(tmp_path):
         (b"\x1f\x8bnot really", "gzip data is damaged"),
         (b"PK\3\4rest", "zip archive"),
         (header().encode("utf-16"), "iconv"),
-        (b"[0.004s][info][gc] Using G1\n", "HotSpot"),
+        (b"1.234: [GC (Allocation Failure)  512K->9K(999K), 0.001 secs]\n", "Java 8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
