@@ -1,5 +1,6 @@
 """What the findings need beyond the tally, gathered as events come and of bounded size."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -94,6 +95,7 @@ class Evidence:
         """When the container used the most."""
         self.categories: dict[tuple[str, ...], Thinned] = {}
         self._row = Episodes()
+        self._swept_until = -math.inf
         self._throttling: deque[tuple[float, float]] = deque(maxlen=_THROTTLE_SAMPLES)
         self._cycle_ended = False
         self._explicit_id: int | None = None
@@ -215,11 +217,15 @@ class Evidence:
         # One huge request after another brings on collections early, with little to free.
         if request >= total / 100 and pause.satisfied is not False:
             return
-        if before.used_bytes - after.used_bytes >= total / 10 or not _full(after):
+        freed, ran_s = (before.used_bytes - after.used_bytes) / max(1, total), at - self._swept_until
+        self._swept_until = at + pause.duration_ms / 1000
+        # Between full collections the application may have the young generation, and so a little more to free.
+        relentless = ran_s < pause.duration_ms / 2000 and freed < 0.25 and after.used_bytes > total / 2
+        if not relentless and (freed >= 0.1 or not _full(after)):
             self._row = Episodes()
             return
         # After a spell of ordinary running, it is the first of a new row.
-        if at - self._row.last > 9 * pause.duration_ms / 1000:
+        if ran_s > 9 * pause.duration_ms / 1000:
             self._row = Episodes()
         self._row.add(at, pause.duration_ms)
         if self._row.count >= self.futile.count:

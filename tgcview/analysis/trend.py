@@ -75,14 +75,14 @@ def rising(points: Sequence[Point], at_least: int = 4) -> Rise | None:
     start, end = points[0][0], points[-1][0]
     for skipped in (0, 0.25, 0.5):
         cut = bisect_left(points, (start + skipped * (end - start),))
-        found = _steady(points[cut:]) if len(points) - cut >= at_least else None
+        found = _steady(points[cut:], whole=not cut) if len(points) - cut >= at_least else None
         # The slope of one more tooth of a sawtooth is no news.
         if found and all(value <= found.last[1] - found.growth / 2 for _, value in points[:cut]):
             return found
     return None
 
 
-def _steady(points: Sequence[Point]) -> Rise | None:
+def _steady(points: Sequence[Point], whole: bool) -> Rise | None:
     start, length = points[0][0], points[-1][0] - points[0][0]
     if length <= 0:
         return None
@@ -104,6 +104,9 @@ def _steady(points: Sequence[Point]) -> Rise | None:
         or fall > mean
         or _levelled(highs, mean * 4)
     ):
+        return None
+    # The tail of a curve that levels off is nearly straight.
+    if not whole and steps[-1] < 0.6 * steps[0]:
         return None
     # Most of it was a jump at the start, so the rest is judged by itself.
     if grid[-1] - grid[0] > 1.5 * mean * 4:

@@ -18,7 +18,7 @@ def check(case: Case) -> Result | None:
         row, heap = evidence.futile, evidence.futile_heap
         spans.append(row.span)
         facts.append(
-            f"From {case.time(row.first)}, {row.count:,} global collections in a row each freed under 10% of the heap,"
+            f"From {case.time(row.first)}, {row.count:,} global collections in a row freed little,"
             f" took {units.share(row.total_ms / 1000, row.last - row.first)} of the time and left"
             f" {units.size(heap.used_bytes)} of {units.size(heap.total_bytes)} in use."
         )

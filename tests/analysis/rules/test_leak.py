@@ -1,0 +1,120 @@
+import math
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.analysis.rules.made import MIB, START, found, pause, vm
+from tgcview.analysis.trend import Thinned, lower
+from tgcview.events.vm import Incident
+
+SCALES = pytest.mark.parametrize("length_s", [10, 3600, 14 * 86_400])
+
+
+def run(live, length_s=3600, count=600, every=15, litter=8, noise=0, seed=0):
+    """`live` gives MiB from the share of the run that has passed. Each scavenge leaves litter in tenure."""
+    rng, events = random.Random(seed), []
+    for n in range(1, count + 1):
+        used = live(n / count) + rng.uniform(0, noise) + litter * (n % every)
+        events.append(pause(length_s * n / count, "scavenge" if n % every else "global", used, ms=0.01))
+    return events
+
+
+def leak(*events):
+    return found(*events).get("leak")
+
+
+@SCALES
+def test_a_steady_rise_is_a_leak_at_any_time_scale(length_s):
+    assert leak(*run(lambda x: 100 + 300 * x, length_s, noise=20)).severity == "warning"
+
+
+def test_it_gives_the_rate_the_time_until_full_and_the_span():
+    finding = leak(*run(lambda x: 100 + 300 * x))
+    assert finding.title == "Live data grows 5 MiB/min; the heap fills in about 2 h"
+    assert finding.span == (START + 90, START + 3600)
+    assert (finding.start, finding.end) == ("2026-03-01T12:01:30.000", "2026-03-01T13:00:00.000")
+
+
+@pytest.mark.parametrize(
+    "live",
+    [
+        lambda x: min(300, 3000 * x) + 200 * x,
+        lambda x: 100 + 600 * max(0, x - 0.5),
+        lambda x: 100 + 50 * int(8 * x - 0.01),
+        lambda x: 100 + 300 * x + 150 * (x * 20 % 1),
+    ],
+    ids=["after a start-up", "from halfway", "in steps", "under a sawtooth"],
+)
+def test_a_leak_is_found_in_disguise(live):
+    assert leak(*run(live, count=1500, every=5)).severity == "warning"
+
+
+@SCALES
+@pytest.mark.parametrize(
+    "live",
+    [
+        lambda x: 400 * (1 - math.exp(-5 * x)),
+        lambda x: min(400, 550 * x),
+        lambda x: 100 + 400 * (x * 7.9 % 1),
+        lambda x: 100 + 400 * (x * 1.95 % 1),
+        lambda x: 100 if x < 0.5 else 400,
+        lambda x: 300 + 150 * math.sin(x * 2 * math.pi * 3.2),
+    ],
+    ids=["cache", "cache with a bound", "sawtooth", "second tooth", "one step", "daily load"],
+)
+def test_what_levels_off_or_comes_back_is_no_leak(live, length_s):
+    assert leak(*run(live, length_s, noise=10)) is None
+
+
+def test_noise_is_no_leak_however_few_the_cycles():
+    runs = (run(lambda _: 100, count=15 * (4 + seed % 12), noise=300, seed=seed) for seed in range(120))
+    assert [finding for events in runs if (finding := leak(*events)) and finding.severity != "info"] == []
+
+
+def test_before_a_global_collection_it_is_only_suspected_however_full_the_heap():
+    finding = leak(*run(lambda x: 950 * x, every=10_000, litter=0))
+    assert (finding.severity, finding.title[:14]) == ("info", "Suspected leak")
+
+
+@pytest.mark.parametrize(("after", "severity"), [(495, "warning"), (60, None)])
+def test_the_first_global_collection_confirms_or_clears_the_suspicion(after, severity):
+    finding = leak(*run(lambda x: 50 + 450 * x, every=10_000, litter=0), pause(3606, "global", after))
+    assert (finding and finding.severity) == severity
+
+
+def test_a_start_up_is_no_leak_once_hours_pass_without_growth():
+    later = [pause(60 * n, after=310 + n / 100) for n in range(2, 300)]
+    assert leak(*run(lambda x: 300 * x, 60), *later) is None
+
+
+def test_a_leak_that_filled_the_heap_is_reported_although_the_vm_recovered():
+    error = Incident(START + 3601, "out-of-memory", "OutOfMemoryError: Java heap space")
+    after = [pause(3600 + 60 * n, "global", 50) for n in range(1, 200)]
+    finding = leak(*run(lambda x: min(900, 1200 * x), litter=0), error, *after)
+    assert (finding.severity, finding.title) == (
+        "critical",
+        "Live data grew 20 MiB/min until the heap was full",
+    )
+
+
+def test_a_policy_that_never_collects_does_not_leak():
+    assert leak(vm(policy="nogc"), *run(lambda x: 900 * x)) is None
+
+
+@pytest.mark.parametrize(("family", "command"), [("openj9", "Dump.heap"), ("hotspot", "GC.heap_dump")])
+def test_the_advice_is_for_the_vm_at_hand(family, command):
+    assert command in leak(vm(family=family), *run(lambda x: 100 + 300 * x)).advice
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.floats(0, 1e5), st.integers(0, 1000 * MIB)), min_size=1, max_size=80))
+def test_a_thinned_series_is_bounded_and_keeps_its_lowest_point(steps):
+    series, at, points = Thinned(lower, 8), START, []
+    for gap, value in steps:
+        at += gap
+        points.append((at, value))
+        series.add(at, value)
+    assert len(series.points) <= 8 and set(series.points) <= set(points)
+    assert min(value for _, value in series.points) == min(value for _, value in points)

@@ -1,0 +1,233 @@
+import pytest
+
+from tests import logs
+from tests.analysis.rules.made import MIB, START, found, pause, quiet, severities, snapshot, vm
+from tgcview.analysis.finding import IDS
+from tgcview.analysis.rules import RULES
+from tgcview.analysis.rules.case import flag_size
+from tgcview.events.gc import ClassUnloading, Compaction, Phase, References, Safepoint, Stall, Work
+from tgcview.events.vm import Incident, MemoryCategory, MemorySample, ProcessSample
+from tgcview.panels.findings import verdict
+
+
+def test_every_id_has_its_rule():
+    assert list(RULES) == IDS
+
+
+def test_a_quiet_run_has_no_finding_and_a_brief_one_says_that_it_is_too_brief():
+    assert verdict(snapshot(*quiet())) == "Nothing wrong found in 40 pauses in 40.0s"
+    assert "little to judge by" in verdict(snapshot(pause(0.01, ms=9), pause(0.02, ms=9)))
+
+
+@pytest.mark.parametrize(("ms", "severity"), [(45, None), (60, "info"), (110, "warning"), (600, "critical")])
+def test_overhead_follows_the_rule_of_thumb(ms, severity):
+    assert severities(*(pause(at, ms=ms) for at in range(1, 41))).get("gc-overhead") == severity
+
+
+def test_a_bad_ten_minutes_in_a_good_day_are_found():
+    times = sorted({*range(60, 86_400, 60), *range(40_000, 40_600)})
+    finding = found(*(pause(at, ms=700 if 40_000 <= at < 40_600 else 100) for at in times))["gc-overhead"]
+    assert finding.severity in ("warning", "critical")
+    assert START + 39_300 < finding.span[0] < START + 40_300 < finding.span[1] < START + 41_300
+
+
+def test_global_collections_that_free_little_back_to_back_exhaust_the_heap():
+    row = [pause(41 + n / 10, "global", 950, 970, ms=80) for n in range(8)]
+    finding = found(*quiet(), *row, *quiet(50, 60))["heap-exhausted"]
+    assert (finding.severity, finding.span) == ("critical", pytest.approx((START + 41, START + 41.78)))
+    assert "8 global collections in a row" in finding.evidence and "-Xmx2g" in finding.advice
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [pause(60 * n, "global", 950, 970, ms=80) for n in range(1, 9)],
+        [pause(n / 10, "global", 950, 970, ms=80, cause="explicit") for n in range(8)],
+        [vm(max_heap_bytes=8000 * MIB), *(pause(n / 10, "global", 950, 970, ms=80) for n in range(8))],
+    ],
+    ids=["far apart", "asked for", "in a heap that can grow"],
+)
+def test_other_global_collections_that_free_little_do_not(events):
+    assert "heap-exhausted" not in found(*events)
+
+
+def test_a_failed_allocation_is_critical_and_stalls_are_a_warning():
+    assert severities(*quiet(), pause(41, satisfied=False)) == {"heap-exhausted": "critical"}
+    stalled = Work(START + 41, stalls=(Stall("allocation", "main", 80),) * 3)
+    assert severities(vm(family="hotspot", policy="ZGC"), *quiet(), stalled) == {"heap-exhausted": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("message", "remedy"),
+    [
+        ("Java heap space", "-Xmx2g"),
+        ("Metaspace", "MaxMetaspaceSize"),
+        ("Cannot reserve 9 bytes of direct buffer memory", "MaxDirectMemorySize"),
+        ("Failed to create a thread: retVal -1073741830, errno 11", "ulimit -u"),
+    ],
+)
+def test_an_out_of_memory_error_gets_the_advice_for_what_ran_out(message, remedy):
+    error = Incident(START + 9, "out-of-memory", f"OutOfMemoryError: {message}", ("/dumps/javacore.txt",))
+    finding = found(*quiet(), error)["heap-exhausted"]
+    assert (
+        finding.severity == "critical"
+        and remedy in finding.advice
+        and "/dumps/javacore.txt" in finding.evidence
+    )
+
+
+def promoting(mib, freed):
+    scavenges = [pause(n, after=100 + mib * n, before=300 + mib * n, tenured=mib) for n in range(1, 13)]
+    return [*scavenges, pause(13, "global", 100 + mib * 12 - freed, 100 + mib * 12)]
+
+
+def test_tenuring_is_premature_only_if_what_is_promoted_then_dies():
+    assert severities(*promoting(50, freed=590))["premature-tenuring"] == "warning"
+    assert "premature-tenuring" not in found(*promoting(50, freed=10))
+    assert "premature-tenuring" not in found(*promoting(50, freed=590)[:-1])
+
+
+def test_a_full_heap_is_not_told_to_enlarge_its_nursery():
+    assert "premature-tenuring" not in found(*promoting(50, freed=590), pause(14, satisfied=False))
+
+
+@pytest.mark.parametrize(
+    ("family", "cause", "flag"),
+    [("openj9", "explicit", "-Xdisableexplicitgc"), ("hotspot", "System.gc()", "-XX:+DisableExplicitGC")],
+)
+def test_explicit_collections_are_named_with_the_vms_own_flag(family, cause, flag):
+    calls = [pause(41 + n, "global", ms=15, cause=cause) for n in range(8)]
+    finding = found(vm(family=family), *quiet(), *calls)["explicit-gc"]
+    assert (finding.severity, finding.title) == ("warning", "System.gc() causes 60% of all pause time")
+    assert flag in finding.advice
+
+
+def test_explicit_collections_that_cost_next_to_nothing_are_no_warning():
+    calls = [pause(3600 * n, "global", ms=15, cause="explicit") for n in range(1, 9)]
+    assert severities(*quiet(), *calls) == {"explicit-gc": "info"}
+
+
+@pytest.mark.parametrize(("before", "severity"), [(600, "warning"), (995, None)])
+def test_a_large_request_shows_fragmentation_only_if_there_was_room(before, severity):
+    forced = [pause(41 + n, "global", 500, before, ms=19, requested_bytes=8 * MIB) for n in range(6)]
+    assert severities(*quiet(), *forced).get("fragmentation") == severity
+
+
+def test_a_compaction_to_meet_a_request_shows_fragmentation():
+    work = {"compaction": Compaction(1, 1, reason="compact to meet allocation")}
+    assert "fragmentation" in found(
+        *quiet(), *(pause(41 + n, "global", 500, ms=19, work=work) for n in range(4))
+    )
+
+
+@pytest.mark.parametrize(
+    ("reason", "severity"),
+    [("insufficient remaining tenure space", "warning"), ("concurrent mark exhausted", "info")],
+)
+def test_percolation_is_judged_by_its_reason(reason, severity):
+    turned = [pause(41 + n, "global", ms=19, percolate_reason=reason) for n in range(6)]
+    finding = found(*quiet(), *turned)["percolation"]
+    assert finding.severity == severity and f"{reason} (6, 114 ms)" in finding.evidence
+
+
+def test_a_long_pause_is_split_into_its_parts():
+    work = {
+        "phases": (Phase("mark", 100), Phase("classunload", 500)),
+        "references": (References("weak", 250_000),),
+        "class_unloading": ClassUnloading(40, 9000),
+    }
+    finding = found(*quiet(), pause(41, "global", ms=700, work=work, safepoint=Safepoint(20)))["long-pause"]
+    assert finding.title == "A pause of 720 ms at 12:00:41, mostly in class unloading"
+    assert (
+        "class unloading 500 ms, mark 100 ms, in no phase 100 ms, stopping threads 20.0 ms"
+        in finding.evidence
+    )
+    assert "250,000 weak references" in finding.evidence and "9,000 classes" in finding.evidence
+
+
+def test_a_report_has_the_phases_that_its_quick_reading_passes_over(tmp_path):
+    log = logs.written(tmp_path, "gc.xml", logs.header() + logs.pauses(1, 20) + logs.pause(30, 900, 300, 10))
+    assert "in no phase 899 ms, scavenge 1.00 ms" in logs.report(log)["findings"][0]["evidence"]
+
+
+def test_a_pause_that_is_long_like_all_the_others_is_no_outlier():
+    assert found(*(pause(60 * n, ms=300) for n in range(1, 30))) == {}
+
+
+def test_the_thread_that_is_slow_to_stop_is_named():
+    waits = [
+        pause(41 + n, safepoint=Safepoint(ms, 1, 9, name))
+        for n, (name, ms) in enumerate([("a", 60), ("b", 400)])
+    ]
+    finding = found(*quiet(), *waits)["slow-safepoint"]
+    assert (finding.severity, finding.title) == (
+        "warning",
+        "Threads took up to 400 ms to stop; the slowest was “b”",
+    )
+
+
+@pytest.mark.parametrize(("user_ms", "severity"), [(30, "warning"), (380, None)])
+def test_pauses_that_get_little_cpu_time_are_starved(user_ms, severity):
+    pauses = [pause(60 * n, ms=200, work={"user_ms": user_ms}) for n in range(1, 20)]
+    assert severities(*pauses).get("gc-starved") == severity
+
+
+def test_more_gc_threads_than_the_container_has_cpus_are_starved():
+    finding = found(vm(gc_threads=16, cpus=16, container_cpus=1.5), *quiet())["gc-starved"]
+    assert finding.severity == "warning" and "-Xgcthreads2" in finding.advice
+
+
+@pytest.mark.parametrize(("samples", "severity"), [(1, None), (8, "warning")])
+def test_throttling_counts_when_it_lasts(samples, severity):
+    throttled = [ProcessSample(START + n, throttled_percent=90 if n < samples else 0) for n in range(40)]
+    assert severities(*quiet(), *throttled).get("gc-starved") == severity
+
+
+def memory(at, **mib):
+    children = tuple(
+        MemoryCategory(name.replace("_", " "), size * MIB, size * MIB, 1) for name, size in mib.items()
+    )
+    return MemorySample(START + at, (MemoryCategory("JRE", sum(mib.values()) * MIB, 0, 1, children),))
+
+
+def test_a_category_that_keeps_growing_is_named_but_not_the_heap_or_one_that_levels_off():
+    samples = [memory(60 * n, Java_Heap=40 * n, Classes=min(200, 40 * n), Threads=3 * n) for n in range(20)]
+    finding = found(*samples)["native-growth"]
+    assert (finding.severity, finding.title) == ("warning", "Native memory for Threads grows 3 MiB/min")
+    assert "Also" not in finding.evidence
+
+
+def test_three_javacores_show_growth_and_two_do_not():
+    samples = [memory(600 * n, Threads=100 * n) for n in range(1, 4)]
+    assert "native-growth" in found(*samples) and "native-growth" not in found(*samples[:2])
+
+
+@pytest.mark.parametrize(
+    ("limit", "native", "severity"),
+    [(1024, 0, "warning"), (1334, 0, None), (1334, 250, "info"), (1334, 400, "warning"), (4096, 400, None)],
+)
+def test_the_heap_limit_and_native_memory_must_fit_the_container(limit, native, severity):
+    events = [
+        vm(container_limit_bytes=limit * MIB),
+        memory(1, Java_Heap=1000, JIT_Code_Cache=256, Threads=native),
+    ]
+    assert severities(*events).get("container-limit") == severity
+
+
+def test_a_container_at_its_limit_is_critical_although_it_later_shrank():
+    samples = [ProcessSample(START + n, container_used_bytes=mib * MIB) for n, mib in enumerate([1990, 900])]
+    assert severities(vm(container_limit_bytes=2000 * MIB), *samples) == {"container-limit": "critical"}
+
+
+def test_findings_name_their_run_and_the_worst_come_first(tmp_path):
+    first = logs.header() + logs.pauses(1, 20) + logs.pause(30, 12_000, 300, 10)
+    second = logs.header(1000) + logs.pauses(1, 20, 1000) + logs.pause(1030, 900, 300, 10)
+    log = logs.written(tmp_path, "gc.xml", first + second)
+    pauses = [(f["run"], f["severity"]) for f in logs.report(log)["findings"] if f["id"] == "long-pause"]
+    assert pauses == [(0, "critical"), (1, "warning")]
+    assert [(f["run"], f["severity"]) for f in logs.report(log, run=2)["findings"]] == [(0, "warning")]
+
+
+@pytest.mark.parametrize(("mib", "flag"), [(0.1, "1m"), (48, "48m"), (301, "320m"), (2000, "2g")])
+def test_advised_sizes_are_round(mib, flag):
+    assert flag_size(mib * MIB) == flag
