@@ -129,6 +129,8 @@ class Dashboard(App[None]):
         self.call_after_refresh(self.session.start)
 
     def _tick(self) -> None:
+        if not self.is_running:  # The timer outlasts the screens as the app closes.
+            return
         now, status = time.monotonic(), self.session.status
         if self.view.flash and now > self._flash_until:
             self._show(flash=None)
