@@ -29,4 +29,6 @@ def report(
         seed=seed,
         vm_options=vm_options,
     )
-    return reports.render(request.read_all(), format)
+    reports.check_format(format)
+    snapshot, session = request.read()
+    return reports.render(snapshot, format, session)

@@ -1,10 +1,11 @@
-"""What the commands share: the options that choose a source, and standard output."""
+"""What the commands share: the options that choose a source, and where a report goes."""
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import click
 
@@ -15,38 +16,108 @@ SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 NOT_PIPED = "Standard input is the terminal. Pipe a log in, or name a file."
 
 
-def source_options(command: F) -> F:
-    for option in (
+def _decorated(command: F, *options: Callable[[F], F]) -> F:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def span_options(command: F) -> F:
+    return _decorated(
+        command,
+        click.option(
+            "--since",
+            metavar="TIME",
+            help="14:05, 2026-03-01T14:05:30, 10m before the end, +10m after the start.",
+        ),
+        click.option("--until", metavar="TIME", help="Leave out what came later."),
+        click.option("--tz", metavar="ZONE", help="The zone of the log's times: UTC, Europe/Paris, +05:30."),
+    )
+
+
+def live_options(command: F) -> F:
+    return _decorated(
+        command,
+        click.argument("sources", nargs=-1, metavar="[SOURCE]... [-- VM-OPTIONS]"),
+        click.option(
+            "--seed", type=int, metavar="N", help="For the simulated VM: the same seed gives the same run."
+        ),
+        click.option("--speed", type=float, metavar="X", help="Simulated seconds for each real one."),
         click.option("--agent", is_flag=True, help="Allow loading the native agent into a live OpenJ9."),
+    )
+
+
+def source_options(command: F) -> F:
+    return _decorated(
+        command,
+        span_options,
+        click.option(
+            "--run", type=click.IntRange(1), metavar="N", help="Of several JVMs or restarts, the Nth."
+        ),
+        live_options,
         click.option(
             "--record",
             type=click.Path(path_type=Path, readable=False),
             metavar="FILE",
             help="Also write a recording, which opens like a log.",
         ),
-        click.option("--speed", type=float, metavar="X", help="Simulated seconds for each real one."),
-        click.option(
-            "--seed", type=int, metavar="N", help="For the simulated VM: the same seed gives the same run."
-        ),
-        click.option(
-            "--run", type=click.IntRange(1), metavar="N", help="Of several JVMs or restarts, the Nth."
-        ),
-        click.option("--tz", metavar="ZONE", help="The zone of the log's times: UTC, Europe/Paris, +05:30."),
-        click.option("--until", metavar="TIME", help="Leave out what came later."),
-        click.option(
-            "--since",
-            metavar="TIME",
-            help="14:05, 2026-03-01T14:05:30, 10m before the end, +10m after the start.",
-        ),
-        click.argument("sources", nargs=-1, metavar="[SOURCE]... [-- VM-OPTIONS]"),
-    ):
-        command = option(command)
-    return command
+    )
 
 
-def print_out(text: str) -> None:
+def output_options(formats: str) -> Callable[[F], F]:
+    format = click.option(
+        "-f", "--format", metavar="F", help=f"{formats}.  [default: by the extension of -o, or text]"
+    )
+    output = click.option(
+        "-o",
+        "--output",
+        type=click.Path(path_type=Path, readable=False),
+        metavar="FILE",
+        help="In place of standard output.",
+    )
+    return lambda command: format(output(command))
+
+
+class Output(NamedTuple):
+    path: Path | None
+    """None for standard output."""
+    format: str
+
+    @classmethod
+    def checked(cls, path: Path | None, format: str | None, sources: Sequence[str]) -> "Output":
+        """Refuses now what would otherwise fail after a long read."""
+        from tgcview import reports
+
+        path = None if path == Path("-") else path
+        if path:
+            reports.check_writable(path)
+            for source in sources:
+                with suppress(OSError, ValueError):
+                    if path.is_file() and path.samefile(source):
+                        raise TgcviewError(f"{path} is the input. Choose another name for the report.")
+        name = format.lower() if format else reports.format_of(path) if path else "text"
+        name = reports.EXTENSIONS.get(f".{name}", name)
+        reports.check_format(name)
+        return cls(path, name)
+
+    def write(self, pieces: Iterable[str]) -> None:
+        from tgcview import reports
+
+        if self.path:
+            reports.save(pieces, self.path)
+        else:
+            print_out(pieces)
+
+
+def say(message: str) -> None:
+    """One line on standard error. It may quote a VM."""
+    click.echo("tgcview: " + "".join(c if c.isprintable() else "?" for c in message), err=True)
+
+
+def print_out(text: str | Iterable[str]) -> None:
     try:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        for piece in [text] if isinstance(text, str) else text:
+            sys.stdout.buffer.write(piece.encode(errors="replace"))
         sys.stdout.buffer.flush()
     except OSError as error:
         # Otherwise Python tries again as it exits, and complains.

@@ -1,15 +1,18 @@
-"""A Snapshot as text, Markdown, JSON or HTML."""
+"""A Snapshot as text, Markdown, HTML, JSON or CSV."""
 
 import itertools
 import os
 import time
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
+from tgcview.analysis.query import Query
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
+from tgcview.events.vm import Notice
 
-FORMATS = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt"}
+FORMATS = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt", "csv": ".csv"}
 EXTENSIONS = {extension: name for name, extension in FORMATS.items()} | {
     ".htm": "html",
     ".markdown": "markdown",
@@ -21,10 +24,31 @@ def check_format(format: str) -> None:
         raise TgcviewError(f"'{format}' is not a report format. Choose from {', '.join(FORMATS)}.")
 
 
-def render(snapshot: Snapshot, format: str) -> str:
+def render(snapshot: Snapshot, format: str, query: Query | None = None) -> str:
+    return "".join(pieces(snapshot, format, query))
+
+
+def pieces(snapshot: Snapshot, format: str, query: Query | None = None) -> Iterable[str]:
+    """CSV has every pause, which takes a `query`, and comes a little at a time."""
     check_format(format)
-    text: str = import_module(f"{__name__}.as_{format}").render(snapshot)
-    return text
+    if format == "csv":
+        from tgcview.reports import as_csv
+
+        if query is None:
+            raise TgcviewError("CSV needs the pauses, and a Snapshot alone does not have them.")
+        return as_csv.pieces(snapshot, query)
+    if format == "json":
+        from tgcview.reports import as_json
+
+        return [as_json.render(snapshot)]
+    from tgcview.reports import document
+
+    return [import_module(f"{__name__}.as_{format}").render(document.of(snapshot))]
+
+
+def notices(snapshot: Snapshot) -> list[Notice]:
+    """Each once, however often it was given."""
+    return list({notice.text: notice for notice in snapshot.readings_of(Notice)}.values())
 
 
 def format_of(path: Path) -> str:
@@ -55,21 +79,26 @@ def check_writable(path: Path) -> None:
         raise _unwritable(path, error) from None
 
 
-def write(snapshot: Snapshot, path: Path, format: str | None = None) -> None:
+def write(snapshot: Snapshot, path: Path, query: Query | None = None) -> None:
+    save(pieces(snapshot, format_of(path), query), path)
+
+
+def save(text: Iterable[str], path: Path) -> None:
     """The file is either whole or as it was."""
-    data = render(snapshot, format or format_of(path)).encode(errors="replace")
+    data = (piece.encode(errors="replace") for piece in text)
     check_writable(path)
     target = path.resolve()
     temporary = _temporary(target)
     try:
         if _is_special(path):
-            path.write_bytes(data)
+            with path.open("wb") as file:
+                file.writelines(data)
             return
         try:
             with temporary.open("xb") as file:
                 if target.exists():
                     os.fchmod(file.fileno(), target.stat().st_mode & 0o777)
-                file.write(data)
+                file.writelines(data)
                 file.flush()
                 os.fsync(file.fileno())
             temporary.replace(target)

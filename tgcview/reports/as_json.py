@@ -6,13 +6,18 @@ from typing import Any
 import msgspec
 
 from tgcview.analysis.columns import describe
+from tgcview.analysis.finding import IDS
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import rounded
 from tgcview.analysis.tally import Shares
-from tgcview.events.vm import VmInfo
+from tgcview.events.base import Reading
+from tgcview.events.survey import HeapSurvey
+from tgcview.events.vm import ClassHistogram, VmInfo
+from tgcview.reports import notices
 
 SCHEMA = 1
 _MAX_NAMES = 50
+_FINDING = ("id", "severity", "run", "start", "end", "title", "evidence", "advice")
 _PROCESS = (
     "cpu_percent",
     "system_cpu_percent",
@@ -53,11 +58,15 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         },
         "process": {name: getattr(process, name, None) for name in _PROCESS},
         "memory_categories": snapshot.memory.roots if snapshot.memory else (),
-        "findings": (),
+        "findings": _findings(snapshot),
+        "rules": IDS,
+        "notices": [{"text": notice.text, "warning": notice.warning} for notice in notices(snapshot)],
+        "class_histogram": _latest(snapshot, ClassHistogram),
+        "heap_survey": _latest(snapshot, HeapSurvey, "maps"),
         "incidents": [
             {
                 "run": number,
-                "time": None if at is None or i.time_s is None else run.clock.iso(at),
+                "time": None if at is None or i.time_s is None else run.clock.dated(at),
                 "kind": i.kind,
                 "title": i.title,
                 "paths": i.paths,
@@ -73,6 +82,15 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
     }
     built: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(report))
     return built
+
+
+def _findings(snapshot: Snapshot) -> list[dict[str, object]]:
+    findings = snapshot.findings
+    if snapshot.zoomed:
+        findings = tuple(
+            msgspec.structs.replace(f, run=0) for f in findings if f.run + 1 == snapshot.run_number
+        )
+    return [{name: getattr(finding, name) for name in _FINDING} for finding in findings]
 
 
 def _vm(vm: VmInfo | None) -> dict[str, object]:
@@ -95,6 +113,14 @@ def _untagged(record: object) -> dict[str, Any]:
     return {name: value for name, value in msgspec.to_builtins(record).items() if name != "event"}
 
 
+def _latest(snapshot: Snapshot, kind: type[Reading], *left_out: str) -> dict[str, object] | None:
+    for reading in snapshot.readings_of(kind)[-1:]:
+        return {
+            name: value for name, value in _untagged(reading).items() if name not in ("time_s", *left_out)
+        }
+    return None
+
+
 def _detail(snapshot: Snapshot) -> dict[str, object]:
     tally, clock = snapshot.tally, snapshot.clock
     latest = tally.heap
@@ -109,7 +135,12 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
         "tlh_bytes": tally.tlh_bytes,
         "flipped_bytes": tally.flipped_bytes if tally.copyings else None,
         "longest_pauses": [
-            {"time": clock.iso(at), "pause_ms": rounded(ms), "what": describe(pause)[1], "cause": pause.cause}
+            {
+                "time": clock.dated(at),
+                "pause_ms": rounded(ms),
+                "what": describe(pause)[1],
+                "cause": pause.cause,
+            }
             for ms, _, at, pause in sorted(tally.longest, reverse=True)
         ],
         "causes": _shares(tally.causes, "pause_ms"),

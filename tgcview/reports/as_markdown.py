@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tgcview.analysis.snapshot import Snapshot
-from tgcview.reports import document
+from tgcview.reports.document import Card, Document
 from tgcview.widgets.blocks import Bars, Block, Figures, Note, Table, Tree, Verbatim
 from tgcview.widgets.draw import plain
 from tgcview.widgets.line import safe
@@ -16,15 +15,20 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _MARKUP = re.compile(r"[\\`*_\[\]|~#$@<>&]|!(?=\[)|:(?=//)|(?<=www)\.")
 
 
-def render(snapshot: Snapshot) -> str:
-    parts = [f"# tgcview report: {_text(document.title(snapshot))}"]
-    for section in document.sections(snapshot):
+def render(document: Document) -> str:
+    parts = [f"# tgcview {document.kind}: {_text(document.title)}", f"**{_text(document.verdict.text)}**"]
+    for section in document.sections:
         parts += [f"## {_text(section.title)}", *map(_block, section.blocks)]
     return "\n\n".join(parts) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block | Card) -> str:
     match block:
+        case Card(finding=finding):
+            return (
+                f"### {_text(block.heading)}\n\n- **Evidence:** {_text(finding.evidence)}\n"
+                f"- **Advice:** {_text(finding.advice)}\n- **Rule:** {_text(block.where)}"
+            )
         case Figures(items):
             return _table(Table("", [f.label for f in items], [[f.value for f in items]], ">" * len(items)))
         case Bars(title, rows):

@@ -1,44 +1,117 @@
-"""The sections that the text, Markdown and HTML reports all have."""
+"""What the text, Markdown and HTML reports all say, apart from how each draws it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tgcview import units
+from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels import about, headline
+from tgcview.panels import about, explorer, headline
 from tgcview.panels.catalogue import with_data
+from tgcview.panels.findings import marked, verdict
 from tgcview.panels.pane import figures
-from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Table
+from tgcview.reports import notices
+from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table
+
+MAX_FINDINGS = 30
+ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
+_OCCASIONAL = (explorer.PANE,)
+"""Panes whose data is there only when someone asked for it."""
+
+
+class Card(NamedTuple):
+    """A finding, as a report sets it out."""
+
+    label: str
+    """What stands for it on a chart."""
+    finding: Finding
+    where: str
+    span: tuple[float, float] | None = None
+    """Only for the run that the charts show."""
+
+    @property
+    def heading(self) -> str:
+        severity = self.finding.severity
+        return f"{self.label}. {MARKS[severity]} {severity.capitalize()}: {self.finding.title}"
 
 
 class Section(NamedTuple):
     name: str
     title: str
-    blocks: Sequence[Block]
+    blocks: Sequence[Block | Card]
     help: str = ""
 
 
-def title(snapshot: Snapshot) -> str:
-    return " · ".join(headline.identity(snapshot))
+class Document(NamedTuple):
+    kind: str
+    title: str
+    verdict: Note
+    sections: Sequence[Section]
+    period: str = ""
 
 
-def sections(snapshot: Snapshot) -> list[Section]:
-    found = [Section("summary", "Summary", _summary(snapshot))]
-    for pane in (*with_data(snapshot), about.PANE):
+def of(snapshot: Snapshot) -> Document:
+    first, *remarks = _verdicts(snapshot)
+    sections = [Section("summary", "Summary", _summary(snapshot, remarks))]
+    if snapshot.findings:
+        sections.append(Section("findings", "Findings", _findings(snapshot)))
+    for pane in (*with_data(snapshot), *_OCCASIONAL, about.PANE):
         content = pane.content(snapshot)
+        if content.empty and pane in _OCCASIONAL:
+            continue
         caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
-        found.append(
-            Section(pane.name, pane.title, [*content.overview, *caption, *content.detail], pane.help)
-        )
-    return [
-        section._replace(blocks=[block for block in section.blocks if _has_data(block)]) for section in found
-    ]
+        blocks = [block for block in (*content.overview, *caption, *content.detail) if _has_data(block)]
+        sections.append(Section(pane.name, pane.title, blocks, pane.help))
+    return Document(
+        "report",
+        " · ".join(headline.identity(snapshot)),
+        first,
+        sections,
+        period(snapshot.summary.start, snapshot.summary.end),
+    )
 
 
-def _summary(snapshot: Snapshot) -> list[Block]:
-    summary = snapshot.summary
+def period(start: str | None, end: str | None) -> str:
+    if not start or not end or start == end:
+        return (start or end or "").replace("T", " ")
+    return f"{start} to {end[11:] if end[:11] == start[:11] else end}".replace("T", " ")
+
+
+def _verdicts(snapshot: Snapshot) -> list[Note]:
+    """The gravest first. A crash is no finding, but "nothing wrong" must not come before it."""
+    worst = snapshot.findings[0] if snapshot.findings else None
+    judged = Note(verdict(snapshot), ROLES[worst.severity] if worst else "strong")
     notice = headline.notice(snapshot)
-    blocks: list[Block] = [notice] if notice else []
+    if notice is None or (worst and notice == marked(snapshot, worst)):
+        return [judged]
+    return [notice] if notice.role == "critical" else [judged, notice]
+
+
+def _findings(snapshot: Snapshot) -> list[Block | Card]:
+    blocks: list[Block | Card] = []
+    for number, finding in enumerate(snapshot.findings[:MAX_FINDINGS], 1):
+        charted = finding.run + 1 == snapshot.run_number
+        run = f"run {finding.run + 1}{'' if charted else f' (--run {finding.run + 1} charts it)'}"
+        where = (finding.id, run * (len(snapshot.runs) > 1), period(finding.start, finding.end))
+        blocks.append(
+            Card(str(number), finding, " · ".join(filter(None, where)), finding.span if charted else None)
+        )
+    if more := len(snapshot.findings[MAX_FINDINGS:]):
+        blocks.append(Note(f"And {more:,} more, none of them worse. The JSON report has them all."))
+    return blocks
+
+
+def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
+    summary = snapshot.summary
+    more = figures(
+        ("pauses", units.count(summary.pause_count)),
+        ("paused", units.millis(summary.pause_total_ms)),
+        ("allocated", units.size(summary.allocated_bytes)),
+        ("tenured", units.size(summary.tenured_bytes)),
+    )
+    key = headline.key_figures(summary, "window" if snapshot.zoomed else "covers")
+    blocks: list[Block] = [Figures([*key.items, *more.items])]
+    blocks += remarks
     if snapshot.simulated:
         blocks.append(Note("These figures come from the simulated VM, not from a real JVM.", "warning"))
     if len(snapshot.runs) > 1:
@@ -52,20 +125,14 @@ def _summary(snapshot: Snapshot) -> list[Block]:
         )
     if snapshot.status.progress is not None:
         blocks.append(Note(f"Only {snapshot.status.progress:.0%} of the input had been read.", "warning"))
+    blocks += [Note(notice.text, "warning") for notice in notices(snapshot) if notice.warning]
     if snapshot.skipped_lines:
         blocks.append(
             Note(
                 f"Not understood: {units.plural(snapshot.skipped_lines, 'line')}. The last section says where."
             )
         )
-    more = figures(
-        ("pauses", units.count(summary.pause_count)),
-        ("paused", units.millis(summary.pause_total_ms)),
-        ("allocated", units.size(summary.allocated_bytes)),
-        ("tenured", units.size(summary.tenured_bytes)),
-    )
-    key = headline.key_figures(summary, "window" if snapshot.zoomed else "covers")
-    return [Figures([*key.items, *more.items]), *blocks]
+    return list(filter(_has_data, blocks))
 
 
 def _has_data(block: Block) -> bool:

@@ -65,6 +65,8 @@ class Table:
     rows: Sequence[Sequence[str]]
     align: str = ""
     """`<` or `>` for each column. By default the first is on the left and the rest on the right."""
+    roles: Sequence[Role] = ()
+    """For the last cell of each row, where a page has colour."""
 
     def right_aligned(self, column: int) -> bool:
         return self.align[column] == ">" if self.align else column > 0

@@ -77,7 +77,7 @@ def branches(nodes: Sequence[Node], closed: Collection[Path] = (), above: Path =
             yield from branches(node.children, closed, path)
 
 
-def _heaviest(tree: Tree, rows: int) -> set[Path]:
+def heaviest(tree: Tree, rows: int) -> set[Path]:
     """A parent is no lighter than its children, so it comes with them."""
     return {b.path for b in sorted(branches(tree.roots), key=lambda b: (-b.node.weight, len(b.path)))[:rows]}
 
@@ -86,7 +86,7 @@ def draw_tree(tree: Tree, closed: Collection[Path], width: int, height: int | No
     """The header, and then a line for each branch."""
     shown, title = list(branches(tree.roots, closed)), tree.headers[0]
     if height is not None and len(shown) >= height:
-        kept, title = _heaviest(tree, height - 1), f"{title} (+{len(shown) - height + 1} more)"
+        kept, title = heaviest(tree, height - 1), f"{title} (+{len(shown) - height + 1} more)"
         parents = {path[:-1] for path in kept}
         shown = [branch._replace(open=branch.path in parents) for branch in shown if branch.path in kept]
     names = [

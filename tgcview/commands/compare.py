@@ -1,0 +1,114 @@
+"""`tgcview compare`."""
+
+import gc
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, output_options, say, span_options
+from tgcview.errors import TgcviewError
+
+if TYPE_CHECKING:
+    from tgcview.analysis.snapshot import Snapshot
+    from tgcview.reports.saved import Report
+
+
+@click.command(context_settings=SETTINGS)
+@click.argument("before")
+@click.argument("after")
+@output_options("text, markdown, html or json")
+@span_options
+@click.pass_obj
+def command(
+    vm_options: Sequence[str],
+    /,
+    before: str,
+    after: str,
+    format: str | None,
+    output: Path | None,
+    **span: Any,
+) -> None:
+    """Say what changed between two runs. Each is a log, a folder, a recording or a JSON report.
+
+    Figures are normalised for time and for allocation. --since +2m leaves out the warm-up of both.
+    """
+    from tgcview.reports import side_by_side
+    from tgcview.reports.comparison import Comparison
+
+    if vm_options:
+        raise TgcviewError(
+            "compare takes no VM options. Give them to tgcview report -o FILE.json, and compare those."
+        )
+    if before == after == "-":
+        raise TgcviewError("Only one of the two can be standard input.")
+    target = Output.checked(output, format, (before, after))
+    if target.format not in side_by_side.FORMATS:
+        raise TgcviewError(
+            f"A comparison has no {target.format} form. Choose from {', '.join(side_by_side.FORMATS)}."
+        )
+    gc.set_threshold(100_000)
+    (old, old_snapshot), (new, new_snapshot) = _read(before, span), _read(after, span)
+    target.write([side_by_side.render(Comparison(old, new), target.format, (old_snapshot, new_snapshot))])
+
+
+def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]":
+    from tgcview import reports
+    from tgcview.reports import as_json, saved
+    from tgcview.request import Request
+    from tgcview.sources.inputs import display_name
+
+    name = display_name(Path(source))
+    with _stored(source) as path:
+        if os.path.isfile(path) and saved.looks_like_one(_start(path, saved.HEAD_BYTES)):  # noqa: PTH113
+            if span["since"] or span["until"]:
+                raise TgcviewError(f"--since and --until cannot narrow the JSON report {name}. Give its log.")
+            return saved.parse(name, _start(path, saved.MAX_BYTES + 1)), None
+        try:
+            snapshot = Request([path], **span).read_all()
+        except TgcviewError as error:
+            raise TgcviewError(str(error).replace(path, name) if path != source else str(error)) from None
+    if path != source:
+        snapshot = replace(snapshot, status=replace(snapshot.status, name=name))
+    for notice in reports.notices(snapshot):
+        say(f"{name}: {notice.text}")
+    return saved.checked(name, as_json.data(snapshot)), snapshot
+
+
+@contextmanager
+def _stored(source: str) -> Iterator[str]:
+    """A pipe is copied to a file, since what it holds is known only once some of it has been read."""
+    from tgcview.sources.inputs import unreadable
+
+    if source == "-" and os.isatty(0):
+        raise TgcviewError(NOT_PIPED)
+    try:
+        if source != "-" and not Path(source).is_fifo():
+            yield source
+            return
+        with (
+            os.fdopen(os.dup(0), "rb") if source == "-" else Path(source).open("rb") as pipe,
+            tempfile.NamedTemporaryFile(prefix="tgcview-") as copy,
+        ):
+            shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            yield copy.name
+    except OSError as error:
+        raise unreadable(Path(source), error) from None
+
+
+def _start(path: str, size: int) -> bytes:
+    """At least this much where there is as much, unpacked."""
+    from tgcview.sources.inputs import Input
+
+    content = bytearray()
+    with closing(Input(Path(path))) as file:
+        while len(content) < size and (piece := file.read()) is not None:
+            content += piece
+    return bytes(content)

@@ -1,0 +1,182 @@
+"""What changed from one report to another."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from tgcview import units
+from tgcview.analysis.finding import SEVERITIES, Finding
+from tgcview.reports.as_json import SCHEMA
+from tgcview.reports.measures import NOISE_PERCENT, Change, changes
+from tgcview.reports.saved import Report
+
+Outcome = Literal["better", "worse", "mixed", "same", "unknown"]
+_FEW_PAUSES = 100
+_LEADS: dict[Outcome, str] = {"better": "Better", "worse": "Worse", "mixed": "Mixed"}
+
+
+class Fate(NamedTuple):
+    """The worst finding of one id on each side."""
+
+    id: str
+    before: Finding | None
+    after: Finding | None
+
+    @property
+    def word(self) -> str:
+        if not self.before or not self.after:
+            return "went" if self.before else "came"
+        rise = _rank(self.after) - _rank(self.before)
+        return "worsened" if rise > 0 else "eased" if rise < 0 else "stayed"
+
+    @property
+    def weight(self) -> int:
+        """Above zero where it got worse. An info finding weighs nothing."""
+        return _rank(self.after) - _rank(self.before)
+
+
+class Comparison:
+    def __init__(self, before: Report, after: Report) -> None:
+        self.before, self.after = before, after
+        self.changes = {change.measure.id: change for change in changes(before.summary, after.summary)}
+        old, new = _worst(before), _worst(after)
+        fates = (Fate(id, old.get(id), new.get(id)) for id in {**new, **old})
+        self.fates = sorted(fates, key=lambda fate: (fate.word == "stayed", -abs(fate.weight)))
+
+    @cached_property
+    def _deciding(self) -> tuple[list[Change], list[Fate]]:
+        tail = "pause_p99_ms" if self._judgement("pause_p99_ms") else "pause_max_ms"
+        names = ["gc_overhead_percent", tail, "pause_ms_per_gib"]
+        moved = [self.changes[name] for name in names if self._judgement(name) in ("better", "worse")]
+        judged = self.before.judged and self.after.judged
+        return moved, [fate for fate in self.fates if fate.weight and judged]
+
+    @property
+    def outcome(self) -> Outcome:
+        moved, fates = self._deciding
+        ways = {change.judgement == "worse" for change in moved} | {fate.weight > 0 for fate in fates}
+        if not ways:
+            return "same" if self._judgement("gc_overhead_percent") else "unknown"
+        return "mixed" if len(ways) > 1 else "worse" if True in ways else "better"
+
+    @property
+    def verdict(self) -> str:
+        if self.outcome == "unknown":
+            return "There are no pause figures that both sides have."
+        if self.outcome == "same":
+            return (
+                f"About the same: time paused and the slow pauses are within {NOISE_PERCENT}% or too close to"
+                " matter, and no warning came or went."
+            )
+        moved, fates = self._deciding
+        parts = [f"{c.measure.label} {c.measure.write(c.before)} → {c.measure.write(c.after)}" for c in moved]
+        news = [f"{fate.id} {fate.word}" for fate in fates]
+        return f"{_LEADS[self.outcome]}: {'; '.join(filter(None, (', '.join(news), ', '.join(parts))))}."
+
+    def settings(self) -> list[tuple[str, str, str]]:
+        """Those that both sides give, and that differ."""
+        before, after = self.before.vm, self.after.vm
+        rows = [
+            (label, write(old), write(new))
+            for label, field, write in _SETTINGS
+            if (old := getattr(before, field)) is not None
+            and (new := getattr(after, field)) not in (None, old)
+        ]
+        if before.arguments and after.arguments:
+            gone, come = _only(before.arguments, after.arguments), _only(after.arguments, before.arguments)
+            for option in {**gone, **come}:
+                rows.append((option, gone.get(option, units.ABSENT), come.get(option, units.ABSENT)))
+        return rows
+
+    def caveats(self) -> Iterator[str]:
+        sides = (("Before", self.before), ("After", self.after))
+        load = self.changes.get("allocated_bytes_per_s")
+        if load and abs(load.percent or 0) > 2 * NOISE_PERCENT:
+            yield (
+                f"The load differs: allocation went from {units.rate(load.before)} to {units.rate(load.after)}."
+                " To judge the collector's settings, go by the figures per GiB allocated."
+            )
+        families = [side.vm.family for _, side in sides]
+        if "simulated" in families:
+            which = (
+                "Both sides come"
+                if families[0] == families[1]
+                else f"{sides[families.index('simulated')][0]} comes"
+            )
+            yield f"{which} from the simulated VM, not from a real JVM."
+        elif all(families) and families[0] != families[1]:
+            yield "The two VMs log pauses and count collections in different ways."
+        if few := [name for name, side in sides if 0 < (side.summary.pause_count or 0) < _FEW_PAUSES]:
+            which = "Both sides have" if len(few) > 1 else f"{few[0]} has"
+            yield f"{which} under {_FEW_PAUSES} pauses, so p99 is just the longest, and one pause can sway it."
+        for name, side in sides:
+            if side.summary.pause_count is None:
+                yield f"{name} has no pause times. Give its GC log."
+            if not side.judged:
+                yield f"{name} was written by a tgcview that had no findings, so they are left out of the verdict."
+
+    def data(self) -> dict[str, object]:
+        return {
+            "schema": SCHEMA,
+            "outcome": self.outcome,
+            "verdict": self.verdict,
+            "changes": {
+                id: {
+                    "before": _short(change.before),
+                    "after": _short(change.after),
+                    "percent": _short(change.percent),
+                    "judgement": change.judgement,
+                }
+                for id, change in self.changes.items()
+            },
+            "findings": {
+                word: [fate.id for fate in self.fates if fate.word == word]
+                for word in ("came", "went", "worsened", "eased", "stayed")
+            },
+            "caveats": list(self.caveats()),
+            "before": self.before.data,
+            "after": self.after.data,
+        }
+
+    def _judgement(self, id: str) -> str | None:
+        return self.changes[id].judgement if id in self.changes else None
+
+
+_SETTINGS: tuple[tuple[str, str, Any], ...] = (
+    ("VM", "family", str),
+    ("version", "version", str),
+    ("policy", "policy", str),
+    ("heap limit", "max_heap_bytes", units.size),
+    ("initial heap", "initial_heap_bytes", units.size),
+    ("GC threads", "gc_threads", str),
+    ("CPUs", "cpus", str),
+    ("container limit", "container_limit_bytes", units.size),
+)
+_UNTELLING = ("-Xverbosegclog", "-Xtgc", "-Xlog", "-Xmx", "-Xms")
+"""Where the log went says nothing, and the heap's sizes have rows of their own."""
+
+
+def _only(these: tuple[str, ...], others: tuple[str, ...]) -> dict[str, str]:
+    """The -X options that the others lack, by name. The last of a name is the one that counts."""
+    known = set(others)
+    return {
+        re.sub(r"(?<=^-XX:)[+-]|=.*|(?<!^-XX):.*|\d+[kmgtKMGT]?$", "", argument): argument
+        for argument in these
+        if argument.startswith("-X") and argument not in known and not argument.startswith(_UNTELLING)
+    }
+
+
+def _rank(finding: Finding | None) -> int:
+    return SEVERITIES.index(finding.severity) if finding else 0
+
+
+def _worst(report: Report) -> dict[str, Finding]:
+    worst: dict[str, Finding] = {}
+    for finding in sorted(report.findings, key=_rank, reverse=True):
+        worst.setdefault(finding.id, finding)
+    return worst
+
+
+def _short(value: float | None) -> float | None:
+    return None if value is None else round(value, 6)

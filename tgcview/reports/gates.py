@@ -1,0 +1,104 @@
+"""The rules of --fail-on."""
+
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tgcview.analysis.finding import SEVERITIES, Severity
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.analysis.summary import Summary
+from tgcview.errors import TgcviewError
+
+FIELDS = [name for name in Summary.__struct_fields__ if name not in ("start", "end", "collections")]
+_CYCLES = {
+    "gencon": ("scavenge", "global"),
+    "optthruput": ("global",),
+    "optavgpause": ("global",),
+    "balanced": ("partial gc", "global mark phase", "global garbage collect"),
+    "hotspot": ("young", "mixed", "full", "concurrent"),
+}
+"""What a collector can do, and so has done zero times if it is not counted. Any other name is a mistake."""
+_OPERATORS: dict[str, Callable[[float, float], bool]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
+_BOUND = re.compile(r"([^<>=]+)([<>]=?)\s*((?:\d+\.?\d*|\.\d+)(?:e\d\d?)?)", re.ASCII | re.IGNORECASE)
+_EXAMPLE = "'pause_p99_ms>50'"
+
+
+@dataclass(frozen=True)
+class Gravity:
+    text: str
+    severity: Severity
+
+    def broken(self, snapshot: Snapshot) -> str | None:
+        least = SEVERITIES.index(self.severity)
+        found = [finding for finding in snapshot.findings if SEVERITIES.index(finding.severity) >= least]
+        if not found:
+            return None
+        others = ", ".join(dict.fromkeys(finding.id for finding in found if finding.id != found[0].id))
+        return f"{found[0].id} ({found[0].severity}): {found[0].title}{others and f'; also {others}'}"
+
+
+@dataclass(frozen=True)
+class Bound:
+    text: str
+    field: str
+    sign: str
+    limit: float
+
+    def broken(self, snapshot: Snapshot) -> str | None:
+        """A figure that the source lacks is a TgcviewError."""
+        value = self._value(snapshot)
+        return f"{self.field} is {value}" if _OPERATORS[self.sign](value, self.limit) else None
+
+    def _value(self, snapshot: Snapshot) -> float:
+        summary = snapshot.overall
+        known: dict[str, float]
+        if self.field in FIELDS:
+            known = {name: value for name in FIELDS if (value := getattr(summary, name)) is not None}
+        else:
+            known = {f"collections.{cycle}": count for cycle, count in cycles(snapshot).items()}
+        if self.field not in known:
+            instead = f" It has {', '.join(list(known)[:12])}." if known else " Give a GC log."
+            raise TgcviewError(
+                f"Cannot check --fail-on '{self.text}': the source has no {self.field}.{instead}"
+            )
+        return known[self.field]
+
+
+def parse(text: str) -> Gravity | Bound:
+    word = text.strip()
+    for severity in SEVERITIES:
+        if word.lower() == severity:
+            return Gravity(text, severity)
+    if word in FIELDS or re.fullmatch(r"collections\.[\w ]+", word):
+        raise TgcviewError(
+            f"--fail-on {word} has no limit. Quote the rule, or the shell takes the >: {_EXAMPLE}."
+        )
+    match = _BOUND.fullmatch(word)
+    if not match:
+        raise TgcviewError(
+            f"--fail-on '{text}' is not a rule. Give info, warning, critical, or a figure, one of > >= < <= and"
+            f" a plain number, as in {_EXAMPLE}."
+        )
+    field = match[1].strip().removeprefix("summary.")
+    if field not in FIELDS and not re.fullmatch(r"collections\..+", field):
+        raise TgcviewError(
+            f"--fail-on '{text}' names no figure. Choose from {', '.join(FIELDS)}, collections.TYPE."
+        )
+    return Bound(text, field, match[2], float(match[3]))
+
+
+def cycles(snapshot: Snapshot) -> dict[str, int]:
+    """Finished cycles by type, with a zero for each that could have happened."""
+    possible = [
+        cycle
+        for run in snapshot.runs
+        if run.vm and run.summary.collections is not None
+        for cycle in _CYCLES.get(run.vm.family) or _CYCLES.get(run.vm.policy or "", ())
+    ]
+    return dict.fromkeys(possible, 0) | (snapshot.overall.collections or {})

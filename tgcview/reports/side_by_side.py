@@ -1,0 +1,120 @@
+"""A Comparison in each format."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+
+from tgcview.analysis.finding import MARKS, Finding
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels import heap, pauses
+from tgcview.reports.comparison import Comparison, Outcome
+from tgcview.reports.document import MAX_FINDINGS, Card, Document, Section, period
+from tgcview.reports.measures import Change, Group
+from tgcview.reports.saved import Report
+from tgcview.widgets.blocks import Block, Chart, Note, Role, Table
+from tgcview.widgets.scale import Scale
+
+FORMATS = ("text", "markdown", "html", "json")
+_ROLES: dict[Outcome, Role] = {"better": "good", "worse": "critical", "mixed": "warning"}
+_WORDS: dict[str | None, tuple[str, Role]] = {
+    "better": ("▼ better", "good"),
+    "worse": ("▲ worse", "critical"),
+}
+_GROUPS: dict[Group, str] = {
+    "pauses": "Length of pauses",
+    "time": "For the time covered",
+    "allocation": "For each GiB allocated",
+    "totals": "Totals, not normalised",
+}
+
+
+def render(comparison: Comparison, format: str, snapshots: Sequence[Snapshot | None] = ()) -> str:
+    """HTML also has charts, where there is a Snapshot of each side."""
+    if format == "json":
+        return json.dumps(comparison.data(), indent=2) + "\n"
+    before, after = comparison.before, comparison.after
+    summary: list[Block] = [
+        Table("", ("", "Source", "Period"), [_source("Before", before), _source("After", after)], "<<<"),
+        *(Note(text, "warning") for text in comparison.caveats()),
+    ]
+    if settings := comparison.settings():
+        summary.append(Table("Settings that differ", ("", "Before", "After"), settings, "<<<"))
+    sections = [
+        Section("summary", "Summary", summary),
+        Section("findings", "Findings", _findings(comparison)),
+        *(
+            Section(f"by-{group}", title, [_table(rows)])
+            for group, title in _GROUPS.items()
+            if (rows := [change for change in comparison.changes.values() if change.measure.group == group])
+        ),
+    ]
+    if format == "html":
+        sections += _charts([snapshot for snapshot in snapshots if snapshot])
+    verdict = Note(comparison.verdict, _ROLES.get(comparison.outcome, "strong"))
+    title = " → ".join(side.name.rstrip("/").rpartition("/")[2] for side in (before, after))
+    text: str = import_module(f"tgcview.reports.as_{format}").render(
+        Document("comparison", title, verdict, sections)
+    )
+    return text
+
+
+def _source(side: str, report: Report) -> tuple[str, str, str]:
+    return (
+        side,
+        report.name,
+        period(*(time and time[:19] for time in (report.summary.start, report.summary.end))),
+    )
+
+
+def _findings(comparison: Comparison) -> list[Block | Card]:
+    fates = comparison.fates[:MAX_FINDINGS]
+    if not fates:
+        return [Note("None on either side.")]
+    rows = [(fate.id, _severity(fate.before), _severity(fate.after), fate.word) for fate in fates]
+    roles: list[Role] = ["critical" if f.weight > 0 else "good" if f.weight < 0 else "muted" for f in fates]
+    new = [fate.after for fate in fates if fate.after and fate.word in ("came", "worsened")]
+    return [
+        Table("", ("Finding", "Before", "After", ""), rows, "<<<<", roles),
+        *(Note(f"Gone: {fate.before.title}", "text") for fate in fates if fate.before and not fate.after),
+        *(Card(str(number), finding, f"{finding.id} · after") for number, finding in enumerate(new, 1)),
+    ]
+
+
+def _severity(finding: Finding | None) -> str:
+    return f"{MARKS[finding.severity]} {finding.severity}" if finding else "none"
+
+
+def _table(changes: Sequence[Change]) -> Table:
+    words = [_WORDS.get(change.judgement, ("", "muted")) for change in changes]
+    rows = [
+        (c.measure.label, c.measure.write(c.before), c.measure.write(c.after), _amount(c), word)
+        for c, (word, _) in zip(changes, words, strict=True)
+    ]
+    return Table("", ("", "Before", "After", "Change", ""), rows, "<>>><", [role for _, role in words])
+
+
+def _amount(change: Change) -> str:
+    percent = change.percent
+    if percent is None:
+        return "new" if change.before == 0 and change.after else ""
+    if percent >= 200:
+        return f"×{1 + percent / 100:,.1f}"
+    if -100 < percent <= -99.5:
+        return "−99.9%" if percent <= -99.9 else f"−{-percent:.1f}%"
+    return f"{percent:+.0f}%".replace("-", "−") if round(percent) else "0%"
+
+
+def _charts(snapshots: Sequence[Snapshot]) -> list[Section]:
+    sections = []
+    for pane in (heap.PANE, pauses.PANE):
+        charts = [block for s in snapshots for block in pane.content(s).overview if isinstance(block, Chart)]
+        if len(charts) != 2:
+            continue
+        # One scale for both, or the eye is misled.
+        top, decades = max(Scale(chart).top for chart in charts), max(chart.decades for chart in charts)
+        for side, chart, snapshot in zip(("before", "after"), charts, snapshots, strict=True):
+            shown = replace(chart, top=top, decades=decades, ticks=chart.ticks[::2])
+            run = f" (run {snapshot.run_number} of {len(snapshot.runs)})" * (len(snapshot.runs) > 1)
+            sections.append(Section(f"{pane.name}-{side}", f"{pane.title}, {side}{run}", [shown]))
+    return sections
