@@ -7,16 +7,32 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from tgcview.events.base import TraceRecord
-from tgcview.events.gc import Collection, Compaction, Heap, Pause, Quanta, Work
+from tgcview.events.gc import Collection, Compaction, Copying, Heap, Pause, Quanta, Safepoint, Work
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.trace import AllocationTrace, ExclusiveAccessTrace
 
 RECENT = 120
 RECENT_RECORDS = 60
+RECENT_FEW = 16
 LONGEST = 10
 MAX_NAMES = 2000
 OTHERS = "(others)"
 """Stands for the names that came after the first MAX_NAMES."""
+
+_GC_OPERATIONS = (
+    "G1",
+    "Parallel",
+    "Serial",
+    "Gen",
+    "CGC",
+    "CMS",
+    "Collect",
+    "Z",
+    "XMark",
+    "XReloc",
+    "Shenandoah",
+)
+"""A collector's safepoint may have no pause in the log: another thread had just collected, or tags are off."""
 
 R = TypeVar("R", bound=TraceRecord)
 
@@ -97,6 +113,25 @@ class Tally:
     swept_heap: tuple[float, Heap] | None = None
     """After the latest global collection."""
 
+    # Under HotSpot only.
+    steps: Shares = field(default_factory=Shares)
+    """Milliseconds, by type of collection."""
+    fulls: Shares = field(default_factory=Shares)
+    """Milliseconds of full and degenerated collections, by cause."""
+    recent_fulls: deque[tuple[float, Pause]] = field(default_factory=lambda: deque(maxlen=RECENT_FEW))
+    recent_cycles: deque[tuple[float, Work]] = field(default_factory=lambda: deque(maxlen=RECENT_RECORDS))
+    recent_copyings: deque[Copying] = field(default_factory=lambda: deque(maxlen=RECENT_FEW))
+    cycle_causes: Shares = field(default_factory=Shares)
+    generations: Heap | None = None
+    """The latest heap that gave them."""
+    allocated_with_tlabs_bytes: int = 0
+    stalls: Shares = field(default_factory=Shares)
+    """Milliseconds waited for memory, by thread."""
+    operations: Shares = field(default_factory=Shares)
+    """Milliseconds in safepoints, by what they were for."""
+    operation_stops: Shares = field(default_factory=Shares)
+    other_stopped_ms: float = 0
+
     trace_counts: dict[str, int] = field(default_factory=dict)
     traces: dict[str, deque[TraceRecord]] = field(default_factory=dict)
     traced_threads: Shares = field(default_factory=Shares)
@@ -119,6 +154,7 @@ class Tally:
         """Keep the totals and the very latest, so that a thousand finished runs stay small."""
         self.longest = heapq.nlargest(1, self.longest)
         histories: list[deque[Any]] = [self.recent, self.recent_compactions, *self.traces.values()]
+        histories += [self.recent_fulls, self.recent_cycles, self.recent_copyings]
         for history in histories:
             while len(history) > 1:
                 history.popleft()
@@ -170,6 +206,8 @@ class Tally:
             self.last_warning = (at, warning)
         if work.percolate_reason:
             self.percolations.add(work.percolate_reason)
+        if work.gc_id is not None:
+            self._add_hotspot(at, work)
 
     def add_record(self, record: TraceRecord) -> None:
         option = OPTION_OF_RECORD[type(record)]
@@ -188,6 +226,36 @@ class Tally:
                 self.traced_threads.add(thread.name, thread.total_bytes)
         elif isinstance(record, ExclusiveAccessTrace):
             self.traced_stops.add("all", record.total_ms)
+
+    def _add_hotspot(self, at: float, work: Work) -> None:
+        for collection in work.collections:
+            self.steps.add(collection.type, collection.duration_ms or 0)
+            if collection.copying:
+                self.recent_copyings.append(collection.copying)
+            if collection.after and collection.after.tenure_total_bytes is not None:
+                self.generations = collection.after
+            if collection.allocation and collection.allocation.discarded_bytes is not None:
+                self.allocated_with_tlabs_bytes += collection.allocation.total_bytes
+            if not isinstance(work, Pause):
+                self.recent_cycles.append((at, work))
+                self.cycle_causes.add(work.kickoff_reason or "not given")
+            elif collection.type in ("full", "degenerated"):
+                why = work.cause or "not given"
+                self.fulls.add(why if collection.type == "full" else "degenerated cycle", work.duration_ms)
+                self.recent_fulls.append((at, work))
+        if isinstance(work, Pause) and work.safepoint:
+            self._add_operation(work.safepoint)
+        for safepoint in work.other_safepoints:
+            self._add_operation(safepoint)
+            if not (safepoint.operation or "").startswith(_GC_OPERATIONS):
+                self.other_stopped_ms += safepoint.stopped_ms or 0
+        for stall in work.stalls:
+            if stall.kind == "allocation":
+                self.stalls.add(stall.thread, stall.duration_ms)
+
+    def _add_operation(self, safepoint: Safepoint) -> None:
+        self.operations.add(safepoint.operation or "not given", safepoint.stopped_ms or 0)
+        self.operation_stops.add(safepoint.operation or "not given", safepoint.time_to_stop_ms)
 
     def _add_collection(self, at: float, collection: Collection) -> None:
         if allocation := collection.allocation:

@@ -139,6 +139,8 @@ class Collection(Record, frozen=True):
     system_ms: float | None = None
     stall_ms: float | None = None
     gc_threads: int | None = None
+    eden_by_node: tuple[tuple[int, int], ...] = ()
+    """Under G1 with NUMA: each node, and its eden regions before."""
 
 
 class Safepoint(Record, frozen=True):

@@ -6,6 +6,7 @@ from tgcview import units
 from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import AllocationTrace
+from tgcview.panels.hotspot import allocation as hotspot
 from tgcview.panels.pane import Pane, figures, history, means_over, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
@@ -76,4 +77,5 @@ PANE = Pane(
     " of TLHs that were thrown away. Start with the threads at the top of the list.",
     "1",
     ("allocation",),
+    hotspot.PANE,
 )

@@ -1,13 +1,17 @@
 """One pause in full: its cause, its phases and the VM's own text."""
 
+from collections import Counter
+
 from tgcview import units
 from tgcview.analysis.clock import Clock
 from tgcview.analysis.columns import Row
 from tgcview.analysis.spool import Entry
 from tgcview.events.base import TraceRecord
-from tgcview.events.gc import Collection, Pause, Quanta, Work
+from tgcview.events.counters import CountedPauses
+from tgcview.events.gc import Collection, Heap, Pause, Quanta, Work
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.panels.catalogue import record_blocks
+from tgcview.panels.hotspot.young import age_table
 from tgcview.panels.pane import figures
 from tgcview.widgets.blocks import Bar, Bars, Block, Note, Table, Verbatim
 
@@ -18,8 +22,12 @@ def build(row: Row, entry: Entry | None, clock: Clock) -> list[Block]:
     blocks: list[Block] = [
         figures(
             ("at", clock.iso(row.at).replace("T", " ")),
-            ("longest" if row.label.what == "quanta" else "pause", units.millis(row.duration_ms)),
+            (
+                "longest" if row.label.what == "quanta" or row.pauses > 1 else "pause",
+                units.millis(row.duration_ms),
+            ),
             ("to stop threads", units.millis(row.time_to_stop_ms)),
+            ("safepoint", (safepoint.operation if safepoint else None) or units.ABSENT),
             (
                 "last to stop",
                 (safepoint.last_thread if safepoint and safepoint.threads != 0 else None) or units.ABSENT,
@@ -33,7 +41,8 @@ def build(row: Row, entry: Entry | None, clock: Clock) -> list[Block]:
         ]
     works = [event for event in entry if isinstance(event, Work)]
     blocks.append(Note(" ".join(_story(pause, works)), "text"))
-    blocks += [Note(f"▲ {warning}", "warning") for work in works for warning in work.warnings]
+    warnings = Counter(warning for work in works for warning in work.warnings)
+    blocks += [Note(f"▲ {text}{f' ({n:,} times)' * (n > 1)}", "warning") for text, n in warnings.items()]
     if isinstance(pause, Pause):
         blocks.append(_phases(pause))
     for collection in pause.collections:
@@ -48,6 +57,16 @@ def build(row: Row, entry: Entry | None, clock: Clock) -> list[Block]:
         for w in works[:-1]
         for c in w.collections
         for p in c.phases
+    ]
+    concurrent += [
+        (f"{stall.kind} stall: {stall.thread}", units.millis(stall.duration_ms))
+        for w in works
+        for stall in w.stalls
+    ]
+    concurrent += [
+        (f"safepoint: {stop.operation or units.ABSENT}", units.millis(stop.stopped_ms))
+        for w in works
+        for stop in w.other_safepoints
     ]
     blocks.append(
         Table("Since the previous pause, and not counted in this one", ("Work", "Took"), concurrent)
@@ -67,15 +86,22 @@ def _story(pause: Work, works: list[Work]) -> list[str]:
             f"{pause.count:,} metronome quanta of {units.millis(pause.mean_ms)} on average.",
             "The log does not give each one.",
         ]
+    if isinstance(pause, CountedPauses):
+        return [
+            f"{units.plural(pause.count, 'pause')} of {units.millis(pause.total_ms)} in all, from the JVM's counters.",
+            f"Latest cause: {pause.cause or 'not given'}.",
+        ]
     assert isinstance(pause, Pause)
-    story = [f"Cause: {pause.cause or 'not given'}."]
+    story = [f"{'' if pause.gc_id is None else f'GC({pause.gc_id}). '}Cause: {pause.cause or 'not given'}."]
     if pause.requested_bytes:
         outcome = {True: "", False: ", and did not get them", None: ""}[pause.satisfied]
         story.append(f"A thread needed {units.size(pause.requested_bytes)}{outcome}.")
     if pause.percolate_reason:
         story.append(f"The scavenge became a global collection: {pause.percolate_reason}.")
     return story + [
-        f"A concurrent mark began: {work.kickoff_reason}." for work in works if work.kickoff_reason
+        f"A concurrent mark began: {work.kickoff_reason}."
+        for work in works
+        if work.kickoff_reason and (work.gc_id is None or work is pause)
     ]
 
 
@@ -115,7 +141,10 @@ def _collection(c: Collection) -> list[Block]:
             ("system", units.millis(c.system_ms)),
             ("stalled", units.millis(c.stall_ms)),
             ("GC threads", units.count(c.gc_threads)),
+            ("metaspace", units.size(after.metaspace_bytes if after else None)),
         ),
+        _generations(c),
+        *([age_table(copying)] if copying and copying.age_bytes else []),
         *(
             [Note(f"Why it compacted: {c.compaction.reason}.", "text")]
             if c.compaction and c.compaction.reason
@@ -123,3 +152,25 @@ def _collection(c: Collection) -> list[Block]:
         ),
         Table("", ("References", "Seen", "Cleared", "Queued"), references),
     ]
+
+
+def _generations(c: Collection) -> Table:
+    """Only HotSpot's, whose log may give nothing else of the spaces."""
+    rows = []
+    if c.type in ("young", "mixed", "full") and c.before and c.after:
+        for name, before, after in zip(
+            ("young", "old", "humongous"), _used(c.before), _used(c.after), strict=True
+        ):
+            if before or after:
+                rows.append((name, units.size(before), units.size(after)))
+    return Table("", ("Generation", "Before", "After"), rows)
+
+
+def _used(heap: Heap) -> tuple[int | None, ...]:
+    spaces = (
+        (heap.nursery_total_bytes, heap.nursery_free_bytes),
+        (heap.tenure_total_bytes, heap.tenure_free_bytes),
+    )
+    return *(
+        None if total is None or free is None else total - free for total, free in spaces
+    ), heap.humongous_bytes

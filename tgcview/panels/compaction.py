@@ -3,6 +3,7 @@
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import CompactionTrace
+from tgcview.panels.hotspot import full as hotspot
 from tgcview.panels.pane import Pane, figures, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
@@ -92,4 +93,5 @@ PANE = Pane(
     " that is nearly full.",
     "3",
     ("compaction",),
+    hotspot.PANE,
 )

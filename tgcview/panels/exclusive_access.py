@@ -4,6 +4,7 @@ from tgcview import units
 from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import ExclusiveAccessTrace
+from tgcview.panels.hotspot import safepoints as hotspot
 from tgcview.panels.pane import Pane, figures, history, remedy
 from tgcview.widgets.blocks import Bar, Bars, Content, Table, nothing
 
@@ -55,4 +56,5 @@ PANE = Pane(
     " A thread that is last again and again is in a long loop or a native call, or is not getting a CPU.",
     "6",
     ("exclusiveaccess",),
+    hotspot.PANE,
 )

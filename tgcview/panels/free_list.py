@@ -5,6 +5,7 @@ from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.gc import Heap
 from tgcview.events.trace import FreeListSummaryTrace, FreeListTrace, FreePool
+from tgcview.panels.hotspot import old as hotspot
 from tgcview.panels.pane import Pane, figures, history, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
@@ -107,4 +108,5 @@ PANE = Pane(
     " collection.",
     "4",
     _OPTIONS,
+    hotspot.PANE,
 )

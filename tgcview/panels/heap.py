@@ -14,6 +14,8 @@ _MARKS: dict[str, tuple[str, Role]] = {
     "crash": ("×", "critical"),
     "out-of-memory": ("×", "critical"),
 }
+_NAMES = {False: ("nursery", "tenure"), True: ("young", "old")}
+"""Of the generations, by whether the VM is HotSpot."""
 
 
 def build(snapshot: Snapshot) -> Content:
@@ -22,11 +24,10 @@ def build(snapshot: Snapshot) -> Content:
     later = [(at, sample) for at, sample in samples if at > last_pause]
     used: list[Point | None] = [*points.used, *((at, sample.used_bytes) for at, sample in later)]
     committed: list[Point | None] = [*points.committed, *((at, sample.total_bytes) for at, sample in later)]
+    hotspot = snapshot.vm is not None and snapshot.vm.family == "hotspot"
     if not snapshot.window or not any(used):
         if snapshot.summary.pause_count != 0 and snapshot.runs:
-            return nothing(
-                "This input has no heap sizes.", "Start the JVM with -Xverbosegclog:gc.xml and give that log."
-            )
+            return _no_sizes(snapshot, hotspot)
         return nothing("No collection yet.", "The heap is drawn from the first one on.")
     limit = snapshot.vm.max_heap_bytes if snapshot.vm else None
     highest = max(point[1] for point in (*used, *committed) if point)
@@ -42,8 +43,8 @@ def build(snapshot: Snapshot) -> Content:
         marks = [(at, top) for at, incident in snapshot.incidents if incident.kind == kind and at is not None]
         series.append(Series(kind.replace("-", " "), marks, role, mark))
     start, end = snapshot.window
-    heap = snapshot.tally.heap
-    gauges = _sample_gauges(later[-1][1]) if later else _heap_gauges(heap) if heap else []
+    heap, names = snapshot.tally.generations or snapshot.tally.heap, _NAMES[hotspot]
+    gauges = _sample_gauges(later[-1][1], names) if later else _heap_gauges(heap, names) if heap else []
     floors = [point[1] for point in points.floor if point and start <= point[0] <= end]
     detail: list[Block] = [
         figures(
@@ -67,6 +68,14 @@ def build(snapshot: Snapshot) -> Content:
     )
 
 
+def _no_sizes(snapshot: Snapshot, hotspot: bool) -> Content:
+    if snapshot.status.kind == "jvm":
+        agent = "Press A to load the agent, or start the JVM with -Xverbosegclog."
+        return nothing("No heap sizes yet.", "Press i to see why, if this lasts." if hotspot else agent)
+    option = "-Xlog:gc*:file=gc.log" if hotspot else "-Xverbosegclog:gc.xml"
+    return nothing("This input has no heap sizes.", f"Start the JVM with {option} and give that log.")
+
+
 def gauge(label: str, used: int | None, total: int | None, role: Role = "first") -> list[Bar]:
     if used is None or not total:
         return []
@@ -78,27 +87,29 @@ def _out_of(used: int, total: int) -> str:
     return f"{part.removesuffix(' ' + whole.split()[1])} / {whole}"
 
 
-def _sample_gauges(sample: HeapSample) -> list[Bar]:
+def _sample_gauges(sample: HeapSample, names: tuple[str, str]) -> list[Bar]:
     young = gauge(
-        "nursery" if sample.tenure_total_bytes else "eden",
+        names[0] if sample.tenure_total_bytes else "eden",
         sample.nursery_used_bytes,
         sample.nursery_total_bytes,
     )
-    old = gauge("tenure", sample.tenure_used_bytes, sample.tenure_total_bytes, "second")
+    old = gauge(names[1], sample.tenure_used_bytes, sample.tenure_total_bytes, "second")
     return young + (old or gauge("heap", sample.used_bytes, sample.total_bytes, "second"))
 
 
-def _heap_gauges(heap: Heap) -> list[Bar]:
+def _heap_gauges(heap: Heap, names: tuple[str, str]) -> list[Bar]:
     spaces = []
     if heap.nursery_total_bytes and heap.nursery_free_bytes is not None:
         total = heap.nursery_total_bytes - (heap.survivor_total_bytes or 0)
         spaces += gauge(
-            "nursery" if heap.tenure_total_bytes else "eden", total - heap.nursery_free_bytes, total
+            names[0] if heap.tenure_total_bytes else "eden", total - heap.nursery_free_bytes, total
         )
     if heap.tenure_total_bytes and heap.tenure_free_bytes is not None:
         return spaces + gauge(
-            "tenure", heap.tenure_total_bytes - heap.tenure_free_bytes, heap.tenure_total_bytes, "second"
+            names[1], heap.tenure_total_bytes - heap.tenure_free_bytes, heap.tenure_total_bytes, "second"
         )
+    if heap.total_is_estimate:
+        return []
     return spaces + gauge("heap", heap.used_bytes, heap.total_bytes, "second")
 
 
@@ -107,7 +118,7 @@ PANE = Pane(
     "Heap",
     build,
     "Used memory climbs as the application allocates and drops at each collection. The line under it is what each"
-    " collection left. If that floor keeps rising across global collections, live data is growing: a leak, or a"
+    " collection left. If that floor keeps rising across full or global collections, live data is growing: a leak, or a"
     " cache that is still filling. Committed is what the VM has taken from the system. The gauges show each space"
     " at the latest reading, which in a log is just after a collection.",
 )

@@ -3,6 +3,7 @@
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import NumaNode, NumaTrace
+from tgcview.panels.hotspot import numa as hotspot
 from tgcview.panels.pane import Pane, figures, remedy
 from tgcview.widgets.blocks import Bar, Bars, Content, Table, nothing
 
@@ -68,4 +69,5 @@ PANE = Pane(
     " tied to no node, which is all there is on most machines.",
     "5",
     ("numa",),
+    hotspot.PANE,
 )

@@ -6,6 +6,7 @@ from tgcview import units
 from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import AgeSurvival, ScavengerMemoryTrace, SurvivalTrace
+from tgcview.panels.hotspot import young as hotspot
 from tgcview.panels.pane import Pane, figures, history, means_over, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
@@ -126,4 +127,5 @@ PANE = Pane(
     " live. Tilt is the share of the nursery that is open for allocation.",
     "2",
     _OPTIONS,
+    hotspot.PANE,
 )

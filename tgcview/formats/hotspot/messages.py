@@ -25,7 +25,9 @@ _CONCURRENT = re.compile(
 _Z_METASPACE = re.compile(r"Metaspace: (\d{1,9})M used", re.ASCII)
 _POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 _SLACK_MS = 0.01
-_PARTS_OF_A_PAUSE = ("Pause Roots", "Pause Weak Roots", "Pause Mark Try Complete")
+_PARTS_OF_A_PAUSE = tuple(
+    f"Pause {part}" for part in ("Roots", "Weak Roots", "Mark Try Complete", "Retire TLABS", "Remap TLABS")
+)
 """At debug level, ZGC logs these for each worker inside its real pauses."""
 
 
@@ -41,6 +43,7 @@ class Messages:
         self._tables = zgc.Tables()
         self._cycle: shenandoah.Cycle | None = None
         self._trigger: str | None = None
+        self._kickoff: str | None = None
         self._entered: str | None = None
         self._id = 0
 
@@ -49,7 +52,9 @@ class Messages:
         self.output.born, self.output.meter.used = True, 0
         self._tables.from_birth()
 
-    def numbered(self, line: int, text: str | None, gc_id: int, side: str | None, message: str, word: str) -> bool:
+    def numbered(
+        self, line: int, text: str | None, gc_id: int, side: str | None, message: str, word: str
+    ) -> bool:
         """A message of GC(n). `side` is ZGC's letter for the generation; `text` is the line, if it is to be kept."""
         held = self.output.held
         if word[:5] == "User=" and held and held.gc_id == gc_id:
@@ -93,10 +98,10 @@ class Messages:
             self._entered = message.removeprefix(safepoints.ENTERING)[:80]
         elif word in ("Allocation", "Relocation") and message.startswith(" Stall (", len(word)):
             if not (found := zgc.STALL.match(message)):
-                return False
+                return message.endswith(")")  # At debug level, its start is logged too.
             stall, time_s = gc.Stall(word.lower(), found[2], number(found[3])), self._time_s()
             warnings = (gc.ALLOCATION_STALL,) if word == "Allocation" else ()
-            self.output.event(gc.Work(time_s, warnings=warnings, gc_id=self._id, stalls=(stall,)), time_s)
+            self.output.aside(gc.Work(time_s, warnings=warnings, gc_id=self._id, stalls=(stall,)))
         elif message.startswith("Out Of Memory ("):
             time_s = self._time_s()
             self.output.event(Incident(time_s, "out-of-memory", "OutOfMemoryError: Java heap space"), time_s)
@@ -148,6 +153,7 @@ class Messages:
                 return False
             del self._notes[gc_id]
             self._cycle = None
+            self._kickoff = what.cause if what.starts_marking else self._kickoff
         else:
             # A step of a cycle, whose notes go on.
             cycle, notes = notes, Notes(cause=notes.cause, text=notes.text)
@@ -185,6 +191,7 @@ class Messages:
             # G1's Mark holds the Remark pause and several phases that are listed beside it.
             phases = tuple(gc.Phase(*phase) for phase in notes.phases.items() if phase[0] != "Mark")
             whole_ms = None if name == "Reset" else number(duration)
+            notes.cause = self._kickoff
             self._end_cycle(gc_id, gc.Collection("concurrent", whole_ms, phases=phases), notes)
         elif name == "Undo Cycle":
             self._drop(gc_id)

@@ -9,6 +9,7 @@ from tgcview.events import gc
 
 NUMBER = r"\d{1,12}[.,]\d{1,9}"
 _N = r"(\d{1,15})"
+_NODE = re.compile(rf", {_N}: {_N}->", re.ASCII)
 
 
 def number(text: str) -> float:
@@ -31,6 +32,7 @@ class Notes:
     """Of a pause whose end has not come."""
     cause: str | None = None
     spaces: dict[str, Space] = field(default_factory=dict)
+    eden_by_node: tuple[tuple[int, int], ...] = ()
     phases: dict[str, float] = field(default_factory=dict)
     cpu_ms: tuple[float, float] | None = None
     threads: int | None = None
@@ -48,7 +50,9 @@ Take = Callable[[Notes, re.Match[str]], None]
 
 
 def _regions(notes: Notes, found: re.Match[str]) -> None:
-    name, before, after, target = found.groups("0")
+    name, before, after, target, nodes = found.groups("0")
+    if name == "Eden" and nodes != "0":
+        notes.eden_by_node = tuple((int(node), int(n)) for node, n in _NODE.findall(nodes)[:64])
     notes.spaces[name] = Space(int(before), int(after), 0, int(target))
 
 
@@ -134,7 +138,7 @@ def _table(*rows: tuple[str, str, Take, str]) -> dict[str, list[Detail]]:
 DETAILS = _table(
     (
         "Eden Survivor Old Archive Humongous",
-        rf"(\w+) regions: {_N}->{_N}(?:\({_N}\))?(?:, .*)?$",
+        rf"(\w+) regions: {_N}->{_N}(?:\({_N}\))?(, .*)?$",
         _regions,
         r"\w+ regions:",
     ),
@@ -146,7 +150,8 @@ DETAILS = _table(
     ),
     (
         "Pre Merge Evacuate Post Other:",
-        rf"((?:Pre |Post )?Evacuate (?:Optional )?Collection Set|Merge (?:Optional )?Heap Roots|Other): ({NUMBER}) ?ms$",
+        rf"((?:Pre |Post )?Evacuate (?:Optional )?Collection Set|Merge (?:Optional )?Heap Roots|Other)"
+        rf": ({NUMBER}) ?ms$",
         _phase,
         "",
     ),

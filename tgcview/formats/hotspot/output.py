@@ -53,7 +53,11 @@ class Output:
 
     def hold(self, ended: Ended) -> None:
         inner = self.held
-        if inner and inner.title.type == "full" and (ended.title.type, ended.gc_id) == ("young", inner.gc_id - 1):
+        if (
+            inner
+            and inner.title.type == "full"
+            and (ended.title.type, ended.gc_id) == ("young", inner.gc_id - 1)
+        ):
             # Java 11's Serial logs a full collection inside the young one that gave way to it.
             inner.notes.spaces, ended.notes.spaces = ended.notes.spaces, {}
             ended.sizes = None
@@ -70,6 +74,12 @@ class Output:
     def event(self, event: Event, time_s: float) -> None:
         self.release()
         self._send(event, time_s, time_s)
+
+    def aside(self, work: gc.Work) -> None:
+        """Another thread's line can come between a pause and its safepoint."""
+        if not self.opened:
+            self.release()
+        self._send(work, work.time_s, work.time_s)
 
     def reach(self, stamp: Stamp, gc_id: int) -> None:
         """Say all that is known, up to the line with this stamp."""

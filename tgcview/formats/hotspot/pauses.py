@@ -89,6 +89,7 @@ class Meter:
             user_ms=user_ms,
             system_ms=system_ms,
             gc_threads=notes.threads,
+            eden_by_node=notes.eden_by_node,
         )
 
     def _heaps(self, kind: str, sizes: Sizes, notes: Notes) -> tuple[gc.Heap, gc.Heap, gc.Copying | None]:
@@ -111,7 +112,9 @@ class Meter:
                     promoted = max(0, spaces["Old"].after - spaces["Old"].before) * region
         copying = None
         if kind in ("young", "mixed") and (kept is not None or notes.tenure_age is not None):
-            copying = copied(0 if gc.PROMOTION_FAILURE in notes.warnings else _kept(kept, spaces), promoted, notes)
+            copying = copied(
+                0 if gc.PROMOTION_FAILURE in notes.warnings else _kept(kept, spaces), promoted, notes
+            )
         parts = (whole, young, old, humongous, spaces.get("metaspace"))
         return _heap(0, *parts), _heap(1, *parts), copying
 
@@ -165,7 +168,12 @@ def _g1_spaces(whole: Space, spaces: dict[str, Space], region: int) -> tuple[Spa
 
 
 def _heap(
-    moment: int, whole: Space, young: Space | None, old: Space | None, humongous: Space | None, meta: Space | None
+    moment: int,
+    whole: Space,
+    young: Space | None,
+    old: Space | None,
+    humongous: Space | None,
+    meta: Space | None,
 ) -> gc.Heap:
     """`moment` is 0 for before, and 1 for after. Only the size after is logged, and the heap may have shrunk."""
     total = max(whole[moment], whole[moment + 2])

@@ -1,0 +1,1 @@
+"""The six panes, in the words of HotSpot and from its log."""

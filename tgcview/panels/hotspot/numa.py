@@ -1,0 +1,43 @@
+"""Whether the heap is placed by NUMA node."""
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels.hotspot.common import pane
+from tgcview.panels.pane import figures
+from tgcview.widgets.blocks import Bar, Bars, Content, nothing
+
+
+def build(snapshot: Snapshot) -> Content:
+    heap, nodes = snapshot.tally.generations, snapshot.vm.numa_nodes if snapshot.vm else None
+    edens = next(
+        (
+            c.eden_by_node
+            for _, pause in reversed(snapshot.tally.recent)
+            for c in pause.collections
+            if c.eden_by_node
+        ),
+        (),
+    )
+    if edens and heap:
+        bars = [Bar(f"node {node}", regions, units.count(regions)) for node, regions in edens]
+        total = sum(regions for _, regions in edens)
+        top = figures(("nodes", units.count(len(edens))), ("eden regions", units.count(total)))
+        return Content([top, Bars("Eden before the latest collection", bars)])
+    if nodes == 0:
+        return nothing(
+            "NUMA support is off.", "On a machine with several memory nodes, -XX:+UseNUMA turns it on."
+        )
+    return nothing(
+        f"The VM uses {units.plural(nodes, 'NUMA node')}." if nodes else "No NUMA figures.",
+        "G1 logs its regions by node with -XX:+UseNUMA and -Xlog:gc+heap.",
+    )
+
+
+PANE = pane(
+    "numa",
+    "NUMA",
+    "5",
+    build,
+    "On a machine with several memory nodes, a thread reaches its own node's memory fastest. With -XX:+UseNUMA, G1"
+    " takes eden regions from the node of the thread that allocates, so they show where the work is done.",
+)

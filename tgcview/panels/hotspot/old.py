@@ -1,0 +1,88 @@
+"""What stays in the heap, and the concurrent cycles that collect it."""
+
+from tgcview import units
+from tgcview.analysis import history as slices
+from tgcview.analysis.series import Step
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels.hotspot.common import CONCURRENT, pane, policy_of, remedy
+from tgcview.panels.pane import figures
+from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
+
+
+def build(snapshot: Snapshot) -> Content:
+    tally = snapshot.tally
+    heap = tally.generations or tally.heap
+    if not heap:
+        return nothing("No heap sizes yet.", "They come with each collection.")
+    old_total, old_free = heap.tenure_total_bytes, heap.tenure_free_bytes
+    old = None if old_total is None or old_free is None else old_total - old_free
+    cycles, cycles_ms, _ = tally.steps.get("concurrent", (None, 0, 0))
+    whole = [c for _, work in tally.recent_cycles for c in work.collections if c.type == "concurrent"]
+    live = next((c.after.live_bytes for c in reversed(whole) if c.after), None)
+    overview: list[Block] = [
+        figures(
+            ("heap after GC", units.size(heap.used_bytes)) if old is None else ("used", units.size(old)),
+            ("live", units.size(live)),
+            ("humongous", units.size(heap.humongous_bytes or None)),
+            ("metaspace", units.size(heap.metaspace_bytes or None)),
+            ("cycles", units.count(cycles)),
+            ("mean cycle", units.millis(cycles_ms / cycles if cycles and cycles_ms else None)),
+        ),
+        _trend(snapshot),
+    ]
+    why = [Bar(cause, count, units.count(count)) for cause, count, _, _ in tally.cycle_causes.by_total()[:20]]
+    phases = [
+        Bar(phase.name, phase.duration_ms, units.millis(phase.duration_ms), "second")
+        for cycle in whole[-1:]
+        for phase in cycle.phases
+    ]
+    rows = [
+        (
+            snapshot.clock.precise(at),
+            "young" if c.type.endswith("young") else "whole heap",
+            units.millis(c.duration_ms),
+            *(units.size(heap.used_bytes if heap else None) for heap in (c.before, c.after)),
+            work.kickoff_reason or units.ABSENT,
+        )
+        for at, work in list(tally.recent_cycles)[:-11:-1]
+        for c in work.collections
+        if c.after
+    ]
+    detail: list[Block] = [
+        Bars("Why concurrent cycles began", why),
+        Bars("The latest concurrent cycle, beside the application", phases),
+        Table("Recent cycles", ("Ended", "Of", "Took", "Before", "After", "Why"), rows, "<<>>><"),
+    ]
+    if old is None and policy_of(snapshot) not in CONCURRENT:
+        detail.append(Note(remedy(snapshot, "4", "gc+heap", "each generation")))
+    return Content(overview, detail)
+
+
+def _trend(snapshot: Snapshot) -> Columns:
+    """What each collection left, of the old generation where the log has it."""
+    if not snapshot.window:
+        return Columns("", (), "")
+    if snapshot.tally.generations and snapshot.tally.generations.humongous_bytes is None:
+        frees = slices.peaks(snapshot.points.steps, snapshot.window, lambda s: s.least_free_bytes, level=True)
+        known = [free for free in frees if free is not None]
+        top = max([*known, snapshot.tally.generations.tenure_total_bytes or 0])
+        return Columns(
+            "Free over time", frees if known else (), f"low {units.size(min(known, default=0))}", top=top
+        )
+    steps = [Step(point[0], 0, 0, None, point[1]) if point else None for point in snapshot.points.floor]
+    levels = slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, level=True)
+    known = [level for level in levels if level is not None]
+    peak = f"peak {units.size(max(known, default=0))}"
+    return Columns("Heap after GC", levels if len(known) > 1 else (), peak, role="second")
+
+
+PANE = pane(
+    "free-list",
+    "Old generation",
+    "4",
+    build,
+    "What outlives the young collections stays until a full collection, or under G1 a concurrent cycle and the"
+    " mixed collections after it. ZGC and Shenandoah do all their collecting in such cycles. A cycle runs beside the"
+    " application, so it is not pause time, but it has to end before the heap fills. Live is what ZGC last marked."
+    " Humongous objects take whole regions of G1's. Metaspace holds classes, outside the heap.",
+)

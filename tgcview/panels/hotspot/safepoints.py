@@ -1,0 +1,47 @@
+"""How long threads take to stop, and what they are stopped for."""
+
+from tgcview import units
+from tgcview.analysis import history as slices
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels.hotspot.common import pane, remedy
+from tgcview.panels.pane import figures, history
+from tgcview.widgets.blocks import Bar, Bars, Block, Content, Table, nothing
+
+
+def build(snapshot: Snapshot) -> Content:
+    tally = snapshot.tally
+    if not tally.operations:
+        return nothing(
+            "No safepoint is logged.", remedy(snapshot, "6", "safepoint", "the time to stop threads")
+        )
+    stops, operations = tally.operation_stops, tally.operations.by_total()[:20]
+    overview: list[Block] = [
+        figures(
+            ("mean to stop", units.millis(stops.total / stops.count)),
+            ("max", units.millis(max(most for _, _, most in stops.values()))),
+            ("stopped", units.millis(tally.operations.total)),
+            ("not for GC", units.millis(tally.other_stopped_ms)),
+        ),
+        Bars("Stopped for", [Bar(name, ms, units.millis(ms), "second") for name, _, ms, _ in operations[:3]]),
+    ]
+    if snapshot.window:
+        worst = slices.peaks(snapshot.points.steps, snapshot.window, lambda step: step.longest_stop_ms)
+        overview.append(history("Time to stop for GC", worst, units.millis, "second"))
+    rows = [
+        (name, units.count(count), *map(units.millis, (ms, most, *stops[name][1:])))
+        for name, count, ms, most in operations
+    ]
+    headers = ("Operation", "Times", "In all", "Longest", "To stop", "Slowest stop")
+    return Content(overview, [Table("Every safepoint", headers, rows)])
+
+
+PANE = pane(
+    "exclusive-access",
+    "Safepoints",
+    "6",
+    build,
+    "Before a pause can begin, every running thread has to reach a safepoint. That time comes on top of the pause,"
+    " and should be well under a millisecond; a slow one is a thread in a long counted loop or a huge array copy, or"
+    " one that is not getting a CPU. -XX:+SafepointTimeout names it. The JVM also stops threads for other things,"
+    " such as thread dumps, which are in no GC figure.",
+)

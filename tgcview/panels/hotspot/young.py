@@ -1,0 +1,97 @@
+"""What survives in the young generation, and what is promoted."""
+
+from tgcview import units
+from tgcview.analysis import history as slices
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.gc import EVACUATION_FAILURE, PROMOTION_FAILURE, Copying
+from tgcview.panels.hotspot.common import CONCURRENT, pane, policy_of, remedy
+from tgcview.panels.pane import figures, history, means_over
+from tgcview.widgets.blocks import Block, Columns, Content, Note, Table, nothing
+
+_AVERAGED = 10
+
+
+def build(snapshot: Snapshot) -> Content:
+    tally, policy = snapshot.tally, policy_of(snapshot)
+    young = [tally.steps[kind] for kind in ("young", "mixed", "concurrent young") if kind in tally.steps]
+    if not young:
+        if policy in CONCURRENT:
+            return nothing(
+                "No young collection.",
+                f"Unless it is generational, {policy} collects the whole heap at once.",
+            )
+        return nothing(
+            "No young collection in this window." if snapshot.zoomed else "No young collection yet."
+        )
+    count, total_ms = sum(n for n, _, _ in young), sum(ms for _, ms, _ in young)
+    aged = [copying for copying in tally.recent_copyings if copying.age_bytes][-_AVERAGED:]
+    failures = sum(tally.warnings.get(name, (0,))[0] for name in (EVACUATION_FAILURE, PROMOTION_FAILURE))
+    if tally.tenured_bytes is not None and snapshot.window and snapshot.tally_s:
+        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
+        trend = history("Promotion", rates, units.rate, "second")
+    else:
+        works = [work for _, work in (tally.recent_cycles if policy in CONCURRENT else tally.recent)]
+        lengths = [c.duration_ms for w in works for c in w.collections if c.type.endswith(("young", "mixed"))]
+        trend = history(f"Last {len(lengths)} collections", lengths, units.millis, "second")
+    mean = ("mean cycle" if policy in CONCURRENT else "mean pause", units.millis(total_ms / count or None))
+    overview: list[Block] = [
+        figures(
+            ("collections", units.count(count)),
+            mean,
+            ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
+            ("tenuring age", units.count(tally.tenure_age)),
+            ("ran out of room", units.count(failures or None), "warning"),
+        ),
+        _by_age(aged) if aged else trend,
+    ]
+    latest = tally.recent_copyings[-1] if tally.recent_copyings else None
+    detail: list[Block] = [
+        figures(
+            ("mixed", units.count(tally.steps.get("mixed", (None,))[0])),
+            ("promoted in all", units.size(tally.tenured_bytes)),
+            ("of all allocation", units.share(tally.tenured_bytes, tally.allocated_bytes)),
+            ("latest survivors", units.size(latest.flipped_bytes if latest else None)),
+            ("survivor target", units.size(latest.desired_survivor_bytes if latest else None)),
+        )
+    ]
+    if aged:
+        detail += [trend, age_table(aged[-1])]
+    elif not latest and policy != "Shenandoah":
+        detail.append(Note(remedy(snapshot, "4", "gc+heap", "what is promoted")))
+    if not aged and policy not in (*CONCURRENT, "Parallel"):
+        detail.append(Note(remedy(snapshot, "2", "gc+age=trace", "survivors by age")))
+    if policy == "G1" and tally.tenured_bytes is not None:
+        detail.append(Note("Promotion is in whole regions, and leaves out mixed and failed collections."))
+    return Content(overview, detail, caption=means_over(snapshot))
+
+
+def _by_age(copyings: list[Copying]) -> Columns:
+    means = [0.0] * max(15, *(len(copying.age_bytes) for copying in copyings))
+    for copying in copyings:
+        for number, size in enumerate(copying.age_bytes):
+            means[number] += size / len(copyings)
+    labels = [str(age) for age in range(1, len(means) + 1)]
+    return Columns("Survivors by age", means, f"peak {units.size(max(means))}", labels, "second")
+
+
+def age_table(copying: Copying) -> Table:
+    total = sum(copying.age_bytes)
+    rows = [
+        (str(age), units.size(size), units.share(size, total))
+        for age, size in enumerate(copying.age_bytes, 1)
+        if size
+    ]
+    return Table("Survivors afterwards", ("Age", "Bytes", "Share"), rows, ">>>")
+
+
+PANE = pane(
+    "scavenger",
+    "Young generation",
+    "2",
+    build,
+    "A young collection copies what is alive in eden and the survivor space, so its cost follows what survives. An"
+    " object's age is the number of these it has lived through; at the tenuring threshold it is promoted to the old"
+    " generation. Healthy survivors fall off quickly with age. Fast promotion with a threshold of 1 means that the"
+    " young generation is too small for how long objects live. It runs out of room (to-space exhausted, evacuation"
+    " failure, promotion failed) when the heap has nowhere to copy to.",
+)
