@@ -70,9 +70,9 @@ async def test_a_trace_key_switches_what_can_be_switched_and_hides_the_rest(pid,
     async with dashboard(pid) as app:
         calls = app.app.session.source._watcher.calls
         await app.press("2", "5", "2")
-        await app.until(lambda: len(calls) == 2)
+        await app.until(lambda: len(calls) == 2 and "○ logging off" in app.text)
         assert calls == [{"scavengerSurvivalStats": True}, {"scavengerSurvivalStats": False}]
-        assert ("Key 2 turns it on" in app.pane("scavenger"), "Only the view" in app.pane("numa")) == (
+        assert ("○ logging off" in app.text, "Only the view" in app.pane("numa")) == (
             True,
             True,
         )

@@ -3,6 +3,7 @@ import json
 import psutil
 
 from tests.driver import dashboard, driven
+from tgcview.analysis.snapshot import Window
 from tgcview.panels.catalogue import TRACED
 
 
@@ -14,7 +15,7 @@ async def test_all_six_panes_have_data_within_ten_seconds_of_vm_time():
         assert "simulated" in app.lines[0]
         assert "Java Heap" in app.pane("memory")
         session, start = app.app.session, app.app.view.snapshot.extent[0]
-        early = session.snapshot(window=app.app._window._replace(end=start + 10))
+        early = session.snapshot(window=Window(end=start + 10))
         assert [pane.name for pane in TRACED if pane.content(early).empty] == []
         assert len(early.tally.trace_counts) == 8
 

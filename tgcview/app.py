@@ -15,7 +15,6 @@ from textual.binding import BindingType
 from textual.screen import Screen
 
 from tgcview import reports, themes
-from tgcview.analysis import window as windows
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.snapshot import Snapshot, Window
 from tgcview.controls import Controls
@@ -30,12 +29,13 @@ from tgcview.panels.screens.chrome import View
 from tgcview.panels.screens.collections import Collections
 from tgcview.panels.screens.confirm import Confirm
 from tgcview.panels.screens.explorer import Explorer
-from tgcview.panels.screens.findings import Findings, window_around
+from tgcview.panels.screens.findings import Findings
 from tgcview.panels.screens.help import Help
 from tgcview.panels.screens.live import Actions, Jvms, Output
 from tgcview.panels.screens.notices import Notices
 from tgcview.panels.screens.overview import Overview
 from tgcview.panels.screens.pickers import Options, Runs
+from tgcview.panels.screens.viewport import Viewport
 from tgcview.panels.screens.zoom import Zoom
 from tgcview.session import Session
 from tgcview.sessions import Sessions
@@ -89,9 +89,7 @@ class Dashboard(App[None]):
         self.session = session
         self.view = View(Snapshot(session.status))
         self._controls, self._notices = Controls(session), Notices()
-        self._run: int | None = None
-        self._window = Window()
-        self._frozen_at: float | None = None
+        self._port = Viewport()
         self._seen: object = None
 
     def get_default_screen(self) -> Screen[None]:
@@ -148,16 +146,15 @@ class Dashboard(App[None]):
 
     def _look(self) -> None:
         self._seen = (self.session.batches, self.session.status)
-        window = self._window._replace(end=self._window.end or self._frozen_at)
-        snapshot = self.session.snapshot(self._run, window)
+        snapshot = self.session.snapshot(self._port.run, self._port.shown)
         loading = snapshot.status.progress is not None
         if self._run_number and snapshot.runs and not loading:
             number, self._run_number = self._run_number, None
             if number > len(snapshot.runs):
                 self._flash(f"There is no run {number}: the input has {len(snapshot.runs)}.", "critical")
             else:
-                self._run = snapshot.runs[number - 1].key
-                snapshot = self.session.snapshot(self._run, window)
+                self._port = replace(self._port, run=snapshot.runs[number - 1].key)
+                snapshot = self.session.snapshot(self._port.run, self._port.shown)
         self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S[snapshot.status.kind == "jvm"])
         self._controls.saw(snapshot)
         self._show(
@@ -260,34 +257,25 @@ class Dashboard(App[None]):
 
     def action_freeze(self) -> None:
         frozen, extent = not self.view.frozen, self.view.snapshot.extent
-        self._frozen_at = extent[1] if frozen and extent else None
+        self._port = replace(self._port, frozen_at=extent[1] if frozen and extent else None)
         self._show(frozen=frozen)
         if not frozen:
             self._look()
 
     def action_zoom(self, factor: float) -> None:
-        self._set_window(windows.zoomed(self._until_frozen(), self._window, factor))
+        self._move(self._port.zoomed(self.view.snapshot, factor))
 
     def action_pan(self, direction: int) -> None:
-        if self._window.length_s is None:
+        if self._port.window.length_s is None:
             self._flash("The whole run is in view. Zoom in with + to move through it.")
         else:
-            self._set_window(windows.panned(self._until_frozen(), self._window, direction))
+            self._move(self._port.panned(self.view.snapshot, direction))
 
     def action_whole(self) -> None:
-        self._set_window(Window())
+        self._move(replace(self._port, window=Window()))
 
-    def _until_frozen(self) -> Snapshot:
-        """While the view is frozen, the run ends where it was then."""
-        snapshot = self.view.snapshot
-        return (
-            replace(snapshot, extent=(snapshot.extent[0], self._frozen_at))
-            if self._frozen_at and snapshot.extent
-            else snapshot
-        )
-
-    def _set_window(self, window: Window) -> None:
-        self._window = window
+    def _move(self, port: Viewport) -> None:
+        self._port = port
         self._look()
 
     def action_options(self) -> None:
@@ -306,18 +294,14 @@ class Dashboard(App[None]):
     def _go_to(self, finding: Finding) -> None:
         self.pop_screen()
         if (key := self.view.snapshot.runs[finding.run].key) != self.view.snapshot.run:
-            self._choose_run(key)
-        self._set_window(window_around(finding.span, self._until_frozen().extent))
+            self._move(Viewport(key))
+        self._move(self._port.around(self.view.snapshot, finding))
 
     def action_about(self) -> None:
         self._open(Zoom(self.view, about.PANE))
 
     def action_runs(self) -> None:
-        self._open(Runs(self.view, self._choose_run))
-
-    def _choose_run(self, key: int) -> None:
-        self._run, self._frozen_at = key, None
-        self._set_window(Window())
+        self._open(Runs(self.view, lambda key: self._move(Viewport(key))))
 
     def action_help(self) -> None:
         if isinstance(self.screen, Page):

@@ -6,6 +6,8 @@ from typing import NoReturn
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
 from tgcview.events.options import OPTIONS, options_for_key
+from tgcview.events.vm import Notice
+from tgcview.panels.catalogue import pane_of
 from tgcview.panels.pane import flag
 from tgcview.session import Session
 from tgcview.sources.base import Action, Can
@@ -26,6 +28,7 @@ class Controls:
         self._session, self._source = session, session.source
         self.hidden: frozenset[str] = frozenset()
         self._asked: dict[str, bool] = {}
+        self._notices: Sequence[Notice] = ()
 
     def keys(self) -> tuple[tuple[str, str], ...]:
         """For the footer."""
@@ -39,6 +42,9 @@ class Controls:
 
     def saw(self, snapshot: Snapshot) -> None:
         """What the source has not confirmed yet is remembered, so that two quick presses cancel."""
+        if (notices := snapshot.readings_of(Notice)) != self._notices:
+            # It may have refused.
+            self._notices, self._asked = notices, {}
         self._asked = {
             name: on for name, on in self._asked.items() if on != (name in (snapshot.enabled or ()))
         }
@@ -63,9 +69,10 @@ class Controls:
         self._source.set_trace(dict.fromkeys(able, on))
         if not live:
             return f"{flag(*able)} is {'on' if on else 'off'}"
-        # A live JVM has counters that go on filling the pane.
         self.hidden = self.hidden - group if on else self.hidden | group
-        return f"Asked the JVM to {'start' if on else 'stop'} logging: {OPTIONS[able[0]].summary.lower()}"
+        return (
+            f"Asked the JVM to {'start' if on else 'stop'} logging for {pane_of(able[0]).of(snapshot).title}"
+        )
 
     def collect(self) -> str:
         self._require(Can.COLLECT, _NOT_OFFERED["collect"])

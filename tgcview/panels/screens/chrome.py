@@ -23,7 +23,7 @@ class View:
     snapshot: Snapshot
     frozen: bool = False
     hidden: frozenset[str] = frozenset()
-    """Trace options that the source cannot turn off, and so are only not shown."""
+    """Trace options that the user has turned off in a real JVM. Where that cannot be done, the pane is hidden."""
     traceable: frozenset[str] = frozenset()
     keys: tuple[Key, ...] = ()
     """Those that this source adds."""

@@ -15,7 +15,7 @@ from tgcview.panels.catalogue import CHARTS, OVERVIEW, PROCESS, TRACED
 from tgcview.panels.pane import Pane
 from tgcview.panels.screens.base import Page
 from tgcview.panels.screens.chrome import Key, View
-from tgcview.panels.screens.zoom import Zoom, content_of
+from tgcview.panels.screens.zoom import Zoom, content_of, heading_of
 from tgcview.widgets.blocks import Chart, Content
 from tgcview.widgets.canvas import Canvas
 from tgcview.widgets.chart import draw_legend
@@ -48,7 +48,7 @@ class PaneView(Canvas):
 
     def show(self, view: View) -> None:
         content = content_of(self.pane, view)
-        if (heading := self.pane.of(view.snapshot).heading) != self._heading:
+        if (heading := heading_of(self.pane, view)) != self._heading:
             self.border_title = self._heading = heading
         self.set_class(content.empty, "empty")
         self.paint(partial(self._lines_of, content))

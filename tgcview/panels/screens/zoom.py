@@ -14,10 +14,19 @@ from tgcview.widgets.blocks import Chart, Content, Tree, nothing
 from tgcview.widgets.draw import draw
 
 
+def heading_of(pane: Pane, view: View) -> str:
+    """A live JVM's counters fill a pane whether or not it logs for it, so that is said in the border."""
+    snapshot = view.snapshot
+    heading = pane.of(snapshot).heading
+    if snapshot.status.kind != "jvm" or view.traceable.isdisjoint(pane.options):
+        return heading
+    if snapshot.enabled and snapshot.enabled.intersection(pane.options):
+        return f"{heading} ● logging on"
+    return f"{heading} ○ logging off" if view.hidden.issuperset(pane.options) else heading
+
+
 def content_of(pane: Pane, view: View) -> Content:
-    if pane.options and view.hidden.issuperset(pane.options):
-        if view.traceable.intersection(pane.options):
-            return nothing("off", f"Key {pane.key} turns it on")
+    if pane.options and view.hidden.issuperset(pane.options) and view.traceable.isdisjoint(pane.options):
         return nothing(
             "off", f"Key {pane.key} shows it again. Only the view is off: {_why_fixed(pane, view)}."
         )
@@ -56,7 +65,7 @@ class Zoom(Sheet):
         pane, width = self._pane.of(self.view.snapshot), self.lines.width
         self.topic = (pane.title, pane.help)
         content = content_of(self._pane, self.view)
-        self.set_title(pane.heading, content.caption)
+        self.set_title(heading_of(self._pane, self.view), content.caption)
         first, detail = next(iter(content.overview), None), draw(content.detail, width)
         self._branches = list(tables.branches(first.roots, self._folded)) if isinstance(first, Tree) else []
         self.lines.cursor = (self.lines.cursor or 0) if self._branches else None

@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 
 from tgcview.events.vm import RunningJvm
-from tgcview.sources.jvm import discovery
+from tgcview.sources.jvm import discovery, hotspot
 from tgcview.sources.jvm.arguments import heap_limit_bytes
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.process import printable, workload
@@ -27,6 +27,11 @@ def listing() -> list[RunningJvm]:
     return found
 
 
+def _heap_limit_bytes(jvm: Jvm) -> int | None:
+    counted = hotspot.max_heap_bytes(jvm) if jvm.family == "hotspot" and jvm.library else None
+    return heap_limit_bytes(jvm.arguments) or counted
+
+
 def _describe(jvm: Jvm) -> RunningJvm:
     main, command = printable(next(iter(jvm.command), "")), workload(jvm)
     # Masking may have changed the name itself.
@@ -40,6 +45,6 @@ def _describe(jvm: Jvm) -> RunningJvm:
         uptime_s=round(max(0, jvm.now_s() - jvm.started_s), 1),
         cpu_percent=jvm.process.cpu_percent(),
         rss_bytes=jvm.process.memory_info().rss,
-        max_heap_bytes=heap_limit_bytes(jvm.arguments),
+        max_heap_bytes=_heap_limit_bytes(jvm),
         container=jvm.foreign,
     )

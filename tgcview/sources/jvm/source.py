@@ -7,12 +7,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from importlib import import_module
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.vm import Notice
 from tgcview.sources.base import Action, Batch, Can, Source
+from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import identify, user_name
 from tgcview.sources.jvm.outsider import Outsider
@@ -163,9 +163,4 @@ def _watcher(jvm: Jvm, agent: bool) -> Watcher:
         return Outsider(
             jvm, f"JVM {jvm.pid} is {user}'s and closed to you. To see its heap, run tgcview {remedy}"
         )
-    try:
-        module = import_module(f"tgcview.sources.jvm.{jvm.family}")
-    except ModuleNotFoundError:
-        return Outsider(jvm, "Only this JVM's logs can be read.")
-    watcher: Watcher = module.watcher(jvm, agent=agent) if jvm.family == "openj9" else module.watcher(jvm)
-    return watcher
+    return hotspot.watcher(jvm) if jvm.family == "hotspot" else openj9.watcher(jvm, agent=agent)
