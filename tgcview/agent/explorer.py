@@ -27,7 +27,7 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
         leaves = [(region.start, region.size, region.spine) for region in regions if region.spine]
         leaf_starts, leaf_sizes, spines = np.array(leaves, np.int64).reshape(-1, 3).T
         # The leaves of an abandoned array have no spine among the objects.
-        owned = np.isin(spines, addresses)
+        owned = addresses.searchsorted(spines, "right") > addresses.searchsorted(spines)
         owners = addresses.searchsorted(spines[owned])
         np.add.at(whole_sizes, owners, leaf_sizes[owned])
         reach = Reach(heap, addresses, classes, whole_sizes)
@@ -53,7 +53,10 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
 
 def _histogram(heap: HeapIterator, classes: Column, sizes: Column) -> tuple[ClassCount, ...]:
     counts, totals = np.bincount(classes), np.bincount(classes, sizes)
-    found = (ClassCount(heap.classes[n].name, counts.item(n), int(totals[n])) for n in np.flatnonzero(counts))
+    found = (
+        ClassCount(heap.classes[n].name, counts.item(n), int(totals[n]))
+        for n in np.flatnonzero(counts).tolist()
+    )
     return tuple(sorted(found, key=lambda entry: -entry.size_bytes))
 
 

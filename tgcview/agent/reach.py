@@ -42,6 +42,7 @@ class Reach:
         self._root, self._parent, self._index, self._chain = np.full((4, len(addresses)), -1, np.int32)
         """For each object: the root that holds it, its holder, the holder's slot and its chain of classes."""
         self._weak = np.zeros(len(addresses), np.bool_)
+        self._claims = np.empty(len(addresses), np.int32)
         self._chains = 0
         self._referents: list[tuple[Column, Column]] = []
         for named in (True, False):
@@ -152,11 +153,13 @@ class Reach:
     def _unclaimed(self, targets: Column) -> Column:
         """Where in `targets` each object that has no root yet first occurs."""
         places = np.flatnonzero(self._root[targets] < 0)
-        first: Column = places[np.unique(targets[places], return_index=True)[1]]
+        # Of several writes to one place the last stands, so backwards the first claim wins, with no sorting.
+        self._claims[targets[places[::-1]]] = places[::-1]
+        first: Column = places[self._claims[targets[places]] == places]
         return first
 
     def _extend_chains(self, earlier: Column, reached: Column) -> None:
         keys = earlier.astype(np.int64) * len(self._heap.classes) + self._classes[reached]
-        distinct, numbers = np.unique(keys, return_inverse=True)
-        self._chain[reached] = self._chains + numbers
-        self._chains += len(distinct)
+        used = np.bincount(keys) > 0
+        self._chain[reached] = self._chains + used.cumsum()[keys] - 1
+        self._chains += int(used.sum())

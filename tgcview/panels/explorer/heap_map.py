@@ -84,9 +84,10 @@ def regions_table(regions: Sequence[RegionUse], brief: bool = False) -> Table:
         "Holes",
         "Largest" if brief else "Largest hole",
     )
+    counted = any(use.regions > 1 for use in regions)
     rows = [
         (
-            use.name if use.regions == 1 else f"{use.regions:,} {use.name}",
+            f"{use.regions:,} {use.name}" if counted else use.name,
             *map(
                 units.size, (use.size_bytes, use.live_bytes, use.dead_bytes, use.dark_bytes, use.free_bytes)
             ),

@@ -11,14 +11,14 @@ from tgcview.widgets.line import Line, length, safe, spread
 _THREADS = 2
 
 
-def roots_table(roots: Sequence[RootUse], title: str = "") -> Table:
+def roots_table(roots: Sequence[RootUse], title: str = "", brief: bool = False) -> Table:
     rows = [
         (use.kind, units.size(use.held_bytes), units.count(use.roots), units.count(use.held_objects))
         if use.strong
         else (use.kind, "weak", units.count(use.roots), "")
         for use in roots
     ]
-    return Table(title, ("Kind", "Holds", "Roots", "Objects"), rows)
+    return Table(title, ("Kind", "Holds", "Roots", "Objects")[: 4 - brief], rows)
 
 
 def holdings(survey: HeapSurvey) -> Bars:

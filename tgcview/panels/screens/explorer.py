@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 from typing import ClassVar
 
 from textual import events
@@ -65,6 +64,7 @@ class Explorer(Page):
         self._map, self._paths, self._roots = (
             Canvas(id=name, classes="frame") for name in ("map", "paths", "roots")
         )
+        self._map.border_title = "Map"
         self._heading, self._list = Canvas(id="heading"), Scroller()
         self._table = Vertical(self._heading, self._list, id="classes", classes="frame chosen")
         self._lower = Horizontal(self._table, self._paths, self._roots, id="lower")
@@ -111,15 +111,13 @@ class Explorer(Page):
         self._list_classes()
         if self._surveys:
             survey, name = self._surveys[-1], self._names[self._list.cursor or 0] if self._names else ""
-            _title(self._map, "Map")
             _title(self._roots, "Roots", "an object counts for one root only" * (self._page == "Roots"))
             _title(self._paths, f"What keeps {classes.short_name(name, 24)} alive")
             self._map.paint(self._draw_map)
             self._paths.paint(lambda width, height: roots.draw_paths(survey, name, width, height))
-            blocks: list[Block] = [
-                roots.roots_table(survey.roots),
-                *[roots.holdings(survey)] * (self._page == "Roots"),
-            ]
+            alone = self._page == "Roots"
+            blocks: list[Block] = [roots.roots_table(survey.roots, brief=not alone)]
+            blocks += [roots.holdings(survey)] * alone
             self._roots.paint(lambda width, height: draw(blocks, width, height))
             self.query_one("#tabs", Canvas).paint(lambda width, _: [self._tabs(width)])
         self._ask()
@@ -220,14 +218,20 @@ class Explorer(Page):
         trends = heap_map.trends(self._surveys[1:])[: max(0, width - used) // (_TREND_CELLS + 3)]
         rows = max(len(below), 4) if trends else len(below)
         for trend in trends:
-            room = min(34, (width - used) // len(trends) - 3)
+            cells = min(34, (width - used) // len(trends) - 3)
             edge = max(map(length, below)) + 3
-            pairs = zip_longest(below, draw([trend], room, rows) or [[]] * rows, fillvalue=[])
-            below = [[*left, (" " * (edge - length(left)), "text"), *right] for left, right in pairs]
-        gap: list[Line] = [[]] * (height > 16)
-        lines, scale = heap_map.draw_maps(survey.maps, width, height - len(below) - len(gap) - 1)
-        lines += [[]] * (height - len(lines) - len(below) - len(gap) - 1)
-        return [*lines, spread([], heap_map.legend(scale, width), width), *gap, *below]
+            drawn = draw([trend], cells, rows)
+            below += [[] for _ in drawn[len(below) :]]
+            below[: len(drawn)] = [
+                [*left, (" " * (edge - length(left)), "text"), *right]
+                for left, right in zip(below, drawn, strict=False)
+            ]
+        # Kinds of region come and go, and the map must not change its scale when they do.
+        room = height - 1 - (5 if survey.maps[0].name == "regions" else 4)
+        lines, scale = heap_map.draw_maps(survey.maps, width, room)
+        legend = heap_map.legend(scale, width - 2)
+        self._map.border_subtitle = Content.assemble(*((text, f"$role-{role}") for text, role in legend))
+        return [*lines, *[[] for _ in range(max(1, room + 1 - len(lines)))], *below]
 
     def _tabs(self, width: int) -> Line:
         snapshot = self.view.snapshot

@@ -163,13 +163,16 @@ class HeapWalker(HeapIterator):
         self._cached = None
 
     def _guarded(self, items: Iterable[T]) -> Iterator[T]:
-        grant, source = self.access.grant(), iter(items)
+        """Refuses at the call, and not only at the first step."""
+        grant = self.access.grant()
 
-        def step() -> T:
+        def steps() -> Iterator[T]:
             self.access.confirm(grant)
-            return next(source)
+            for item in items:
+                yield item
+                self.access.confirm(grant)
 
-        return iter(step, None)  # type: ignore[arg-type]
+        return steps()
 
     def _one_by_one(self, batches: Iterator[ObjectBatch]) -> Iterator[HeapObject]:
         return self._guarded(

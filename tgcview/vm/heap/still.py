@@ -46,7 +46,7 @@ class Still:
         highs = np.sort(np.append(starts, (layout.starts + layout.sizes)[~leaves]), kind="stable")
         gaps = highs > lows
         kinds = np.array([Content.OBJECT, Content.FREE, Content.THREAD_CACHE, Content.DARK_MATTER], np.uint8)
-        contents = kinds.repeat([len(rows), len(free_starts), len(caches), np.count_nonzero(gaps)])
+        contents = kinds.repeat([len(rows), len(free_starts), len(caches), int(gaps.sum())])
         classes = np.zeros(len(contents), np.uint8)
         classes[: len(rows)] = self._objects.java_class[rows]
         contents[: len(rows)][classes[: len(rows)] == FILLER] = Content.DARK_MATTER

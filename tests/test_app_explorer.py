@@ -1,0 +1,46 @@
+import pytest
+
+from tests.driver import dashboard, driven
+from tgcview.events.survey import HeapSurvey
+
+
+def surveys(app):
+    return app.app.session.snapshot().readings_of(HeapSurvey)
+
+
+@driven
+async def test_the_heap_is_walked_only_while_the_explorer_is_open_and_g_shows_the_compaction():
+    async with dashboard("sim:fragment", vm_options=["-Xmx96m", "-Xgcpolicy:optthruput"], speed=0.25) as app:
+        await app.until(lambda: app.app.view.snapshot.summary.pause_count)
+        assert surveys(app) == ()
+        await app.press("h")
+        await app.until("buffers in worker-0")
+        await app.press("g")
+        await app.until(lambda: any(each.regions[0].holes <= 2 and not each.dead for each in surveys(app)))
+        await app.press("escape")
+
+        async def vm_runs_on():
+            end = app.app.view.snapshot.extent[1]
+            await app.until(lambda: app.app.view.snapshot.extent[1] > end + 0.3)
+
+        last = surveys(app)[-1]
+        await vm_runs_on()
+        # The walk that had been asked for already may still come.
+        assert last in surveys(app)[-2:]
+
+
+@pytest.mark.parametrize(("size", "keys"), [((160, 48), ()), ((80, 24), ("tab",))])
+@driven
+async def test_after_running_out_of_memory_the_explorer_and_the_report_name_the_culprit(size, keys, tmp_path):
+    async with dashboard("sim:leak", vm_options=["-Xmx12m"], speed=32, size=size) as app:
+        await app.until("■ stopped")
+        await app.press("h", *keys)
+        await app.until("What keeps byte[] alive")
+        assert app.pane("paths").startswith("● kept in worker-0")
+        await app.press("down")
+        name = surveys(app)[-1].live[1].name
+        await app.until(f"What keeps {name} alive")
+        await app.press("tab", *["tab"] * 2 * (not keys))
+        await app.until("What holds the most")
+        app.app._export(tmp_path / "report.md")
+    assert "● kept in worker-0" in (tmp_path / "report.md").read_text()
