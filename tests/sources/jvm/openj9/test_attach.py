@@ -37,7 +37,7 @@ def test_watching_passively_never_wakes_the_jvm_and_says_what_to_press(start, mo
     target = start()
     watching = watcher(target.jvm)
     (notice,) = of(Notice, watching.poll() + watching.poll())
-    assert "no GC log" in notice.text and "Press a" in notice.text and "--agent" in notice.text
+    assert "no GC log" in notice.text and "Press A" in notice.text and "--agent" in notice.text
     assert [action.name for action in watching.actions] == ["agent", "memory", "histogram", "collect"]
     assert target("wakings") == []
 

@@ -145,7 +145,7 @@ class OpenJ9Watcher(Watcher):
         if not remedy and missing():
             remedy = "Start it with -Xverbosegclog to see its collections. Press a for what can be read now."
         remedy = (
-            remedy or "Press a and load the agent, or give --agent, to see its collections with no restart."
+            remedy or "Press A to load the agent, or give --agent, to see its collections with no restart."
         )
         return [Notice(jvm.now_s(), f"{cause} {remedy}")]
 
