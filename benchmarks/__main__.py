@@ -1,4 +1,4 @@
-"""`python -m benchmarks [viewer] [reading] [simulated_vm]`. Exits with 1 if a target is missed."""
+"""`python -m benchmarks [NAME...]`. Exits with 1 if a target is missed."""
 
 import compileall
 import sys
@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 # A child's peak memory starts from its parent's, so reading goes first, while this process is small.
-ALL = ("reading", "viewer", "simulated_vm")
+ALL = ("reading", "viewer", "simulated_vm", "live", "agent")
 
 if unknown := set(sys.argv[1:]) - set(ALL):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(ALL)}.")

@@ -294,7 +294,7 @@ def test_an_out_of_memory_error_is_not_hidden_by_the_restart_after_it(tmp_path):
     assert [(i["run"], i["time"], i["paths"]) for i in report(log)["incidents"]] == [
         (1, "2026-03-01T12:00:04.000", ["/srv/heap.phd"])
     ]
-    assert re.search(r"In run 1: .*OutOfMemoryError(?s:.*)/srv/heap\.phd", tgcview.report(log))
+    assert re.search(r"Run 1: .*OutOfMemoryError(?s:.*)/srv/heap\.phd", tgcview.report(log))
 
 
 @pytest.mark.parametrize("part", [slice(0, 8), slice(10, 20)])

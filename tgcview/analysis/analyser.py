@@ -9,6 +9,7 @@ from functools import partial
 import msgspec
 
 from tgcview.analysis.clock import Bounds, Span
+from tgcview.analysis.counted import tally_group
 from tgcview.analysis.finding import Finding, worst_first
 from tgcview.analysis.rules import examine
 from tgcview.analysis.rules.case import Case
@@ -20,6 +21,7 @@ from tgcview.analysis.summary import Summary, combine
 from tgcview.analysis.tally import Tally
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event, TraceRecord
+from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Quanta, Work
 from tgcview.events.vm import Skipped, VmInfo
 
@@ -127,7 +129,9 @@ class Analyser:
         stretches = run.stretches()
         partial_tally, tally_start = False, start
         if shown == extent:
-            summary, tally = self._summaries[key].summary, run.tally.copy()
+            # A JVM's counters go back to its start, but the panes show the time that it was watched.
+            summary = summarise(run, shown) if run.earlier else self._summaries[key].summary
+            tally = run.tally.copy()
         else:
             summary = summarise(run, shown)
             tally, first = self._replay(key, rows)
@@ -150,7 +154,7 @@ class Analyser:
             summary=summary,
             # One row on either side takes the lines to the edges of the chart.
             points=run.reducer.points(
-                range(max(0, rows.start - 1), min(len(run.columns), rows.stop + 1)), stretches
+                range(max(0, rows.start - 1), min(len(run.columns), rows.stop + 1)), stretches, (start, end)
             ),
             heap_samples=tuple(
                 sorted((s for s in run.readings.heap if start <= s[0] <= end), key=lambda s: s[0])
@@ -169,6 +173,8 @@ class Analyser:
                     first = min(first, row)
                     if isinstance(event, Pause):
                         tally.add_pause(run.columns.at[row], event)
+                    elif isinstance(event, CountedPauses):
+                        tally_group(tally, run.columns.at[row], event)
                     elif isinstance(event, Quanta):
                         tally.add_quanta(event)
                     elif isinstance(event, Work):

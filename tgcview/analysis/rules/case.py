@@ -80,12 +80,12 @@ class Case:
         return f"try -Xmx{flag_size(factor * limit)}" if limit else "raise -Xmx"
 
     def share(self, ms: float) -> float:
-        """Of all pause time, from 0 to 1."""
-        return ms / self.summary.pause_total_ms if self.summary.pause_total_ms else 0
+        """Of all the pause time that was seen, from 0 to 1. The summary of a live JVM can go back further."""
+        return ms / self.evidence.paused_ms if self.evidence.paused_ms else 0
 
     def felt(self, episodes: Episodes) -> bool:
         """A large share of very little pause time is still very little."""
-        return episodes.most_ms >= SLOW_MS or episodes.total_ms >= 0.002 * (self.summary.elapsed_ms or 0)
+        return episodes.most_ms >= SLOW_MS or episodes.total_ms >= 0.002 * 1000 * self.run.covered_s()
 
     def cost(self, ms: float) -> str:
         return f"{units.millis(ms)}, {units.percent(100 * self.share(ms))} of all pause time"

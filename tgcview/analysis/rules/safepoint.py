@@ -26,7 +26,9 @@ def check(case: Case) -> Result | None:
 def _chronic(case: Case) -> Result | None:
     summary = case.summary
     stop_ms, elapsed_ms = summary.time_to_stop_total_ms or 0, summary.elapsed_ms or 0
-    if (summary.pause_count or 0) < 10 or stop_ms < max(500, 0.01 * elapsed_ms) or case.share(stop_ms) < 0.5:
+    if (summary.pause_count or 0) < 10 or stop_ms < max(
+        500, 0.01 * elapsed_ms, (summary.pause_total_ms or 0) / 2
+    ):
         return None
     last = case.run.tally.last_responders.by_total()
     return Result(
