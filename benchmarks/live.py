@@ -1,6 +1,7 @@
 """How long a real JVM's collection takes to reach the screen."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,7 +33,8 @@ def run() -> Iterator[Result]:
         return
     cases: list[tuple[str, str, list[str], list[str]]] = [
         ("HotSpot counters", "java", [], []),
-        ("HotSpot log", "java", ["-Xlog:gc*:file=gc.log"], []),
+        ("HotSpot gc", "java", ["-Xlog:gc:file=plain.log"], []),
+        ("HotSpot gc*", "java", ["-Xlog:gc*:file=gc.log"], []),
     ]
     if home := os.environ.get("OPENJ9_HOME"):
         cases += [
@@ -62,14 +64,21 @@ def _delays(command: list[str], folder: str, flags: list[str]) -> list[float]:
             terminal.read(5)
             delays = []
             for number in range(ROUNDS):
+                before = _count(terminal)
                 jvm.stdin.write(b"\n")
                 jvm.stdout.readline()
-                began, terminal.output = time.perf_counter(), b""
-                if not terminal.read(30, until=f"{number + 1} in the window"):
-                    raise RuntimeError(f"Collection {number + 1} never reached the screen.")
+                began = time.perf_counter()
+                while _count(terminal) <= before:
+                    terminal.read(0.01)
+                    if time.perf_counter() > began + 30:
+                        raise RuntimeError(f"Collection {number + 1} never reached the screen.")
                 delays.append(time.perf_counter() - began)
                 # Each round meets the viewer's timers at another point.
-                terminal.read(0.3 + number / ROUNDS)
+                terminal.read(1.5 + number / ROUNDS)
             terminal.type("q")
             terminal.read(10)
         return delays
+
+
+def _count(terminal: Terminal) -> int:
+    return max(map(int, re.findall(rb" (\d+) in the window", terminal.output)), default=0)

@@ -55,14 +55,15 @@ async def test_a_request_states_its_cost_and_only_y_makes_it_and_its_answer_is_s
     async with dashboard(pid, size=(80, 24)) as app:
         calls = app.app.session.source._watcher.calls
         await app.press("g")
-        assert "Stops the JVM for a while." in app.text
+        await app.until("Stops the JVM for a while.")
         await app.press("enter", "escape", "a", "enter", "y")
-        await app.until("restarted.")
-        assert (calls, REMEDY in " ".join(app.text.split())) == (["collect"], True)
+        await app.until(lambda: REMEDY in " ".join(app.text.split()))
+        assert calls == ["collect"]
         await app.press("escape")
-        assert "restarted." not in app.text and "1 notice" in app.text
+        assert app.app.view.notices == ()
+        await app.until(lambda: "restarted." not in app.text and "1 notice" in app.text)
         await app.press("i")
-        assert "restarted." in app.text
+        await app.until("restarted.")
 
 
 @driven

@@ -324,6 +324,6 @@ class Dashboard(App[None]):
         self.push_screen(Export(reports.fresh_path(), self._export))
 
     def _export(self, path: Path) -> None:
-        reports.write(self.view.snapshot, path)
+        reports.write(self.view.snapshot, path, self.session)
         self.written.append(path)
         self._flash(f"Wrote {path}", "good")

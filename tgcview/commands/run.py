@@ -122,7 +122,7 @@ def _sum_up(session: "Session", output: Path | None) -> None:
         lines.insert(0, f"{units.plural(count, 'pause')} {', '.join(figures)}")
     if output:
         try:
-            reports.write(snapshot, output)
+            reports.write(snapshot, output, session)
             lines.append(f"Wrote {output}")
         except TgcviewError as error:
             lines.append(str(error))

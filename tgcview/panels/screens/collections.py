@@ -105,7 +105,7 @@ class Collections(Sheet):
             day + snapshot.clock.precise(row.at),
             units.millis(row.duration_ms),
             units.millis(row.time_to_stop_ms),
-            row.label.what,
+            row.label.what if row.pauses == 1 else f"{row.label.what} ×{row.pauses:,}",
             row.label.cause or units.ABSENT,
             units.size(row.used_before_bytes),
             units.size(row.used_after_bytes),

@@ -31,6 +31,6 @@ class Help(Sheet):
             *draw([Note(text, "text")], min(96, self.lines.width)),
         ]
         for group, rows in HELP.items():
-            lines += [[], [(f"Keys: {group.lower()}", "accent")]]
+            lines += [[], [(group, "accent")]]
             lines += [[(fit(keys, 15), "strong"), (meaning, "text")] for keys, meaning in rows]
         self.lines.show(len(lines), lines.__getitem__)

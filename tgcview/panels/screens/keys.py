@@ -41,7 +41,7 @@ BINDINGS = (
 ACTION_KEYS = {"collect": "g", "memory": "M", "histogram": "H", "agent": "A"}
 
 HELP = {
-    "Look": (
+    "Keys to look with": (
         ("tab enter esc", "Next pane; open it with its detail; go back"),
         ("f", "Findings: what is wrong, the evidence, and what to do"),
         ("c", "Every collection: sort them, open one"),
@@ -50,14 +50,14 @@ HELP = {
         ("+ - ← → 0", "Zoom in, zoom out, earlier, later, the whole run"),
         ("space", "Freeze the view while collection goes on"),
     ),
-    "Ask the VM": (
+    "Keys that ask the VM": (
         ("1 to 6", "Switch a trace; where it is fixed, hide or show its pane"),
         ("t", "Every trace option, and the panes beyond the six"),
         ("a", "What a live JVM can be asked, and what that costs it"),
         ("g  H  M  A", "Collect; class histogram; memory categories; load agent"),
         ("<  >", "Run the simulated VM slower or faster"),
     ),
-    "Other": (
+    "Other keys": (
         ("p  o", "Pick a JVM; the output of a program under tgcview run"),
         ("e  E", "Write an HTML report here; choose its format and path"),
         ("T  ctrl+p", "The next theme; find any command by name"),

@@ -84,7 +84,11 @@ class Jvms(Sheet):
 
 
 class Actions(Sheet):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("a", "app.pop_screen")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "app.pop_screen"),
+        Binding("down,j", "step(1)", priority=True),
+        Binding("up,k", "step(-1)", priority=True),
+    ]
     topic = (
         "Ask the JVM",
         "Watching only reads. These requests make the JVM do something, so each states its cost and waits for a y.",
@@ -96,34 +100,32 @@ class Actions(Sheet):
         """Each action has a name, a title and a cost."""
         super().__init__(view)
         self._actions, self._choose = actions, choose
-        self.lines.cursor = 0
+        self._chosen = 0
 
     def keys(self) -> Sequence[Key]:
         return [("esc", "back"), ("enter", "ask")]
 
     def update(self) -> None:
-        width = self.lines.width
-        titles = max(len(title) for _, title, _ in self._actions) + 2
-        lines: list[Line] = [
-            [
-                (f" {ACTION_KEYS[name]}  ", "accent"),
-                (fit(title, titles), "strong"),
-                (fit(cost, width - titles - 4), "muted"),
+        lines: list[Line] = []
+        for number, (name, title, cost) in enumerate(self._actions):
+            if number == self._chosen:
+                self.lines.cursor = len(lines)
+            lines.append([(f" {ACTION_KEYS[name]}  ", "accent"), (title, "strong")])
+            lines += [
+                *([("    ", "text"), *line] for line in draw([Note(cost)], min(self.lines.width, 110) - 4)),
+                [],
             ]
-            for name, title, cost in self._actions
-        ]
-        _, title, cost = self._actions[self.lines.cursor or 0]
-        explanation = [*draw([Note(f"{title}. {cost}", "text")], min(width, 110), 4), *[[]] * 5][:5]
         self.set_title("Ask the JVM")
-        self.set_heading(explanation)
         self.lines.show(len(lines), lines.__getitem__)
 
-    def on_scroller_moved(self) -> None:
+    def action_step(self, by: int) -> None:
+        self._chosen = (self._chosen + by) % len(self._actions)
         self.update()
+        self.lines.action_move(0)
 
     def action_choose(self) -> None:
         self.app.pop_screen()
-        self._choose(self._actions[self.lines.cursor or 0][0])
+        self._choose(self._actions[self._chosen][0])
 
 
 class Output(Sheet):
