@@ -5,7 +5,7 @@ import math
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.counters import EarlierPauses
-from tgcview.events.vm import Skipped
+from tgcview.events.vm import Gap, Skipped, VmInfo
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot import groups
 from tgcview.sources.jvm.hotspot.ledger import Ledger
@@ -15,6 +15,7 @@ from tgcview.sources.jvm.logs import Logs
 
 _SAMPLE_S = 0.9
 _LOOK_AGAIN_S = 1.0
+_FIRST_PAUSE_S = 1.5
 
 
 class Collecting:
@@ -31,6 +32,7 @@ class Collecting:
         self._ledger = Ledger()
         self._sampled_s = self._looked_s = -math.inf
         self._sampled_activity = 0
+        self._first_s = math.inf
 
     @property
     def behind(self) -> bool:
@@ -44,12 +46,15 @@ class Collecting:
         old, new = self.state, self._read()
         if new is None:
             return events if old is None else events + self._logged()
+        if old is None and self._awaits_log(new):
+            return events
         self.state = new
         if old is None:
             events.append(new.vm_info())
             if not self._ledger.logged:
                 events.append(EarlierPauses(new.started_s, new.totals()))
-        events += self._ledger.counted(groups.between(old, new) if old else (), new.time_s)
+        counted = groups.between(old, new, sizes=new.policy != "ZGC" or not self.own.found) if old else ()
+        events += self._ledger.counted(counted, new.time_s)
         events += self._logged()
         if not self.behind and (
             new.time_s - self._sampled_s > _SAMPLE_S or new.activity != self._sampled_activity
@@ -68,10 +73,10 @@ class Collecting:
         """Call this while the JVM still writes the log, so that no pause is missed in between."""
         events = self.poll()
         if self.private:
-            events += self._ledger.from_log("private", self.private.poll())
+            events += self._logged()
             self.private.close()
             self.private = None
-        if self.state and not self.own.found:
+        if self.state and not self._ledger.gave_pauses("own"):
             events += self._ledger.to_counters(self.state.time_s)
         return events
 
@@ -81,12 +86,24 @@ class Collecting:
             if logs:
                 logs.close()
 
+    def _awaits_log(self, first: State) -> bool:
+        """The JVM's log should tell of the earlier pauses, but its reader holds the latest back for a moment."""
+        if self._ledger.logged or not self.own.paths():
+            return False
+        if not any(collector.count for collector in first.collectors):
+            self._ledger.logged = True
+            return False
+        self._first_s = min(self._first_s, first.time_s)
+        return first.time_s - self._first_s < _FIRST_PAUSE_S
+
     def _logged(self) -> list[Event]:
         # The private log says more. It is read last and believed first, so that its copy of a pause wins.
         own = self.own.poll()
         if self.private is None:
             return self._ledger.from_log("own", own)
-        private = [event for event in self.private.poll() if not isinstance(event, Skipped)]
+        # It begins in the middle of the run, of which the counters know better than its first lines.
+        left_out = (Skipped, Gap, VmInfo) if self.state else (Skipped, Gap)
+        private = [event for event in self.private.poll() if not isinstance(event, left_out)]
         return self._ledger.from_log("private", private) + self._ledger.from_log("own", own)
 
     def _read(self) -> State | None:

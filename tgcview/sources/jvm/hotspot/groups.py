@@ -9,8 +9,8 @@ _CYCLE_PAUSES = 3
 _CMS_PHASES = ("CMS Initial Mark", "CMS Final Remark")
 
 
-def between(old: State, new: State) -> list[CountedPauses]:
-    """In order of time."""
+def between(old: State, new: State, *, sizes: bool = True) -> list[CountedPauses]:
+    """In order of time. Leave out `sizes` where a log gives those, though not the pauses."""
     if new.policy == "Shenandoah" and new.activity == old.activity:
         return []
     moved = [
@@ -29,9 +29,9 @@ def between(old: State, new: State) -> list[CountedPauses]:
         count, total_ms = now.count - was.count, max(0, now.total_ms - was.total_ms)
         collection = Collection(
             "cycle pause" if kind == "concurrent" else kind,
-            before=_before(old, new, allocation) if first else None,
+            before=_before(old, new, allocation) if first and sizes else None,
             after=_after(new, kind) if last else None,
-            allocation=allocation if first else None,
+            allocation=allocation if first and sizes else None,
             copying=_copying(old, new, count) if list(counts) == ["young"] else None,
         )
         start_s = new.time_s if now.last_start_ms is None else new.started_s + now.last_start_ms / 1000

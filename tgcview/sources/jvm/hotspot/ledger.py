@@ -22,6 +22,7 @@ class Ledger:
         self._held: list[tuple[float, Sequence[CountedPauses]]] = []
         self._counted_until_s = -math.inf
         self._seen: deque[object] = deque(maxlen=_REMEMBERED)
+        self._pausing: set[str] = set()
         self._lead: dict[str, deque[Event]] = {}
 
     def counted(self, groups: Sequence[CountedPauses], time_s: float) -> list[Event]:
@@ -38,6 +39,9 @@ class Ledger:
         self._held.clear()
         self.logged, self._counted_until_s = False, time_s
         return released
+
+    def gave_pauses(self, name: str) -> bool:
+        return name in self._pausing
 
     def from_log(self, name: str, events: Sequence[Event]) -> list[Event]:
         """Trace records wait for their pause, and are dropped with it."""
@@ -58,12 +62,19 @@ class Ledger:
         duration_ms = work.duration_ms if isinstance(work, Pause) else None
         if duration_ms is not None:
             self.logged = True
+            self._pausing.add(name)
             self._held.clear()
-        if (work.end_s or work.time_s + (duration_ms or 0) / 1000) <= self._counted_until_s:
-            return False
+            if work.time_s + duration_ms / 1000 <= self._counted_until_s:
+                return False
         # Logs word a pause alike, but one that gives only uptimes places it a little differently.
-        words = (work.gc_id, duration_ms, tuple(collection.type for collection in work.collections))
-        if len(self._lead) > 1 and any((other, words) in self._seen for other in self._lead if other != name):
+        words = (
+            work.gc_id,
+            duration_ms,
+            *(c.type for c in work.collections),
+            work.stalls,
+            work.other_safepoints,
+        )
+        if any((other, words) in self._seen for other in self._lead if other != name):
             return False
         self._seen.append((name, words))
         return True

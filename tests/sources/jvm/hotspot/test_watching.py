@@ -1,0 +1,218 @@
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests import jvms
+from tgcview.analysis.analyser import Analyser
+from tgcview.analysis.clock import Span
+from tgcview.analysis.snapshot import Status
+from tgcview.errors import TgcviewError
+from tgcview.events.counters import CountedPauses, CounterSample
+from tgcview.events.gc import Pause
+from tgcview.events.vm import Notice, TraceState
+from tgcview.panels.catalogue import OVERVIEW
+from tgcview.sources.jvm.discovery import identify
+from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, watcher
+
+pytestmark = jvms.needs_hotspot
+QUICK = "-XX:TieredStopAtLevel=1"
+SERIAL = ("-XX:+UseSerialGC", QUICK)
+PROGRAM = jvms.LOAD if jvms.LOAD.is_file() else jvms.CHURN
+
+
+def of(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+def snapshot_of(events):
+    analyser = Analyser(Span())
+    analyser.add(0, events)
+    return analyser.snapshot(Status("jvm"))
+
+
+def pauses_in(log):
+    return [float(ms) for ms in re.findall(r"GC\(\d+\) (?:\w: )?Pause .* ([\d.]+)ms$", log.read_text(), re.M)]
+
+
+@contextmanager
+def watching(process, **changes):
+    with closing(watcher(replace(identify(process.pid), **changes))) as found:
+        yield found
+
+
+@contextmanager
+def held_between_pauses(process, log):
+    """Stopped at a moment when every pause that has begun is in the log. Yields what jstat says then."""
+    jstat = Path(shutil.which(jvms.HOTSPOT)).with_name("jstat")
+    status = Path(f"/proc/{process.pid}/task")
+
+    def hold():
+        process.send_signal(signal.SIGSTOP)
+        jvms.wait_until(lambda: all(") T " in path.read_text() for path in status.glob("*/stat")))
+        if "Safepoint" in log.read_text().splitlines()[-1] or "[gc " in log.read_text().splitlines()[-1]:
+            return True
+        process.send_signal(signal.SIGCONT)
+        return False
+
+    jvms.wait_until(hold)
+    try:
+        command = [jstat, f"-J{QUICK}", "-J-Duser.language=en", "-gc", str(process.pid)]
+        names, values = subprocess.run(
+            command, capture_output=True, text=True, check=True
+        ).stdout.splitlines()
+        yield {
+            name: float(value)
+            for name, value in zip(names.split(), values.split(), strict=True)
+            if value != "-"
+        }
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+def available(collector):
+    command = [jvms.HOTSPOT, f"-XX:+Use{collector}GC", "-Xmx32m", "--version"]
+    if collector in ("Z", "Shenandoah") and subprocess.run(command, capture_output=True).returncode:
+        pytest.skip(f"this JDK has no {collector}GC")
+    return f"-XX:+Use{collector}GC"
+
+
+@pytest.mark.parametrize("collector", ["Serial", "Parallel", "G1", "Z", "Shenandoah"])
+def test_counters_alone_agree_with_jstat_and_the_jvms_own_log_and_fill_the_panes(collector, tmp_path):
+    # A log of this name that no argument tells of is not followed, so it is an independent witness.
+    log = tmp_path / "tgcview-witness.log"
+    options = (available(collector), QUICK, "-Xmx64m", f"-Xlog:gc*,safepoint:file={log}")
+    with jvms.hotspot(*options, work=("explicit", 10**6, 60, 1), source=PROGRAM) as process:
+        with watching(process, arguments=()) as found:
+            events = jvms.poll_until(found, lambda events: len(of(CountedPauses, events)) >= 4)
+            with held_between_pauses(process, log) as jstat:
+                events += found.poll()
+                logged = pauses_in(log)
+        assert max_heap_bytes(identify(process.pid)) == 64 << 20
+    snapshot = snapshot_of(events)
+    overall = snapshot.overall
+    assert not of(Pause, events)
+    assert overall.pause_p50_ms is overall.pause_p99_ms is None
+    if collector == "Shenandoah":
+        # jstat counts its concurrent phases too. Its pauses are among the safepoints.
+        assert len(logged) <= overall.pause_count <= log.read_text().count("Safepoint")
+    else:
+        assert overall.pause_count == len(logged) == sum(jstat.get(name, 0) for name in ("YGC", "FGC", "CGC"))
+        assert overall.pause_total_ms == pytest.approx(jstat["GCT"] * 1000, abs=1)
+    empty = {pane.name for pane in OVERVIEW if pane.content(snapshot).empty}
+    assert empty.isdisjoint({"heap", "pauses", "allocation", "free-list", "exclusive-access"})
+    if collector in ("Serial", "Parallel", "G1"):
+        assert overall.collections == {"young": jstat["YGC"], "full": jstat["FGC"]}
+        assert empty.isdisjoint({"scavenger", "compaction"})
+        assert snapshot.points.floor
+
+
+def test_the_jvms_own_log_gives_each_pause_once_also_beside_the_private_one(tmp_path):
+    log = tmp_path / "gc.log"
+    with jvms.hotspot(*SERIAL, f"-Xlog:gc:file={log}", work=("steady", 10**6, 60, 1)) as process:
+        jvms.wait_until(lambda: pauses_in(log))
+        with watching(process) as found:
+            events = jvms.poll_until(found, lambda events: of(Pause, events))
+            found.set_trace({"exclusiveaccess": True})
+            events += jvms.poll_until(found, lambda events: any(p.safepoint for p in of(Pause, events)))
+            found.set_trace({"exclusiveaccess": False})
+            events += jvms.poll_until(found, lambda events: len(of(Pause, events)) > 3)
+    pauses = sorted(of(Pause, events), key=lambda pause: pause.gc_id)
+    assert [pause.duration_ms for pause in pauses] == pauses_in(log)[: len(pauses)]
+    assert not of(CountedPauses, events)
+    assert snapshot_of(events).overall.pause_p99_ms is not None
+
+
+def test_a_zgc_log_without_pauses_gives_the_floor_and_the_counters_give_the_pauses(tmp_path):
+    options = (available("Z"), QUICK, "-Xmx64m", f"-Xlog:gc:file={tmp_path / 'gc.log'}")
+    with jvms.hotspot(*options, work=("explicit", 10**6, 30, 1)) as process, watching(process) as found:
+        events = jvms.poll_until(
+            found, lambda events: of(CountedPauses, events) and snapshot_of(events).points.floor
+        )
+    counted = sum(total.count for total in of(CounterSample, events)[-1].pauses)
+    assert snapshot_of(events).overall.pause_count == counted
+
+
+def outputs(process):
+    listing = attach.command(identify(process.pid), None, "VM.log list", 60)
+    return listing.partition("Log output configuration")[2]
+
+
+def folders(process):
+    return list(Path("/tmp").glob(f"tgcview-{process.pid}-*"))
+
+
+def test_keys_switch_logging_totals_stay_exact_and_leaving_puts_the_jvm_back():
+    with jvms.hotspot(*SERIAL, work=("steady", 10**6, 30, 1)) as process:
+        before = outputs(process)
+        with watching(process) as found:
+            events = jvms.poll_until(found, lambda events: of(CountedPauses, events))
+            found.set_trace({"scavengerSurvivalStats": True, "numa": True})
+            assert re.search(r"age\S*=trace.*filecount=2,filesize=2(048K|M)", outputs(process))
+            assert [folder.stat().st_mode & 0o777 for folder in folders(process)] == [0o700]
+            events += jvms.poll_until(found, lambda events: len(of(Pause, events)) > 1)
+            assert of(Pause, events)[-1].collections[0].copying.age_bytes
+            found.set_trace({"scavengerSurvivalStats": False, "numa": False})
+            assert (outputs(process), folders(process)) == (before, [])
+            events += jvms.poll_until(found, lambda events: of(CountedPauses, events))
+            assert [state.enabled for state in of(TraceState, events)] == [
+                (),
+                ("numa", "scavengerSurvivalStats"),
+                (),
+            ]
+            counted = sum(total.count for total in of(CounterSample, events)[-1].pauses)
+            assert snapshot_of(events).overall.pause_count == counted
+            found.set_trace({"allocation": True})
+        assert (outputs(process), folders(process)) == (before, [])
+
+
+VIEWER = """
+import sys
+from tgcview.sources.jvm.discovery import identify
+from tgcview.sources.jvm.hotspot import watcher
+found = watcher(identify(int(sys.argv[1])))
+found.poll(), found.set_trace({"allocation": True}), print(flush=True), input()
+"""
+
+
+def test_a_later_viewer_cleans_up_after_a_killed_one_but_not_after_a_living_one():
+    with jvms.hotspot(*SERIAL) as process:
+        before, command = outputs(process), [sys.executable, "-c", VIEWER, str(process.pid)]
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=jvms.ROOT
+        ) as viewer:
+            viewer.stdout.readline()
+            with watching(process) as found:
+                found.poll()
+            assert "tgcview-gc.log" in outputs(process)
+            viewer.kill()
+        with watching(process) as found:
+            assert "earlier tgcview" in of(Notice, found.poll())[0].text
+        assert (outputs(process), folders(process)) == (before, [])
+
+
+def test_without_counters_the_notice_names_the_flag_and_a_key_still_gives_pauses():
+    with jvms.hotspot(*SERIAL, "-XX:-UsePerfData") as process, watching(process) as found:
+        assert "without -XX:-UsePerfData" in of(Notice, found.poll())[0].text
+        found.set_trace({"allocation": True})
+        jvms.poll_until(found, lambda events: of(Pause, events))
+        process.terminate()
+        process.wait()
+        found.poll()
+    assert not folders(process)
+
+
+def test_with_attach_disabled_the_counters_are_still_shown_and_nothing_is_offered():
+    with jvms.hotspot(*SERIAL, "-XX:+DisableAttachMechanism") as process, watching(process) as found:
+        events = jvms.poll_until(found, lambda events: of(CountedPauses, events))
+        assert ["DisableAttachMechanism" in notice.text for notice in of(Notice, events)] == [True]
+        assert (found.actions, found.traceable) == ((), frozenset())
+        with pytest.raises(TgcviewError, match="disabled"):
+            found.act("collect")
+        assert "thread dump" not in process.output.read_text()
