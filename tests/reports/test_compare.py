@@ -70,11 +70,18 @@ def test_the_text_leads_with_what_changed_and_lists_the_options_that_did(run, tm
     before = log(tmp_path, "a.xml", 9, 20, arguments=["-Xmn8m", "-XX:+Idle", "-Xverbosegclog:a.xml"])
     after = log(tmp_path, "b.xml", 9, 10, arguments=["-Xmn32m", "-XX:-Idle", "-Xverbosegclog:b.xml"])
     lines = [" ".join(line.split()) for line in run("compare", before, after)[1].splitlines()]
-    assert lines[2].startswith("Better: time paused 2.0% → 1.0%, p99 pause 20.0 ms → 10.0 ms")
+    assert lines[2].startswith("Better: time paused 2.0% → 1.0%, p50 pause 20.0 ms → 10.0 ms")
     assert [line for line in lines if line.startswith("-X")] == [
         "-Xmn -Xmn8m -Xmn32m",
         "-XX:Idle -XX:+Idle -XX:-Idle",
     ]
+
+
+@pytest.mark.parametrize(("count", "outcome"), [(50, "same"), (100, "worse")])
+def test_the_tail_decides_only_with_enough_pauses_to_have_one(compare, tmp_path, count, outcome):
+    before = log(tmp_path, "a.xml", count, 10)
+    after = written(tmp_path, "b.xml", before.read_text().replace('"10.000"', '"15.000"', 2))
+    assert compare(before, after)["outcome"] == outcome
 
 
 def test_findings_come_and_go(compare, run):

@@ -116,3 +116,10 @@ def test_a_class_histogram_is_in_the_report_only_where_there_is_one():
         [{"name": "a.B", "objects": 2, "size_bytes": 48}],
         None,
     )
+
+
+@pytest.mark.parametrize(("format", "form"), [("html", "<code>{}</code>"), ("markdown", "`{}`")])
+def test_an_option_in_the_advice_can_be_copied_as_it_is(format, form):
+    finding = Finding("leak", "info", "", "", "Try -Xlog:gc*:file=a_b.log. Or (-Da.b), by a half-Day.")
+    text = reports.render(replace(snapshot(pause(1)), findings=(finding,)), format)
+    assert f"Try {form.format('-Xlog:gc*:file=a_b.log')}. Or ({form.format('-Da.b')}), by a half-Day." in text

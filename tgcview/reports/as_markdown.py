@@ -25,9 +25,12 @@ def render(document: Document) -> str:
 def _block(block: Block | Card) -> str:
     match block:
         case Card(finding=finding):
+            advice = "".join(
+                f"`{safe(part)}`" if n % 2 else _text(part) for n, part in enumerate(block.advice)
+            )
             return (
                 f"### {_text(block.heading)}\n\n- **Evidence:** {_text(finding.evidence)}\n"
-                f"- **Advice:** {_text(finding.advice)}\n- **Rule:** {_text(block.where)}"
+                f"- **Advice:** {advice}\n- **Rule:** {_text(block.where)}"
             )
         case Figures(items):
             return _table(Table("", [f.label for f in items], [[f.value for f in items]], ">" * len(items)))

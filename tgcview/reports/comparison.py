@@ -46,8 +46,13 @@ class Comparison:
 
     @cached_property
     def _deciding(self) -> tuple[list[Change], list[Fate]]:
-        tail = "pause_p99_ms" if self._judgement("pause_p99_ms") else "pause_max_ms"
-        names = ["gc_overhead_percent", tail, "pause_ms_per_gib"]
+        fewest = min(side.summary.pause_count or 0 for side in (self.before, self.after))
+        length = "pause_p50_ms" if fewest < _FEW_PAUSES else "pause_p99_ms"
+        names = [
+            "gc_overhead_percent",
+            length if self._judgement(length) else "pause_max_ms",
+            "pause_ms_per_gib",
+        ]
         moved = [self.changes[name] for name in names if self._judgement(name) in ("better", "worse")]
         judged = self.before.judged and self.after.judged
         return moved, [fate for fate in self.fates if fate.weight and judged]
@@ -66,7 +71,7 @@ class Comparison:
             return "There are no pause figures that both sides have."
         if self.outcome == "same":
             return (
-                f"About the same: time paused and the slow pauses are within {NOISE_PERCENT}% or too close to"
+                f"About the same: time paused and the pauses' length are within {NOISE_PERCENT}% or too close to"
                 " matter, and no warning came or went."
             )
         moved, fates = self._deciding
@@ -109,7 +114,7 @@ class Comparison:
             yield "The two VMs log pauses and count collections in different ways."
         if few := [name for name, side in sides if 0 < (side.summary.pause_count or 0) < _FEW_PAUSES]:
             which = "Both sides have" if len(few) > 1 else f"{few[0]} has"
-            yield f"{which} under {_FEW_PAUSES} pauses, so p99 is just the longest, and one pause can sway it."
+            yield f"{which} under {_FEW_PAUSES} pauses, so p99 is just the longest, and the verdict goes by p50."
         for name, side in sides:
             if side.summary.pause_count is None:
                 yield f"{name} has no pause times. Give its GC log."

@@ -1,5 +1,6 @@
 """What the text, Markdown and HTML reports all say, apart from how each draws it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Ta
 
 MAX_FINDINGS = 30
 ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
+_FLAG = re.compile(r"(?<![^\s(])(-(?:X|D\w)[^\s`]*[^\s`.,;:)])")
 _OCCASIONAL = (explorer.PANE,)
 """Panes whose data is there only when someone asked for it."""
 
@@ -33,6 +35,11 @@ class Card(NamedTuple):
     def heading(self) -> str:
         severity = self.finding.severity
         return f"{self.label}. {MARKS[severity]} {severity.capitalize()}: {self.finding.title}"
+
+    @property
+    def advice(self) -> list[str]:
+        """Words and the VM's options by turns, so that an option can be kept in one piece."""
+        return _FLAG.split(self.finding.advice)
 
 
 class Section(NamedTuple):
@@ -92,7 +99,10 @@ def _findings(snapshot: Snapshot) -> list[Block | Card]:
     for number, finding in enumerate(snapshot.findings[:MAX_FINDINGS], 1):
         charted = finding.run + 1 == snapshot.run_number
         run = f"run {finding.run + 1}{'' if charted else f' (--run {finding.run + 1} charts it)'}"
-        where = (finding.id, run * (len(snapshot.runs) > 1), period(finding.start, finding.end))
+        when = period(finding.start, finding.end)
+        if finding.span and not when:
+            when = " to ".join(dict.fromkeys(map(snapshot.runs[finding.run].clock.precise, finding.span)))
+        where = (finding.id, run * (len(snapshot.runs) > 1), when)
         blocks.append(
             Card(str(number), finding, " · ".join(filter(None, where)), finding.span if charted else None)
         )
