@@ -1,5 +1,6 @@
 """The simulated VM's command line. It lives outside `tgcview.vm` so that checking it needs no NumPy."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,12 +8,11 @@ from typing import NamedTuple
 
 from tgcview import units
 from tgcview.errors import TgcviewError
-from tgcview.events.options import MAIN_OPTIONS
+from tgcview.events.options import MAIN_OPTIONS, OPTIONS
 
 WORKLOADS = ("service", "steady", "leak", "warmup", "midlife", "fragment", "explicit", "batch")
 POLICIES = ("gencon", "optthruput", "optavgpause", "balanced", "metronome")
-TRACE_OPTIONS = MAIN_OPTIONS
-"""Those that the VM has a tracer for."""
+TRACE_OPTIONS = tuple(OPTIONS)
 
 MIB = 1 << 20
 REGION_BYTES = 64 << 10
@@ -38,6 +38,10 @@ _KNOWN = (
     "-Xcompactgc, -Xnocompactgc, -Xdisableexplicitgc, -Xgc:scvTenureAge=, -agentlib:, -Xdump:, "
     "-Xshareclasses, -Xsyslog:, -Xint, -Dsim.rate=, -Dsim.threads= and -Dsim.numaNodes="
 )
+_IMPLIED = {
+    "scavenger": ("scavengerSurvivalStats", "scavengerMemoryStats"),
+    "largeAllocationVerbose": ("largeAllocation",),
+}
 _PASSED_ON = ("-agentlib", "-Xdump", "-Xshareclasses", "-Xsyslog")
 
 
@@ -62,6 +66,7 @@ class VmOptions:
     min_eden_bytes: int
     gc_threads: int
     traces: tuple[str, ...]
+    trace_file: str | None
     compact: bool | None
     """Always, never, or when the collector sees a need."""
     explicit_gc: bool
@@ -86,7 +91,7 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
     if isinstance(arguments, str):
         raise TgcviewError(f"VM options are a list of strings, as in [{arguments!r}].")
     traces: list[str] | None = None
-    compact, policy, log = None, "gencon", None
+    compact, policy, log, trace_file = None, "gencon", None, None
     passed_on: dict[str, list[str]] = {name: [] for name in _PASSED_ON}
     for argument in arguments:
         head, _, tail = argument.partition(":")
@@ -95,7 +100,8 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         elif name := next((name for name in _NUMBERS if argument.startswith(name)), None):
             values[name] = _number(argument, name)
         elif argument.startswith("-Xtgc:"):
-            traces = (traces or []) + [checked_trace_option(word) for word in argument[6:].split(",") if word]
+            names, path = _traces(argument)
+            traces, trace_file = (traces or []) + names, path or trace_file
         elif head == "-Xverbosegclog":
             log = _log(argument)
         elif head in passed_on:
@@ -112,6 +118,8 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
             raise TgcviewError(f"The simulated VM has no option {argument!r}.\nIt takes {_KNOWN}.")
     if workload == "service" and values.get("-Dsim.rate=") == 0:
         raise TgcviewError("-Dsim.rate=0: the service workload cannot run unpaced. Give a rate from 1.")
+    if log and trace_file and not log.files and os.path.realpath(log.name) == os.path.realpath(trace_file):
+        raise TgcviewError(f"-Xverbosegclog and -Xtgc:file= both name {trace_file}. Give each a file of its own.")
     initial, softmx, maximum = _heap(values)
     region = max(MIB, 1 << (maximum >> 10).bit_length() - 1) if policy == "balanced" else REGION_BYTES
     initial, softmx, maximum = (size - size % region for size in (initial, softmx, maximum))
@@ -134,6 +142,7 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
         min_eden_bytes=initial_nursery if "-Xmn" in values or "-Xmns" in values else 0,
         gc_threads=values.get("-Xgcthreads", 2),
         traces=MAIN_OPTIONS if traces is None else tuple(name for name in TRACE_OPTIONS if name in traces),
+        trace_file=trace_file,
         compact=compact,
         explicit_gc="-Xdisableexplicitgc" not in arguments,
         tenure_age=values.get("-Xgc:scvTenureAge="),
@@ -157,7 +166,25 @@ def trace_option(word: str) -> str | None:
 def checked_trace_option(word: str) -> str:
     if name := trace_option(word):
         return name
-    raise TgcviewError(f"The simulated VM has no -Xtgc:{word}. It has {', '.join(TRACE_OPTIONS)}.")
+    from difflib import get_close_matches
+
+    near = get_close_matches(word, TRACE_OPTIONS, 1)
+    hint = f"Did you mean {near[0]}?" if near else f"It has {', '.join(TRACE_OPTIONS)} and file=FILE."
+    raise TgcviewError(f"The simulated VM has no -Xtgc:{word}. {hint}")
+
+
+def _traces(argument: str) -> tuple[list[str], str | None]:
+    names: list[str] = []
+    path = None
+    for word in filter(None, argument.removeprefix("-Xtgc:").split(",")):
+        if word.lower().startswith("file="):
+            path = word.partition("=")[2]
+            if not path or "\0" in path:
+                raise TgcviewError(f"{argument}: give a name after file=, as in -Xtgc:allocation,file=gc.tgc.")
+        else:
+            name = checked_trace_option(word)
+            names += [name, *_IMPLIED.get(name, ())]
+    return names, path
 
 
 def _log(argument: str) -> LogOption:

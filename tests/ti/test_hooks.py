@@ -1,7 +1,11 @@
+import mmap
 import os
+import re
+from xml.etree import ElementTree
 
 import pytest
 
+from tests.corpus import CORPUS, needs_corpus
 from tests.vm.helpers import MIB, Probe
 from tgcview.events.gc import Work
 from tgcview.formats.stream import read_events
@@ -135,6 +139,66 @@ def test_verbose_gc_output_is_every_record_of_verbose_gc():
     probe.run(0.1)
     read_back = read_events("".join(event.string for event in heard).encode())
     assert [p.duration_ms for p in read_back] == [p.duration_ms for p in probe.of(Work)] != []
+
+
+@needs_corpus
+def test_each_hook_has_every_field_of_its_definition_and_its_number():
+    def plain(name):
+        name = name.replace("omrVMThread", "currentThread").replace("Occured", "Occurred")
+        return re.sub(r"_(s|ms)$|_", "", name).lower()
+
+    events = ElementTree.parse(CORPUS.parent / "spec" / "omrmm.hdf").findall("event")
+    for number, (event, hook) in enumerate(zip(events, hooks.HOOKS, strict=True), 1):
+        assert plain(event.findtext("name").removeprefix("J9HOOK_MM_OMR_")) == hook.__name__.lower()
+        assert {plain(data.get("name")) for data in event.iter("data")} <= {*map(plain, dir(hook))}
+        assert hook(*[None] * len(hook.__struct_fields__)).eventid == number
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_every_policy_brackets_its_increments_in_cycles_after_a_flush(policy):
+    probe = Probe("midlife", f"-Xgcpolicy:{policy} -Xmx40m -Xtgc:")
+    heard = listen(probe.vm, *CYCLE_HOOKS, hooks.GCCycleContinue)
+    probe.run(0.3).vm.collect()
+    letters = dict(zip((*CYCLE_HOOKS, hooks.GCCycleContinue), "IF(lLgcG)>", strict=True))
+    order = "".join(letters[type(event)] for event in heard)
+    # A concurrent cycle begins in a pause of its own, and a global collection can take over a mark phase's.
+    assert re.fullmatch(r"I(F\(lL\)|\(|>?F\(?gc?G\)?)+", order)
+    assert order.count("(") == order.count(")") > 2
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_initialized_describes_the_heap_of_the_policy(policy):
+    vm = Probe("steady", f"-Xgcpolicy:{policy} -Xmx64m -Xgcthreads3").vm
+    heard = listen(vm, hooks.Initialized)
+    vm.run(0.001)
+    (event,) = heard
+    assert (event.region_size * event.region_count, event.gc_threads) == (64 * MIB, 3)
+    assert (event.heap_page_size, event.gc_policy) == (mmap.PAGESIZE, f"-Xgcpolicy:{policy}")
+    objects = vm._runtime.objects
+    assert objects.address[: objects.top].max() >> event.compressed_pointers_shift < 1 << 32
+    timetable = event.beat, event.time_window, event.target_utilization, event.gc_trigger
+    assert timetable == ((3000, 60_000, 70, 32 * MIB) if policy == "metronome" else (None,) * 4)
+    assert event.arraylet_leaf_size == {"balanced": MIB, "metronome": 65536}.get(policy)
+
+
+def test_a_global_collection_takes_over_the_cycle_of_a_global_mark_phase():
+    probe = Probe("midlife", "-Xgcpolicy:balanced -Xmx40m -Xtgc:")
+    heard = listen(probe.vm, hooks.GCCycleContinue, hooks.GCCycleEnd)
+    while not probe.collections("global mark phase"):
+        probe.run(1e-6)
+    heard.clear()
+    probe.vm.collect()
+    assert (heard[0].old_cycle_type, heard[0].new_cycle_type) == ("global mark phase", "global garbage collect")
+    assert heard[0].common_data == probe.collections("global garbage collect")[-2].before
+    assert heard[1].cycle_type == "global garbage collect"
+
+
+@pytest.mark.parametrize(("policy", "answers"), [("metronome", {False, True}), ("optthruput", {False})])
+def test_only_a_metronome_pause_past_its_beat_asks_a_listener_to_yield(policy, answers):
+    probe, told = Probe("midlife", f"-Xgcpolicy:{policy} -Xmx64m -Xtgc:"), set()
+    probe.vm.hooks.register(hooks.GCCycleEnd, lambda event: told.add(event.cond_yield_from_gc_function()))
+    probe.run(0.3).vm.collect()
+    assert told == answers
 
 
 def test_a_hook_is_named_by_its_class():

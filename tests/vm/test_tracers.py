@@ -1,11 +1,11 @@
 import pytest
 
 from tests.vm.helpers import MIB, Probe
+from tgcview import vm_options
 from tgcview.events import trace
 from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Pause
 from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
-from tgcview.ti import hooks
 from tgcview.vm.tracers import TRACERS
 from tgcview.vm_options import POLICIES, TRACE_OPTIONS
 
@@ -22,33 +22,37 @@ def test_every_option_that_is_accepted_has_a_tracer():
 
 
 @pytest.mark.parametrize("name", TRACE_OPTIONS)
-def test_an_option_gives_its_own_records_and_only_while_it_is_on(name):
-    probe = Probe("steady", "-Xmx16m -Xtgc:")
-    for on in (False, True, False):
+def test_an_option_gives_its_own_records_and_has_a_listener_only_while_it_is_on(name):
+    concurrent = name in ("concurrent", "cardcleaning")
+    options = "-Xmx10m -Xgcpolicy:optavgpause" if concurrent else f"-Xmx8m -Xgcpolicy:{OPTIONS[name].policies[0]}"
+    probe = Probe("steady", f"{options} -Xtgc:").run(1.2 if concurrent else 0)
+    listeners = {hook: probe.vm.hooks.wanted(hook) for hook in TRACERS[name]}
+    for on in (True, False):
         probe.ti.set_trace_options(probe.thread, {name: on})
         probe.events.clear()
-        probe.run(0.03).vm.collect()
-        assert {OPTION_OF_RECORD[type(record)] for record in probe.of(TraceRecord)} == (
-            {name} if on else set()
-        )
+        probe.run(0.1 if concurrent else 0.015).vm.collect()
+        assert {OPTION_OF_RECORD[type(record)] for record in probe.of(TraceRecord)} == ({name} if on else set())
+    assert {hook: probe.vm.hooks.wanted(hook) for hook in TRACERS[name]} == listeners
 
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_an_option_prints_only_under_its_policies_and_never_changes_the_run(policy):
     traced, plain = (
-        Probe("explicit", f"-Xmx16m -Xgcpolicy:{policy} {tgc}").run(0.1) for tgc in ("", "-Xtgc:")
+        Probe("explicit", f"-Xmx16m -Xgcpolicy:{policy} -Xtgc:{names}").run(0.1)
+        for names in (",".join(TRACE_OPTIONS), "")
     )
-    assert {OPTION_OF_RECORD[type(record)] for record in traced.of(TraceRecord)} == {
-        name for name in TRACE_OPTIONS if policy in OPTIONS[name].policies
+    printed = {OPTION_OF_RECORD[type(record)] for record in traced.of(TraceRecord)}
+    # This run is too short for a concurrent mark.
+    silent = {"concurrent", "cardcleaning"} if policy != "balanced" else set()
+    assert printed == {name for name in TRACE_OPTIONS if policy in OPTIONS[name].policies} - silent
+    assert (traced.of(Pause), traced.vm.time_s) == (plain.of(Pause), plain.vm.time_s)
+    assert plain.of(Pause)
+
+
+def test_scavenger_and_verbose_large_allocation_bring_their_companions():
+    assert set(vm_options.parse("steady", ["-Xtgc:SCAVENGER,largeAllocationVerbose"]).traces) == {
+        "scavenger", "scavengerSurvivalStats", "scavengerMemoryStats", "largeAllocation", "largeAllocationVerbose"
     }
-    assert traced.of(Pause) == plain.of(Pause) != []
-
-
-def test_an_option_that_is_off_has_no_listener():
-    probe = Probe("steady", "-Xtgc:compaction")
-    assert probe.vm.hooks.wanted(hooks.CompactEnd)
-    probe.ti.set_trace_options(probe.thread, {"compaction": False})
-    assert not probe.vm.hooks.wanted(hooks.CompactEnd)
 
 
 def test_records_come_in_openj9s_order_and_before_their_pause(probe):
@@ -101,12 +105,12 @@ def test_after_a_compaction_each_pool_has_one_free_entry(probe):
 
 def test_numa_nodes_share_the_regions_and_the_threads(probe):
     record, scavenge = probe.of(trace.NumaTrace)[1], probe.collections()[0]
-    assert [node.node for node in record.nodes] == [1, 2, 3, 4]
+    assert [node.node for node in record.nodes] == [0, 1, 2, 3, 4]
     assert sum(node.regions for node in record.nodes) == 64 * MIB // 65536
     assert sum(node.gc_threads for node in record.nodes) == 3
     free = scavenge.after.free_bytes + scavenge.after.survivor_total_bytes
     assert sum(node.free_regions for node in record.nodes) == free // 65536
-    assert record.nodes[0].free_regions < record.nodes[3].free_regions
+    assert record.nodes[1].free_regions < record.nodes[4].free_regions
 
 
 def test_exclusive_access_is_the_pauses_time_to_stop(probe):

@@ -22,6 +22,8 @@ class TraceOption:
     policies: tuple[str, ...]
     key: str | None = None
     """The key, 1 to 6, that toggles it."""
+    simulated_only: bool = False
+    """OpenJ9 has a field for it but no parser, and does not start when it is given."""
 
 
 OPTIONS: dict[str, TraceOption] = {
@@ -224,7 +226,12 @@ OPTIONS: dict[str, TraceOption] = {
             BALANCED,
         ),
         TraceOption(
-            "sizeClasses", (), "Prints nothing: the VM has no parser for it", "stops the VM from starting", ()
+            "sizeClasses",
+            (trace_heap.CellsTrace,),
+            "Cells in use, free and wasted, by size class",
+            "walks the heap; stops a real JVM from starting",
+            METRONOME,
+            simulated_only=True,
         ),
     )
 }

@@ -68,6 +68,22 @@ class SizeClassTrace(TraceRecord, frozen=True):
     classes: tuple[SizeClass, ...]
 
 
+class CellClass(Record, frozen=True):
+    cell_bytes: int
+    regions: int
+    used_cells: int
+    free_cells: int
+    object_bytes: int
+    """What the objects need of the cells that they use."""
+
+
+class CellsTrace(TraceRecord, frozen=True):
+    """-Xtgc:sizeClasses, after a sweep: the classes that have a region."""
+
+    gc_count: int
+    classes: tuple[CellClass, ...]
+
+
 class ClassCount(Record, frozen=True):
     name: str
     count: int

@@ -1,4 +1,4 @@
-"""The memory manager's hooks. A hook is named by its record's class, which takes the place of `eventid`."""
+"""The memory manager's hooks. A hook is named by its record's class."""
 
 from collections.abc import Callable
 from typing import Protocol, TypeVar
@@ -12,6 +12,11 @@ class HookEvent(Record, frozen=True):
     timestamp_s: float
     """Seconds on the VM's clock since it started."""
 
+    @property
+    def eventid(self) -> int:
+        """The hook's place in OMR's list of them, from 1."""
+        return HOOKS.index(type(self)) + 1
+
 
 E = TypeVar("E", bound=HookEvent)
 
@@ -24,7 +29,7 @@ class HookInterface(Protocol):
 
 
 class Initialized(HookEvent, frozen=True):
-    """Fires when the VM first runs. None marks what belongs to another policy, or to real pages."""
+    """Fires when the VM first runs. None marks what belongs to another policy."""
 
     gc_policy: str
     max_heap_size: int
@@ -38,16 +43,17 @@ class Initialized(HookEvent, frozen=True):
     numa_nodes: int
     region_size: int
     region_count: int
-    compressed_pointers_shift: int | None = None
+    compressed_pointers_shift: int
+    heap_page_size: int
+    heap_page_type: str
+    heap_requested_page_size: int
+    heap_requested_page_type: str
+    unused: int = 0
     beat: int | None = None
     time_window: int | None = None
     target_utilization: int | None = None
     gc_trigger: int | None = None
     head_room: int | None = None
-    heap_page_size: int | None = None
-    heap_page_type: str | None = None
-    heap_requested_page_size: int | None = None
-    heap_requested_page_type: str | None = None
     arraylet_leaf_size: int | None = None
 
 
@@ -89,6 +95,8 @@ class GCCycleContinue(HookEvent, frozen=True):
 class GCCycleEnd(HookEvent, frozen=True):
     common_data: Heap
     cycle_type: str
+    cond_yield_from_gc_function: Callable[[], bool]
+    """Whether the pause has outlasted metronome's beat, so that long work should wait for a later one."""
 
 
 class LocalGCStart(HookEvent, frozen=True):
@@ -140,15 +148,16 @@ class GlobalGCStart(HookEvent, frozen=True):
 
 
 class GlobalGCEnd(_SpacesAfterGC, frozen=True):
-    """None marks what this VM does not have: work packets, immortal memory, a heap to fix for walking."""
+    """The work stack grows as needed here, there is no immortal memory, and the heap can always be walked."""
 
     work_stack_overflow_occurred: bool = False
     work_stack_overflow_count: int = 0
-    workpacket_count: int | None = None
-    immortal_free_bytes: int | None = None
-    immortal_total_bytes: int | None = None
-    fix_heap_for_walk_reason: str | None = None
-    fix_heap_for_walk_time_ms: float | None = None
+    workpacket_count: int = 0
+    """In use at an overflow."""
+    immortal_free_bytes: int = 0
+    immortal_total_bytes: int = 0
+    fix_heap_for_walk_reason: str = "no fixup"
+    fix_heap_for_walk_time_ms: float = 0.0
 
 
 class CompactEnd(HookEvent, frozen=True):
@@ -175,3 +184,9 @@ class ObjectRename(HookEvent, frozen=True):
 
     old_object: int
     new_object: int
+
+
+HOOKS: tuple[type[HookEvent], ...] = (
+    GlobalGCStart, GlobalGCEnd, LocalGCStart, LocalGCEnd, OOMDueToSoftmx, CompactEnd, GCCycleStart, GCCycleContinue,
+    GCCycleEnd, Initialized, VerboseGCOutput, ExcessiveGCRaised, ObjectDelete, ObjectRename, Reinitialized, FlushCachesForGC,
+)

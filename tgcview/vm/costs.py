@@ -3,6 +3,12 @@
 The collector's figures are fitted to OpenJ9 0.60 with two GC threads on x86-64.
 """
 
+from typing import TypeVar
+
+from tgcview.vm.heap.objects import Array
+
+Size = TypeVar("Size", float, Array)
+
 PAUSE_OVERHEAD_MS = 0.49
 """What a pause takes outside its phases."""
 SCATTERED = 2.8
@@ -19,6 +25,11 @@ def _shared(two_thread_ms: float, threads: int) -> float:
     return two_thread_ms * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads) / (_SERIAL_SHARE / 2 + 0.5)
 
 
+def serial_share(threads: int) -> float:
+    """The part of a phase in which one GC thread works and the others wait."""
+    return _SERIAL_SHARE / (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads)
+
+
 def allocation_ms(objects: int, size: int, threads: int) -> float:
     """The least time in which the application can do this, as when it catches up after a pause."""
     return (objects * 100e-6 + size * 0.4e-6) / threads
@@ -29,8 +40,12 @@ def response_ms(now_ms: float, poll_interval_ms: float) -> float:
     return _SIGNAL_MS + poll_interval_ms - now_ms % poll_interval_ms
 
 
+def copy_ms(objects: int, size: Size) -> Size:
+    return objects * 105e-6 + size * 0.064e-6
+
+
 def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
-    return 0.95 + _shared(objects * 105e-6 + size * 0.064e-6 + remembered_slots * 1e-6, threads)
+    return 0.95 + _shared(copy_ms(objects, size) + remembered_slots * 1e-6, threads)
 
 
 def copy_forward_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
@@ -52,6 +67,19 @@ def mark_ms(objects: float, threads: int) -> float:
 def rescan_ms(objects: float, threads: int) -> float:
     """A step of a concurrent mark's final collection."""
     return 0.2 + tracing_ms(objects, threads)
+
+
+def roots_ms(references: int, stacks: int = 0) -> float:
+    """For one thread. This and the next two are parts of a phase, and add nothing to the pause."""
+    return stacks * 0.005 + tracing_ms(references, 1)
+
+
+def remembered_ms(slots: int) -> float:
+    return _shared(slots * 1e-6, 1)
+
+
+def statistics_ms(entries: int) -> float:
+    return 0.005 + entries * 20e-6
 
 
 def finalized_in(duration_ms: float) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 from tgcview.events.gc import Collection, Resize, Safepoint
 from tgcview.ti import ErrorCode, TIError
 from tgcview.ti.hooks import E, HookEvent
+from tgcview.vm.heap.objects import Array
 
 
 class Hooks:
@@ -73,3 +74,59 @@ class HeapResized(HookEvent, frozen=True):
 
 class OutOfMemory(HookEvent, frozen=True):
     pass
+
+
+class PhaseEnded(HookEvent, frozen=True):
+    name: str
+    duration_ms: float
+
+
+class CompactStart(HookEvent, frozen=True):
+    rows: Array
+    """The objects that will be packed."""
+
+
+class RegionsTraced(HookEvent, frozen=True):
+    """The live objects of a collection set are known, and none has moved yet."""
+
+    chosen: Array
+    live_bytes: Array
+    survival: Array
+    """By age, as it was projected."""
+
+
+class CellsCounted(HookEvent, frozen=True):
+    moment: str
+    """before sweep, after sweep or out of memory."""
+
+
+class BackgroundMarked(HookEvent, frozen=True):
+    after_gc: int
+    traced_bytes: int | None
+    """None as the thread wakes up."""
+
+
+class ConcurrentHalted(HookEvent, frozen=True):
+    """A global collection came before the mark had run out of work."""
+
+    state: str
+    status: str
+
+
+class CardsCleaned(HookEvent, frozen=True):
+    threshold_bytes: int
+    passes: tuple[tuple[int, int], ...]
+    """For each concurrent pass, what could still be allocated as it began, and its cards."""
+    final_cards: int
+
+
+class ExcessiveChecked(HookEvent, frozen=True):
+    """Times run from the end of the previous global collection."""
+
+    gc_ms: float
+    elapsed_ms: float
+    average_percent: float
+    reclaimed_bytes: int | None = None
+    """Looked at only when the heap is fully grown and the average is over the limit."""
+    heap_bytes: int = 0
+    raised: bool = False

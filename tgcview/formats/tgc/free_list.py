@@ -20,9 +20,10 @@ def _free_list(_gc_count: int, free: int) -> Report:
     while True:
         came, values = yield _TOTAL, _TLH, _NON_TLH, FLUSHED
         if came is _TLH:
-            tlhs, tlh_mean, _, tlh_discarded = values
+            tlhs, tlh_mean, tlh_discarded = values[0], values[1] if values[0] else None, values[3]
         elif came is _NON_TLH:
-            count, searches, mean, discarded = values
+            count, discarded = values[0], values[3]
+            searches, mean = values[1:3] if count else (None, None)
             return FreeListTrace(
                 free, deferred, tlhs, tlh_mean, tlh_discarded, count, mean, searches, discarded
             )

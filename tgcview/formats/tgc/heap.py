@@ -1,6 +1,6 @@
-"""heap: counters at the start of a collection, fragmentation after a sweep, and metronome's size classes."""
+"""heap: counters at the start of a collection, fragmentation after a sweep, and size classes."""
 
-from tgcview.events.trace_heap import FragmentationTrace, HeapRange, HeapStatsTrace, SizeClass, SizeClassTrace
+from tgcview.events.trace_heap import CellClass, CellsTrace, FragmentationTrace, HeapRange, HeapStatsTrace, SizeClass, SizeClassTrace
 from tgcview.formats.tgc.grammar import ENDS, FLUSHED, MAX_ROWS, Line, Openers, Report, expect, rows_until
 
 _STATS = Line("------------- Heap Statistics -------------")
@@ -34,6 +34,10 @@ _REGION_LINES = (
     Line(">>> %r%s", r"sizeClass \||={20}|small total \("),
 )
 _MINIMUM_ENTRY = Line(">>> minimum free entry size: %d")
+
+_CELLS = Line('<sizeClasses gc="%d">')
+_CELL_CLASS = Line('<sizeClass cellBytes="%d" regions="%d" usedCells="%d" freeCells="%d" objectBytes="%d" />')
+_CELLS_END = Line("</sizeClasses>")
 
 
 def _stats() -> Report:
@@ -82,4 +86,9 @@ def _size_classes(moment: str) -> Report:
         return None
 
 
-OPENERS: Openers = {_STATS: _stats, _FRAGMENTS: _fragments, _REGIONS: _size_classes}
+def _cells(gc_count: int) -> Report:
+    rows, _ = yield from rows_until(_CELL_CLASS, _CELLS_END)
+    return CellsTrace(gc_count, tuple(CellClass(*row) for row in rows))
+
+
+OPENERS: Openers = {_CELLS: _cells, _STATS: _stats, _FRAGMENTS: _fragments, _REGIONS: _size_classes}

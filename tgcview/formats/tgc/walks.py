@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from heapq import nsmallest
 
 from tgcview.events.trace_heap import GAP_BUCKETS, ClassCount, FreeGapsTrace, HeapWalkTrace
 from tgcview.formats.tgc.grammar import ENDS, FLUSHED, INTERRUPTED, TOP_ROWS, Line, Openers, Report
@@ -30,7 +31,7 @@ class _Ranking:
             self._bytes[name] += size
 
     def top(self) -> tuple[ClassCount, ...]:
-        largest = self._bytes.most_common(TOP_ROWS)
+        largest = nsmallest(TOP_ROWS, self._bytes.items(), key=lambda item: (-item[1], item[0]))
         return tuple(ClassCount(name, self._counts[name], size) for name, size in largest)
 
 

@@ -31,4 +31,5 @@ VIEWS: dict[str, Callable[[Sequence[Any]], Content]] = {
     "interRegionReferences": regions.region_references,
     "rememberedSetCardList": regions.card_lists,
     "rememberedSetDemographics": objects.demographics,
+    "sizeClasses": space.cells,
 }

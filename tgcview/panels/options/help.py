@@ -100,4 +100,9 @@ HELP: dict[str, str] = {
         "The ten classes with the most objects that refer to another region. These fill the remembered set,"
         " which partial collections must scan. One class with most of them is the structure to look at."
     ),
+    "sizeClasses": (
+        "Metronome cuts each region into cells of one size, and an object takes the smallest cell that holds it."
+        " Rounding is what the cells have over their objects. A free cell serves only its own size, so much"
+        " space in one class's free cells is lost to the others. Only the simulated VM has this option."
+    ),
 }

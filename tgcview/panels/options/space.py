@@ -1,10 +1,11 @@
-"""Views of free space: heap, largeAllocation and largeAllocationVerbose."""
+"""Views of free space: heap, sizeClasses, largeAllocation and largeAllocationVerbose."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from tgcview import units
 from tgcview.events.trace_heap import (
+    CellsTrace,
     FragmentationTrace,
     FreeSize,
     FreeSizesTrace,
@@ -14,7 +15,7 @@ from tgcview.events.trace_heap import (
     LargeSizesTrace,
     SizeClassTrace,
 )
-from tgcview.panels.options.common import columns, figures, only, short_size, warn_if
+from tgcview.panels.options.common import columns, figures, only, ranking, short_size, warn_if
 from tgcview.widgets.blocks import Block, Content, Note, Table
 
 
@@ -92,6 +93,40 @@ def _size_classes(last: SizeClassTrace) -> Content:
             ),
         ],
         [Table("Size classes", ("cell", "full regions", "with room"), rows)],
+    )
+
+
+def cells(records: Sequence[CellsTrace]) -> Content:
+    classes = records[-1].classes
+    used = sum(each.used_cells * each.cell_bytes for each in classes)
+    needed = sum(each.object_bytes for each in classes)
+    free = {f"{each.cell_bytes:,} B": each.free_cells * each.cell_bytes for each in classes}
+    rows = [
+        (
+            f"{each.cell_bytes:,} B",
+            *map(units.count, (each.regions, each.used_cells, each.free_cells)),
+            units.share(each.used_cells, each.used_cells + each.free_cells),
+            units.size(each.used_cells * each.cell_bytes - each.object_bytes),
+        )
+        for each in classes
+    ]
+    return Content(
+        [
+            figures(
+                ("classes in use", units.count(len(classes))),
+                ("objects", units.size(needed)),
+                ("rounding", f"{units.size(used - needed)} ({units.share(used - needed, used)})"),
+                ("in free cells", units.size(sum(free.values()))),
+            ),
+            columns(
+                "Live bytes by cell size, after the last sweep",
+                [each.object_bytes for each in classes],
+                units.size,
+                (each.cell_bytes for each in classes),
+            ),
+            ranking("Free space that only one size can use", free.items(), units.size),
+        ],
+        [Table("Size classes", ("cell", "regions", "used", "free", "full", "rounding"), rows)],
     )
 
 

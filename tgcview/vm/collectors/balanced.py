@@ -9,14 +9,14 @@ from tgcview.events.gc import Heap, Resize
 from tgcview.ti.hooks import GCCycleContinue
 from tgcview.vm import costs
 from tgcview.vm.collectors import phases
-from tgcview.vm.collectors.base import Collector, Demand, Placement
+from tgcview.vm.collectors.base import Collector, Demand, Increment, Placement
 from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.collection_set import CollectionSet
-from tgcview.vm.collectors.copy_forward import CopyForward
+from tgcview.vm.collectors.copy_forward import CopyForward, Survivors
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.collectors.pacing import INCREMENT_MS, Pacing
 from tgcview.vm.heap.objects import Array
-from tgcview.vm.hooks import Warned
+from tgcview.vm.hooks import CompactStart, RegionsTraced, Warned
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.card_lists import CardLists
 from tgcview.vm.spaces.regions import FREE, MAX_REGION_AGE, OBJECTS, AllocationContext, Eden, Regions
@@ -27,8 +27,6 @@ _MIN_FREE = 0.3
 
 
 class Balanced(Collector):
-    max_tlh_bytes = 1 << 20
-
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
         self.regions = Regions(runtime.options)
@@ -77,7 +75,7 @@ class Balanced(Collector):
                 self._mark_increment()
             else:
                 self._collect_partially()
-            self._excessive.count_pause(start_s)
+            self._excessive.count_pause(start_s, is_global=True)
             runtime.resume("allocation taxation")
             placement = self._place_one(thread, size)
         if placement:
@@ -93,8 +91,7 @@ class Balanced(Collector):
                 placement = self._expand_for(thread, size)
         if not placement and runtime.ask_for_room(self.occupancy().total_bytes, size):
             placement = self._expand_for(thread, size)
-        self._excessive.count_pause(start_s)
-        if collected and self._gives_up(free_before, size):
+        if collected and self._gives_up(start_s, free_before, size):
             placement = None
         runtime.resume("allocation failure", size, placement is not None)
         return placement
@@ -142,7 +139,7 @@ class Balanced(Collector):
         chosen |= fragmented
         # Without room to copy everything, the fragmented regions are compacted where they are.
         pinned = fragmented & (regions.projected[chosen].sum() > regions.free * regions.region_bytes)
-        survivors = self._copier.trace(chosen, self._soft_age)
+        survivors = self._trace(increment, chosen, self._soft_age)
         selection.learn(chosen, survivors.live_bytes)
         needed = float(
             np.ceil(np.bincount(regions.groups, survivors.live_bytes) / regions.region_bytes).sum()
@@ -151,12 +148,12 @@ class Balanced(Collector):
         # With too few free regions OpenJ9 plans to compact. Only running out unexpectedly is an abort.
         expected_to_fit = pacing.survivors <= regions.free
         increment.copying, duration_ms, stranded = self._copier.evacuate(chosen, pinned, survivors)
-        increment.references = survivors.references
+        increment.copied_sizes = regions.footprints(runtime.objects.size[survivors.rows])
         self._phase(increment, "copy forward", duration_ms)
         if len(stranded):
             if expected_to_fit and not pinned[regions.of(runtime.objects.address[stranded])].all():
                 runtime.hooks.fire(Warned(*runtime.stamp, "operation aborted due to insufficient free space"))
-            self._compacted(increment, self._copier.slide(stranded), None)
+            self._slide(increment, stranded)
         self._copier.finish(chosen, survivors)
         np.minimum(regions.age + 1, MAX_REGION_AGE, out=regions.age)
 
@@ -165,6 +162,17 @@ class Balanced(Collector):
         pacing.size_eden(regions.committed * regions.region_bytes / runtime.heap_limit, reclaimable)
         self._plan(swept)
         self._end_global(increment)
+
+    def _trace(self, increment: Increment, chosen: Array, soft_age: int) -> Survivors:
+        runtime, survivors = self.runtime, self._copier.trace(chosen, soft_age)
+        increment.references = survivors.references
+        increment.remembered_slots, increment.card_objects = survivors.scanned_slots, survivors.card_objects
+        runtime.hooks.fire(RegionsTraced(*runtime.stamp, chosen, survivors.live_bytes, self._selection.survival))
+        return survivors
+
+    def _slide(self, increment: Increment, rows: Array) -> None:
+        self.runtime.hooks.fire(CompactStart(*self.runtime.stamp, rows))
+        self._compacted(increment, self._copier.slide(rows), None)
 
     def _sweep(self) -> float:
         regions, objects = self.regions, self.runtime.objects
@@ -196,6 +204,7 @@ class Balanced(Collector):
         runtime, marker, threads = self.runtime, self._marker, self.runtime.options.gc_threads
         increment = self._begin_global(MARK_PHASE, Demand(), new_cycle=not self._marking)
         increment.allocation = None
+        increment.scanned_roots = not self._marking or marker.exhausted
         for thread in runtime.threads:
             thread.tlh.set_aside()
         if not self._marking:
@@ -203,7 +212,9 @@ class Balanced(Collector):
             self._marking, self._mark_ms = True, 0.0
         if marker.exhausted:
             trace, count = marker.complete()
-            count += trace.scan(marker.dirty()) + trace.follow(runtime.objects.root_rows())
+            dirty = marker.dirty()
+            increment.card_objects = runtime.objects.address[dirty]
+            count += trace.scan(dirty) + trace.follow(runtime.objects.root_rows())
             increment.references = Clearing(trace, self._soft_age).commit()
             phases.drop_dead(runtime, [self.regions], trace.live())
             self.regions.release_leaves(runtime.objects)
@@ -229,13 +240,12 @@ class Balanced(Collector):
         self._flush()
         self._marking = self._sweep_due = False
         chosen = regions.state == OBJECTS
-        survivors = self._copier.trace(chosen, self._soft_age_for(demand))
-        increment.references = survivors.references
+        survivors = self._trace(increment, chosen, self._soft_age_for(demand))
         self._phase(increment, "mark", costs.mark_ms(len(survivors.rows), threads))
         heap_bytes = regions.committed * regions.region_bytes
         self._phase(increment, "sweep", costs.sweep_ms(len(survivors.rows), heap_bytes, threads))
         regions.age[:] = MAX_REGION_AGE
-        self._compacted(increment, self._copier.slide(survivors.rows), None)
+        self._slide(increment, survivors.rows)
         self._copier.finish(chosen, survivors)
         self._selection.swept(regions.used_bytes(runtime.objects))
         self._eden.budget = 0

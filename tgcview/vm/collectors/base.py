@@ -1,9 +1,12 @@
 """What the scheduler and the tracers ask of a policy, and how every policy reports its work."""
 
 import math
+import mmap
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from tgcview.events.gc import Allocation, Collection, Compaction, Copying, Heap, Phase, References
 from tgcview.events.trace import CompactionThread
@@ -12,10 +15,11 @@ from tgcview.vm.collectors.clearing import MAX_SOFT_AGE
 from tgcview.vm.collectors.excessive import FATAL, ExcessiveGC
 from tgcview.vm.collectors.phases import Compactor
 from tgcview.vm.heap.objects import OLD, Array
-from tgcview.vm.hooks import CollectionEnded
+from tgcview.vm.hooks import CollectionEnded, PhaseEnded
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.tlh import MAX_TLH_BYTES
 from tgcview.vm.threads import Thread
+from tgcview.vm_options import MAX_HEAP_BYTES
 
 
 class Placement(NamedTuple):
@@ -46,18 +50,28 @@ class Increment:
     references: tuple[References, ...] = ()
     copying: Copying | None = None
     compaction: Compaction | None = None
+    scanned_roots: bool = True
+    remembered_slots: int = 0
+    """Read to find what refers into the space that is collected."""
+    card_objects: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The addresses of the objects that were scanned because of their cards."""
+    copied_sizes: Array = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
 class Collector(ABC):
     birth_age = OLD
+    address_ranges = 2
     max_tlh_bytes = MAX_TLH_BYTES
     alarm_s = math.inf
     """When `on_alarm` is next due, on the VM's clock."""
+    increment: Increment
+    """The latest."""
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.compacted: tuple[str | None, tuple[CompactionThread, ...]] = None, ()
         """The reason for the latest compaction, and each thread's part in it."""
+        self.free_after_gc_bytes = 0
         self._excessive = ExcessiveGC(runtime)
         self._soft_age = MAX_SOFT_AGE
 
@@ -89,10 +103,20 @@ class Collector(ABC):
     def on_alarm(self) -> None:  # noqa: B027
         """Do the work that falls due with time."""
 
+    def should_yield(self) -> bool:
+        """Whether the pause has used up its time. Only a policy that works in quanta sets a limit."""
+        return False
+
     def layout(self) -> dict[str, Any]:
-        """The fields of the Initialized hook that depend on the policy."""
+        """The fields of the Initialized hook that describe the heap."""
         options = self.runtime.options
         return {
+            # Each space has a range of addresses as large as any heap, and a reference has 32 bits.
+            "compressed_pointers_shift": (self.address_ranges * MAX_HEAP_BYTES - 1 >> 32).bit_length(),
+            "heap_page_size": mmap.PAGESIZE,
+            "heap_page_type": "not used",
+            "heap_requested_page_size": mmap.PAGESIZE,
+            "heap_requested_page_type": "not used",
             "region_size": options.region_bytes,
             "region_count": options.max_heap_bytes // options.region_bytes,
         }
@@ -110,6 +134,7 @@ class Collector(ABC):
     def _begin(self, collection_type: str, new_cycle: bool = True) -> Increment:
         runtime = self.runtime
         increment = Increment(collection_type, runtime.now_s, self.occupancy(), runtime.allocation())
+        self.increment = increment
         runtime.hooks.fire(hooks.FlushCachesForGC(*runtime.stamp))
         if new_cycle:
             self.cycle_started(collection_type)
@@ -131,6 +156,7 @@ class Collector(ABC):
     def _phase(self, increment: Increment, name: str, duration_ms: float) -> None:
         self.runtime.spend(duration_ms)
         increment.phases.append(Phase(name, duration_ms))
+        self.runtime.hooks.fire(PhaseEnded(*self.runtime.stamp, name, duration_ms))
 
     def _compacted(self, increment: Increment, compactor: Compactor, reason: str | None) -> None:
         increment.compaction, shares = compactor.result(reason)
@@ -147,6 +173,7 @@ class Collector(ABC):
 
     def _end(self, increment: Increment, ends_cycle: bool = True) -> None:
         runtime, after = self.runtime, self.occupancy(swept=increment.type == "global")
+        self.free_after_gc_bytes = after.free_bytes
         collection = Collection(
             type=increment.type,
             duration_ms=sum(phase.duration_ms for phase in increment.phases),
@@ -161,17 +188,17 @@ class Collector(ABC):
         )
         runtime.hooks.fire(CollectionEnded(*runtime.stamp, collection))
         if ends_cycle:
-            runtime.hooks.fire(hooks.GCCycleEnd(*runtime.stamp, after, increment.type))
+            runtime.hooks.fire(hooks.GCCycleEnd(*runtime.stamp, after, increment.type, self.should_yield))
 
     def _soft_age_for(self, demand: Demand) -> int:
         """The last collection before running out of memory clears every soft reference."""
         return 0 if demand.aggressive and not demand.explicit else self._soft_age
 
-    def _gives_up(self, free_before: int, requested_bytes: int) -> bool:
+    def _gives_up(self, start_s: float, free_before: int, requested_bytes: int) -> bool:
         """After a global collection: whether the allocation must fail for excessive GC."""
         runtime, heap = self.runtime, self.occupancy()
         full = heap.total_bytes + runtime.options.region_bytes > runtime.heap_limit
-        self._excessive.judge(100 * (heap.free_bytes - free_before) / heap.total_bytes, full)
+        self._excessive.judge(start_s, max(0, heap.free_bytes - free_before), heap.total_bytes, full)
         if self._excessive.level == FATAL and runtime.ask_for_room(heap.total_bytes, requested_bytes):
             self._excessive.level = None
         return self._excessive.level == FATAL

@@ -14,7 +14,7 @@ _MIN_EMPTINESS = 0.05
 class CollectionSet:
     def __init__(self, regions: Regions) -> None:
         self._regions = regions
-        self._survival: Array = np.ones(MAX_REGION_AGE + 1)
+        self.survival: Array = np.ones(MAX_REGION_AGE + 1)
         """For each age, the share of a region's live bytes that lasts from one collection to the next."""
         self._to_defragment: Array = np.zeros(regions.count, np.bool_)
         self._samples = 0
@@ -38,7 +38,7 @@ class CollectionSet:
     def choose(self) -> Array:
         """The nursery, the regions that promise most, and a sample of the rest."""
         regions, in_use = self._regions, self._regions.state == OBJECTS
-        regions.projected *= self._survival[regions.age]
+        regions.projected *= self.survival[regions.age]
         chosen: Array = in_use & (regions.age <= NURSERY_AGE)
         nursery = int(chosen.sum())
         gain = (regions.top - regions.projected) / regions.region_bytes
@@ -75,8 +75,8 @@ class CollectionSet:
         found = np.bincount(ages, live_bytes[chosen], MAX_REGION_AGE + 1)
         expected = np.bincount(ages, self._regions.projected[chosen], MAX_REGION_AGE + 1)
         seen = expected > 0
-        observed = (self._survival[seen] * found[seen] / expected[seen]).clip(0.01, 1)
-        self._survival[seen] += 0.3 * (observed - self._survival[seen])
+        observed = (self.survival[seen] * found[seen] / expected[seen]).clip(0.01, 1)
+        self.survival[seen] += 0.3 * (observed - self.survival[seen])
 
     def _emptiness(self) -> Array:
         return 1 - self._regions.projected / self._regions.region_bytes

@@ -9,8 +9,9 @@ from tgcview.vm import costs
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.collectors.tracing import Trace
-from tgcview.vm.heap.objects import DIRTY, MARKED
-from tgcview.vm.hooks import ConcurrentEnded, ConcurrentKickoff
+from tgcview.vm.heap.objects import DIRTY, MARKED, Array
+from tgcview.vm.hooks import BackgroundMarked, CardsCleaned, ConcurrentEnded, ConcurrentHalted, ConcurrentKickoff
+from tgcview.vm.spaces.card_lists import count_cards
 from tgcview.vm.spaces.tenure import Tenure
 
 _TRACE_RATE, _MIN_TRACE_RATE, _MAX_TRACE_RATE = 8, 4, 16
@@ -37,7 +38,10 @@ class ConcurrentMark:
         self._mode = self._ended_in = _Mode.OFF
         self._live_share, self._read_share, self._cleaning_share = 0.7, 0.4, 0.06
         """Of tenure, how much is live; of that, how much has references; of that, how much is read twice."""
-        self._traced = self._cleaned = self._untaxed = self._passes = 0
+        self._traced = self._cleaned = self._untaxed = 0
+        self._passes: list[tuple[int, int]] = []
+        self._helper: tuple[int, int] | None = None
+        """While the background thread is awake: the collection before it woke, and the bytes it has traced."""
         self._start_s = self._taxed_s = 0.0
         self._estimate()
 
@@ -86,13 +90,20 @@ class ConcurrentMark:
     def finish(self) -> tuple[Trace, list[Phase]]:
         """In a pause. The trace still has to follow the roots."""
         objects, threads = self._runtime.objects, self._runtime.options.gc_threads
+        if not self.exhausted:
+            self._halted()
         trace, count = self._marker.complete()
         done = [] if self.exhausted else [Phase("tracing", costs.rescan_ms(count, threads))]
         if self._generational:
             remembered = np.array(sorted(objects.remembered), np.intp)
             count = trace.scan(remembered[objects.flags[remembered] & MARKED != 0])
             done.append(Phase("rs-scan", costs.rescan_ms(count, threads)))
-        done.append(Phase("card-cleaning", costs.rescan_ms(trace.scan(self._marker.dirty()), threads)))
+        dirty = self._marker.dirty()
+        done.append(Phase("card-cleaning", costs.rescan_ms(trace.scan(dirty), threads)))
+        self._rest_helper()
+        self._runtime.hooks.fire(
+            CardsCleaned(*self._runtime.stamp, int(self._cleaning_bytes), tuple(self._passes), self._cards(dirty))
+        )
         self._ended_in, self._mode = self._mode, _Mode.OFF
         return trace, done
 
@@ -133,7 +144,8 @@ class ConcurrentMark:
         self._marker.start()
         runtime.resume("concurrent kickoff")
         self._mode = _Mode.TRACING
-        self._traced = self._cleaned = self._untaxed = self._passes = 0
+        self._traced = self._cleaned = self._untaxed = 0
+        self._passes = []
         self._start_s = self._taxed_s = runtime.now_s
 
     def _trace(self, allocated_bytes: int, remaining_bytes: float) -> None:
@@ -146,22 +158,45 @@ class ConcurrentMark:
         rate = owed / room if owed > 0 and room > 0 else _MAX_TRACE_RATE
         rate = min(max(rate + 2 * max(0, rate - _TRACE_RATE), _MIN_TRACE_RATE), _MAX_TRACE_RATE)
         helper_objects = costs.objects_marked_in(1000 * (runtime.now_s - self._taxed_s), 1)
-        helped = self._work(helper_objects, np.inf)[1]
-        taxed = self._work(np.inf, allocated_bytes * rate - helped)[0]
+        helped_objects, helped = self._work(helper_objects, np.inf, remaining_bytes)
+        if helped_objects:
+            self._credit_helper(helped)
+        taxed = self._work(np.inf, allocated_bytes * rate - helped, remaining_bytes)[0]
+        if self._marker.exhausted:
+            self._rest_helper()
         runtime.spend(costs.tracing_ms(taxed, 1) / len(runtime.running))
         self._taxed_s = runtime.now_s
 
-    def _work(self, max_objects: float, max_bytes: float) -> tuple[int, int]:
+    def _halted(self) -> None:
+        cleaning = self._mode is _Mode.CLEANING
+        state = "Card cleaning incomplete" if cleaning else "Complete" if self._marker.exhausted else "Tracing incomplete"
+        self._runtime.hooks.fire(ConcurrentHalted(*self._runtime.stamp, state, "clean trace" if cleaning else "trace only"))
+
+    def _credit_helper(self, traced_bytes: int) -> None:
+        runtime = self._runtime
+        after_gc, so_far = self._helper or (runtime.local_gc_count + runtime.global_gc_count, 0)
+        if not self._helper:
+            runtime.hooks.fire(BackgroundMarked(*runtime.stamp, after_gc, None))
+        self._helper = after_gc, so_far + traced_bytes
+
+    def _rest_helper(self) -> None:
+        if self._helper:
+            self._runtime.hooks.fire(BackgroundMarked(*self._runtime.stamp, *self._helper))
+        self._helper = None
+
+    def _cards(self, rows: Array) -> int:
+        return count_cards(self._runtime.objects.address[rows])
+
+    def _work(self, max_objects: float, max_bytes: float, remaining_bytes: float) -> tuple[int, int]:
         count = size = 0
         while count < max_objects and size < max_bytes:
             if self._marker.exhausted:
                 if self._mode is not _Mode.CLEANING:
                     break
-                if self._passes == _CLEANING_PASSES:
+                if len(self._passes) == _CLEANING_PASSES:
                     self._mode = _Mode.EXHAUSTED
                     break
-                self._passes += 1
-                self._marker.clean_cards()
+                self._passes.append((int(remaining_bytes), self._cards(self._marker.clean_cards())))
             traced = self._marker.trace(max_objects - count, max_bytes - size)
             count, size = count + traced.objects, size + traced.size
             if self._passes:

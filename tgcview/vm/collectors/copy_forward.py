@@ -24,6 +24,8 @@ class Survivors(NamedTuple):
     """By region."""
     scanned_slots: int
     references: tuple[References, ...]
+    card_objects: Array
+    """The addresses of the objects outside the chosen regions that were scanned."""
 
 
 class CopyForward:
@@ -37,6 +39,7 @@ class CopyForward:
         sources = np.flatnonzero(outside & self._cards.sources(objects, chosen)) + 1
         objects.flags[sources] |= WRITTEN
         scanned_slots = int((objects.slot_start[sources + 1] - objects.slot_start[sources]).sum())
+        card_objects = objects.address[sources]
         trace = Trace(objects, exempt=outside)
         trace.follow(objects.root_rows())
         trace.scan(sources)
@@ -48,7 +51,7 @@ class CopyForward:
         rows = rows[objects.address[rows].argsort(kind="stable")]
         sizes = regions.footprints(objects.size[rows])
         live_bytes = np.bincount(regions.of(objects.address[rows]), sizes, regions.count)
-        return Survivors(rows, live_bytes, scanned_slots, references)
+        return Survivors(rows, live_bytes, scanned_slots, references, card_objects)
 
     def evacuate(self, chosen: Array, pinned: Array, survivors: Survivors) -> tuple[Copying, float, Array]:
         """Copy out of the regions that are not pinned. Also gives the time, and the rows left behind."""

@@ -21,6 +21,7 @@ from tgcview.vm_options import REGION_BYTES
 
 class Gencon(Standard):
     birth_age = 0
+    address_ranges = 5
     last_scavenge: Scavenge
 
     def __init__(self, runtime: Runtime) -> None:
@@ -110,6 +111,7 @@ class Gencon(Standard):
         done = self.last_scavenge = self._scavenger.scavenge(allocated_bytes, self._soft_age)
         copying = increment.copying = done.copying
         increment.references = done.references
+        increment.remembered_slots, increment.copied_sizes = done.remembered_slots, done.copied_sizes
         increment.phases.append(Phase("scavenge", done.duration_ms))
         self._largest_failed_tenure = done.largest_failed_tenure_bytes
         if copying.aborted:

@@ -48,10 +48,12 @@ class Marker:
         self.exhausted = not any(len(packet) for packet in packets)
         return Traced(count, size)
 
-    def clean_cards(self) -> None:
-        """Scan again the objects that were written to after their scan."""
-        self._objects.flags[self.dirty()] &= WRITTEN | MARKED
+    def clean_cards(self) -> Array:
+        """Scan again the objects that were written to after their scan, and say which they are."""
+        dirty = self.dirty()
+        self._objects.flags[dirty] &= WRITTEN | MARKED
         self.exhausted = False
+        return dirty
 
     def dirty(self) -> Array:
         return self._having(SCANNED | DIRTY, SCANNED | DIRTY)

@@ -15,6 +15,7 @@ from tgcview.vm.collectors.base import Collector, Demand, Increment, Placement
 from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.heap.objects import MARKED, SCANNED, Array
+from tgcview.vm.hooks import CellsCounted
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.cells import FREE, Cells
 from tgcview.vm.spaces.tlh import AllocationStats
@@ -77,6 +78,9 @@ class Metronome(Collector):
         if self.alarm_s == math.inf and self.occupancy().used_bytes > self._trigger_bytes:
             self._set_alarm()
 
+    def should_yield(self) -> bool:
+        return 1000 * (self.runtime.now_s - self.increment.start_s) >= BEAT_MS
+
     def on_alarm(self) -> None:
         start_s = self.runtime.now_s
         self.runtime.stop_the_world(0.0)
@@ -93,6 +97,7 @@ class Metronome(Collector):
         for aggressive in (False, True) if self._stage is _Stage.IDLE else (False, False, True):
             if not len(addresses):
                 self.runtime.stop_the_world()
+                self.runtime.hooks.fire(CellsCounted(*self.runtime.stamp, "out of memory"))
                 self._collect_globally(Demand(size, aggressive=aggressive))
                 addresses = self.place(thread, sizes)
                 satisfied = True if len(addresses) else False if aggressive else None
@@ -116,6 +121,7 @@ class Metronome(Collector):
     def _work(self, demand: Demand, budget_ms: float) -> None:
         runtime, starting = self.runtime, self._stage is _Stage.IDLE
         increment = self._begin_global("global", demand, new_cycle=starting, counted=starting)
+        increment.scanned_roots = starting
         if starting:
             self._marker.start()
             runtime.objects.snapshot = True
@@ -155,8 +161,10 @@ class Metronome(Collector):
         self._spend(increment, "sweep", budget_ms)
         if not self._owed_ms:
             runtime.objects.snapshot = False
+            runtime.hooks.fire(CellsCounted(*runtime.stamp, "before sweep"))
             phases.drop_dead(runtime, [self.cells], self._marker.marked())
             self.cells.sweep(runtime.objects)
+            runtime.hooks.fire(CellsCounted(*runtime.stamp, "after sweep"))
             for thread in runtime.threads:
                 thread.tlh.stats = AllocationStats()
             self._trigger_bytes = max(self.cells.size // 2, self.occupancy().used_bytes + _HEADROOM_BYTES)

@@ -33,6 +33,8 @@ class Scavenge:
     largest_failed_tenure_bytes: int
     references: tuple[References, ...]
     duration_ms: float
+    remembered_slots: int
+    copied_sizes: Array
 
 
 class Scavenger:
@@ -115,6 +117,8 @@ class Scavenger:
             largest_failed_tenure_bytes=int(sizes[failed_tenure].max(initial=0)),
             references=() if copying.aborted else clearing.counts,
             duration_ms=duration_ms,
+            remembered_slots=scanned_slots,
+            copied_sizes=sizes[flipped | tenured],
         )
 
     def _promote(self, caches: CopyCaches, sizes: Array) -> Array:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from tgcview.events.gc import Heap
 from tgcview.vm import costs
 from tgcview.vm.collectors import phases
@@ -10,6 +12,7 @@ from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.concurrent import ConcurrentMark
 from tgcview.vm.collectors.tracing import Trace
 from tgcview.vm.heap.objects import Array
+from tgcview.vm.hooks import CompactStart
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Pool, Space
 from tgcview.vm.spaces.sizing import TenureSizing
@@ -43,6 +46,11 @@ class Standard(Collector):
     @property
     def _young(self) -> tuple[Pool, ...]:
         return ()
+
+    @property
+    def spaces_in_use(self) -> tuple[Space, ...]:
+        """By address. A survivor space is empty between scavenges."""
+        return (self.tenure, *self._young)
 
     def occupancy(self, swept: bool = False) -> Heap:
         tenure = self.tenure
@@ -81,7 +89,7 @@ class Standard(Collector):
             start_s = runtime.now_s
             runtime.stop_the_world()
             self._collect_globally(Demand())
-            self._excessive.count_pause(start_s)
+            self._excessive.count_pause(start_s, is_global=True)
             runtime.resume("concurrent mark finished")
 
     def allocation_failed(self, thread: Thread, size: int) -> Placement | None:
@@ -96,8 +104,9 @@ class Standard(Collector):
                 placement = self._place_one(thread, size) or self._expand_for(thread, size)
         if not placement and runtime.ask_for_room(self.size, size):
             placement = self._expand_for(thread, size)
-        self._excessive.count_pause(start_s)
-        if runtime.global_gc_count > globals_before and self._gives_up(free_before, size):
+        if runtime.global_gc_count == globals_before:
+            self._excessive.count_pause(start_s, is_global=False)
+        elif self._gives_up(start_s, free_before, size):
             placement = None
         runtime.resume("allocation failure", size, placement is not None)
         return placement
@@ -133,7 +142,7 @@ class Standard(Collector):
         if not demand.explicit:
             runtime.announce(self._sizing.aim_loa(wanted_bytes, demand.aggressive))
         self._mark(increment, demand)
-        swept = phases.sweep(runtime.objects, (tenure, *self._young))
+        swept = phases.sweep(runtime.objects, self.spaces_in_use)
         heap_bytes = sum(part.space.size for part in swept)
         self._phase(
             increment,
@@ -145,6 +154,7 @@ class Standard(Collector):
         tenure_bytes = 0 if self._fits_young(demand.requested_bytes) else demand.requested_bytes
         excess, why = self._sizing.excess(tenure_bytes, self.size - runtime.heap_limit)
         if reason := self._reason_to_compact(demand, allocated, excess):
+            runtime.hooks.fire(CompactStart(*runtime.stamp, np.arange(1, runtime.objects.top)))
             compactor = phases.Compactor(runtime)
             for part in swept:
                 compactor.slide(part)
@@ -158,6 +168,11 @@ class Standard(Collector):
         if concurrent:
             concurrent.tune(demand.explicit)
         self._end_global(increment)
+
+    def _end(self, increment: Increment, ends_cycle: bool = True) -> None:
+        super()._end(increment, ends_cycle)
+        for pool in self.pools:
+            pool.large_sizes.clear()
 
     def _mark(self, increment: Increment, demand: Demand) -> None:
         runtime = self.runtime

@@ -8,6 +8,11 @@ from tgcview.vm.spaces.regions import Regions
 CARD_BYTES = 512
 
 
+def count_cards(addresses: Array) -> int:
+    """The cards in which these objects begin."""
+    return int(np.count_nonzero(np.diff(np.sort(addresses // CARD_BYTES), prepend=-1)))
+
+
 class CardLists:
     """The write barrier only flags an object. Its card is listed at the next partial collection."""
 

@@ -44,8 +44,11 @@ class CopyCaches:
             chunk = pool.take_chunk(size, max(size, _CACHE_BYTES))
             if chunk is None:
                 break
-            self.large_allocations += size > _CACHE_BYTES
-            self.small_allocations += size <= _CACHE_BYTES
+            if size > _CACHE_BYTES:
+                self.large_allocations += 1
+                pool.large_sizes[size] += 1
+            else:
+                self.small_allocations += 1
             fit = bisect_right(offset, start + chunk[1], done) - 1
             rest = start + chunk[1] - offset[fit]
             if rest >= MIN_FREE_BYTES:

@@ -1,5 +1,6 @@
 """A range of addresses with an address-ordered free list."""
 
+from collections import Counter
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,9 @@ class Source(Protocol):
 
     @property
     def searches(self) -> int: ...
+
+    @property
+    def trimmed_bytes(self) -> int: ...
 
     def take(self, size: int) -> int | None: ...
 
@@ -59,6 +63,10 @@ class Pool:
         self.free_bytes = 0
         self.searches = 0
         """Free entries passed over as too small."""
+        self.trimmed_bytes = 0
+        """What was left of entries after an object, and too small to keep."""
+        self.large_sizes: Counter[int] = Counter()
+        """The objects that took room of their own since the previous collection, by size."""
         self.clear(size)
 
     @property
@@ -108,6 +116,8 @@ class Pool:
         if chunk is None:
             return None
         self.dark_bytes += chunk[1] - size
+        self.trimmed_bytes += chunk[1] - size
+        self.large_sizes[size] += 1
         return chunk[0]
 
     def take_chunk(self, least: int, wanted: int) -> tuple[int, int] | None:

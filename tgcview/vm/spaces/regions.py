@@ -126,6 +126,7 @@ class AllocationContext:
         self._eden, self._regions, self._node = eden, eden.regions, node
         self.open_regions: list[int] = []
         self.searches = 0
+        self.trimmed_bytes = 0
 
     def take(self, size: int) -> int | None:
         regions, leaves = self._regions, 0
@@ -137,6 +138,7 @@ class AllocationContext:
         if region is None:
             return None
         address = self._bump(region, size)
+        self.trimmed_bytes += 0 if region in self.open_regions else self._room(region)
         for _ in range(leaves):
             regions.spine[self._acquire(LEAF)] = address
         return address

@@ -39,6 +39,10 @@ class Tenure:
         return self.soa.searches + self.loa.searches
 
     @property
+    def trimmed_bytes(self) -> int:
+        return self.soa.trimmed_bytes + self.loa.trimmed_bytes
+
+    @property
     def free_tail_bytes(self) -> int:
         starts, sizes = self._joined_entries()
         return int(sizes[-1]) if len(starts) and starts[-1] + sizes[-1] == self.loa.end else 0

@@ -10,7 +10,8 @@ from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Source
 
 _INITIAL_BYTES = 2 << 10
 _INCREMENT_BYTES = 4 << 10
-MAX_TLH_BYTES = 128 << 10
+MAX_TLH_BYTES = 1 << 20
+"""OpenJ9 raises OMR's 128 KiB to this."""
 
 
 @dataclass
@@ -24,6 +25,9 @@ class AllocationStats:
     non_tlh_bytes: int = 0
     non_tlh_count: int = 0
     non_tlh_searches: int = 0
+    non_tlh_discarded_bytes: int = 0
+    reused_bytes: int = 0
+    requested_bytes: int = 0
 
     @property
     def total_bytes(self) -> int:
@@ -42,6 +46,12 @@ class Tlh:
         self.refresh_bytes = _INITIAL_BYTES
         self._next = self._end = 0
         self._abandoned: list[tuple[int, int]] = []
+        self.most_abandoned = 0
+        """The longest that the list of chunks put by for small objects has been."""
+
+    @property
+    def remaining_bytes(self) -> int:
+        return self._end - self._next
 
     @property
     def unused(self) -> list[tuple[int, int]]:
@@ -77,21 +87,23 @@ class Tlh:
         return addresses
 
     def place_outside(self, pool: Source, size: int) -> int | None:
-        searches = pool.searches
+        searches, trimmed_bytes = pool.searches, pool.trimmed_bytes
         address = pool.take(size)
         self.stats.non_tlh_searches += pool.searches - searches
         if address is not None:
             self.stats.non_tlh_bytes += size
             self.stats.non_tlh_count += 1
+            self.stats.non_tlh_discarded_bytes += pool.trimmed_bytes - trimmed_bytes
         return address
 
     def set_aside(self) -> None:
         self.stats, self.earlier = AllocationStats(), self.earlier + self.stats
+        self._abandoned.clear()
 
     def flush(self, pool: Source) -> None:
         """Give up the chunks and restart, as a collection begins."""
         pool.discard(sum(end - start for start, end in self.unused))
-        self._next = self._end = 0
+        self._next = self._end = self.most_abandoned = 0
         self._abandoned.clear()
         self.stats, self.earlier = AllocationStats(), AllocationStats()
         self.refresh_bytes = -(-self.refresh_bytes // 2 // _INITIAL_BYTES) * _INITIAL_BYTES
@@ -105,17 +117,20 @@ class Tlh:
         stats.discarded_bytes += rest
         if rest >= MIN_FREE_BYTES:
             self._abandoned.append((self._next, self._end))
+            self.most_abandoned = max(self.most_abandoned, len(self._abandoned))
         else:
             pool.discard(rest)
         self._next = self._end = 0
         if self._abandoned and size <= MIN_FREE_BYTES:
             self._next, self._end = self._abandoned.pop()
             stats.discarded_bytes -= self._end - self._next
+            stats.reused_bytes += self._end - self._next
             stats.reused_count += 1
         elif chunk := pool.take_chunk(MIN_FREE_BYTES, self.refresh_bytes):
             self._next, self._end = chunk[0], chunk[0] + chunk[1]
             stats.tlh_bytes += chunk[1]
             stats.tlh_count += 1
+            stats.requested_bytes += self.refresh_bytes
         else:
             return False
         self._raise_refresh_size()

@@ -3,15 +3,13 @@
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from tgcview.events.base import Event
-from tgcview.events.options import OPTIONS
 from tgcview.events.vm import TraceState, VmInfo
 from tgcview.ti import ErrorCode, Subscription, TIError
-from tgcview.ti.hooks import HookEvent
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.tracers import TRACERS
+from tgcview.vm.tracers.switchboard import Switchboard
 from tgcview.vm.tracers.verbose import VerboseGC
 from tgcview.vm_options import trace_option
 
@@ -22,7 +20,7 @@ class TraceEngine:
     def __init__(self, collector: Collector, vm: VmInfo) -> None:
         self._collector = collector
         self.verbose = VerboseGC(collector, vm, self._publish)
-        self._listeners = {name: partial(self._trace, name) for name in TRACERS}
+        self._tracers = Switchboard(collector, self.verbose, self._keep)
         self._flushing = threading.Lock()
         self._calling_thread: int | None = None
         self.lock = threading.RLock()
@@ -56,12 +54,9 @@ class TraceEngine:
             if name is None or not isinstance(on, bool):
                 raise TIError(ErrorCode.ILLEGAL_ARGUMENT, f"cannot set trace option {word!r} to {on!r}")
             wanted[name] = on
-        hooks, policy = self._collector.runtime.hooks, self._collector.runtime.options.policy
         with self.lock:
             for name, on in wanted.items():
-                if on != (name in self.enabled) and policy in OPTIONS[name].policies:
-                    for hook in TRACERS[name].hooks:
-                        (hooks.register if on else hooks.unregister)(hook, self._listeners[name])
+                self._tracers.switch(name, on)
             self.enabled = tuple(name for name in TRACERS if wanted.get(name, name in self.enabled))
             self._publish(TraceState(self.enabled))
 
@@ -75,9 +70,9 @@ class TraceEngine:
         finally:
             self._flushing.release()
 
-    def _trace(self, name: str, event: HookEvent) -> None:
+    def _keep(self, record: Event) -> None:
         with self.lock:
-            self.buffer.append(TRACERS[name].record(self._collector, event))
+            self.buffer.append(record)
 
     def _publish(self, event: Event) -> None:
         with self.lock:

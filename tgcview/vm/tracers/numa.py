@@ -1,18 +1,23 @@
-"""-Xtgc:numa. Memory is bound to the nodes in equal stretches, and threads to the nodes in turn."""
+"""numa and allocationContext. Memory is bound to the nodes in equal stretches, and threads to the nodes in turn."""
 
 import numpy as np
 
 from tgcview.events.trace import NumaNode, NumaTrace
-from tgcview.ti.hooks import HookEvent
+from tgcview.events.trace_regions import AllocationContext, AllocationContextTrace
+from tgcview.formats.tgc.writing.collector import numa as numa_text
+from tgcview.formats.tgc.writing.regions import allocation_contexts
+from tgcview.ti.hooks import GlobalGCEnd, HookEvent
 from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.objects import Array
-from tgcview.vm.spaces.regions import FREE, UNCOMMITTED
+from tgcview.vm.spaces.regions import FREE, LEAF, OBJECTS, UNCOMMITTED
+from tgcview.vm.tracers.watch import Report, Reports, Watch, in_turn
 from tgcview.vm_options import REGION_BYTES
 
 
-def numa(collector: Standard | Balanced, _: HookEvent) -> NumaTrace:
-    options = collector.runtime.options
+def numa(watch: Watch[Standard | Balanced], _: HookEvent) -> Reports:
+    """Node 0 is for what is bound to none, and so is empty."""
+    collector, options = watch.collector, watch.runtime.options
     nodes = options.numa_nodes
     if isinstance(collector, Balanced):
         node, state = collector.regions.node, collector.regions.state
@@ -22,15 +27,36 @@ def numa(collector: Standard | Balanced, _: HookEvent) -> NumaTrace:
         )
     else:
         committed, free = _of_pools(collector, nodes)
-        regions = committed + _in_turn((options.max_heap_bytes - collector.size) // REGION_BYTES, nodes)
-    gc_threads = _in_turn(options.gc_threads, nodes)
-    threads = _in_turn(len(collector.runtime.threads), nodes) + gc_threads
+        regions = committed + in_turn((options.max_heap_bytes - collector.size) // REGION_BYTES, nodes)
+    gc_threads = in_turn(options.gc_threads, nodes)
+    threads = in_turn(len(collector.runtime.threads), nodes) + gc_threads
     rows = np.column_stack([regions, committed, free, threads, gc_threads]).tolist()
-    return NumaTrace(tuple(NumaNode(number + 1, *row) for number, row in enumerate(rows)))
+    record = NumaTrace(tuple(NumaNode(number, *row) for number, row in enumerate([[0] * 5, *rows])))
+    yield Report(record, numa_text(record))
 
 
-def _in_turn(count: int, nodes: int) -> Array:
-    return (count + nodes - 1 - np.arange(nodes)) // nodes
+def contexts(watch: Watch[Balanced], event: HookEvent) -> Reports:
+    """A region that is emptied goes back to its node, so no context holds an idle one."""
+    regions, rows = watch.collector.regions, []
+    threads = in_turn(len(watch.runtime.threads), watch.runtime.options.numa_nodes).tolist()
+    for index, mutators in enumerate(threads):
+        own = np.isin(regions.state, (OBJECTS, LEAF)) & (regions.context == index)
+        local, holding = regions.node == index, own & (regions.state == OBJECTS)
+        row = AllocationContext(
+            index=index,
+            regions=int(holding.sum()),
+            unmarked_regions=int((holding & (regions.age == 0)).sum()),
+            idle_regions=0,
+            marked_regions=int((holding & (regions.age > 0)).sum()),
+            threads=mutators,
+            numa_node=index + 1,
+            local_regions=int((local & (own | (regions.state == FREE))).sum()),
+            foreign_regions=int((own & ~local).sum()),
+        )
+        rows.append(row)
+    at_end, in_use = isinstance(event, GlobalGCEnd), sum(row.regions for row in rows)
+    record = AllocationContextTrace(at_end, in_use, regions.count, tuple(rows))
+    yield Report(record, allocation_contexts(record))
 
 
 def _of_pools(collector: Standard, nodes: int) -> tuple[Array, Array]:

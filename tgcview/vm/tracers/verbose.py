@@ -13,16 +13,19 @@ from tgcview.vm import hooks
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.excessive import FATAL
 from tgcview.vm.tracers.log_file import LogFile
+from tgcview.vm.tracers.trace_file import TraceFile
 
 
 class VerboseGC:
     def __init__(self, collector: Collector, vm: VmInfo, publish: Callable[[Event], None]) -> None:
-        self._collector, self._epoch_s, self._subscribers = collector, vm.time_s or 0.0, publish
+        self._collector, self.epoch_s, self._subscribers = collector, vm.time_s or 0.0, publish
         self._writer = Writer(vm)
         option = collector.runtime.options.log
         self._log = LogFile(option, self._writer) if option else None
+        trace_file = collector.runtime.options.trace_file
+        self.trace_file = TraceFile(trace_file) if trace_file else None
         self.log_until_s = math.inf
-        """On the VM's clock. The log is closed before the first pause that ends later."""
+        """On the VM's clock. Both files are closed before the first pause that ends later."""
         self._start_s = self._previous_start_s = 0.0
         self._safepoint: Safepoint | None = None
         self._collections: list[Collection] = []
@@ -44,19 +47,24 @@ class VerboseGC:
         register(hooks.OutOfMemory, self._out_of_memory)
 
     def heap_sample(self) -> HeapSample:
-        return heap_sample(self._epoch_s + self._collector.runtime.now_s, self._collector.occupancy())
+        return heap_sample(self.epoch_s + self._collector.runtime.now_s, self._collector.occupancy())
 
     def close_log(self) -> None:
         if self._log:
             self._log.close()
-        self._log = None
+        if self.trace_file:
+            self.trace_file.drop_unsettled()
+        self._log = self.trace_file = None
 
     def _publish(self, event: Event) -> None:
         runtime = self._collector.runtime
-        if isinstance(event, Work) and (self._log or runtime.hooks.wanted(VerboseGCOutput)):
+        if isinstance(event, Work):
             duration_s = event.duration_ms / 1000 if isinstance(event, Pause) else 0.0
-            if event.time_s + duration_s > self._epoch_s + self.log_until_s:
+            if event.time_s + duration_s > self.epoch_s + self.log_until_s:
                 self.close_log()
+            if self.trace_file:
+                self.trace_file.settle()
+        if isinstance(event, Work) and (self._log or runtime.hooks.wanted(VerboseGCOutput)):
             text = self._writer.write(event)
             if self._log:
                 self._log.write(text)
@@ -73,11 +81,11 @@ class VerboseGC:
         self._percolate_reason = event.reason
 
     def _kickoff(self, event: hooks.ConcurrentKickoff) -> None:
-        self._publish(Work(self._epoch_s + event.timestamp_s, kickoff_reason=event.reason))
+        self._publish(Work(self.epoch_s + event.timestamp_s, kickoff_reason=event.reason))
 
     def _concurrent_end(self, event: hooks.ConcurrentEnded) -> None:
         mark = Collection("concurrent global mark", phases=(Phase("trace", round(event.duration_ms, 3)),))
-        self._publish(Work(self._epoch_s + event.timestamp_s, collections=(mark,)))
+        self._publish(Work(self.epoch_s + event.timestamp_s, collections=(mark,)))
 
     def _excessive(self, event: ExcessiveGCRaised) -> None:
         action = "fail on allocate" if event.excessive_level == FATAL else "attempt aggressive gc"
@@ -86,7 +94,7 @@ class VerboseGC:
     def _end(self, event: hooks.ExclusiveReleased) -> None:
         self._publish(
             Pause(
-                time_s=self._epoch_s + self._start_s,
+                time_s=self.epoch_s + self._start_s,
                 duration_ms=round((event.timestamp_s - self._start_s) * 1000, 3),
                 interval_ms=round((self._start_s - self._previous_start_s) * 1000, 3),
                 cause=event.cause,
@@ -103,4 +111,4 @@ class VerboseGC:
 
     def _out_of_memory(self, event: hooks.OutOfMemory) -> None:
         title = "java.lang.OutOfMemoryError: Java heap space"
-        self._publish(Incident(self._epoch_s + event.timestamp_s, "out-of-memory", title))
+        self._publish(Incident(self.epoch_s + event.timestamp_s, "out-of-memory", title))
