@@ -1,33 +1,57 @@
 """Compare the simulated VM with real OpenJ9 runs of Load.java, as a Markdown table.
 
-    python -m scripts.fidelity CORPUS [FOLDER...]
+    python -m scripts.fidelity FOLDER...
 
-CORPUS holds expected.json and openj9/FOLDER/COMMANDS.tsv. The folders are tuning, policies and problems
-unless given.
+A folder holds COMMANDS.tsv, with a name and a java command on each line, and NAME.xml or NAME.xml.gz for each.
 """
 
-import json
+import gzip
+import math
 import sys
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tgcview.events.gc import Pause
-from tgcview.sources.simulated import SimulatedSource
-from tgcview.vm_options import POLICIES
+from tgcview import vm_options
+from tgcview.events.base import Event
+from tgcview.events.gc import Pause, Quanta, Work
+from tgcview.events.vm import VmInfo
+from tgcview.formats.stream import read_events
+from tgcview.vm.collectors.policies import COLLECTORS
+from tgcview.vm.runtime import Runtime
+from tgcview.vm.scheduler import Scheduler
+from tgcview.vm.tracers.verbose import VerboseGC
+from tgcview.vm.workloads import threads_of
 
-_HEAP_OPTIONS = ("-Xms", "-Xmx", "-Xmn", "-Xgcpolicy:")
+_SHARED_OPTIONS = ("-Xms", "-Xmx", "-Xmn", "-Xgcpolicy:", "-Xgcthreads", "-Xgc:scvTenureAge=")
 _MINOR = ("scavenge", "partial gc")
 
 
-class Figures(NamedTuple):
-    minor: int
-    major: int
+@dataclass
+class Figures:
+    minor: int = 0
+    major: int = 0
     """Cycles that mark the whole heap."""
-    allocated_bytes: int
-    tenured_bytes: int
-    pause_total_ms: float
+    allocated_bytes: int = 0
+    tenured_bytes: int = 0
+    pause_total_ms: float = 0.0
+    failing: bool = False
+    """The latest pause warned of excessive GC."""
+
+    def add(self, event: Event) -> None:
+        if not isinstance(event, Work):
+            return
+        minor = sum(name in _MINOR for name in event.cycles_ended)
+        self.minor += minor
+        self.major += len(event.cycles_ended) - minor
+        self.pause_total_ms += event.duration_ms if isinstance(event, Pause) else 0
+        self.pause_total_ms += event.count * event.mean_ms if isinstance(event, Quanta) else 0
+        self.failing = any("excessive" in warning for warning in event.warnings)
+        for collection in event.collections:
+            self.allocated_bytes += collection.allocation.total_bytes if collection.allocation else 0
+            if collection.copying and not collection.copying.aborted:
+                self.tenured_bytes += collection.copying.tenured_bytes or 0
 
     def per_byte(self, figure: float) -> float:
         """A metronome log gives no allocation, and its run is compared as a whole."""
@@ -51,68 +75,72 @@ class Comparison(NamedTuple):
         return simulated / real - 1 if real else None
 
 
-def _figures(cycles: dict[str, int], allocated: int, tenured: int, pause_ms: float) -> Figures:
-    minor = sum(cycles.get(name, 0) for name in _MINOR)
-    return Figures(minor, sum(cycles.values()) - minor, allocated, tenured, pause_ms)
-
-
-def simulate(command: list[str], allocated_bytes: int) -> Figures:
+def simulate(command: list[str], allocated_bytes: int, seed: int = 1) -> Iterator[Event]:
     """Run the command's scenario until as much is allocated, or with 0 for as long as it is scheduled."""
     scenario, megabytes, rate, *threads = command[command.index("Load") + 1 :]
-    options = [word for word in command if word.startswith(_HEAP_OPTIONS)]
-    options += [f"-Dsim.rate={rate}", f"-Dsim.threads={threads[0] if threads else 2}"]
-    options += ["-Dsim.numaNodes=1", "-Xtgc:"]
-    cycles: Counter[str] = Counter()
-    allocated = tenured = 0
-    pause_ms = 0.0
-    duration_s = None if allocated_bytes else int(megabytes) / int(rate)
-    source = SimulatedSource(scenario, options, speed=None, duration_s=duration_s)
-    for pause in (event for batch in source.batches() for event in batch.events if isinstance(event, Pause)):
-        cycles.update(pause.cycles_ended)
-        pause_ms += pause.duration_ms
-        for collection in pause.collections:
-            allocated += collection.allocation.total_bytes if collection.allocation else 0
-            if collection.copying and not collection.copying.aborted:
-                tenured += collection.copying.tenured_bytes or 0
-        # A real run that ran out of memory is compared to the very end.
-        if allocated >= allocated_bytes > 0 and not (pause.warnings and "global" in pause.cycles_ended):
+    arguments = [word for word in command if word.startswith(_SHARED_OPTIONS)]
+    arguments += [f"-Dsim.rate={rate}", f"-Dsim.threads={threads[0] if threads else 2}", "-Dsim.numaNodes=1"]
+    options = vm_options.parse(scenario, arguments)
+    collector, so_far = COLLECTORS[options.policy](Runtime(options)), Figures()
+    events: list[Event] = []
+    VerboseGC(collector, VmInfo("simulated", 0.0), events.append)
+    scheduler = Scheduler(collector, threads_of(options), seed)
+    until_s = math.inf if allocated_bytes else int(megabytes) / int(rate)
+    # A real run that ran out of memory is compared to the very end.
+    while not scheduler.ended and collector.runtime.now_s < until_s:
+        if so_far.allocated_bytes >= allocated_bytes > 0 and not so_far.failing:
             break
-    source.close()
-    return _figures(cycles, allocated if allocated_bytes else 0, tenured, pause_ms)
+        scheduler.step()
+        while events:
+            so_far.add(events[0])
+            yield events.pop(0)
 
 
-def comparisons(corpus: Path, folder: str) -> Iterator[Comparison]:
-    expected = json.loads((corpus / "expected.json").read_text())
-    for line in (corpus / "openj9" / folder / "COMMANDS.tsv").read_text().splitlines():
+def real_runs(folder: Path) -> Iterator[tuple[str, list[str], list[Event]]]:
+    """Those under a policy that the simulated VM has."""
+    for line in (folder / "COMMANDS.tsv").read_text().splitlines():
         name, command = line.split("\t")
-        words, log = command.split(), f"openj9/{folder}/{name}.xml"
-        policy = next((word.split(":")[1] for word in words if word.startswith("-Xgcpolicy:")), "gencon")
-        if policy in POLICIES and "-Xgc:concurrentScavenge" not in words:
-            known = expected.get(log) or expected[f"{log}.gz"]
-            allocated, tenured = known.get("allocated_bytes") or 0, known.get("tenured_bytes") or 0
-            real = _figures(known["collections"], allocated, tenured, known["pause_total_ms"])
-            yield Comparison(name, real, simulate(words, allocated))
+        if "-Xgcpolicy:nogc" not in command and "-Xgc:concurrentScavenge" not in command:
+            log = folder / f"{name}.xml"
+            text = (
+                log.read_bytes()
+                if log.exists()
+                else gzip.decompress((folder / f"{log.name}.gz").read_bytes())
+            )
+            yield name, command.split(), list(read_events(text))
+
+
+def compare(name: str, command: list[str], events: list[Event], seed: int = 1) -> Comparison:
+    real, simulated = Figures(), Figures()
+    for event in events:
+        real.add(event)
+    for event in simulate(command, real.allocated_bytes, seed):
+        simulated.add(event)
+    simulated.allocated_bytes *= bool(real.allocated_bytes)
+    return Comparison(name, real, simulated)
 
 
 def main() -> None:
-    if len(sys.argv) < 2 or not Path(sys.argv[1], "expected.json").is_file():
+    folders = [*map(Path, sys.argv[1:])]
+    if not folders or not all((folder / "COMMANDS.tsv").is_file() for folder in folders):
         sys.exit(__doc__)
     print(
         "| Run | Minor + global, real | Simulated | Per byte | Tenured MB, real | Simulated "
         "| Per byte | Pauses ms, real | Simulated |"
     )
     print("|---|" + "--:|" * 8)
-    for folder in sys.argv[2:] or ("tuning", "policies", "problems"):
-        for row in comparisons(Path(sys.argv[1]), folder):
-            name, real, simulated = row
+    for folder in folders:
+        for run in real_runs(folder):
+            name, real, simulated = row = compare(*run)
             tenured = "| |"
             if row.tenured_error is not None:
                 tenured = f"{real.tenured_bytes / 1e6:,.2f} | {simulated.tenured_bytes / 1e6:,.2f} "
                 tenured += f"| {row.tenured_error:+.1%}"
             print(
-                f"| {folder}/{name} | {real.minor} + {real.major} | {simulated.minor} + {simulated.major} "
+                f"| {folder.name}/{name} | {real.minor} + {real.major} | {simulated.minor} + {simulated.major} "
                 f"| {row.collections_error:+.1%} | {tenured} "
-                f"| {real.pause_total_ms:,.0f} | {simulated.pause_total_ms:,.0f} |"
+                f"| {real.pause_total_ms:,.0f} | {simulated.pause_total_ms:,.0f} |",
+                flush=True,
             )
 
 

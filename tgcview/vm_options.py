@@ -119,7 +119,9 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
     if workload == "service" and values.get("-Dsim.rate=") == 0:
         raise TgcviewError("-Dsim.rate=0: the service workload cannot run unpaced. Give a rate from 1.")
     if log and trace_file and not log.files and os.path.realpath(log.name) == os.path.realpath(trace_file):
-        raise TgcviewError(f"-Xverbosegclog and -Xtgc:file= both name {trace_file}. Give each a file of its own.")
+        raise TgcviewError(
+            f"-Xverbosegclog and -Xtgc:file= both name {trace_file}. Give each a file of its own."
+        )
     initial, softmx, maximum = _heap(values)
     region = max(MIB, 1 << (maximum >> 10).bit_length() - 1) if policy == "balanced" else REGION_BYTES
     initial, softmx, maximum = (size - size % region for size in (initial, softmx, maximum))
@@ -180,7 +182,9 @@ def _traces(argument: str) -> tuple[list[str], str | None]:
         if word.lower().startswith("file="):
             path = word.partition("=")[2]
             if not path or "\0" in path:
-                raise TgcviewError(f"{argument}: give a name after file=, as in -Xtgc:allocation,file=gc.tgc.")
+                raise TgcviewError(
+                    f"{argument}: give a name after file=, as in -Xtgc:allocation,file=gc.tgc."
+                )
         else:
             name = checked_trace_option(word)
             names += [name, *_IMPLIED.get(name, ())]

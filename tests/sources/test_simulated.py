@@ -182,5 +182,5 @@ def test_bad_settings_are_refused_by_the_constructor(settings):
 
 
 def test_an_option_that_the_vm_lacks_cannot_be_switched():
-    with pytest.raises(TgcviewError, match="-Xtgc:terse"):
-        SimulatedSource().set_trace({"terse": True})
+    with pytest.raises(TgcviewError, match="-Xtgc:verbose"):
+        SimulatedSource().set_trace({"verbose": True})

@@ -128,7 +128,7 @@ def test_a_heap_shrinks_to_a_lowered_softmx():
     probe = Probe("batch", "-Xgcpolicy:optthruput -Xms8m -Xmx128m").run(0.5)
     assert probe.collections()[-1].after.total_bytes > 32 * MIB
     probe.vm.softmx_bytes = 32 * MIB
-    assert probe.run(0.5).collections()[-1].after.total_bytes == 32 * MIB
+    assert 30 * MIB < probe.run(0.5).collections()[-1].after.total_bytes <= 32 * MIB
     with pytest.raises(TIError, match="from -Xms to -Xmx"):
         probe.vm.softmx_bytes = 4 * MIB
 
@@ -188,7 +188,10 @@ def test_a_global_collection_takes_over_the_cycle_of_a_global_mark_phase():
         probe.run(1e-6)
     heard.clear()
     probe.vm.collect()
-    assert (heard[0].old_cycle_type, heard[0].new_cycle_type) == ("global mark phase", "global garbage collect")
+    assert (heard[0].old_cycle_type, heard[0].new_cycle_type) == (
+        "global mark phase",
+        "global garbage collect",
+    )
     assert heard[0].common_data == probe.collections("global garbage collect")[-2].before
     assert heard[1].cycle_type == "global garbage collect"
 

@@ -145,7 +145,7 @@ def test_trace_options_are_set_in_any_case_and_show_in_the_metadata():
     assert (metadata.enabled_options, metadata.vm.workload) == (("freeList",), "steady")
 
 
-@pytest.mark.parametrize("options", [{"numa": False, "terse": True}, {"numa": "off"}, ["numa"]])
+@pytest.mark.parametrize("options", [{"numa": False, "verbose": True}, {"numa": "off"}, ["numa"]])
 def test_a_bad_trace_option_changes_nothing(probe, options):
     with fails_with(ErrorCode.ILLEGAL_ARGUMENT):
         probe.ti.set_trace_options(probe.thread, options)

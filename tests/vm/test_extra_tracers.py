@@ -54,7 +54,9 @@ def test_every_option_draws_its_pane_from_the_vms_records(gencon, balanced, metr
 
 
 def test_scavenger_counts_the_flipped_objects_by_class(gencon):
-    for record, scavenge in beside(gencon.of(trace_heap.ObjectHistogramTrace), gencon.collections("scavenge")):
+    for record, scavenge in beside(
+        gencon.of(trace_heap.ObjectHistogramTrace), gencon.collections("scavenge")
+    ):
         assert sum(record.objects_by_age) == scavenge.copying.flipped_objects
         assert {"[B", "[J", "Load$Request"} <= {each.name for each in record.classes}
 
@@ -63,12 +65,16 @@ def test_parallel_has_each_thread_busy_or_stalled_for_the_whole_phase(gencon):
     phases = [p for c in gencon.collections() for p in c.phases if p.name in ("scavenge", "mark", "sweep")]
     for record, phase in beside(gencon.of(trace_collector.ParallelTrace), phases):
         assert record.phase == phase.name
-        assert [t.busy_ms + t.stall_ms for t in record.threads] == pytest.approx([phase.duration_ms] * 3, abs=0.002)
+        assert [t.busy_ms + t.stall_ms for t in record.threads] == pytest.approx(
+            [phase.duration_ms] * 3, abs=0.002
+        )
         assert all(thread.units for thread in record.threads)
 
 
 def test_parallel_shows_threads_beyond_the_work_as_stalled():
-    record = Probe("steady", "-Xmx8m -Xgcthreads32 -Xtgc:parallel").run(0.01).of(trace_collector.ParallelTrace)[0]
+    record = (
+        Probe("steady", "-Xmx8m -Xgcthreads32 -Xtgc:parallel").run(0.01).of(trace_collector.ParallelTrace)[0]
+    )
     assert (record.threads[-1].units, record.threads[-1].busy_ms) == (0, 0)
     assert record.work_stall_ms > record.end_stall_ms
 
@@ -82,16 +88,25 @@ def test_rootscantime_finds_the_remembered_set_once_something_is_tenured(gencon)
 def test_heap_gives_the_allocation_and_what_the_last_collection_left(optthruput):
     free = 0
     for record, collection in beside(optthruput.of(trace_heap.HeapStatsTrace), optthruput.collections()):
-        assert record.allocated_bytes == collection.allocation.total_bytes + collection.allocation.discarded_bytes
+        assert (
+            record.allocated_bytes
+            == collection.allocation.total_bytes + collection.allocation.discarded_bytes
+        )
         assert record.free_after_last_gc_bytes == free
         free = collection.after.free_bytes
 
 
 def test_heap_and_dump_find_the_sweeps_free_space_and_dark_matter(optthruput):
-    records = [*zip(optthruput.of(trace_heap.FragmentationTrace), optthruput.of(trace_heap.FreeGapsTrace), strict=True)]
+    records = [
+        *zip(
+            optthruput.of(trace_heap.FragmentationTrace), optthruput.of(trace_heap.FreeGapsTrace), strict=True
+        )
+    ]
     for (ranges, gaps), collection in beside(records, optthruput.collections()):
         assert sum(gaps.sizes_bytes) == ranges.free_bytes + ranges.dark_matter_bytes
-        assert sum(each.free_bytes for each in ranges.ranges) == pytest.approx(ranges.free_bytes, abs=32 << 10)
+        assert sum(each.free_bytes for each in ranges.ranges) == pytest.approx(
+            ranges.free_bytes, abs=32 << 10
+        )
         if not collection.compaction:
             after = collection.after
             assert sum(gaps.sizes_bytes) == after.free_bytes + after.dark_matter_bytes
@@ -109,7 +124,9 @@ def test_terse_accounts_for_every_byte_before_and_after_a_collection(optthruput)
 def test_excessivegc_sums_the_pauses_and_ends_in_the_alarm():
     probe = Probe("leak", "-Xmx4m -Xtgc:excessivegc").run(9)
     first, second, *_, last = probe.of(trace_collector.ExcessiveGcTrace)
-    assert second.gc_ms == pytest.approx(sum(p.duration_ms + p.safepoint.time_to_stop_ms for p in probe.of(Pause)[:2]), abs=0.01)
+    assert second.gc_ms == pytest.approx(
+        sum(p.duration_ms + p.safepoint.time_to_stop_ms for p in probe.of(Pause)[:2]), abs=0.01
+    )
     assert (first.raised, first.average_percent) == (False, pytest.approx(first.gc_percent / 20, abs=0.01))
     assert probe.vm.out_of_memory
     assert (last.raised, last.average_percent > 95, last.reclaimed_percent <= 3) == (True, True, True)
@@ -136,12 +153,17 @@ def test_cardcleaning_counts_the_cards_of_the_few_arrays_that_are_written_to(gen
 
 
 def test_large_allocation_finds_part_of_a_fragmented_heap_unusable(optthruput):
+    crowded = Probe("fragment", "-Xgcpolicy:optthruput -Xmx68m -Xtgc:largeAllocation").run(1.2)
     last = optthruput.of(trace_heap.LargeAllocationTrace)[-1]
     assert last.free_bytes == optthruput.collections()[-1].after.free_bytes
-    assert any(0 < each.unusable_bytes < each.free_bytes for each in optthruput.of(trace_heap.LargeAllocationTrace))
+    assert any(
+        0 < each.unusable_bytes < each.free_bytes for each in crowded.of(trace_heap.LargeAllocationTrace)
+    )
 
 
-@pytest.mark.parametrize(("shares", "unusable"), [({}, 0), ({1000: 0.5}, 0), ({8000: 0.5}, 4000), ({12_000: 0.1}, 20_000)])
+@pytest.mark.parametrize(
+    ("shares", "unusable"), [({}, 0), ({1000: 0.5}, 0), ({8000: 0.5}, 4000), ({12_000: 0.1}, 20_000)]
+)
 def test_free_space_is_unusable_once_the_large_sizes_have_no_entry_left(shares, unusable):
     assert _unusable_bytes(np.array([1000] * 10 + [10_000]), shares) == unusable
 
@@ -154,13 +176,17 @@ def test_verbose_large_allocation_ranks_the_workloads_buffers(optthruput):
 
 
 def test_allocation_contexts_hold_the_regions_that_are_not_free(balanced):
-    for record, collection in beside(balanced.of(trace_regions.AllocationContextTrace)[::2], balanced.collections()):
+    for record, collection in beside(
+        balanced.of(trace_regions.AllocationContextTrace)[::2], balanced.collections()
+    ):
         assert record.regions * MIB == collection.before.used_bytes
         assert [context.numa_node for context in record.contexts] == [1, 2]
 
 
 def test_copy_forward_scans_each_survivor_once(balanced):
-    for record, partial in beside(balanced.of(trace_regions.CopyForwardTrace), balanced.collections("partial gc")):
+    for record, partial in beside(
+        balanced.of(trace_regions.CopyForwardTrace), balanced.collections("partial gc")
+    ):
         found = sum(thread.packets + thread.roots for thread in record.threads)
         assert found == partial.copying.flipped_objects or partial.compaction
 
@@ -197,7 +223,13 @@ def test_references_that_leave_a_region_are_what_the_card_lists_hold(balanced):
     total = balanced.of(trace_regions.RegionReferencesTrace)[0].total
     lists, partial = balanced.of(trace_regions.CardListTrace)[0], balanced.collections()[0]
     assert total.objects == partial.copying.flipped_objects
-    assert 0 < total.cards <= lists.cards == partial.after.remembered_count <= total.out_slots + total.beyond_slots
+    assert (
+        0
+        < total.cards
+        <= lists.cards
+        == partial.after.remembered_count
+        <= total.out_slots + total.beyond_slots
+    )
     assert sum(lists.regions) == 64
 
 
@@ -211,8 +243,14 @@ def test_size_classes_account_for_the_whole_metronome_heap(metronome):
     swept = [each for each in metronome.of(trace_heap.SizeClassTrace) if each.moment == "after sweep"]
     records = [*zip(metronome.of(trace_heap.CellsTrace), swept, strict=True)]
     for (cells, regions), collection in beside(records, metronome.collections("global")):
-        assert sum(each.regions for each in cells.classes) + regions.free_regions + regions.arraylet_regions == 96 * 16
+        assert (
+            sum(each.regions for each in cells.classes) + regions.free_regions + regions.arraylet_regions
+            == 96 * 16
+        )
         in_cells = sum(each.free_cells * each.cell_bytes for each in cells.classes)
         assert in_cells + regions.free_regions * 65536 == collection.after.free_bytes
-        assert all(each.used_cells + each.free_cells == each.regions * (65536 // each.cell_bytes) for each in cells.classes)
+        assert all(
+            each.used_cells + each.free_cells == each.regions * (65536 // each.cell_bytes)
+            for each in cells.classes
+        )
         assert 0 < regions.dark_matter_bytes < collection.after.used_bytes / 8

@@ -43,7 +43,7 @@ def test_xtgc_replaces_the_default_options_in_any_case():
         ("-Xgcpolicy:nogc", "-Xgcpolicy:nogc.*has gencon, optthruput"),
         ("-Xsoftmx512m", "-Xsoftmx .* must be from -Xms"),
         ("-Xms64m -Xsoftmx32m", "-Xsoftmx .* must be from -Xms"),
-        ("-Xtgc:numa,terse", "no -Xtgc:terse"),
+        ("-Xtgc:numa,verbose", "no -Xtgc:verbose"),
         ("-Xms128m -Xmx64m", "-Xms .* is above -Xmx"),
         ("-Xmx5g", "-Xmx is too large.*4 GiB"),
         ("-Xms1t", "-Xms is too large"),

@@ -44,14 +44,14 @@ def test_a_pool_shrinks_only_by_what_is_free_at_its_end():
     assert pool_with_gaps(MIB).shrink(MIB) == 0
 
 
-def test_a_tlh_starts_at_2k_grows_by_4k_to_128k_and_halves_at_a_collection():
-    pool, tlh = Pool("test", 1, 8 * MIB), Tlh()
+def test_a_tlh_starts_at_2k_grows_by_4k_to_1m_and_halves_at_a_collection():
+    pool, tlh = Pool("test", 1, 160 * MIB), Tlh()
     tlh.place(pool, np.full(33, 64))
     assert (tlh.stats.tlh_count, tlh.stats.tlh_bytes) == (2, 2048 + 6144)
-    tlh.place(pool, np.full(60_000, 64))
-    assert tlh.refresh_bytes == 128 << 10
+    tlh.place(pool, np.full(240_000, 640))
+    assert tlh.refresh_bytes == 1 << 20
     tlh.flush(pool)
-    assert tlh.refresh_bytes == 64 << 10
+    assert tlh.refresh_bytes == 512 << 10
 
 
 def test_an_object_too_large_for_a_tlh_is_allocated_outside():

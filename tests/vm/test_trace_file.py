@@ -48,11 +48,18 @@ def as_printed(record):
             times = "setup_ms", "move_ms", "fixup_ms", "root_fixup_ms"
             return replace(record, threads=tuple(whole_ms(each, *times) for each in record.threads))
         case trace_collector.ParallelTrace() if record.phase != "scavenge":
-            return replace(record, threads=tuple(whole_ms(each, "busy_ms", "stall_ms") for each in record.threads))
+            return replace(
+                record, threads=tuple(whole_ms(each, "busy_ms", "stall_ms") for each in record.threads)
+            )
         case trace_regions.ProjectedStatsTrace():
-            return replace(record, groups=tuple(replace(g, live_bytes=about(g.live_bytes)) for g in record.groups))
+            return replace(
+                record, groups=tuple(replace(g, live_bytes=about(g.live_bytes)) for g in record.groups)
+            )
         case trace_regions.CollectionSetTrace():
-            groups = (replace(g, bytes_before=about(g.bytes_before), bytes_after=about(g.bytes_after)) for g in record.groups)
+            groups = (
+                replace(g, bytes_before=about(g.bytes_before), bytes_after=about(g.bytes_after))
+                for g in record.groups
+            )
             return replace(record, groups=tuple(groups))
     return record
 
@@ -86,13 +93,19 @@ def test_the_log_and_the_trace_together_report_what_the_live_run_did(tmp_path, p
     assert counts[0] == counts[1] != {}
     assert read["skipped"]["lines"] == 0
     assert read["summary"]["pause_total_ms"] == live["summary"]["pause_total_ms"]
-    assert read["detail"]["allocating_threads"] == live["detail"]["allocating_threads"] or policy == "metronome"
+    assert (
+        read["detail"]["allocating_threads"] == live["detail"]["allocating_threads"] or policy == "metronome"
+    )
 
 
 def shapes(text):
     """The lines with their numbers, names and spacing taken out, and runs of cells as one."""
-    text = re.sub(r"(?m)^([0-9A-F]{16} \|)[^|]*|^\"[^\"]*\"|[\w/$]*[/$][\w/$;]*|\[+[A-Z]?|[A-Z][a-z]{2} \d\d", "0", text)
-    text = re.sub(r"\b(0?x)?(?=[a-fA-F]*\d)[0-9a-fA-F]+(\.\d+)?[bkmg%*]?(?!\w)|(?<=_)[\d.%]+|NoRgn|\d+", "0", text)
+    text = re.sub(
+        r"(?m)^([0-9A-F]{16} \|)[^|]*|^\"[^\"]*\"|[\w/$]*[/$][\w/$;]*|\[+[A-Z]?|[A-Z][a-z]{2} \d\d", "0", text
+    )
+    text = re.sub(
+        r"\b(0?x)?(?=[a-fA-F]*\d)[0-9a-fA-F]+(\.\d+)?[bkmg%*]?(?!\w)|(?<=_)[\d.%]+|NoRgn|\d+", "0", text
+    )
     text = text.replace("after Compact", "after CopyForward")
     return {re.sub(r"[\s0_*%|]+", " ", line).strip() for line in text.split("\n")}
 
@@ -101,7 +114,10 @@ def shapes(text):
 @pytest.mark.parametrize(
     ("policy", "names"),
     [
-        ("gencon", "backtrace cardcleaning compaction concurrent exclusiveaccess excessivegc freeList freeListSummary"),
+        (
+            "gencon",
+            "backtrace cardcleaning compaction concurrent exclusiveaccess excessivegc freeList freeListSummary",
+        ),
         ("gencon", "heap largeAllocation numa parallel scavengerMemoryStats scavengerSurvivalStats"),
         ("balanced", "copyForward dynamicCollectionSet intelligentCompact parallel projectedStats"),
         ("balanced", "allocationContext interRegionReferences rememberedSetCardList writeOnceCompactTiming"),
@@ -112,7 +128,9 @@ def test_every_line_has_the_words_of_a_line_that_openj9_wrote(tmp_path, policy, 
     folder = CORPUS / "openj9" / "tgc"
     real = "".join(next(folder.glob(f"{policy}-{name}.*")).read_text() for name in names.split())
     tgc = f"-Xtgc:{names.replace(' ', ',')},file={tmp_path}/gc.tgc"
-    Probe("midlife", f"-Xgcpolicy:{policy} -Xms56m -Xmx56m -Xcompactgc -Dsim.numaNodes=1 {tgc}").run(0.7 if policy == "gencon" else 0.4)
+    Probe("midlife", f"-Xgcpolicy:{policy} -Xms56m -Xmx56m -Xcompactgc -Dsim.numaNodes=1 {tgc}").run(
+        0.7 if policy == "gencon" else 0.4
+    )
     written = shapes((tmp_path / "gc.tgc").read_text())
     assert (len(written) > 8, written - shapes(real)) == (True, set())
 

@@ -24,14 +24,16 @@ def test_every_option_that_is_accepted_has_a_tracer():
 @pytest.mark.parametrize("name", TRACE_OPTIONS)
 def test_an_option_gives_its_own_records_and_has_a_listener_only_while_it_is_on(name):
     concurrent = name in ("concurrent", "cardcleaning")
-    options = "-Xmx10m -Xgcpolicy:optavgpause" if concurrent else f"-Xmx8m -Xgcpolicy:{OPTIONS[name].policies[0]}"
-    probe = Probe("steady", f"{options} -Xtgc:").run(1.2 if concurrent else 0)
+    options = f"-Xmx{56 if concurrent else 8}m -Xgcpolicy:{OPTIONS[name].policies[0]} -Xtgc:"
+    probe = Probe("midlife" if concurrent else "steady", options)
     listeners = {hook: probe.vm.hooks.wanted(hook) for hook in TRACERS[name]}
     for on in (True, False):
         probe.ti.set_trace_options(probe.thread, {name: on})
         probe.events.clear()
-        probe.run(0.1 if concurrent else 0.015).vm.collect()
-        assert {OPTION_OF_RECORD[type(record)] for record in probe.of(TraceRecord)} == ({name} if on else set())
+        probe.run(0.7 if concurrent else 0.015).vm.collect()
+        assert {OPTION_OF_RECORD[type(record)] for record in probe.of(TraceRecord)} == (
+            {name} if on else set()
+        )
     assert {hook: probe.vm.hooks.wanted(hook) for hook in TRACERS[name]} == listeners
 
 
@@ -51,7 +53,11 @@ def test_an_option_prints_only_under_its_policies_and_never_changes_the_run(poli
 
 def test_scavenger_and_verbose_large_allocation_bring_their_companions():
     assert set(vm_options.parse("steady", ["-Xtgc:SCAVENGER,largeAllocationVerbose"]).traces) == {
-        "scavenger", "scavengerSurvivalStats", "scavengerMemoryStats", "largeAllocation", "largeAllocationVerbose"
+        "scavenger",
+        "scavengerSurvivalStats",
+        "scavengerMemoryStats",
+        "largeAllocation",
+        "largeAllocationVerbose",
     }
 
 

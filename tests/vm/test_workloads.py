@@ -82,7 +82,7 @@ def test_the_vms_own_memory_stops_growing():
 
 @needs_corpus
 def test_collections_and_promotion_match_real_openj9():
-    rows = list(fidelity.comparisons(CORPUS, "tuning"))
+    rows = [fidelity.compare(*run) for run in fidelity.real_runs(CORPUS / "openj9" / "tuning")]
     assert len(rows) == 10
     for row in rows:
         assert abs(row.collections_error) < 0.05, row

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
+from tgcview.events.options import OPTIONS
 from tgcview.events.vm import VmInfo
 from tgcview.sources.probe import Probe, last_work
 
@@ -72,6 +73,8 @@ def doubt(trace: Probe, log: Probe) -> str | None:
     asked = {word for argument in _trace_arguments(log) for word in re.split("[:,]", argument.lower())}
     to_file = trace.alignable and trace.options - {"allocationContext", "interRegionReferences"}
     lacking = [name for name in _AT_EVERY_PAUSE if name.lower() in asked and name not in trace.options]
+    if log.vm and log.vm.policy:
+        lacking = [name for name in lacking if log.vm.policy in OPTIONS[name].policies]
     return (
         f"the trace lacks -Xtgc:{lacking[0]}, which the log's VM had on: is it from another run?"
         if lacking and to_file

@@ -187,6 +187,20 @@ class ObjectRename(HookEvent, frozen=True):
 
 
 HOOKS: tuple[type[HookEvent], ...] = (
-    GlobalGCStart, GlobalGCEnd, LocalGCStart, LocalGCEnd, OOMDueToSoftmx, CompactEnd, GCCycleStart, GCCycleContinue,
-    GCCycleEnd, Initialized, VerboseGCOutput, ExcessiveGCRaised, ObjectDelete, ObjectRename, Reinitialized, FlushCachesForGC,
+    GlobalGCStart,
+    GlobalGCEnd,
+    LocalGCStart,
+    LocalGCEnd,
+    OOMDueToSoftmx,
+    CompactEnd,
+    GCCycleStart,
+    GCCycleContinue,
+    GCCycleEnd,
+    Initialized,
+    VerboseGCOutput,
+    ExcessiveGCRaised,
+    ObjectDelete,
+    ObjectRename,
+    Reinitialized,
+    FlushCachesForGC,
 )

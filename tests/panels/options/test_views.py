@@ -23,7 +23,7 @@ def figures_of(content):
 
 def test_every_extra_option_that_prints_has_a_view_and_help():
     extra = {name for name, option in OPTIONS.items() if option.records and not option.key}
-    assert VIEWS.keys() == HELP.keys() == extra == {option for _, option in SHOWN}
+    assert VIEWS.keys() == HELP.keys() == extra == {option for _, option in SHOWN} | {"sizeClasses"}
 
 
 @pytest.mark.parametrize(("name", "option"), SHOWN)

@@ -1,6 +1,14 @@
 """heap: counters at the start of a collection, fragmentation after a sweep, and size classes."""
 
-from tgcview.events.trace_heap import CellClass, CellsTrace, FragmentationTrace, HeapRange, HeapStatsTrace, SizeClass, SizeClassTrace
+from tgcview.events.trace_heap import (
+    CellClass,
+    CellsTrace,
+    FragmentationTrace,
+    HeapRange,
+    HeapStatsTrace,
+    SizeClass,
+    SizeClassTrace,
+)
 from tgcview.formats.tgc.grammar import ENDS, FLUSHED, MAX_ROWS, Line, Openers, Report, expect, rows_until
 
 _STATS = Line("------------- Heap Statistics -------------")

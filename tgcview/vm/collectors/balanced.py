@@ -167,7 +167,9 @@ class Balanced(Collector):
         runtime, survivors = self.runtime, self._copier.trace(chosen, soft_age)
         increment.references = survivors.references
         increment.remembered_slots, increment.card_objects = survivors.scanned_slots, survivors.card_objects
-        runtime.hooks.fire(RegionsTraced(*runtime.stamp, chosen, survivors.live_bytes, self._selection.survival))
+        runtime.hooks.fire(
+            RegionsTraced(*runtime.stamp, chosen, survivors.live_bytes, self._selection.survival)
+        )
         return survivors
 
     def _slide(self, increment: Increment, rows: Array) -> None:

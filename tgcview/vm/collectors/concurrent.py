@@ -10,7 +10,13 @@ from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.collectors.tracing import Trace
 from tgcview.vm.heap.objects import DIRTY, MARKED, Array
-from tgcview.vm.hooks import BackgroundMarked, CardsCleaned, ConcurrentEnded, ConcurrentHalted, ConcurrentKickoff
+from tgcview.vm.hooks import (
+    BackgroundMarked,
+    CardsCleaned,
+    ConcurrentEnded,
+    ConcurrentHalted,
+    ConcurrentKickoff,
+)
 from tgcview.vm.spaces.card_lists import count_cards
 from tgcview.vm.spaces.tenure import Tenure
 
@@ -102,7 +108,9 @@ class ConcurrentMark:
         done.append(Phase("card-cleaning", costs.rescan_ms(trace.scan(dirty), threads)))
         self._rest_helper()
         self._runtime.hooks.fire(
-            CardsCleaned(*self._runtime.stamp, int(self._cleaning_bytes), tuple(self._passes), self._cards(dirty))
+            CardsCleaned(
+                *self._runtime.stamp, int(self._cleaning_bytes), tuple(self._passes), self._cards(dirty)
+            )
         )
         self._ended_in, self._mode = self._mode, _Mode.OFF
         return trace, done
@@ -169,8 +177,16 @@ class ConcurrentMark:
 
     def _halted(self) -> None:
         cleaning = self._mode is _Mode.CLEANING
-        state = "Card cleaning incomplete" if cleaning else "Complete" if self._marker.exhausted else "Tracing incomplete"
-        self._runtime.hooks.fire(ConcurrentHalted(*self._runtime.stamp, state, "clean trace" if cleaning else "trace only"))
+        state = (
+            "Card cleaning incomplete"
+            if cleaning
+            else "Complete"
+            if self._marker.exhausted
+            else "Tracing incomplete"
+        )
+        self._runtime.hooks.fire(
+            ConcurrentHalted(*self._runtime.stamp, state, "clean trace" if cleaning else "trace only")
+        )
 
     def _credit_helper(self, traced_bytes: int) -> None:
         runtime = self._runtime

@@ -47,7 +47,10 @@ TRACERS: dict[str, _Hooked] = {
     "scavengerMemoryStats": {LocalGCEnd: scavenger.memory},
     "compaction": {CompactEnd: collector.compaction},
     "freeList": _at_start(allocation.free_list),
-    "freeListSummary": {GlobalGCStart: allocation.free_list_summary, GlobalGCEnd: allocation.free_list_summary},
+    "freeListSummary": {
+        GlobalGCStart: allocation.free_list_summary,
+        GlobalGCEnd: allocation.free_list_summary,
+    },
     "numa": {**_at_start(numa.numa), LocalGCEnd: numa.numa},
     "exclusiveaccess": {hooks.ExclusiveAcquired: collector.exclusive_access},
     "scavenger": {LocalGCEnd: scavenger.histogram},

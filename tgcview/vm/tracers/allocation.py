@@ -27,7 +27,10 @@ def by_thread(watch: Watch[Collector], _: HookEvent) -> Reports:
         tlh_count=total.tlh_count,
         non_tlh_count=total.non_tlh_count,
         tlh_reused_count=total.reused_count,
-        repeated_tlh_bytes=printed.tlh_bytes - printed.discarded_bytes - total.tlh_bytes + total.discarded_bytes,
+        repeated_tlh_bytes=printed.tlh_bytes
+        - printed.discarded_bytes
+        - total.tlh_bytes
+        + total.discarded_bytes,
         threads=tuple(
             trace.ThreadAllocation(
                 name=thread.name,

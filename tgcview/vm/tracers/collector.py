@@ -49,5 +49,7 @@ def background_mark(watch: Watch[Collector], event: hooks.BackgroundMarked) -> R
 
 def card_cleaning(watch: Watch[Collector], event: hooks.CardsCleaned) -> Reports:
     concurrent = sum(cards for _, cards in event.passes)
-    record = trace_collector.CardCleaningTrace(watch.gc_count, event.threshold_bytes, concurrent, event.final_cards)
+    record = trace_collector.CardCleaningTrace(
+        watch.gc_count, event.threshold_bytes, concurrent, event.final_cards
+    )
     yield Report(record, text.card_cleaning(record, event.passes))

@@ -38,7 +38,9 @@ def _profile(watch: Watch[Standard], learn: bool) -> dict[int, float]:
         whole = increment.allocation.total_bytes if increment.allocation else 0
     if learn and (whole := max(whole, sum(taken.values()))):
         weight = _NEW_SAMPLE_WEIGHT if "shares" in watch.kept else 1.0
-        merged = {s: (1 - weight) * shares.get(s, 0) + weight * taken.get(s, 0) / whole for s in {*shares, *taken}}
+        merged = {
+            s: (1 - weight) * shares.get(s, 0) + weight * taken.get(s, 0) / whole for s in {*shares, *taken}
+        }
         shares = watch.kept["shares"] = {size: merged[size] for size in _top(merged)}
     return shares
 
@@ -102,7 +104,9 @@ def _table(space: str, address: int, amounts: Mapping[int, float], averaged: boo
 
     def ranked(among: Mapping[int, float]) -> tuple[trace_heap.LargeSize, ...]:
         if averaged:
-            return tuple(trace_heap.LargeSize(size, percent=round(100 * among[size], 4)) for size in _top(among))
+            return tuple(
+                trace_heap.LargeSize(size, percent=round(100 * among[size], 4)) for size in _top(among)
+            )
         largest = _top({size: size * count for size, count in among.items()})
         return tuple(trace_heap.LargeSize(size, count=int(among[size])) for size in largest)
 

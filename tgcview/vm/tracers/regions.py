@@ -16,13 +16,17 @@ AGES = MAX_REGION_AGE + 1
 
 def _by_group(watch: Watch[Balanced], chosen: Array, weights: Array | None = None) -> Array:
     groups = watch.collector.regions.groups[chosen]
-    return np.bincount(groups, None if weights is None else weights[chosen], watch.runtime.options.numa_nodes * AGES)
+    return np.bincount(
+        groups, None if weights is None else weights[chosen], watch.runtime.options.numa_nodes * AGES
+    )
 
 
 def _averaged(watch: Watch[Balanced], name: str, sample: Array, weight: float) -> Array:
     """A sample of NaN leaves its average as it was."""
     old = watch.kept.get(name, sample)
-    watch.kept[name] = np.where(np.isnan(sample), old, np.where(np.isnan(old), sample, old + weight * (sample - old)))
+    watch.kept[name] = np.where(
+        np.isnan(sample), old, np.where(np.isnan(old), sample, old + weight * (sample - old))
+    )
     average: Array = np.nan_to_num(watch.kept[name])
     return average
 
@@ -73,7 +77,11 @@ def projected_stats(watch: Watch[Balanced], event: RegionsTraced) -> Reports:
     survival = [round(100 * share) for share in event.survival.tolist()]
     groups = (
         trace_regions.ProjectedGroup(
-            group // AGES, group % AGES, size, survival[group % AGES], round(error / count, 3) if count else None
+            group // AGES,
+            group % AGES,
+            size,
+            survival[group % AGES],
+            round(error / count, 3) if count else None,
         )
         for group, (size, count, error) in enumerate(zip(projected, checked, error_sums, strict=True))
         if size or count

@@ -62,7 +62,9 @@ def references(watch: Watch[Balanced], _: HookEvent) -> Reports:
     ]
     top = sorted(rows, key=lambda row: (astuple(row.references)[-1], row.address), reverse=True)[:TOP_ROWS]
     total = trace_regions.References(*table.sum(axis=0).tolist())
-    yield Report(trace_regions.RegionReferencesTrace(total, len(rows), tuple(top)), text.region_references(total, rows))
+    yield Report(
+        trace_regions.RegionReferencesTrace(total, len(rows), tuple(top)), text.region_references(total, rows)
+    )
 
 
 def card_lists(watch: Watch[Balanced], _: HookEvent) -> Reports:
@@ -96,12 +98,18 @@ def demographics(watch: Watch[Balanced], _: HookEvent) -> Reports:
     rows = _distinct(holders[homes != targets])
     rows = rows[np.isin(cards.card_of(objects.address[rows]), cards.cards)]
     remembered, every = (
-        np.bincount(objects.java_class[among], minlength=len(NAMES)).tolist() for among in (rows, slice(1, objects.top))
+        np.bincount(objects.java_class[among], minlength=len(NAMES)).tolist()
+        for among in (rows, slice(1, objects.top))
     )
-    numbers = sorted((n for n, name in enumerate(NAMES) if name and remembered[n]), key=lambda n: -remembered[n])
+    numbers = sorted(
+        (n for n, name in enumerate(NAMES) if name and remembered[n]), key=lambda n: -remembered[n]
+    )
     classes = tuple(
         trace_regions.RememberedClass(
-            NAMES[n], remembered[n], round(100 * remembered[n] / every[n]), round(100 * remembered[n] / len(rows))
+            NAMES[n],
+            remembered[n],
+            round(100 * remembered[n] / every[n]),
+            round(100 * remembered[n] / len(rows)),
         )
         for n in numbers[:_TOP_CLASSES]
     )

@@ -109,7 +109,9 @@ def root_scan(watch: Watch[Collector], _: HookEvent) -> Reports:
     total: Counter[str] = Counter()
     for own in micros:
         total.update(own)
-    *by_thread, overall = ([RootTime(n, t / 1000) for n, t in each.most_common()] for each in (*micros, total))
+    *by_thread, overall = (
+        [RootTime(n, t / 1000) for n, t in each.most_common()] for each in (*micros, total)
+    )
     rows = (
         trace_collector.ThreadRoots(thread, own.total() / 1000, roots[0] if roots else None)
         for thread, (own, roots) in enumerate(zip(micros, by_thread, strict=True))
@@ -122,7 +124,9 @@ def cards(watch: Watch[Collector], _: HookEvent) -> Reports:
     if isinstance(watch.collector, Balanced):
         increment = watch.collector.increment
         count = count_cards(increment.card_objects)
-        total_ms = costs.roots_ms(len(increment.card_objects)) + costs.remembered_ms(increment.remembered_slots)
+        total_ms = costs.roots_ms(len(increment.card_objects)) + costs.remembered_ms(
+            increment.remembered_slots
+        )
         rows = tuple(
             trace_collector.ThreadCards(thread, round(total_ms * own / (count or 1), 3), own)
             for thread, own in enumerate(in_turn(count, watch.runtime.options.gc_threads).tolist())

@@ -35,4 +35,6 @@ class TraceFile:
         try:
             yield
         except OSError as error:
-            raise TgcviewError(f"Cannot write the trace file {self._path}: {(error.strerror or '').lower()}.") from None
+            raise TgcviewError(
+                f"Cannot write the trace file {self._path}: {(error.strerror or '').lower()}."
+            ) from None

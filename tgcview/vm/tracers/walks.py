@@ -53,7 +53,9 @@ def _walk(collector: Standard | Balanced) -> Walk:
         starts = regions.base + regions.region_bytes * np.flatnonzero(np.isin(regions.state, (FREE, OBJECTS)))
         ends, sizes = starts + regions.region_bytes, regions.footprints(sizes)
     else:
-        starts, ends = np.array([(space.base, space.base + space.size) for space in collector.spaces_in_use]).T
+        starts, ends = np.array(
+            [(space.base, space.base + space.size) for space in collector.spaces_in_use]
+        ).T
     # A hole runs from the end of an object, or the start of a space, to the next object or the space's end.
     lows = np.sort(np.append(addresses + sizes, np.setdiff1d(starts, ends)), kind="stable")
     highs = np.sort(np.append(addresses, np.setdiff1d(ends, starts)), kind="stable")
@@ -68,7 +70,9 @@ def _walk(collector: Standard | Balanced) -> Walk:
 
 def _ranking(classes: Array, sizes: Array) -> tuple[trace_heap.ClassCount, ...]:
     counts, totals = (np.bincount(classes, weights, len(NAMES)).tolist() for weights in (None, sizes))
-    rows = (trace_heap.ClassCount(n, c, int(t)) for n, c, t in zip(NAMES, counts, totals, strict=True) if n and c)
+    rows = (
+        trace_heap.ClassCount(n, c, int(t)) for n, c, t in zip(NAMES, counts, totals, strict=True) if n and c
+    )
     return tuple(sorted(rows, key=lambda row: (-row.size_bytes, row.name)))
 
 
@@ -104,11 +108,14 @@ def dump(watch: Watch[Standard | Balanced], event: PhaseEnded) -> Reports:
     neighbours = np.where(after.addresses == gaps.addresses + gaps.sizes, after.classes, FILLER)
     buckets = np.minimum(np.frexp(gaps.sizes)[1] - 1, trace_heap.GAP_BUCKETS - 1)
     counts, sizes = (
-        tuple(map(int, np.bincount(buckets, weights, trace_heap.GAP_BUCKETS))) for weights in (None, gaps.sizes)
+        tuple(map(int, np.bincount(buckets, weights, trace_heap.GAP_BUCKETS)))
+        for weights in (None, gaps.sizes)
     )
     largest, ranking = int(gaps.sizes.max(initial=0)), _ranking(neighbours, gaps.sizes)
     record = trace_heap.FreeGapsTrace(watch.gc_count, counts, sizes, largest, ranking, whole=True)
-    yield Report(record, text.dump(record.gc_count, _named(gaps.addresses, gaps.sizes, after.sizes, neighbours)))
+    yield Report(
+        record, text.dump(record.gc_count, _named(gaps.addresses, gaps.sizes, after.sizes, neighbours))
+    )
 
 
 def fragmentation(watch: Watch[Collector], event: PhaseEnded) -> Reports:

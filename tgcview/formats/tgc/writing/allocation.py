@@ -76,7 +76,9 @@ def large_allocation_note(record: trace_heap.LargeAllocationNote) -> Lines:
         )
 
 
-def large_sizes(record: trace_heap.LargeSizesTrace, address: int, classes: Sequence[trace_heap.LargeSize]) -> Lines:
+def large_sizes(
+    record: trace_heap.LargeSizesTrace, address: int, classes: Sequence[trace_heap.LargeSize]
+) -> Lines:
     """`classes` ranks the size classes, beside the record's exact sizes."""
     kind = "AVERAGE" if record.averaged else "CURRENT"
     if record.space == "nursery":
@@ -100,7 +102,9 @@ def large_sizes(record: trace_heap.LargeSizesTrace, address: int, classes: Seque
     yield _LAST
 
 
-def free_sizes(record: trace_heap.FreeSizesTrace, address: int, free_bytes: int, indexes: Mapping[int, int]) -> Lines:
+def free_sizes(
+    record: trace_heap.FreeSizesTrace, address: int, free_bytes: int, indexes: Mapping[int, int]
+) -> Lines:
     """`indexes` gives the number of each size class."""
 
     def table(sizes: Sequence[trace_heap.FreeSize]) -> Lines:
@@ -108,7 +112,9 @@ def free_sizes(record: trace_heap.FreeSizesTrace, address: int, free_bytes: int,
         so_far = 0
         for size in sizes:
             so_far += size.total_bytes
-            shares = (f"{part >> 20:9}M ({percent(part, free_bytes):5.2f}%)" for part in (size.total_bytes, so_far))
+            shares = (
+                f"{part >> 20:9}M ({percent(part, free_bytes):5.2f}%)" for part in (size.total_bytes, so_far)
+            )
             yield f"{indexes[size.size_bytes]:4} {size.size_bytes:11} {size.count:8} {0:9} {' '.join(shares)}"
         yield (
             f"Total Count: {sum(size.count for size in sizes)} ({sum(size.count for size in record.free)})."

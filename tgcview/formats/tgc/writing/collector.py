@@ -126,6 +126,8 @@ def compact_timing(record: trace_regions.CompactTimingTrace) -> Lines:
     for each in record.threads:
         cells = (
             f"({round(1000 * ms):{width}})" if step.endswith("stall") else f"{round(1000 * ms):{width}}"
-            for step, ms, width in zip(trace_regions.COMPACT_STEPS, each.steps_ms, _TIMING_WIDTHS, strict=True)
+            for step, ms, width in zip(
+                trace_regions.COMPACT_STEPS, each.steps_ms, _TIMING_WIDTHS, strict=True
+            )
         )
         yield f"{each.thread:5}: {' '.join(cells)}"

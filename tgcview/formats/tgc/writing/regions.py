@@ -42,7 +42,9 @@ def collection_set(record: trace_regions.CollectionSetTrace, rows: Mapping[str, 
         yield _row(label, map(short_size, values) if "Bc" in label else values, 8)
 
 
-def projected_stats(record: trace_regions.ProjectedStatsTrace, contexts: int, survival: Sequence[int]) -> Lines:
+def projected_stats(
+    record: trace_regions.ProjectedStatsTrace, contexts: int, survival: Sequence[int]
+) -> Lines:
     """`survival` is a percentage for each age."""
     groups, ages = {(each.context, each.age): each for each in record.groups}, range(len(survival))
     rows = [[groups.get((context, age)) for age in ages] for context in range(contexts)]
@@ -63,7 +65,9 @@ def projected_stats(record: trace_regions.ProjectedStatsTrace, contexts: int, su
         yield _row(f"AvAbDv {label}", map(deviation, errors), 12)
 
 
-def region_references(total: trace_regions.References, regions: Iterable[trace_regions.RegionReferences]) -> Lines:
+def region_references(
+    total: trace_regions.References, regions: Iterable[trace_regions.RegionReferences]
+) -> Lines:
     def slots(each: trace_regions.References) -> str:
         return (
             f'has {each.objects} objects.  {each.in_slots} "in" slots, {each.out_slots} "out" slots'

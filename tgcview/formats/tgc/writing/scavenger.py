@@ -24,11 +24,17 @@ def survival(history: Sequence[SurvivalTrace]) -> Lines:
         tenured = [age.tenured_bytes for age in own.ages] if own else [0] * ages
         cohorts = [age.cohort_bytes or 0 for age in above.ages] if above else [0, *flipped[:-1]]
         ripe = own.tenure_age if own and own.tenure_age is not None else ages
-        marked = (f"{size:10}{'*' if age >= ripe else ' '}" for age, size in enumerate([*cohorts[1:], flipped[-1]]))
+        marked = (
+            f"{size:10}{'*' if age >= ripe else ' '}" for age, size in enumerate([*cohorts[1:], flipped[-1]])
+        )
         yield f" {cohorts[0] if back else '':10} {''.join(marked)}"
         yield f" {0 if back else '':10} {''.join(f'{size:10} ' for size in tenured)}"
         if back < HISTORY:
-            shares = [percent(a.flipped_bytes + a.tenured_bytes, a.cohort_bytes or 0) for a in own.ages] if own else []
+            shares = (
+                [percent(a.flipped_bytes + a.tenured_bytes, a.cohort_bytes or 0) for a in own.ages]
+                if own
+                else []
+            )
             yield "_" * 12 + "".join(f"{share:_>10.3f}%" for share in shares or [0.0] * ages) + "_"
     yield _RULE
 

@@ -41,7 +41,9 @@ def parallel(record: ParallelTrace) -> Lines:
     for each in record.threads:
         busy, stall, units = int(each.busy_ms or 0), int(each.stall_ms or 0), each.units or 0
         if record.phase == "copy forward":
-            cells = _cells((busy, stall, 0, stall, 0, 0, units, units), (7, 7, 9, 9, 8, 9, 9, 9, 8, 8, 9, 8, 9, 9, 9))
+            cells = _cells(
+                (busy, stall, 0, stall, 0, 0, units, units), (7, 7, 9, 9, 8, 9, 9, 9, 8, 8, 9, 8, 9, 9, 9)
+            )
         elif record.phase == "mark":
             cells = _cells((busy, stall, units, units), (6, 6, 8, 9, 9, 11, 11))
         else:
@@ -58,7 +60,15 @@ def scavenge(record: ParallelTrace, gc_count: int, time_s: float) -> Lines:
     yield f'\nScavenger parallel and progress stats, timestamp="{timestamp(time_s)}"'
     yield from _SCAVENGE
     for each in record.threads:
-        values = gc_count, each.thread, micros(each.busy_ms), micros(each.stall_ms), 0, 0, *[each.units or 0] * 2
+        values = (
+            gc_count,
+            each.thread,
+            micros(each.busy_ms),
+            micros(each.stall_ms),
+            0,
+            0,
+            *[each.units or 0] * 2,
+        )
         yield f"SCV.T{_cells(values, (6, 5, 8, 8, 9, 9, 9, 9, 9, 9, 9, 9, 7, 10, 7))} "
     yield "\n     \tgc\tleaf\talias\tsync-#\tsync-ms\twork-#\twork-ms\tend-#\tend-ms\tscaling\tupdates(major)  overflow  missed(minor)"
     stalls = (micros(ms) for ms in (record.sync_stall_ms, record.work_stall_ms, record.end_stall_ms))
