@@ -18,13 +18,8 @@ async def test_the_heap_is_walked_only_while_the_explorer_is_open_and_g_shows_th
         await app.press("g")
         await app.until(lambda: any(each.regions[0].holes <= 2 and not each.dead for each in surveys(app)))
         await app.press("escape")
-
-        async def vm_runs_on():
-            end = app.app.view.snapshot.extent[1]
-            await app.until(lambda: app.app.view.snapshot.extent[1] > end + 0.3)
-
-        last = surveys(app)[-1]
-        await vm_runs_on()
+        last, end = surveys(app)[-1], app.app.session.snapshot().extent[1]
+        await app.until(lambda: app.app.view.snapshot.extent[1] > end + 1.2)
         # The walk that had been asked for already may still come.
         assert last in surveys(app)[-2:]
 

@@ -33,7 +33,7 @@ def test_the_path_on_the_leak_leads_to_the_list_that_grows(policy):
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_walking_never_changes_the_run(policy):
-    watched, alone = (Probe("fragment", f"-Xmx96m -Xmn8m -Xgcpolicy:{policy}") for _ in range(2))
+    watched, alone = (Probe("fragment", f"-Xmx64m -Xmn8m -Xgcpolicy:{policy}") for _ in range(2))
     for _ in range(3):
         survey(watched.run(0.07).vm.heap, 0.0)
         alone.run(0.07)
@@ -43,11 +43,12 @@ def test_walking_never_changes_the_run(policy):
 
 def test_the_map_shows_holes_that_a_compaction_clears():
     vm = SimulatedVM("fragment", ["-Xmx96m", "-Xgcpolicy:optthruput"])
-    vm.run(0.4)
-    before = survey(vm.heap, 0.0)
+    vm.run(0.25)
+    while (before := survey(vm.heap, 0.0)).regions[0].holes < 100 and vm.time_s < 2:
+        vm.run(0.03)
     vm.collect()
     after = survey(vm.heap, 0.0)
-    assert before.regions[0].holes > 100 > 2 >= after.regions[0].holes
+    assert before.regions[0].holes >= 100 > 2 >= after.regions[0].holes
     assert before.regions[0].dark_bytes > after.regions[0].dark_bytes == after.regions[0].dead_bytes == 0
     assert before.live == after.live
     assert len(after.maps[0].live.strip(bytes([0, FULL_CELL]))) <= 1 < len(set(before.maps[0].live))

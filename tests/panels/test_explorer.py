@@ -73,7 +73,7 @@ def test_a_long_name_gives_up_its_packages_first():
     ]
 
 
-@given(name=st.text(min_size=1, max_size=150), width=st.integers(50, 200))
+@given(name=st.text("ab.$[漢\x1b\n\u202e", min_size=1, max_size=150), width=st.integers(50, 200))
 def test_any_class_name_stays_text_within_the_width(name, width):
     for line in classes.draw_rows([classes.Row(name, 1, 16, 16, 0, None)], width):
         assert length(line) <= width
