@@ -9,11 +9,12 @@ from tests.logs import header, pause, pauses, report, snapshot, written
 from tgcview import reports
 from tgcview.analysis.finding import SEVERITIES, Finding
 from tgcview.analysis.snapshot import Window
+from tgcview.events.options import OPTIONS
 from tgcview.events.vm import ClassCount, ClassHistogram, Incident, MemoryCategory, MemorySample, Notice
 from tgcview.reports import as_html
 from tgcview.reports.document import Document, Section
 from tgcview.request import Request
-from tgcview.widgets.blocks import Chart, Note, Series
+from tgcview.widgets.blocks import Chart, Note, Series, Table
 
 MARKUP = "<b>*x*</b>"
 
@@ -123,3 +124,9 @@ def test_an_option_in_the_advice_can_be_copied_as_it_is(format, form):
     finding = Finding("leak", "info", "", "", "Try -Xlog:gc*:file=a_b.log. Or (-Da.b), by a half-Day.")
     text = reports.render(replace(snapshot(pause(1)), findings=(finding,)), format)
     assert f"Try {form.format('-Xlog:gc*:file=a_b.log')}. Or ({form.format('-Da.b')}), by a half-Day." in text
+
+
+def test_html_stays_small_though_every_option_has_a_section_of_nothing_but_long_names():
+    table = Table("", ["&" * 50] * 8, [["&" * 50] * 8] * 10)
+    sections = [Section(name, name, [table] * 4) for name in OPTIONS]
+    assert len(as_html.render(Document("report", "", Note(""), sections)).encode()) < 2_000_000

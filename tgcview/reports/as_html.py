@@ -17,7 +17,13 @@ from tgcview.widgets.tables import branches
 
 MAX_BYTES = 2_000_000
 HEIGHT = 200
-_LIMITS = (Limits(1000, 1000, 6000), Limits(200, 300, 3000), Limits(40, 150, 1500), Limits(10, 40, 400))
+_LIMITS = (
+    Limits(1000, 1000, 6000),
+    Limits(200, 300, 3000),
+    Limits(40, 150, 1500),
+    Limits(10, 40, 400),
+    Limits(2, 16, 30),
+)
 """Tried in turn until the file is small enough."""
 _SHAPES = {
     "◆": "m0-5l5 5-5 5-5-5z",
