@@ -25,11 +25,11 @@ def run() -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "gc.xml"
         pauses = write_log(log, 100_000_000)
-        pairs = [(_measure("-c", _EXPAT, log)[0], _report(log, pauses)) for _ in range(_ROUNDS)]
+        pairs = [(measure("-c", _EXPAT, log)[0], report(log, pauses)) for _ in range(_ROUNDS)]
         expat_s, small_s = median(base for base, _ in pairs), median(own[0] for _, own in pairs)
         small_mib = max(own[1] for _, own in pairs)
         large_pauses = write_log(log, 1_000_000_000)
-        large_s, large_mib = sorted(_report(log, large_pauses) for _ in range(3))[1]
+        large_s, large_mib = sorted(report(log, large_pauses) for _ in range(3))[1]
     return [
         Result(
             "100 MB log, time", small_s / expat_s, 0.85, "× expat", f"{small_s:.2f} s against {expat_s:.2f} s"
@@ -40,16 +40,16 @@ def run() -> list[Result]:
     ]
 
 
-def _report(log: Path, pauses: int) -> tuple[float, float]:
+def report(log: Path, pauses: int) -> tuple[float, float]:
     output = log.with_suffix(".json")
-    figures = _measure("-m", "tgcview", "report", log, "-o", output)
+    figures = measure("-m", "tgcview", "report", log, "-o", output)
     counted = json.loads(output.read_text(encoding="utf-8"))["summary"]["pause_count"]
     if counted != pauses:
         raise AssertionError(f"The report counts {counted} of {pauses} pauses.")
     return figures
 
 
-def _measure(*arguments: str | Path) -> tuple[float, float]:
+def measure(*arguments: str | Path) -> tuple[float, float]:
     """Wall seconds and peak MiB of a Python process."""
     began = time.perf_counter()
     child = subprocess.Popen([sys.executable, *arguments])

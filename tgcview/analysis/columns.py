@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tgcview.events.gc import Pause, Quanta, Work
 
 NAN = math.nan
-_MINOR = frozenset({"scavenge", "scavenger", "partial gc", "young", "mixed"})
+_MINOR = frozenset({"scavenge", "scavenger", "partial gc", "young", "mixed", "degenerated young"})
 _GLOBAL = frozenset({"global", "global garbage collect", "full", "degenerated"})
 _MAX_LABELS = 65_535
 

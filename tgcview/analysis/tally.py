@@ -239,7 +239,7 @@ class Tally:
             if not isinstance(work, Pause):
                 self.recent_cycles.append((at, work))
                 self.cycle_causes.add(work.kickoff_reason or "not given")
-            elif collection.type in ("full", "degenerated"):
+            elif collection.type.startswith(("full", "degenerated")):
                 why = work.cause or "not given"
                 self.fulls.add(why if collection.type == "full" else "degenerated cycle", work.duration_ms)
                 self.recent_fulls.append((at, work))

@@ -124,7 +124,7 @@ class Collection(Record, frozen=True):
     """As the VM spells it: scavenge, global, partial gc and so on.
 
     HotSpot's pauses are young, mixed, full, degenerated, or a step of a cycle: remark, mark start and so on.
-    Its cycles are concurrent, or concurrent young where they leave the old generation alone.
+    Its cycles are concurrent, or concurrent young or concurrent old where they take one generation.
     """
     duration_ms: float | None = None
     before: Heap | None = None

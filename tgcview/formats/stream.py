@@ -180,6 +180,8 @@ class StreamReader:
             self._framer.tag(self._number, tag)
 
     def _emit(self, event: Event) -> None:
+        if self.hotspot.active and isinstance(event, Pause | Opening):
+            self.hotspot.finish()
         if self._tracing and isinstance(event, Pause | Opening):
             self._flush_trace()
         if (

@@ -20,6 +20,8 @@ class Cursor:
         self.run: Lifetime | None = None
         self._lifetimes, self._name, self._set_name, self._companions = lifetimes, name, set_name, companions
         self._headless: Opening | None = None
+        self._openj9: Lifetime | None = None
+        """The run to go back to, if a HotSpot JVM writes to the same stream."""
         self._section: Section | None = None
         """Its run is not known until its first work shows whether it is a copy."""
         self._offset_s: int | None = None
@@ -54,6 +56,10 @@ class Cursor:
                     yield from self._enter(
                         Opening(self._headless.vm, event.serial, event.time_s), key_of(event)
                     )
+                elif self._under_hotspot:
+                    yield from self._enter_section()
+                    yield from self._flush()
+                    self.run = self._openj9
                 self._work(event)
             elif isinstance(event, Opening):
                 yield from self._enter_section()
@@ -169,7 +175,7 @@ class Cursor:
             run.writer = self
         run.companions += self._companions
         self._companions.clear()
-        self.run, self._headless = run, None
+        self.run, self._openj9, self._headless = run, run, None
 
     def _without_a_log(self, events: list[Event]) -> Iterator[Batch]:
         """Dump messages join the run that was alive then, and anything else makes a run of its own."""

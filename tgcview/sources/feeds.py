@@ -68,9 +68,10 @@ class LogFeed(Feed):
     def hotspot(self) -> bool:
         return isinstance(self._reader, StreamReader) and self._reader.hotspot.active
 
-    def distance_to(self, section: Section) -> float | None:
-        """Seconds from the end of this file, if that section goes on from there."""
-        return self._reader.hotspot.distance_to(section) if isinstance(self._reader, StreamReader) else None
+    def distance_to(self, section: Section) -> tuple[bool, bool, float] | None:
+        """How badly that section fits as what comes after this file, if it can."""
+        reader = self._reader
+        return reader.hotspot.sections.distance_to(section) if isinstance(reader, StreamReader) else None
 
     def take_over(self, earlier: "LogFeed") -> None:
         assert isinstance(self._reader, StreamReader) and isinstance(earlier._reader, StreamReader)

@@ -17,6 +17,11 @@ def set_name(path: Path) -> str:
     return re.sub(r"\.+", ".", _SEQUENCE.sub("", path.name.removesuffix(".gz"))).strip(".")
 
 
+def number_in_set(path: Path) -> int | None:
+    ending = path.name.removesuffix(".gz").rpartition(".")[2]
+    return int(ending) if ending.isascii() and ending.isdigit() else None
+
+
 def identity(vm: VmInfo | None) -> object:
     """The same in every header that one JVM writes."""
     return vm and (vm.version, vm.policy, vm.max_heap_bytes, vm.initial_heap_bytes, vm.arguments)
@@ -49,7 +54,7 @@ def _place(log: Probe) -> tuple[object, ...]:
     if section.born and section.vm.clock:
         # Uptimes do not say which JVM came first. At its start, HotSpot gives the previous log a number.
         return 0, log.path.name == set_name(log.path), log.modified_ns, log.path
-    return (section.time_s or 0) - (section.vm.utc_offset_s or 0), not section.born, -log.size, log.path
+    return section.line_s - (section.vm.utc_offset_s or 0), not section.born, -log.size, log.path
 
 
 def _set(log: Probe) -> tuple[object, str]:

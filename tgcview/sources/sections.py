@@ -10,7 +10,7 @@ from tgcview.events.base import Event
 from tgcview.events.gc import Work
 from tgcview.events.vm import Gap, Incident, VmInfo
 from tgcview.formats.hotspot.header import Section
-from tgcview.formats.hotspot.reader import NEXT_IDS
+from tgcview.formats.hotspot.sections import NEXT_IDS
 
 _BUCKET_BITS = 18
 _HASH_BITS = 44
@@ -27,7 +27,9 @@ class Fingerprints:
     def has(self, work: Work, add: bool = False) -> bool:
         bucket, ms = divmod(round((work.end_s or work.time_s) * 1000), 1 << _BUCKET_BITS)
         first = work.collections[0] if work.collections else None
-        what = (first.type, getattr(work, "duration_ms", 0)) if first else (work.stalls, work.other_safepoints)
+        what = (
+            (first.type, getattr(work, "duration_ms", 0)) if first else (work.stalls, work.other_safepoints)
+        )
         key = ms << _HASH_BITS | hash((first and work.gc_id, what)) & ((1 << _HASH_BITS) - 1)
         keys = self._buckets.get(bucket)
         place = bisect_left(keys, key) if keys else 0
@@ -75,7 +77,11 @@ class Track:
         """How far after this that section comes, if it can be of the same JVM at all."""
         vm, first = section.vm, self.first
         assert vm
-        facts = [(vm.policy, self.vm.policy), (section.pid, first.pid), (vm.max_heap_bytes, self.vm.max_heap_bytes)]
+        facts = [
+            (vm.policy, self.vm.policy),
+            (section.pid, first.pid),
+            (vm.max_heap_bytes, self.vm.max_heap_bytes),
+        ]
         if vm.clock != self.vm.clock or any(a and b and a != b for a, b in facts):
             return None
         later_s = self._start_s(section) - self.last_s
@@ -83,7 +89,7 @@ class Track:
         after = not section.born and ids >= -NEXT_IDS and later_s > -_DRIFT_S
         # As when rotated files are joined in the order of their names.
         before = not first.born and (section.serial or 0) < (first.serial or 0)
-        before = before and self._start_s(section) < (first.time_s or 0) and not (section.born and vm.clock)
+        before = before and self._start_s(section) < first.line_s and not (section.born and vm.clock)
         same_set = set_name == self.set_name
         if section.birth_s is not None and first.birth_s is not None:
             apart_s = abs(section.birth_s - first.birth_s)
@@ -102,8 +108,8 @@ class Track:
     def _within(self, section: Section) -> bool:
         """It fills a hole that an earlier section jumped over."""
         ids = (self.first.serial or 0) < (section.serial or 0) < self.last_id
-        return self.holed and ids and (self.first.time_s or 0) < self._start_s(section) < self.last_s
+        return self.holed and ids and self.first.line_s < self._start_s(section) < self.last_s
 
     def _start_s(self, section: Section) -> float:
         assert section.vm
-        return (section.time_s or 0) + (self.vm.utc_offset_s or 0) - (section.vm.utc_offset_s or 0)
+        return section.line_s + (self.vm.utc_offset_s or 0) - (section.vm.utc_offset_s or 0)

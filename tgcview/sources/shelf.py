@@ -9,7 +9,7 @@ from tgcview.sources.base import Batch
 from tgcview.sources.cursor import Cursor
 from tgcview.sources.feeds import Feed, LogFeed, TraceFeed
 from tgcview.sources.inputs import Input, display_name
-from tgcview.sources.ordering import doubt, in_order, log_of, set_name
+from tgcview.sources.ordering import doubt, in_order, log_of, number_in_set, set_name
 from tgcview.sources.probe import Probe
 from tgcview.sources.runs import Lifetimes
 
@@ -111,13 +111,13 @@ class Shelf:
     def _leading_to(self, log: Probe) -> LogFeed | None:
         """The file of the same set whose HotSpot log goes on in this one."""
         near = [
-            (distance, number)
+            (distance[0], _seam(feed.input, log), distance, number)
             for number, feed in enumerate(self._feeds)
             if log.section
             and (feed.input.path.parent, set_name(feed.input.path)) == (log.path.parent, set_name(log.path))
             and (distance := feed.distance_to(log.section)) is not None
         ]
-        return self._feeds[min(near)[1]] if near else None
+        return self._feeds[min(near)[-1]] if near else None
 
     def _pair(
         self, traces: list[Probe], unread: list[Probe]
@@ -156,3 +156,13 @@ class Shelf:
             self._closed_bytes += trace.input.offset
             if run:
                 run.companions.remove(trace)
+
+
+def _seam(earlier: Input, log: Probe) -> tuple[float, ...]:
+    """With no wall clock, two JVMs' files can fit alike. HotSpot numbers them in turn, and the newest has none."""
+    if not (log.vm and log.vm.clock):
+        return ()
+    before, number = number_in_set(earlier.path), number_in_set(log.path)
+    if number is None:
+        return -earlier.modified_ns, -(before or 0)
+    return (before != number - 1, -(before or 0) if number == 0 else 0)

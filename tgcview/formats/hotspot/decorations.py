@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 LINE = re.compile(
     r"(?:((?:\[[^\[\]]{1,300}+\])++)(?: |$))?(?:GC\((\d{1,10})\) ?(?:([YyO]): )?)?( *+)(([^ ]*+).*)", re.ASCII
@@ -10,7 +10,7 @@ LINE = re.compile(
 """Matches anything: decorations, GC id, ZGC's generation, indentation, the message and its first word."""
 
 _PARTS = re.compile(
-    r"(?:\[(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}) *\])?(?:\[\d{4}-[\d:.,T+-]{24} *\])?"
+    r"(?:\[(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}) *\])?(?:\[\d{4}-[\d:.,T+-]{23} *\])?"
     r"(?:\[(\d{1,9}[.,]\d{3,9})s *\])?(?:\[(\d{1,13})ms *\])?(?:\[(\d{1,12})ms *\])?"
     r"(?:\[(\d{1,19})ns *\])?(?:\[(\d{1,19})ns *\])?"
     r"(?:\[(?!\d+ *\]|\d+(?:[.,]\d*)?[mn]?s? *\]|\d{4}-\d\d-)[\w.-]+ *\])??(?:\[(\d{1,10}) *\])?(?:\[(\d{1,10}) *\])?"
@@ -28,6 +28,11 @@ class Stamp(NamedTuple):
     """Where the only count is `timenanos`, it is from an arbitrary moment."""
     pid: int | None = None
     """Known only beside a thread id: a number on its own may be either."""
+
+    @property
+    def clock(self) -> Literal["uptime", "none"] | None:
+        """As VmInfo has it."""
+        return None if self.utc_s is not None else "none" if self.uptime_s is None else "uptime"
 
 
 def stamp(decorations: str) -> Stamp | None:

@@ -46,6 +46,8 @@ class Section(Opening, frozen=True):
     birth_s: float | None = None
     """In UTC, where the log has both the wall clock and the uptime."""
     pid: int | None = None
+    line_s: float = 0
+    """When its first line was written. The pause that this line belongs to may have begun earlier."""
 
 
 @dataclass
@@ -75,6 +77,8 @@ class Header:
         if name not in self.facts:
             self.facts[name], self.changed = value, True
 
-    def vm(self, time_s: float | None, offset_s: int | None, clock: Literal["uptime", "none"] | None) -> VmInfo:
+    def vm(
+        self, time_s: float | None, offset_s: int | None, clock: Literal["uptime", "none"] | None
+    ) -> VmInfo:
         self.changed = False
         return VmInfo("hotspot", time_s, utc_offset_s=offset_s, clock=clock, **self.facts)

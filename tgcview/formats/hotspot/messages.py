@@ -148,7 +148,7 @@ class Messages:
         what, stamp = title(name), self._now()
         if what.policy:
             self._header.learn("policy", what.policy)
-        if what.type in ("young", "mixed", "full", "degenerated"):
+        if what.type in ("young", "mixed", "full", "degenerated", "degenerated young"):
             if not before:
                 return False
             del self._notes[gc_id]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from tgcview.events import gc
 from tgcview.events.base import Event
@@ -32,9 +31,7 @@ class Ended:
 class Output:
     def __init__(self, first: Stamp, header: Header, emit: Callable[[Event], None]) -> None:
         self.first, self.header, self.born = first, header, False
-        self.clock: Literal["uptime", "none"] | None = (
-            None if first.utc_s is not None else "none" if first.uptime_s is None else "uptime"
-        )
+        self.clock = first.clock
         self.meter = Meter(header)
         self.first_id: int | None = None
         self.held: Ended | None = None
@@ -84,6 +81,8 @@ class Output:
     def reach(self, stamp: Stamp, gc_id: int) -> None:
         """Say all that is known, up to the line with this stamp."""
         self.release()
+        if self.clock == "none" and not self.opened and len(self.header.facts) < 2:
+            return  # With no decorations, a line or two may be the application's.
         time_s = self.time_s(stamp, gc_id)
         self._open(time_s)
         if time_s > self._reached_s or self.header.changed:
@@ -128,7 +127,8 @@ class Output:
     def _open(self, by_s: float) -> None:
         if not self.opened:
             self.opened, first = True, self.first
-            time_s = self._reached_s = min(by_s, self.time_s(first, self.first_id or 0))
+            line_s = self.time_s(first, self.first_id or 0)
+            time_s = self._reached_s = min(by_s, line_s)
             birth_s = None if first.utc_s is None or first.uptime_s is None else first.utc_s - first.uptime_s
             vm = self.header.vm(time_s, first.utc_offset_s, self.clock)
-            self._emit(Section(vm, self.first_id, time_s, self.born, birth_s, first.pid))
+            self._emit(Section(vm, self.first_id, time_s, self.born, birth_s, first.pid, line_s))

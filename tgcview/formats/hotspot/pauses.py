@@ -37,7 +37,8 @@ def title(text: str) -> Title:
     name, remarks = text.partition(" (")[0], _BRACKETS.findall(text)
     if name.startswith(_SHENANDOAH):
         if name.startswith("Degenerated"):
-            return Title("degenerated", "Allocation Failure", (gc.DEGENERATED,), "Shenandoah")
+            kind = "degenerated young" if "Young" in remarks else "degenerated"
+            return Title(kind, "Allocation Failure", (gc.DEGENERATED,), "Shenandoah")
         return Title(name.lower(), None, (), "Shenandoah")
     if name.startswith(("Mark ", "Relocate ")):
         return Title(name.lower(), None, (), "ZGC")

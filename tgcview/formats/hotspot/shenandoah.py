@@ -21,7 +21,9 @@ def cause(trigger: str) -> str:
     ):
         if words in trigger:
             return name
-    return "".join(letter for letter in trigger[:80].partition(" (")[0].partition(",")[0] if not letter.isdigit())
+    return "".join(
+        letter for letter in trigger[:80].partition(" (")[0].partition(",")[0] if not letter.isdigit()
+    )
 
 
 @dataclass
@@ -29,7 +31,7 @@ class Cycle:
     gc_id: int
     start_s: float
     end_s: float
-    young: bool = False
+    type: str = "concurrent"
     cleaned: bool = False
     """Its latest step that matters was a cleanup, where a cycle with nothing to move stops."""
     updated: bool = False
@@ -39,7 +41,9 @@ class Cycle:
 
     def step(self, name: str, sizes: Sizes | None, meter: Meter) -> None:
         """`name` is in lower case."""
-        self.young = self.young or "(young" in name
+        for generation in ("young", "old"):
+            if f"({generation}" in name:
+                self.type = f"concurrent {generation}"
         if sizes:
             # Only a cleanup frees memory, so all growth is allocation, or a copy made by evacuation.
             if meter.used is not None:
@@ -61,7 +65,7 @@ class Cycle:
             before = gc.Heap(max(0, total - sizes.before), max(total, sizes.before))
             after = gc.Heap(total - sizes.after, total)
         return gc.Collection(
-            "concurrent young" if self.young else "concurrent",
+            self.type,
             round((self.end_s - self.start_s) * 1000, 3) or None,
             before,
             after,

@@ -39,7 +39,7 @@ def build(snapshot: Snapshot) -> Content:
     rows = [
         (
             snapshot.clock.precise(at),
-            "young" if c.type.endswith("young") else "whole heap",
+            c.type.partition(" ")[2] or "whole heap",
             units.millis(c.duration_ms),
             *(units.size(heap.used_bytes if heap else None) for heap in (c.before, c.after)),
             work.kickoff_reason or units.ABSENT,

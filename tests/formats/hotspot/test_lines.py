@@ -1,0 +1,157 @@
+"""The same log however it is decorated, wrapped, split or cut."""
+
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.hotspot_logs import NOON, durations, events_of, life, pauses_of, real
+from tgcview.events import codec
+from tgcview.events.gc import Pause, Work
+from tgcview.events.vm import Incident, Skipped, VmInfo
+from tgcview.formats.stream import StreamReader
+
+SAMPLES = [
+    real(name)[:14_000].rpartition(b"\n")[0] + b"\n"
+    for name in ("17-g1", "17-parallel", "25-zgc", "21-shenandoah")
+]
+G1 = SAMPLES[0]
+DECORATORS = {
+    "time": lambda s: f"2026-03-01T13:00:{s:06.3f}+0100",
+    "utctime": lambda s: f"2026-03-01T12:00:{s:06.3f}+0000",
+    "uptime": lambda s: f"{s:.3f}s",
+    "timemillis": lambda s: f"{round((NOON + s) * 1000)}ms",
+    "uptimemillis": lambda s: f"{round(s * 1000)}ms ",
+    "timenanos": lambda s: f"{round((s + 86_400) * 1e9)}ns",
+    "uptimenanos": lambda s: f"{round(s * 1e9)}ns",
+    "hostname": lambda s: "web-1.example",
+    "pid": lambda s: "4711",
+    "tid": lambda s: "4720 ",
+    "level": lambda s: "info",
+    "tags": lambda s: "gc,heap   ",
+}
+
+
+def figures(events):
+    return [
+        (event.gc_id, event.collections, getattr(event, "safepoint", None))
+        for event in events
+        if isinstance(event, Work)
+    ]
+
+
+def skipped(events):
+    return [(event.line, event.lines, event.reason) for event in events if isinstance(event, Skipped)]
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.sets(st.sampled_from(list(DECORATORS))))
+def test_any_decorators_give_the_same_figures(chosen):
+    lines = re.findall(r"\]\[([\d.]+)s\]\[info\]\[.*?\] (.*\n)", G1.decode())
+    heads = [
+        "".join(f"[{write(float(at))}]" for name, write in DECORATORS.items() if name in chosen)
+        for at, _ in lines
+    ]
+    events = events_of(
+        "".join(f"{head} {text}" if head else text for head, (_, text) in zip(heads, lines, strict=True))
+    )
+    assert figures(events) == figures(events_of(G1))
+    wall, timed = chosen & {"time", "utctime", "timemillis"}, any("time" in name for name in chosen)
+    assert events[0].clock == (None if wall else "uptime" if timed else "none")
+    if wall:
+        assert events[0].time_s - events[0].utc_offset_s == pytest.approx(NOON + float(lines[0][0]), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda line: f"{line}\r",
+        lambda line: f"{line}\n",
+        lambda line: f"2026-03-01T12:00:00.123456789Z stdout F {line}",
+        lambda line: f"Mar  1 12:00:00 host java[12]: {line}",
+        lambda line: f"[pod/web-5d/app] 2026-03-01T12:00:00Z {line}",
+        lambda line: f"[2026-03-01 12:00:00] {line}",
+        lambda line: f"web-1  | {line}",
+        lambda line: json.dumps({"log": f"{line}\n", "stream": "stdout"}),
+        lambda line: re.sub(r"(\d)\.(\d+m?s\b)", r"\1,\2", line),
+    ],
+)
+@pytest.mark.parametrize("keep", [r"\0", r"\1"], ids=["decorated", "time only"])
+def test_a_wrapped_log_reads_as_a_clean_one(wrap, keep):
+    log = re.sub(r"^(\[.*?\])(?:\[.*?\])+", keep.replace(r"\0", r"\g<0>"), G1.decode(), flags=re.MULTILINE)
+    clean, events = events_of(log), events_of("".join(f"{wrap(line)}\n" for line in log.splitlines()))
+    assert figures(events) == figures(clean) != []
+    assert [event.time_s for event in events if isinstance(event, Work)] == [
+        e.time_s for e in clean if isinstance(e, Work)
+    ]
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.sampled_from(SAMPLES), st.lists(st.integers(0, 14_000), max_size=12))
+def test_any_split_of_the_bytes_gives_the_same_events(log, cuts):
+    log = b"Starting\n" + log
+    whole, reader, edges = StreamReader("log"), StreamReader("log"), [0, *sorted(cuts), len(log)]
+    pieces = [event for a, b in zip(edges, edges[1:], strict=False) for event in reader.feed(log[a:b])]
+    assert pieces + reader.finish() == whole.feed(log) + whole.finish()
+
+
+@settings(max_examples=80, deadline=None)
+@given(st.sampled_from(SAMPLES), st.integers(0, 14_000), st.integers(0, 14_000))
+def test_a_cut_at_any_byte_loses_only_the_lines_that_it_cuts(log, one, other):
+    start, end = sorted((one, other))
+    found = pauses_of(log[start:end])
+    whole_lines = log[start:end].partition(b"\n")[2]
+    assert [pause.duration_ms for pause in found] in (durations(log[start:end]), durations(whole_lines))
+    ends = {pause.end_s for pause in pauses_of(log)}
+    assert len(found) < 2 or {pause.end_s for pause in found} <= ends
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.sampled_from(SAMPLES), st.integers(0, 13_000), st.integers(0, 30), st.binary(max_size=8))
+def test_damage_costs_no_more_than_its_lines(log, at, length, junk):
+    events = events_of(log[:at] + junk + log[at + length :])
+    assert sum(isinstance(event, Pause) for event in events) >= len(durations(log)) - 2
+    assert codec.decode(codec.encode(events)) == events
+
+
+def test_the_applications_lines_are_skipped_and_its_error_is_noted():
+    first, second = life(1).split("[2.000s]")
+    chatter = '[main] INFO up\n[0.5s][info][class,load] A\nException in thread "a" java.lang.OutOfMemoryError: Metaspace\n'
+    events = events_of(f"{first}{chatter}50%[2.000s]{second}")
+    assert [type(event) for event in events if isinstance(event, Pause | Incident)] == [
+        Pause,
+        Incident,
+        Pause,
+    ]
+    assert skipped(events) == [
+        (3, 2, "not output of the collector"),
+        (6, 1, "other text on a line of HotSpot's log"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "damage", ["12M->2M(64M) 2.0", "12M->2M(64M) 2.0x0ms", "12M->(64M) 2.000ms", "2.000ms"]
+)
+def test_a_damaged_pause_is_skipped_and_not_guessed(damage):
+    events = events_of(life(2).replace("12M->2M(64M) 2.000ms", damage))
+    assert [event.duration_ms for event in events if isinstance(event, Pause)] == [1, 3]
+    assert skipped(events) == [(3, 1, "a damaged line of HotSpot's log")]
+
+
+def test_a_pause_with_no_end_is_not_a_pause():
+    events = events_of(life(0) + "[2.000s][info][gc,start] GC(1) Pause Full (System.gc())\n")
+    assert (len(figures(events)), skipped(events)) == (1, [(3, 1, "the end of this pause is missing")])
+
+
+def test_a_first_line_without_its_first_decorations_does_not_take_the_clock_away():
+    events = events_of(life(3).partition("[1.000s]")[2])
+    assert [event.clock for event in events if isinstance(event, VmInfo)][0] == "uptime"
+    assert skipped(events) == [(1, 1, "the first line is cut short")]
+
+
+def test_a_pause_waits_one_tick_for_its_safepoint():
+    reader = StreamReader("log")
+    steps = [reader.feed(life(0).encode()), reader.tick(), reader.tick()]
+    assert [sum(isinstance(event, Pause) for event in events) for events in steps] == [0, 0, 1]

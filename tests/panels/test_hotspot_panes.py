@@ -1,0 +1,47 @@
+import re
+
+import pytest
+
+from tests import logs
+from tests.hotspot_logs import NAMES, real
+from tgcview.panels import allocation, catalogue, compaction, exclusive_access, free_list, heap, scavenger
+from tgcview.widgets.draw import plain
+
+
+def shown(pane, name):
+    content = pane.content(logs.snapshot(real(name)))
+    return " ".join(plain([*content.overview, *content.detail], 120).split())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_no_pane_speaks_of_openj9(name):
+    snapshot = logs.snapshot(real(name))
+    for pane in (*catalogue.CHARTS, *catalogue.TRACED):
+        content = pane.content(snapshot)
+        text = pane.of(snapshot).title + plain([*content.overview, *content.detail], 120)
+        assert not re.search(r"(?i)-Xtgc|verbose|nursery|tenure\b|scaveng|TLH", text), text
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "words"),
+    [
+        (allocation, "17-zgc", "stalls 33"),
+        (allocation, "17-zgc-short", "Add gc+heap to -Xlog"),
+        (scavenger, "21-g1-debug", "Survivors by age"),
+        (scavenger, "17-g1", "Add gc+age=trace to -Xlog"),
+        (compaction, "17-parallel", "Marking Phase"),
+        (compaction, "25-shenandoah-generational", "degenerated cycle"),
+        (free_list, "17-g1", "cycles 16"),
+        (exclusive_access, "17-parallel", "ParallelGCSystemGC 3"),
+        (exclusive_access, "25-g1-short", "Add safepoint to -Xlog"),
+    ],
+)
+def test_a_pane_shows_its_figures_or_names_the_flag(module, name, words):
+    assert words in shown(module.PANE, name)
+
+
+@pytest.mark.parametrize(("name", "cycles"), [("17-zgc-short", 5), ("17-zgc", 24), ("21-shenandoah", 10)])
+def test_concurrent_cycles_draw_the_floor(name, cycles):
+    snapshot = logs.snapshot(real(name))
+    assert len(snapshot.points.floor) == cycles
+    assert not heap.PANE.content(snapshot).empty

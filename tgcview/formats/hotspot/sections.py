@@ -1,0 +1,123 @@
+"""Divides HotSpot's lines into sections, at each restart and at each hole in the GC ids."""
+
+from collections.abc import Callable
+
+from tgcview.events.base import Event
+from tgcview.formats.hotspot import decorations
+from tgcview.formats.hotspot.decorations import Stamp
+from tgcview.formats.hotspot.header import Header, Section
+from tgcview.formats.hotspot.messages import Messages
+from tgcview.formats.hotspot.output import Output
+
+NEXT_IDS = 4
+"""A collection this far past the last one follows it: a few take an id and log nothing."""
+MAX_BEHIND = 1000
+"""A concurrent cycle keeps its id while young collections take later ones."""
+
+_OUT_OF_ORDER_S = 1.0
+"""Threads write their lines a little out of order."""
+_SAME_MOMENT_S = 0.002
+_LONGEST_START_S = 5
+
+
+class Sections:
+    def __init__(self, emit: Callable[[Event], None], unfinished: Callable[[int], None]) -> None:
+        self.messages: Messages | None = None
+        self.head = ""
+        """The decorations of the latest line."""
+        self._emit, self._unfinished = emit, unfinished
+        self._parsed: tuple[str, Stamp | None] = ("", Stamp())
+        self._stamp = Stamp()
+        """Of the latest line that was placed."""
+        self._highest: int | None = None
+        self._dense = False
+        """The ids have come one by one, so a jump is a hole and not the work of grep."""
+        self._named = False
+
+    def parse(self, head: str) -> Stamp | None:
+        if head != self._parsed[0]:
+            self._parsed = (head, decorations.stamp(head))
+        return self._parsed[1]
+
+    def now(self) -> Stamp:
+        stamp = self.parse(self.head)
+        return stamp if stamp and stamp.clock == self._stamp.clock else self._stamp
+
+    def place_start(self, stamp: Stamp, birth: bool, names_collector: bool) -> Messages:
+        """For the first line of all, and for each line that a JVM writes only as it starts."""
+        again = self._highest is not None or (self._named and names_collector)
+        # At debug level, other lines of the same start come first.
+        since_s = (stamp.utc_s or 0) - (self._stamp.utc_s or 0)
+        apart = self._earlier(stamp) or since_s > (stamp.uptime_s or _LONGEST_START_S) + _SAME_MOMENT_S
+        messages = self._begin(stamp, Header()) if not self.messages or again or apart else self.messages
+        if birth:
+            messages.from_birth()
+        self._named = self._named or names_collector
+        return messages
+
+    def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> Messages:
+        """Begin a section if this collection does not follow from those before."""
+        highest, messages = self._highest, self.messages
+        if messages and stamp.clock != messages.output.clock and stamp.clock == "none":
+            stamp = self._stamp
+        if not messages or (stamp.pid, stamp.clock) != (messages.output.first.pid, messages.output.clock):
+            messages = self._begin(stamp, Header())
+        elif highest is None:
+            if messages.output.born and gc_id > NEXT_IDS:
+                messages = self._begin(stamp, messages.output.header)
+            elif self._earlier(stamp):
+                messages = self._begin(stamp, Header())
+        elif gc_id < highest:
+            if self._earlier(stamp) or (whole_pause and gc_id < highest - NEXT_IDS):
+                messages = self._begin(stamp, Header())
+        elif gc_id > highest + NEXT_IDS and self._dense:
+            messages = self._begin(stamp, messages.output.header)
+        if self._highest is None:
+            messages.output.first_id = gc_id
+        if self._highest is None or gc_id > self._highest:
+            self._dense = self._highest is not None and gc_id - self._highest <= 2
+            self._highest = gc_id
+        self._stamp = stamp
+        return messages
+
+    def distance_to(self, section: Section) -> tuple[bool, bool, float] | None:
+        """How badly that section fits as the next, the least being best, or None if it cannot be."""
+        if not self.messages or section.born or not section.vm:
+            return None
+        output, highest = self.messages.output, self._highest
+        if section.vm.clock != output.clock or section.pid != output.first.pid:
+            return None
+        offset_s = (output.first.utc_offset_s or 0) - (section.vm.utc_offset_s or 0)
+        later_s = section.line_s + offset_s - output.time_s(self.now(), highest or 0)
+        if section.serial is None or (highest is None and not output.born):
+            # A small file may hold nothing but safepoints, or the heap at exit.
+            return (
+                (False, True, abs(later_s)) if later_s > -_SAME_MOMENT_S or output.clock == "none" else None
+            )
+        ids = section.serial - (highest or 0)
+        # An id that goes on outweighs a wall clock that was set back.
+        if -MAX_BEHIND <= ids <= NEXT_IDS and (later_s > -_OUT_OF_ORDER_S or (ids >= 0 and not output.clock)):
+            return later_s < -_SAME_MOMENT_S, ids not in (0, 1), abs(later_s)
+        return None
+
+    def settle(self) -> None:
+        if self.messages:
+            self.messages.output.reach(self.now(), self._highest or 0)
+
+    def finish(self) -> None:
+        if self.messages:
+            self.messages.finish()
+            self.settle()
+        self.messages, self._highest, self._named = None, None, False
+
+    def _earlier(self, stamp: Stamp) -> bool:
+        now, before = stamp.uptime_s, self._stamp.uptime_s
+        if now is None:
+            now, before = stamp.utc_s, self._stamp.utc_s
+        return now is not None and before is not None and now < before - _OUT_OF_ORDER_S
+
+    def _begin(self, stamp: Stamp, header: Header) -> Messages:
+        self.finish()
+        self._stamp = stamp
+        self.messages = Messages(Output(stamp, header, self._emit), self.now, self._unfinished)
+        return self.messages
