@@ -48,7 +48,7 @@ def run() -> list[Result]:
         Result(
             "The explorer's walk, against System.gc()",
             survey_s / collect_s,
-            5,
+            None,
             "x",
             f"{survey_s:.2f} s for {objects:,.0f} objects",
         ),

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -85,3 +87,12 @@ def test_a_long_list_is_one_path_with_its_middle_left_out():
 def test_a_heap_in_which_nothing_has_run_is_all_free(policy):
     found = survey(SimulatedVM("steady", ["-Xms8m", "-Xmx8m", f"-Xgcpolicy:{policy}"]).heap, 0.0)
     assert (found.live, found.paths, sum(use.free_bytes for use in found.regions)) == ((), (), 8 * MIB)
+
+
+def test_the_example_in_the_manual_runs():
+    manual = (Path(__file__).parents[2] / "docs" / "heap-explorer.md").read_text(encoding="utf-8")
+    names = {}
+    exec(manual.split("```python")[1].split("```")[0], names)
+    assert names["counts"]["Load$Request"] > 1000 < names["dark_bytes"]
+    holdings = {each.holder.name: each.objects for each in survey(names["heap"], 0.0).holdings}
+    assert holdings["sessions"] <= 2 + 5 * 625
