@@ -94,5 +94,5 @@ def test_the_example_in_the_manual_runs():
     names = {}
     exec(manual.split("```python")[1].split("```")[0], names)
     assert names["counts"]["Load$Request"] > 1000 < names["dark_bytes"]
-    holdings = {each.holder.name: each.objects for each in survey(names["heap"], 0.0).holdings}
-    assert holdings["sessions"] <= 2 + 5 * 625
+    with (heap := names["heap"]).exclusive():
+        assert not heap.slot_batch([names["sessions"].address]).targets.any()

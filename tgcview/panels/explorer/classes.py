@@ -103,7 +103,7 @@ def draw_rows(rows: Sequence[Row], width: int) -> list[Line]:
         widths.pop()
     longest = max((cells(row.name) for row in rows), default=0)
     names = max(1, min(_NAME_CELLS, longest, width - sum(widths)))
-    if longest > names > _MIN_NAME_CELLS + _BAR_CELLS or names >= 1.5 * _MIN_NAME_CELLS + _MIN_BAR_CELLS:
+    if names > 2 * _MIN_NAME_CELLS:
         names = min(names, width - sum(widths) - 2 * _MIN_BAR_CELLS)
     room = min(_BAR_CELLS, width - names - sum(widths) - 2)
     total = sum(row.size_bytes for row in rows) or 1
@@ -117,7 +117,7 @@ def draw_rows(rows: Sequence[Row], width: int) -> list[Line]:
         roles: dict[str, Role] = {"Size": "strong", "Growth": "warning" if grows else "text", "Dead": "muted"}
         line: Line = [(fit(short_name(row.name, names), names), "text")]
         line += zip(figures(values), (roles.get(header, "text") for header in text.headers[1:]), strict=False)
-        if room >= _MIN_BAR_CELLS:
+        if room >= _MIN_BAR_CELLS and 4 * room * row.size_bytes >= total:
             line += [("  ", "text"), *bar(row.size_bytes / total, room, "first", False)]
         lines.append(line)
     return lines
