@@ -1,11 +1,13 @@
 """The sessions of one dashboard, as the user goes from one JVM to another."""
 
+import threading
+
 from tgcview.session import Session
 
 
 class Sessions:
     def __init__(self, first: Session, keep_first: bool) -> None:
-        self._all = [first]
+        self._sources = [first.source]
         self._kept = first if keep_first else None
         self._current = first
 
@@ -17,19 +19,19 @@ class Sessions:
         if session is None:
             session = Session(JvmSource(pid), detail=True)
             session.start()
-            self._all.append(session)
+            self._sources.append(session.source)
         if self._current not in (session, self._kept):
-            self._current.source.close()
+            threading.Thread(target=self._current.close).start()
         self._current = session
         return session
 
     def close(self) -> list[str]:
         """Gives what could not be put back."""
-        for session in self._all:
-            session.source.close()
-        for session in self._all:
+        for source in self._sources:
+            source.close()
+        for session in filter(None, {self._current, self._kept}):
             session.close()
-        return [words for session in self._all if (words := session.source.parting_words)]
+        return [words for source in self._sources if (words := source.parting_words)]
 
 
 def _watches(session: Session, pid: int) -> bool:

@@ -81,8 +81,11 @@ def _with_the_dashboard(
         app = Dashboard(session, palette, program=program)
         source.start()
         parting_words = show(app)
-    program.end()
     with suppress(OSError):  # The terminal may be gone.
+        if program.running:
+            click.echo("tgcview: ending the program. Ctrl-C kills it at once.", err=True)
+    program.end()
+    with suppress(OSError):
         for line in (*(safe(line.expandtabs()) for line in program.lines()[-_LAST_LINES:]), *parting_words):
             click.echo(line)
 

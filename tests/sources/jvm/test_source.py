@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -102,6 +103,20 @@ def test_a_process_that_is_only_called_java_is_refused_and_not_signalled(tmp_pat
 def test_the_id_of_a_thread_leads_to_its_process(pid):
     with pytest.raises(TgcviewError, match=f"Try: tgcview {pid}"):
         JvmSource(psutil.Process(pid).threads()[1].id)
+
+
+@needs_hotspot
+def test_the_pid_of_a_start_script_leads_to_its_jvm(pid):
+    with pytest.raises(TgcviewError, match="started one. Try: tgcview"):
+        JvmSource(os.getpid())
+
+
+@needs_hotspot
+def test_a_jvm_dates_from_when_its_start_script_became_it():
+    before = time.time()
+    with jvms.hotspot(prefix=("sh", "-c", 'sleep 1; exec "$@"', "sh")) as process:
+        jvm = discovery.identify(process.pid)
+        assert before + 0.9 < jvm.started_s - jvm.utc_offset_s < time.time()
 
 
 @needs_hotspot

@@ -21,7 +21,7 @@ _FRAME = 6
 class Confirm(ModalScreen[None]):
     """Only y agrees, so that a second press of enter or q cannot."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y,Y", "agree"), Binding("escape,n,N", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y,Y", "agree"), Binding("escape,n,N,ctrl+c", "dismiss")]
 
     def __init__(self, question: str, cost: str, verb: str, agreed: Callable[[], None]) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ import os
 import pwd
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -26,6 +26,7 @@ _THREADS: dict[str, Family] = {
     "Attach API wait": "openj9",
 }
 _MAX_OPTION_FILE = 1 << 20
+_STARTS_WITHIN_S = 3
 
 
 class NotAJvm(TgcviewError):
@@ -47,8 +48,26 @@ def identify(pid: int) -> Jvm:
         ) from None
 
 
-def running() -> Iterator[Jvm]:
-    for pid in psutil.pids():
+def asked_for(pid: int) -> Jvm:
+    """As `identify`, for a pid from the user: it may be of a JVM that is just starting, or of its start script."""
+    while True:
+        try:
+            return identify(pid)
+        except NotAJvm as error:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if process.name() == "java" and time.time() - process.create_time() < _STARTS_WITHIN_S:
+                    time.sleep(0.1)
+                    continue
+                for jvm in running(child.pid for child in process.children(recursive=True)):
+                    raise NotAJvm(
+                        f"Process {pid} is not a JVM, but it started one. Try: tgcview {jvm.pid}"
+                    ) from None
+            raise error from None
+
+
+def running(pids: Iterable[int]) -> Iterator[Jvm]:
+    for pid in pids:
         with suppress(TgcviewError):
             yield identify(pid)
 
@@ -138,8 +157,12 @@ def _apart(proc: Path, namespace: str) -> bool:
 
 
 def _started(proc: Path) -> float:
-    """psutil counts from a boot time that is cut to the second."""
-    ticks = int((proc / "stat").read_bytes().rpartition(b")")[2].split()[19])
+    """A start script may work for long before it becomes the JVM, but the VM's first thread dates from then."""
+    tasks = list((proc / "task").iterdir())
+    stat = (proc / "stat").read_bytes()
+    with suppress(OSError, IndexError):
+        stat = (tasks[1] / "stat").read_bytes()
+    ticks = int(stat.rpartition(b")")[2].split()[19])
     return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + ticks / os.sysconf("SC_CLK_TCK")
 
 

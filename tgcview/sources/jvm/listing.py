@@ -15,7 +15,7 @@ _LOAD_OVER_S = 0.25
 
 
 def listing() -> list[RunningJvm]:
-    jvms = list(discovery.running())
+    jvms = list(discovery.running(psutil.pids()))
     for jvm in jvms:
         with suppress(psutil.Error):
             jvm.process.cpu_percent()

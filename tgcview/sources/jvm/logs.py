@@ -16,6 +16,7 @@ from tgcview.sources.base import Batch
 from tgcview.sources.inputs import Vanished, display_name
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.log_files import FileSet, Finder
+from tgcview.sources.jvm.zones import utc_offset_s
 from tgcview.sources.probe import Probe, probe
 from tgcview.sources.shelf import Shelf
 from tgcview.sources.watch import Stamp
@@ -37,6 +38,12 @@ class Logs:
         self.found = False
         """A GC log of this JVM has been read, if only its header."""
         self._jvm = jvm
+        # If summer time has begun since, the start of its log is an hour earlier on the clock.
+        now_s, then_s = (
+            utc_offset_s(jvm.environment.get("TZ"), jvm.root, ago_s)
+            for ago_s in (0, jvm.now_s() - jvm.started_s)
+        )
+        self._earliest_s = jvm.started_s - _SLACK_S - max(0, now_s - then_s)
         self._finder = Finder(jvm) if only is None else None
         self._sets = [FileSet.of(path) for path in only or ()]
         self._looked_at = -_LOOK_AGAIN_S
@@ -130,10 +137,10 @@ class Logs:
             yield from self._once(_TIMELESS)
             return
         if times:
-            self._own[batch.run] = max(times) > self._jvm.started_s - _SLACK_S
+            self._own[batch.run] = max(times) > self._earliest_s
         for event in events:
             if isinstance(event, Work):
-                if event.time_s < self._jvm.started_s - _SLACK_S:
+                if event.time_s < self._earliest_s:
                     continue
                 self.found = True
             elif not self._own.get(batch.run, True) and not isinstance(event, Skipped | Notice):

@@ -14,7 +14,7 @@ from tgcview.events.vm import Notice
 from tgcview.sources.base import Action, Batch, Can, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
-from tgcview.sources.jvm.discovery import identify, user_name
+from tgcview.sources.jvm.discovery import asked_for, user_name
 from tgcview.sources.jvm.outsider import Outsider
 from tgcview.sources.jvm.process import Monitor, name_of, stopped_text
 
@@ -37,7 +37,7 @@ class JvmSource(Source):
         duration_s: float | None = None,
         says_farewell: bool = True,
     ) -> None:
-        self.jvm = jvm = identify(pid)
+        self.jvm = jvm = asked_for(pid)
         self.name = name_of(jvm)
         self._says_farewell = says_farewell
         self._duration_s = math.inf if live or duration_s is None else duration_s

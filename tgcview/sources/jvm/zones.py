@@ -4,7 +4,7 @@ import io
 import os
 import struct
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -13,14 +13,18 @@ _NO_TRANSITIONS = 2 * (b"TZif2" + bytes(15) + struct.pack(">6l", 0, 0, 0, 0, 1, 
 """A zone file whose closing line, a POSIX rule such as JST-9, says everything."""
 
 
-def utc_offset_s(tz: str | None, root: Path) -> int:
+def utc_offset_s(tz: str | None, root: Path, ago_s: float = 0) -> int:
     """As the C library decides: by a zone file under the process's own root, then as a rule, then UTC."""
     name = "/etc/localtime" if tz is None else tz.removeprefix(":")
     data = _read(root, Path("/usr/share/zoneinfo") / name) or _NO_TRANSITIONS + os.fsencode(f"\n{name}\n")
     # The parser would look for ever for the end of a file that was cut short.
     if data.endswith(b"\n"):
         with suppress(ValueError, AssertionError, IndexError, struct.error):
-            offset = datetime.now(UTC).astimezone(ZoneInfo.from_file(io.BytesIO(data))).utcoffset()
+            offset = (
+                (datetime.now(UTC) - timedelta(seconds=ago_s))
+                .astimezone(ZoneInfo.from_file(io.BytesIO(data)))
+                .utcoffset()
+            )
             return round(offset.total_seconds()) if offset else 0
     return 0
 
