@@ -28,7 +28,10 @@ def _content(snapshot: Snapshot, overview: list[Block], detail: list[Block], key
 def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
     tally, tlabs = snapshot.tally, now.tlabs
     if tally.allocations and snapshot.window:
-        rate = snapshot.per_second(tally.allocated_bytes)
+        # Eden holds what has been allocated since the latest collection.
+        first = snapshot.readings_of(CounterSample)[0]
+        pending = 0 if snapshot.zoomed else _eden_bytes(now) - _eden_bytes(first)
+        rate = snapshot.per_second(max(0, tally.allocated_bytes + pending))
         rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.allocated_bytes)
     else:
         # Where the heap only grew between two samples, that growth is what was allocated.
@@ -116,14 +119,14 @@ def _full(snapshot: Snapshot, now: CounterSample) -> Content:
 def _old(snapshot: Snapshot, now: CounterSample) -> Content | None:
     if not now.spaces:
         return None
-    old = now.spaces[-1]
+    old, policy = now.spaces[-1], snapshot.vm.policy if snapshot.vm else None
     levels = [
         sample.used_bytes if sample.tenure_used_bytes is None else sample.tenure_used_bytes
         for _, sample in snapshot.heap_samples
     ]
     overview: list[Block] = [
         figures(
-            ("used", units.size(old.used_bytes)),
+            ("used at the last pause" if policy == "ZGC" else "used", units.size(old.used_bytes)),
             ("of the limit", units.share(old.used_bytes, old.max_bytes)),
         ),
         _gauges(old, *([now.metaspace] if now.metaspace else [])),
@@ -169,6 +172,10 @@ def _safepoints(snapshot: Snapshot, now: CounterSample) -> Content:
 
 def _gauges(*spaces: Space) -> Bars:
     return Bars("", [bar for s in spaces for bar in gauge(s.name, s.used_bytes, s.committed_bytes, "second")])
+
+
+def _eden_bytes(sample: CounterSample) -> int:
+    return sum(space.used_bytes for space in sample.spaces if space.name == "eden")
 
 
 def _total(now: CounterSample, kind: str) -> PauseTotal | None:

@@ -63,7 +63,8 @@ def _nodes(categories: Sequence[MemoryCategory], earlier: Sequence[MemoryCategor
             units.size(category.bytes_deep),
             *change,
             units.size(category.bytes_shallow),
-            units.count(category.allocations_deep),
+            # HotSpot does not count its mappings.
+            units.count(category.allocations_deep or (None if category.bytes_deep else 0)),
         )
         children = _nodes(category.children, None if earlier is None else old.children if old else ())
         nodes.append(Node(category.name, category.bytes_deep, cells, children))

@@ -74,6 +74,7 @@ def build(snapshot: Snapshot) -> Content:
                 units.millis(summary.pause_max_ms) if summary.pause_max_ms is not None else _at_least(series),
             ),
             ("count", units.count(summary.pause_count)),
+            ("p99", "needs a log" if counted else units.ABSENT, "muted"),
         ),
     ]
     lifetime = _since_start(snapshot)
@@ -115,7 +116,7 @@ def build(snapshot: Snapshot) -> Content:
             [(text, units.count(count)) for text, count, _, _ in tally.warnings.by_total()[:20]],
         ),
     ]
-    return Content(overview, detail, caption="from counters: no percentiles" if counted else "")
+    return Content(overview, detail)
 
 
 def _at_least(series: list[Series]) -> str:
@@ -140,7 +141,7 @@ def _since_start(snapshot: Snapshot) -> list[Block]:
         ]
         line = figures(
             (
-                f"since the JVM started {units.span(now.uptime_s)} ago",
+                "since JVM start",
                 units.count(sum(t.count for t in now.pauses)),
             ),
             ("paused", units.millis(total_ms)),
@@ -148,7 +149,11 @@ def _since_start(snapshot: Snapshot) -> list[Block]:
         )
         return [
             line,
-            Table("Counted by the JVM since it started", ("Pauses", "Count", "In all", "Mean"), rows),
+            Table(
+                f"Counted by the JVM since it started, {units.span(now.uptime_s)} ago",
+                ("Pauses", "Count", "In all", "Mean"),
+                rows,
+            ),
         ]
     return []
 

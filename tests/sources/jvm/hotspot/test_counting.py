@@ -12,7 +12,7 @@ from tgcview.analysis.clock import Span
 from tgcview.analysis.snapshot import Status
 from tgcview.events import codec
 from tgcview.events.counters import CountedPauses, EarlierPauses
-from tgcview.events.gc import Collection, Pause
+from tgcview.events.gc import Allocation, Collection, Pause
 from tgcview.panels import pauses as pause_pane
 from tgcview.sources.jvm.hotspot.groups import between
 from tgcview.sources.jvm.hotspot.ledger import PATIENCE_S, Ledger
@@ -55,8 +55,8 @@ def test_totals_are_exact_there_are_no_percentiles_and_the_longest_is_right_or_a
     assert overall.pause_p50_ms is overall.pause_p99_ms is None
     assert overall.pause_max_ms == (max(lengths) if max(map(len, polls)) <= 2 else None)
     assert max(ms for marks in snapshot.points.pauses.values() for _, ms in marks) <= max(lengths) + 1e-6
-    shown = {figure.label for figure in pause_pane.build(snapshot).overview[1].items}
-    assert shown == {"mean", "max", "count"}
+    shown = {figure.label: figure.value for figure in pause_pane.build(snapshot).overview[1].items}
+    assert (shown.get("p50"), shown["p99"]) == (None, "needs a log")
 
 
 def test_a_pause_that_is_under_way_counts_once_it_has_ended():
@@ -94,6 +94,52 @@ def test_each_pause_counts_once_whichever_logs_start_and_stop(logs_of_each_pause
 def test_a_log_that_is_a_little_late_still_gives_the_pause():
     ledger = Ledger()
     ledger.from_log("own", [logged(0)])
+    ledger.counted([], STARTED_S + 1)
     assert ledger.counted([counted(1)], STARTED_S + 2) == ledger.counted([], STARTED_S + 3) == []
     assert ledger.from_log("own", [logged(1)]) == [logged(1)]
     assert ledger.counted([], STARTED_S + 60) == []
+
+
+def test_a_pause_that_the_log_gave_before_the_counters_did_is_not_counted_again():
+    ledger = Ledger()
+    ledger.counted([], STARTED_S + 1)
+    assert ledger.from_log("own", [logged(1)]) == [logged(1)]
+    assert ledger.counted([counted(1)], STARTED_S + 2) == ledger.counted([], STARTED_S + 60) == []
+
+
+def test_as_a_log_is_left_a_pause_after_the_last_reading_goes_to_the_counters():
+    ledger = Ledger()
+    ledger.logged = True
+    ledger.counted([counted(1)], STARTED_S + 2)
+    assert ledger.from_log("private", [logged(1), logged(2)], last=True) + ledger.to_counters() == [logged(1)]
+    assert ledger.counted([counted(2)], STARTED_S + 3) == [counted(2)]
+
+
+def test_the_first_logged_pause_takes_its_allocation_from_the_counters():
+    ledger = Ledger()
+    ledger.logged = True
+    ledger.counted(between(serial(1), serial(2, [(1.5, 5)])), STARTED_S + 2)
+    assert ledger.from_log("private", [logged(1)])[0].collections[0].allocation == Allocation(
+        16 * MIB, None, 0
+    )
+
+
+def findings(states):
+    return {finding.id for finding in watched(*states).findings}
+
+
+def test_counters_show_a_heap_that_is_exhausted_and_the_time_that_it_costs():
+    full = [(second + part / 4, 200) for second in range(60) for part in range(4)]
+    states = [serial(second, full=full[: 4 * second], old_mib=43.9) for second in range(61)]
+    assert findings(states) >= {"heap-exhausted", "gc-overhead"}
+
+
+def test_counters_show_a_leak():
+    full = [(5 * number + 1, 20) for number in range(60)]
+    assert "leak" in findings([serial(5 * n, full=full[:n], old_mib=5 + n / 2) for n in range(61)])
+
+
+def test_counters_show_explicit_collections_and_nothing_in_a_healthy_run():
+    pauses = [(2 * number + 1, 50) for number in range(60)]
+    assert "explicit-gc" in findings([serial(2 * n, full=pauses[:n], cause="System.gc()") for n in range(61)])
+    assert not findings([serial(2 * n, pauses[:n]) for n in range(61)])

@@ -19,7 +19,7 @@ from tgcview.events.gc import Pause
 from tgcview.events.vm import Notice, TraceState
 from tgcview.panels.catalogue import OVERVIEW
 from tgcview.sources.jvm.discovery import identify
-from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, watcher
+from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, private_log, watcher
 
 pytestmark = jvms.needs_hotspot
 QUICK = "-XX:TieredStopAtLevel=1"
@@ -170,6 +170,18 @@ def test_keys_switch_logging_totals_stay_exact_and_leaving_puts_the_jvm_back():
             assert snapshot_of(events).overall.pause_count == counted
             found.set_trace({"allocation": True})
         assert (outputs(process), folders(process)) == (before, [])
+
+
+def test_the_private_log_stays_small_and_is_followed_as_it_rotates(monkeypatch):
+    monkeypatch.setattr(private_log, "_ROTATION", "filecount=2,filesize=8K")
+    with jvms.hotspot(*SERIAL, work=("steady", 10**6, 60, 1)) as process, watching(process) as found:
+        found.poll()
+        found.set_trace({"exclusiveaccess": True})
+        events = jvms.poll_until(found, lambda events: len(of(Pause, events)) > 30)
+        sizes = [path.stat().st_size for path in folders(process)[0].glob("*.?")]
+    assert len(sizes) == 2 and max(sizes) < 9000
+    numbers = [pause.gc_id for pause in of(Pause, events)]
+    assert numbers == sorted(set(numbers))
 
 
 VIEWER = """

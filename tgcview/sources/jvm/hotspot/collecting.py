@@ -38,7 +38,11 @@ class Collecting:
     def behind(self) -> bool:
         return self.own.behind or (self.private is not None and self.private.behind)
 
-    def poll(self) -> list[Event]:
+    @property
+    def logging(self) -> bool:
+        return self.own.found or self.private is not None
+
+    def poll(self, *, last: bool = False) -> list[Event]:
         """Time on the timeline never goes back, so the counters wait until the logs have caught up."""
         events = self._logged() if self.state is None or self.behind else []
         if self.behind:
@@ -55,12 +59,14 @@ class Collecting:
                 events.append(EarlierPauses(new.started_s, new.totals()))
         counted = groups.between(old, new, sizes=new.policy != "ZGC" or not self.own.found) if old else ()
         events += self._ledger.counted(counted, new.time_s)
-        events += self._logged()
+        events += self._logged(last=last)
         if not self.behind and (
             new.time_s - self._sampled_s > _SAMPLE_S or new.activity != self._sampled_activity
         ):
             self._sampled_s, self._sampled_activity = new.time_s, new.activity
-            events += [new.heap_sample(), new.sample()] if new.spaces else [new.sample()]
+            # ZGC's sizes are those of its latest pause. A log has what the cycle freed after that.
+            stale = new.policy == "ZGC" and self.logging
+            events += [new.heap_sample(), new.sample()] if new.spaces and not stale else [new.sample()]
         return events
 
     def expect_log(self) -> list[Event]:
@@ -71,14 +77,19 @@ class Collecting:
 
     def drop_private(self) -> list[Event]:
         """Call this while the JVM still writes the log, so that no pause is missed in between."""
-        events = self.poll()
+        own_too = "own" in self._ledger.pausing
+        events = self.poll(last=not own_too)
+        # The reader gives up its latest pause when it finds nothing more.
+        events += self._logged(last=not own_too)
         if self.private:
-            events += self._logged()
             self.private.close()
             self.private = None
-        if self.state and not self._ledger.gave_pauses("own"):
-            events += self._ledger.to_counters(self.state.time_s)
-        return events
+        self._ledger.pausing.discard("private")
+        return events if own_too else events + self._ledger.to_counters()
+
+    def finish(self) -> list[Event]:
+        """The JVM has exited, so no log will account for what is still held."""
+        return [*self._logged(), *self._logged(), *self._ledger.to_counters()]
 
     def close(self) -> None:
         self._file.close()
@@ -90,13 +101,13 @@ class Collecting:
         """The JVM's log should tell of the earlier pauses, but its reader holds the latest back for a moment."""
         if self._ledger.logged or not self.own.paths():
             return False
-        if not any(collector.count for collector in first.collectors):
+        if self.own.found and not any(collector.count for collector in first.collectors):
             self._ledger.logged = True
             return False
         self._first_s = min(self._first_s, first.time_s)
         return first.time_s - self._first_s < _FIRST_PAUSE_S
 
-    def _logged(self) -> list[Event]:
+    def _logged(self, *, last: bool = False) -> list[Event]:
         # The private log says more. It is read last and believed first, so that its copy of a pause wins.
         own = self.own.poll()
         if self.private is None:
@@ -104,7 +115,7 @@ class Collecting:
         # It begins in the middle of the run, of which the counters know better than its first lines.
         left_out = (Skipped, Gap, VmInfo) if self.state else (Skipped, Gap)
         private = [event for event in self.private.poll() if not isinstance(event, left_out)]
-        return self._ledger.from_log("private", private) + self._ledger.from_log("own", own)
+        return self._ledger.from_log("private", private, last=last) + self._ledger.from_log("own", own)
 
     def _read(self) -> State | None:
         jvm = self._jvm

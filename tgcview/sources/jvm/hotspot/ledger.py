@@ -1,17 +1,20 @@
 """Counts each pause once, though the counters and two logs may all report it."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 
-from tgcview.events.base import Event, TraceRecord
+from msgspec.structs import replace
+
+from tgcview.events.base import Event
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Work
 
 PATIENCE_S = 5.0
 """How long a log may say nothing of a counted pause before it is taken to have stopped."""
-_REMEMBERED = 4096
-_MAX_LEAD = 200
+_SLACK_S = 0.05
+"""A log that gives only uptimes is placed on the wall clock to about this."""
+_REMEMBERED = 1024
 
 
 class Ledger:
@@ -19,54 +22,61 @@ class Ledger:
 
     def __init__(self) -> None:
         self.logged = False
-        self._held: list[tuple[float, Sequence[CountedPauses]]] = []
-        self._counted_until_s = -math.inf
-        self._seen: deque[object] = deque(maxlen=_REMEMBERED)
-        self._pausing: set[str] = set()
-        self._lead: dict[str, deque[Event]] = {}
+        self.pausing: set[str] = set()
+        """The logs that have given a pause."""
+        self._held: list[CountedPauses] = []
+        self._held_since_s = math.inf
+        self._read_s = self._counted_until_s = self._logged_until_s = -math.inf
+        self._seen: defaultdict[str, deque[object]] = defaultdict(lambda: deque(maxlen=_REMEMBERED))
 
     def counted(self, groups: Sequence[CountedPauses], time_s: float) -> list[Event]:
-        """Takes what a reading at this time added. Call it before `from_log`, for what was logged by then."""
-        if groups:
-            self._held.append((time_s, groups))
-        if self.logged and (not self._held or time_s - self._held[0][0] < PATIENCE_S):
-            return []
-        return self.to_counters(time_s)
+        """Takes what a reading at this time added."""
+        # Logs are read after the counters, and so may already have given what these have only now.
+        if groups and not (self.logged and self._logged_until_s > self._read_s - _SLACK_S):
+            self._held += groups
+            self._held_since_s = min(self._held_since_s, time_s)
+        self._read_s = time_s
+        return [] if self.logged and time_s - self._held_since_s < PATIENCE_S else self.to_counters()
 
-    def to_counters(self, time_s: float) -> list[Event]:
-        """Releases what no log has accounted for, up to a reading at this time."""
-        released: list[Event] = [group for _, groups in self._held for group in groups]
-        self._held.clear()
-        self.logged, self._counted_until_s = False, time_s
+    def to_counters(self) -> list[Event]:
+        """Releases what no log has accounted for, up to the latest reading."""
+        released: list[Event] = [*self._held]
+        self._held, self._held_since_s = [], math.inf
+        self.logged, self._counted_until_s, self._logged_until_s = False, self._read_s, -math.inf
         return released
 
-    def gave_pauses(self, name: str) -> bool:
-        return name in self._pausing
-
-    def from_log(self, name: str, events: Sequence[Event]) -> list[Event]:
-        """Trace records wait for their pause, and are dropped with it."""
+    def from_log(self, name: str, events: Sequence[Event], *, last: bool = False) -> list[Event]:
+        """With `last`, the log is being left, so what came after the latest reading is left to the next."""
         passed: list[Event] = []
-        lead = self._lead.setdefault(name, deque(maxlen=_MAX_LEAD))
         for event in events:
-            if isinstance(event, TraceRecord):
-                lead.append(event)
-            elif not isinstance(event, Work):
+            if isinstance(event, Pause):
+                end_s = event.time_s + event.duration_ms / 1000
+                if last and end_s > self._read_s > -math.inf:
+                    continue
+                event = event if name in self.pausing else self._with_allocation(event)
+                self.pausing.add(name)
+                self.logged, self._held, self._held_since_s = True, [], math.inf
+                if end_s <= self._counted_until_s:
+                    continue
+                self._logged_until_s = max(self._logged_until_s, end_s)
+            if not (isinstance(event, Work) and self._repeats(name, event)):
                 passed.append(event)
-            else:
-                if self._is_new(name, event):
-                    passed += [*lead, event]
-                lead.clear()
         return passed
 
-    def _is_new(self, name: str, work: Work) -> bool:
+    def _with_allocation(self, first: Pause) -> Pause:
+        """A log tells allocation by the heap's growth since the pause before, which its first one lacks."""
+        counted = next(
+            (c.allocation for group in self._held for c in group.collections if c.allocation), None
+        )
+        if counted is None or not first.collections or first.collections[0].allocation:
+            return first
+        return replace(
+            first, collections=(replace(first.collections[0], allocation=counted), *first.collections[1:])
+        )
+
+    def _repeats(self, name: str, work: Work) -> bool:
+        """Logs word a pause alike, though they may not time it alike."""
         duration_ms = work.duration_ms if isinstance(work, Pause) else None
-        if duration_ms is not None:
-            self.logged = True
-            self._pausing.add(name)
-            self._held.clear()
-            if work.time_s + duration_ms / 1000 <= self._counted_until_s:
-                return False
-        # Logs word a pause alike, but one that gives only uptimes places it a little differently.
         words = (
             work.gc_id,
             duration_ms,
@@ -74,7 +84,7 @@ class Ledger:
             work.stalls,
             work.other_safepoints,
         )
-        if any((other, words) in self._seen for other in self._lead if other != name):
-            return False
-        self._seen.append((name, words))
-        return True
+        if any(words in seen for other, seen in self._seen.items() if other != name):
+            return True
+        self._seen[name].append(words)
+        return False

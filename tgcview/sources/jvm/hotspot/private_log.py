@@ -78,8 +78,8 @@ class PrivateLog:
 
     def select(self, options: Collection[str], run: Run) -> None:
         what = ",".join(["all=off", "gc*=info", *sorted({SELECTIONS[name] for name in options})])
-        # The JVM takes an output's options only as it adds it.
-        rotation = "" if self.path.exists() else f" output_options={_ROTATION}"
+        # The JVM takes an output's options only as it adds it. While it rotates, the file is missing.
+        rotation = "" if any(self.path.parent.iterdir()) else f" output_options={_ROTATION}"
         # Before the answer: a request that timed out may still be carried out.
         self._added = True
         _log(run, f"output=file={self._inner} what={what} decorators=time,uptime,level,tags{rotation}")

@@ -55,10 +55,13 @@ class HotSpotWatcher(Watcher):
         self._offer()
 
     def poll(self) -> Sequence[Event]:
+        alive = self._alive()
         with self._lock:
             events, self._waiting = [*self._waiting, *self._collecting.poll()], []
+            if not (alive or self._collecting.behind):
+                events += self._collecting.finish()
             self.behind = self._collecting.behind
-        if not self.behind:
+        if alive and not self.behind:
             self._offer()
             if not self._tidied:
                 self._tidied = True
@@ -161,8 +164,13 @@ class HotSpotWatcher(Watcher):
     def _news(self) -> list[Event]:
         jvm, collecting, texts = self._jvm, self._collecting, []
         refused = flag(jvm, "UsePerfData") is False or flag(jvm, "PerfDisableSharedMem")
-        if collecting.trouble and (refused or jvm.now_s() - jvm.started_s > _STARTING_S) and self._alive():
+        if collecting.trouble and (refused or jvm.now_s() - jvm.started_s > _STARTING_S):
             texts.append(collecting.trouble + (" Keys 1-6 still log each pause." if self.traceable else ""))
+        if collecting.state and collecting.state.policy == "ZGC" and not collecting.logging:
+            texts.append(
+                "ZGC's counters show the heap as each cycle found it, not what the cycle left."
+                + (" Any of the keys 1-6 logs that." if self.traceable else " -Xlog:gc*:gc.log logs that.")
+            )
         if not self.actions:
             texts.append(
                 "Attach is disabled, so the trace keys and requests cannot work."
