@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -107,7 +108,7 @@ def test_the_id_of_a_thread_leads_to_its_process(pid):
 
 @needs_hotspot
 def test_the_pid_of_a_start_script_leads_to_its_jvm(pid):
-    with pytest.raises(TgcviewError, match="started one. Try: tgcview"):
+    with pytest.raises(TgcviewError, match=r"started one\. Try: tgcview"):
         JvmSource(os.getpid())
 
 
@@ -175,7 +176,7 @@ def test_another_users_jvm_shows_its_process_and_names_the_user_to_be(pid, monke
     monkeypatch.setattr(os, "geteuid", lambda: 54321)
     with watching(pid) as session:
         wait_until(lambda: session.snapshot().process)
-        assert "sudo -u " in notices(session)
+        assert re.search(rf"sudo (-u \S+ )?tgcview {pid}", notices(session))
         assert (session.snapshot().vm.family, session.source.actions) == ("hotspot", ())
 
 

@@ -87,6 +87,7 @@ def _describe(pid: int) -> Jvm:
     process = psutil.Process(pid)
     if status["State"].startswith("Z"):
         raise TgcviewError(f"Process {pid} has exited. List the JVMs with: tgcview ps")
+    # Where its folder is hidden, a relative path must lead nowhere.
     root, directory, foreign, environment = Path("/"), Path("/proc/self/none"), False, {}
     try:
         family, library = _by_library(proc)

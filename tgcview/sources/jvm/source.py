@@ -154,13 +154,15 @@ class JvmSource(Source):
 
 def _watcher(jvm: Jvm, agent: bool) -> Watcher:
     if jvm.library is None:
-        user = user_name(jvm.uid)
-        remedy = (
-            "as root"
-            if jvm.uid == os.geteuid()
-            else f"with: sudo -u {user if user[0].isalpha() else '#' + user}"
-        )
-        return Outsider(
-            jvm, f"JVM {jvm.pid} is {user}'s and closed to you. To see its heap, run tgcview {remedy}"
-        )
+        return Outsider(jvm, _closed(jvm))
     return hotspot.watcher(jvm) if jvm.family == "hotspot" else openj9.watcher(jvm, agent=agent)
+
+
+def _closed(jvm: Jvm) -> str:
+    """Even its own user is kept out of a process that has capabilities."""
+    user = user_name(jvm.uid)
+    sudo = "sudo" if jvm.uid in (0, os.geteuid()) or user.isdecimal() else f"sudo -u {user}"
+    return (
+        f"JVM {jvm.pid} runs as {user} and is closed to you, so only its process and any log that you may read"
+        f" are shown. For the rest: {sudo} tgcview {jvm.pid}"
+    )
