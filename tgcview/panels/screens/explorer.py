@@ -227,7 +227,7 @@ class Explorer(Page):
                 for left, right in zip(below, drawn, strict=False)
             ]
         # Kinds of region come and go, and the map must not change its scale when they do.
-        room = height - 1 - (5 if survey.maps[0].name == "regions" else 4)
+        room = height - 1 - (5 if survey.maps[0].name == "regions" else rows)
         lines, scale = heap_map.draw_maps(survey.maps, width, room)
         legend = heap_map.legend(scale, width - 2)
         self._map.border_subtitle = Content.assemble(*((text, f"$role-{role}") for text, role in legend))
