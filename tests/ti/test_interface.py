@@ -113,9 +113,10 @@ def test_deregistering_stops_the_records_calls_the_alarm_and_works_once(probe):
 
 def test_a_failing_subscriber_raises_its_alarm_once_and_harms_nobody(probe):
     alarms = []
-    failing = probe.ti.register_record_subscriber(probe.thread, "a", raising(OSError()), alarms.append)
-    probe.ti.register_record_subscriber(probe.thread, "no alarm", raising(OSError()))
-    probe.ti.register_record_subscriber(probe.thread, "bad alarm", raising(OSError()), raising(OSError()))
+    failing = probe.ti.register_record_subscriber(
+        probe.thread, "a", lambda _: ErrorCode.INTERNAL, alarms.append
+    )
+    probe.ti.register_record_subscriber(probe.thread, "no alarm", lambda _: ErrorCode.INTERNAL)
     probe.vm.collect()
     assert alarms == [failing]
     assert len(probe.of(Pause)) == 2
@@ -267,7 +268,7 @@ def test_a_negative_number_of_categories_is_illegal(probe):
 
 
 def test_a_method_description_can_be_fetched_once(probe):
-    serve = probe.ti.get_trace_metadata(probe.thread).methods[1]
+    serve = probe.method("Load.serve")
     first, second, unknown = probe.ti.get_method_descriptions(probe.thread, [serve, serve, 999])
     properties = dict(zip(probe.ti.get_method_properties(probe.thread), first.property_values, strict=True))
     assert (properties["className"], properties["methodName"]) == ("Load", "serve")
@@ -275,7 +276,7 @@ def test_a_method_description_can_be_fetched_once(probe):
 
 
 def test_after_one_description_overflows_all_later_known_ones_must_be_retried(probe):
-    _, serve, long, short = probe.ti.get_trace_metadata(probe.thread).methods
+    serve, long, short = map(probe.method, ("Load.serve", "Load$Request.<init>", "Load.pauseUntil"))
     with fails_with(ErrorCode.RETRY) as caught:
         probe.ti.get_method_descriptions(probe.thread, [serve, long, 999, short], name_bytes=60)
     error = caught.value

@@ -35,6 +35,21 @@ class Probe:
 
     def on_load(self, ti, vm, options, callbacks):
         self.ti, self.thread = ti, ti.bind_current_thread(vm, "probe")
+        self.view, self.env = vm, vm.jvmti
+
+    def name(self, method):
+        (found,), _ = self.env.get_method_and_class_names([self.env.get_j9method(method)])
+        return f"{found.class_name}.{found.method_name.partition('(')[0]}"
+
+    def method(self, name):
+        return next(method for method in self.env.get_trace_metadata().methods if self.name(method) == name)
+
+    def listen(self, *kinds):
+        """The list that these extension events will go to."""
+        heard = []
+        for kind in kinds:
+            self.env.set_extension_event_callback(kind.id, heard.append)
+        return heard
 
     def run(self, seconds):
         self.vm.run(seconds)

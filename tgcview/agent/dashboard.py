@@ -11,7 +11,7 @@ from tgcview import ti
 from tgcview.agent.explorer import survey
 from tgcview.events.base import Event
 from tgcview.events.gc import Heap, Pause, Work
-from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample, ProcessSample, TraceState
+from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample, Notice, ProcessSample, TraceState
 from tgcview.ti.records import heap_sample
 
 T = TypeVar("T")
@@ -100,6 +100,8 @@ class DashboardAgent:
                 self._heap_at_end = self._heap_at_end or last.collections[0].before
         if not self._ended:
             self._send(records)
+        elif isinstance(last, Notice):
+            self._send([last])
 
     def _read(self, function: Callable[[ti.VMThread], T]) -> T | None:
         try:

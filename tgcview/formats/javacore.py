@@ -9,6 +9,7 @@ from tgcview.events.base import Event, Record
 from tgcview.events.vm import HeapSample, Incident, MemoryCategory, MemorySample, VmInfo
 from tgcview.formats.dumps import incident_of, time_in, time_in_name
 from tgcview.formats.masking import mask_argument, mask_text
+from tgcview.formats.verbosegc.header import SIMULATED
 
 MAX_ROWS = 2000
 """Of memory categories, of VM arguments and of problems, each."""
@@ -169,9 +170,10 @@ class JavacoreReader:
         offset_s = None if time_s is None or utc_s is None else round(time_s - utc_s)
         generational = self._text("1STHEAPSPACE").endswith("Generational")
         command = self._last("-Dsun.java.command=")
+        version = self._text("1CIJAVAVERSION")
         return VmInfo(
-            "openj9",
-            version=self._text("1CIJAVAVERSION") or None,
+            "simulated" if version.startswith(SIMULATED) else "openj9",
+            version=version.removeprefix(SIMULATED) or None,
             policy="gencon" if generational else self._last("-Xgcpolicy:"),
             max_heap_bytes=self._size(_HEAP_SIZE),
             initial_heap_bytes=self._size(_INITIAL_SIZE),

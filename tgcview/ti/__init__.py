@@ -1,6 +1,6 @@
 """OMR's tooling interface in Python's idiom: the contract, and nothing that implements it."""
 
-from tgcview.ti import hooks
+from tgcview.ti import hooks, jvmti
 from tgcview.ti.errors import ErrorCode, TIError
 from tgcview.ti.interface import VM, Agent, AgentCallbacks, ToolingInterface
 from tgcview.ti.records import (
@@ -28,4 +28,5 @@ __all__ = [
     "TraceMetadata",
     "VMThread",
     "hooks",
+    "jvmti",
 ]

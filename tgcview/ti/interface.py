@@ -8,6 +8,7 @@ from typing import Protocol
 
 from tgcview.ti.heap import HeapIterator
 from tgcview.ti.hooks import HookInterface
+from tgcview.ti.jvmti import Environment
 from tgcview.ti.records import (
     Alarm,
     MemoryCategory,
@@ -27,6 +28,13 @@ class VM(Protocol):
 
     @property
     def heap(self) -> HeapIterator: ...
+
+    @property
+    def jvmti(self) -> Environment: ...
+
+    @property
+    def time_s(self) -> float:
+        """Seconds on the VM's clock since it started."""
 
     @property
     def softmx_bytes(self) -> int: ...
@@ -62,7 +70,7 @@ class ToolingInterface(ABC):
     def register_record_subscriber(
         self, thread: VMThread, description: str, subscriber: Subscriber, alarm: Alarm | None = None
     ) -> Subscription:
-        """Pass trace records to `subscriber`. If it raises, it is dropped and `alarm` is called."""
+        """Pass trace records to `subscriber`. If it returns an error's code, it is dropped and `alarm` is called."""
 
     @abstractmethod
     def deregister_record_subscriber(self, thread: VMThread, subscription: Subscription) -> None:
@@ -133,4 +141,4 @@ class Agent(Protocol):
         """Raise to fail the load."""
 
     def on_unload(self, ti: ToolingInterface, vm: VM, /) -> None:
-        """Deregister subscribers and hook listeners. Raise to refuse, and stay loaded."""
+        """Optional. What the agent leaves registered is taken back after this."""

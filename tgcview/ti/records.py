@@ -8,7 +8,7 @@ from tgcview.events.gc import Heap
 from tgcview.events.vm import HeapSample, VmInfo
 from tgcview.ti.errors import ErrorCode, TIError
 
-Subscriber = Callable[[Sequence[Event]], None]
+Subscriber = Callable[[Sequence[Event]], ErrorCode | None]
 Alarm = Callable[["Subscription"], None]
 
 

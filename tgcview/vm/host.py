@@ -10,12 +10,14 @@ import select
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from typing import BinaryIO
 
 import msgspec
 
 from tgcview.agent import DashboardAgent
+from tgcview.agent.profiler import ProfilerAgent
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
@@ -37,6 +39,7 @@ class Host:
         wall_clock = launch.duration_s is None and launch.speed is not None
         self._vm = SimulatedVM(launch.workload, launch.options, seed=launch.seed, wall_clock=wall_clock)
         self._agent = DashboardAgent(partial(_send, events), launch.duration_s)
+        self._profiler = ProfilerAgent(partial(_send, events))
         self._unread = b""
         self._wanted_walk = False
         self._walked_class: str | None = None
@@ -44,8 +47,13 @@ class Host:
         self._set_speed(launch.speed)
 
     def run(self) -> None:
+        with redirect_stdout(self._profiler.output), redirect_stderr(self._profiler.output):
+            self._run()
+
+    def _run(self) -> None:
         vm, agent = self._vm, self._agent
         vm.load_agent(agent)
+        vm.load_agent(self._profiler)
         vm.end_log(self._duration_s)
         next_sample_s, samples = time.monotonic() + _HEAP_SAMPLE_S, 0
         wait_s = 0.0
@@ -58,6 +66,7 @@ class Host:
                 agent.sample_heap()
                 if samples % _HEAP_SAMPLES_PER_PROCESS_SAMPLE == 0:
                     agent.sample_process()
+                    self._profiler.sample()
             lead_s = self._lead_s(now_s)
             wait_s = min(max(lead_s, _MIN_SLEEP_S), next_sample_s - now_s) if lead_s > 0 else 0.0
             if lead_s <= 0:
@@ -65,8 +74,7 @@ class Host:
         # The process is about to end, and with it the chance to see what filled the heap.
         if vm.out_of_memory and vm.time_s <= self._duration_s:
             agent.walk_heap(None)
-        vm.end_log()
-        vm.unload_agent(agent)
+        vm.shut_down()
 
     def _set_speed(self, speed: float | None) -> None:
         self._speed = speed

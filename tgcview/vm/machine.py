@@ -9,16 +9,18 @@ import psutil
 
 from tgcview import __version__, vm_options
 from tgcview.events.vm import VmInfo
-from tgcview.ti import Agent, AgentCallbacks, ErrorCode, TIError
+from tgcview.formats.masking import mask_argument
+from tgcview.ti import Agent, ErrorCode, TIError
 from tgcview.ti.heap import HeapIterator
 from tgcview.ti.hooks import HookInterface, Initialized, Reinitialized
+from tgcview.ti.jvmti import Phase
 from tgcview.vm.collectors.policies import COLLECTORS
 from tgcview.vm.heap.iterator import HeapWalker
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
-from tgcview.vm.tooling.interface import Tooling
-from tgcview.vm.tooling.methods import MethodDictionary
-from tgcview.vm.tooling.trace_engine import TraceEngine
+from tgcview.vm.tooling.agents import Agents
+from tgcview.vm.tooling.guard import Guard, GuardedHooks
+from tgcview.vm.tooling.services import Services
 from tgcview.vm.workloads import threads_of
 
 FIXED_EPOCH_S = 946_684_800.0
@@ -44,8 +46,7 @@ class SimulatedVM:
         self._collector = COLLECTORS[parsed.policy](self._runtime)
         self._heap = HeapWalker(self._collector)
         self._scheduler = Scheduler(self._collector, specs, seed)
-        self._agents: list[tuple[Agent, AgentCallbacks]] = []
-        self._initialized = False
+        self._initialized = self._shut_down = False
 
         utc_offset_s = time.localtime().tm_gmtoff if wall_clock else None
         epoch_s = FIXED_EPOCH_S if utc_offset_s is None else time.time() + utc_offset_s
@@ -61,23 +62,27 @@ class SimulatedVM:
             physical_memory_bytes=psutil.virtual_memory().total,
             numa_nodes=parsed.numa_nodes,
             concurrent_scavenge=False,
-            arguments=parsed.arguments,
+            arguments=tuple(map(mask_argument, parsed.arguments)),
             workload=workload,
             utc_offset_s=utc_offset_s,
         )
-        methods = (method for spec in specs for method in spec.methods)
-        self._engine = TraceEngine(self._collector, info) if trace_engine else None
-        self._ti = Tooling(
-            self,
+        self._services = Services(
             info,
             self._collector,
-            self._engine,
-            MethodDictionary(methods) if method_dictionary else None,
+            self._scheduler.execution,
+            self._heap.access,
+            trace_engine,
+            method_dictionary,
         )
+        self._engine = self._services.trace
+        self._agents = Agents(self, self._services)
+        self._guard = Guard()
+        self._hooks = GuardedHooks(self._runtime.hooks, self._guard)
 
     @property
     def hooks(self) -> HookInterface:
-        return self._runtime.hooks
+        """What a listener raises comes out of `run` or `collect` once the pause is over."""
+        return self._hooks
 
     @property
     def heap(self) -> HeapIterator:
@@ -109,17 +114,19 @@ class SimulatedVM:
         """Advance the clock by at least `seconds`: it stops between batches of work, and not in a pause."""
         self._initialize()
         until_s = self.time_s + seconds
-        while self.time_s < until_s and not self._scheduler.ended:
+        while self.time_s < until_s and not (self._scheduler.ended or self._shut_down):
             with self._heap.access.running():
                 self._scheduler.step()
+            self._deal_with_errors()
 
     def collect(self) -> None:
         """Collect as System.gc() does, even under -Xdisableexplicitgc."""
         self._initialize()
-        if not self.out_of_memory:
+        if not (self.out_of_memory or self._shut_down):
             with self._heap.access.running():
                 self._runtime.current_thread = "main"
                 self._collector.collect_explicitly()
+            self._deal_with_errors()
 
     def end_log(self, at_s: float | None = None) -> None:
         """Give the -Xverbosegclog file its closing tag: now, or before the first pause to end after `at_s`."""
@@ -129,40 +136,52 @@ class SimulatedVM:
             self._engine.verbose.log_until_s = at_s
 
     def load_agent(self, agent: Agent, options: str = "") -> None:
-        """If `on_load` raises, so does this, and the agent is not loaded."""
-        if any(agent is loaded for loaded, _ in self._agents):
-            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "the agent is already loaded")
-        callbacks = AgentCallbacks()
-        agent.on_load(self._ti, self, options, callbacks)
-        self._agents.append((agent, callbacks))
+        """If `on_load` raises, so does this, and the agent is not loaded. One that raises later is unloaded."""
+        self._agents.load(agent, options)
 
     def unload_agent(self, agent: Agent) -> None:
         """If `on_unload` raises, so does this, and the agent stays loaded."""
-        if not any(agent is loaded for loaded, _ in self._agents):
-            raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "the agent is not loaded")
-        agent.on_unload(self._ti, self)
-        self._agents = [entry for entry in self._agents if entry[0] is not agent]
+        self._agents.unload(agent)
+
+    def shut_down(self) -> None:
+        """Write what is due at the end and unload every agent. The VM then runs no more."""
+        self._initialize()
+        if not self._shut_down:
+            self._shut_down = True
+            self._services.dumps.happened("vmstop")
+            self._services.caches.detach()
+            self.end_log()
+            self._agents.unload_all()
 
     def fork(self) -> int:
-        """`os.fork` between the agents' fork callbacks. One that raises before the fork prevents it."""
-        for _, callbacks in self._agents:
-            if callbacks.on_pre_fork:
-                callbacks.on_pre_fork()
+        """`os.fork` between the agents' fork callbacks."""
+        self._agents.call_back("on_pre_fork")
         # A lock that another thread held at the fork would stay locked in the child.
-        with self._ti.lock:
+        with self._services.lock:
             pid = os.fork()
         if not pid:
-            self._ti.restart_cpu_meters()
+            self._services.restart_cpu_meters()
             self._runtime.hooks.fire(Reinitialized(*self._runtime.stamp))
-        for _, callbacks in self._agents:
-            if after := callbacks.on_post_fork_parent if pid else callbacks.on_post_fork_child:
-                after()
+        self._agents.call_back("on_post_fork_parent" if pid else "on_post_fork_child")
         return pid
 
+    def _deal_with_errors(self) -> None:
+        self._agents.unload_failed()
+        error, self._guard.error = self._guard.error, None
+        if error:
+            raise error
+
     def _initialize(self) -> None:
-        if self._initialized:
-            return
-        self._initialized = True
+        if not self._initialized:
+            self._initialized = True
+            self._services.caches.attach()
+            self._agents.load_libraries()
+            self._services.phase = Phase.LIVE
+            self._announce()
+            self._services.dumps.happened("vmstart")
+            self._deal_with_errors()
+
+    def _announce(self) -> None:
         options = self._runtime.options
         self._runtime.hooks.fire(
             Initialized(

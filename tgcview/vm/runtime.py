@@ -30,6 +30,11 @@ class Runtime:
         """The first two fields of every hook's record."""
         return self.current_thread, self.now_s
 
+    @property
+    def thread(self) -> Thread:
+        """The one that is running, or ran last."""
+        return next(thread for thread in self.threads if thread.name == self.current_thread)
+
     def spend(self, duration_ms: float) -> None:
         self.now_s += duration_ms / 1000
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tgcview.vm import costs
 from tgcview.vm.collectors.base import Collector
+from tgcview.vm.execution.engine import Execution
 from tgcview.vm.heap.batch import Batch
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import OutOfMemory
@@ -24,6 +25,7 @@ class Scheduler:
             random = np.random.default_rng([number, seed < 0, abs(seed)])
             runtime.threads.append(Thread(spec, runtime.objects, random, Tlh(collector.max_tlh_bytes)))
         runtime.running = list(runtime.threads)
+        self.execution = Execution(runtime)
         self._due_s = 0.0
         self.out_of_memory = False
 
@@ -37,13 +39,17 @@ class Scheduler:
         thread = min(runtime.running, key=lambda thread: (not thread.batch, thread.due_s, thread.turns))
         runtime.current_thread = thread.name
         thread.turns += 1
+        self.execution.resume(thread)
         work = thread.batch or next(thread.program, None)
         if work is None:
             runtime.running.remove(thread)
         elif isinstance(work, SystemGC):
             if runtime.options.explicit_gc:
-                self._collector.collect_explicitly()
+                with self.execution.collecting(thread):
+                    self._collector.collect_explicitly()
         else:
+            if not thread.batch:
+                self.execution.begin(thread, work)
             self._allocate(thread, work)
 
     def _allocate(self, thread: Thread, batch: Batch) -> None:
@@ -51,7 +57,11 @@ class Scheduler:
         untaxed = collector.bytes_to_tax()
         if untaxed < math.inf and untaxed < sizes.sum():
             sizes = sizes[: sizes.cumsum().searchsorted(math.ceil(untaxed)) + 1]
+        visits = thread.tlh.stats.tlh_count + thread.tlh.stats.non_tlh_count
         addresses = collector.place(thread, sizes)
+        visits = thread.tlh.stats.tlh_count + thread.tlh.stats.non_tlh_count - visits
+        if visits > 0:
+            self.execution.refreshed(thread, len(addresses), visits)
         size = self._create(thread, batch, addresses, collector.birth_age)
         if len(addresses) == len(sizes):
             collector.pay_tax(size)
@@ -64,7 +74,9 @@ class Scheduler:
     def _create(self, thread: Thread, batch: Batch, addresses: Array, age: int) -> int:
         runtime, count = self._runtime, len(addresses)
         size = int(batch.sizes[thread.position : thread.position + count].sum())
+        first = thread.position
         thread.create(batch, addresses, age)
+        self.execution.created(thread, batch, first, addresses, size)
         # The threads run side by side, so the schedule is at the mean of their progress.
         duration_s = batch.duration_s * count / len(batch.sizes)
         thread.due_s += duration_s

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from tgcview.vm.heap.batch import Batch, JavaClass
+from tgcview.vm.execution.code import RUN, Call, Code, Method
+from tgcview.vm.execution.turn import Turn
+from tgcview.vm.heap.batch import Batch, Groups, JavaClass
 from tgcview.vm.heap.objects import Array, ObjectTable
 from tgcview.vm.spaces.tlh import Tlh
 
@@ -20,19 +21,18 @@ class SystemGC:
 Program = Iterator[Batch | SystemGC]
 
 
-class Method(NamedTuple):
-    class_name: str
-    name: str
-    signature: str
-
-
 @dataclass(frozen=True)
 class ThreadSpec:
     name: str
     program: Callable[["Thread"], Program]
-    methods: tuple[Method, ...]
+    calls: tuple[Call | int, ...]
+    """What it runs for each group of a batch that comes from `Thread.run`."""
     poll_interval_ms: float = 0.03
     """How long its code runs between checks for a safepoint."""
+    loop: tuple[Method, ...] = ()
+    """The methods between `Thread.run` and those calls, the innermost first."""
+    waits_on: str | None = None
+    """The class on whose monitor it waits when it has no work. Without one, it parks."""
 
 
 class Thread:
@@ -43,6 +43,9 @@ class Thread:
         self.random = random
         self.tlh = tlh
         self.locals = objects.new_roots(_LOCALS)
+        self.code = Code(spec.calls, (*spec.loop, RUN), spec.waits_on)
+        self.turn: Turn | None = None
+        """The calls of the batch that the program is about to yield."""
         self.program = spec.program(self)
         self.due_s = 0.0
         """How far it has come in its own schedule."""
@@ -57,6 +60,11 @@ class Thread:
     @property
     def roots(self) -> list[Array]:
         return [self.locals.rows, self._held.rows]
+
+    def run(self, groups: Groups, duration_s: float, **chosen: Array) -> Batch:
+        """The batch in which the code runs once for each group. `chosen` gives each condition's groups."""
+        self.turn = Turn(self.code, groups.sizes, chosen)
+        return groups.batch(duration_s)
 
     def array(self, local: int) -> Array:
         """The references in the array that a local variable holds, until the next collection."""

@@ -28,7 +28,7 @@ class Access:
             raise TIError(
                 ErrorCode.NOT_AVAILABLE, "the VM cannot run inside a hook or under exclusive access"
             )
-        with self._owned():
+        with self.owned():
             try:
                 yield
             finally:
@@ -37,7 +37,7 @@ class Access:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        with self._owned():
+        with self.owned():
             self._refuse_mid_collection()
             self._change_depth(1)
             try:
@@ -61,8 +61,12 @@ class Access:
                 ErrorCode.NOT_AVAILABLE, "the exclusive access under which this walk began has ended"
             )
 
+    @property
+    def mid_collection(self) -> bool:
+        return not _MID_COLLECTION.isdisjoint(self._hooks.firing)
+
     def _refuse_mid_collection(self) -> None:
-        if not _MID_COLLECTION.isdisjoint(self._hooks.firing):
+        if self.mid_collection:
             raise TIError(ErrorCode.NOT_AVAILABLE, "the heap cannot be walked in the middle of a collection")
 
     def _change_depth(self, change: int) -> None:
@@ -72,7 +76,7 @@ class Access:
             self._released()
 
     @contextmanager
-    def _owned(self) -> Iterator[None]:
+    def owned(self) -> Iterator[None]:
         if self._owner == threading.get_ident():
             yield
             return

@@ -1,4 +1,4 @@
-"""The tooling interface of one simulated VM."""
+"""The tooling interface as one agent has it."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,13 +7,12 @@ from contextlib import contextmanager
 import psutil
 
 from tgcview import ti
-from tgcview.events.vm import VmInfo
 from tgcview.ti import ErrorCode, TIError, VMThread
 from tgcview.ti.records import Alarm, Subscriber
-from tgcview.vm.collectors.base import Collector
-from tgcview.vm.tooling import memory
-from tgcview.vm.tooling.cpu import CpuMeter, process_cpu_s, system_cpu_s
+from tgcview.vm.tooling import memory, subscribers
+from tgcview.vm.tooling.guard import Guard
 from tgcview.vm.tooling.methods import PROPERTIES, MethodDictionary
+from tgcview.vm.tooling.services import Services
 from tgcview.vm.tooling.trace_engine import TraceEngine
 from tgcview.vm.tracers import TRACERS
 
@@ -24,32 +23,17 @@ class _Binding(threading.local):
 
 
 class Tooling(ti.ToolingInterface):
-    def __init__(
-        self,
-        vm: ti.VM,
-        info: VmInfo,
-        collector: Collector,
-        trace: TraceEngine | None,
-        methods: MethodDictionary | None,
-    ) -> None:
-        self._vm, self._info, self._collector, self._trace, self._methods = (
-            vm,
-            info,
-            collector,
-            trace,
-            methods,
-        )
+    def __init__(self, vms: tuple[object, ...], services: Services, guard: Guard) -> None:
+        """`vms` are the VM and the agent's view of it."""
+        self._vms, self._services, self._guard = vms, services, guard
+        self._trace, self._methods = services.trace, services.new_dictionary()
         self._binding = _Binding()
-        self.lock = trace.lock if trace else threading.RLock()
-        self.restart_cpu_meters()
-
-    def restart_cpu_meters(self) -> None:
-        """A forked child's CPU time starts again from zero."""
-        self._system_cpu, self._process_cpu = CpuMeter(system_cpu_s), CpuMeter(process_cpu_s)
+        self._subscriptions: list[ti.Subscription] = []
+        guard.on_close.callback(self._end_subscriptions)
 
     def bind_current_thread(self, vm: ti.VM, name: str | None = None) -> VMThread:
         self._refuse_callbacks()
-        if vm is not self._vm:
+        if vm not in self._vms:
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "this is another VM's interface")
         self._binding.thread = self._binding.thread or VMThread(name)
         self._binding.count += 1
@@ -67,7 +51,8 @@ class Tooling(ti.ToolingInterface):
         engine = self._engine(thread)
         if not isinstance(description, str) or not callable(subscriber):
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "give a description and a function")
-        subscription = ti.Subscription(description, subscriber, alarm)
+        subscription = subscribers.guarded(self._guard, description, subscriber, alarm)
+        self._subscriptions = [s for s in self._subscriptions if s in engine.subscriptions] + [subscription]
         engine.subscribe(subscription)
         return subscription
 
@@ -80,7 +65,7 @@ class Tooling(ti.ToolingInterface):
         engine = self._engine(thread)
         with _own_memory():
             methods = self._methods.ids if self._methods else ()
-            return ti.TraceMetadata(self._info, tuple(TRACERS), engine.enabled, methods)
+            return ti.TraceMetadata(self._services.info, tuple(TRACERS), engine.enabled, methods)
 
     def set_trace_options(self, thread: VMThread, options: Mapping[str, bool] | None) -> None:
         engine = self._engine(thread)
@@ -95,13 +80,13 @@ class Tooling(ti.ToolingInterface):
 
     def get_system_cpu_load(self, thread: VMThread) -> float:
         self._check(thread)
-        with self.lock:
-            return self._system_cpu.load()
+        with self._services.lock:
+            return self._services.system_cpu.load()
 
     def get_process_cpu_load(self, thread: VMThread) -> float:
         self._check(thread)
-        with self.lock:
-            return self._process_cpu.load()
+        with self._services.lock:
+            return self._services.process_cpu.load()
 
     def get_memory_categories(
         self, thread: VMThread, max_categories: int | None = None
@@ -110,9 +95,7 @@ class Tooling(ti.ToolingInterface):
         if max_categories is not None and max_categories < 0:
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "max_categories is negative")
         with _own_memory():
-            return memory.categories(
-                memory.accounts(self._collector, self._trace, self._methods), max_categories
-            )
+            return memory.categories(self._services.accounts(self._methods), max_categories)
 
     def get_free_physical_memory_size(self, thread: VMThread) -> int:
         return self._size(thread, lambda: psutil.virtual_memory().free)
@@ -131,12 +114,17 @@ class Tooling(ti.ToolingInterface):
         self, thread: VMThread, methods: Sequence[int], name_bytes: int | None = None
     ) -> list[ti.MethodDescription]:
         dictionary = self._dictionary(thread)
-        with self.lock:
+        with self._services.lock:
             return dictionary.take(methods, name_bytes)
 
     def get_method_properties(self, thread: VMThread) -> tuple[str, ...]:
         self._dictionary(thread)
         return PROPERTIES
+
+    def _end_subscriptions(self) -> None:
+        for subscription in self._subscriptions:
+            if self._trace and subscription in self._trace.subscriptions:
+                self._trace.unsubscribe(subscription)
 
     def _refuse_callbacks(self) -> None:
         if self._trace and self._trace.inside_callback:

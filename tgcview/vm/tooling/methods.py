@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from tgcview.ti import DescriptionsIncomplete, ErrorCode, MethodDescription, TIError
-from tgcview.vm.threads import Method
+from tgcview.vm.execution.code import Method
 
 PROPERTIES = ("className", "methodName", "signature")
 
 
 def name_bytes(method: Method) -> int:
     """As C strings, each with its terminator."""
-    return sum(len(value.encode()) + 1 for value in method)
+    return sum(len(value.encode()) + 1 for value in method[:3])
 
 
 class MethodDictionary:
@@ -33,7 +33,7 @@ class MethodDictionary:
                 descriptions.append(MethodDescription(ErrorCode.NOT_AVAILABLE))
             elif first_retry is None and (room is None or size <= room):
                 room = None if room is None else room - size
-                descriptions.append(MethodDescription(ErrorCode.NONE, tuple(self.entries.pop(method_id))))
+                descriptions.append(MethodDescription(ErrorCode.NONE, self.entries.pop(method_id)[:3]))
             else:
                 first_retry = index if first_retry is None else first_retry
                 needed += size

@@ -19,7 +19,7 @@ class TraceEngine:
 
     def __init__(self, collector: Collector, vm: VmInfo) -> None:
         self._collector = collector
-        self.verbose = VerboseGC(collector, vm, self._publish)
+        self.verbose = VerboseGC(collector, vm, self.publish)
         self._tracers = Switchboard(collector, self.verbose, self._keep)
         self._flushing = threading.Lock()
         self._calling_thread: int | None = None
@@ -44,7 +44,7 @@ class TraceEngine:
             self.subscriptions.remove(subscription)
             if subscription.alarm:
                 # The alarm is the last resort: there is nobody to tell if it fails too.
-                with self._callback(), suppress(Exception):
+                with self.callback(), suppress(Exception):
                     subscription.alarm(subscription)
 
     def set_options(self, options: Mapping[str, bool]) -> None:
@@ -58,7 +58,7 @@ class TraceEngine:
             for name, on in wanted.items():
                 self._tracers.switch(name, on)
             self.enabled = tuple(name for name in TRACERS if wanted.get(name, name in self.enabled))
-            self._publish(TraceState(self.enabled))
+            self.publish(TraceState(self.enabled))
 
     def flush(self) -> None:
         if not self.subscriptions:
@@ -66,7 +66,7 @@ class TraceEngine:
         if not self._flushing.acquire(blocking=False):
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "another flush is in progress")
         try:
-            self._publish(self.verbose.heap_sample())
+            self.publish(self.verbose.heap_sample())
         finally:
             self._flushing.release()
 
@@ -74,20 +74,23 @@ class TraceEngine:
         with self.lock:
             self.buffer.append(record)
 
-    def _publish(self, event: Event) -> None:
+    def publish(self, event: Event) -> None:
         with self.lock:
             records, self.buffer = (*self.buffer, event), []
             for subscription in list(self.subscriptions):
                 try:
-                    with self._callback():
-                        subscription.subscriber(records)
+                    with self.callback():
+                        # An earlier subscriber may have ended this one.
+                        if subscription in self.subscriptions:
+                            subscription.subscriber(records)
                 except Exception:
                     self.unsubscribe(subscription)
 
     @contextmanager
-    def _callback(self) -> Iterator[None]:
-        self._calling_thread = threading.get_ident()
-        try:
-            yield
-        finally:
-            self._calling_thread = None
+    def callback(self) -> Iterator[None]:
+        with self.lock:
+            outer, self._calling_thread = self._calling_thread, threading.get_ident()
+            try:
+                yield
+            finally:
+                self._calling_thread = outer

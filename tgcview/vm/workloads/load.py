@@ -5,18 +5,24 @@ from functools import partial
 
 import numpy as np
 
+from tgcview.vm.execution.code import Call, Method
 from tgcview.vm.heap.batch import MAX_GROUPS, Batch, Groups, JavaClass, Member, Shape, reference_array
 from tgcview.vm.heap.objects import Array
-from tgcview.vm.threads import Method, Program, SystemGC, Thread, ThreadSpec
-from tgcview.vm.workloads.requests import MEMBERS, PLAIN, REQUEST, REQUESTS_PER_MB, below, every, requests
+from tgcview.vm.threads import Program, SystemGC, Thread, ThreadSpec
+from tgcview.vm.workloads import library
+from tgcview.vm.workloads.requests import (
+    MEMBERS,
+    PLAIN,
+    REQUEST,
+    REQUESTS_PER_MB,
+    below,
+    every,
+    new_request,
+    requests,
+)
 from tgcview.vm_options import VmOptions
 
 _SESSIONS, _IN_FLIGHT, _BUFFERS, _CACHE, _LIST, _KEPT, _GROWN = range(7)
-_METHODS = (
-    Method("Load", "serve", "(LLoad$Scenario;IIJD)V"),
-    Method("Load$Request", "<init>", "(Ljava/util/SplittableRandom;)V"),
-    Method("Load", "pauseUntil", "(J)V"),
-)
 _KEY, _NODE = _BUFFER, _HUGE = len(MEMBERS), len(MEMBERS) + 1
 _SHAPES = {
     "warmup": Shape(
@@ -25,11 +31,25 @@ _SHAPES = {
     "fragment": Shape(*MEMBERS, Member(JavaClass.BYTE_ARRAY, 0), Member(JavaClass.BYTE_ARRAY, 0)),
 }
 _MAX_TURN_S = 0.04
+_SERVE = Method("Load", "serve", "(LLoad$Scenario;IIJD)V")
+_PACE = Call(Method("Load", "pauseUntil", "(J)V"), 15, library.NANO_TIME, when="pace")
+_ADD = Call(library.ADD, 12, when="keep")
+_PUT = Call(library.PUT_VAL, 120, Call(library.NEW_NODE, 8, _NODE, when="absent"))
+_CALLS: dict[str, tuple[Call | int, ...]] = {
+    "leak": (_ADD,),
+    "batch": (_ADD,),
+    "warmup": (
+        Call(library.VALUE_OF, 5, _KEY, when="cache"),
+        Call(library.PUT_IF_ABSENT, 10, library.HASH, _PUT, when="cache"),
+    ),
+    "fragment": (_BUFFER, _HUGE),
+}
 
 
 def threads(options: VmOptions) -> list[ThreadSpec]:
+    calls = (new_request("Load$Request"), *_CALLS.get(options.workload, ()), _PACE)
     return [
-        ThreadSpec(f"worker-{number}", partial(_serve, options, number), _METHODS)
+        ThreadSpec(f"worker-{number}", partial(_serve, options, number), calls, loop=(_SERVE,))
         for number in range(options.threads or 2)
     ]
 
@@ -79,10 +99,13 @@ class _Worker:
             groups = requests(thread, count, _SHAPES.get(scenario, PLAIN))
             chosen = every(20, self._served, count)
             groups.store(_SESSIONS, below(thread, sessions, len(chosen)), chosen, REQUEST)
+            when = {"pace": every(256, self._served, count if self._request_s else 0)}
             if scenario in ("leak", "batch"):
-                yield from self._keep(groups, every(12 if scenario == "leak" else 4, self._served, count))
+                when["keep"] = every(12 if scenario == "leak" else 4, self._served, count)
+                yield from self._keep(groups, when["keep"])
             elif scenario == "warmup":
-                self._cache(groups, every(6, self._served, count))
+                when["cache"] = every(6, self._served, count)
+                when["absent"] = self._cache(groups, when["cache"])
             elif scenario == "midlife":
                 chosen = every(3, self._served, count)
                 places = (self._served + chosen) // 3 % len(thread.array(_IN_FLIGHT))
@@ -90,7 +113,7 @@ class _Worker:
             elif scenario == "fragment":
                 self._replace_buffers(groups, count)
             self._served += count
-            yield groups.batch(count * self._request_s)
+            yield thread.run(groups, count * self._request_s, **when)
 
     def _new_list(self) -> Iterator[Batch]:
         """The list is an object of its own: once tenured, it keeps its array alive even when it is dead."""
@@ -110,8 +133,8 @@ class _Worker:
         groups.store(_KEPT, self._kept + np.arange(len(chosen)), chosen, REQUEST)
         self._kept += len(chosen)
 
-    def _cache(self, groups: Groups, chosen: Array) -> None:
-        """HashMap.putIfAbsent, on a table that has a bucket for each key from the start."""
+    def _cache(self, groups: Groups, chosen: Array) -> Array:
+        """HashMap.putIfAbsent, on a table that has a bucket for each key from the start. Gives those added."""
         table = self._thread.array(_CACHE)
         keys = below(self._thread, len(table), len(chosen))
         groups.sizes[chosen, _KEY] = 16
@@ -119,6 +142,8 @@ class _Worker:
         added = np.sort(absent[np.unique(keys[absent], return_index=True)[1]])
         groups.sizes[chosen[added], _NODE] = 24
         groups.store(_CACHE, keys[added], chosen[added], _NODE)
+        groups_added: Array = chosen[added]
+        return groups_added
 
     def _replace_buffers(self, groups: Groups, count: int) -> None:
         thread, chosen = self._thread, every(40, self._served, count)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from tgcview.vm.execution.code import Call, Method
 from tgcview.vm.heap.batch import Groups, JavaClass, Member, Shape, array_bytes
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.threads import Thread
+from tgcview.vm.workloads.library import CONCAT, GET_CHARS, NEXT_INT
 
 REQUESTS_PER_MB = 1024
 MEMBERS = (
@@ -17,6 +19,12 @@ MEMBERS = (
 BODY, REQUEST = 1, 4
 PLAIN = Shape(*MEMBERS)
 _BODY_BYTES = array_bytes(np.arange(256, 256 + 1150, dtype=np.int32))
+
+
+def new_request(class_name: str) -> Call:
+    """The constructor that allocates the members."""
+    constructor = Method(class_name, "<init>", "(Ljava/util/SplittableRandom;)V")
+    return Call(constructor, 20, 0, NEXT_INT, BODY, NEXT_INT, Call(CONCAT, 30, 2, GET_CHARS, 3), REQUEST)
 
 
 def requests(thread: Thread, count: int, shape: Shape = PLAIN) -> Groups:

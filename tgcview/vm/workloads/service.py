@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from tgcview.vm.heap.batch import MAX_GROUPS, Groups, JavaClass, Member, Shape, array_bytes, reference_array
-from tgcview.vm.threads import Method, Program, Thread, ThreadSpec
+from tgcview.vm.threads import Program, Thread, ThreadSpec
+from tgcview.vm.workloads import service_code as code
 from tgcview.vm.workloads.requests import REQUEST, REQUESTS_PER_MB, below, every, requests
 from tgcview.vm_options import DEFAULT_HEAP_BYTES, VmOptions
 
@@ -33,10 +34,8 @@ def threads(options: VmOptions) -> list[ThreadSpec]:
         ThreadSpec(
             f"http-{number + 1}",
             partial(_handle, rate * weight / sum(weights), max(1, int(6000 * scale / count))),
-            (
-                Method("shop/OrderHandler", "handle", "(Lshop/Request;)V"),
-                Method("shop/Request", "<init>", "()V"),
-            ),
+            code.HANDLER,
+            loop=code.loop("Server"),
             poll_interval_ms=0.11 + 0.013 * (number % 4),
         )
         for number, weight in enumerate(weights)
@@ -45,13 +44,18 @@ def threads(options: VmOptions) -> list[ThreadSpec]:
     pages = partial(_refresh_cache, int(1600 * scale), (2_000, 44_000), 2.8, 0.05)
     return [
         *handlers,
-        ThreadSpec("price-feed", prices, (Method("shop/PriceFeed", "refresh", "()V"),), 0.07),
-        ThreadSpec("page-cache", pages, (Method("shop/PageCache", "refresh", "()V"),), 0.17),
+        ThreadSpec("price-feed", prices, code.cache(code.PRICES, 900), 0.07, code.loop("PriceFeed")),
+        ThreadSpec("page-cache", pages, code.cache(code.PAGES, 60_000), 0.17, code.loop("PageLoader")),
         ThreadSpec(
-            "image-server", partial(_serve_images, scale), (Method("shop/Images", "serve", "()V"),), 0.09
+            "image-server", partial(_serve_images, scale), code.IMAGES, 0.09, code.loop("ImageServer")
         ),
         ThreadSpec(
-            "report-writer", partial(_write_reports, scale), (Method("shop/Reports", "write", "()V"),), 0.31
+            "report-writer",
+            partial(_write_reports, scale),
+            code.REPORT,
+            0.31,
+            code.loop("ReportWriter"),
+            code.REPORTS,
         ),
     ]
 
@@ -72,8 +76,9 @@ def _handle(rate_mb_per_s: float, sessions: int, thread: Thread) -> Program:
         groups = requests(thread, count)
         chosen = every(10, served, count)
         groups.store(_TABLE, below(thread, sessions, len(chosen)), chosen, REQUEST)
+        checkout, log = every(7, served, count), every(64, served, count)
         served += count
-        yield groups.batch(count / per_s)
+        yield thread.run(groups, count / per_s, session=chosen, checkout=checkout, log=log)
 
 
 def _refresh_cache(
@@ -99,7 +104,7 @@ def _refresh_cache(
             places = np.where(places < entries, places, below(thread, entries, count))
             groups.store(_TABLE, places, np.arange(count), 0)
             owed, written = owed - count, written + count
-            yield groups.batch(_TURN_S / turns)
+            yield thread.run(groups, _TURN_S / turns, entry=np.arange(count))
 
 
 def _serve_images(scale: float, thread: Thread) -> Program:
@@ -117,7 +122,7 @@ def _serve_images(scale: float, thread: Thread) -> Program:
         groups.sizes[:, _PIXELS] = array_bytes(thread.random.integers(500, 4000, len(missing)))
         groups.store(_TABLE, missing, numbers, _SOFT)
         groups.store(open_files, below(thread, 64, len(missing)), numbers, _WEAK)
-        yield groups.batch(_TURN_S)
+        yield thread.run(groups, _TURN_S)
 
 
 def _write_reports(scale: float, thread: Thread) -> Program:
@@ -129,4 +134,4 @@ def _write_reports(scale: float, thread: Thread) -> Program:
             groups = Groups(_BYTES, 1)
             groups.sizes[:, 0] = array_bytes((thread.random.integers(70_000, 160_000, 1) * scale).astype(int))
             groups.store(_TABLE, np.array([block]), np.array([0]), 0)
-            yield groups.batch(_TURN_S)
+            yield thread.run(groups, _TURN_S)

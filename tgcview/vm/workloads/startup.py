@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from tgcview.vm.execution.code import Method
 from tgcview.vm.heap import boot
 from tgcview.vm.heap.batch import Groups, JavaClass, Member, Shape, array_bytes, reference_array
-from tgcview.vm.threads import Method, Program, Thread, ThreadSpec
+from tgcview.vm.threads import Program, Thread, ThreadSpec
 
 _ENTRIES = 2825
 _TABLE = 0
@@ -25,4 +26,4 @@ def _start(thread: Thread) -> Program:
     yield from boot.hand_over(thread, _TABLE)
 
 
-MAIN = ThreadSpec("main", _start, (Method("java/lang/System", "initialize", "()V"),))
+MAIN = ThreadSpec("main", _start, (), loop=(Method("java/lang/System", "initialize", "()V"),))

@@ -1,0 +1,41 @@
+"""Keeps the end of what agents print, as the VM's process has no terminal to print to."""
+
+import io
+from collections import deque
+
+from tgcview.events.base import Event
+from tgcview.events.profile import AgentOutput
+from tgcview.formats.masking import mask_text
+
+MAX_LINES = 200
+MAX_LINE = 500
+
+
+class Output(io.StringIO):
+    """Stands in for standard output and standard error."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: deque[str] = deque(maxlen=MAX_LINES)
+        self._unfinished = ""
+        self._total = 0
+        self._changed = False
+
+    def fileno(self) -> int:
+        """For a child process, whose output is not kept."""
+        return 2
+
+    def write(self, text: str) -> int:
+        *lines, unfinished = (self._unfinished + text).split("\n")
+        self._lines.extend(line[:MAX_LINE] for line in lines)
+        self._unfinished, self._changed = unfinished[:MAX_LINE], True
+        self._total += len(lines)
+        return len(text)
+
+    def news(self, time_s: float) -> list[Event]:
+        """Nothing unless there was a write since the previous call."""
+        if not self._changed:
+            return []
+        self._changed, last = False, [self._unfinished] if self._unfinished else []
+        lines = (mask_text(line.encode(errors="replace").decode()) for line in (*self._lines, *last))
+        return [AgentOutput(time_s, tuple(lines), self._total + len(last))]

@@ -1,0 +1,33 @@
+"""What the panes of methods, locks and agents share."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.base import Reading
+from tgcview.widgets.blocks import Content, nothing
+
+R = TypeVar("R", bound=Reading)
+_LATELY = 10
+"""Readings."""
+
+
+def unavailable(snapshot: Snapshot, what: str, tool: str) -> Content:
+    kind = snapshot.status.kind
+    if kind == "simulated" and snapshot.status.state == "running":
+        return nothing(f"No {what} yet.", "They come within a second.")
+    if kind == "simulated":
+        return nothing(f"The VM ended before it gave any {what}.")
+    why = {"jvm": f"tgcview takes no {what} from a live JVM.", "recording": f"This recording has no {what}."}
+    return nothing(
+        why.get(kind, f"A GC log has no {what}."),
+        f"The simulated VM gives them: tgcview sim. For a real JVM, use {tool}.",
+    )
+
+
+def earlier(snapshot: Snapshot, readings: Sequence[R]) -> R | None:
+    """A reading of a few seconds ago, while there is a present to compare with it."""
+    recent = readings[1:][-_LATELY - 1 :]
+    if snapshot.status.state == "running" and recent and recent[0].time_s < recent[-1].time_s:
+        return recent[0]
+    return None
