@@ -15,8 +15,8 @@ class Floor:
 
     def __init__(self) -> None:
         self.cycles = 0
-        self.churning = 0
-        """How many of the cycles freed much of what had built up since the one before."""
+        self.upheld = self.cleared = 0
+        """How many of the cycles found what had built up since the one before to be live, and how many freed it."""
         self.first: Point | None = None
         self.latest: Point | None = None
         self.confirmed = Thinned(lower)
@@ -53,9 +53,10 @@ class Floor:
         base = (self._level or self.first or floor)[1]
         between = [point for point in self.since.points if point[0] < floor[0]]
         self.cycles += 1
-        if not between or floor[1] - base < _SURVIVAL * (self._peak - base):
-            self.churning += 1
-        elif floor[1] > base:
+        if between and floor[1] - base < _SURVIVAL * (self._peak - base):
+            self.cleared += 1
+        elif between and floor[1] > base:
+            self.upheld += 1
             for at, used in between:
                 self.confirmed.add(at, min(used, floor[1]))
         self.confirmed.add(*floor)

@@ -18,7 +18,7 @@ def check(case: Case) -> Result | None:
 def _confirmed(case: Case, heap_bytes: int) -> Result | None:
     floor, full_at = case.evidence.floor, case.exhausted_at
     # A few floors that each come from another phase of the work can line up by chance.
-    needed = 6 if 2 * floor.churning > floor.cycles else 1
+    needed = 1 if floor.upheld > floor.cleared else 6
     points = floor.confirmed.points
     rise = (
         rising(points if full_at is None else _until_full(points, full_at))
@@ -50,7 +50,7 @@ def _confirmed(case: Case, heap_bytes: int) -> Result | None:
 def _suspected(case: Case, heap_bytes: int) -> Result | None:
     floor = case.evidence.floor
     rise = rising(floor.since.points, at_least=8)
-    if not rise or not _large(rise, heap_bytes, 0.05) or 2 * floor.churning > floor.cycles:
+    if not rise or not _large(rise, heap_bytes, 0.1) or floor.cleared > floor.upheld:
         return None
     return Result(
         "info",
