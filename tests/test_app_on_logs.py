@@ -5,10 +5,11 @@ import pytest
 
 from tests.corpus import DATA
 from tests.driver import Driver, dashboard, driven
-from tests.logs import header, pauses, sample, written
+from tests.logs import header, pause, pauses, sample, written
 from tgcview import themes
 from tgcview.app import Dashboard
 from tgcview.panels.catalogue import OVERVIEW
+from tgcview.panels.screens.live import Output
 from tgcview.session import Session
 from tgcview.sources.base import Batch, Source
 
@@ -286,3 +287,32 @@ async def test_while_a_large_input_loads_there_is_a_progress_bar_and_every_scree
 async def test_a_small_terminal_opens_on_the_first_page_that_has_data():
     async with dashboard(DATA / "tgc/javacore.txt.gz", size=(80, 24)) as app:
         await app.until("▾ JRE")
+
+
+@driven
+async def test_a_programs_output_is_followed_until_the_user_scrolls_back():
+    printed = [f"line {number}." for number in range(100)]
+    async with dashboard(DATA / "gencon.xml.gz", size=(80, 30)) as app:
+        app.app.push_screen(Output(app.app.view, lambda: tuple(printed)))
+        await app.until("line 99.")
+        await app.pilot.resize_terminal(80, 24)
+        printed.append("line 100.")
+        await app.until("line 100.")
+        await app.press("pageup")
+        await app.until("held still")
+        printed.append("line 101.")
+        await app.press("end")
+        await app.until("line 101.")
+
+
+@driven
+async def test_a_finding_moves_the_charts_to_its_span(tmp_path):
+    log = header() + "".join(pause(n, 900 if n == 300 else 2, serial=n * 10 - 8) for n in range(1, 600))
+    async with dashboard(written(tmp_path, "gc.xml", log), size=(80, 24)) as app:
+        await app.press("f", "enter")
+        snapshot = app.app.view.snapshot
+        assert (app.app.screen, snapshot.zoomed, snapshot.summary.pause_max_ms) == (
+            app.app.overview,
+            True,
+            900,
+        )

@@ -1,7 +1,9 @@
 """The screens about live JVMs: which to watch, what to ask of it, and what a program prints."""
 
 import asyncio
+import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import ClassVar
 
 from rich.cells import chop_cells
@@ -140,6 +142,7 @@ class Output(Sheet):
         super().__init__(view)
         self._latest = latest
         self._text: Sequence[str] = ()
+        self._followed_to = 0.0
         self._laid_out: tuple[Sequence[str], int] | None = None
 
     def keys(self) -> Sequence[Key]:
@@ -149,21 +152,34 @@ class Output(Sheet):
         self.set_interval(0.25, self.update)
 
     def update(self) -> None:
-        following, width = self.lines.scroll_y >= self.lines.max_scroll_y, self.lines.width
+        lines = self.lines
+        # The end also moves away when the terminal shrinks, so only going back from where it was counts.
+        following = lines.scroll_y >= min(self._followed_to, lines.max_scroll_y)
         if (following and not self.view.frozen) or not self._text:
             self._text = self._latest()
         self.set_title(
             "Output", units.plural(len(self._text), "line") + ("" if following else ", held still")
         )
-        if self._laid_out == (self._text, width) or not width:
-            return
-        self._laid_out = (self._text, width)
-        rows = [
-            row for line in self._text for row in chop_cells(safe(line.expandtabs()), max(2, width)) or [""]
-        ]
-        if not rows:
-            self.set_blocks([Note("The program has printed nothing yet.")])
-            return
-        self.lines.show(len(rows), lambda number: [(rows[number], "text")])
+        if lines.width and self._laid_out != (self._text, lines.width):
+            self._laid_out = (self._text, lines.width)
+            self._lay_out(max(2, lines.width))
+        self._followed_to = min(self._followed_to, lines.scroll_y) if following else math.inf
         if following:
-            self.lines.scroll_end(animate=False, immediate=True, force=True)
+            self.call_after_refresh(self._follow)
+
+    def _lay_out(self, width: int) -> None:
+        rows = [row for line in self._text for row in _rows(line, width)]
+        if rows:
+            self.lines.show(len(rows), lambda number: [(rows[number], "text")])
+        else:
+            self.set_blocks([Note("The program has printed nothing yet.")])
+
+    def _follow(self) -> None:
+        if self.lines.scroll_y >= min(self._followed_to, self.lines.max_scroll_y):
+            self.lines.scroll_end(animate=False, immediate=True)
+            self._followed_to = self.lines.scroll_y
+
+
+@lru_cache(maxsize=4096)  # Most lines were there at the previous look.
+def _rows(line: str, width: int) -> list[str]:
+    return chop_cells(safe(line.expandtabs()), width) or [""]
