@@ -9,6 +9,7 @@ from tests.logs import header, pause, pauses, sample, written
 from tgcview import themes
 from tgcview.app import Dashboard
 from tgcview.panels.catalogue import OVERVIEW
+from tgcview.panels.screens import keys
 from tgcview.panels.screens.live import Output
 from tgcview.session import Session
 from tgcview.sources.base import Batch, Source
@@ -316,3 +317,15 @@ async def test_a_finding_moves_the_charts_to_its_span(tmp_path):
             True,
             900,
         )
+
+
+@driven
+async def test_every_key_answers_on_a_log_and_help_names_it():
+    named = {key for rows in keys.HELP.values() for listed, _ in rows for key in listed.split()}
+    letters = [binding.key for binding in keys.BINDINGS if binding.key.isalpha() and len(binding.key) == 1]
+    assert named.issuperset(letters)
+    async with dashboard(DATA / "gencon.xml.gz", size=(80, 24)) as app:
+        for key in sorted(set(letters) - set("eEp")):
+            before = (app.app.screen, app.app.view.flash)
+            await app.press(key)
+            assert (app.app.screen, app.app.view.flash) != before, key

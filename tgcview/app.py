@@ -297,6 +297,9 @@ class Dashboard(App[None]):
             self._move(Viewport(key))
         self._move(self._port.around(self.view.snapshot, finding))
 
+    def action_pane(self, key: str) -> None:
+        self._open(Zoom(self.view, keys.PANES[key]))
+
     def action_about(self) -> None:
         self._open(Zoom(self.view, about.PANE))
 

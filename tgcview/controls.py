@@ -36,6 +36,8 @@ class Controls:
             ("A", "agent"): any(action.name == "agent" for action in self._source.actions),
             ("a", "ask"): bool(self._source.actions),
             ("g", "collect"): Can.COLLECT in self._source.can,
+            ("m", "methods"): self._source.kind == "simulated",
+            ("l", "locks"): self._source.kind == "simulated",
             ("< >", "speed"): Can.SET_SPEED in self._source.can,
         }
         return tuple(key for key, there in offered.items() if there)

@@ -2,7 +2,11 @@
 
 from textual.binding import Binding
 
+from tgcview.panels import agent_output, hot_methods, locks
 from tgcview.panels.catalogue import TRACED
+
+PANES = {pane.key: pane for pane in (hot_methods.PANE, locks.PANE, agent_output.PANE)}
+"""Those that are not on the overview, by the key that opens each."""
 
 BINDINGS = (
     *(
@@ -14,6 +18,7 @@ BINDINGS = (
     Binding("h", "explorer", "Explore the heap: map, classes, roots"),
     Binding("t", "options", "List the trace options"),
     Binding("c", "collections", "List the collections"),
+    *(Binding(f"{key}", f"pane('{key}')", f"Open pane: {pane.title}") for key, pane in PANES.items()),
     Binding("i", "about", "Show the VM, notices, incidents and skipped input"),
     Binding("r", "runs", "Choose a run"),
     Binding("p", "jvms", "Pick a JVM on this machine"),
@@ -46,6 +51,7 @@ HELP = {
         ("f", "Findings: what is wrong, the evidence, and what to do"),
         ("c", "Every collection: sort them, open one"),
         ("h", "The heap explorer: its map, classes and roots"),
+        ("m  l  O", "Simulated VM: hot methods; locks; what its agents print"),
         ("i  r", "The VM, notices, incidents, skipped input; choose a run"),
         ("+ - ← → 0", "Zoom in, zoom out, earlier, later, the whole run"),
         ("space", "Freeze the view while collection goes on"),

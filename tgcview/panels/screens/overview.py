@@ -113,8 +113,8 @@ class Overview(Page):
             ("t", "options"),
             ("p", "JVMs"),
             ("space", "freeze"),
-            *(() if live else own),
             ("+ - ← →", "time"),
+            *(() if live else own),
         ]
 
     def update(self) -> None:
