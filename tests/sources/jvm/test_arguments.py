@@ -94,9 +94,10 @@ def test_run_turns_on_no_trace_that_can_crash_openj9():
     }
 
 
-def test_run_leaves_the_users_own_log_and_trace_alone(monkeypatch):
+@pytest.mark.parametrize("log", ["-Xverbosegclog:mine.xml", "-verbose:class,gc", "-Xloggc:mine.xml"])
+def test_run_leaves_the_users_own_log_and_trace_alone(monkeypatch, log):
     monkeypatch.setenv("OPENJ9_JAVA_OPTIONS", "-Xtgc:parallel")
-    assert added("openj9", 21, "-Xverbosegclog:mine.xml") == []
+    assert added("openj9", 21, log) == []
 
 
 def test_run_gives_java_8_no_option_that_it_would_refuse():

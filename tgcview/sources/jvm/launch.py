@@ -69,7 +69,7 @@ def with_logging(words: Sequence[str], java: Java, folder: Path) -> list[str]:
     added = []
     if java.family == "openj9":
         # OpenJ9 keeps one log and one trace, so a second of either would replace the user's.
-        if not any(option.startswith("-Xverbosegclog") for option in own):
+        if not log_files.outputs([option for option in own if not option.startswith("-Xtgc")]):
             added.append(f"-Xverbosegclog:{folder}/gc.xml,5,2000")
         if not any(option.startswith("-Xtgc") for option in own):
             added.append(f"-Xtgc:{','.join(MAIN_OPTIONS)},file={folder}/gc.tgc")

@@ -19,10 +19,11 @@ RUN = "tgcview-run"
 _PROBES_AT_A_TIME = 32
 _MAX_DESCRIPTORS = 4096
 """A JVM opens its logs before the application opens anything, so they have low numbers."""
-_TOKEN = re.compile(r"(%seq|#|%pid|%hn|%[a-zA-Z]|%%)")
+_TOKEN = re.compile(r"(%seq|%?#|%pid|%hn|%[a-zA-Z]|%%)")
 _XLOG = re.compile(r'-Xlog:([^:]*)(?::((?:file=)?"[^"]*"|[^:]*))?')
 _PAUSES = re.compile(r"(?i)(?:^|,)(gc\*?|all)(?:=(?:info|debug|trace))?(?=,|$)")
 """The selectors that bring the line for each pause."""
+_TO_A_STREAM = ("-verbosegc", "-XX:+PrintGC", "-XX:+PrintGCDetails")
 _STREAMS = ("stdout", "stderr")
 
 
@@ -59,7 +60,7 @@ def outputs(arguments: Sequence[str], hotspot: bool = True) -> list[str]:
             found += re.findall(r"(?i)(?:^|,)file=([^,]+)", value) or ["stderr"]
         elif name == "-Xloggc":
             unified[value] = (False, "-XX:+PrintGCDetails" in arguments, True)
-        elif argument in ("-verbose:gc", "-verbosegc", "-XX:+PrintGC", "-XX:+PrintGCDetails"):
+        elif argument in _TO_A_STREAM or (name == "-verbose" and "gc" in value.split(",")):
             unified.setdefault("stdout" if hotspot else "stderr", ())
         elif (xlog := _XLOG.match(argument)) and (tags := _PAUSES.findall(xlog[1])):
             place = (xlog[2] or ("stdout" if hotspot else "stderr")).removeprefix("file=").strip('"')
@@ -144,7 +145,9 @@ class Finder:
         """Its first group is the number of a rotated file."""
         pid = str(self._jvm.inner_pid)
         tokens = {"%pid": pid, "%p": pid, "%%": "%"}
-        tokens |= dict.fromkeys(("#", "%seq"), r"(\d{3,})") if self._jvm.family == "openj9" else {"#": "#"}
+        tokens |= (
+            dict.fromkeys(("#", "%#", "%seq"), r"(\d{3,})") if self._jvm.family == "openj9" else {"#": "#"}
+        )
         parts = [
             tokens.get(part, ".+") if place % 2 else re.escape(part)
             for place, part in enumerate(_TOKEN.split(template))
