@@ -76,7 +76,7 @@ def test_commands_are_obeyed_before_the_start_and_at_any_speed(speed):
         events = events_of(source)
         assert [next_of(events, TraceState).enabled for _ in range(2)] == [(), ("numa",)]
         source.collect()
-        assert len(next_of(events, NumaTrace).nodes) == 2
+        assert [node.node for node in next_of(events, NumaTrace).nodes] == [0, 1, 2]
         assert next_of(events, Pause, lambda pause: pause.cause == "explicit").cycles_ended == ("global",)
         source.set_trace({"numa": False})
         assert next_of(events, TraceState).enabled == ()

@@ -153,7 +153,7 @@ def test_cardcleaning_counts_the_cards_of_the_few_arrays_that_are_written_to(gen
 
 
 def test_large_allocation_finds_part_of_a_fragmented_heap_unusable(optthruput):
-    crowded = Probe("fragment", "-Xgcpolicy:optthruput -Xmx68m -Xtgc:largeAllocation").run(1.2)
+    crowded = Probe("fragment", "-Xgcpolicy:optthruput -Xmx60m -Xtgc:largeAllocation").run(1)
     last = optthruput.of(trace_heap.LargeAllocationTrace)[-1]
     assert last.free_bytes == optthruput.collections()[-1].after.free_bytes
     assert any(

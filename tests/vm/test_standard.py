@@ -32,7 +32,7 @@ def crowded(thread):
     """Fills the large object area of a 40 MiB heap for good, and goes on with small objects."""
     yield reference_array(0, 20_001)
     yield buffers(64, 20_000, keep_in=range(20_000))
-    yield buffers(65_536, 586)
+    yield buffers(36 * MIB, 1)
     yield buffers(2 * MIB - 65_536, 1, keep_in=[20_000])
     for _ in range(25):
         yield buffers(1000, 4000)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from scripts import fidelity
@@ -6,6 +7,7 @@ from tests.vm.helpers import MIB, Probe
 from tgcview.events import trace
 from tgcview.events.gc import Pause
 from tgcview.events.options import MAIN_OPTIONS, OPTION_OF_RECORD
+from tgcview.vm.workloads.java_random import SplittableRandom
 
 
 def live_mib(probe):
@@ -87,3 +89,8 @@ def test_collections_and_promotion_match_real_openj9():
     for row in rows:
         assert abs(row.collections_error) < 0.05, row
         assert abs(row.tenured_error or 0) < 0.15, row
+
+
+def test_splittable_random_draws_what_java_does_also_where_it_draws_again():
+    bounds = [1150, 8, (1 << 30) + 1, (1 << 30) + 1, (1 << 30) + 1, 1_000_000]
+    assert SplittableRandom(1).next_ints(np.array(bounds)).tolist() == [926, 5, 317000881, 898013737, 612578211, 951132]

@@ -23,7 +23,7 @@ class Scheduler:
         self._runtime = runtime = collector.runtime
         for number, spec in enumerate(specs):
             random = np.random.default_rng([number, seed < 0, abs(seed)])
-            runtime.threads.append(Thread(spec, runtime.objects, random, Tlh(collector.max_tlh_bytes)))
+            runtime.threads.append(Thread(spec, runtime.objects, random, Tlh(), seed))
         runtime.running = list(runtime.threads)
         self.execution = Execution(runtime)
         self._due_s = 0.0

@@ -36,11 +36,12 @@ class ThreadSpec:
 
 
 class Thread:
-    def __init__(self, spec: ThreadSpec, objects: ObjectTable, random: np.random.Generator, tlh: Tlh) -> None:
+    def __init__(self, spec: ThreadSpec, objects: ObjectTable, random: np.random.Generator, tlh: Tlh, seed: int) -> None:
         self.name = spec.name
         self.poll_interval_ms = spec.poll_interval_ms
         self.objects = objects
         self.random = random
+        self.seed = seed
         self.tlh = tlh
         self.locals = objects.new_roots(_LOCALS)
         self.code = Code(spec.calls, (*spec.loop, RUN), spec.waits_on)

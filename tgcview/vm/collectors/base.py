@@ -17,7 +17,6 @@ from tgcview.vm.collectors.phases import Compactor
 from tgcview.vm.heap.objects import OLD, Array
 from tgcview.vm.hooks import CollectionEnded, PhaseEnded
 from tgcview.vm.runtime import Runtime
-from tgcview.vm.spaces.tlh import MAX_TLH_BYTES
 from tgcview.vm.threads import Thread
 from tgcview.vm_options import MAX_HEAP_BYTES
 
@@ -61,7 +60,6 @@ class Increment:
 class Collector(ABC):
     birth_age = OLD
     address_ranges = 2
-    max_tlh_bytes = MAX_TLH_BYTES
     alarm_s = math.inf
     """When `on_alarm` is next due, on the VM's clock."""
     increment: Increment

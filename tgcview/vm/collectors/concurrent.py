@@ -26,7 +26,7 @@ _INIT_RATE = 64
 _BOOST = 0.1
 _CLEANING_PASSES = 2
 _TAX_BYTES = 128 << 10
-"""Tax is paid for a TLH at a time."""
+"""Tax is paid for at least this much at a time."""
 
 
 class _Mode(enum.Enum):
@@ -99,6 +99,10 @@ class ConcurrentMark:
         if not self.exhausted:
             self._halted()
         trace, count = self._marker.complete()
+        if not self.exhausted:
+            # What is left for the pause is work too, or each late mark would make the next one later.
+            live = trace.live()
+            self._traced = self._marker.read_bytes(live[live < objects.settled] if self._generational else live)
         done = [] if self.exhausted else [Phase("tracing", costs.rescan_ms(count, threads))]
         if self._generational:
             remembered = np.array(sorted(objects.remembered), np.intp)

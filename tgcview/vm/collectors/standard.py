@@ -33,7 +33,7 @@ class Standard(Collector):
         if runtime.options.policy != "optthruput":
             self._concurrent = ConcurrentMark(self, self.tenure, generational=bool(nursery_pools))
         self._compacted_last = self._contracted_last = False
-        self._soa_free_after_global = 0
+        self._soa_free_after_global = self._held_bytes = 0
 
     @property
     def size(self) -> int:
@@ -79,12 +79,19 @@ class Standard(Collector):
         return thread.tlh.place(self.tenure, sizes)
 
     def bytes_to_tax(self) -> float:
-        return self._concurrent.bytes_to_tax(self._remaining_bytes()) if self._concurrent else math.inf
+        if not self._concurrent:
+            return math.inf
+        # Taking a TLH brings the threshold nearer than the bytes allocated do.
+        ahead = sum(thread.tlh.refresh_bytes - thread.tlh.remaining_bytes for thread in self.runtime.running)
+        return self._concurrent.bytes_to_tax(self._remaining_bytes() - ahead)
 
     def pay_tax(self, allocated_bytes: int) -> None:
-        if self._concurrent and self._concurrent.pay(
-            allocated_bytes, self._remaining_bytes(), self._doomed()
-        ):
+        """A TLH is paid for whole, when it is taken."""
+        if not self._concurrent:
+            return
+        held = sum(thread.tlh.remaining_bytes for thread in self.runtime.threads)
+        taken, self._held_bytes = max(0, allocated_bytes + held - self._held_bytes), held
+        if self._concurrent.pay(taken, self._remaining_bytes(), self._doomed()):
             runtime = self.runtime
             start_s = runtime.now_s
             runtime.stop_the_world()
@@ -171,6 +178,7 @@ class Standard(Collector):
 
     def _end(self, increment: Increment, ends_cycle: bool = True) -> None:
         super()._end(increment, ends_cycle)
+        self._held_bytes = 0
         for pool in self.pools:
             pool.large_sizes.clear()
 

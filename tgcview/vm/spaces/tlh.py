@@ -10,7 +10,7 @@ from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Source
 
 _INITIAL_BYTES = 2 << 10
 _INCREMENT_BYTES = 4 << 10
-MAX_TLH_BYTES = 1 << 20
+_MAX_BYTES = 1 << 20
 """OpenJ9 raises OMR's 128 KiB to this."""
 
 
@@ -38,8 +38,7 @@ class AllocationStats:
 
 
 class Tlh:
-    def __init__(self, max_bytes: int = MAX_TLH_BYTES) -> None:
-        self._max_bytes = max_bytes
+    def __init__(self) -> None:
         self.stats = AllocationStats()
         self.earlier = AllocationStats()
         """What a global mark increment has set aside. With `stats`, it is all since the last collection."""
@@ -110,7 +109,7 @@ class Tlh:
 
     def _refresh(self, pool: Source, size: int) -> bool:
         if size > max(MIN_FREE_BYTES, self.refresh_bytes // 2):
-            if size < self._max_bytes:
+            if size < _MAX_BYTES:
                 self._raise_refresh_size()
             return False
         stats, rest = self.stats, self._end - self._next
@@ -137,4 +136,4 @@ class Tlh:
         return True
 
     def _raise_refresh_size(self) -> None:
-        self.refresh_bytes = min(self._max_bytes, self.refresh_bytes + _INCREMENT_BYTES)
+        self.refresh_bytes = min(_MAX_BYTES, self.refresh_bytes + _INCREMENT_BYTES)

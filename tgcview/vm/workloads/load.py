@@ -10,6 +10,7 @@ from tgcview.vm.heap.batch import MAX_GROUPS, Batch, Groups, JavaClass, Member, 
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.threads import Program, SystemGC, Thread, ThreadSpec
 from tgcview.vm.workloads import library
+from tgcview.vm.workloads.java_random import SplittableRandom
 from tgcview.vm.workloads.requests import (
     MEMBERS,
     PLAIN,
@@ -70,6 +71,7 @@ class _Worker:
         )
         turn = min(MAX_GROUPS, between_collections // 1024 // (4 * self._threads))
         self._turn = max(16, min(turn, int(_MAX_TURN_S / self._request_s)) if rate else turn)
+        self._java_random = SplittableRandom(number + (thread.seed - 1 << 32))
         self._served = 0
         self._kept = 0
 
@@ -146,7 +148,14 @@ class _Worker:
         return groups_added
 
     def _replace_buffers(self, groups: Groups, count: int) -> None:
+        """So few buffers hold the live data that luck moves it by megabytes. Seed 1 has Load.java's luck."""
         thread, chosen = self._thread, every(40, self._served, count)
-        groups.sizes[chosen, _BUFFER] = 8 + (1024 << below(thread, 8, len(chosen)))
-        groups.store(_BUFFERS, below(thread, len(thread.array(_BUFFERS)), len(chosen)), chosen, _BUFFER)
+        # A request draws its body and path, and then may draw a session, a buffer and that buffer's size.
+        bounds = np.tile([1150, 1_000_000, 0, 0, 0], (count, 1))
+        bounds[every(20, self._served, count), 2] = len(thread.array(_SESSIONS))
+        bounds[chosen, 3:] = len(thread.array(_BUFFERS)), 8
+        draws = np.zeros_like(bounds)
+        draws[bounds > 0] = self._java_random.next_ints(bounds[bounds > 0])
+        groups.sizes[chosen, _BUFFER] = 8 + (1024 << draws[chosen, 4])
+        groups.store(_BUFFERS, draws[chosen, 3], chosen, _BUFFER)
         groups.sizes[every(20_000, self._served + 1, count), _HUGE] = 8 + (6 << 20)

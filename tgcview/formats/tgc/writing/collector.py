@@ -103,7 +103,8 @@ def compaction(record: trace.CompactionTrace) -> Lines:
             f"{own} fixup stage: handled {each.fixup_objects} objects in {int(each.fixup_ms)} ms,"
             f" root fixup time {int(each.root_fixup_ms)} ms."
         )
-    yield f"{start} Summary, move stage: handled {spread('moved_objects')} objects, bytes moved {spread('moved_bytes')}."
+    moved = f"{spread('moved_objects')} objects, bytes moved {spread('moved_bytes')}"
+    yield f"{start} Summary, move stage: handled {moved}."
     yield f"{start} Summary, fixup stage: handled {spread('fixup_objects')} objects."
 
 

@@ -70,7 +70,10 @@ def scavenge(record: ParallelTrace, gc_count: int, time_s: float) -> Lines:
             *[each.units or 0] * 2,
         )
         yield f"SCV.T{_cells(values, (6, 5, 8, 8, 9, 9, 9, 9, 9, 9, 9, 9, 7, 10, 7))} "
-    yield "\n     \tgc\tleaf\talias\tsync-#\tsync-ms\twork-#\twork-ms\tend-#\tend-ms\tscaling\tupdates(major)  overflow  missed(minor)"
+    yield (
+        "\n     \tgc\tleaf\talias\tsync-#\tsync-ms\twork-#\twork-ms\tend-#\tend-ms\tscaling"
+        "\tupdates(major)  overflow  missed(minor)"
+    )
     stalls = (micros(ms) for ms in (record.sync_stall_ms, record.work_stall_ms, record.end_stall_ms))
     waits = "\t".join(f"{len(record.threads) - 1 if stall else 0}\t{stall}" for stall in stalls)
     yield f"SCV.M\t{gc_count}\t0\t0\t{waits}\t0.000\t0\t\t0\t  0\n"
