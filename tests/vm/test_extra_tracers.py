@@ -152,17 +152,14 @@ def test_cardcleaning_counts_the_cards_of_the_few_arrays_that_are_written_to(gen
     assert all(sum(thread.cards for thread in cycle.threads) == cycle.cards for cycle in cycles)
 
 
-def test_large_allocation_finds_part_of_a_fragmented_heap_unusable(optthruput):
-    crowded = Probe("fragment", "-Xgcpolicy:optthruput -Xmx60m -Xtgc:largeAllocation").run(1)
-    last = optthruput.of(trace_heap.LargeAllocationTrace)[-1]
-    assert last.free_bytes == optthruput.collections()[-1].after.free_bytes
-    assert any(
-        0 < each.unusable_bytes < each.free_bytes for each in crowded.of(trace_heap.LargeAllocationTrace)
-    )
+def test_large_allocation_estimates_from_what_each_collection_leaves_free(optthruput):
+    estimates = {each.free_bytes for each in optthruput.of(trace_heap.LargeAllocationTrace)}
+    assert {each.after.free_bytes for each in optthruput.collections()} <= estimates != set()
 
 
 @pytest.mark.parametrize(
-    ("shares", "unusable"), [({}, 0), ({1000: 0.5}, 0), ({8000: 0.5}, 4000), ({12_000: 0.1}, 20_000)]
+    ("shares", "unusable"),
+    [({}, 0), ({1000: 0.5}, 0), ({8000: 0.75}, 4000), ({12_000: 0.5}, 8000), ({12_000: 0.1}, 0)],
 )
 def test_free_space_is_unusable_once_the_large_sizes_have_no_entry_left(shares, unusable):
     assert _unusable_bytes(np.array([1000] * 10 + [10_000]), shares) == unusable

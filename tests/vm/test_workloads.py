@@ -93,4 +93,11 @@ def test_collections_and_promotion_match_real_openj9():
 
 def test_splittable_random_draws_what_java_does_also_where_it_draws_again():
     bounds = [1150, 8, (1 << 30) + 1, (1 << 30) + 1, (1 << 30) + 1, 1_000_000]
-    assert SplittableRandom(1).next_ints(np.array(bounds)).tolist() == [926, 5, 317000881, 898013737, 612578211, 951132]
+    assert SplittableRandom(1).next_ints(np.array(bounds)).tolist() == [
+        926,
+        5,
+        317000881,
+        898013737,
+        612578211,
+        951132,
+    ]

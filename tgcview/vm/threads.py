@@ -36,7 +36,9 @@ class ThreadSpec:
 
 
 class Thread:
-    def __init__(self, spec: ThreadSpec, objects: ObjectTable, random: np.random.Generator, tlh: Tlh, seed: int) -> None:
+    def __init__(
+        self, spec: ThreadSpec, objects: ObjectTable, random: np.random.Generator, tlh: Tlh, seed: int
+    ) -> None:
         self.name = spec.name
         self.poll_interval_ms = spec.poll_interval_ms
         self.objects = objects

@@ -102,7 +102,9 @@ class ConcurrentMark:
         if not self.exhausted:
             # What is left for the pause is work too, or each late mark would make the next one later.
             live = trace.live()
-            self._traced = self._marker.read_bytes(live[live < objects.settled] if self._generational else live)
+            self._traced = self._marker.read_bytes(
+                live[live < objects.settled] if self._generational else live
+            )
         done = [] if self.exhausted else [Phase("tracing", costs.rescan_ms(count, threads))]
         if self._generational:
             remembered = np.array(sorted(objects.remembered), np.intp)

@@ -68,7 +68,9 @@ class Marker:
     def read_bytes(self, rows: Array) -> int:
         """The size of those that have references."""
         objects = self._objects
-        return int(objects.size[rows] @ (objects.slot_start[rows + 1] > objects.slot_start[rows]).astype(np.int64))
+        return int(
+            objects.size[rows] @ (objects.slot_start[rows + 1] > objects.slot_start[rows]).astype(np.int64)
+        )
 
     def marked(self) -> Array:
         return self._having(MARKED, MARKED)

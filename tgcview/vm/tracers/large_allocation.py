@@ -54,7 +54,8 @@ def _unusable_bytes(entries: Array, shares: Mapping[int, float]) -> int:
     free = allocatable = float(entries.sum())
     for size in shares:
         share = sum(part for other, part in shares.items() if other >= size)
-        allocatable = min(allocatable, size * int((entries // size).sum()) / share)
+        # The request that finds no entry comes, on average, half an interval after the last that did.
+        allocatable = min(allocatable, size * (int((entries // size).sum()) + 0.5) / share)
     return int(free - allocatable)
 
 
