@@ -225,7 +225,7 @@ def test_each_scan_flag_gives_its_own_roots():
         ("java.lang.String", False),
         ("shop.ImageFile", False),
     )
-    assert named[Scan.REMEMBERED_SET][1] is False
+    assert (named[Scan.REMEMBERED_SET][1], named[Scan.MONITORS]) == (False, ("java.lang.Class", False))
     assert {root.kind for root in every if root.is_class} == {Scan.CLASSES, Scan.VM_CLASS_SLOTS}
     assert {root.thread for root in every if root.name == "sessions"} == {"http-1", "http-2", "http-3"}
 
@@ -242,7 +242,7 @@ def test_an_object_is_unfinalized_and_then_a_root_until_its_finalizer_has_run(po
 
 
 @every_policy
-@pytest.mark.parametrize("kind", [Scan.JNI_WEAK, Scan.MONITORS, Scan.OBJECT_TAG_TABLE, Scan.STRING_TABLE])
+@pytest.mark.parametrize("kind", [Scan.JNI_WEAK, Scan.STRING_TABLE])
 def test_a_weak_root_follows_its_object_and_ends_with_it(policy, kind):
     bench, heap = walked(policy, buffers(96, 3), reference_array(0, 4))
     bench.objects.new_roots(2, kind).rows[:] = 2, 4
@@ -326,3 +326,19 @@ def test_the_vm_stands_still_while_another_thread_has_exclusive_access():
         runner.join()
     with vm.heap.exclusive():
         assert refusal(lambda: vm.run(0.1)) == refusal(vm.collect) == ErrorCode.NOT_AVAILABLE
+
+
+def test_the_tag_table_lists_the_objects_that_an_agent_has_tagged():
+    class Tagger:
+        def on_load(self, ti, vm, options, callbacks):
+            vm.jvmti.add_can_auto_tag_objects_capability()
+
+    vm = SimulatedVM("steady", ["-Xmx16m", "-Xgcpolicy:optthruput"])
+    vm.run(0.001)
+    with vm.heap.exclusive():
+        earlier = set(vm.heap.all_objects())
+    vm.load_agent(Tagger())
+    vm.run(0.001)
+    with vm.heap.exclusive():
+        later = {each.address for each in set(vm.heap.all_objects()) - earlier}
+        assert {root.address for root in vm.heap.roots(Scan.OBJECT_TAG_TABLE)} == later != set()

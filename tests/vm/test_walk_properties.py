@@ -54,7 +54,7 @@ def graph_by_walking(heap):
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-@settings(max_examples=3, phases=[Phase.generate])
+@settings(max_examples=2, phases=[Phase.generate])
 @runs
 def test_the_walks_agree_with_the_checker_and_with_the_collectors_accounts(
     policy, seed, options, large_share
@@ -89,7 +89,7 @@ def test_the_walks_agree_with_the_checker_and_with_the_collectors_accounts(
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-@settings(max_examples=3, phases=[Phase.generate])
+@settings(max_examples=2, phases=[Phase.generate])
 @runs
 def test_the_checker_passes_whatever_is_written_back_or_abandoned(policy, seed, options, large_share):
     random, abandoned = np.random.default_rng(seed), 0

@@ -43,7 +43,7 @@ class Host:
         self._unread = b""
         self._wanted_walk = False
         self._walked_class: str | None = None
-        self._next_walk_s = -math.inf
+        self._walked_s = self._next_walk_s = -math.inf
         self._set_speed(launch.speed)
 
     def run(self) -> None:
@@ -112,7 +112,7 @@ class Host:
             self._vm.collect()
             self._agent.sample_heap()
             # An open explorer shows what the collection left, before the application can spoil it.
-            if time.monotonic() < self._next_walk_s + _HOLD_WALK_S or self._wanted_walk:
+            if self._wanted_walk or time.monotonic() < self._walked_s + _HOLD_WALK_S:
                 self._agent.walk_heap(self._walked_class)
                 self._next_walk_s = time.monotonic() + _HOLD_WALK_S
 
@@ -120,7 +120,8 @@ class Host:
         """However often walks are asked for, the VM keeps half of the time for itself."""
         if self._wanted_walk and now_s >= self._next_walk_s:
             self._agent.walk_heap(self._walked_class)
-            self._wanted_walk, self._next_walk_s = False, 2 * time.monotonic() - now_s
+            self._wanted_walk, self._walked_s = False, time.monotonic()
+            self._next_walk_s = 2 * self._walked_s - now_s
 
 
 def _send(channel: BinaryIO, events: Sequence[Event]) -> None:

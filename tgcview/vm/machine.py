@@ -11,7 +11,7 @@ from tgcview import __version__, vm_options
 from tgcview.events.vm import VmInfo
 from tgcview.formats.masking import mask_argument
 from tgcview.ti import Agent, ErrorCode, TIError
-from tgcview.ti.heap import HeapIterator
+from tgcview.ti.heap import HeapIterator, Scan
 from tgcview.ti.hooks import HookInterface, Initialized, Reinitialized
 from tgcview.ti.jvmti import Phase
 from tgcview.vm.collectors.policies import COLLECTORS
@@ -21,6 +21,7 @@ from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.tooling.agents import Agents
 from tgcview.vm.tooling.guard import Guard, GuardedHooks
 from tgcview.vm.tooling.services import Services
+from tgcview.vm.tooling.stacks import monitor_object
 from tgcview.vm.workloads import threads_of
 
 FIXED_EPOCH_S = 946_684_800.0
@@ -74,6 +75,13 @@ class SimulatedVM:
             trace_engine,
             method_dictionary,
         )
+        profile = self._scheduler.execution.profile
+        self._heap.tables = {
+            Scan.MONITORS: lambda: (
+                monitor_object(self._runtime, each) for each in profile.monitors.values()
+            ),
+            Scan.OBJECT_TAG_TABLE: lambda: self._services.tags,
+        }
         self._engine = self._services.trace
         self._agents = Agents(self, self._services)
         self._guard = Guard()

@@ -32,7 +32,7 @@ class Access:
             try:
                 yield
             finally:
-                # A listener that raises leaves its pause open.
+                # An interrupt can leave a pause open.
                 self._depth = 0
 
     @contextmanager

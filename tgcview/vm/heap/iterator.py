@@ -1,6 +1,6 @@
 """The heap iterator of one simulated VM. Only writing a slot and abandoning an object change the run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import TypeVar
@@ -46,6 +46,8 @@ class HeapWalker(HeapIterator):
         self._collector, self._objects = collector, collector.runtime.objects
         self._cached: tuple[tuple[int, int], Still] | None = None
         self.access = Access(collector.runtime.hooks, self._forget)
+        self.tables: dict[Scan, Callable[[], Iterable[int]]] = {}
+        """The weak roots that other parts of the VM keep, as addresses."""
 
     def exclusive(self) -> AbstractContextManager[None]:
         return self.access.exclusive()
@@ -85,6 +87,10 @@ class HeapWalker(HeapIterator):
             weak.append(Roots(np.array(sorted(objects.remembered), np.intp), Scan.REMEMBERED_SET))
         if Scan.OWNABLE_SYNCHRONIZERS in scan:
             weak.append(Roots(self._locks(), Scan.OWNABLE_SYNCHRONIZERS))
+
+        for kind, addresses in self.tables.items():
+            if kind in scan:
+                weak.append(Roots(still.rows_or_null(np.fromiter(sorted(addresses()), np.int64)), kind))
 
         def of(roots: Roots) -> Iterator[Root]:
             traits = roots.kind, roots in strong, roots.kind in _CLASS_ROOTS

@@ -19,7 +19,7 @@ MARKED, SCANNED, DIRTY, WRITTEN = 1, 2, 4, 8
 _WIDE = 1024
 """From this many slots, an array is quicker to scan on its own."""
 _COLUMNS = ("address", "size", "java_class", "age", "flags")
-_WEAK_ROOTS = Scan.STRING_TABLE | Scan.MONITORS | Scan.JNI_WEAK | Scan.OBJECT_TAG_TABLE
+_WEAK_ROOTS = Scan.STRING_TABLE | Scan.JNI_WEAK
 
 
 @dataclass(eq=False)

@@ -54,17 +54,18 @@ class Still:
         order = starts.argsort(kind="stable")
         return ObjectBatch(starts[order], sizes[order], contents[order], classes[order])
 
-    def rows_at(self, addresses: Array) -> Array:
+    def rows_or_null(self, addresses: Array) -> Array:
         known, rows = self._by_address
-        places = known.searchsorted(addresses)
-        if (
-            (places == len(known)).any()
-            or (known[places] != addresses).any()
-            or (self._objects.java_class[rows[places]] == FILLER).any()
-        ):
+        if not len(known):
+            return np.zeros(len(addresses), np.intp)
+        found = rows[known.searchsorted(addresses).clip(max=len(known) - 1)]
+        return np.where((self.addresses_of(found) == addresses) & (addresses != 0), found, 0)
+
+    def rows_at(self, addresses: Array) -> Array:
+        rows = self.rows_or_null(addresses)
+        if not rows.all():
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "no object starts at this address")
-        found: Array = rows[places]
-        return found
+        return rows
 
     def addresses_of(self, rows: Array) -> Array:
         """0 for null. What a dead object still refers to reads as null once it has been abandoned."""
