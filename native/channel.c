@@ -7,7 +7,8 @@
  *   H  the time in milliseconds, and the heap's limit in bytes or 0; always the first
  *   G  verbose GC
  *   D  how many records were dropped at this point of it
- *   M  the time, then a line for each category: its parent's line, bytes deep and shallow, allocations, name
+ *   M  the time, then a line for each category: its parent's line, bytes deep and shallow, allocations, name.
+ *      It follows all verbose GC from before that time.
  */
 
 #define _GNU_SOURCE
@@ -132,7 +133,7 @@ static bool frame_records(Viewer *viewer) {
 /* Sends until the socket is full, there is no more, or a ring's worth has gone. False if the viewer has left. */
 static bool pump(Viewer *viewer) {
     for (size_t total = 0; total <= RING_BYTES;) {
-        if (viewer->sent_bytes == viewer->frame_bytes && !frame_categories(viewer) && !frame_records(viewer)) break;
+        if (viewer->sent_bytes == viewer->frame_bytes && !frame_records(viewer) && !frame_categories(viewer)) break;
         ssize_t sent = send(viewer->socket, viewer->frame + viewer->sent_bytes,
                             viewer->frame_bytes - viewer->sent_bytes, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent < 0) return errno == EAGAIN || errno == EINTR;

@@ -47,7 +47,7 @@ def test_the_agent_streams_pauses_memory_and_the_heaps_limit(hosting):
         assert [action.name for action in watching.actions] == ["histogram", "collect"]
     assert facts(events) == facts_in(STANZAS[:30])
     assert of(Pause, events)[0].interval_ms is None and of(Pause, events)[1].interval_ms
-    assert of(VmInfo, events)[-1].max_heap_bytes == 96 << 20
+    assert of(VmInfo, events)[1].max_heap_bytes == 96 << 20
     heap = MemoryCategory("Java Heap", 500, 500, 5)
     assert of(MemorySample, events)[0].roots == (
         MemoryCategory("JRE", 700, 0, 7, (MemoryCategory("VM", 700, 200, 7, (heap,)),)),
@@ -202,6 +202,24 @@ def test_a_stream_may_begin_in_mid_pause_and_be_cut_anywhere(skip, frame_bytes, 
     data = b"".join(frame(b"G", text[at : at + frame_bytes]) for at in range(0, len(text), frame_bytes))
     events = through_a_channel(*(data[at : at + read_bytes] for at in range(0, len(data), read_bytes)))
     assert facts(events) == facts_in(STANZAS[1:3]) and len(events) == 2
+
+
+def test_idle_time_counts_as_watched_but_the_inside_of_a_long_pause_does_not():
+    (pause,) = of(Pause, read_events(STANZAS[0]))
+    start, rest = STANZAS[0][:300], STANZAS[0][300:]
+
+    def at(kind, seconds, more):
+        return frame(kind, b"%d%s" % ((pause.time_s + seconds) * 1000, more))
+
+    data = (
+        at(b"H", -10, b" 0"),
+        frame(b"G", start),
+        at(b"M", 20, b"\n"),
+        frame(b"G", rest),
+        at(b"M", 50, b"\n"),
+    )
+    times = [round(event.time_s - pause.time_s, 1) for event in of(VmInfo | Pause, through_a_channel(*data))]
+    assert times == [-10, 0, 49.5]
 
 
 def test_metronome_has_no_exclusive_stanzas_and_is_read_all_the_same():

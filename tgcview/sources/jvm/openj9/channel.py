@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.gc import Pause
+from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Gap, MemoryCategory, MemorySample, Notice, VmInfo
 from tgcview.formats.stream import StreamReader
 from tgcview.formats.verbosegc.header import Opening
@@ -18,6 +18,8 @@ from tgcview.sources.jvm.contract import Jvm
 _HEADER = struct.Struct("=cI")
 _MAX_FRAME = 1 << 16
 _TURN_BYTES = 1 << 18
+_FLUSH_S = 0.5
+"""The most that the VM is taken to need between the start of a pause and its first record."""
 _PAUSE_START = re.compile(
     rb'^<(?:exclusive-start|af|sys|con|trigger-start|gc-op id="\d+" type="(?:heartbeat|syncgc)") ', re.M
 )
@@ -34,6 +36,8 @@ class Channel:
         """None until a pause begins: the stream can start, or resume, in the middle of one."""
         self._passed = b""
         self._first_pause = True
+        self._in_pause = False
+        self._covered_s = 0.0
 
     def poll(self) -> list[Event]:
         if self.ended:
@@ -74,22 +78,26 @@ class Channel:
         match kind:
             case b"H":
                 time_ms, limit = map(int, body.split())
-                return [
-                    VmInfo("openj9", time_ms / 1000 + self._jvm.utc_offset_s, max_heap_bytes=limit or None)
-                ]
+                self._covered_s = time_ms / 1000 + self._jvm.utc_offset_s
+                return [VmInfo("openj9", self._covered_s, max_heap_bytes=limit or None)]
             case b"G":
                 return list(self._verbose_gc(body))
             case b"M":
-                return [_memory(body.decode(errors="replace"), self._jvm.utc_offset_s)]
+                sample = _memory(body.decode(errors="replace"), self._jvm.utc_offset_s)
+                return [sample, *self._quiet_until((sample.time_s or 0) - _FLUSH_S)]
             case b"D":
                 self.dropped += int(body)
-                self._reader, self._passed = None, b""
+                self._reader, self._passed, self._in_pause = None, b"", False
                 text = (
                     f"The agent dropped {self.dropped:,} records of verbose GC while tgcview was not reading."
                     " The JVM was not held up. Time without a record is left out of the figures."
                 )
                 return [Gap(), Notice(self._jvm.now_s(), text)]
         raise ValueError(kind)
+
+    def _quiet_until(self, time_s: float) -> list[Event]:
+        """Time with no collection counts too, or an idle JVM's overhead would be overstated."""
+        return [] if self._in_pause or time_s <= self._covered_s else [VmInfo("openj9", time_s)]
 
     def _verbose_gc(self, text: bytes) -> Iterator[Event]:
         if self._reader is None:
@@ -98,7 +106,11 @@ class Channel:
                 self._passed = text[text.rfind(b"\n") + 1 :][:_MAX_FRAME]
                 return
             self._reader, self._first_pause, text = StreamReader("agent"), True, text[start.start() :]
+        if (start_at := text.rfind(b"<exclusive-start ")) != (end_at := text.rfind(b"<exclusive-end ")):
+            self._in_pause = start_at > end_at
         for event in self._reader.feed(text):
+            if isinstance(event, Work):
+                self._covered_s = max(self._covered_s, event.end_s or event.time_s)
             if isinstance(event, Pause) and self._first_pause:
                 # Where verbose GC was off, the VM counts this interval from the zero of its clock.
                 self._first_pause = False

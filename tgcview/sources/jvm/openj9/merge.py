@@ -20,7 +20,7 @@ class Merger:
     """
 
     def __init__(self) -> None:
-        self._held: deque[tuple[float, Work | Gap]] = deque(maxlen=_MAX_HELD)
+        self._held: deque[tuple[float, Work | Gap | VmInfo]] = deque(maxlen=_MAX_HELD)
         self._serial = 0
         self._agents_serial = 0
         """The last that the agent supplied."""
@@ -44,11 +44,11 @@ class Merger:
         return fresh
 
     def from_agent(self, events: Sequence[Event], now_s: float) -> list[Event]:
-        """Holds the collections back for `release`, and gives the rest."""
+        """Holds what has a place on the timeline back for `release`, and gives the rest."""
         if len(self._held) + len(events) > _MAX_HELD:
             self._seen = 0
-        self._held += ((now_s, event) for event in events if isinstance(event, Work | Gap))
-        return [event for event in events if not isinstance(event, Work | Gap)]
+        self._held += ((now_s, event) for event in events if isinstance(event, Work | Gap | VmInfo))
+        return [event for event in events if not isinstance(event, Work | Gap | VmInfo)]
 
     def release(self, before_s: float) -> list[Event]:
         """What the agent reported by then and the log has not."""
@@ -57,6 +57,11 @@ class Merger:
             event = self._held.popleft()[1]
             if isinstance(event, Gap):
                 self._seen = -1
+            elif isinstance(event, VmInfo):
+                if event.time_s is not None and self._seen != self._serial:
+                    fresh.append(Gap())
+                    self._seen = self._serial
+                fresh.append(event)
             elif event.serial and event.serial <= self._serial:
                 self._seen = event.serial
             elif event.serial or self._serial == self._agents_serial:

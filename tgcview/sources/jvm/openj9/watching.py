@@ -83,9 +83,8 @@ class OpenJ9Watcher(Watcher):
             except TgcviewError as error:
                 self._advised = True
                 events.append(Notice(self._jvm.now_s(), str(error)))
-        # The agent goes first, so that the log has had its turn at whatever the agent reports.
-        events += self._from_agent()
         events += self._merger.from_log(self._logs.poll())
+        events += self._from_agent()
         if not self._logs.behind:
             waiting = self._logs.found and self._channel
             events += self._merger.release(time.monotonic() - GRACE_S if waiting else math.inf)
@@ -117,20 +116,24 @@ class OpenJ9Watcher(Watcher):
             events.append(Notice(self._jvm.now_s(), "The agent is loaded.", warning=False))
         if not self._channel:
             return events
-        for event in self._merger.from_agent(self._channel.poll(), time.monotonic()):
-            # Its time marks where the record of collections begins, which with a log is earlier.
-            logged = isinstance(event, VmInfo) and (self._logs.found or _logging(self._jvm))
-            events.append(replace(event, time_s=None) if logged else event)
+        streamed = self._channel.poll()
+        if self._logs.found or self._logs.behind or (_logging(self._jvm) and self._starting()):
+            # These times say what the agent has covered. A log covers more, and may be behind.
+            streamed = [replace(e, time_s=None) if isinstance(e, VmInfo) else e for e in streamed]
+        events += self._merger.from_agent(streamed, time.monotonic())
         if self._channel.ended:
             self._merger.from_agent([Gap()], time.monotonic())
             self._channel.close()
             self._channel = None
         return events
 
+    def _starting(self) -> bool:
+        return self._jvm.now_s() < self._jvm.started_s + _LOG_OPENS_S
+
     def _advice(self) -> list[Event]:
         """Once, if there are no collections to show: how to get them."""
         jvm, logging = self._jvm, _logging(self._jvm)
-        if self._advised or (logging and not self._logs.found and jvm.now_s() < jvm.started_s + _LOG_OPENS_S):
+        if self._advised or (logging and not self._logs.found and self._starting()):
             return []
         self._advised = True
         if self._logs.found:
