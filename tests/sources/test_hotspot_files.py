@@ -13,6 +13,7 @@ from tests.hotspot_logs import collections, life, real, uptime, wall
 from tests.logs import header, pauses, report, written
 from tests.sources.test_following import append, follow, wait_for  # noqa: F401
 from tgcview import TgcviewError
+from tgcview.sources import feeds
 
 
 def runs(*paths, field="pause_count"):
@@ -133,7 +134,8 @@ def test_a_log_of_java_8_is_refused_by_name_even_with_an_error_in_it(tmp_path):
         report(written(tmp_path, "gc.log", log))
 
 
-def test_following_through_rotation_and_a_restart(tmp_path, follow):  # noqa: F811
+def test_following_through_rotation_and_a_restart(tmp_path, follow, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(feeds, "_QUIET_S", 3600)  # The latest pause must not wait for the file to go quiet.
     log = written(tmp_path, "gc.log", life(2))
     session = follow(log)
     wait_for(session, lambda snapshot: snapshot.overall.pause_count == 3)

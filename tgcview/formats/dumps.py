@@ -25,7 +25,8 @@ _TIME = re.compile(r"(\d{4})/(\d\d)/(\d\d) (?:at )?(\d\d):(\d\d):(\d\d)(?::(\d{3
 _NAME_TIME = re.compile(r"\.(\d{4})(\d\d)(\d\d)\.(\d\d)(\d\d)(\d\d)\.", re.ASCII)
 
 _UNCAUGHT = re.compile(
-    r'(?:^(?:Exception: )?|" ?)java[./]lang[./]OutOfMemoryError(?:: (.*)| thrown from .*)?$'
+    r'(?:^(?:Exception: |(?:Terminating|Aborting) due to )?|" ?)'
+    r"java[./]lang[./]OutOfMemoryError(?:: (.*)| thrown from .*)?$"
 )
 _SIGNAL = re.compile(r"Type=([A-Za-z ]{1,40}) vmState=0x[0-9A-Fa-f]+")
 _ASSERTION = "** ASSERTION FAILED **"

@@ -38,6 +38,8 @@ class StreamReader:
         self._trace = TgcReader()
         self._dumps = DumpReader()
         self._tracing = False
+        self._verbose_gc = False
+        """Once there is some, only lines that are not part of a familiar pause are offered to HotSpot's reader."""
         self._number = 0
         self._begun = ""
         """The start of a pause, kept so that it can be taken in one step when its end comes."""
@@ -103,7 +105,7 @@ class StreamReader:
 
     def _sort(self, text: str, more_soon: bool = False) -> None:
         """HotSpot's lines go to its reader, and the stretches between them to `_read`."""
-        if not self.hotspot.active and not may_hold_hotspot(text):
+        if not self.hotspot.active and (self._verbose_gc or not may_hold_hotspot(text)):
             self._read(text, more_soon)
             return
         if self._begun:
@@ -153,8 +155,13 @@ class StreamReader:
                 self._number += 1
                 if len(line) > LONG_LINE:
                     self._skip(self._number, f"a line of more than {LONG_LINE >> 20} MiB")
-                else:
+                elif not (self._verbose_gc and self._is_hotspots(line)):
                     self._line(lines.unwrapped(lines.without_prefixes(line)).rstrip())
+
+    def _is_hotspots(self, line: str) -> bool:
+        return (self.hotspot.active or may_hold_hotspot(line)) and self.hotspot.feed(
+            self._number, line.rstrip()
+        )
 
     def _line(self, line: str) -> None:
         if declaration := _DECLARATION.match(line):
@@ -180,7 +187,8 @@ class StreamReader:
             self._framer.tag(self._number, tag)
 
     def _emit(self, event: Event) -> None:
-        if self.hotspot.active and isinstance(event, Pause | Opening):
+        if (self.hotspot.active or not self._verbose_gc) and isinstance(event, Pause | Opening):
+            self._verbose_gc = True
             self.hotspot.finish()
         if self._tracing and isinstance(event, Pause | Opening):
             self._flush_trace()

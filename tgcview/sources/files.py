@@ -46,6 +46,7 @@ class FileSource(Source):
         self._pipes = [Input(path) for path in self._watch.pipes]
         self._shelf = Shelf(live=follow)
         self._closed = threading.Event()
+        self._look_s = 0.0
         self._retry_at: dict[Path, float] = {}
 
     def extent(self) -> tuple[float, float] | None:
@@ -106,10 +107,9 @@ class FileSource(Source):
                 if following and not batch.events:
                     yield from self._poll()
         while following:
-            began = time.monotonic()
             yield from self._poll()
             # A folder of thousands of files is slow to look through.
-            self._closed.wait(max(POLL_S, min(2, 10 * (time.monotonic() - began))))
+            self._closed.wait(max(POLL_S, min(2, 10 * self._look_s)))
             yield Batch(())
 
     def _read(self, probes: list[Probe]) -> Iterator[Batch]:
@@ -120,7 +120,9 @@ class FileSource(Source):
 
     def _poll(self) -> Iterator[Batch]:
         # Look before reading: a new file then proves that the one before it is complete.
+        began = time.thread_time()
         stamps, rewritten = self._watch.current(), self._shelf.rewritten()
+        self._look_s = time.thread_time() - began
         yield from self._shelf.drain(rewritten)
         fresh = []
         for path, stamp in stamps.items():

@@ -107,7 +107,7 @@ def test_without_a_header_the_size_of_regions_is_worked_out():
 
 
 def test_g1_gives_eden_by_numa_node():
-    line = "[0.900s] GC(1) Eden regions: 6->0(9), 0: 4->0, 1: 2->0\n"
+    line = "[0.900s] GC(1) Eden regions: 6->0(9) (0: 4->0, 1: 2->0)\n"
     first, second = life(1).split("[2.000s]")
     assert pauses_of(f"{first}{line}[2.000s]{second}")[1].collections[0].eden_by_node == ((0, 4), (1, 2))
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -93,7 +94,7 @@ def test_a_wrapped_log_reads_as_a_clean_one(wrap, keep):
 def test_any_split_of_the_bytes_gives_the_same_events(log, cuts):
     log = b"Starting\n" + log
     whole, reader, edges = StreamReader("log"), StreamReader("log"), [0, *sorted(cuts), len(log)]
-    pieces = [event for a, b in zip(edges, edges[1:], strict=False) for event in reader.feed(log[a:b])]
+    pieces = [event for a, b in pairwise(edges) for event in reader.feed(log[a:b])]
     assert pieces + reader.finish() == whole.feed(log) + whole.finish()
 
 
@@ -116,9 +117,10 @@ def test_damage_costs_no_more_than_its_lines(log, at, length, junk):
     assert codec.decode(codec.encode(events)) == events
 
 
-def test_the_applications_lines_are_skipped_and_its_error_is_noted():
+@pytest.mark.parametrize("lead", ['Exception in thread "a" ', "Terminating due to "])
+def test_the_applications_lines_are_skipped_and_its_error_is_noted(lead):
     first, second = life(1).split("[2.000s]")
-    chatter = '[main] INFO up\n[0.5s][info][class,load] A\nException in thread "a" java.lang.OutOfMemoryError: Metaspace\n'
+    chatter = f"[main] INFO up\n[0.5s][info][class,load] A\n{lead}java.lang.OutOfMemoryError: Metaspace\n"
     events = events_of(f"{first}{chatter}50%[2.000s]{second}")
     assert [type(event) for event in events if isinstance(event, Pause | Incident)] == [
         Pause,
@@ -140,6 +142,12 @@ def test_a_damaged_pause_is_skipped_and_not_guessed(damage):
     assert skipped(events) == [(3, 1, "a damaged line of HotSpot's log")]
 
 
+def test_a_pause_whose_name_is_garbled_is_not_passed_over():
+    assert skipped(events_of(life(2).replace("GC(1) Pause", "GC(1) P@use"))) == [
+        (3, 1, "a damaged line of HotSpot's log")
+    ]
+
+
 def test_a_pause_with_no_end_is_not_a_pause():
     events = events_of(life(0) + "[2.000s][info][gc,start] GC(1) Pause Full (System.gc())\n")
     assert (len(figures(events)), skipped(events)) == (1, [(3, 1, "the end of this pause is missing")])
@@ -147,7 +155,7 @@ def test_a_pause_with_no_end_is_not_a_pause():
 
 def test_a_first_line_without_its_first_decorations_does_not_take_the_clock_away():
     events = events_of(life(3).partition("[1.000s]")[2])
-    assert [event.clock for event in events if isinstance(event, VmInfo)][0] == "uptime"
+    assert next(event.clock for event in events if isinstance(event, VmInfo)) == "uptime"
     assert skipped(events) == [(1, 1, "the first line is cut short")]
 
 

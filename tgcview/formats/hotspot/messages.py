@@ -22,6 +22,8 @@ _CONCURRENT = re.compile(
     rf"(?: \({NUMBER}s, {NUMBER}s\))? ({NUMBER})ms$",
     re.ASCII,
 )
+_SIZES_AND_TIME = re.compile(r"M->\d+M\(\d+M\) [\d.,]+ms$")
+"""Only a pause or a concurrent step ends so."""
 _Z_METASPACE = re.compile(r"Metaspace: (\d{1,9})M used", re.ASCII)
 _POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 _SLACK_MS = 0.01
@@ -75,12 +77,12 @@ class Messages:
             if sure and sure.match(message):
                 return False
         if word == "Concurrent":
-            self._concurrent(gc_id, side, message, notes)
-        elif word in zgc.ROWS and "%)" in message:
+            return self._concurrent(gc_id, side, message, notes)
+        if word in zgc.ROWS and "%)" in message:
             return self._tables.row(word, message, side)
-        elif word in ("Garbage", "Major", "Minor") and message.startswith(" Collection (", len(word)):
+        if word in ("Garbage", "Major", "Minor") and message.startswith(" Collection (", len(word)):
             return self._z_cycle(gc_id, message, notes)
-        elif side and message.endswith(" Statistics:"):
+        if side and message.endswith(" Statistics:"):
             self._tables.begin(word)
         elif word == "Max":
             self._header.read(message)
@@ -88,7 +90,7 @@ class Messages:
             notes.spaces["metaspace"] = Space(0, int(found[1]) << 20, 0, 0)
         elif word in ("Allocation", "Relocation", "Promotion"):
             return self.plain(message, word, text) is not False
-        return True
+        return not _SIZES_AND_TIME.search(message)
 
     def plain(self, message: str, word: str, text: str | None) -> bool | None:
         """A message with no GC(n). None if it means nothing here."""
@@ -182,9 +184,9 @@ class Messages:
             self._end_shenandoah(self._cycle)
         return True
 
-    def _concurrent(self, gc_id: int, side: str | None, message: str, notes: Notes) -> None:
+    def _concurrent(self, gc_id: int, side: str | None, message: str, notes: Notes) -> bool:
         if not (found := _CONCURRENT.match(message)):
-            return
+            return "M->" not in message
         name, before, after, committed, duration = found.groups()
         policy = self._header.facts.get("policy")
         if name in ("Cycle", "Mark Cycle") or (name == "Reset" and policy in ("CMS", None)):
@@ -205,6 +207,7 @@ class Messages:
                 self._shenandoah(gc_id, name.lower(), sizes)
                 if self._cycle and self._cycle.done:
                     self._end_shenandoah(self._cycle)
+        return True
 
     def _shenandoah(self, gc_id: int, step: str, sizes: Sizes | None) -> None:
         if step.startswith("uncommit"):

@@ -9,7 +9,7 @@ from tgcview.events import gc
 
 NUMBER = r"\d{1,12}[.,]\d{1,9}"
 _N = r"(\d{1,15})"
-_NODE = re.compile(rf", {_N}: {_N}->", re.ASCII)
+_NODE = re.compile(rf"{_N}: {_N}->", re.ASCII)
 
 
 def number(text: str) -> float:
@@ -138,7 +138,7 @@ def _table(*rows: tuple[str, str, Take, str]) -> dict[str, list[Detail]]:
 DETAILS = _table(
     (
         "Eden Survivor Old Archive Humongous",
-        rf"(\w+) regions: {_N}->{_N}(?:\({_N}\))?(, .*)?$",
+        rf"(\w+) regions: {_N}->{_N}(?:\({_N}\))?( \(.*\))?$",
         _regions,
         r"\w+ regions:",
     ),

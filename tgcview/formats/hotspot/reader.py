@@ -131,16 +131,17 @@ class HotSpotReader:
         understood = self._messages.plain(message, word, line if self._detail else None)
         if understood is False or (tagged and message.startswith("GC(")):
             self.skip(number, _DAMAGED)
-        elif understood is None and not (tagged or birth or self._untagged(head, message)):
+        elif understood is None and not (tagged or birth or self._untagged(head, previous, message)):
             sections.head = previous
             return False
         return True
 
-    def _untagged(self, head: str, message: str) -> bool:
+    def _untagged(self, head: str, previous: str, message: str) -> bool:
         if not head:
             return _UNDECORATED.match(message) is not None
         last = head[head.rindex("[") + 1 : -1].strip()
-        other_tags = last[:1].isalpha() and last not in _LEVELS
+        # A host's name looks like a tag, but is the same on every line.
+        other_tags = last[:1].isalpha() and last not in _LEVELS and f"[{last}" not in previous
         return self.sections.parse(head) is not None and not other_tags and not message.startswith("[")
 
     def _waits(self, number: int, line: str, head: str) -> bool:

@@ -29,7 +29,7 @@ def build(snapshot: Snapshot) -> Content:
         )
     return nothing(
         f"The VM uses {units.plural(nodes, 'NUMA node')}." if nodes else "No NUMA figures.",
-        "G1 logs its regions by node with -XX:+UseNUMA and -Xlog:gc+heap.",
+        "G1 logs its regions by node with -XX:+UseNUMA and -Xlog:gc+heap,gc+heap+numa=debug.",
     )
 
 
