@@ -88,6 +88,8 @@ def test_a_simulated_report_has_every_main_option_the_process_and_the_tree():
     )
     assert found["trace"]["exclusiveaccess"]["records"] == found["summary"]["pause_count"]
     assert found["process"]["rss_bytes"] > 10 << 20
+    assert (found["hot_methods"]["methods"][0]["own"] > 0, found["detail"]["run"]) == (True, 0)
+    assert (found["locks"]["elapsed_s"] > 0, found["agent_output"]) == (True, None)
     (root,) = found["memory_categories"]
     assert root["bytes_deep"] == root["bytes_shallow"] + sum(
         child["bytes_deep"] for child in root["children"]
@@ -98,6 +100,7 @@ def test_a_simulated_report_has_every_main_option_the_process_and_the_tree():
 def test_a_report_has_every_pane_and_marks_a_simulation(format):
     text = tgcview.report("sim:steady", duration="1s", format=format)
     assert [pane.title for pane in OVERVIEW if pane.title not in text] == []
+    assert ("Hot methods" in text, "Agent output" in text) == (True, False)
     assert "simulated VM, not from a real JVM" in text
 
 

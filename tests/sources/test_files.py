@@ -292,7 +292,7 @@ def test_an_out_of_memory_error_is_not_hidden_by_the_restart_after_it(tmp_path):
     error += " at 2026/03/01 12:00:04 - please wait.\nJVMDUMP010I Heap dump written to /srv/heap.phd\n"
     log = written(tmp_path, "stderr", header() + pauses(1, 3) + error + header(60) + pauses(1, 2, 60))
     assert [(i["run"], i["time"], i["paths"]) for i in report(log)["incidents"]] == [
-        (1, "2026-03-01T12:00:04.000", ["/srv/heap.phd"])
+        (0, "2026-03-01T12:00:04.000", ["/srv/heap.phd"])
     ]
     assert re.search(r"Run 1: .*OutOfMemoryError(?s:.*)/srv/heap\.phd", tgcview.report(log))
 

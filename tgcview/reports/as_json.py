@@ -10,14 +10,20 @@ from tgcview.analysis.finding import IDS
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import rounded
 from tgcview.analysis.tally import Shares
-from tgcview.events.base import Reading
-from tgcview.events.survey import HeapSurvey
-from tgcview.events.vm import ClassHistogram, VmInfo
+from tgcview.events.vm import VmInfo
 from tgcview.reports import notices
 
 SCHEMA = 1
 _MAX_NAMES = 50
 _FINDING = ("id", "severity", "run", "start", "end", "title", "evidence", "advice")
+_READINGS = {
+    "class_histogram": "ClassHistogram",
+    "heap_survey": "HeapSurvey",
+    "hot_methods": "HotMethods",
+    "locks": "Locks",
+    "agent_output": "AgentOutput",
+}
+"""By the name of the class, which a report of a log then need not import."""
 _PROCESS = (
     "cpu_percent",
     "system_cpu_percent",
@@ -61,8 +67,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "findings": _findings(snapshot),
         "rules": IDS,
         "notices": [{"text": notice.text, "warning": notice.warning} for notice in notices(snapshot)],
-        "class_histogram": _latest(snapshot, ClassHistogram),
-        "heap_survey": _latest(snapshot, HeapSurvey, "maps"),
+        **_readings(snapshot),
         "incidents": [
             {
                 "run": number,
@@ -71,7 +76,9 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
                 "title": i.title,
                 "paths": i.paths,
             }
-            for number, run in enumerate(snapshot.runs, 1)
+            for number, run in enumerate(
+                [run for run in snapshot.runs if run.key == snapshot.run or not snapshot.zoomed]
+            )
             for at, i in run.incidents
         ],
         "detail": _detail(snapshot),
@@ -113,12 +120,16 @@ def _untagged(record: object) -> dict[str, Any]:
     return {name: value for name, value in msgspec.to_builtins(record).items() if name != "event"}
 
 
-def _latest(snapshot: Snapshot, kind: type[Reading], *left_out: str) -> dict[str, object] | None:
-    for reading in snapshot.readings_of(kind)[-1:]:
-        return {
-            name: value for name, value in _untagged(reading).items() if name not in ("time_s", *left_out)
+def _readings(snapshot: Snapshot) -> dict[str, object]:
+    latest = {kind.__name__: kept[-1] for kind, kept in snapshot.readings.items() if kept}
+    return {
+        field: {
+            name: value for name, value in _untagged(latest[kind]).items() if name not in ("time_s", "maps")
         }
-    return None
+        if kind in latest
+        else None
+        for field, kind in _READINGS.items()
+    }
 
 
 def _detail(snapshot: Snapshot) -> dict[str, object]:
@@ -127,7 +138,7 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
     sample = snapshot.heap_samples[-1][1] if snapshot.heap_samples else None
     heap = latest or sample
     return {
-        "run": snapshot.run_number,
+        "run": None if snapshot.run_number is None else 0 if snapshot.zoomed else snapshot.run_number - 1,
         "heap_used_bytes": heap.used_bytes if heap else None,
         "heap_committed_bytes": heap.total_bytes if heap else None,
         "tenure_free_bytes": latest.tenure_free_bytes if latest else None,

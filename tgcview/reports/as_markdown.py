@@ -46,7 +46,7 @@ def _block(block: Block | Card) -> str:
         case Note(text, role):
             return f"**{_text(text)}**" if role in ("warning", "critical") else _text(text)
         case Verbatim(title, text):
-            return f"**{_text(title)}**\n\n" + _fenced("\n".join(map(safe, text.split("\n"))))
+            return f"**{_text(title)}**\n\n" * bool(title) + _fenced("\n".join(map(safe, text.split("\n"))))
         case _:
             return _fenced(plain([block], _WIDTH))
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NamedTuple
 
 from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels import about, explorer, headline
+from tgcview.panels import about, headline
 from tgcview.panels.catalogue import with_data
 from tgcview.panels.findings import marked, verdict
 from tgcview.panels.pane import figures
@@ -17,8 +18,8 @@ from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Ta
 MAX_FINDINGS = 30
 ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
 _FLAG = re.compile(r"(?<![^\s(])(-(?:X|D\w)[^\s`]*[^\s`.,;:)])")
-_OCCASIONAL = (explorer.PANE,)
-"""Panes whose data is there only when someone asked for it."""
+_OCCASIONAL = ("explorer", "hot_methods", "locks", "agent_output")
+"""Panes that show readings, and are left out without theirs. A log has none, so it need not import them."""
 
 
 class Card(NamedTuple):
@@ -62,9 +63,10 @@ def of(snapshot: Snapshot) -> Document:
     sections = [Section("summary", "Summary", _summary(snapshot, remarks))]
     if snapshot.findings:
         sections.append(Section("findings", "Findings", _findings(snapshot)))
-    for pane in (*with_data(snapshot), *_OCCASIONAL, about.PANE):
+    occasional = [import_module(f"tgcview.panels.{name}").PANE for name in _OCCASIONAL if snapshot.readings]
+    for pane in (*with_data(snapshot), *occasional, about.PANE):
         content = pane.content(snapshot)
-        if content.empty and pane in _OCCASIONAL:
+        if content.empty and pane in occasional:
             continue
         caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
         blocks = [block for block in (*content.overview, *caption, *content.detail) if _has_data(block)]

@@ -70,7 +70,10 @@ def _block(block: Block | Card, limits: Limits) -> list[Block | Card]:
             block = Tree(headers, _pruned(roots, heaviest(block, most), (), limits))
         case Verbatim(title, text):
             had = len(lines := text.split("\n"))
-            block = Verbatim(name(title), "\n".join(map(prose, lines[:most])))
+            if had > most:
+                # The end of an output matters as much as its start.
+                lines[most // 2 : -most // 2] = ["…"]
+            block = Verbatim(name(title), "\n".join(map(prose, lines)))
         case Columns(title, values, _, labels):
             kept = slice(limits.points)
             block = replace(
