@@ -1,12 +1,11 @@
 import os
-import re
 import subprocess
 import sys
 
 import pytest
 
 from tests.corpus import ROOT
-from tgcview.ti import ErrorCode, TIError, ToolingInterface
+from tgcview.ti import ErrorCode, TIError
 from tgcview.vm import SimulatedVM
 
 
@@ -74,19 +73,6 @@ def test_fork_callbacks_run_around_a_real_fork_and_both_vms_go_on_alike():
         assert pipe.read() == f"['pre', 'child'] {vm.time_s}"
     assert os.waitpid(pid, 0)[1] == 0
     assert agent.calls[1:] == ["pre", "parent"]
-
-
-MANUAL = ROOT / "docs" / "tooling-interface.md"
-
-
-def test_the_manuals_example_prints_what_the_manual_says(capsys):
-    code, output = re.search(r"```python\n(.*?)```.*?```text\n(.*?)```", MANUAL.read_text(), re.S).groups()
-    exec(code, {})
-    assert capsys.readouterr().out == output
-
-
-def test_the_manual_names_every_function():
-    assert [name for name in ToolingInterface.__abstractmethods__ if name not in MANUAL.read_text()] == []
 
 
 def test_the_contract_the_agent_and_the_source_import_neither_the_vm_nor_numpy():

@@ -66,6 +66,7 @@ class Scheduler:
         if len(addresses) == len(sizes):
             collector.pay_tax(size)
         elif placement := collector.allocation_failed(thread, batch.sizes.item(thread.position)):
+            self.execution.refreshed(thread, objects=1, times=1)
             self._create(thread, batch, np.array([placement.address]), placement.age)
         else:
             self.out_of_memory = True

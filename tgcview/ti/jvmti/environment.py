@@ -200,7 +200,7 @@ class Environment(ABC):
     def get_heap_total_memory(self) -> int:
         """The heap's present size."""
 
-    @_extension("GetMemoryCategories", ~Phase(0), safe=True)
+    @_extension("GetMemoryCategories", safe=True)
     def get_memory_categories(
         self, version: int = 1, max_categories: int | None = None
     ) -> list[MemoryCategory]:
@@ -216,15 +216,15 @@ class Environment(ABC):
     ) -> Subscription:
         """One that returns an error's Code is dropped and `alarm` is called. INVALID_ENVIRONMENT: no trace."""
 
-    @_extension("DeregisterTraceSubscriber", ~Phase(0), safe=True)
+    @_extension("DeregisterTraceSubscriber", safe=True)
     def deregister_trace_subscriber(self, subscription: Subscription) -> None:
         """Calls its alarm. ILLEGAL_ARGUMENT: unknown. NOT_AVAILABLE: it is running, and ends on return."""
 
-    @_extension("FlushTraceData", ~Phase(0))
+    @_extension("FlushTraceData")
     def flush_trace_data(self) -> None:
         """Deliver buffered records. INVALID_ENVIRONMENT: no trace, or no subscriber."""
 
-    @_extension("GetTraceMetadata", ~Phase(0))
+    @_extension("GetTraceMetadata")
     def get_trace_metadata(self) -> TraceMetadata:
         """What the records do not repeat. INVALID_ENVIRONMENT: no trace."""
 
@@ -234,7 +234,7 @@ class Environment(ABC):
     ) -> Subscription:
         """As a trace subscriber, for each pause's XML. NOT_AVAILABLE: no trace."""
 
-    @_extension("DeregisterVerboseGCSubscriber", ~Phase(0), safe=True)
+    @_extension("DeregisterVerboseGCSubscriber", safe=True)
     def deregister_verbose_gc_subscriber(self, subscription: Subscription) -> None:
         """As `deregister_trace_subscriber`, with no alarm."""
 

@@ -11,8 +11,6 @@ class Phase(enum.Flag):
     LOAD = enum.auto()
     """Until the VM first runs."""
     LIVE = enum.auto()
-    DEAD = enum.auto()
-    """After it has shut down."""
 
 
 class Capability(enum.Flag):

@@ -10,24 +10,24 @@ from tgcview.vm import costs
 from tgcview.vm.execution.code import Action, Step
 from tgcview.vm.execution.compiler import Compiler
 from tgcview.vm.execution.events import Allocated, ClassFirstUsed, Stepped, ThreadResumed
-from tgcview.vm.execution.profile import GOLDEN, Finished, Profile
-from tgcview.vm.execution.turn import Place, Turn
+from tgcview.vm.execution.profile import Finished, Profile
+from tgcview.vm.execution.stretch import Place, Stretch
+from tgcview.vm.execution.turn import Turn
 from tgcview.vm.heap.batch import Batch
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.threads import Thread
 
+_GOLDEN = (math.sqrt(5) - 1) / 2
+"""The fractions of its multiples spread evenly from 0 to 1."""
+
 
 @dataclass
 class Activity:
     os_thread_id: int = field(default_factory=threading.get_native_id)
-    clock_s: float = 0.0
-    """The end of its latest turn."""
     latest: Turn | None = None
     turn: Turn | None = None
     """The one in progress. None also in a batch that has no calls."""
-    due_s: float = 0.0
-    """When that one was to start."""
     size: int = 0
     refreshes: list[tuple[int, int, int]] = field(default_factory=list)
     replay: Iterator[Step] | None = None
@@ -52,7 +52,7 @@ class Execution:
     def begin(self, thread: Thread, batch: Batch) -> None:
         activity = self.activities[thread]
         activity.turn, thread.turn = thread.turn, None
-        activity.due_s, activity.size, activity.refreshes, activity.replay = thread.due_s, 0, [], None
+        activity.size, activity.refreshes, activity.replay = 0, [], None
         if not (activity.turn and activity.latest):
             for java_class in sorted(set(batch.classes.tolist()) - self.used_classes):
                 self.used_classes.add(java_class)
@@ -89,7 +89,9 @@ class Execution:
                 activity.turn.site(thread.position) if activity.turn else thread.code.looping, math.inf
             )
         return (
-            activity.latest.place_at(self._runtime.now_s) if activity.latest else Place(thread.code.looping)
+            Stretch([activity.latest]).place_at(self._runtime.now_s)
+            if activity.latest
+            else Place(thread.code.looping)
         )
 
     def _report(self, thread: Thread, batch: Batch, first: int, addresses: Array) -> None:
@@ -121,21 +123,11 @@ class Execution:
 
     def _finish(self, thread: Thread, activity: Activity, turn: Turn, batch: Batch) -> None:
         span_s = max(batch.duration_s, costs.allocation_ms(len(batch.sizes), activity.size, 1) / 1000)
-        start_s = max(activity.clock_s, activity.due_s)
+        turn.start_s = activity.latest.end_s if activity.latest else 0.0
+        turn.end_s, turn.step_ns = turn.start_s + span_s, self.compiler.step_ns(turn.code)
         self._turns += 1
-        turn.step_ns, turn.period_s = self.compiler.step_ns(turn.code), span_s / len(turn.sizes)
         # Threads with the same period would otherwise meet at every lock, or at none.
-        turn.start_s = start_s + self._turns * GOLDEN % 1 * turn.period_s
-        activity.clock_s, activity.latest, activity.turn = start_s + span_s, turn, None
-        self.profile.add(
-            Finished(
-                thread,
-                turn,
-                start_s,
-                activity.clock_s,
-                self.compiler.compiled,
-                len(batch.sizes),
-                activity.refreshes,
-            )
-        )
+        turn.delay = self._turns * _GOLDEN % 1
+        activity.latest, activity.turn = turn, None
+        self.profile.add(Finished(thread, turn, self.compiler.compiled, len(batch.sizes), activity.refreshes))
         self.compiler.count(turn)

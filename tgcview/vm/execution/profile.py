@@ -4,7 +4,7 @@ They work through finished turns many at a time, which costs a fraction of doing
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,18 +12,18 @@ import numpy as np
 
 from tgcview.vm.execution.code import Method, Step
 from tgcview.vm.execution.monitors import EXCLUSIVE_ACCESS, HEAP_LOCK, Monitor
+from tgcview.vm.execution.stretch import Stretch
 from tgcview.vm.execution.turn import Turn
+from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import ExclusiveAcquired, ExclusiveReleased
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.threads import Thread
 
 SAMPLE_S = 0.001999
 """Just off a round figure, so that samples do not keep step with a workload's period."""
-GOLDEN = (math.sqrt(5) - 1) / 2
-"""The fractions of its multiples spread evenly from 0 to 1."""
 _REFRESH_S = 1e-6
 """How long a thread keeps the heap's lock to get a TLH or a large object."""
-_BACKLOG = 96
+_BACKLOG = 160
 _MAX_LAG_S = 1.0
 
 Samples = Counter[tuple[Thread, Step, bool]]
@@ -33,8 +33,6 @@ Samples = Counter[tuple[Thread, Step, bool]]
 class Finished(NamedTuple):
     thread: Thread
     turn: Turn
-    start_s: float
-    end_s: float
     compiled: frozenset[Method]
     objects: int
     refreshes: list[tuple[int, int, int]]
@@ -63,7 +61,7 @@ class Profile:
         runtime.hooks.register(ExclusiveReleased, self._resumed)
 
     def add(self, finished: Finished) -> None:
-        self._clocks[finished.thread] = finished.end_s
+        self._clocks[finished.thread] = finished.turn.end_s
         if self.samplers or self._counting:
             self._backlog.append(finished)
             if len(self._backlog) >= _BACKLOG:
@@ -82,37 +80,47 @@ class Profile:
 
     def catch_up(self) -> None:
         backlog, self._backlog = self._backlog, []
-        for finished in backlog if self.samplers else ():
-            self._sample(finished)
-        for finished in backlog if self._counting else ():
-            self._lock(finished)
+        alike = defaultdict(list)
+        for finished in backlog:
+            alike[finished.thread, finished.compiled].append(finished.turn)
+        for (thread, compiled), turns in alike.items():
+            stretch = Stretch(turns)
+            if self.samplers:
+                ticks = np.arange(
+                    math.ceil(turns[0].start_s / SAMPLE_S), math.ceil(turns[-1].end_s / SAMPLE_S)
+                )
+                self._sample(thread, compiled, stretch.steps_at(ticks * SAMPLE_S)[0])
+            if self._counting:
+                self._lock(stretch, turns)
+        if self._counting:
+            self._lock_heap(backlog)
         clocks = [self._clocks.get(thread, 0.0) for thread in self._runtime.running] or [0.0]
         for monitor in self.monitors.values():
             monitor.settle(max(min(clocks), max(clocks) - _MAX_LAG_S))
 
-    def _sample(self, finished: Finished) -> None:
-        turn = finished.turn
-        ticks = np.arange(math.ceil(finished.start_s / SAMPLE_S), math.ceil(finished.end_s / SAMPLE_S))
-        steps = (*turn.code.steps, turn.code.resting)
-        for index, count in Counter(turn.steps_at(ticks * SAMPLE_S)[0].tolist()).items():
+    def _sample(self, thread: Thread, compiled: frozenset[Method], indexes: Array) -> None:
+        steps = (*thread.code.steps, thread.code.resting)
+        for index, count in Counter(indexes.tolist()).items():
             for samples in chain.from_iterable(list(self.samplers.values())):
-                samples[finished.thread, steps[index], steps[index].method in finished.compiled] += count
+                samples[thread, steps[index], steps[index].method in compiled] += count
 
-    def _lock(self, finished: Finished) -> None:
-        turn = finished.turn
-        for section in turn.code.sections:
-            self.monitors[section.monitor].enter(*turn.holds(section), self._timing)
-        for step in turn.code.reentries:
-            counts = self.monitors[step.locks[0]].counts
-            counts.enters += turn.times_run(step)
-            counts.recursive += turn.times_run(step)
-        object_s = (finished.end_s - finished.start_s) / finished.objects
-        for first, objects, times in finished.refreshes:
-            # TLHs are much of a size, so the visits are evenly spaced. How full the first was follows no rule.
-            heap_lock = self.monitors[HEAP_LOCK]
-            visits = np.arange(times) + heap_lock.counts.enters * GOLDEN % 1
-            asked_s = turn.start_s + first * object_s + visits * (objects * object_s / times)
-            heap_lock.enter(asked_s, np.full(times, _REFRESH_S), self._timing)
+    def _lock(self, stretch: Stretch, turns: list[Turn]) -> None:
+        for section in stretch.code.sections:
+            self.monitors[section.monitor].enter(*stretch.holds(section), self._timing)
+        for step in stretch.code.reentries:
+            counts, times = self.monitors[step.locks[0]].counts, sum(turn.times_run(step) for turn in turns)
+            counts.enters += times
+            counts.recursive += times
+
+    def _lock_heap(self, backlog: list[Finished]) -> None:
+        """TLHs are much of a size, so a thread's visits are evenly spaced."""
+        asked_s = []
+        for _, turn, _, total, refreshes in backlog:
+            object_s = (turn.end_s - turn.start_s) / total
+            for first, objects, times in refreshes:
+                start_s, gap_s = turn.start_s + first * object_s, objects * object_s / times
+                asked_s += [start_s + (visit + turn.delay) * gap_s for visit in range(times)]
+        self.monitors[HEAP_LOCK].enter(np.array(asked_s), np.full(len(asked_s), _REFRESH_S), self._timing)
 
     def _stopped(self, event: ExclusiveAcquired) -> None:
         self.stopped_at_s = event.timestamp_s

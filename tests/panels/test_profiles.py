@@ -1,0 +1,79 @@
+import pytest
+
+from tgcview.agent.profiler import ProfilerAgent
+from tgcview.analysis.snapshot import Snapshot, Status
+from tgcview.events import codec
+from tgcview.panels import hot_methods, locks
+from tgcview.ti.jvmti import jlm
+from tgcview.vm import SimulatedVM
+
+
+def profile(options="", sample_every_s=1.0):
+    vm, events = SimulatedVM("service", f"-Xmx32m -Xtgc: {options}".split()), []
+    vm.load_agent(agent := ProfilerAgent(events.extend))
+    while vm.time_s < 0.5:
+        vm.run(1e-6)
+        if vm.time_s > sample_every_s * (len(events) + 2) / 2:
+            agent.sample()
+    vm.shut_down()
+    return codec.decode(codec.encode(events[-2:]))
+
+
+@pytest.fixture(scope="module")
+def readings():
+    return profile()
+
+
+def content(pane, readings):
+    return pane.content(
+        Snapshot(Status("simulated", state="ended"), readings={type(r): (r,) for r in readings})
+    )
+
+
+def test_a_seed_gives_the_same_counts_however_often_they_are_read(readings):
+    methods, counts = profile(sample_every_s=0.03)
+    assert methods == readings[0]
+    assert [lock.contended for lock in counts.locks] == [lock.contended for lock in readings[1].locks]
+
+
+def test_every_running_sample_is_in_one_method_and_on_one_path(readings):
+    hot = readings[0]
+    running = sum(thread.running for thread in hot.threads)
+    assert sum(m.own for m in hot.methods) == sum(path.samples for path in hot.paths) == running > 100
+    assert {m.name: m.total for m in hot.methods}["java.lang.Thread.run"] == running
+
+
+def test_the_pane_puts_the_hottest_method_first_under_a_tree_of_all_the_time(readings):
+    shown, hottest = content(hot_methods.PANE, readings), max(readings[0].methods, key=lambda m: m.own)
+    assert hottest.name.endswith(shown.overview[1].rows[0].label)
+    assert [(root.label, root.cells[0]) for root in shown.detail[0].roots] == [("Thread.run", "100%")]
+
+
+def test_under_xint_no_hot_method_is_compiled():
+    assert {method.mode for method in profile("-Xint")[0].methods if method.own} == {"interpreted", "native"}
+
+
+def test_the_pane_names_the_monitor_most_waited_for(readings):
+    worst = max(readings[1].locks, key=lambda lock: lock.contended)
+    assert worst.contended and worst.name.startswith("shop.") and "@" not in worst.name
+    assert content(locks.PANE, readings).overview[0].items[-1].value == worst.name
+
+
+@pytest.mark.parametrize(
+    ("dumped", "expected"), [([2**32 - 5, 7], 2**32 + 7), ([100, 30], 130)], ids=["wrap", "restart"]
+)
+def test_counts_go_on_past_a_wrap_or_a_restart(dumped, expected):
+    agent = ProfilerAgent(print)
+    totals = [
+        agent._accumulate("a", jlm.MonitorStatistics(False, False, n, 0, 0, 0, 0, 9, 0, "a")) for n in dumped
+    ]
+    assert totals[-1][0] == expected
+
+
+@pytest.mark.parametrize("pane", [hot_methods.PANE, locks.PANE])
+@pytest.mark.parametrize(
+    ("kind", "why"), [("log", "GC log has no"), ("jvm", "live JVM"), ("recording", "recording")]
+)
+def test_on_other_sources_the_panes_say_why_they_are_empty(pane, kind, why):
+    shown = pane.content(Snapshot(Status(kind)))
+    assert shown.empty and why in shown.overview[0].text and "tgcview sim" in shown.overview[1].text

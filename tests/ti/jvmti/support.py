@@ -1,0 +1,24 @@
+from contextlib import contextmanager
+
+import pytest
+
+from tests.vm.helpers import Probe
+from tgcview.ti.jvmti import JvmtiError
+
+
+@contextmanager
+def fails_with(code):
+    with pytest.raises(JvmtiError) as caught:
+        yield caught
+    assert caught.value.code is code
+
+
+def small(workload="steady", options=""):
+    """Its batches have 40 requests, so that an event for each call stays quick."""
+    return Probe(workload, f"-Xmx8m -Xmn1m -Xtgc: -Dsim.rate=2 {options}")
+
+
+def another_agent(probe):
+    other = Probe.__new__(Probe)
+    probe.vm.load_agent(other)
+    return other
