@@ -45,7 +45,7 @@ def test_every_running_sample_is_in_one_method_and_on_one_path(readings):
 
 def test_the_pane_puts_the_hottest_method_first_under_a_tree_of_all_the_time(readings):
     shown, hottest = content(hot_methods.PANE, readings), max(readings[0].methods, key=lambda m: m.own)
-    assert hottest.name.endswith(shown.overview[1].rows[0].label)
+    assert hottest.name.endswith(shown.overview[1].rows[0].label.split()[0])
     assert [(root.label, root.cells[0]) for root in shown.detail[0].roots] == [("Thread.run", "100%")]
 
 

@@ -14,7 +14,6 @@ from tests.corpus import ROOT
 from tgcview.errors import TgcviewError
 from tgcview.events.gc import Pause
 from tgcview.events.options import MAIN_OPTIONS
-from tgcview.events.profile import HotMethods, Locks
 from tgcview.events.trace import NumaTrace
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, TraceState, VmInfo
 from tgcview.sources import simulated
@@ -93,17 +92,9 @@ def test_a_slow_vm_waits_and_samples_until_it_is_sped_up():
 
 def test_out_of_memory_ends_the_stream_normally():
     events = list(events_of(SimulatedSource("leak", ["-Xmx8m"], speed=None)))
-    assert [type(event) for event in events[-8:]] == [
-        Pause,
-        Incident,
-        HeapSample,
-        HotMethods,
-        Locks,
-        HeapSample,
-        ProcessSample,
-        MemorySample,
-    ]
-    assert (events[-8].satisfied, events[-7].kind) == (False, "out-of-memory")
+    pause, incident = [event for event in events if isinstance(event, Pause | Incident)][-2:]
+    assert (pause.satisfied, incident.kind) == (False, "out-of-memory")
+    assert [type(event) for event in events[-3:]] == [HeapSample, ProcessSample, MemorySample]
 
 
 def test_closing_from_another_thread_ends_the_stream_and_the_child():

@@ -75,8 +75,8 @@ def test_fork_callbacks_run_around_a_real_fork_and_both_vms_go_on_alike():
     assert agent.calls[1:] == ["pre", "parent"]
 
 
-def test_the_contract_the_agent_and_the_source_import_neither_the_vm_nor_numpy():
-    code = "import sys, tgcview.ti, tgcview.agent, tgcview.sources.simulated; print(*sys.modules)"
+def test_the_contract_and_the_source_import_neither_the_vm_nor_numpy():
+    code = "import sys, tgcview.ti, tgcview.sources.simulated; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert "tgcview.agent" in modules
+    assert "tgcview.ti.jvmti" in modules
     assert not {"numpy", "tgcview.vm"} & set(modules)

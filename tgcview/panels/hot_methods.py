@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.events.profile import CallPath, HotMethods
+from tgcview.events.profile import CallPath, HotMethods, MethodSamples
 from tgcview.panels.pane import Pane, figures
 from tgcview.panels.profiles import earlier, unavailable
 from tgcview.widgets.blocks import Bar, Bars, Content, Node, Role, Table, Tree, nothing
@@ -26,13 +26,8 @@ def build(snapshot: Snapshot) -> Content:
     everything = running + sum(thread.resting for thread in latest.threads)
     interpreted = sum(method.own for method in hottest if method.mode == "interpreted")
     bars = [
-        Bar(
-            _short(m.name),
-            m.own,
-            units.share(m.own, running) + (f" {m.mode}" if m.mode in _ROLES else ""),
-            _ROLES.get(m.mode, "first"),
-        )
-        for m in hottest[:_TOP]
+        Bar(_label(method), method.own, units.share(method.own, running), _ROLES.get(method.mode, "first"))
+        for method in hottest[:_TOP]
     ]
     headers = ["Method", "Own", "With callees", "Samples", "Code"]
     rows = [
@@ -69,6 +64,10 @@ def build(snapshot: Snapshot) -> Content:
 
 def _running(reading: HotMethods) -> int:
     return sum(thread.running for thread in reading.threads)
+
+
+def _label(method: MethodSamples) -> str:
+    return _short(method.name) + (f" ({method.mode})" if method.mode in _ROLES else "")
 
 
 def _short(name: str) -> str:

@@ -48,7 +48,11 @@ def test_enters_are_the_calls_of_synchronized_methods():
 def test_the_vms_own_locks_count_tlh_refreshes_and_pauses():
     probe = Probe("steady", "-Xmx32m -Xtgc:allocation")
     probe.env.set_vm_jlm(jlm.Option.START_TIME_STAMP)
-    probe.run(0.2).vm.collect()
+    probe.run(0.2)
+    # A thread's enters are counted when it has finished its batch.
+    while any(thread.batch for thread in probe.vm._runtime.threads):
+        probe.run(1e-6)
+    probe.vm.collect()
     refreshes = sum(trace.tlh_count + trace.non_tlh_count for trace in probe.of(AllocationTrace))
     assert counts(probe, "_heapLock").enters == refreshes
     exclusive, pauses = counts(probe, "exclusive"), probe.of(Pause)

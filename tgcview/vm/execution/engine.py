@@ -10,6 +10,7 @@ from tgcview.vm import costs
 from tgcview.vm.execution.code import Action, Step
 from tgcview.vm.execution.compiler import Compiler
 from tgcview.vm.execution.events import Allocated, ClassFirstUsed, Stepped, ThreadResumed
+from tgcview.vm.execution.monitors import HEAP_LOCK
 from tgcview.vm.execution.profile import Finished, Profile
 from tgcview.vm.execution.stretch import Place, Stretch
 from tgcview.vm.execution.turn import Turn
@@ -79,6 +80,8 @@ class Execution:
             self._report(thread, batch, first, addresses)
         if not thread.batch and activity.turn:
             self._finish(thread, activity, activity.turn, batch)
+        elif not thread.batch:
+            self.profile.enter_unopposed(HEAP_LOCK, sum(times for _, _, times in activity.refreshes))
 
     def place(self, thread: Thread) -> Place:
         activity = self.activities[thread]

@@ -13,7 +13,7 @@ from tgcview.vm.heap.objects import Array
 HEAP_LOCK = "MM_MemoryPool:_heapLock"
 EXCLUSIVE_ACCESS = "VM exclusive access"
 _SPIN_S = 50e-9
-_SPINS_PER_YIELD = 32
+_SPINS_PER_YIELD = 256
 
 
 @dataclass

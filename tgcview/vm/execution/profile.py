@@ -67,6 +67,12 @@ class Profile:
             if len(self._backlog) >= _BACKLOG:
                 self.catch_up()
 
+    def enter_unopposed(self, name: str, times: int, each_s: float = _REFRESH_S) -> None:
+        """For a hold that has no place in a thread's schedule."""
+        counts = self.monitors[name].counts
+        counts.enters += times * self._counting
+        counts.held_s += times * each_s * self._timing
+
     def start_counting(self, timed: bool) -> None:
         self.catch_up()
         self.monitors = {name: Monitor(name, old.number, old.raw) for name, old in self.monitors.items()}
@@ -126,8 +132,5 @@ class Profile:
         self.stopped_at_s = event.timestamp_s
 
     def _resumed(self, event: ExclusiveReleased) -> None:
-        counts = self.monitors[EXCLUSIVE_ACCESS].counts
-        counts.enters += self._counting
-        if self._timing and self.stopped_at_s is not None:
-            counts.held_s += event.timestamp_s - self.stopped_at_s
+        self.enter_unopposed(EXCLUSIVE_ACCESS, 1, event.timestamp_s - (self.stopped_at_s or 0.0))
         self.stopped_at_s = None
