@@ -56,7 +56,8 @@ class PerfData:
     def _index(self, data: bytes, order: str, start: int, count: int) -> None:
         numbers: dict[str, int] = {}
         texts: dict[str, slice] = {}
-        layout, end, whole = [], 0, True
+        layout: list[str] = []
+        end, whole = 0, True
         for number in range(count):
             length, name_at, items, kind, value_at = struct.unpack_from(order + _ENTRY, data, max(0, start))
             if length == 0 and number == count - 1:

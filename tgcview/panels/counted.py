@@ -45,7 +45,7 @@ def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
     overview: list[Block] = [
         figures(
             ("rate", units.ABSENT if rate is None else f"≈{units.rate(rate)}"),
-            ("threads", units.count(tlabs and tlabs.threads)),
+            ("threads", units.count(tlabs.threads if tlabs else None)),
             ("TLAB waste", units.share(tlabs.wasted_bytes, tlabs.allocated_bytes) if tlabs else units.ABSENT),
         ),
         history("Rate over time", rates, units.rate),
@@ -78,10 +78,10 @@ def _young(snapshot: Snapshot, now: CounterSample) -> Content:
     top = figures(
         ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
         ("tenure age", f"{age} of {now.max_tenure_age}" if now.tenure_age and now.max_tenure_age else age),
-        ("survivors", units.size(survivor and survivor.used_bytes)),
+        ("survivors", units.size(survivor.used_bytes if survivor else None)),
     )
     since_start = figures(
-        ("young collections since the JVM started", units.count(young and young.count)),
+        ("young collections since the JVM started", units.count(young.count if young else None)),
         ("mean", _mean(young)),
         ("survivor target", units.size(now.desired_survivor_bytes)),
     )

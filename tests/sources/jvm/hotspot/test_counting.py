@@ -13,9 +13,11 @@ from tgcview.analysis.snapshot import Status
 from tgcview.events import codec
 from tgcview.events.counters import CountedPauses, EarlierPauses
 from tgcview.events.gc import Allocation, Collection, Pause
+from tgcview.formats.perfdata import Counters
 from tgcview.panels import pauses as pause_pane
 from tgcview.sources.jvm.hotspot.groups import between
 from tgcview.sources.jvm.hotspot.ledger import PATIENCE_S, Ledger
+from tgcview.sources.jvm.hotspot.state import State
 
 
 def watched(*states):
@@ -69,6 +71,30 @@ def test_the_floor_leaves_out_what_was_allocated_since_and_promotion_is_the_old_
     snapshot = watched(serial(1, old_mib=10), serial(2, [(1.5, 5)], old_mib=12))
     assert snapshot.points.floor == [(STARTED_S + 1.5, 13 * MIB)]
     assert (snapshot.overall.tenured_bytes, snapshot.overall.allocated_bytes) == (2 * MIB, 16 * MIB)
+
+
+def shenandoah(uptime_s, safepoints, stopped_ms, *, at_work):
+    numbers = {
+        "sun.os.hrt.frequency": 1000,
+        "sun.rt.safepoints": safepoints,
+        "sun.rt.safepointTime": stopped_ms,
+        "sun.rt.safepointSyncTime": 7,
+        "sun.gc.collector.1.invocations": safepoints,
+        "sun.gc.collector.1.lastEntryTime": at_work,
+    }
+    texts = {
+        "sun.gc.collector.1.name": "Shenandoah full",
+        "java.property.java.vm.specification.version": "17",
+    }
+    return State(Counters(numbers, texts), STARTED_S + uptime_s, STARTED_S)
+
+
+def test_a_pause_of_shenandoah_that_spans_readings_keeps_its_time():
+    during = shenandoah(2, 5, 10, at_work=True)
+    assert between(shenandoah(1, 4, 10, at_work=False), during) == []
+    assert [(g.count, g.total_ms) for g in between(during, shenandoah(4, 5, 2010, at_work=False))] == [
+        (1, 2000)
+    ]
 
 
 def logged(number):

@@ -41,6 +41,11 @@ def pauses_in(log):
     return [float(ms) for ms in re.findall(r"GC\(\d+\) (?:\w: )?Pause .* ([\d.]+)ms$", log.read_text(), re.M)]
 
 
+def safepoints_in(log):
+    found = re.findall(r"Total: (\d+) ns|were stopped: ([\d.]+) seconds", log.read_text())
+    return [int(ns) / 1e6 if ns else float(seconds) * 1000 for ns, seconds in found]
+
+
 @contextmanager
 def watching(process, **changes):
     with closing(watcher(replace(identify(process.pid), **changes))) as found:
@@ -56,7 +61,8 @@ def held_between_pauses(process, log):
     def hold():
         process.send_signal(signal.SIGSTOP)
         jvms.wait_until(lambda: all(") T " in path.read_text() for path in status.glob("*/stat")))
-        if "Safepoint" in log.read_text().splitlines()[-1] or "[gc " in log.read_text().splitlines()[-1]:
+        marks = re.findall(r"GC\(\d+\) (?:\w: )?Pause|Safepoint \"|Total time for which", log.read_text())
+        if not marks[-1].endswith("Pause"):
             return True
         process.send_signal(signal.SIGCONT)
         return False
@@ -92,16 +98,19 @@ def test_counters_alone_agree_with_jstat_and_the_jvms_own_log_and_fill_the_panes
         with watching(process, arguments=()) as found:
             events = jvms.poll_until(found, lambda events: len(of(CountedPauses, events)) >= 4)
             with held_between_pauses(process, log) as jstat:
-                events += found.poll()
-                logged = pauses_in(log)
+                events += jvms.poll_until(found, lambda events: of(CounterSample, events))
+                logged, safepoints_ms = pauses_in(log), safepoints_in(log)
         assert max_heap_bytes(identify(process.pid)) == 64 << 20
     snapshot = snapshot_of(events)
-    overall = snapshot.overall
+    overall, stopped_ms = snapshot.overall, of(CounterSample, events)[-1].stopped_ms
     assert not of(Pause, events)
+    assert stopped_ms == pytest.approx(sum(safepoints_ms), rel=0.05, abs=0.5)
     assert overall.pause_p50_ms is overall.pause_p99_ms is None
     if collector == "Shenandoah":
-        # jstat counts its concurrent phases too. Its pauses are among the safepoints.
-        assert len(logged) <= overall.pause_count <= log.read_text().count("Safepoint")
+        # jstat counts its concurrent phases too. Its pauses are among the safepoints,
+        # of which the latest waits for the phase that is under way.
+        assert len(logged) - 1 <= overall.pause_count <= len(safepoints_ms)
+        assert sum(logged[:-1]) <= overall.pause_total_ms <= sum(safepoints_ms) + 0.1
     else:
         assert overall.pause_count == len(logged) == sum(jstat.get(name, 0) for name in ("YGC", "FGC", "CGC"))
         assert overall.pause_total_ms == pytest.approx(jstat["GCT"] * 1000, abs=1)

@@ -30,6 +30,8 @@ class Collecting:
         self._jvm = jvm
         self._file = PerfFile(jvm)
         self._ledger = Ledger()
+        self._base: State | None = None
+        """The reading up to which pauses have been counted."""
         self._sampled_s = self._looked_s = -math.inf
         self._sampled_activity = 0
         self._first_s = math.inf
@@ -47,7 +49,7 @@ class Collecting:
         events = self._logged() if self.state is None or self.behind else []
         if self.behind:
             return events
-        old, new = self.state, self._read()
+        old, new = self._base, self._read()
         if new is None:
             return events if old is None else events + self._logged()
         if old is None and self._awaits_log(new):
@@ -58,6 +60,8 @@ class Collecting:
             if not self._ledger.logged:
                 events.append(EarlierPauses(new.started_s, new.totals()))
         counted = groups.between(old, new, sizes=new.policy != "ZGC" or not self.own.found) if old else ()
+        if counted or old is None or not new.unsettled:
+            self._base = new
         events += self._ledger.counted(counted, new.time_s)
         events += self._logged(last=last)
         if not self.behind and (

@@ -11,7 +11,7 @@ _CMS_PHASES = ("CMS Initial Mark", "CMS Final Remark")
 
 def between(old: State, new: State, *, sizes: bool = True) -> list[CountedPauses]:
     """In order of time. Leave out `sizes` where a log gives those, though not the pauses."""
-    if new.policy == "Shenandoah" and new.activity == old.activity:
+    if new.policy == "Shenandoah" and new.activity == old.activity and not old.unsettled:
         return []
     moved = [
         (was, now) for was, now in zip(old.collectors, new.collectors, strict=False) if now.count > was.count

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from tgcview.events.counters import CounterSample, PauseTotal, Space, Tlabs
 from tgcview.events.vm import HeapSample, VmInfo
@@ -20,7 +19,8 @@ _KINDS = ("young", "full", "concurrent")
 _YOUNG, _OLD = "sun.gc.generation.0", "sun.gc.generation.1"
 
 
-class Collector(NamedTuple):
+@dataclass(frozen=True)
+class Collector:
     """Its finished pauses. Times count from the JVM's start."""
 
     kind: str
@@ -74,8 +74,8 @@ class State:
     def collectors(self) -> tuple[Collector, ...]:
         if self.policy == "Shenandoah":
             # Its own counters take in the concurrent phases, so its pauses are the safepoints.
-            stopped_ms = self._ms("sun.rt.safepointTime") - self._ms("sun.rt.safepointSyncTime")
-            return (Collector("concurrent", self._number("sun.rt.safepoints"), max(0, stopped_ms)),)
+            count = max(0, self._number("sun.rt.safepoints") - self.unsettled)
+            return (Collector("concurrent", count, self._at_safepoints_ms),)
         found = []
         for number, kind in enumerate(_KINDS):
             name = f"sun.gc.collector.{number}"
@@ -92,6 +92,12 @@ class State:
                     )
                 )
         return tuple(found)
+
+    @property
+    def unsettled(self) -> bool:
+        """Shenandoah is at work, so the latest safepoint may be counted but not yet timed."""
+        entered, left = (self._number(f"sun.gc.collector.1.last{when}Time") for when in ("Entry", "Exit"))
+        return self.policy == "Shenandoah" and entered > left
 
     @property
     def activity(self) -> int:
@@ -182,8 +188,14 @@ class State:
             self.tlabs,
             self._number("sun.rt.safepoints"),
             self._ms("sun.rt.safepointSyncTime"),
-            self._ms("sun.rt.safepointTime"),
+            self._ms("sun.rt.safepointSyncTime") + self._at_safepoints_ms,
         )
+
+    @property
+    def _at_safepoints_ms(self) -> float:
+        """Before Java 13, the counter takes in the time to stop."""
+        stopping_ms = self._ms("sun.rt.safepointSyncTime") if (self.java or 0) < 13 else 0
+        return max(0, self._ms("sun.rt.safepointTime") - stopping_ms)
 
     def _space(self, name: str, prefix: str) -> Space:
         used = self._number(f"{prefix}.used")
