@@ -14,6 +14,8 @@ def build(snapshot: Snapshot) -> Content:
     if first is None or latest is None:
         if snapshot.vm and snapshot.vm.family == "hotspot":
             return _untracked(snapshot.vm.arguments, live=snapshot.status.kind == "jvm")
+        if snapshot.status.kind == "jvm":
+            return nothing("No reading yet.", "Press M to read them from a javacore, or A to load the agent.")
         if snapshot.status.kind != "log":
             return nothing("No reading yet.")
         return nothing(

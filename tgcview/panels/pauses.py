@@ -28,6 +28,10 @@ def build(snapshot: Snapshot) -> Content:
     if summary.pause_count is None and snapshot.runs:
         if hotspot and snapshot.status.kind == "jvm":
             return nothing("No pause times: the JVM has no counters or GC log to read.", _logging(snapshot))
+        if snapshot.status.kind == "jvm":
+            return nothing(
+                "No pause times yet.", "Press A to load the agent, or start the JVM with -Xverbosegclog."
+            )
         if policy == "ZGC":
             return nothing(
                 "This log has ZGC's cycles, but not their pauses.", "ZGC logs those under -Xlog:gc*."
