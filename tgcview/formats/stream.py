@@ -110,7 +110,8 @@ class StreamReader:
             return
         if self._begun:
             self._read("")
-        take, others = self.hotspot.feed, []
+        take = self.hotspot.feed
+        others: list[str] = []
         for line in text.split("\n")[:-1]:
             if others and (self.hotspot.active or may_hold_hotspot(line)):
                 self._read("".join(others))

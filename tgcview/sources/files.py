@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Literal
 
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Skipped
@@ -24,7 +25,7 @@ _GZIP_RATIO = 15
 
 
 class FileSource(Source):
-    kind = "log"
+    kind: Literal["log", "recording"] = "log"
 
     def __init__(self, paths: Sequence[Path], *, follow: bool = False) -> None:
         """Refuses at once what can be seen to be of no use."""

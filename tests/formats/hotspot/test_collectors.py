@@ -140,7 +140,7 @@ def test_zgc_has_its_heap_in_cycles_and_stalls_are_not_pauses():
     )
     assert (first.allocation.total_bytes, second.allocation.total_bytes) == (4 * MIB, MIB)
     stalls = [stall for event in events if type(event) is gc.Work for stall in event.stalls]
-    assert [stall for stall in stalls if stall.kind == "allocation"][0] == gc.Stall(
+    assert next(stall for stall in stalls if stall.kind == "allocation") == gc.Stall(
         "allocation", "worker-0", 41.172
     )
     assert sum(stall.kind == "allocation" for stall in stalls) == 33

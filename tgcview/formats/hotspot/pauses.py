@@ -18,7 +18,7 @@ PAUSE = re.compile(
 
 _BRACKETS = re.compile(r" \(((?:[^()]|\(\))+)\)")
 _G1_KINDS = ("Normal", "Concurrent Start", "Prepare Mixed", "Mixed", "Concurrent End")
-_SHENANDOAH = ("Init ", "Final ", "Degenerated")
+_SHENANDOAH = ("Init ", "Final ", "Verify ", "Degenerated")
 _NO_SPACE = Space(0, 0, 0, 0)
 _MIB = 1 << 20
 
