@@ -99,3 +99,12 @@ def test_a_program_that_ignores_sigterm_is_killed(tmp_path, monkeypatch):
 def test_a_command_that_is_no_java_is_refused_before_anything_starts(words, remedy):
     with pytest.raises(TgcviewError, match=remedy):
         Program(words, capture=False)
+
+
+@pytest.mark.parametrize("before", ["", "[0.003s][info][gc] Using G1"])
+def test_an_error_that_the_program_survives_is_marked_while_it_runs(tmp_path, before):
+    error = 'Exception in thread "a" java.lang.OutOfMemoryError: Java heap space'
+    java = fake_java(tmp_path, f"echo '{before}'; echo '{error}'; exec sleep 600")
+    with closing(Program([java], capture=True)) as program:
+        program.start()
+        assert [incident.kind for incident in wait_until(program.incidents)] == ["out-of-memory"]

@@ -148,7 +148,7 @@ class Program:
             file.seek(start)
             data = file.read(_MOST_AT_A_TIME)
             self._offset = start + len(data)
-            self._note(self._reader.feed(data))
+            self._note(self._reader.feed(data) if data else self._reader.tick())
             text = _COLOUR.sub("", self._lines.pop() + self._decoder.decode(data)).replace("\r\n", "\n")
             self._lines += (line[:MAX_LINE] for line in text.split("\n"))
 
