@@ -46,6 +46,7 @@ from tgcview.widgets.styles import theme_of
 
 if TYPE_CHECKING:
     from tgcview.sources.jvm.program import Program
+    from tgcview.whatif.prediction import Prediction
 
 _TICK_S = 0.25
 _REDRAW_S = {False: 0.95, True: 0.45}
@@ -293,9 +294,34 @@ class Dashboard(App[None]):
 
     def _go_to(self, finding: Finding) -> None:
         self.pop_screen()
+        self._turn_to_run_of(finding)
+        self._move(self._port.around(self.view.snapshot, finding))
+
+    def _turn_to_run_of(self, finding: Finding) -> None:
         if (key := self.view.snapshot.runs[finding.run].key) != self.view.snapshot.run:
             self._move(Viewport(key))
-        self._move(self._port.around(self.view.snapshot, finding))
+
+    def action_whatif(self) -> None:
+        if earlier := self.sessions.back():
+            self._turn_to(earlier)
+            self._look()
+        else:
+            self._answer(partial(self._try, self.screen.advised if isinstance(self.screen, Findings) else ()))
+
+    def _try(self, options: Sequence[str]) -> None:
+        from tgcview.panels.screens.whatif import WhatIf
+        from tgcview.whatif.desk import Desk, replica_source
+
+        def watch(prediction: "Prediction") -> None:
+            self.pop_screen()
+            self._turn_to(self.sessions.beside(replica_source(prediction.workload, prediction.settings)))
+            self._look()
+            self._flash("The calibrated workload, on the simulated VM. Key w goes back.")
+
+        if isinstance(self.screen, Findings) and (finding := self.screen.chosen):
+            self._turn_to_run_of(finding)
+        desk = Desk(self.session, self.view.snapshot)
+        self._open(WhatIf(self.view, options, desk.predict, watch, desk.close))
 
     def action_pane(self, key: str) -> None:
         self._open(Zoom(self.view, keys.PANES[key]))

@@ -10,7 +10,7 @@ import click
 
 from tgcview.errors import TgcviewError
 
-_COMMANDS = ("report", "ps", "run", "compare", "serve")
+_COMMANDS = ("report", "ps", "run", "compare", "whatif", "serve")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from tgcview.analysis.clock import Bound, Span, parse_duration, parse_zone
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.analysis.spool import Keeper
 from tgcview.errors import TgcviewError
 from tgcview.session import Session
 from tgcview.sources.base import Source
@@ -33,7 +34,7 @@ class Request:
     record: Path | None = None
     agent: bool = False
 
-    def session(self, *, live: bool, detail: bool | None = None) -> Session:
+    def session(self, *, live: bool, detail: bool | None = None, keeper: Keeper | None = None) -> Session:
         """A live one follows its files, or runs the VM in real time."""
         span = Span(
             None if self.since is None else Bound.parse(self.since),
@@ -41,14 +42,18 @@ class Request:
             None if self.tz is None else parse_zone(self.tz),
         )
         return Session(
-            self._source(live), span, detail=live if detail is None else detail, record=self.record
+            self._source(live),
+            span,
+            detail=live if detail is None else detail,
+            record=self.record,
+            keeper=keeper,
         )
 
     def read_all(self) -> Snapshot:
         return self.read()[0]
 
-    def read(self) -> tuple[Snapshot, Session]:
-        session = self.session(live=False)
+    def read(self, keeper: Keeper | None = None) -> tuple[Snapshot, Session]:
+        session = self.session(live=False, keeper=keeper)
         session.run()
         snapshot = session.snapshot()
         if not snapshot.runs:

@@ -12,7 +12,7 @@ from tgcview.analysis.clock import Span
 from tgcview.analysis.columns import Row
 from tgcview.analysis.query import Order, sort_key
 from tgcview.analysis.snapshot import Snapshot, Status, Window
-from tgcview.analysis.spool import BASE_CAPACITY, Entry, Spool
+from tgcview.analysis.spool import BASE_CAPACITY, Entry, Keeper, Spool
 from tgcview.errors import TgcviewError
 from tgcview.events.gc import Pause
 from tgcview.formats.verbosegc.framing import in_full
@@ -22,7 +22,13 @@ from tgcview.sources.recorder import Recorder
 
 class Session:
     def __init__(
-        self, source: Source, span: Span | None = None, *, detail: bool = False, record: Path | None = None
+        self,
+        source: Source,
+        span: Span | None = None,
+        *,
+        detail: bool = False,
+        record: Path | None = None,
+        keeper: Keeper | None = None,
     ) -> None:
         """With `detail`, each pause can be opened later, and the panes can follow a window."""
         span = span or Span()
@@ -33,7 +39,9 @@ class Session:
             source.close()
             raise
         self._spool = Spool(BASE_CAPACITY + source.size_bytes // 3) if detail else None
-        self._analyser = Analyser(span, source.extent() if span.needs_extent else None, self._spool, in_full)
+        self._analyser = Analyser(
+            span, source.extent() if span.needs_extent else None, keeper or self._spool, in_full
+        )
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._run_quietly, name="source", daemon=True)
         self._state: Literal["running", "ended", "failed"] = "running"

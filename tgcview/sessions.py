@@ -3,6 +3,7 @@
 import threading
 
 from tgcview.session import Session
+from tgcview.sources.base import Source
 
 
 class Sessions:
@@ -10,17 +11,36 @@ class Sessions:
         self._sources = [first.source]
         self._kept = first if keep_first else None
         self._current = first
+        self._behind: Session | None = None
 
     def of_jvm(self, pid: int) -> Session:
         """The JVM that was watched until now is let go of, and put back as it was."""
         from tgcview.sources.jvm.source import JvmSource
 
-        session = next((each for each in (self._current, self._kept) if each and _watches(each, pid)), None)
+        session = next(
+            (each for each in (self._current, self._kept, self._behind) if each and _watches(each, pid)), None
+        )
         if session is None:
-            session = Session(JvmSource(pid), detail=True)
-            session.start()
-            self._sources.append(session.source)
-        if self._current not in (session, self._kept):
+            session = self._start(JvmSource(pid))
+        return self._turn_to(session)
+
+    def beside(self, source: Source) -> Session:
+        """The present session goes on, for `back`, unless it is itself one of these."""
+        self._behind = self._behind or self._current
+        return self._turn_to(self._start(source))
+
+    def back(self) -> Session | None:
+        behind, self._behind = self._behind, None
+        return behind and self._turn_to(behind)
+
+    def _start(self, source: Source) -> Session:
+        session = Session(source, detail=True)
+        session.start()
+        self._sources.append(source)
+        return session
+
+    def _turn_to(self, session: Session) -> Session:
+        if self._current not in (session, self._kept, self._behind):
             threading.Thread(target=self._current.close).start()
         self._current = session
         return session
@@ -29,7 +49,7 @@ class Sessions:
         """Gives what could not be put back."""
         for source in self._sources:
             source.close()
-        for session in filter(None, {self._current, self._kept}):
+        for session in filter(None, {self._current, self._kept, self._behind}):
             session.close()
         return [words for source in self._sources if (words := source.parting_words)]
 

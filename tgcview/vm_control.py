@@ -2,6 +2,8 @@
 
 import msgspec
 
+from tgcview.whatif.model import Replica
+
 
 class Launch(msgspec.Struct, frozen=True):
     workload: str
@@ -9,6 +11,8 @@ class Launch(msgspec.Struct, frozen=True):
     seed: int
     speed: float | None
     duration_s: float | None
+    replica: Replica | None = None
+    """Runs in place of the workload."""
 
 
 class SetTrace(msgspec.Struct, frozen=True, tag=True):

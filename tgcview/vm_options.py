@@ -160,6 +160,11 @@ def parse(workload: str, arguments: Sequence[str]) -> VmOptions:
     )
 
 
+def first_tenure_age(nursery_bytes: int) -> int:
+    """One less for each doubling of the nursery."""
+    return max(1, 10 - (nursery_bytes >> 18).bit_length())
+
+
 def trace_option(word: str) -> str | None:
     """The table's spelling of a -Xtgc option given in any case."""
     return next((name for name in TRACE_OPTIONS if name.lower() == word.lower()), None)

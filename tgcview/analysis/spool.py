@@ -6,7 +6,7 @@ import zlib
 from bisect import bisect_right
 from collections import deque
 from functools import lru_cache
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Protocol
 
 from tgcview.events import codec
 from tgcview.events.base import Event
@@ -17,6 +17,14 @@ _BLOCK = 32
 
 Entry = list[Event]
 """What came since the previous pause, and then the pause."""
+
+
+class Keeper(Protocol):
+    """Is given every pause that counts."""
+
+    def add(self, run: int, row: int, entry: Entry) -> None: ...
+
+    def get(self, run: int, row: int) -> Entry | None: ...
 
 
 class _Block(NamedTuple):

@@ -42,6 +42,7 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
       kubectl logs -f pod | tgcview -    standard input
       tgcview report gc.xml -o gc.html   a report, with no terminal
       tgcview compare old.log new.log    two runs side by side
+      tgcview whatif gc.xml -- -Xmn160m  predict what a setting would do
       tgcview serve 4711                 metrics for Prometheus
 
     Each command has its own --help.

@@ -1,35 +1,21 @@
-"""The simulated VM, run as a child process. The viewer never imports the VM, or NumPy."""
+"""The simulated VM, run as a child process."""
 
 import math
 import os
-import signal
 import subprocess
-import sys
-import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import IO
 
 import msgspec
 
-import tgcview
-from tgcview import vm_options
+from tgcview import vm_options, vm_process
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.sources.base import Batch, Can, Source
 from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace, WalkHeap
-
-# The child must run this copy of the package, even where it is not installed.
-_BOOTSTRAP = """\
-import sys
-if sys.argv[1] not in sys.path:
-    sys.path.insert(0, sys.argv[1])
-from tgcview.vm.host import main
-main(sys.argv[2])
-"""
-_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+from tgcview.whatif.model import Replica
 
 
 class SimulatedSource(Source):
@@ -47,9 +33,10 @@ class SimulatedSource(Source):
         seed: int = 1,
         speed: float | None = 1.0,
         duration_s: float | None = None,
+        replica: Replica | None = None,
     ) -> None:
-        self._launch = _checked(Launch(workload, tuple(vm_options), seed, speed, duration_s))
-        self.name = f"sim:{workload}"
+        self._launch = _checked(Launch(workload, tuple(vm_options), seed, speed, duration_s, replica))
+        self.name = f"sim:{'calibrated' if replica else workload}"
         self.speed = speed
         self._lock = threading.Lock()
         self._closed = False
@@ -57,7 +44,7 @@ class SimulatedSource(Source):
         self._early_commands: list[Command] = []
 
     def batches(self) -> Iterator[Batch]:
-        with _scratch_file() as errors:
+        with vm_process.scratch_file() as errors:
             child = self._start(errors)
             if child is None or child.stdout is None:
                 return
@@ -68,7 +55,7 @@ class SimulatedSource(Source):
                         break
                     yield Batch(codec.decode(line))
                 if child.wait() and not self._closed:
-                    raise TgcviewError(f"The simulated VM {_fate(child.returncode, errors)}")
+                    raise TgcviewError(f"The simulated VM {vm_process.fate(child.returncode, errors)}")
             finally:
                 self.close()
                 child.stdout.close()
@@ -101,22 +88,10 @@ class SimulatedSource(Source):
         self._command(SetSpeed(speed))
 
     def _start(self, errors: IO[bytes]) -> "subprocess.Popen[bytes] | None":
-        root = Path(tgcview.__file__).parent.parent
         with self._lock:
             if self._closed:
                 return None
-            try:
-                # -P keeps the current folder off the module path.
-                self._child = subprocess.Popen(
-                    [sys.executable, "-P", "-c", _BOOTSTRAP, root, msgspec.json.encode(self._launch)],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=errors,
-                    env=os.environ | _ONE_THREAD,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise TgcviewError(f"Cannot start the simulated VM with {sys.executable}: {error}") from error
+            self._child = vm_process.start("host", errors, msgspec.json.encode(self._launch))
             for command in self._early_commands:
                 self._write(command)
             return self._child
@@ -149,19 +124,3 @@ def _checked(launch: Launch) -> Launch:
 def _check_speed(speed: float) -> None:
     if not speed > 0:
         raise TgcviewError(f"The speed must be above 0, not {speed:g}.")
-
-
-def _scratch_file() -> IO[bytes]:
-    """In memory where that is possible, as a container may have no folder to write to."""
-    if hasattr(os, "memfd_create"):
-        return os.fdopen(os.memfd_create("tgcview-vm-stderr"), "w+b")
-    return tempfile.TemporaryFile()
-
-
-def _fate(status: int, errors: IO[bytes]) -> str:
-    if status < 0:
-        names = {known.value: known.name for known in signal.Signals}
-        return f"was killed by {names.get(-status, f'signal {-status}')}."
-    errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4096))
-    lines = errors.read().decode(errors="replace").strip().splitlines()
-    return f"died with status {status}{f': {lines[-1]}' if lines else '.'}"

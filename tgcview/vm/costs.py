@@ -3,6 +3,9 @@
 The collector's figures are fitted to OpenJ9 0.60 with two GC threads on x86-64.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
 
 from tgcview.vm.heap.objects import Array
@@ -20,6 +23,36 @@ _SIGNAL_MS = 0.035
 _SERIAL_SHARE = 0.1
 
 
+@dataclass
+class Machine:
+    """Fits the model to the machine of a real log, and to a replica of its application."""
+
+    objects: float = 1.0
+    """The real ones that each simulated object stands for. The next is the same for bytes."""
+    bytes: float = 1.0
+    fixed: float = 1.0
+    """How many times as long a scavenge of nothing takes. The next four are the same for each kind of work."""
+    copying: float = 1.0
+    marking: float = 1.0
+    sweeping: float = 1.0
+    compacting: float = 1.0
+    running_ms_per_byte: float | None = None
+
+
+_machine = Machine()
+
+
+@contextmanager
+def measured_on(machine: Machine) -> Iterator[None]:
+    """For every VM in this process."""
+    global _machine
+    usual, _machine = _machine, machine
+    try:
+        yield
+    finally:
+        _machine = usual
+
+
 def _shared(two_thread_ms: float, threads: int) -> float:
     """Amdahl's law, with a core for each thread."""
     return two_thread_ms * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads) / (_SERIAL_SHARE / 2 + 0.5)
@@ -32,6 +65,8 @@ def serial_share(threads: int) -> float:
 
 def allocation_ms(objects: int, size: int, threads: int) -> float:
     """The least time in which the application can do this, as when it catches up after a pause."""
+    if _machine.running_ms_per_byte is not None:
+        return size * _machine.running_ms_per_byte
     return (objects * 100e-6 + size * 0.4e-6) / threads
 
 
@@ -41,11 +76,12 @@ def response_ms(now_ms: float, poll_interval_ms: float) -> float:
 
 
 def copy_ms(objects: int, size: Size) -> Size:
-    return objects * 105e-6 + size * 0.064e-6
+    return (objects * _machine.objects * 105e-6 + size * _machine.bytes * 0.064e-6) * _machine.copying
 
 
 def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
-    return 0.95 + _shared(copy_ms(objects, size) + remembered_slots * 1e-6, threads)
+    fixed_ms = 0.95 + (_machine.fixed - 1) * (0.95 + PAUSE_OVERHEAD_MS)
+    return max(0.0, fixed_ms) + _shared(copy_ms(objects, size) + remembered_slots * 1e-6, threads)
 
 
 def copy_forward_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
@@ -53,7 +89,7 @@ def copy_forward_ms(objects: int, size: int, remembered_slots: int, threads: int
 
 
 def tracing_ms(objects: float, threads: int) -> float:
-    return _shared(objects * 37e-6, threads)
+    return _shared(objects * _machine.objects * _machine.marking * 37e-6, threads)
 
 
 def objects_marked_in(duration_ms: float, threads: int) -> int:
@@ -61,7 +97,7 @@ def objects_marked_in(duration_ms: float, threads: int) -> int:
 
 
 def mark_ms(objects: float, threads: int) -> float:
-    return 0.94 + tracing_ms(objects, threads)
+    return 0.94 * _machine.marking + tracing_ms(objects, threads)
 
 
 def rescan_ms(objects: float, threads: int) -> float:
@@ -88,17 +124,18 @@ def finalized_in(duration_ms: float) -> int:
 
 
 def sweep_ms(objects: float, heap_bytes: int, threads: int) -> float:
-    return 0.1 + _shared(objects * 12e-6 + heap_bytes * 4.3e-9, threads)
+    work_ms = objects * _machine.objects * 12e-6 + heap_bytes * _machine.bytes * 4.3e-9
+    return (0.1 + _shared(work_ms, threads)) * _machine.sweeping
 
 
 COMPACT_SETUP_MS = 1.7
 
 
-def move_ms(objects: int, size: int) -> float:
+def move_ms(objects: float, size: int) -> float:
     """For one thread's share of a compaction."""
-    return objects * 80e-6 + size * 0.128e-6
+    return (objects * _machine.objects * 80e-6 + size * _machine.bytes * 0.128e-6) * _machine.compacting
 
 
-def fixup_ms(objects: int) -> float:
+def fixup_ms(objects: float) -> float:
     """For one thread's share of the objects, or of the roots."""
-    return objects * 130e-6
+    return objects * _machine.objects * _machine.compacting * 130e-6

@@ -21,6 +21,7 @@ from tgcview.agent.profiler import ProfilerAgent
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
+from tgcview.vm.calibration.watched import ReplicaVM
 from tgcview.vm.machine import SimulatedVM
 from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace, WalkHeap
 
@@ -37,7 +38,11 @@ class Host:
         self._parent = os.getppid()
         self._duration_s = math.inf if launch.duration_s is None else launch.duration_s
         wall_clock = launch.duration_s is None and launch.speed is not None
-        self._vm = SimulatedVM(launch.workload, launch.options, seed=launch.seed, wall_clock=wall_clock)
+        self._vm = (
+            ReplicaVM(launch.replica, wall_clock=wall_clock)
+            if launch.replica
+            else SimulatedVM(launch.workload, launch.options, seed=launch.seed, wall_clock=wall_clock)
+        )
         self._agent = DashboardAgent(partial(_send, events), launch.duration_s)
         self._profiler = ProfilerAgent(partial(_send, events))
         self._unread = b""
@@ -57,7 +62,9 @@ class Host:
         vm.end_log(self._duration_s)
         next_sample_s, samples = time.monotonic() + _HEAP_SAMPLE_S, 0
         wait_s = 0.0
-        while vm.time_s < self._duration_s and not vm.out_of_memory:
+        while vm.time_s < self._duration_s and not (
+            vm.out_of_memory or (isinstance(vm, ReplicaVM) and vm.finished)
+        ):
             self._obey(wait_s)
             self._walk(time.monotonic())
             now_s = time.monotonic()

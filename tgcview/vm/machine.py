@@ -18,6 +18,7 @@ from tgcview.vm.collectors.policies import COLLECTORS
 from tgcview.vm.heap.iterator import HeapWalker
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
+from tgcview.vm.threads import ThreadSpec
 from tgcview.vm.tooling.agents import Agents
 from tgcview.vm.tooling.guard import Guard, GuardedHooks
 from tgcview.vm.tooling.services import Services
@@ -42,11 +43,10 @@ class SimulatedVM:
         method_dictionary: bool = True,
     ) -> None:
         parsed = vm_options.parse(workload, options)
-        specs = threads_of(parsed)
         self._runtime = Runtime(parsed)
         self._collector = COLLECTORS[parsed.policy](self._runtime)
         self._heap = HeapWalker(self._collector)
-        self._scheduler = Scheduler(self._collector, specs, seed)
+        self._scheduler = Scheduler(self._collector, self._threads(), seed)
         self._initialized = self._shut_down = False
 
         utc_offset_s = time.localtime().tm_gmtoff if wall_clock else None
@@ -64,7 +64,7 @@ class SimulatedVM:
             numa_nodes=parsed.numa_nodes,
             concurrent_scavenge=False,
             arguments=tuple(map(mask_argument, parsed.arguments)),
-            workload=workload,
+            workload=self._title(),
             utc_offset_s=utc_offset_s,
         )
         self._services = Services(
@@ -172,6 +172,12 @@ class SimulatedVM:
             self._runtime.hooks.fire(Reinitialized(*self._runtime.stamp))
         self._agents.call_back("on_post_fork_parent" if pid else "on_post_fork_child")
         return pid
+
+    def _threads(self) -> Sequence[ThreadSpec]:
+        return threads_of(self._runtime.options)
+
+    def _title(self) -> str:
+        return self._runtime.options.workload
 
     def _deal_with_errors(self) -> None:
         self._agents.unload_failed()

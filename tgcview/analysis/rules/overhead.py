@@ -25,6 +25,7 @@ def check(case: Case) -> Result | None:
         f"{units.plural(summary.pause_count or 0, 'pause')} took {units.millis(summary.pause_total_ms)}"
         f" of {units.span((summary.elapsed_ms or 0) / 1000)}"
     )
+    overall += ", since the JVM started" if case.run.earlier else ""
     rule = "Under 5% is fine, and over 10% is a concern."
     for level, severity in _LEVELS:
         if whole > level:
@@ -76,8 +77,7 @@ def _advice(case: Case) -> str:
     rate = case.summary.per_second(case.summary.allocated_bytes)
     less = f" Or allocate less than {units.rate(rate)}: see the allocation pane." if rate else ""
     if case.policy == "gencon" and heap and heap.nursery_total_bytes:
-        return (
-            f"A larger nursery is collected less often: try -Xmn{flag_size(2 * heap.nursery_total_bytes)},"
-            f" and add as much to -Xmx.{less}"
-        )
+        nursery, whole = heap.nursery_total_bytes, limit or heap.total_bytes
+        larger = f"-Xmn{flag_size(2 * nursery)} -Xmx{flag_size(whole + nursery)}"
+        return f"A larger nursery is collected less often: try {larger}.{less}"
     return f"A larger heap is collected less often: {case.larger_heap(2)}.{less}"

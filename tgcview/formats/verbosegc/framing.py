@@ -45,6 +45,7 @@ KNOWN = STANZAS | _PARTS | {"verbosegc"}
 _VERSION = re.compile(r'\sversion="([^"]*)"')
 _SHAPES = {detail: Shapes(detail) for detail in (False, True)}
 """Shared, because the files of a set have the same shapes."""
+_AGAIN = Shapes(detail=True)
 
 Line = tuple[int, str]
 
@@ -52,9 +53,10 @@ Line = tuple[int, str]
 @lru_cache(maxsize=4)
 def in_full(pause: Pause) -> Pause:
     """With what a reading without detail left out."""
-    if not pause.text or not pause.text.startswith("<") or any(each.phases for each in pause.collections):
+    whole = not pause.collections or any(each.phases for each in pause.collections)
+    if whole or not pause.text or not pause.text.startswith("<"):
         return pause
-    return next((again for again in Shapes(True).read(pause.text)[0] if isinstance(again, Pause)), pause)
+    return next((again for again in _AGAIN.read(pause.text)[0] if isinstance(again, Pause)), pause)
 
 
 class Framer:

@@ -1,5 +1,6 @@
 """Every finding, with its evidence and advice."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -15,6 +16,7 @@ from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, safe, spread
 
+_TRIABLE = re.compile(r"-Xm[xsn]\d+[mg]\b|-Xdisableexplicitgc")
 _MOST = 200
 _TEXT_WIDTH = 116
 
@@ -40,7 +42,23 @@ class Findings(Sheet):
 
     def keys(self) -> Sequence[Key]:
         more = [("↑ ↓", "choose"), ("enter", "show on the charts")] if self.view.snapshot.findings else []
-        return [("esc", "back"), *more, ("e", "export")]
+        return [("esc", "back"), *more, *([("w", "try its advice")] if self.advised else []), ("e", "export")]
+
+    @property
+    def chosen(self) -> Finding | None:
+        return self._chosen()[0]
+
+    @property
+    def advised(self) -> list[str]:
+        return self._to_try(self.chosen) if self.chosen else []
+
+    def on_scroller_moved(self) -> None:
+        self.show(self.view)
+
+    def _to_try(self, finding: Finding) -> list[str]:
+        """The options in its advice that what-if can try."""
+        vm = self.view.snapshot.runs[finding.run].vm
+        return _TRIABLE.findall(finding.advice) if vm and vm.policy == "gencon" else []
 
     def update(self) -> None:
         snapshot, width = self.view.snapshot, self.lines.width
@@ -88,6 +106,8 @@ class Findings(Sheet):
             label += f" · {at}" + (f" for {units.span(end - start)}" if end - start >= 1 else "")
         role = "strong" if title.role == "text" else title.role
         body = explanation(finding)
+        if options := self._to_try(finding):
+            body.append(Note(f"Key w predicts the effect of {' '.join(options)}.", "accent"))
         if len(title.text) + len(label) + 2 <= width:
             heading = [spread([(safe(title.text), role)], [(label, "muted")], width)]
         else:

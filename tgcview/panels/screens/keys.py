@@ -15,6 +15,7 @@ BINDINGS = (
         if pane.key
     ),
     Binding("f", "findings", "List the findings"),
+    Binding("w", "whatif", "What if: try other settings on this run"),
     Binding("h", "explorer", "Explore the heap: map, classes, roots"),
     Binding("t", "options", "List the trace options"),
     Binding("c", "collections", "List the collections"),
@@ -49,6 +50,7 @@ HELP = {
     "Keys to look with": (
         ("tab enter esc", "Next pane; open it with its detail; go back"),
         ("f", "Findings: what is wrong, the evidence, and what to do"),
+        ("w", "What if: predict the effect of other settings"),
         ("c", "Every collection: sort them, open one"),
         ("h", "The heap explorer: its map, classes and roots"),
         ("m  l  O", "Simulated VM: hot methods; locks; what its agents print"),

@@ -4,7 +4,7 @@ from collections import deque
 from math import sqrt
 
 from tgcview.events.trace import AgeSurvival
-from tgcview.vm_options import MAX_AGE, VmOptions
+from tgcview.vm_options import MAX_AGE, VmOptions, first_tenure_age
 
 _HISTORY = 15
 _LASTING = 0.99
@@ -14,8 +14,7 @@ class Tenuring:
     """An adaptive threshold, and two strategies that promote early what is seen not to die."""
 
     def __init__(self, options: VmOptions) -> None:
-        doublings = (options.initial_nursery_bytes >> 18).bit_length() - 1
-        self.threshold = options.tenure_age or max(1, 9 - doublings)
+        self.threshold = options.tenure_age or first_tenure_age(options.initial_nursery_bytes)
         self._history: deque[tuple[AgeSurvival, ...]] = deque(maxlen=_HISTORY)
         """The latest scavenge comes first."""
 

@@ -1,0 +1,1 @@
+"""Fits a workload to a real log, and runs it under other settings."""

@@ -1,0 +1,163 @@
+"""How long objects live, in each stage of a run.
+
+What a scavenge copies, what it tenures and what a global collection leaves are each a sum over earlier
+allocation of the share that is still alive. They are linear in the unknown shares of each lifetime, so
+the fit is a deconvolution. Richardson and Lucy's iteration keeps the shares positive, and leaves those
+that the log says nothing about in the proportions that they started with.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tgcview.vm.heap.objects import Array
+from tgcview.vm_options import MAX_AGE
+from tgcview.whatif.model import Leaning, Observed
+
+_STAGES = 24
+_GROUPS = 240
+_TRACED_GROUPS = 48
+_GLOBALS = 100
+_GRID = 200
+_RATIO = 1.3
+_TILTS = {"short": -0.6, "even": 0.0, "long": 0.6}
+_AGES = np.arange(MAX_AGE + 1)
+
+
+class Fit(NamedTuple):
+    shares: Array
+    """For each stage and each lifetime."""
+    kept_at_start_bytes: float
+    live_bytes: Array
+    """At the end of each stage."""
+
+
+class Lifetimes:
+    def __init__(self, observed: Observed) -> None:
+        self._observed = observed
+        self._ends = np.array(observed.scavenges.position, float)
+        self._starts = np.append(0, self._ends[:-1])
+        count, total = len(self._ends), max(1.0, self._ends[-1])
+        # A JVM's start is unlike the rest, so the first stages are short.
+        even = np.linspace(0, count, min(_STAGES, count // 3) + 1).astype(int)
+        self.firsts: Array = np.unique(np.r_[even[:-1], [n for n in (1, 4, 16, 64) if n < even[1]]]).astype(
+            int
+        )
+        """The first scavenge of each stage."""
+        self.bounds: Array = np.append(self._starts[self.firsts], total)
+        shortest = max(1.0, float(np.percentile(self._ends - self._starts, 20)) / 16)
+        steps = min(48, int(np.log(total / shortest) / np.log(_RATIO)) + 2)
+        self.knots: Array = np.append(0, np.geomspace(shortest, total, steps))
+        self._grid = np.append(0, np.geomspace(shortest / 2, total * 1.01, _GRID))
+        self._area = self._area_under_survival()
+        parts = [self._scavenge_equations(), self._global_equations()]
+        self._matrix, self._ballast, self._measured = (
+            np.concatenate(column) for column in zip(*parts, strict=True)
+        )
+
+    def fit(self, leaning: Leaning) -> Fit:
+        tilt, start = _TILTS[leaning], float(self._observed.old_at_start_bytes)
+        prior = (self.knots[1:] / self.knots[1]) ** tilt
+        prior = np.append(prior, 4 * prior[-1] * 10**tilt)
+        stages, matrix = len(self.firsts), self._matrix
+        steady = np.c_[matrix.sum(axis=1), self._ballast]
+        mean = _deconvolve(steady, self._measured, np.append(0.1 * prior / prior.sum(), start / 2), 1500)
+        # A lifetime that is rare on the whole may be common in one stage.
+        each = np.tile(mean[:-1] + 0.02 * mean[:-1].sum() * prior / prior.sum(), stages)
+        staged = np.c_[matrix.reshape(len(matrix), -1), self._ballast]
+        found = _deconvolve(staged, self._measured, np.append(each, mean[-1]), 150)
+        shares = found[:-1].reshape(stages, -1)
+        shares /= np.maximum(1, shares.sum(axis=1, keepdims=True))
+        kept = min(start, found[-1]) if self._observed.globals else start * (0.75 + tilt / 2.4)
+        return Fit(shares, kept, kept + np.tensordot(self._alive_at(self.bounds[1:]), shares, 2))
+
+    def _area_under_survival(self) -> Array:
+        """For each age on the grid and each lifetime: the integral, up to that age, of the share still alive."""
+        age, low, high = self._grid[:, None], self.knots[:-1], self.knots[1:]
+        into = np.clip(age - low, 0, high - low)
+        return np.c_[np.minimum(age, low) + into - into**2 / (2 * (high - low)), self._grid]
+
+    def _design(self, rows: int, row: Array, stage: Array, young: Array, old: Array, weight: Array) -> Array:
+        """Adds up, into each row, the bytes of a stage that are between two ages and alive."""
+        grid, stages = self._grid, len(self.firsts)
+        cells = np.zeros(rows * stages * len(grid))
+        for age, sign in ((old, weight), (young, -weight)):
+            place = np.interp(age, grid, np.arange(len(grid))).clip(0, len(grid) - 1.000001)
+            index, part = (row * stages + stage) * len(grid) + place.astype(int), place % 1
+            cells += np.bincount(index, sign * (1 - part), len(cells)) + np.bincount(
+                index + 1, sign * part, len(cells)
+            )
+        design: Array = (cells.reshape(-1, len(grid)) @ self._area).reshape(rows, stages, -1)
+        return design.clip(0)
+
+    def _scavenge_equations(self) -> tuple[Array, Array, Array]:
+        rows, count = self._observed.scavenges, len(self._ends)
+        overflow = np.array(rows.overflow_bytes, float)
+        young, ripe = rows.flipped_bytes + overflow, rows.tenured_bytes - overflow
+        promoted = (np.array(rows.tenure_age)[:, None] <= _AGES).astype(float)
+        leaving = np.maximum(promoted, (overflow / np.maximum(young, 1))[:, None])
+        by_age = np.zeros((count, len(_AGES)))
+        for number, ages in rows.by_age.items():
+            flipped, tenured = np.array(ages[: len(_AGES)] or [(0, 0)], float).T
+            by_age[number, : len(flipped)] = flipped + tenured
+            leaving[number, : len(flipped)] = tenured / np.maximum(flipped + tenured, 1)
+        # The share of each cohort that no earlier scavenge has tenured.
+        present = np.zeros((count, len(_AGES)))
+        present[:, 0] = 1
+        for age in _AGES[1:]:
+            present[1:, age] = present[:-1, age - 1] * (1 - leaving[:-1, age - 1])
+        # Of a log that begins in mid-run, the first scavenges copy objects from before it.
+        usable = np.arange(count) >= (min(MAX_AGE, count // 4) if self._observed.old_at_start_bytes else 0)
+        traced = usable & np.isin(np.arange(count), list(rows.by_age))
+        plain = usable & ~traced
+        equation = np.zeros((count, len(_AGES)), int)
+        group = _groups(plain, _GROUPS)
+        equation[plain] = 2 * group[:, None] + promoted[plain].astype(int)
+        first_traced = 2 * (group.max(initial=0) + 1)
+        equation[traced] = first_traced + len(_AGES) * _groups(traced, _TRACED_GROUPS)[:, None] + _AGES
+        total = max(first_traced, int(equation.max()) + 1)
+        measured = np.bincount(2 * group, young[plain], total) + np.bincount(
+            2 * group + 1, ripe[plain], total
+        )
+        measured = measured + np.bincount(equation[traced].ravel(), by_age[traced].ravel(), total)
+        number, age = np.nonzero((present > 0) & usable[:, None])
+        cohort, now = number - age, self._ends[number]
+        stage = self.firsts.searchsorted(cohort, "right") - 1
+        ages_now = now - self._ends[cohort], now - self._starts[cohort]
+        design = self._design(total, equation[number, age], stage, *ages_now, present[number, age])
+        return design, np.zeros(total), measured
+
+    def _global_equations(self) -> tuple[Array, Array, Array]:
+        found = self._observed.globals[:: len(self._observed.globals) // _GLOBALS + 1]
+        live = np.array([each.live_bytes for each in found], float)
+        alive = self._alive_at(np.array([each.position for each in found], float))
+        # Together they count for as much as the scavenges, however few they are and however large the heap.
+        rows = self._observed.scavenges
+        weight = (sum(rows.flipped_bytes) + sum(rows.tenured_bytes) + 1) / max(1.0, live.sum())
+        return weight * alive, np.full(len(found), weight), weight * live
+
+    def _alive_at(self, positions: Array) -> Array:
+        row, stage = (index.ravel() for index in np.indices((len(positions), len(self.firsts))))
+        young, old = ((positions[row] - self.bounds[stage + edge]).clip(0) for edge in (1, 0))
+        if not len(positions):
+            return np.zeros((0, len(self.firsts), len(self.knots)))
+        return self._design(len(positions), row, stage, young, old, np.ones(len(row)))
+
+
+def _groups(chosen: Array, most: int) -> Array:
+    """Numbers for the chosen rows, which neighbours share where there are too many."""
+    count = int(chosen.sum())
+    return np.arange(count) * min(count, most) // max(1, count)
+
+
+def _deconvolve(matrix: Array, measured: Array, guess: Array, rounds: int) -> Array:
+    totals = matrix.sum(axis=0)
+    seen, told = totals > 1e-9 * totals.max(initial=0), matrix.sum(axis=1) > 1
+    seen[-1] = totals[-1] > 0
+    matrix, measured, found = np.ascontiguousarray(matrix[told][:, seen]), measured[told], guess[seen]
+    for _ in range(rounds):
+        # The floor keeps the arithmetic out of subnormal numbers, which are very slow.
+        found = np.maximum(found * ((measured / (matrix @ found + 1)) @ matrix) / totals[seen], 1e-15)
+    result = guess.copy()
+    result[seen] = found
+    return result

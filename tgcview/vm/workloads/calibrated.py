@@ -1,0 +1,173 @@
+"""An application that was estimated from a log: each object is given its time of death as it is born."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tgcview.ti.hooks import FlushCachesForGC
+from tgcview.vm import costs
+from tgcview.vm.collectors.base import Collector
+from tgcview.vm.collectors.standard import Standard
+from tgcview.vm.execution.code import Method
+from tgcview.vm.heap.batch import Batch, JavaClass, Store
+from tgcview.vm.heap.objects import OLD, Array
+from tgcview.vm.threads import Program, SystemGC, Thread, ThreadSpec
+from tgcview.whatif.model import Replica, Stage
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_BATCH = 4000
+_START_SHARE = 0.2
+"""Of a shortened run, how much goes to its start, which is simulated in full."""
+_CHUNK = 256
+_TURN_MS = 100
+
+
+class Application:
+    """Positions are in simulated bytes allocated."""
+
+    def __init__(self, replica: Replica, collector: Collector, smooth: bool = False) -> None:
+        """A `smooth` one works in short turns, for someone who watches."""
+        self._turn_ms = _TURN_MS if smooth else math.inf
+        assert isinstance(collector, Standard)
+        self._replica, self._collector, workload = replica, collector, replica.workload
+        self.weight = 1.0
+        """How many times what happens now counts."""
+        self.position = self.added_bytes = 0
+        """The second is how much live data was put straight into tenure, for the parts left out."""
+        self._total = workload.allocated_bytes / replica.scale / replica.shortening
+        knots, horizon = np.array(workload.lifetimes) / replica.scale, self._total / 8
+        self._knots = np.minimum(knots, horizon) + (knots - horizon).clip(0) / replica.shortening
+        self._deaths = self._sizes = self._ends = np.zeros(0)
+        self._born = 0
+        self._calls = 0.5
+        self._large_due = np.arange(len(workload.large_sizes)) * _GOLDEN % 1
+        self._ballast = collector.runtime.objects.new_roots(0)
+        self.spec = ThreadSpec("application", self._run, (), loop=(Method("Application", "run", "()V"),))
+        speeds, count = workload.speeds, replica.object_bytes * replica.scale / workload.object_bytes
+        self.machine = costs.Machine(
+            count,
+            replica.scale,
+            speeds.fixed,
+            speeds.copying,
+            speeds.marking,
+            speeds.sweeping,
+            speeds.compacting,
+        )
+
+    def _run(self, thread: Thread) -> Program:
+        replica, workload, self._thread = self._replica, self._replica.workload, thread
+        thread.locals.rows = np.zeros(0, np.int32)
+        self._collector.runtime.hooks.register(FlushCachesForGC, lambda _: self._bury())
+        yield from self._keep(workload.kept_at_start_bytes / replica.scale)
+        kept = len(self._ballast.rows)
+        yield from self._keep(workload.dead_at_start_bytes / replica.scale, or_else=False)
+        self._ballast.rows = self._ballast.rows[:kept]
+        in_full = math.inf if replica.shortening == 1 else _START_SHARE * self._total
+        weight = (replica.shortening - _START_SHARE) / (1 - _START_SHARE)
+        for stage in workload.stages:
+            size = stage.allocated_bytes / replica.scale
+            self.machine.running_ms_per_byte = stage.running_ms / max(1, size)
+            whole = min(size, max(0, in_full - self.position))
+            yield from self._allocate(stage, whole)
+            if whole < size:
+                self.weight = weight
+                yield from self._catch_up(stage.live_bytes / replica.scale)
+                yield from self._allocate(stage, (size - whole) / weight)
+
+    def _allocate(self, stage: Stage, amount: float) -> Program:
+        replica, end = self._replica, self.position + amount
+        below = np.cumsum([0, *stage.shares])
+        calls_per_byte = stage.explicit_calls * replica.scale / max(1, stage.allocated_bytes)
+        while (left := end - self.position) >= replica.object_bytes / 2:
+            until_call = (1 - self._calls) / calls_per_byte if calls_per_byte else math.inf
+            turn = self._turn_ms / (self.machine.running_ms_per_byte or 1e-9)
+            sizes = self._next_sizes(min(left, until_call, turn, _BATCH * replica.object_bytes))
+            yield self._batch(sizes, below)
+            self.position, self._ends = self.position + int(sizes.sum()), np.zeros(0)
+            self._calls += calls_per_byte * sizes.sum()
+            if self._calls >= 1:
+                self._calls -= 1
+                yield SystemGC()
+
+    def _next_sizes(self, amount: float) -> Array:
+        replica, workload = self._replica, self._replica.workload
+        small = max(1, round(amount * (1 - workload.large_share) / replica.object_bytes))
+        sizes = np.full(small, replica.object_bytes, np.int32)
+        if workload.large_share:
+            large = (np.array(workload.large_sizes) // replica.scale).clip(16, 1 << 30) & ~7
+            self._large_due += amount * workload.large_share / len(large) / large
+            due = large.repeat(self._large_due.astype(int))
+            self._large_due %= 1
+            sizes = np.insert(sizes, (np.arange(1, len(due) + 1) * _GOLDEN % 1 * small).astype(int), due)
+        return sizes
+
+    def _batch(self, sizes: Array, below: Array) -> Batch:
+        # Evenly spread draws in place of random ones, so that a few thousand objects are a fair sample.
+        draws = np.arange(self._born, self._born + len(sizes)) * _GOLDEN % 1
+        self._born += len(sizes)
+        chosen = np.flatnonzero(draws < below[-1])
+        lives = np.interp(draws[chosen], below[:-1], self._knots, right=math.inf)
+        self._ends = self.position + sizes.cumsum()
+        held = self._thread.locals
+        slots = len(held.rows) + np.arange(len(chosen))
+        held.rows = np.append(held.rows, np.zeros(len(chosen), np.int32))
+        self._deaths = np.append(self._deaths, self._ends[chosen] + lives)
+        self._sizes = np.append(self._sizes, sizes[chosen])
+        return replace(_plain(sizes), stores=[Store(None, slots, chosen + 1)])
+
+    def _bury(self) -> None:
+        """As a collection begins, let go of all that has died by now."""
+        thread = self._thread
+        now = self._ends[thread.position - 1] if thread.position and len(self._ends) else self.position
+        alive = self._deaths > now
+        if thread.batch and thread.batch.stores:
+            local, slots, numbers = thread.batch.stores[0]
+            waiting = numbers > thread.position
+            thread.batch.stores[0] = Store(local, alive.cumsum()[slots[waiting]] - 1, numbers[waiting])
+        self._forget(alive)
+
+    def _forget(self, alive: Array) -> None:
+        held = self._thread.locals
+        held.rows, self._deaths, self._sizes = held.rows[alive], self._deaths[alive], self._sizes[alive]
+
+    def _catch_up(self, live_bytes: float) -> Program:
+        """Make the live data what it would be, had nothing been left out."""
+        chunk_bytes = _CHUNK * self._replica.object_bytes
+        lacking = (
+            live_bytes
+            - self._sizes[self._deaths > self.position].sum()
+            - len(self._ballast.rows) * chunk_bytes
+        )
+        if lacking < 0:
+            self._ballast.rows = self._ballast.rows[int(-lacking // chunk_bytes) :]
+        before = len(self._ballast.rows)
+        yield from self._keep(lacking)
+        self.added_bytes += (len(self._ballast.rows) - before) * chunk_bytes
+
+    def _keep(self, amount: float, or_else: bool = True) -> Program:
+        """Put objects straight into tenure. Where they do not fit, `or_else` allocates them in the usual way."""
+        thread, collector, size = self._thread, self._collector, self._replica.object_bytes
+        batch = _plain(np.full(_CHUNK, size, np.int32))
+        batch.classes[-1], batch.slot_start[-1] = JavaClass.OBJECT_ARRAY, _CHUNK - 1
+        batch.slots = np.arange(1, _CHUNK, dtype=np.int32)
+        for _ in range(round(amount / size / _CHUNK)):
+            address = collector.tenure.take(size * _CHUNK)
+            if (
+                address is None
+                and or_else
+                and collector.tenure.expand(size * _CHUNK, collector.headroom, "live data")
+            ):
+                address = collector.tenure.take(size * _CHUNK)
+            if address is not None:
+                thread.create(batch, address + size * np.arange(_CHUNK), OLD)
+            elif or_else:
+                yield batch
+            else:
+                return
+            self._ballast.rows = np.append(self._ballast.rows, np.int32(thread.objects.top - 1))
+
+
+def _plain(sizes: Array) -> Batch:
+    classes = np.full(len(sizes), JavaClass.BYTE_ARRAY, np.uint8)
+    return Batch(sizes, classes, np.zeros(len(sizes) + 1, np.int32), np.zeros(0, np.int32))

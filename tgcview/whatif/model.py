@@ -1,0 +1,147 @@
+"""What passes between the viewer and the process that calibrates and simulates.
+
+Age and position are counted in bytes allocated, not in time.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+Leaning = Literal["short", "even", "long"]
+"""Which way to guess where the log does not tell how long objects live."""
+
+
+class Scavenges(Struct):
+    """One column for each figure."""
+
+    position: list[int] = field(default_factory=list)
+    running_ms: list[float] = field(default_factory=list)
+    """The time outside pauses, so far."""
+    flipped_bytes: list[int] = field(default_factory=list)
+    tenured_bytes: list[int] = field(default_factory=list)
+    overflow_bytes: list[int] = field(default_factory=list)
+    """What was tenured only because the survivor space was full."""
+    tenure_age: list[int] = field(default_factory=list)
+    pause_ms: list[float] = field(default_factory=list)
+    """0 where the pause held more than the scavenge."""
+    by_age: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    """For the rows that have -Xtgc:scavengerSurvivalStats: flipped and tenured bytes, from age 0 up."""
+
+
+class Global(Struct):
+    position: int
+    live_bytes: int
+    heap_bytes: int
+    explicit: bool
+    pause_ms: float
+    mark_ms: float | None = None
+    """Only for a mark that was done wholly in the pause."""
+    sweep_ms: float | None = None
+    compact_ms: float | None = None
+    moved_bytes: int = 0
+
+
+class Observed(Struct):
+    scavenges: Scavenges = field(default_factory=Scavenges)
+    globals: list[Global] = field(default_factory=list)
+    allocated_bytes: int = 0
+    copied_objects: int = 0
+    old_at_start_bytes: int = 0
+    """Above 0 for a log that begins in the middle of a run."""
+    large_requests: list[int] = field(default_factory=list)
+    """A sample of the requests of 64 KiB or more that set off a collection."""
+    large_share: float = 0
+    """Of the bytes allocated."""
+
+
+class Stage(Struct, frozen=True):
+    """A part of the run in which the application behaves in one way."""
+
+    allocated_bytes: int
+    running_ms: float
+    shares: tuple[float, ...]
+    """Of the bytes allocated: how many die between each lifetime and the next, and then how many never do."""
+    live_bytes: int
+    """At its end."""
+    explicit_calls: float
+
+
+class Speeds(Struct, frozen=True):
+    """How long the log's machine takes, over what the VM's cost model says."""
+
+    fixed: float = 1.0
+    copying: float = 1.0
+    marking: float = 1.0
+    sweeping: float = 1.0
+    compacting: float = 1.0
+
+
+class Workload(Struct, frozen=True):
+    lifetimes: tuple[float, ...]
+    stages: tuple[Stage, ...]
+    kept_at_start_bytes: int
+    dead_at_start_bytes: int
+    object_bytes: float
+    per_scavenge_bytes: float
+    large_sizes: tuple[int, ...]
+    large_share: float
+    speeds: Speeds
+
+    @property
+    def allocated_bytes(self) -> int:
+        return sum(stage.allocated_bytes for stage in self.stages)
+
+    @property
+    def peak_live_bytes(self) -> int:
+        return max(stage.live_bytes for stage in self.stages)
+
+
+class Settings(Struct, frozen=True):
+    policy: str
+    max_heap_bytes: int
+    initial_heap_bytes: int
+    initial_nursery_bytes: int
+    max_nursery_bytes: int
+    tenure_age: int | None = None
+    explicit_gc: bool = True
+    default_nursery: bool = False
+    """No option gave its size, so it is a share of the heap."""
+
+
+class Replica(Struct, frozen=True):
+    """A workload under settings, made small enough to simulate."""
+
+    workload: Workload
+    settings: Settings
+    scale: int
+    """Real bytes for each simulated one."""
+    object_bytes: int
+    """The size of a simulated object, which stands for many real ones."""
+    shortening: float
+    """After the start, each stage is run for this many times less allocation, and counts that many times."""
+
+
+class Outcome(Struct, frozen=True):
+    """At full size, for all of the allocation or until memory ran out."""
+
+    allocated_bytes: int
+    running_ms: float
+    scavenges: int
+    globals: int
+    tenured_bytes: int
+    pause_count: int
+    pause_total_ms: float
+    pause_p50_ms: float
+    pause_p99_ms: float
+    pause_max_ms: float
+    peak_heap_bytes: int
+    out_of_memory: bool
+    scale: int
+    shortening: float
+
+
+class Question(Struct, frozen=True):
+    """With settings, the answer is an Outcome. Without, it is the Workload."""
+
+    settings: Settings | None
+    leaning: Leaning = "even"

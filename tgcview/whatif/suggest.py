@@ -1,0 +1,47 @@
+"""Tries a range of settings within a memory budget, and ranks them."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from tgcview.vm_options import MAX_AGE, MIB
+from tgcview.whatif.model import Settings
+from tgcview.whatif.prediction import Figures, Predictor
+
+Goal = Literal["throughput", "pause"]
+_NURSERY_SHARES = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8)
+
+
+class Suggestion(NamedTuple):
+    settings: Settings
+    figures: Figures
+
+
+def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
+    """Fixed heaps of the whole budget and of half of it, and the log's own settings if they are within it."""
+    live, own = predictor.workload.peak_live_bytes, predictor.study.settings
+    found = [own] * (own.max_heap_bytes <= budget_bytes)
+    for heap, shares in ((budget_bytes, _NURSERY_SHARES), (budget_bytes // 2 // MIB * MIB, (1 / 4, 1 / 2))):
+        if heap < budget_bytes and heap < max(8 * MIB, 2 * live):
+            continue
+        for share in shares:
+            nursery = max(MIB, int(heap * share) // MIB * MIB)
+            if heap - nursery >= max(2 * MIB, 1.1 * live):
+                found.append(Settings("gencon", heap, heap, nursery, nursery))
+                found += [Settings("gencon", heap, heap, nursery, nursery, MAX_AGE)] * (
+                    heap == budget_bytes and share in (1 / 2, 3 / 4)
+                )
+    found.append(Settings("optthruput", budget_bytes, budget_bytes, 0, 0))
+    return list(dict.fromkeys(found))
+
+
+def ranked(tried: Sequence[Suggestion], goal: Goal) -> list[Suggestion]:
+    def cost(each: Suggestion) -> tuple[bool, float, float, int, bool]:
+        figures, settings = each.figures, each.settings
+        total, worst = figures.pause_total_ms or 0, figures.pause_p99_ms or 0
+        # Differences past the second digit are noise, so the smaller heap and the fewer options win them.
+        first, second = (
+            float(f"{x:.2g}") for x in ((total, worst) if goal == "throughput" else (worst, total))
+        )
+        return figures.out_of_memory, first, second, settings.max_heap_bytes, bool(settings.tenure_age)
+
+    return sorted(tried, key=cost)
