@@ -26,7 +26,7 @@ def test_an_option_gives_its_own_records_and_has_a_listener_only_while_it_is_on(
     concurrent = name in ("concurrent", "cardcleaning")
     options = f"-Xmx{56 if concurrent else 8}m -Xgcpolicy:{OPTIONS[name].policies[0]} -Xtgc:"
     probe = Probe("midlife" if concurrent else "steady", options)
-    listeners = {hook: probe.vm.hooks.wanted(hook) for hook in TRACERS[name]}
+    listeners = {hook: probe.vm._runtime.hooks.wanted(hook) for hook in TRACERS[name]}
     for on in (True, False):
         probe.ti.set_trace_options(probe.thread, {name: on})
         probe.events.clear()
@@ -34,7 +34,7 @@ def test_an_option_gives_its_own_records_and_has_a_listener_only_while_it_is_on(
         assert {OPTION_OF_RECORD[type(record)] for record in probe.of(TraceRecord)} == (
             {name} if on else set()
         )
-    assert {hook: probe.vm.hooks.wanted(hook) for hook in TRACERS[name]} == listeners
+    assert {hook: probe.vm._runtime.hooks.wanted(hook) for hook in TRACERS[name]} == listeners
 
 
 @pytest.mark.parametrize("policy", POLICIES)

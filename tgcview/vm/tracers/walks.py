@@ -148,4 +148,5 @@ def fragmentation(watch: Watch[Collector], event: PhaseEnded) -> Reports:
 def _by_range(holes: Walk, cuts: Array) -> Array:
     begun = holes.addresses.searchsorted(cuts)
     overhang = np.maximum(np.append(0, holes.addresses + holes.sizes)[begun] - cuts, 0)
-    return np.diff(np.append(0, np.cumsum(holes.sizes))[begun] - overhang)
+    sizes: Array = np.diff(np.append(0, np.cumsum(holes.sizes))[begun] - overhang)
+    return sizes
