@@ -11,6 +11,15 @@ from benchmarks.result import Result
 
 _LOAD = Path(__file__).parent.parent / "tests" / "data" / "Load.java"
 _HEAP = ("-Xms256m", "-Xmx256m", "-Xmn64m")
+_LIBRARY = """
+from tgcview.agent.profiler import ProfilerAgent
+from tgcview.vm import SimulatedVM
+vm = SimulatedVM("steady", {1})
+if {0}:
+    vm.load_agent(ProfilerAgent(len))
+vm.run(20)
+vm.shut_down()
+"""
 
 
 def _seconds(*command: str) -> float:
@@ -41,11 +50,18 @@ def _against_hotspot(simulated_s: float) -> list[Result]:
     return [Result("Simulated VM against HotSpot's serial collector", simulated_s / java_s, 5, "x", detail)]
 
 
+def _profiling() -> Result:
+    """Every report samples methods and counts locks, so this runs the VM as a library."""
+    plain_s, profiled_s = (_seconds(sys.executable, "-c", _LIBRARY.format(on, _HEAP)) for on in (False, True))
+    return Result("Sampling methods and counting locks, against neither", profiled_s / plain_s, 1.15, "x")
+
+
 def run() -> list[Result]:
     base_s, longer_s = _report_seconds(20, *_HEAP), _report_seconds(80, *_HEAP)
     return [
         Result("Simulating 4,000 MB of allocation", base_s, None, "s"),
         *_against_hotspot(base_s),
+        _profiling(),
         Result("Simulating four times as much", longer_s / base_s, 4.4, "x", f"{longer_s:.2f} s"),
         Result("Simulating 4,000 MB in a 2 GiB heap", _report_seconds(20, "-Xmx2g"), None, "s"),
     ]

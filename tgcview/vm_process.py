@@ -11,6 +11,9 @@ from typing import IO
 import tgcview
 from tgcview.errors import TgcviewError
 
+REFUSED = 64
+"""The process's status after bad usage. The last line of its standard error is the message."""
+
 # The child must run this copy of the package, even where it is not installed.
 _BOOTSTRAP = """\
 import importlib, sys
@@ -47,7 +50,9 @@ def scratch_file() -> IO[bytes]:
 def fate(status: int, errors: IO[bytes]) -> str:
     if status < 0:
         names = {known.value: known.name for known in signal.Signals}
-        return f"was killed by {names.get(-status, f'signal {-status}')}."
+        return f"The simulated VM was killed by {names.get(-status, f'signal {-status}')}."
     errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4096))
     lines = errors.read().decode(errors="replace").strip().splitlines()
-    return f"died with status {status}{f': {lines[-1]}' if lines else '.'}"
+    if status == REFUSED and lines:
+        return lines[-1]
+    return f"The simulated VM died with status {status}{f': {lines[-1]}' if lines else '.'}"

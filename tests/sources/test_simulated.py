@@ -11,12 +11,12 @@ import psutil
 import pytest
 
 from tests.corpus import ROOT
+from tgcview import vm_process
 from tgcview.errors import TgcviewError
 from tgcview.events.gc import Pause
 from tgcview.events.options import MAIN_OPTIONS
 from tgcview.events.trace import NumaTrace
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, TraceState, VmInfo
-from tgcview.sources import simulated
 from tgcview.sources.simulated import SimulatedSource
 
 EPOCH_S = 946_684_800
@@ -126,7 +126,7 @@ def test_a_killed_child_is_reported_by_its_signal():
 
 
 def test_a_crashed_child_is_reported_by_its_last_words(monkeypatch):
-    monkeypatch.setattr(simulated, "_BOOTSTRAP", "raise MemoryError('no room')")
+    monkeypatch.setattr(vm_process, "_BOOTSTRAP", "raise MemoryError('no room')")
     with pytest.raises(TgcviewError, match=r"died with status 1: MemoryError: no room$"):
         list(SimulatedSource().batches())
 

@@ -117,9 +117,10 @@ def test_what_the_programs_own_listener_raises_comes_out_of_run_and_the_vm_goes_
 
 def test_what_an_agent_prints_or_raises_at_the_very_end_reaches_the_viewer_as_events(capfd):
     Path("noisy.py").write_text(
-        "import os\n"
+        "import os, threading\n"
         "def on_load(*_):\n"
         "    os.write(1, b'{not an event\\n')\n"
+        "    threading.Thread(target=threading.Event().wait).start()\n"
         "    for n in range(1000): print(n, 'x' * 9000)\n"
         "def on_unload(*_): raise ValueError('last')\n"
     )
@@ -130,3 +131,8 @@ def test_what_an_agent_prints_or_raises_at_the_very_end_reaches_the_viewer_as_ev
     assert sum(map(len, output.lines)) <= 200 * 500
     assert any(isinstance(event, Notice) and "noisy was unloaded" in event.text for event in events)
     assert any(isinstance(event, Pause) for event in events) and capfd.readouterr() == ("", "")
+
+
+def test_the_viewer_passes_on_the_vms_refusal_word_for_word():
+    with pytest.raises(TgcviewError, match=r"^-agentlib:missing: there is no missing\.py"):
+        list(SimulatedSource("steady", ["-agentlib:missing"]).batches())

@@ -55,7 +55,7 @@ class SimulatedSource(Source):
                         break
                     yield Batch(codec.decode(line))
                 if child.wait() and not self._closed:
-                    raise TgcviewError(f"The simulated VM {vm_process.fate(child.returncode, errors)}")
+                    raise TgcviewError(vm_process.fate(child.returncode, errors))
             finally:
                 self.close()
                 child.stdout.close()

@@ -4,10 +4,12 @@ Events leave on standard output, one encoded batch to a line. Commands arrive on
 its end is the command to stop.
 """
 
+import io
 import math
 import os
 import select
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
@@ -24,12 +26,14 @@ from tgcview.events.base import Event
 from tgcview.vm.calibration.watched import ReplicaVM
 from tgcview.vm.machine import SimulatedVM
 from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace, WalkHeap
+from tgcview.vm_process import REFUSED
 
 _HEAP_SAMPLE_S = 0.25
 _HEAP_SAMPLES_PER_PROCESS_SAMPLE = 4
 _MIN_SLEEP_S = 0.02
 _MAX_LAG_S = 0.25
 _ONE_STEP_S = 1e-6
+_EXIT_S = 3.0
 _HOLD_WALK_S = 3.0
 
 
@@ -143,7 +147,14 @@ def main(launch: str) -> None:
     # What a user's agent prints must not land among the events.
     events = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # Nor may it wait for a line of the control channel.
+    sys.stdin = io.StringIO()
     try:
         Host(msgspec.json.decode(launch, type=Launch), events).run()
     except TgcviewError as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr)
+        sys.exit(REFUSED)
+    # Python would wait for ever for a thread that an agent has left running.
+    deadline = threading.Timer(_EXIT_S, os._exit, (0,))
+    deadline.daemon = True
+    deadline.start()

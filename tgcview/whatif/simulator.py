@@ -40,7 +40,7 @@ class Simulator:
             self._send(question)
             line = self._child.stdout.readline()
             if not line.endswith(b"\n"):
-                raise TgcviewError(f"The simulated VM {vm_process.fate(self._child.wait(), self._errors)}")
+                raise TgcviewError(vm_process.fate(self._child.wait(), self._errors))
             self._answers[question] = line
         return msgspec.json.decode(self._answers[question], type=kind)
 

@@ -31,7 +31,7 @@ class Turn:
         sizes = self.sizes[group].tolist()
         conditions: dict[str | None, bool] = {None: True}
         for name, groups in self.chosen.items():
-            at = groups.searchsorted(group)
+            at = int(groups.searchsorted(group))
             conditions[name] = at < len(groups) and groups.item(at) == group
         for index, step in enumerate(self.code.steps):
             if conditions[step.when]:
