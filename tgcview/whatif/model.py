@@ -107,6 +107,10 @@ class Settings(Struct, frozen=True):
     default_nursery: bool = False
     """No option gave its size, so it is a share of the heap."""
 
+    @property
+    def fixed_nursery(self) -> bool:
+        return self.initial_nursery_bytes == self.max_nursery_bytes
+
 
 class Replica(Struct, frozen=True):
     """A workload under settings, made small enough to simulate."""

@@ -66,12 +66,20 @@ class Predictor:
         outcome = self._simulate(settings, leaning)
         if own.out_of_memory != real.out_of_memory:
             return _figures(outcome)
-        # What the threads leave unused of the nursery is the same share at any size.
-        fixed = all(
-            each.initial_nursery_bytes == each.max_nursery_bytes for each in (settings, self.study.settings)
+        before = self.study.settings
+        alike = settings.policy == "gencon" and settings.fixed_nursery == before.fixed_nursery
+        same = alike and (settings.max_nursery_bytes == before.max_nursery_bytes or settings.default_nursery)
+        # What the threads leave unused is the same share of any nursery, and one that resizes itself errs alike.
+        most = 1 if not alike else 1.2 if settings.fixed_nursery else 3
+        scavenges = round(outcome.scavenges * _ratio(real.scavenges, own.scavenges, most))
+        tenured = round(
+            outcome.tenured_bytes * _ratio(real.tenured_bytes, own.tenured_bytes, 3 if same else 1)
         )
-        more = _ratio(real.scavenges, own.scavenges, 1.2) if fixed else 1
-        scavenges = round(outcome.scavenges * more)
+        many = same and min(real.global_collections, own.globals) >= 8
+        globals = round(outcome.globals * _ratio(real.global_collections, own.globals, 2 if many else 1))
+        slower = _ratio(
+            real.pause_total_ms, own.pause_total_ms, 3 if same or not misses(real, _figures(own)) else 1
+        )
         # Real pauses scatter, and the model's do not.
         p50 = outcome.pause_p50_ms * _ratio(real.pause_p50_ms, own.pause_p50_ms, 3)
         p99 = max(p50, outcome.pause_p99_ms * _ratio(real.pause_p99_ms, own.pause_p99_ms, 3))
@@ -79,8 +87,10 @@ class Predictor:
             replace(
                 outcome,
                 scavenges=scavenges,
-                pause_count=outcome.pause_count + scavenges - outcome.scavenges,
-                pause_total_ms=outcome.pause_total_ms * _ratio(real.pause_total_ms, own.pause_total_ms, 1.5),
+                globals=globals,
+                tenured_bytes=tenured,
+                pause_count=outcome.pause_count + scavenges - outcome.scavenges + globals - outcome.globals,
+                pause_total_ms=outcome.pause_total_ms * slower,
                 pause_p50_ms=p50,
                 pause_p99_ms=p99,
                 pause_max_ms=max(p99, outcome.pause_max_ms * _ratio(real.pause_max_ms, own.pause_max_ms, 5)),

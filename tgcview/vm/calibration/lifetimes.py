@@ -75,7 +75,7 @@ class Lifetimes:
         """For each age on the grid and each lifetime: the integral, up to that age, of the share still alive."""
         age, low, high = self._grid[:, None], self.knots[:-1], self.knots[1:]
         into = np.clip(age - low, 0, high - low)
-        return np.c_[np.minimum(age, low) + into - into**2 / (2 * (high - low)), self._grid]
+        return np.column_stack([np.minimum(age, low) + into - into**2 / (2 * (high - low)), self._grid])
 
     def _design(self, rows: int, row: Array, stage: Array, young: Array, old: Array, weight: Array) -> Array:
         """Adds up, into each row, the bytes of a stage that are between two ages and alive."""
@@ -104,8 +104,8 @@ class Lifetimes:
         # The share of each cohort that no earlier scavenge has tenured.
         present = np.zeros((count, len(_AGES)))
         present[:, 0] = 1
-        for age in _AGES[1:]:
-            present[1:, age] = present[:-1, age - 1] * (1 - leaving[:-1, age - 1])
+        for younger in range(MAX_AGE):
+            present[1:, younger + 1] = present[:-1, younger] * (1 - leaving[:-1, younger])
         # Of a log that begins in mid-run, the first scavenges copy objects from before it.
         usable = np.arange(count) >= (min(MAX_AGE, count // 4) if self._observed.old_at_start_bytes else 0)
         traced = usable & np.isin(np.arange(count), list(rows.by_age))

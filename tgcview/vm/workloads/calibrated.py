@@ -14,6 +14,7 @@ from tgcview.vm.heap.batch import Batch, JavaClass, Store
 from tgcview.vm.heap.objects import OLD, Array
 from tgcview.vm.threads import Program, SystemGC, Thread, ThreadSpec
 from tgcview.whatif.model import Replica, Stage
+from tgcview.whatif.replica import MOST_COLLECTIONS
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _BATCH = 4000
@@ -40,6 +41,8 @@ class Application:
         self._knots = np.minimum(knots, horizon) + (knots - horizon).clip(0) / replica.shortening
         self._deaths = self._sizes = self._ends = np.zeros(0)
         self._born = 0
+        self._grown = (collector.size, 0)
+        """The heap's size, and the collection by which it had grown to that."""
         self._calls = 0.5
         self._large_due = np.arange(len(workload.large_sizes)) * _GOLDEN % 1
         self._ballast = collector.runtime.objects.new_roots(0)
@@ -63,17 +66,29 @@ class Application:
         kept = len(self._ballast.rows)
         yield from self._keep(workload.dead_at_start_bytes / replica.scale, or_else=False)
         self._ballast.rows = self._ballast.rows[:kept]
-        in_full = math.inf if replica.shortening == 1 else _START_SHARE * self._total
-        weight = (replica.shortening - _START_SHARE) / (1 - _START_SHARE)
+        left = workload.allocated_bytes / replica.scale
         for stage in workload.stages:
             size = stage.allocated_bytes / replica.scale
             self.machine.running_ms_per_byte = stage.running_ms / max(1, size)
-            whole = min(size, max(0, in_full - self.position))
-            yield from self._allocate(stage, whole)
-            if whole < size:
-                self.weight = weight
+            while size > 0 and self.weight == 1:
+                if self._starting():
+                    step = size if replica.shortening == 1 else min(size, self._total / 50)
+                    yield from self._allocate(stage, step)
+                    size, left = size - step, left - step
+                else:
+                    self.weight = max(1.001, left / self._total / (1 - _START_SHARE))
+            if size > 0:
                 yield from self._catch_up(stage.live_bytes / replica.scale)
-                yield from self._allocate(stage, (size - whole) / weight)
+                yield from self._allocate(stage, size / self.weight)
+
+    def _starting(self) -> bool:
+        """A heap takes hundreds of collections to grow to its size, and those must not be multiplied."""
+        runtime = self._collector.runtime
+        collections = runtime.local_gc_count + runtime.global_gc_count
+        if self._collector.size > 1.05 * self._grown[0]:
+            self._grown = (self._collector.size, collections)
+        growing = collections < min(MOST_COLLECTIONS, self._grown[1] + 30) and self._grown[1] > 0
+        return self._replica.shortening == 1 or self.position < _START_SHARE * self._total or growing
 
     def _allocate(self, stage: Stage, amount: float) -> Program:
         replica, end = self._replica, self.position + amount
