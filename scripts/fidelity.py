@@ -36,8 +36,7 @@ class Figures:
     allocated_bytes: int = 0
     tenured_bytes: int = 0
     pause_total_ms: float = 0.0
-    failing: bool = False
-    """The latest pause warned of excessive GC."""
+    gave_up: bool = False
 
     def add(self, event: Event) -> None:
         if not isinstance(event, Work):
@@ -47,7 +46,7 @@ class Figures:
         self.major += len(event.cycles_ended) - minor
         self.pause_total_ms += event.duration_ms if isinstance(event, Pause) else 0
         self.pause_total_ms += event.count * event.mean_ms if isinstance(event, Quanta) else 0
-        self.failing = any("excessive" in warning for warning in event.warnings)
+        self.gave_up |= any("will fail on allocate" in warning for warning in event.warnings)
         for collection in event.collections:
             self.allocated_bytes += collection.allocation.total_bytes if collection.allocation else 0
             if collection.copying and not collection.copying.aborted:
@@ -75,7 +74,7 @@ class Comparison(NamedTuple):
         return simulated / real - 1 if real else None
 
 
-def simulate(command: list[str], allocated_bytes: int, seed: int = 1) -> Iterator[Event]:
+def simulate(command: list[str], allocated_bytes: float, seed: int = 1) -> Iterator[Event]:
     """Run the command's scenario until as much is allocated, or with 0 for as long as it is scheduled."""
     scenario, megabytes, rate, *threads = command[command.index("Load") + 1 :]
     arguments = [word for word in command if word.startswith(_SHARED_OPTIONS)]
@@ -86,9 +85,8 @@ def simulate(command: list[str], allocated_bytes: int, seed: int = 1) -> Iterato
     VerboseGC(collector, VmInfo("simulated", 0.0), events.append)
     scheduler = Scheduler(collector, threads_of(options), seed)
     until_s = math.inf if allocated_bytes else int(megabytes) / int(rate)
-    # A real run that ran out of memory is compared to the very end.
     while not scheduler.ended and collector.runtime.now_s < until_s:
-        if so_far.allocated_bytes >= allocated_bytes > 0 and not so_far.failing:
+        if so_far.allocated_bytes >= allocated_bytes > 0:
             break
         scheduler.step()
         while events:
@@ -114,7 +112,8 @@ def compare(name: str, command: list[str], events: list[Event], seed: int = 1) -
     real, simulated = Figures(), Figures()
     for event in events:
         real.add(event)
-    for event in simulate(command, real.allocated_bytes, seed):
+    # A run that ran out of memory has most of its collections in its last megabyte, so it is compared to the end.
+    for event in simulate(command, math.inf if real.gave_up else real.allocated_bytes, seed):
         simulated.add(event)
     simulated.allocated_bytes *= bool(real.allocated_bytes)
     return Comparison(name, real, simulated)

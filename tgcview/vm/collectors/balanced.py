@@ -231,7 +231,9 @@ class Balanced(Collector):
         self._mark_ms += increment.phases[0].duration_ms
         if not self._marking:
             self._pacing.mark_ms = self._mark_ms
-        self._mark_next, self._eden.budget = False, self._eden_size - self._eden.used
+        # Each half of eden is rounded down, so an odd region goes unused.
+        self._eden.budget = min(self._eden_size - self._eden.used, max(1, self._eden_size // 2))
+        self._mark_next = False
         self._end_global(increment, ends_cycle=not self._marking)
 
     def _collect_globally(self, demand: Demand) -> None:

@@ -21,8 +21,10 @@ class CollectionSet:
 
     @property
     def recoverable_regions(self) -> float:
-        """What defragmentation has still to free."""
-        return float(self._emptiness()[self._to_defragment].sum())
+        """What defragmentation has still to free, less the share of its copying that will die anyway."""
+        emptiness = self._emptiness()
+        wasted = (1 - self.survival[self._regions.age]) * (1 - emptiness)
+        return float((emptiness * (1 - wasted))[self._to_defragment].sum())
 
     @property
     def defragment_bytes(self) -> float:

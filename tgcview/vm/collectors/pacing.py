@@ -11,6 +11,7 @@ _MIN_SHARE, _MAX_SHARE = 0.02, 0.05
 _TARGET_PAUSE_MS, _MIN_PAUSE_MS = 200, 5
 _NEARLY_EXPANDED = 0.9
 _REVIEW_PERIOD = 16
+_AFTER_HEADROOM = 0.98
 
 
 class Pacing:
@@ -48,7 +49,7 @@ class Pacing:
     def should_mark(self, reclaimable: float, expected_mark_ms: float) -> bool:
         """When there is just time for the increments, one between each two partial collections."""
         increments = math.ceil(expected_mark_ms / INCREMENT_MS) + 1
-        return self.collections_left(0.98 * reclaimable) <= increments
+        return self.collections_left(_AFTER_HEADROOM * reclaimable) <= increments
 
     def size_eden(self, expanded_share: float, reclaimable: float) -> None:
         """While the heap can grow, keep partial collections to 2% to 5% of the time. Then seek the least."""
@@ -69,7 +70,7 @@ class Pacing:
     def _best_change(self, reclaimable: float) -> float:
         """A larger eden means fewer partial collections, and less room between global mark phases."""
         eden = self.ideal_eden
-        room = max(1e-6, 0.75 * (reclaimable - eden - self.survivors))
+        room = max(1e-6, 0.75 * _AFTER_HEADROOM * (reclaimable - eden - self.survivors))
         changes = np.append(0, np.linspace(room, -eden, 100, endpoint=False))
         count = max(self._between_sweeps, self._since_sweep) * (room - changes) / room
         # Pauses are taken to grow with the logarithm of eden's size in GB, plus one.
