@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.result import Result
 
 _LOAD = Path(__file__).parent.parent / "tests" / "data" / "Load.java"
-_HEAP = ("-Xms256m", "-Xmx256m", "-Xmn64m")
+HEAP = ("-Xms256m", "-Xmx256m", "-Xmn64m")
 _LIBRARY = """
 from tgcview.agent.profiler import ProfilerAgent
 from tgcview.vm import SimulatedVM
@@ -22,7 +22,7 @@ vm.shut_down()
 """
 
 
-def _seconds(*command: str) -> float:
+def best_seconds(*command: str) -> float:
     """The best of three runs."""
     times = []
     for _ in range(3):
@@ -32,9 +32,9 @@ def _seconds(*command: str) -> float:
     return min(times)
 
 
-def _report_seconds(duration_s: int, *options: str) -> float:
+def report_seconds(duration_s: int, *options: str) -> float:
     report = (sys.executable, "-m", "tgcview", "report", "sim:steady")
-    return _seconds(*report, "--duration", f"{duration_s}s", "--", *options)
+    return best_seconds(*report, "--duration", f"{duration_s}s", "--", *options)
 
 
 def _against_hotspot(simulated_s: float) -> list[Result]:
@@ -45,23 +45,27 @@ def _against_hotspot(simulated_s: float) -> list[Result]:
         return []
     with tempfile.TemporaryDirectory() as classes:
         subprocess.run(["javac", "-d", classes, _LOAD], check=True)
-        java_s = _seconds("java", "-XX:+UseSerialGC", *_HEAP, "-cp", classes, "Load", "steady", "4000", "0")
+        java_s = best_seconds(
+            "java", "-XX:+UseSerialGC", *HEAP, "-cp", classes, "Load", "steady", "4000", "0"
+        )
     detail = f"{simulated_s:.2f} s against {java_s:.2f} s"
     return [Result("Simulated VM against HotSpot's serial collector", simulated_s / java_s, 5, "x", detail)]
 
 
 def _profiling() -> Result:
     """Every report samples methods and counts locks, so this runs the VM as a library."""
-    plain_s, profiled_s = (_seconds(sys.executable, "-c", _LIBRARY.format(on, _HEAP)) for on in (False, True))
+    plain_s, profiled_s = (
+        best_seconds(sys.executable, "-c", _LIBRARY.format(on, HEAP)) for on in (False, True)
+    )
     return Result("Sampling methods and counting locks, against neither", profiled_s / plain_s, 1.15, "x")
 
 
 def run() -> list[Result]:
-    base_s, longer_s = _report_seconds(20, *_HEAP), _report_seconds(80, *_HEAP)
+    base_s, longer_s = report_seconds(20, *HEAP), report_seconds(80, *HEAP)
     return [
         Result("Simulating 4,000 MB of allocation", base_s, None, "s"),
         *_against_hotspot(base_s),
         _profiling(),
         Result("Simulating four times as much", longer_s / base_s, 4.4, "x", f"{longer_s:.2f} s"),
-        Result("Simulating 4,000 MB in a 2 GiB heap", _report_seconds(20, "-Xmx2g"), None, "s"),
+        Result("Simulating 4,000 MB in a 2 GiB heap", report_seconds(20, "-Xmx2g"), None, "s"),
     ]

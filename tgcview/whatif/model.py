@@ -59,6 +59,8 @@ class Stage(Struct, frozen=True):
 
     allocated_bytes: int
     running_ms: float
+    busy_ms: float
+    """What it would take at the pace of its quicker scavenges, which is what makes a nursery grow."""
     shares: tuple[float, ...]
     """Of the bytes allocated: how many die between each lifetime and the next, and then how many never do."""
     live_bytes: int

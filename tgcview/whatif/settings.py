@@ -74,7 +74,9 @@ def of_log(vm: VmInfo | None, observer: Observer) -> Settings:
         start, nursery = observer.first_heap.total_bytes, observer.first_heap.nursery_total_bytes or nursery
     largest = values.get("-Xmnx") or (max(most // 4, most_seen) if vm and vm.max_heap_bytes else most_seen)
     start = max(start, nursery + MIN_TENURE_BYTES)
-    default = not values.keys() & {"-Xmns", "-Xmnx"} and largest <= most // 4
+    default = (
+        bool(vm and vm.max_heap_bytes) and not values.keys() & {"-Xmns", "-Xmnx"} and largest <= most // 4
+    )
     return Settings(
         "gencon", max(most, start), start, nursery, max(nursery, largest), values.get("age"), True, default
     )

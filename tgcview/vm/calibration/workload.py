@@ -34,14 +34,17 @@ class Calibration:
         fit = lifetimes.fit(leaning)
         bounds = np.append(lifetimes.bounds[:-1], observed.allocated_bytes)
         running_ms = np.diff(np.array([0, *rows.running_ms])[[*lifetimes.firsts, -1]])
+        paces = np.diff([0, *rows.running_ms]) / np.diff([0, *rows.position]).clip(1)
+        usual = [np.percentile(part, 25) for part in np.split(paces, lifetimes.firsts[1:])]
+        busy_ms = np.minimum(running_ms, np.diff(bounds) * usual)
         # One call of System.gc() is two collections.
         calls = np.histogram([each.position for each in observed.globals if each.explicit], bounds)[0] / 2
-        stages = zip(np.diff(bounds), running_ms, fit.shares, fit.live_bytes, calls, strict=True)
+        stages = zip(np.diff(bounds), running_ms, busy_ms, fit.shares, fit.live_bytes, calls, strict=True)
         return Workload(
             lifetimes=tuple(lifetimes.knots.tolist()),
             stages=tuple(
-                Stage(int(size), float(ms), tuple(shares.tolist()), int(live), float(explicit))
-                for size, ms, shares, live, explicit in stages
+                Stage(int(size), float(ms), float(busy), tuple(shares.tolist()), int(live), float(explicit))
+                for size, ms, busy, shares, live, explicit in stages
             ),
             kept_at_start_bytes=int(fit.kept_at_start_bytes),
             dead_at_start_bytes=int(observed.old_at_start_bytes - fit.kept_at_start_bytes),

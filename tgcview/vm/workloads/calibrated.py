@@ -69,7 +69,8 @@ class Application:
         left = workload.allocated_bytes / replica.scale
         for stage in workload.stages:
             size = stage.allocated_bytes / replica.scale
-            self.machine.running_ms_per_byte = stage.running_ms / max(1, size)
+            running_ms = stage.running_ms if replica.settings.fixed_nursery else stage.busy_ms
+            self.machine.running_ms_per_byte = running_ms / max(1, size)
             while size > 0 and self.weight == 1:
                 if self._starting():
                     step = size if replica.shortening == 1 else min(size, self._total / 50)

@@ -1,0 +1,81 @@
+"""What-if's predictions against real runs, as a Markdown table.
+
+    python -m scripts.predictions FOLDER...
+
+A folder holds COMMANDS.tsv, with a name and a java command on each line, and NAME.xml or NAME.xml.gz for each.
+From the verbose GC log of each WORKLOAD-base alone, every other WORKLOAD-* run is predicted.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from tgcview.formats.verbosegc.framing import in_full
+from tgcview.request import Request
+from tgcview.whatif import settings
+from tgcview.whatif.observer import Observers
+from tgcview.whatif.prediction import Figures, Prediction, Predictor, misses
+from tgcview.whatif.simulator import Simulator
+from tgcview.whatif.study import Study
+
+_SHOWN = ("scavenges", "global_collections", "tenured_bytes", "pause_total_ms", "pause_p99_ms")
+
+
+class Pair(NamedTuple):
+    workload: str
+    options: list[str]
+    real: Figures
+    prediction: Prediction
+
+
+def pairs(folder: Path) -> Iterator[Pair]:
+    commands = dict(line.split("\t")[:2] for line in (folder / "COMMANDS.tsv").read_text().splitlines())
+    for base in (name for name in commands if name.endswith("-base")):
+        workload, observers = base.removesuffix("-base"), Observers(in_full)
+        snapshot, _ = _request(folder, base).read(observers)
+        study = Study(snapshot, observers.of_run[snapshot.run])
+        with closing(Simulator()) as simulator:
+            predictor = Predictor(study, simulator.calibrate(study.observed), simulator.outcome)
+            for name, command in commands.items():
+                if name != base and name.startswith(f"{workload}-"):
+                    options = re.findall(r"-Xm[sxn]\S+|-Xgc(?:policy)?:\S+", command)
+                    summary = _request(folder, name).read_all().summary
+                    cycles = summary.collections or {}
+                    real = Figures(
+                        **asdict(summary),
+                        scavenges=cycles.get("scavenge", 0),
+                        global_collections=cycles.get("global", 0),
+                    )
+                    yield Pair(
+                        workload, options, real, predictor.predict(settings.changed(study.settings, options))
+                    )
+
+
+def _request(folder: Path, name: str) -> Request:
+    return Request([str(next(folder.glob(f"{name}.xml*")))])
+
+
+def main(folders: list[str]) -> None:
+    print("| Workload | Options | Scavenges | Globals | Tenured, MiB | Pause total, ms | p99, ms | Misses |")
+    print("|---|---|---:|---:|---:|---:|---:|---|")
+    within, count = dict.fromkeys(_SHOWN, 0), 0
+    for workload, options, real, prediction in (pair for folder in folders for pair in pairs(Path(folder))):
+        cells, count = [], count + 1
+        for name in _SHOWN:
+            actual, predicted = (getattr(each, name) or 0 for each in (real, prediction.predicted))
+            low, high = prediction.ranges[name]
+            within[name] += low <= actual <= high
+            unit = 1 << 20 if name == "tenured_bytes" else 1
+            cells.append(f"{predicted / unit:,.0f} / {actual / unit:,.0f}")
+        missed = ", ".join(misses(real, prediction.predicted))
+        print(f"| {workload} | `{' '.join(options)}` | {' | '.join(cells)} | {missed} |", flush=True)
+    print(f"\nOf {count} real figures, within the range: {within}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

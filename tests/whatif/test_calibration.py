@@ -1,0 +1,119 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from tests.corpus import DATA
+from tgcview import vm_options
+from tgcview.errors import TgcviewError
+from tgcview.formats.verbosegc.framing import in_full
+from tgcview.request import Request
+from tgcview.vm.calibration.trial import Trial
+from tgcview.vm.calibration.workload import Calibration
+from tgcview.whatif.model import Observed, Scavenges, Settings
+from tgcview.whatif.observer import Observers
+from tgcview.whatif.replica import arguments, replica
+from tgcview.whatif.settings import changed, flags
+from tgcview.whatif.study import Study
+
+MIB = 1 << 20
+FIXED = Settings("gencon", 256 * MIB, 256 * MIB, 64 * MIB, 64 * MIB)
+GROWING = Settings("gencon", 256 * MIB, 8 * MIB, 2 * MIB, 64 * MIB, default_nursery=True)
+
+
+def calibrated(name):
+    observers = Observers(in_full)
+    snapshot, _ = Request([str(DATA / name)]).read(observers)
+    return Calibration(Study(snapshot, observers.of_run[snapshot.run]).observed).workload("even")
+
+
+@pytest.fixture(scope="module")
+def midlife():
+    return calibrated("midlife-base.xml.gz")
+
+
+def test_it_finds_the_live_set_of_the_real_program(midlife):
+    """20,000 requests of 1 KB in flight, and 1,250 sessions."""
+    assert midlife.stages[-1].live_bytes == pytest.approx(21 * MIB, rel=0.1)
+    assert midlife.large_share == 0
+
+
+def test_it_finds_large_objects_and_a_growing_live_set():
+    assert calibrated("gencon.xml.gz").large_share > 0.1
+    live = [stage.live_bytes for stage in calibrated("leak-to-oom.xml.gz").stages]
+    assert live[0] < 5 * MIB and live[-1] > 80 * MIB
+
+
+@pytest.mark.parametrize("options", [["-Xmn64m"], ["-Xgcpolicy:optthruput"]])
+def test_a_shortened_run_gives_what_the_whole_one_does(midlife, options):
+    whole = replica(midlife, changed(FIXED, options))
+    full, short = Trial(whole).run(), Trial(replace(whole, shortening=2.5)).run()
+    assert short.scavenges == pytest.approx(full.scavenges, rel=0.06)
+    assert short.globals == pytest.approx(full.globals, abs=2)
+    assert short.tenured_bytes == pytest.approx(full.tenured_bytes, rel=0.1)
+
+
+def test_a_slower_machine_has_longer_pauses(midlife):
+    slow = replace(midlife, speeds=replace(midlife.speeds, copying=2 * midlife.speeds.copying))
+    usual, longer = (Trial(replica(each, changed(FIXED, ["-Xmn160m"]))).run() for each in (midlife, slow))
+    assert 1.7 < longer.pause_total_ms / usual.pause_total_ms < 2
+
+
+@pytest.mark.parametrize(
+    ("base", "options", "expected"),
+    [
+        (FIXED, "-Xmx1g", "-Xms256m -Xmx1g -Xmn64m"),
+        (FIXED, "-Xmx128m", "-Xms128m -Xmx128m -Xmn64m"),
+        (FIXED, "-Xmn8m -Xmn24M -Xgc:scvTenureAge=4", "-Xms256m -Xmx256m -Xmn24m -Xgc:scvTenureAge=4"),
+        (FIXED, "-Xgcpolicy:optthruput", "-Xgcpolicy:optthruput -Xms256m -Xmx256m"),
+        (GROWING, "-Xmn160m", "-Xms166m -Xmx256m -Xmn160m"),
+        (GROWING, "-Xmnx100m", "-Xms8m -Xmx256m -Xmns2m -Xmnx100m"),
+    ],
+)
+def test_what_is_not_given_stays_as_in_the_log(base, options, expected):
+    assert " ".join(flags(changed(base, options.split()))) == expected
+
+
+def test_a_nursery_that_no_option_sized_stays_a_quarter_of_the_heap():
+    larger = changed(GROWING, ["-Xms1g", "-Xmx2g"])
+    assert (larger.initial_nursery_bytes, larger.max_nursery_bytes) == (256 * MIB, 512 * MIB)
+
+
+SIZES = st.builds(
+    "{}{}m".format, st.sampled_from(["-Xmx", "-Xms", "-Xmn", "-Xmns", "-Xmnx"]), st.integers(1, 300_000)
+)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.sampled_from([FIXED, GROWING]), st.lists(SIZES, max_size=3))
+def test_settings_are_refused_or_fit_the_simulated_vm(midlife, base, options):
+    try:
+        chosen = changed(base, options)
+    except TgcviewError:
+        return
+    small = replica(midlife, chosen)
+    parsed = vm_options.parse("steady", arguments(small))
+    assert parsed.max_heap_bytes * small.scale == pytest.approx(chosen.max_heap_bytes, rel=0.02)
+
+
+ROWS = st.tuples(
+    st.integers(0, 64 * MIB), st.floats(0, 1), st.floats(0, 1), st.integers(0, 14), st.floats(0, 100)
+)
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(st.lists(ROWS, min_size=10, max_size=40))
+def test_any_scavenges_give_shares_that_are_possible(rows):
+    seen, position = Scavenges(), MIB
+    for allocated, survived, tenured, age, ms in rows:
+        position += allocated
+        seen.position.append(position)
+        seen.running_ms.append(position / MIB)
+        seen.flipped_bytes.append(int(allocated * survived * (1 - tenured)))
+        seen.tenured_bytes.append(int(allocated * survived * tenured))
+        seen.overflow_bytes.append(0)
+        seen.tenure_age.append(age)
+        seen.pause_ms.append(ms)
+    workload = Calibration(Observed(seen, allocated_bytes=position)).workload("even")
+    assert workload.allocated_bytes == position and workload.speeds.copying >= 0
+    assert all(min(stage.shares) >= 0 and sum(stage.shares) <= 1.0001 for stage in workload.stages)
