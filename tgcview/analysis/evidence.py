@@ -21,13 +21,22 @@ from tgcview.events.vm import MemoryCategory, MemorySample, ProcessSample
 
 SLOW_MS = 50
 """Shorter waits than this are not worth anybody's attention."""
+LONG_MS = 200
+"""The default pause target of G1 and of the balanced policy."""
 LARGE_BYTES = 64 << 10
 _MAX_KEYS = 200
 _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
 _FOR_ROOM = frozenset({"compact to meet allocation", "heap fragmented"})
-_UNFORCED = EXPLICIT_CAUSES | {"idle", "dump", "Heap Inspection Initiated GC", "Heap Dump Initiated GC"}
+TOOL_CAUSES = (EXPLICIT_CAUSES - {"explicit", "System.gc()"}) | {
+    "dump",
+    "Heap Inspection Initiated GC",
+    "Heap Dump Initiated GC",
+}
+"""The flags against System.gc() do not stop these."""
+_UNFORCED = EXPLICIT_CAUSES | TOOL_CAUSES | {"idle"}
 _OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, DEGENERATED})
+_FOR_A_REQUEST = frozenset({"Allocation Failure", "G1 Compaction Pause", "G1 Humongous Allocation"})
 _THROTTLE_SAMPLES = 10
 
 
@@ -71,13 +80,20 @@ class Evidence:
         self.heap: Heap | None = None
         self.freed_bytes = 0
         self.tenured_bytes = 0
+        self.old_at_start: int | None = None
+        """What the old generation held before any of that was tenured."""
         self.by_last_cycle = (0, 0)
-        """Those two, when the floor was last confirmed."""
+        """The bytes freed and tenured, when the floor was last confirmed."""
         self.longest: tuple[float, float, Pause] | None = None
         """With the time to stop threads: how long, when and which."""
+        self.long = Episodes()
         self.explicit = Episodes()
+        self.by_tools_ms = 0.0
+        """The part of that which was not System.gc()."""
         self.percolations = Keyed()
         self.failed = Episodes()
+        self.last_resorts = Keyed()
+        """HotSpot's last tries before an OutOfMemoryError, which its GC log does not name: heap or metaspace."""
         self.excessive = Keyed()
         self.stalls = Episodes()
         self.futile = Episodes()
@@ -96,9 +112,10 @@ class Evidence:
         self.categories: dict[tuple[str, ...], Thinned] = {}
         self._row = Episodes()
         self._swept_until = -math.inf
+        self._last_full = (-math.inf, 0)
         self._throttling: deque[tuple[float, float]] = deque(maxlen=_THROTTLE_SAMPLES)
         self._cycle_ended = False
-        self._explicit_id: int | None = None
+        self._last_explicit: Pause | None = None
 
     def add_pause(self, at: float, pause: Pause) -> None:
         ms = pause.duration_ms
@@ -109,10 +126,7 @@ class Evidence:
         if not self.longest or ms + stop_ms > self.longest[0]:
             self.longest = (ms + stop_ms, at, pause)
         if pause.cause in EXPLICIT_CAUSES:
-            self.explicit.add(at, ms)
-            # The pauses of one concurrent cycle are one collection.
-            self.explicit.count -= pause.gc_id is not None and pause.gc_id == self._explicit_id
-            self._explicit_id = pause.gc_id
+            self._add_explicit(at, pause)
         elif pause.cause == "G1 Humongous Allocation":
             self._check_humongous(at, pause)
         if reason := pause.percolate_reason or (
@@ -123,8 +137,12 @@ class Evidence:
             self.failed.add(at, ms)
         if ms >= SLOW_MS:
             self._check_cpu(at, pause)
+            if ms >= LONG_MS:
+                self.long.add(at, ms)
         if swept := self.add_work(at, pause):
             self._check_room(at, pause, swept)
+        elif reason == DEGENERATED and pause.collections:
+            self._check_room(at, pause, pause.collections[-1])
 
     def add_work(self, at: float, work: Work) -> Collection | None:
         """Gives its last collection of the whole heap."""
@@ -134,19 +152,27 @@ class Evidence:
         for stall in work.stalls:
             if stall.kind == "allocation":
                 self.stalls.add(at, stall.duration_ms)
-        after = swept = None
+        after = swept = kind = None
         for collection in work.collections:
             if collection.after:
-                after = collection.after
+                after, kind = collection.after, collection.type
                 if collection.before:
                     self.freed_bytes += max(0, collection.before.used_bytes - after.used_bytes)
-                if collection.type in _SWEEPING:
+                if kind in _SWEEPING:
                     swept = collection
             if (copying := collection.copying) and copying.tenured_bytes and not copying.aborted:
                 self.tenured_bytes += copying.tenured_bytes
         self._cycle_ended |= not _MARKING.isdisjoint(work.cycles_ended)
         if after:
+            if not self.heap:
+                young = (after.nursery_total_bytes or 0) - (after.survivor_total_bytes or 0)
+                young_used = max(0, young - (after.nursery_free_bytes or 0))
+                self.old_at_start = max(0, after.used_bytes - young_used - self.tenured_bytes)
             self.heap = after
+            if kind == "remark":
+                self.floor.begin_freeing()
+            elif kind == "mixed":
+                self.floor.keep_freeing()
             self.add_use(at, after.live_bytes or after.used_bytes, swept=bool(swept or after.live_bytes))
         return swept
 
@@ -190,6 +216,17 @@ class Evidence:
         for child in category.children:
             self._add_category(at, path, child)
 
+    def _add_explicit(self, at: float, pause: Pause) -> None:
+        last, self._last_explicit = self._last_explicit, pause
+        self.explicit.add(at, pause.duration_ms)
+        self.by_tools_ms += pause.duration_ms * (pause.cause in TOOL_CAUSES)
+        # One call makes all the pauses of a concurrent cycle, and under Parallel a young pause before the full.
+        if last and (
+            (pause.gc_id is not None and pause.gc_id == last.gc_id)
+            or [each.type for each in (*last.collections, *pause.collections)] == ["young", "full"]
+        ):
+            self.explicit.count -= 1
+
     def _check_cpu(self, at: float, pause: Pause) -> None:
         timed = [c for c in pause.collections if c.user_ms is not None]
         cpu_ms = sum((c.user_ms or 0) + (c.system_ms or 0) for c in timed)
@@ -204,10 +241,25 @@ class Evidence:
             self.unfit.add(at, pause.duration_ms)
             self.worst_unfit = max(self.worst_unfit, (0, before.free_bytes))
 
+    def _check_last_resort(self, at: float, pause: Pause, before: Heap, after: Heap) -> None:
+        """A second full collection with nothing allocated since the first, which frees nothing either."""
+        (ended, left), self._last_full = self._last_full, (at + pause.duration_ms / 1000, after.used_bytes)
+        if pause.cause == "Metadata GC Clear Soft References":
+            self.last_resorts.add("metaspace", at, pause.duration_ms)
+        elif (
+            pause.cause in _FOR_A_REQUEST
+            and at - ended < max(0.1, pause.duration_ms / 1000)
+            and before.used_bytes <= left <= after.used_bytes + after.total_bytes / 100
+            and not _full(after)
+        ):
+            self.last_resorts.add("heap", at, pause.duration_ms)
+
     def _check_room(self, at: float, pause: Pause, swept: Collection) -> None:
         before, after = next((c.before for c in pause.collections if c.before), None), swept.after
         if not before or not after or pause.cause in _UNFORCED:
             return
+        if pause.gc_id is not None and swept.type == "full":
+            self._check_last_resort(at, pause, before, after)
         total, request = after.total_bytes, pause.requested_bytes or 0
         compacted = swept.compaction is not None and swept.compaction.reason in _FOR_ROOM
         room = after.old_free_bytes if compacted else before.free_bytes if request >= LARGE_BYTES else 0
@@ -229,7 +281,10 @@ class Evidence:
             self._row = Episodes()
         self._row.add(at, pause.duration_ms)
         if self._row.count >= self.futile.count:
-            self.futile, self.futile_heap = self._row, after
+            # Parallel's committed size swings from one collection to the next.
+            seen = self.futile_heap if self.futile is self._row else None
+            self.futile = self._row
+            self.futile_heap = seen if seen and seen.total_bytes > after.total_bytes else after
 
 
 def _full(heap: Heap) -> bool:

@@ -27,27 +27,44 @@ class Floor:
         self._lowest: Point | None = None
         self._peak = 0.0
         self._wait = 0
+        self._freeing = False
 
     @property
     def level(self) -> Point | None:
         """The last confirmed floor."""
         return self._level
 
+    def begin_freeing(self) -> None:
+        """G1 frees empty regions at its remark, and may have refilled them by the time that the cycle ends."""
+        self._begin(_SETTLING)
+        self._freeing = True
+
+    def keep_freeing(self) -> None:
+        """A mixed collection is still clearing what the last cycle found dead."""
+        self._wait = max(self._wait, 2)
+
     def add(self, at: float, used_bytes: float, *, ends_cycle: bool = False, swept: bool = False) -> None:
         """After a collection. It may end a cycle over the whole heap, and may have `swept` all of it too."""
         point = self.latest = (at, used_bytes)
         self.first = self.first or point
-        if ends_cycle or swept:
-            if self._lowest:
-                self._confirm(self._lowest)
-            self._peak = self.since.points[-1][1] if self.since.points else used_bytes
-            self._lowest, self._wait = point, 0 if swept else _SETTLING
+        if self._freeing:
+            self._lowest = lower(self._lowest or point, point)
+            self._freeing, self._wait = not (ends_cycle or swept), 0 if swept else _SETTLING
+        elif ends_cycle or swept:
+            self._begin(0 if swept else _SETTLING)
+            self._lowest = point
         elif self._lowest:
             self._lowest, self._wait = lower(self._lowest, point), self._wait - 1
         if self._lowest and self._wait <= 0:
             self._confirm(self._lowest)
         if not swept:
             self.since.add(at, used_bytes)
+
+    def _begin(self, wait: int) -> None:
+        if self._lowest:
+            self._confirm(self._lowest)
+        self._peak = (self.since.points[-1] if self.since.points else self.latest or (0, 0))[1]
+        self._wait = wait
 
     def _confirm(self, floor: Point) -> None:
         base = (self._level or self.first or floor)[1]

@@ -178,6 +178,14 @@ def _rank(finding: Finding | None) -> int:
 
 def _worst(report: Report) -> dict[str, Finding]:
     worst: dict[str, Finding] = {}
+    if report.crash:
+        worst["crash"] = Finding(
+            "crash",
+            "critical",
+            report.crash,
+            "The figures cover only the time before it.",
+            "Read the VM's dumps.",
+        )
     for finding in sorted(report.findings, key=_rank, reverse=True):
         worst.setdefault(finding.id, finding)
     return worst

@@ -37,6 +37,11 @@ class Gravity:
     def broken(self, snapshot: Snapshot) -> str | None:
         least = SEVERITIES.index(self.severity)
         found = [finding for finding in snapshot.findings if SEVERITIES.index(finding.severity) >= least]
+        # A crash is no finding, but it is graver than any.
+        for run in snapshot.runs:
+            for crash in (incident for _, incident in run.incidents if incident.kind == "crash"):
+                also = ", ".join(dict.fromkeys(finding.id for finding in found))
+                return f"crash (critical): {crash.title}{also and f'; also {also}'}"
         if not found:
             return None
         others = ", ".join(dict.fromkeys(finding.id for finding in found if finding.id != found[0].id))

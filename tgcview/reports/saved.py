@@ -31,11 +31,17 @@ class Vm(Record, frozen=True):
     arguments: tuple[str, ...] | None = None
 
 
+class _Incident(Record, frozen=True):
+    kind: str
+    title: str
+
+
 class _Fields(Record, frozen=True):
     summary: Summary
     vm: Vm | None = None
     findings: tuple[Finding, ...] | None = None
     rules: tuple[str, ...] = ()
+    incidents: tuple[_Incident, ...] | None = None
 
 
 class Report(NamedTuple):
@@ -46,6 +52,7 @@ class Report(NamedTuple):
     findings: tuple[Finding, ...]
     judged: bool
     """False for a report from before there were rules, whose empty findings say nothing."""
+    crash: str | None = None
 
 
 def looks_like_one(head: bytes) -> bool:
@@ -90,9 +97,9 @@ def checked(name: str, data: Any) -> Report:
     for field, value in (*figures.items(), *(fields.summary.collections or {}).items()):
         if isinstance(value, int | float) and not (value == 0 or 1e-9 < value < 1e20):
             raise TgcviewError(f"The JSON report {name} is damaged: {field:.40} is out of range. {_REMEDY}")
-    return Report(
-        name, data, fields.summary, vm, fields.findings or (), bool(fields.rules or fields.findings)
-    )
+    crash = next((each.title for each in fields.incidents or () if each.kind == "crash"), None)
+    judged = bool(fields.rules or fields.findings)
+    return Report(name, data, fields.summary, vm, fields.findings or (), judged, crash)
 
 
 def _text(content: bytes) -> str:

@@ -39,6 +39,7 @@ def examine(case: Case) -> list[Finding]:
     findings, clock = [], case.run.clock
     for name, check in RULES.items():
         if found := check(case):
+            case.found[name] = found.severity
             start, end = map(clock.dated, found.span) if found.span else (None, None)
             findings.append(Finding(name, *found[:4], start=start, end=end, span=found.span))
     return findings

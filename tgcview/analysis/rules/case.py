@@ -1,7 +1,7 @@
 """What a rule is given, and what it gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ class Case:
     summary: Summary
     in_full: Callable[[Pause], Pause]
     """Adds the phases that a quick reading leaves out."""
+    found: dict[str, Severity] = field(default_factory=dict)
+    """By the rules so far. Causes are checked first, so a symptom can point to its cause."""
 
     @property
     def evidence(self) -> Evidence:
@@ -61,7 +63,9 @@ class Case:
     def thrashed(self) -> bool:
         """Global collections ran back to back in a heap that could grow no more."""
         row, heap = self.evidence.futile, self.evidence.futile_heap
-        return row.count >= 3 and heap is not None and heap.total_bytes >= 0.9 * (self.heap_bytes or 0)
+        # Parallel's size leaves out a survivor space of up to a ninth, and it shrinks eden when the old is full.
+        grown = 0.75 if self.policy == "parallel" else 0.9
+        return row.count >= 3 and heap is not None and heap.total_bytes >= grown * (self.heap_bytes or 0)
 
     @cached_property
     def exhausted_at(self) -> float | None:
@@ -77,7 +81,25 @@ class Case:
 
     def larger_heap(self, factor: float) -> str:
         limit = self.vm.max_heap_bytes
-        return f"try -Xmx{flag_size(factor * limit)}" if limit else "raise -Xmx"
+        return f"try {self.sizes(factor * limit)}" if limit else "raise -Xmx"
+
+    def sizes(self, heap_bytes: float | None, nursery_bytes: float | None = None) -> str:
+        """Flags that the VM will start with beside its present ones, and that its container can hold."""
+        vm, flags = self.vm, [f"-Xmn{flag_size(nursery_bytes)}"] if nursery_bytes else []
+        heap = flag_size(heap_bytes) if heap_bytes else exact_size(vm.max_heap_bytes or 0)
+        if nursery_bytes and self.given("-Xms") and (vm.initial_heap_bytes or 0) < 1.25 * nursery_bytes:
+            flags.append(f"-Xms{heap}")
+        if heap_bytes:
+            flags.append(f"-Xmx{heap}")
+            if vm.container_limit_bytes and heap_bytes > 0.75 * vm.container_limit_bytes:
+                flags.append(f"in a container of {flag_size(heap_bytes / 0.7)} or more")
+        return " ".join(flags)
+
+    def given(self, option: str) -> bool:
+        return any(argument.startswith(option) for argument in self.vm.arguments)
+
+    def warned(self, name: str) -> bool:
+        return self.found.get(name, "info") != "info"
 
     def share(self, ms: float) -> float:
         """Of all the pause time that was seen, from 0 to 1. The summary of a live JVM can go back further."""
@@ -111,7 +133,12 @@ def of_the_heap(error: Incident) -> bool:
 def flag_size(size_bytes: float) -> str:
     """Rounded up to a size that someone would type."""
     step = max(MIB, 1 << max(0, int(size_bytes).bit_length() - 4))
-    mib = -(-int(size_bytes) // step) * step // MIB
+    return exact_size(-(-int(size_bytes) // step) * step)
+
+
+def exact_size(size_bytes: int) -> str:
+    """Never more than it is, since an -Xms over the -Xmx stops the VM from starting."""
+    mib = size_bytes // MIB
     return f"{mib // 1024}g" if mib % 1024 == 0 else f"{mib}m"
 
 

@@ -35,10 +35,33 @@ def check(case: Case) -> Result | None:
             f" in all and {units.millis(stalls.most_ms)} at most."
         )
     if not facts:
-        return None
+        return _last_resort(case)
     span = (min(start for start, _ in spans), max(end for _, end in spans)) if spans else None
     severity, title = _verdict(case)
     return Result(severity, title, " ".join(facts), _advice(case), span)
+
+
+def _last_resort(case: Case) -> Result | None:
+    resorts = case.evidence.last_resorts
+    look = "Look for an OutOfMemoryError in the application's output."
+    if tries := resorts.get("metaspace"):
+        return Result(
+            "warning",
+            f"Metaspace probably ran out at {case.time(tries.first)}",
+            f"The VM made {units.plural(tries.count, 'last-resort collection')} to find room for classes.",
+            f"{look} {_outside_the_heap(case, 'metaspace')}",
+            tries.span,
+        )
+    if tries := resorts.get("heap"):
+        return Result(
+            "warning",
+            f"A very large allocation probably failed at {case.time(tries.first)}",
+            f"The VM made {units.plural(tries.count, 'last-resort collection')} straight after a full one, and freed"
+            " nothing more. The heap was not full, so the request was larger than the room left.",
+            f"{look} Its stack trace shows which code asked. If it needs that much, {case.larger_heap(2)}.",
+            tries.span,
+        )
+    return None
 
 
 def _verdict(case: Case) -> tuple[Severity, str]:

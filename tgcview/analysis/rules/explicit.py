@@ -10,21 +10,34 @@ def check(case: Case) -> Result | None:
     costly = share >= 0.25 and (calls.count >= 6 or (calls.count >= 3 and calls.most_ms >= 200))
     if not costly and (share < 0.1 or (calls.count < 3 and calls.most_ms < 200)):
         return None
-    find = case.say(
-        "-Xtrace:print=mt,methods={java/lang/Runtime.gc},trigger=method{java/lang/Runtime.gc,jstacktrace} prints it",
-        "a flight recording's jdk.SystemGC events have its stack",
+    by_tools = case.evidence.by_tools_ms > calls.total_ms / 2
+    return Result(
+        "warning" if costly and case.felt(calls) else "info",
+        f"{'A tool that asks for collections' if by_tools else 'System.gc()'} causes"
+        f" {units.percent(100 * share)} of all pause time",
+        f"{units.plural(calls.count, 'explicit collection')} took {units.millis(calls.total_ms)},"
+        f" and the longest pause {units.millis(calls.most_ms)}.",
+        "Find the script that runs jcmd GC.run, or the agent that forces collections. -XX:+DisableExplicitGC"
+        " stops neither."
+        if by_tools
+        else _advice(case),
+        calls.span,
     )
+
+
+def _advice(case: Case) -> str:
+    # Unquoted, a shell would expand the braces.
+    find = case.say(
+        "-Xtrace:'print=mt,methods={java/lang/System.gc},trigger=method{java/lang/System.gc,jstacktrace}' prints it",
+        "from Java 17, a flight recording's jdk.SystemGC events have its stack",
+    )
+    concurrent = "-XX:+ExplicitGCInvokesConcurrent"
     flags = case.say(
         "-Xdisableexplicitgc ignores the calls",
         "-XX:+DisableExplicitGC ignores the calls"
-        + (", and -XX:+ExplicitGCInvokesConcurrent makes them concurrent" if case.policy == "g1" else ""),
+        + f", and {concurrent} makes them concurrent" * (case.policy == "g1" and not case.given(concurrent)),
     )
-    return Result(
-        "warning" if costly and case.felt(calls) else "info",
-        f"System.gc() causes {units.percent(100 * share)} of all pause time",
-        f"{units.plural(calls.count, 'explicit collection')} took {units.millis(calls.total_ms)},"
-        f" and the longest {units.millis(calls.most_ms)}.",
+    return (
         f"{flags}. Better, remove the caller: {find}. RMI calls it every hour"
-        " (-Dsun.rmi.dgc.server.gcInterval), and direct buffers rely on it when they run short.",
-        calls.span,
+        " (-Dsun.rmi.dgc.server.gcInterval), and direct buffers rely on it when they run short."
     )

@@ -42,7 +42,7 @@ def _confirmed(case: Case, heap_bytes: int) -> Result | None:
         else f"Live data grew {rate} until the heap was full",
         f"{_movement(case, rise, heap_bytes)}, confirmed by"
         f" {units.plural(floor.cycles, 'collection')} of the whole heap.",
-        f"{_find_it(case)} A larger -Xmx only buys time.{_caveat(case, rise)}",
+        f"{_find_it(case)} {_caveat(case, rise)}",
         (rise.first[0], rise.last[0]),
     )
 
@@ -110,5 +110,9 @@ def _find_it(case: Case) -> str:
 
 
 def _caveat(case: Case, rise: Rise) -> str:
-    brief = case.exhausted_at is None and rise.last[0] - rise.first[0] < _STARTING_S
-    return " A start-up or a cache that is still filling looks the same until it levels off." if brief else ""
+    if rise.last[0] - rise.first[0] >= _STARTING_S:
+        return "A larger -Xmx only buys time."
+    return (
+        "If it is a leak, a larger -Xmx only buys time. A start-up or a cache that is still filling looks the same"
+        + (" until it levels off." if case.exhausted_at is None else ", and just needs the room.")
+    )

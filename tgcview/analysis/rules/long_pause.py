@@ -3,14 +3,24 @@
 from collections import defaultdict
 
 from tgcview import units
-from tgcview.analysis.columns import describe
-from tgcview.analysis.evidence import SLOW_MS
+from tgcview.analysis.columns import Kind, describe
+from tgcview.analysis.evidence import LONG_MS, SLOW_MS, TOOL_CAUSES
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules.case import Case, Result
 from tgcview.events.gc import EXPLICIT_CAUSES, Pause
 
-_STOPPING, _UNEXPLAINED = "stopping threads", "in no phase"
+_STOPPING, _UNEXPLAINED, _UNSPLIT = "stopping threads", "in no phase", "collecting"
 _MANY_REFERENCES = 10_000
+_SHORTER_GLOBALS = {
+    "optthruput": "-Xgcpolicy:gencon needs few of them, and marks while the application runs.",
+    **dict.fromkeys(("gencon", "optavgpause"), "-Xgcpolicy:balanced spreads the work over short pauses."),
+    **dict.fromkeys(
+        ("serial", "parallel", "cms"),
+        "-XX:+UseG1GC in place of this collector spreads the work over short pauses.",
+    ),
+    "g1": "So does starting to mark sooner, with a higher -XX:G1ReservePercent (10 by default).",
+    "shenandoah": "So do more -XX:ConcGCThreads.",
+}
 
 
 def check(case: Case) -> Result | None:
@@ -24,23 +34,40 @@ def check(case: Case) -> Result | None:
     pause = case.in_full(pause)
     parts = _parts(pause)
     what = describe(pause)[1] + (f" ({pause.cause})" if pause.cause else "")
-    severity: Severity = "critical" if length_ms >= 10_000 else "warning" if length_ms >= 200 else "info"
+    severity: Severity = "critical" if length_ms >= 10_000 else "warning" if length_ms >= LONG_MS else "info"
     main = parts[0][0] if parts and parts[0][1] >= length_ms / 2 else None
-    facts = [f"It was a {what}"]
+    facts = [f"Its type was {what}"]
     if outlier and usual_ms:
-        facts[0] += f", {length_ms / usual_ms:,.0f} times the median pause of {units.millis(usual_ms)}"
+        facts[0] += (
+            f", and it took {length_ms / usual_ms:,.0f} times the median pause of {units.millis(usual_ms)}"
+        )
     if parts:
         facts.append("Its parts: " + ", ".join(f"{name} {units.millis(ms)}" for name, ms in parts[:8]))
+    facts += _circumstances(pause)
+    if (long := case.evidence.long).count > 1:
+        facts.append(f"In all, {long.count:,} pauses took {LONG_MS} ms or more")
     return Result(
         severity,
-        f"A pause of {units.millis(length_ms)} at {case.time(at)}"
-        + (
-            f", mostly {main}" if main in (_STOPPING, _UNEXPLAINED) else f", mostly in {main}" if main else ""
-        ),
-        ". ".join([*facts, *_circumstances(pause)]) + ".",
+        f"A pause of {units.millis(length_ms)} at {case.time(at)}{_mostly(pause, main)}",
+        ". ".join(facts) + ".",
         _advice(case, pause, (main or "").lower()),
         (at - (length_ms - pause.duration_ms) / 1000, at + pause.duration_ms / 1000),
     )
+
+
+def _mostly(pause: Pause, main: str | None) -> str:
+    if main != _STOPPING and _waited(pause):
+        return ", mostly off the CPU"
+    if main in (None, _UNSPLIT):
+        return ""
+    return f", mostly {main}" if main in (_STOPPING, _UNEXPLAINED) else f", mostly in {main}"
+
+
+def _waited(pause: Pause) -> bool:
+    """A collection's own time is the measure, since a pause may hold several and not all are timed."""
+    cpu_ms = _cpu_ms(pause)
+    wall_ms = sum(c.duration_ms or pause.duration_ms for c in pause.collections if c.user_ms is not None)
+    return cpu_ms is not None and sum(cpu_ms) < 0.5 * min(wall_ms, pause.duration_ms)
 
 
 def _parts(pause: Pause) -> list[tuple[str, float]]:
@@ -54,7 +81,7 @@ def _parts(pause: Pause) -> list[tuple[str, float]]:
     if any(collection.phases for collection in pause.collections):
         parts[_UNEXPLAINED] = pause.duration_ms - sum(parts.values())
     elif pause.safepoint:
-        parts["collecting"] = pause.duration_ms - sum(parts.values())
+        parts[_UNSPLIT] = pause.duration_ms - sum(parts.values())
     if pause.safepoint:
         parts[_STOPPING] = pause.safepoint.time_to_stop_ms
     return sorted((part for part in parts.items() if part[1] >= 0.001), key=lambda part: -part[1])
@@ -90,31 +117,42 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
             "The time went to the kernel, as with swapping or the first touch of new heap pages. Check swap,"
             f" and make -Xms equal to -Xmx{case.say('', ' with -XX:+AlwaysPreTouch')}."
         )
-    if user_ms + system_ms < 0.6 * pause.duration_ms or main == _UNEXPLAINED:
+    if _waited(pause) or main == _UNEXPLAINED:
         return (
             "The collector was mostly waiting, not working. Check the host for CPU limits, swapping and a slow"
             " disk under the GC log."
         )
+    if pause.cause in TOOL_CAUSES:
+        return "A tool asked for it, as jcmd and jmap do for GC.run, a class histogram or a heap dump."
     if pause.cause in EXPLICIT_CAUSES:
         flag = case.say("-Xdisableexplicitgc", "-XX:+DisableExplicitGC")
         return f"System.gc() asked for it. {flag} ignores such calls."
     if case.exhausted_at is not None:
         return "The heap was full: see that finding first."
+    if (pause.cause or "").startswith("Metadata GC"):
+        return "Metaspace reached its threshold, not the heap. A higher -XX:MetaspaceSize puts that off."
     if "unloading" in main:
         return "Class loaders are made and dropped in numbers. Reuse them."
     if "ref" in main or _references(pause):
-        flag = case.say("", ", or try -XX:+ParallelRefProcEnabled")
+        flag = ", and keep -XX:+ParallelRefProcEnabled on" * (case.policy in ("g1", "parallel", "cms"))
         return f"Each reference object is work for the collector. Use fewer of them and no finalizers{flag}."
-    if any(collection.compaction for collection in pause.collections) and not case.hotspot:
-        return "Compaction moves all live data. A larger -Xmx makes it rarer; -Xgcpolicy:balanced does it in steps."
-    if all(collection.copying for collection in pause.collections):
-        return case.say(
-            "Much survived at once. -Xgc:concurrentScavenge does most of the copying while the application runs.",
-            "Much survived at once. A smaller young generation (-XX:MaxGCPauseMillis under G1) bounds the copying.",
-        )
-    return case.say(
-        "A global collection takes as long as there is live data to mark. -Xgcpolicy:gencon marks concurrently,"
-        " and -Xgcpolicy:balanced spreads the work over short pauses.",
-        "A full collection takes as long as there is live data. More room (-Xmx) makes it rarer, and"
-        " -XX:+UseZGC does the work concurrently.",
-    )
+    kind = describe(pause)[0]
+    if kind is Kind.MINOR:
+        return f"Much survived at once. {_shorter_copying(case)}"
+    if kind is Kind.OTHER:
+        more = case.say("-Xtgc:rootscantime", "-Xlog:gc+phases=debug")
+        return f"Such a pause is brief unless there are very many threads, classes or references. {more} shows which."
+    better = _SHORTER_GLOBALS.get(case.policy, "")
+    if kind is Kind.COMPACTING and not case.hotspot:
+        return f"Compaction moves all live data. A larger -Xmx makes it rarer. {better}".strip()
+    return f"A collection of the whole heap takes as long as there is live data. A larger -Xmx makes it rarer. {better}".strip()
+
+
+def _shorter_copying(case: Case) -> str:
+    if case.policy == "g1":
+        return "A lower -XX:MaxGCPauseMillis, with no -Xmn, makes G1 copy less at a time."
+    if case.policy == "balanced":
+        return "A lower -Xgc:targetPausetime, with no -Xmn, makes it copy less at a time."
+    if case.hotspot or case.vm.concurrent_scavenge or case.vm.family == "simulated":
+        return "A smaller -Xmn bounds the copying, at the price of more collections."
+    return "-Xgc:concurrentScavenge does most of the copying while the application runs."

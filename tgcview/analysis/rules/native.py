@@ -5,6 +5,8 @@ from tgcview.analysis.rules.case import MIB, Case, Result
 from tgcview.analysis.trend import rising
 
 _FOLLOW_THE_HEAP = frozenset({"Java Heap", "Object Table"})
+_BOUNDED = ("code", "jit data cache", "shared class")
+"""Caches with a limit of their own, which fill as any application warms up."""
 _ADVICE = {
     "direct": "Direct buffers are freed only when their objects are collected. Look for what holds them, and cap"
     " them with -XX:MaxDirectMemorySize.",
@@ -31,17 +33,21 @@ def check(case: Case) -> Result | None:
     ]
     if not rises:
         return None
-    (rise, path), *others = sorted(rises, key=lambda found: -found[0].growth)
+    (rise, path), *others = sorted(rises, key=lambda found: (_bounded(found[1]), -found[0].growth))
     also = ", ".join(f"{other[-1]} ({units.change(each.growth)})" for each, other in others[:3])
     advice = next(
         (text for name in reversed(path) for word, text in _ADVICE.items() if word in name.lower()),
         "Find what the application does at that rate.",
     )
     return Result(
-        "warning" if rise.growth >= 32 * MIB else "info",
+        "warning" if rise.growth >= 32 * MIB and not _bounded(path) else "info",
         f"Native memory for {path[-1]} grows {case.rate(rise.per_s)}",
         f"{' › '.join(path)} rose from {units.size(rise.first[1])} at {case.time(rise.first[0])} to"
         f" {units.size(rise.last[1])} at {case.time(rise.last[0])}.{also and f' Also growing: {also}.'}",
         f"{advice} -Xmx does not limit this memory.",
         (rise.first[0], rise.last[0]),
     )
+
+
+def _bounded(path: tuple[str, ...]) -> bool:
+    return any(word in path[-1].lower() for word in _BOUNDED)

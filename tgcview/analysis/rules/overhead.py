@@ -64,11 +64,22 @@ def _advice(case: Case) -> str:
         return "The heap was full: see that finding first."
     if case.share(case.evidence.explicit.total_ms) >= 0.5:
         return "Most of it is System.gc(): see that finding first."
-    if level and limit and level[1] > 0.4 * limit:
+    if case.share(case.evidence.starved.total_ms) >= 0.5 and "gc-starved" in case.found:
         return (
-            f"Live data takes {units.share(level[1], limit)} of the heap, which leaves the collector little room."
-            f" Try -Xmx{flag_size(3 * level[1])}."
+            "For most of it the GC threads were kept from running: see that finding before changing the heap."
         )
+    tight = bool(level and limit and level[1] > 0.4 * limit)
+    if tight and case.warned("leak"):
+        return (
+            "Live data keeps growing, which leaves the collector less and less room: see that finding first."
+        )
+    if level and limit and tight:
+        return (
+            f"The heap stays {units.share(level[1], limit)} full after a collection of all of it, which leaves the"
+            f" collector little room. Try {case.sizes(3 * level[1])}."
+        )
+    if case.warned("premature-tenuring"):
+        return "Objects are promoted only to die soon after: see that finding first."
     if heap and limit and heap.total_bytes < limit / 2:
         return (
             f"The heap has grown to only {units.size(heap.total_bytes)} of its {units.size(limit)}."
@@ -78,6 +89,6 @@ def _advice(case: Case) -> str:
     less = f" Or allocate less than {units.rate(rate)}: see the allocation pane." if rate else ""
     if case.policy == "gencon" and heap and heap.nursery_total_bytes:
         nursery, whole = heap.nursery_total_bytes, limit or heap.total_bytes
-        larger = f"-Xmn{flag_size(2 * nursery)} -Xmx{flag_size(whole + nursery)}"
+        larger = case.sizes(whole + nursery, 2 * nursery)
         return f"A larger nursery is collected less often: try {larger}.{less}"
     return f"A larger heap is collected less often: {case.larger_heap(2)}.{less}"

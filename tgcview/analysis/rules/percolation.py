@@ -1,7 +1,7 @@
 """percolation: scavenges that turn into global collections."""
 
 from tgcview import units
-from tgcview.analysis.rules.case import Case, Result, flag_size
+from tgcview.analysis.rules.case import Case, Result, exact_size
 
 _ADVICE = {
     "degenerated": "The application allocated faster than the concurrent cycle freed. Raise -Xmx or"
@@ -40,12 +40,13 @@ def check(case: Case) -> Result | None:
 
 
 def _advice(case: Case, reason: str) -> str:
-    if known := next((advice for word, advice in _ADVICE.items() if word in reason), None):
-        return known
-    if case.exhausted_at is not None:
+    known = next((advice for word, advice in _ADVICE.items() if word in reason), None)
+    if case.exhausted_at is not None and (not known or "degenerated" in reason):
         return "The heap was full: see that finding first."
+    if known:
+        return known
     heap, limit = case.evidence.heap, case.vm.max_heap_bytes
     lack = f"{case.say('Tenure', 'The old generation')} had no room for what survived."
-    if heap and limit and heap.total_bytes < 0.9 * limit:
-        return f"{lack} Start the heap at its full size: -Xms{flag_size(limit)}."
+    if heap and limit and heap.total_bytes < (0.75 if case.policy == "parallel" else 0.9) * limit:
+        return f"{lack} Start the heap at its full size: -Xms{exact_size(limit)}."
     return f"{lack} Give it more: {case.larger_heap(1.5)}{case.say(' with the same -Xmn', '')}."

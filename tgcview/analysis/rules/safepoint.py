@@ -46,12 +46,16 @@ def _chronic(case: Case) -> Result | None:
 
 
 def _advice(case: Case) -> str:
-    return (
-        case.say(
-            "Look at that thread's stack in a javacore (jcmd PID Dump.java) for a long JNI critical section or a huge"
-            " array copy. -Xdump:java:events=slow takes one as it happens.",
-            "-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 names the thread. Look for a long counted loop"
-            " (-XX:+UseCountedLoopSafepoints), a huge array copy or a memory-mapped file.",
-        )
-        + " If it is another thread each time, the host is short of CPU."
+    # The other collectors poll in counted loops by default.
+    loops = " a long counted loop (-XX:+UseCountedLoopSafepoints)," * (
+        case.policy in ("serial", "parallel", "cms")
     )
+    look = case.say(
+        "Look at that thread's stack in a javacore (jcmd PID Dump.java) for a long JNI critical section or a huge"
+        " array copy. -Xdump:java:events=slow takes one as it happens.",
+        f"-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 names the thread. Look for{loops} a huge array copy"
+        " or a memory-mapped file.",
+    )
+    if case.warned("gc-starved"):
+        return f"The GC threads were short of CPU too, and a thread must run to stop: see that finding first. {look}"
+    return f"{look} If it is another thread each time, the host is short of CPU."

@@ -1,7 +1,7 @@
 """premature-tenuring: much is promoted, and then dies in tenure."""
 
 from tgcview import units
-from tgcview.analysis.rules.case import MIB, Case, Result, flag_size
+from tgcview.analysis.rules.case import MIB, Case, Result
 
 
 def check(case: Case) -> Result | None:
@@ -10,16 +10,20 @@ def check(case: Case) -> Result | None:
     if not floor.level or not floor.first or case.exhausted_at is not None:
         return None
     freed, tenured = evidence.by_last_cycle
-    died = tenured - max(0, floor.level[1] - floor.first[1])
-    if died < max(16 * MIB, tenured / 2, 0.03 * freed) or case.run.tally.copyings < 10:
+    died = tenured - max(0, floor.level[1] - (evidence.old_at_start or 0))
+    # A start-up is not held against a run that has promoted little since.
+    share = min(
+        died / max(1, freed), (died + evidence.tenured_bytes - tenured) / max(1, evidence.freed_bytes)
+    )
+    if died < max(16 * MIB, tenured / 2) or share < 0.03 or case.run.tally.copyings < 10:
         return None
     young, old = case.say("nursery", "young generation"), case.say("tenure", "old space")
     return Result(
-        "warning" if died >= 0.1 * freed else "info",
+        "warning" if share >= 0.1 else "info",
         f"{units.share(min(died, freed), freed)} of garbage outlives the {young} and dies in {old}",
         f"By {case.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
         f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
-        f" Live data was {units.size(floor.level[1])}.",
+        f" {units.size(floor.level[1])} stayed in use.",
         f"Give objects longer to die in the {young}: {_larger(case, floor.level[1])}.",
         (floor.first[0], floor.level[0]),
     )
@@ -34,5 +38,5 @@ def _larger(case: Case, live_bytes: float) -> str:
     now = heap.nursery_total_bytes
     wanted = min(4 * now, 0.7 * limit, limit - 2 * live_bytes)
     if wanted >= 1.5 * now:
-        return f"try -Xmn{flag_size(wanted)} (it is {units.size(now)})"
-    return f"try -Xmn{flag_size(2.5 * now)} -Xmx{flag_size(limit + 1.5 * now)} (it is {units.size(now)})"
+        return f"try {case.sizes(None, wanted)} (it is {units.size(now)})"
+    return f"try {case.sizes(limit + 1.5 * now, 2.5 * now)} (it is {units.size(now)})"
