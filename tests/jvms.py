@@ -19,13 +19,12 @@ HOTSPOT = (os.environ.get("HOTSPOT_HOME") and f"{os.environ['HOTSPOT_HOME']}/bin
 )
 OPENJ9 = os.environ.get("OPENJ9_HOME") and f"{os.environ['OPENJ9_HOME']}/bin/java"
 CHURN = ROOT / "tests" / "java" / "Churn.java"
-LOAD = ROOT.parent / "shared" / "workloads" / "Load.java"
+LOAD = ROOT / "tests" / "data" / "Load.java"
 FOR_EVER = ("steady", "100000000", "20", "1")
 """A scenario, megabytes in all, megabytes a second, and threads."""
 
 needs_hotspot = pytest.mark.skipif(not (HOTSPOT and shutil.which("javac")), reason="no JDK is installed")
 needs_openj9 = pytest.mark.skipif(not (OPENJ9 and shutil.which("javac")), reason="OPENJ9_HOME is not set")
-needs_load = pytest.mark.skipif(not LOAD.is_file(), reason="Load.java is not beside the checkout")
 each_family = pytest.mark.parametrize(
     "java",
     [

@@ -158,6 +158,12 @@ def test_a_place_that_cannot_be_written_is_refused_at_once(tmp_path, log):
         record(tmp_path / "no" / "r", log)
 
 
+def test_a_dashboard_that_cannot_start_leaves_no_recording(tmp_path, log):
+    refused = subprocess.run([*TGCVIEW, log, "--record", tmp_path / "new.rec"], capture_output=True)
+    assert b"needs a terminal" in refused.stderr
+    assert not (tmp_path / "new.rec").exists()
+
+
 def test_a_newer_version_is_refused(tmp_path):
     (tmp_path / "r").write_bytes(TEXT.replace(b'"version":1', b'"version":2', 1))
     with pytest.raises(TgcviewError, match=r"version 2.*Upgrade"):

@@ -53,7 +53,19 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
         tenured_bytes=totals.tenured_bytes if tenures else None,
         collections=dict(totals.cycles),
     )
-    return _with_earlier(summary, run, run.earlier) if run.earlier and not window else summary
+    earlier = None if window else run.earlier
+    summary = _with_earlier(summary, run, earlier) if earlier else summary
+    if columns.any_counted(rows) or (earlier and any(total.count for total in earlier.totals)):
+        return _without_cycles(summary, run)
+    return summary
+
+
+def _without_cycles(summary: Summary, run: Run) -> Summary:
+    """Counters do not count concurrent cycles, so those that a log gave meanwhile would be too few."""
+    if run.vm and run.vm.policy in ("ZGC", "Shenandoah"):
+        return replace(summary, collections=None)
+    counts = summary.collections or {}
+    return replace(summary, collections={kind: n for kind, n in counts.items() if kind != "concurrent"})
 
 
 def _of_cycles(run: Run, window: tuple[float, float] | None, span: Summary) -> Summary:

@@ -54,6 +54,9 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
 
     palette = themes.load(theme or themes.DEFAULT)
     request = Request(**asked, vm_options=vm_options)
+    if request.record:
+        # Or the refusal would leave a recording behind, whose name cannot be used again.
+        _check_terminal("-" in request.sources)
     session = request.session(live=True)
     with closing(session), terminal(piped="-" in request.sources):
         from tgcview.app import Dashboard
@@ -80,9 +83,7 @@ def show(app: "Dashboard") -> list[str]:
     return [*(f"Wrote {path}" for path in app.written), *(f"tgcview: {safe(text)}" for text in problems)]
 
 
-@contextmanager
-def terminal(piped: bool) -> Iterator[None]:
-    """Textual draws on standard error and reads keys from standard input, wherever those were sent."""
+def _check_terminal(piped: bool) -> None:
     if piped and os.isatty(0):
         raise TgcviewError(NOT_PIPED)
     if not os.isatty(1):
@@ -93,6 +94,12 @@ def terminal(piped: bool) -> Iterator[None]:
         raise TgcviewError("The dashboard cannot draw with TERM=dumb. Use: tgcview report SOURCE")
     if not sys.stderr.encoding.lower().startswith("utf"):
         raise TgcviewError("The dashboard needs a UTF-8 locale. Try: LC_ALL=C.UTF-8 tgcview")
+
+
+@contextmanager
+def terminal(piped: bool) -> Iterator[None]:
+    """Textual draws on standard error and reads keys from standard input, wherever those were sent."""
+    _check_terminal(piped)
     # The source already has its own copy of a pipe.
     if piped:
         os.dup2(1, 0)

@@ -78,7 +78,7 @@ def build(snapshot: Snapshot) -> Content:
                 units.millis(summary.pause_max_ms) if summary.pause_max_ms is not None else _at_least(series),
             ),
             ("count", units.count(summary.pause_count)),
-            ("p99", "needs a log" if counted else units.ABSENT, "muted"),
+            ("p99", _for_percentiles(snapshot) if counted else units.ABSENT, "muted"),
         ),
     ]
     lifetime = _since_start(snapshot)
@@ -128,9 +128,16 @@ def _at_least(series: list[Series]) -> str:
     return units.ABSENT if longest is None else f"≥{units.millis(longest)}"
 
 
+def _for_percentiles(snapshot: Snapshot) -> str:
+    """They are known for a window in which every pause was logged."""
+    return "zoom in with +" if snapshot.enabled and snapshot.status.kind == "jvm" else "needs a log"
+
+
 def _logging(snapshot: Snapshot) -> str:
     if snapshot.enabled is None or snapshot.status.kind != "jvm":
         return "A JVM from Java 11 on, started with -Xlog:gc*:gc.log, gives each pause."
+    if snapshot.enabled:
+        return "The JVM logs each pause now. Zoom in on that time with + for its percentiles."
     return "Any of the keys 1-6 makes the JVM log each pause from then on."
 
 

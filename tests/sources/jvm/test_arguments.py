@@ -102,3 +102,35 @@ def test_run_leaves_the_users_own_log_and_trace_alone(monkeypatch, log):
 
 def test_run_gives_java_8_no_option_that_it_would_refuse():
     assert (added("hotspot", 8), len(added("hotspot", 11))) == ([], 1)
+
+
+@pytest.mark.parametrize("disabling", ["-Xlog:disable", "@{}"])
+def test_run_adds_its_log_after_an_option_that_turns_all_logs_off(tmp_path, disabling):
+    (tmp_path / "options").write_text("-Xlog:disable -Xlog:all=warning:stderr")
+    own = ["java", "-cp", ".", disabling.format(tmp_path / "options"), "-jar", "a.jar", "-Xlog:disable"]
+    words = launch.with_logging(own, launch.Java("hotspot", 17), Path("/t"))
+    assert words[:4] + words[5:] == own
+    assert outputs(launch.command_line(words, "hotspot").options) == ["/t/tgcview-run.log"]
+
+
+def test_hotspots_settings_file_applies_before_every_other_option():
+    line = parse("java -XX:+UsePerfData -XX:Flags=f Main", f="+DisableAttachMechanism # why\n-UsePerfData")
+    assert line.options[:3] == ("-XX:+DisableAttachMechanism", "-XX:-UsePerfData", "-XX:+UsePerfData")
+
+
+@pytest.mark.parametrize(
+    ("options", "machine", "container", "heap"),
+    [
+        ([], 16384, None, 4096),
+        ([], 512 << 10, None, 25 << 10),
+        ([], 16384, 800, 400),
+        ([], 16384, 1536, 1024),
+        ([], 16384, 4096, 3072),
+        (["-XX:-UseContainerSupport"], 16384, 800, 4096),
+        (["-XX:MaxRAMPercentage=10", "-XX:MaxRAMPercentage=62.5"], 16384, 800, 500),
+        (["-Xms6g"], 16384, None, 6144),
+    ],
+)
+def test_openj9s_default_heap_follows_the_machine_or_the_container(options, machine, container, heap):
+    found = arguments.openj9_default_heap_bytes(options, machine << 20, container and container << 20)
+    assert found == heap << 20

@@ -10,9 +10,13 @@ _WITH_A_VALUE = frozenset(
     " --add-exports --add-opens --add-reads --patch-module --enable-native-access --source".split()
 )
 _OPTION_FILES = ("-XX:VMOptionsFile=", "-Xoptionsfile=")
+_SETTINGS = "-XX:Flags="
 _WORD = re.compile(r"""(?:"[^"]*+"?|'[^']*+'?|[^\s"'])++""")
 _QUOTED = re.compile(r""""([^"]*+)"?|'([^']*+)'?""")
-_SIZE = re.compile(r"(?:-Xmx|-XX:MaxHeapSize=)(\d{1,19})([kmgt]?)", re.IGNORECASE)
+_SIZE = r"(\d{1,19})([kmgtKMGT]?)"
+_SHARE = re.compile(r"-XX:MaxRAMPercentage=(\d{1,3}(?:\.\d{0,9})?)")
+_KEPT_FROM_THE_HEAP = 512 << 20
+_MOST_BY_DEFAULT = 25 << 30
 
 
 class CommandLine(NamedTuple):
@@ -39,7 +43,11 @@ def parse(
     if family == "openj9":
         before += split(environment.get("OPENJ9_JAVA_OPTIONS") or environment.get("IBM_JAVA_OPTIONS", ""))
     after = split(environment.get("_JAVA_OPTIONS", ""))
-    return CommandLine(tuple(_with_files([*before, *options, *after], read)), tuple(command))
+    options = list(_with_files([*before, *options, *after], read))
+    # HotSpot reads this file before any other option. Its words lack the -XX: in front.
+    settings = [option.removeprefix(_SETTINGS) for option in options if option.startswith(_SETTINGS)]
+    flags = [f"-XX:{word}" for name in settings[-1:] for word in _file_words(read(name))]
+    return CommandLine((*flags, *options), tuple(command))
 
 
 def split(text: str) -> list[str]:
@@ -48,7 +56,25 @@ def split(text: str) -> list[str]:
 
 def heap_limit_bytes(options: Sequence[str]) -> int | None:
     """Where an option gives it outright."""
-    found = next(filter(None, map(_SIZE.fullmatch, reversed(options))), None)
+    return _size(options, "-Xmx|-XX:MaxHeapSize=")
+
+
+def openj9_default_heap_bytes(options: Sequence[str], machine_bytes: int, container_bytes: int | None) -> int:
+    """The limit that OpenJ9 chooses without -Xmx, before it rounds to whole regions."""
+    if "-XX:-UseContainerSupport" in options or (container_bytes or 0) >= machine_bytes:
+        container_bytes = None
+    if share := next(filter(None, map(_SHARE.fullmatch, reversed(options))), None):
+        return int((container_bytes or machine_bytes) * float(share[1]) / 100)
+    chosen = machine_bytes // 4
+    if container_bytes:
+        chosen = min(
+            max(container_bytes // 2, container_bytes - _KEPT_FROM_THE_HEAP), container_bytes * 3 // 4
+        )
+    return max(min(chosen, _MOST_BY_DEFAULT), _size(options, "-Xms|-XX:InitialHeapSize=") or 0)
+
+
+def _size(options: Sequence[str], names: str) -> int | None:
+    found = next(filter(None, map(re.compile(f"(?:{names}){_SIZE}").fullmatch, reversed(options))), None)
     return found and int(found[1]) << 10 * " kmgt".index(found[2].lower() or " ")
 
 

@@ -21,6 +21,7 @@ _FROM_THE_ENVIRONMENT = (
     "OPENJ9_JAVA_OPTIONS",
     "IBM_JAVA_OPTIONS",
 )
+_NO_LOGS = "-Xlog:disable"
 _VERSION_WITHIN_S = 30
 
 
@@ -60,13 +61,13 @@ def examine(words: Sequence[str]) -> Java:
 
 
 def command_line(words: Sequence[str], family: Family) -> arguments.CommandLine:
-    return arguments.parse(words, os.environ, family, lambda name: option_file(Path(name)))
+    return arguments.parse(words, os.environ, family, _text_of)
 
 
 def with_logging(words: Sequence[str], java: Java, folder: Path) -> list[str]:
-    """Ours go first, so that the user's own options win."""
-    own = command_line(words, java.family).options
-    added = []
+    """Ours go first, so that the user's own options win, but for one that would turn ours off."""
+    own, program = command_line(words, java.family)
+    added, place = [], 1
     if java.family == "openj9":
         # OpenJ9 keeps one log and one trace, so a second of either would replace the user's.
         if not log_files.outputs([option for option in own if not option.startswith("-Xtgc")]):
@@ -76,4 +77,18 @@ def with_logging(words: Sequence[str], java: Java, folder: Path) -> list[str]:
     elif java.release > 8:
         path = folder / f"{log_files.RUN}.log"
         added.append(f"-Xlog:{_HOTSPOT_TAGS}:file={path}:time,uptime,level,tags:filecount=4,filesize=16m")
-    return [words[0], *added, *words[1:]]
+        if _NO_LOGS in own:
+            place = _after_the_last_disabling(words, len(words) - len(program))
+    return [*words[:place], *added, *words[place:]]
+
+
+def _after_the_last_disabling(words: Sequence[str], end: int) -> int:
+    """The option may be in a file that a word names."""
+    for place in reversed(range(1, end)):
+        if _NO_LOGS in arguments.parse(["java", words[place]], {}, "hotspot", _text_of).options:
+            return place + 1
+    return 1
+
+
+def _text_of(name: str) -> str:
+    return option_file(Path(name))

@@ -7,7 +7,8 @@ import psutil
 
 from tgcview.events.vm import RunningJvm
 from tgcview.sources.jvm import discovery, hotspot
-from tgcview.sources.jvm.arguments import heap_limit_bytes
+from tgcview.sources.jvm.arguments import heap_limit_bytes, openj9_default_heap_bytes
+from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.process import printable, workload
 
@@ -28,8 +29,14 @@ def listing() -> list[RunningJvm]:
 
 
 def _heap_limit_bytes(jvm: Jvm) -> int | None:
-    counted = hotspot.max_heap_bytes(jvm) if jvm.family == "hotspot" and jvm.library else None
-    return heap_limit_bytes(jvm.arguments) or counted
+    given = heap_limit_bytes(jvm.arguments)
+    if jvm.library is None:
+        # Its environment is hidden, and may have options too.
+        return given
+    if jvm.family == "hotspot":
+        return given or hotspot.max_heap_bytes(jvm)
+    memory_bytes = psutil.virtual_memory().total, Cgroup(jvm.pid).memory_limit_bytes()
+    return given or openj9_default_heap_bytes(jvm.arguments, *memory_bytes)
 
 
 def _describe(jvm: Jvm) -> RunningJvm:

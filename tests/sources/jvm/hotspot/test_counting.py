@@ -13,6 +13,7 @@ from tgcview.analysis.snapshot import Status
 from tgcview.events import codec
 from tgcview.events.counters import CountedPauses, EarlierPauses
 from tgcview.events.gc import Allocation, Collection, Pause
+from tgcview.events.vm import TraceState
 from tgcview.formats.perfdata import Counters
 from tgcview.panels import pauses as pause_pane
 from tgcview.sources.jvm.hotspot.groups import between
@@ -59,6 +60,16 @@ def test_totals_are_exact_there_are_no_percentiles_and_the_longest_is_right_or_a
     assert max(ms for marks in snapshot.points.pauses.values() for _, ms in marks) <= max(lengths) + 1e-6
     shown = {figure.label: figure.value for figure in pause_pane.build(snapshot).overview[1].items}
     assert (shown.get("p50"), shown["p99"]) == (None, "needs a log")
+
+
+def test_with_counted_pauses_logged_cycles_are_not_taken_for_all_and_the_pane_says_to_zoom():
+    old, new = serial(1), serial(2, [(1.5, 10)])
+    logged = Pause(STARTED_S + 3, (Collection("cycle pause"),), ("concurrent",), duration_ms=1)
+    analyser = Analyser(Span())
+    analyser.add(0, [old.vm_info(), old.sample(), *between(old, new), TraceState(("allocation",)), logged])
+    snapshot = analyser.snapshot(Status("jvm"))
+    assert snapshot.overall.collections == {"young": 1}
+    assert pause_pane.build(snapshot).overview[1].items[-1].value == "zoom in with +"
 
 
 def test_a_pause_that_is_under_way_counts_once_it_has_ended():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from tgcview.analysis.snapshot import Status
 from tgcview.errors import TgcviewError
 from tgcview.events.counters import CountedPauses, CounterSample
 from tgcview.events.gc import Pause
-from tgcview.events.vm import Notice, TraceState
+from tgcview.events.vm import Gap, Notice, TraceState
 from tgcview.panels.catalogue import OVERVIEW
 from tgcview.sources.jvm.discovery import identify
 from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, private_log, watcher
@@ -24,7 +25,6 @@ from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, private_log, wat
 pytestmark = jvms.needs_hotspot
 QUICK = "-XX:TieredStopAtLevel=1"
 SERIAL = ("-XX:+UseSerialGC", QUICK)
-PROGRAM = jvms.LOAD if jvms.LOAD.is_file() else jvms.CHURN
 
 
 def of(kind, events):
@@ -35,6 +35,10 @@ def snapshot_of(events):
     analyser = Analyser(Span())
     analyser.add(0, events)
     return analyser.snapshot(Status("jvm"))
+
+
+def counted(events):
+    return sum(total.count for total in of(CounterSample, events)[-1].pauses)
 
 
 def pauses_in(log):
@@ -94,7 +98,7 @@ def test_counters_alone_agree_with_jstat_and_the_jvms_own_log_and_fill_the_panes
     # A log of this name that no argument tells of is not followed, so it is an independent witness.
     log = tmp_path / "tgcview-witness.log"
     options = (available(collector), QUICK, "-Xmx64m", f"-Xlog:gc*,safepoint:file={log}")
-    with jvms.hotspot(*options, work=("explicit", 10**6, 60, 1), source=PROGRAM) as process:
+    with jvms.hotspot(*options, work=("explicit", 10**6, 60, 1), source=jvms.LOAD) as process:
         with watching(process, arguments=()) as found:
             events = jvms.poll_until(found, lambda events: len(of(CountedPauses, events)) >= 4)
             with held_between_pauses(process, log) as jstat:
@@ -120,6 +124,8 @@ def test_counters_alone_agree_with_jstat_and_the_jvms_own_log_and_fill_the_panes
         assert overall.collections == {"young": jstat["YGC"], "full": jstat["FGC"]}
         assert empty.isdisjoint({"scavenger", "compaction"})
         assert snapshot.points.floor
+    else:
+        assert overall.collections is None
 
 
 def test_the_jvms_own_log_gives_each_pause_once_also_beside_the_private_one(tmp_path):
@@ -144,8 +150,7 @@ def test_a_zgc_log_without_pauses_gives_the_floor_and_the_counters_give_the_paus
         events = jvms.poll_until(
             found, lambda events: of(CountedPauses, events) and snapshot_of(events).points.floor
         )
-    counted = sum(total.count for total in of(CounterSample, events)[-1].pauses)
-    assert snapshot_of(events).overall.pause_count == counted
+    assert snapshot_of(events).overall.pause_count == counted(events)
 
 
 def outputs(process):
@@ -175,8 +180,7 @@ def test_keys_switch_logging_totals_stay_exact_and_leaving_puts_the_jvm_back():
                 ("numa", "scavengerSurvivalStats"),
                 (),
             ]
-            counted = sum(total.count for total in of(CounterSample, events)[-1].pauses)
-            assert snapshot_of(events).overall.pause_count == counted
+            assert snapshot_of(events).overall.pause_count == counted(events)
             found.set_trace({"allocation": True})
         assert (outputs(process), folders(process)) == (before, [])
 
@@ -191,6 +195,33 @@ def test_the_private_log_stays_small_and_is_followed_as_it_rotates(monkeypatch):
     assert len(sizes) == 2 and max(sizes) < 9000
     numbers = [pause.gc_id for pause in of(Pause, events)]
     assert numbers == sorted(set(numbers))
+
+
+def test_what_rotation_took_from_a_stalled_viewer_is_a_hole_and_not_a_time_without_pauses(monkeypatch):
+    monkeypatch.setattr(private_log, "_ROTATION", "filecount=2,filesize=8K")
+    with jvms.hotspot(*SERIAL, work=("steady", 10**6, 100, 1)) as process, watching(process) as found:
+        events = jvms.poll_until(found, lambda events: of(CounterSample, events))
+        found.set_trace({"exclusiveaccess": True})
+        events += jvms.poll_until(found, lambda events: of(Pause, events))
+        with watching(process) as other:
+            ahead = counted(events) + 40
+            jvms.poll_until(other, lambda events: of(CounterSample, events) and counted(events) > ahead)
+        assert not of(Gap, events)
+        later = jvms.poll_until(found, lambda events: any(p.gc_id >= ahead - 1 for p in of(Pause, events)))
+    overall = snapshot_of([*events, *later]).overall
+    span = datetime.fromisoformat(overall.end) - datetime.fromisoformat(overall.start)
+    assert of(Gap, later)
+    assert overall.elapsed_ms < span.total_seconds() * 1000 - 10
+
+
+def test_leaving_turns_logging_off_although_the_socket_was_cleaned_away():
+    with jvms.hotspot(*SERIAL) as process:
+        before = outputs(process)
+        with watching(process) as found:
+            found.poll()
+            found.set_trace({"allocation": True})
+            Path(f"/tmp/.java_pid{process.pid}").unlink()
+        assert (outputs(process), folders(process)) == (before, [])
 
 
 VIEWER = """

@@ -117,7 +117,10 @@ class Collecting:
         if self.private is None:
             return self._ledger.from_log("own", own)
         # It begins in the middle of the run, of which the counters know better than its first lines.
-        left_out = (Skipped, Gap, VmInfo) if self.state else (Skipped, Gap)
+        left_out: tuple[type[Event], ...] = (Skipped, VmInfo) if self.state else (Skipped,)
+        # Later on, a hole is what rotation took from a stalled viewer, unless the JVM's own log has that.
+        if self._ledger.pausing != {"private"}:
+            left_out += (Gap,)
         private = [event for event in self.private.poll() if not isinstance(event, left_out)]
         return self._ledger.from_log("private", private, last=last) + self._ledger.from_log("own", own)
 

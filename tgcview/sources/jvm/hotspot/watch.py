@@ -98,7 +98,7 @@ class HotSpotWatcher(Watcher):
     def close(self) -> None:
         self._collecting.close()
         log, self._private = self._private, None
-        if log and not self._retire(log, QUICK_S):
+        if log and not self._retire(log, QUICK_S, wake=True):
             raise TgcviewError(
                 f"JVM {self._jvm.pid} did not answer, so it may still log for tgcview (6 MiB at most)."
                 f" Run tgcview {self._jvm.pid} again to turn that off."
@@ -137,10 +137,10 @@ class HotSpotWatcher(Watcher):
             self._private.remove()
             self._private = None
 
-    def _retire(self, log: PrivateLog, limit_s: float) -> bool:
+    def _retire(self, log: PrivateLog, limit_s: float, *, wake: bool) -> bool:
         """If the JVM does not answer, the folder stays, to tell a later viewer that there is work left."""
         try:
-            log.stop(partial(attach.command, self._jvm, self._collecting.state, limit_s=limit_s, wake=False))
+            log.stop(partial(attach.command, self._jvm, self._collecting.state, limit_s=limit_s, wake=wake))
         except TgcviewError:
             if self._alive():
                 log.release()
@@ -155,7 +155,7 @@ class HotSpotWatcher(Watcher):
 
     def _tidy(self) -> list[Event]:
         events: list[Event] = [TraceState(tuple(sorted(self._enabled)))] if self.traceable else []
-        retired = [self._retire(log, _TIDY_S) for log in PrivateLog.abandoned(self._jvm)]
+        retired = [self._retire(log, _TIDY_S, wake=False) for log in PrivateLog.abandoned(self._jvm)]
         if any(retired):
             text = "Turned off the logging that an earlier tgcview left on in this JVM."
             events.append(Notice(self._jvm.now_s(), text, warning=False))
