@@ -4,6 +4,9 @@ import msgspec
 
 from tgcview.whatif.model import Replica
 
+STOP_S = 5
+"""How long a VM that was told to stop may take over it."""
+
 
 class Launch(msgspec.Struct, frozen=True):
     workload: str
@@ -31,4 +34,8 @@ class WalkHeap(msgspec.Struct, frozen=True, tag=True):
     class_name: str | None
 
 
-Command = SetTrace | SetSpeed | Collect | WalkHeap
+class Stop(msgspec.Struct, frozen=True, tag=True):
+    """Shut down. What agents print from then on goes to standard error."""
+
+
+Command = SetTrace | SetSpeed | Collect | WalkHeap | Stop

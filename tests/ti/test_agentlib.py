@@ -1,4 +1,5 @@
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.gc import Pause
 from tgcview.events.profile import AgentOutput
 from tgcview.events.vm import Notice
+from tgcview.sources import simulated
 from tgcview.sources.simulated import SimulatedSource
 from tgcview.ti import hooks
 from tgcview.vm import SimulatedVM
@@ -131,6 +133,32 @@ def test_what_an_agent_prints_or_raises_at_the_very_end_reaches_the_viewer_as_ev
     assert sum(map(len, output.lines)) <= 200 * 500
     assert any(isinstance(event, Notice) and "noisy was unloaded" in event.text for event in events)
     assert any(isinstance(event, Pause) for event in events) and capfd.readouterr() == ("", "")
+
+
+def quit_early(agent, *options):
+    Path("mine.py").write_text(agent)
+    source = SimulatedSource("steady", ["-Xmx16m", "-agentlib:mine", *options], speed=None)
+    with closing(source.batches()) as batches:
+        next(batch for batch in batches if isinstance(batch.events[-1], Pause))
+    return source.parting_words
+
+
+def test_quitting_unloads_agents_ends_the_log_and_passes_on_their_last_words(monkeypatch):
+    monkeypatch.setattr(simulated, "STOP_S", 60)
+    words = quit_early(
+        "import sys\n"
+        "def on_load(*_): print('earlier')\n"
+        "def on_unload(*_): sys.stdout.buffer.write(b'bye\\n'); print('password=x1', end='')\n",
+        *("-Xverbosegclog:gc.xml", "-Xdump:java:events=vmstop,file=core"),
+    )
+    assert words == "bye\npassword=***"
+    assert Path("gc.xml").read_text().rstrip().endswith("</verbosegc>") and Path("core").exists()
+
+
+def test_quitting_kills_a_vm_whose_agent_hangs(monkeypatch):
+    monkeypatch.setattr(simulated, "STOP_S", 0.2)
+    words = quit_early("import time\ndef on_load(*_): pass\ndef on_unload(*_): time.sleep(600)")
+    assert words == "The simulated VM had not shut down after 0.2 s, and was killed."
 
 
 def test_the_viewer_passes_on_the_vms_refusal_word_for_word():

@@ -11,6 +11,7 @@ from tgcview import ti
 from tgcview.agent.explorer import survey
 from tgcview.events.base import Event
 from tgcview.events.gc import Heap, Pause, Work
+from tgcview.events.survey import WalkRefused
 from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample, Notice, ProcessSample, TraceState
 from tgcview.ti.records import heap_sample
 
@@ -67,7 +68,10 @@ class DashboardAgent:
 
     def walk_heap(self, class_name: str | None) -> None:
         self.sample_heap()
-        self._send([survey(self._heap, self._time_s, class_name)])
+        try:
+            self._send([survey(self._heap, self._time_s, class_name)])
+        except ti.TIError as error:
+            self._send([WalkRefused(self._time_s, str(error).removeprefix(f"{error.code.name}: "))])
 
     def sample_process(self) -> None:
         """CPU, memory sizes and memory categories, at the time of the latest heap sample."""

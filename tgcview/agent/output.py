@@ -2,6 +2,7 @@
 
 import io
 from collections import deque
+from typing import Any, TextIO
 
 from tgcview.events.base import Event
 from tgcview.events.profile import AgentOutput
@@ -11,8 +12,19 @@ MAX_LINES = 200
 MAX_LINE = 500
 
 
+class _Bytes(io.RawIOBase):
+    def __init__(self, text: "Output") -> None:
+        self._text = text
+
+    def write(self, data: Any) -> int:
+        self._text.write(bytes(data).decode(errors="replace"))
+        return len(data)
+
+
 class Output(io.StringIO):
     """Stands in for standard output and standard error."""
+
+    encoding = "utf-8"
 
     def __init__(self) -> None:
         super().__init__()
@@ -20,12 +32,19 @@ class Output(io.StringIO):
         self._unfinished = ""
         self._total = 0
         self._changed = False
+        self.copy_to: TextIO | None = None
+
+    @property
+    def buffer(self) -> Any:
+        return _Bytes(self)
 
     def fileno(self) -> int:
         """For a child process, whose output is not kept."""
         return 2
 
     def write(self, text: str) -> int:
+        if self.copy_to:
+            print(text, end="", file=self.copy_to, flush=True)
         *lines, unfinished = (self._unfinished + text).split("\n")
         self._lines.extend(line[:MAX_LINE] for line in lines)
         self._unfinished, self._changed = unfinished[:MAX_LINE], True

@@ -93,3 +93,7 @@ class HeapSurvey(Reading, frozen=True):
     """The largest few."""
     paths: tuple[RootPath, ...]
     """The heaviest few of each class, the heaviest first."""
+
+
+class WalkRefused(Reading, frozen=True):
+    reason: str

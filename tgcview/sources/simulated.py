@@ -13,9 +13,12 @@ import msgspec
 from tgcview import vm_options, vm_process
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
+from tgcview.formats.masking import mask_text
 from tgcview.sources.base import Batch, Can, Source
-from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace, WalkHeap
+from tgcview.vm_control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
 from tgcview.whatif.model import Replica
+
+_MAX_PARTING_BYTES = 16_384
 
 
 class SimulatedSource(Source):
@@ -38,6 +41,7 @@ class SimulatedSource(Source):
         self._launch = _checked(Launch(workload, tuple(vm_options), seed, speed, duration_s, replica))
         self.name = f"sim:{'calibrated' if replica else workload}"
         self.speed = speed
+        self._has_work_at_exit = _has_work_at_exit(self._launch)
         self._lock = threading.Lock()
         self._closed = False
         self._child: subprocess.Popen[bytes] | None = None
@@ -57,16 +61,19 @@ class SimulatedSource(Source):
                 if child.wait() and not self._closed:
                     raise TgcviewError(vm_process.fate(child.returncode, errors))
             finally:
-                self.close()
+                # First, or a VM that is shutting down would wait for room in the pipe.
                 child.stdout.close()
+                self.close()
                 child.wait()
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
+            first, self._closed = not self._closed, True
             if self._child and self._child.stdin:
+                if first and self._has_work_at_exit and self._child.poll() is None:
+                    self.parting_words = self._shut_down(self._child) or None
                 self._child.stdin.close()
-                # It has nothing to save, and may be deep in a collection.
+                # It may be deep in a collection.
                 self._child.kill()
                 with suppress(subprocess.TimeoutExpired):
                     self._child.wait(0.05)
@@ -91,10 +98,23 @@ class SimulatedSource(Source):
         with self._lock:
             if self._closed:
                 return None
+            self._errors = errors.fileno()
             self._child = vm_process.start("host", errors, msgspec.json.encode(self._launch))
             for command in self._early_commands:
                 self._write(command)
             return self._child
+
+    def _shut_down(self, child: "subprocess.Popen[bytes]") -> str:
+        """Gives what its agents printed meanwhile."""
+        start, fate = os.fstat(self._errors).st_size, ""
+        self._write(Stop())
+        try:
+            child.wait(STOP_S)
+        except subprocess.TimeoutExpired:
+            fate = f"The simulated VM had not shut down after {STOP_S} s, and was killed."
+        start = max(start, os.fstat(self._errors).st_size - _MAX_PARTING_BYTES)
+        printed = os.pread(self._errors, _MAX_PARTING_BYTES, start).decode(errors="replace")
+        return "\n".join([*map(mask_text, printed.splitlines()), fate]).strip("\n")
 
     def _command(self, command: Command) -> None:
         with self._lock:
@@ -119,6 +139,11 @@ def _checked(launch: Launch) -> Launch:
     if launch.duration_s is not None and not 0 <= launch.duration_s < math.inf:
         raise TgcviewError(f"The duration must be a finite time from 0, not {launch.duration_s:g} s.")
     return launch
+
+
+def _has_work_at_exit(launch: Launch) -> bool:
+    options = vm_options.parse(launch.workload, launch.options)
+    return bool(options.agents or options.dumps or options.share_classes or options.log)
 
 
 def _check_speed(speed: float) -> None:

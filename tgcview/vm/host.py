@@ -1,7 +1,7 @@
 """The VM's own process: it loads the dashboard's agent, keeps the pace and obeys the control channel.
 
 Events leave on standard output, one encoded batch to a line. Commands arrive on standard input, and
-its end is the command to stop.
+its end is a command to stop too.
 """
 
 import io
@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from typing import BinaryIO
 
@@ -25,7 +25,7 @@ from tgcview.events import codec
 from tgcview.events.base import Event
 from tgcview.vm.calibration.watched import ReplicaVM
 from tgcview.vm.machine import SimulatedVM
-from tgcview.vm_control import Collect, Command, Launch, SetSpeed, SetTrace, WalkHeap
+from tgcview.vm_control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
 from tgcview.vm_process import REFUSED
 
 _HEAP_SAMPLE_S = 0.25
@@ -69,7 +69,11 @@ class Host:
         while vm.time_s < self._duration_s and not (
             vm.out_of_memory or (isinstance(vm, ReplicaVM) and vm.finished)
         ):
-            self._obey(wait_s)
+            if not self._obey(wait_s):
+                self._profiler.output.copy_to = sys.__stderr__
+                # A viewer that has gone cannot kill an agent that hangs.
+                _exit_after(2 * STOP_S)
+                break
             self._walk(time.monotonic())
             now_s = time.monotonic()
             if now_s >= next_sample_s:
@@ -100,17 +104,18 @@ class Host:
             self._real_origin_s -= lead_s + _MAX_LAG_S
         return lead_s
 
-    def _obey(self, wait_s: float) -> None:
+    def _obey(self, wait_s: float) -> bool:
+        """Whether to go on."""
         # A process forked from the viewer can hold the channel open after the viewer has gone.
         if os.getppid() != self._parent:
-            sys.exit()
+            return False
         if not select.select([0], [], [], wait_s)[0]:
-            return
+            return True
         data = os.read(0, 1 << 16)
-        if not data:
-            sys.exit()
         *lines, self._unread = (self._unread + data).split(b"\n")
         commands = [msgspec.json.decode(line, type=Command) for line in lines]
+        if not data or Stop() in commands:
+            return False
         for command in commands:
             if isinstance(command, SetTrace):
                 self._agent.set_trace(command.options)
@@ -126,6 +131,7 @@ class Host:
             if self._wanted_walk or time.monotonic() < self._walked_s + _HOLD_WALK_S:
                 self._agent.walk_heap(self._walked_class)
                 self._next_walk_s = time.monotonic() + _HOLD_WALK_S
+        return True
 
     def _walk(self, now_s: float) -> None:
         """However often walks are asked for, the VM keeps half of the time for itself."""
@@ -136,11 +142,16 @@ class Host:
 
 
 def _send(channel: BinaryIO, events: Sequence[Event]) -> None:
-    try:
+    # The viewer has stopped listening, and the control channel will say so.
+    with suppress(BrokenPipeError):
         channel.write(codec.encode(events) + b"\n")
         channel.flush()
-    except BrokenPipeError:
-        os._exit(0)
+
+
+def _exit_after(seconds: float) -> None:
+    deadline = threading.Timer(seconds, os._exit, (0,))
+    deadline.daemon = True
+    deadline.start()
 
 
 def main(launch: str) -> None:
@@ -154,7 +165,7 @@ def main(launch: str) -> None:
     except TgcviewError as error:
         print(error, file=sys.stderr)
         sys.exit(REFUSED)
+    with suppress(BrokenPipeError):
+        events.close()
     # Python would wait for ever for a thread that an agent has left running.
-    deadline = threading.Timer(_EXIT_S, os._exit, (0,))
-    deadline.daemon = True
-    deadline.start()
+    _exit_after(_EXIT_S)

@@ -1,8 +1,10 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from tests.ti.jvmti.support import fails_with, small
+from tests.vm.helpers import Probe
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Incident, Notice
 from tgcview.formats.javacore import JavacoreReader, is_javacore
@@ -41,6 +43,9 @@ def test_a_javacore_is_read_back_with_the_figures_of_the_vm(policy):
     assert memory.roots[0].bytes_deep == probe.env.get_memory_categories()[0].live_bytes_deep
     assert incident.paths == probe.of(Incident)[0].paths == (path,)
     assert Path(path).read_text().count("at Load.serve(") == 2
+    total, used, free = map(int, re.findall(r"Total memory.*?: +(\d+)", Path(path).read_text()))
+    assert (total, free) == (used + free, probe.env.get_heap_free_memory())
+    assert (heap.nursery_total_bytes is not None) == (policy == "gencon")
 
 
 def test_a_heap_dump_lists_each_object_and_refers_to_no_other():
@@ -84,6 +89,15 @@ def test_running_out_of_memory_dumps_only_if_asked_to():
     assert small("fragment", "-Xmx4m -Dsim.rate=200").run(5).vm.out_of_memory and files() == []
     small("fragment", "-Xmx4m -Dsim.rate=200 -Xdump:java:file=a -Xdump:heap:filter=java/io/*").run(5)
     assert files() == ["a"] and read("a")[-1].title == "OutOfMemoryError: Java heap space"
+
+
+def test_excessive_collecting_dumps_before_the_vm_gives_up():
+    probe = Probe("leak", "-Xmx4m -Xtgc: -Xdump:java:events=excessivegc,range=1..1,file=a")
+    heard = probe.listen(events.VmDumpStart)
+    assert probe.run(60).vm.out_of_memory and files() == ["a"]
+    assert [event.event for event in heard] == ["excessivegc"]
+    _, heap, *_ = read("a")
+    assert 'Dump Event "excessivegc"' in Path("a").read_text() and heap.used_bytes > 0.75 * heap.total_bytes
 
 
 @pytest.mark.parametrize(("least", "expected"), [("0.01ms", ["slow"]), ("5ms", [])])

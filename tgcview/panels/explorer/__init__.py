@@ -1,9 +1,10 @@
 """The heap explorer: the latest walk of the heap, or the latest class histogram."""
 
+import math
 from collections.abc import Sequence
 
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.events.survey import HeapSurvey
+from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.panels.explorer import classes, heap_map, roots
 from tgcview.panels.pane import Pane
 from tgcview.widgets.blocks import Block, Content, Note, Verbatim, nothing
@@ -13,7 +14,16 @@ _WIDTH, _MAP_ROWS = 88, 16
 _CLASSES, _GROWING = 25, 10
 
 
+def refusal(snapshot: Snapshot) -> str | None:
+    """Why the latest walk was not made."""
+    walked_s = max((survey.time_s for survey in snapshot.readings_of(HeapSurvey)), default=-math.inf)
+    refused = snapshot.readings_of(WalkRefused)
+    return f"Not walked: {refused[-1].reason}." if refused and refused[-1].time_s > walked_s else None
+
+
 def absence(snapshot: Snapshot) -> Content:
+    if words := refusal(snapshot):
+        return nothing(words, "Dead objects count too: press g to collect them, or give a smaller -Xmx.")
     if snapshot.status.kind == "simulated":
         if snapshot.status.state == "running":
             return nothing("Walking the heap…")

@@ -174,7 +174,8 @@ class Explorer(Page):
 
     def _list_classes(self) -> None:
         snapshot, width = self.view.snapshot, self._list.width
-        state = (self._surveys, snapshot.readings_of(ClassHistogram), snapshot.status, self._by_growth, width)
+        readings = self._surveys, snapshot.readings_of(ClassHistogram), explorer.refusal(snapshot)
+        state = (readings, snapshot.status, self._by_growth, width)
         if state == self._listed:
             return
         self._listed = state
@@ -242,6 +243,8 @@ class Explorer(Page):
         age_s = snapshot.extent[1] - walked_s if snapshot.extent else 0
         stale = snapshot.status.state != "running" and age_s >= 1
         note = f"walked at {snapshot.clock.time(walked_s)}{f', {units.span(age_s)} before the end' * stale} "
+        if explorer.refusal(snapshot):
+            return spread(tabs, [(f"too many objects now; {note}", "warning")], width)
         return spread(tabs, [(note, "muted")], width)
 
 

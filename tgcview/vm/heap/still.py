@@ -13,6 +13,8 @@ from tgcview.vm.heap.classes import FILLER
 from tgcview.vm.heap.layout import layout_of
 from tgcview.vm.heap.objects import MARKED, SCANNED, Array
 
+MAX_OBJECTS = 12_000_000
+"""A survey takes about 140 bytes for each. A 2 GiB heap full of requests has fewer."""
 _REFERENCE_CLASSES = (JavaClass.SOFT_REFERENCE, JavaClass.WEAK_REFERENCE)
 
 
@@ -27,6 +29,11 @@ class Still:
     @cached_property
     def _by_address(self) -> tuple[Array, Array]:
         """Addresses, ascending, and their rows."""
+        if (count := self._objects.top - 1) > MAX_OBJECTS:
+            raise TIError(
+                ErrorCode.OUT_OF_NATIVE_MEMORY,
+                f"the heap has {count:,} objects, and the limit for a walk is {MAX_OBJECTS:,}",
+            )
         rows = self._objects.address[1 : self._objects.top].argsort(kind="stable") + 1
         return self._objects.address[rows], rows
 

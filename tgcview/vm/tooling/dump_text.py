@@ -12,11 +12,13 @@ from tgcview.vm.collectors.base import Collector
 from tgcview.vm.execution.engine import Execution
 from tgcview.vm.execution.monitors import Monitor
 from tgcview.vm.heap.classes import CLASSES, FILLER
+from tgcview.vm.heap.layout import layout_of
 from tgcview.vm.heap.objects import ObjectTable
 from tgcview.vm.tooling import stacks
 from tgcview.vm.tooling.dumps import ON_REQUEST, Dump
 
 Row = tuple[str, str]
+_PARTS = {"tenure": "Tenured ", "allocate": "Nursery ", "survivor": "Nursery "}
 _STATES = {
     ThreadState.RUNNABLE: "R",
     ThreadState.BLOCKED_ON_MONITOR_ENTER: "B",
@@ -77,9 +79,16 @@ class Javacore:
     def _heap(self) -> Iterator[Row]:
         heap = self._collector.occupancy()
         yield "1STHEAPTYPE", "Object Memory"
+        layout = layout_of(self._collector)
+        yield "1STHEAPSPACE", f"0x{1:016X} {'--':^18} {'--':^18} {'--':^18} {layout.name}"
+        for region in map(layout.region, range(len(layout.starts))):
+            numbers = region.id, region.start, region.start + region.size, region.size
+            part = _PARTS.get(region.name, "") if layout.name == "Generational" else ""
+            yield "1STHEAPREGION", f"{' '.join(f'0x{n:016X}' for n in numbers)} {layout.name}/{part}Region"
+        # As in OpenJ9, the empty survivor space counts as in use.
         sizes = {
             "TOTAL": ("", heap.total_bytes),
-            "INUSE": (" in use", heap.used_bytes),
+            "INUSE": (" in use", heap.total_bytes - heap.free_bytes),
             "FREE": (" free", heap.free_bytes),
         }
         for tag, (words, size) in sizes.items():
