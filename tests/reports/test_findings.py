@@ -11,7 +11,8 @@ from tgcview.analysis.finding import SEVERITIES, Finding
 from tgcview.analysis.snapshot import Window
 from tgcview.events.options import OPTIONS
 from tgcview.events.vm import ClassCount, ClassHistogram, Incident, MemoryCategory, MemorySample, Notice
-from tgcview.reports import as_html
+from tgcview.reports import as_html, gates, saved
+from tgcview.reports.comparison import Comparison
 from tgcview.reports.document import Document, Section
 from tgcview.request import Request
 from tgcview.widgets.blocks import Chart, Note, Series, Table
@@ -130,3 +131,14 @@ def test_html_stays_small_though_every_option_has_a_section_of_nothing_but_long_
     table = Table("", ["&" * 50] * 8, [["&" * 50] * 8] * 10)
     sections = [Section(name, name, [table] * 4) for name in OPTIONS]
     assert len(as_html.render(Document("report", "", Note(""), sections)).encode()) < 2_000_000
+
+
+def test_a_crash_breaks_every_severity_and_makes_a_comparison_worse():
+    sound = snapshot(header() + pauses(1, 10))
+    crashed = replace(
+        sound, runs=(sound.runs[0]._replace(incidents=((None, Incident(None, "crash", "Crash")),)),)
+    )
+    gate = gates.parse("critical")
+    assert (gate.broken(sound), gate.broken(crashed)) == (None, "crash (critical): Crash")
+    sides = (saved.parse("r.json", reports.render(side, "json").encode()) for side in (sound, crashed))
+    assert Comparison(*sides).verdict == "Worse: crash came."

@@ -231,3 +231,52 @@ def test_findings_name_their_run_and_the_worst_come_first(tmp_path):
 @pytest.mark.parametrize(("mib", "flag"), [(0.1, "1m"), (48, "48m"), (301, "320m"), (2000, "2g")])
 def test_advised_sizes_are_round(mib, flag):
     assert flag_size(mib * MIB) == flag
+
+
+def test_the_advised_initial_heap_is_never_over_the_limit():
+    turned = [pause(41 + n, "global", ms=19, percolate_reason="previous scavenge aborted") for n in range(6)]
+    assert "-Xms1500m." in found(vm(max_heap_bytes=1500 * MIB), *quiet(), *turned)["percolation"].advice
+
+
+def test_a_larger_heap_comes_with_the_container_that_it_needs():
+    finding = found(vm(container_limit_bytes=2048 * MIB), *quiet(), pause(41, satisfied=False))
+    assert "-Xmx2g in a container of 3g or more" in finding["heap-exhausted"].advice
+
+
+def test_overhead_from_a_lack_of_cpu_is_not_blamed_on_the_heap():
+    advice = found(*(pause(at, ms=200, work={"user_ms": 10}) for at in range(1, 41)))["gc-overhead"].advice
+    assert "kept from running" in advice and "-Xmx" not in advice
+
+
+def test_a_tool_that_asks_for_collections_is_not_taken_for_system_gc():
+    calls = [pause(41 + n, "full", ms=15, cause="Diagnostic Command") for n in range(8)]
+    finding = found(vm(family="hotspot"), *quiet(), *calls)["explicit-gc"]
+    assert finding.title.startswith("A tool") and "jcmd GC.run" in finding.advice
+
+
+@pytest.mark.parametrize(
+    ("family", "policy", "kind", "flag"),
+    [
+        ("openj9", "gencon", "scavenge", "-Xgc:concurrentScavenge"),
+        ("openj9", "balanced", "partial gc", "-Xgc:targetPausetime"),
+        ("openj9", "optthruput", "global", "-Xgcpolicy:gencon"),
+        ("hotspot", "G1", "young", "-XX:MaxGCPauseMillis"),
+        ("hotspot", "G1", "remark", "-Xlog:gc+phases=debug"),
+        ("hotspot", "Serial", "young", "-Xmn"),
+        ("hotspot", "Parallel", "full", "-XX:+UseG1GC"),
+    ],
+)
+def test_a_long_pause_gets_the_advice_for_its_kind_and_collector(family, policy, kind, flag):
+    assert (
+        flag
+        in found(vm(family=family, policy=policy), *quiet(), pause(41, kind, ms=700))["long-pause"].advice
+    )
+
+
+def test_compiled_code_that_fills_its_cache_is_no_warning():
+    assert severities(*(memory(n, CodeHeap=5 * n) for n in range(20))) == {"native-growth": "info"}
+
+
+def test_what_the_first_collection_promotes_is_not_counted_as_dead():
+    start_up = [pause(1, after=300, tenured=300), *(pause(n, after=300, before=310) for n in range(2, 14))]
+    assert "premature-tenuring" not in found(*start_up, pause(14, "global", 300, 310))
