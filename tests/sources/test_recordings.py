@@ -164,6 +164,14 @@ def test_a_dashboard_that_cannot_start_leaves_no_recording(tmp_path, log):
     assert not (tmp_path / "new.rec").exists()
 
 
+def test_an_event_from_a_later_tgcview_costs_only_itself(tmp_path, recorded):
+    text = gzip.decompress(recorded.read_bytes()).replace(b'"events":[', b'"events":[{"event":"Later"},')
+    (tmp_path / "later").write_bytes(text)
+    found = data(tmp_path / "later")
+    assert found["summary"] == data(recorded)["summary"]
+    assert "later tgcview" in found["skipped"]["examples"][0]["reason"]
+
+
 def test_a_newer_version_is_refused(tmp_path):
     (tmp_path / "r").write_bytes(TEXT.replace(b'"version":1', b'"version":2', 1))
     with pytest.raises(TgcviewError, match=r"version 2.*Upgrade"):

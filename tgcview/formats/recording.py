@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import msgspec
 
@@ -14,6 +15,7 @@ VERSION = 1
 MAX_LINE = 64 << 20
 _MARK = b'{"tgcview":"recording"'
 _EVENTS_ON_A_LINE = 50
+_UNKNOWN = "an event on this line is damaged, or is from a later tgcview"
 
 
 class _Header(msgspec.Struct):
@@ -78,9 +80,19 @@ class RecordingReader:
             elif line.strip():
                 batch = msgspec.json.decode(line, type=_Line)
                 self._last_run = max(self._last_run, self._base + batch.run)
-                yield self._base + batch.run, codec.decode(bytes(batch.events))
+                yield self._base + batch.run, self._events(bytes(batch.events))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             yield 0, [Skipped(self._name, self._number, 1, reason)]
+
+    def _events(self, data: bytes) -> list[Event]:
+        """A later tgcview may have written kinds of event that this one lacks. The others still count."""
+        with suppress(msgspec.ValidationError):
+            return codec.decode(data)
+        events: list[Event] = []
+        for each in msgspec.json.decode(data, type=list[msgspec.Raw]):
+            with suppress(msgspec.ValidationError):
+                events += codec.decode(b"[%b]" % each)
+        return [*events, Skipped(self._name, self._number, 1, _UNKNOWN)]
 
     def _begin(self, found: _Header) -> None:
         if found.version > VERSION:
