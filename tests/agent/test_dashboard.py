@@ -1,9 +1,15 @@
+from dataclasses import replace
+
 import psutil
 
 from tgcview.agent import DashboardAgent
+from tgcview.analysis.snapshot import Snapshot, Status
 from tgcview.events.gc import Pause
+from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.events.vm import HeapSample, MemorySample, ProcessSample, TraceState, VmInfo
+from tgcview.panels import explorer
 from tgcview.vm import SimulatedVM
+from tgcview.vm.heap import still
 
 EPOCH_S = 946_684_800
 
@@ -58,6 +64,22 @@ def test_a_figure_that_the_interface_refuses_is_absent(monkeypatch):
     sample = observe(0)[-2]
     assert sample.rss_bytes is None
     assert sample.free_physical_bytes > 0
+
+
+def test_a_heap_with_too_many_objects_is_not_walked_until_a_collection_has_thinned_it(monkeypatch):
+    monkeypatch.setattr(still, "MAX_OBJECTS", 20_000)
+    events = []
+    vm, agent = SimulatedVM("steady"), DashboardAgent(events.extend)
+    vm.load_agent(agent)
+    vm.run(0.03)
+    agent.walk_heap(None)
+    readings = {WalkRefused: (events[-1],)}
+    snapshot = Snapshot(Status("simulated"), readings=readings)
+    assert "the limit for a walk is 20,000" in explorer.build(snapshot).overview[0].text
+    vm.collect()
+    agent.walk_heap(None)
+    assert explorer.refusal(replace(snapshot, readings=readings | {HeapSurvey: (events[-1],)})) is None
+    assert events[-1].live
 
 
 def test_an_unloaded_agent_sends_nothing():

@@ -113,23 +113,18 @@ def test_a_small_initial_heap_grows_but_never_past_the_maximum():
     assert max(c.after.nursery_total_bytes for c in probe.collections()) <= 12 * MIB
 
 
-def test_a_leak_ends_in_out_of_memory_and_then_nothing_more_happens():
-    probe = Probe("leak", "-Xmx12m").run(60)
+@pytest.mark.parametrize("mib", [4, 6, 8])
+def test_a_leak_soon_ends_in_out_of_memory_although_pauses_are_short_and_then_nothing_more_happens(mib):
+    probe = Probe("leak", f"-Xmx{mib}m -Xtgc:").run(2)
+    assert len(probe.collections("global")) < 100
     *_, pause, incident = probe.events
     assert pause.satisfied is False
-    assert pause.collections[-1].after.used_bytes > 9 * MIB
+    assert pause.collections[-1].after.used_bytes > 0.75 * mib * MIB
     assert (type(incident), incident.title) == (Incident, "java.lang.OutOfMemoryError: Java heap space")
     probe.vm.run(1)
     probe.vm.collect()
     assert probe.vm.out_of_memory
     assert probe.events[-1] is incident
-
-
-@pytest.mark.parametrize("heap", ["4m", "6m", "8m"])
-def test_a_vm_that_only_collects_gives_up_soon_even_when_its_pauses_are_short(heap):
-    probe = Probe("leak", f"-Xmx{heap}").run(2)
-    assert probe.vm.out_of_memory
-    assert len(probe.collections("global")) < 100
 
 
 def test_more_gc_threads_shorten_a_scavenge():

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
@@ -60,8 +62,10 @@ def test_the_walks_agree_with_the_checker_and_with_the_collectors_accounts(
     policy, seed, options, large_share
 ):
     for bench, heap in stops(policy, options, large_share, seed, every=13):
+        graph = reachable_graph(bench.objects)
+        slots = iter(graph.slots)
         checked = [
-            (java_class, slots) for java_class, _, slots in reachable_graph(bench.objects) if java_class
+            (kind, list(islice(slots, n))) for kind, n in zip(graph.classes, graph.slot_counts, strict=True)
         ]
         assert graph_by_walking(heap) == checked
 

@@ -80,7 +80,10 @@ def show(app: "Dashboard") -> list[str]:
         # A hang-up comes twice, from the terminal and from the shell, and a JVM has to be put back.
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         problems = app.sessions.close()
-    return [*(f"Wrote {path}" for path in app.written), *(f"tgcview: {safe(text)}" for text in problems)]
+    return [
+        *(f"Wrote {path}" for path in app.written),
+        *(f"tgcview: {safe(line)}" for text in problems for line in text.splitlines()),
+    ]
 
 
 def _check_terminal(piped: bool) -> None:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from tgcview.panels import agent_output
 from tgcview.panels.catalogue import OVERVIEW
 from tgcview.panels.pane import Pane, flag
 from tgcview.panels.screens.base import Sheet
@@ -78,6 +79,8 @@ class Zoom(Sheet):
             lines = draw(content.overview, width, room if isinstance(first, Chart) else None)
         self.set_heading([heading] if heading else [])
         lines += [[], *detail] if detail else []
+        if pane is agent_output.PANE and self.lines.scroll_y >= self.lines.max_scroll_y:
+            self.call_after_refresh(self.lines.scroll_end, animate=False)
         self.lines.show(len(lines), lines.__getitem__)
 
     def action_choose(self) -> None:

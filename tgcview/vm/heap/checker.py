@@ -1,6 +1,7 @@
 """The heap checker. It shares no tracing code with the collectors, so it cannot share their mistakes."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,17 @@ from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Space
 from tgcview.vm.spaces.regions import LEAF, OBJECTS, Regions
 from tgcview.vm_options import REGION_BYTES
 
-Graph = list[tuple[int, int, list[int]]]
+
+class Graph(NamedTuple):
+    """What is reachable. Objects are numbered from 1 in the order they are met, so moving changes nothing."""
+
+    roots: list[int]
+    classes: list[int]
+    sizes: list[int]
+    slot_counts: list[int]
+    slots: list[int]
+    weak: list[list[int]]
+    """Soft and weak references from one of these objects to another, which must not be cleared."""
 
 
 class HeapCorrupt(Exception):
@@ -30,7 +41,7 @@ class HeapChecker:
 
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
-        self._before: Graph = []
+        self._before: Graph | None = None
         self.checks = 0
         collector.runtime.hooks.register(FlushCachesForGC, self._remember)
         collector.runtime.hooks.register(CollectionEnded, self._check)
@@ -54,32 +65,35 @@ class HeapChecker:
 
 
 def reachable_graph(objects: ObjectTable) -> Graph:
-    """The roots, then class, size and references of each object, numbered in the order they are met.
-
-    Last come the soft and weak references from one of these objects to another, which must not be cleared.
-    """
-    starts = objects.slot_start[: objects.top + 1].tolist()
-    slots = objects.slots[: starts[-1]].tolist()
-    numbers = {0: 0}
-    queue: list[int] = []
-
-    def numbered(rows: list[int]) -> list[int]:
-        for row in rows:
-            if row not in numbers:
-                _require(0 < row < objects.top, "a reference leads outside the heap")
-                numbers[row] = len(numbers)
-                queue.append(row)
-        return [numbers[row] for row in rows]
-
-    graph = [(0, 0, numbered([row for roots in objects.roots for row in roots.rows.tolist()]))]
-    for row in queue:
-        references = numbered(slots[starts[row] : starts[row + 1]])
-        graph.append((objects.java_class.item(row), objects.size.item(row), references))
-    table = objects.references
-    for holder, referent in zip(table.holders.tolist(), table.referents.tolist(), strict=True):
-        if holder in numbers and referent in numbers:
-            graph.append((0, numbers[holder], [numbers[referent]]))
-    return graph
+    roots = np.concatenate([np.zeros(0, np.intp), *(each.rows for each in objects.roots)])
+    # Row 0 is null. Here it stands for the roots, so it is met first and gets the number 0.
+    met, order = bytearray(objects.top), [0]
+    starts, slots, met[0] = objects.slot_start.data, objects.slots.data, 1
+    try:
+        for row in order:
+            for target in slots[starts[row] : starts[row + 1]] if row else roots.tolist():
+                if not met[target]:
+                    met[target] = 1
+                    order.append(target)
+    except IndexError:
+        raise HeapCorrupt("a reference leads outside the heap") from None
+    rows, table = np.array(order[1:], np.intp), objects.references
+    numbers = np.zeros(objects.top, np.intp)
+    numbers[rows] = np.arange(1, len(order))
+    firsts, counts = objects.slot_start[rows], objects.slot_start[rows + 1] - objects.slot_start[rows]
+    targets = objects.slots[(firsts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())]
+    _require(bool((targets >= 0).all() and (roots >= 0).all()), "a reference leads outside the heap")
+    weak = np.stack([table.holders, table.referents], axis=1)
+    weak = weak[np.isin(weak, order).all(axis=1)]
+    columns = (
+        numbers[roots],
+        objects.java_class[rows],
+        objects.size[rows],
+        counts,
+        numbers[targets],
+        numbers[weak],
+    )
+    return Graph(*(column.tolist() for column in columns))
 
 
 def check_references(objects: ObjectTable) -> None:
