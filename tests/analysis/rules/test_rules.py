@@ -5,6 +5,7 @@ from tests.analysis.rules.made import MIB, START, found, pause, quiet, severitie
 from tgcview.analysis.finding import IDS
 from tgcview.analysis.rules import RULES
 from tgcview.analysis.rules.case import flag_size
+from tgcview.events.counters import EarlierPauses, PauseTotal
 from tgcview.events.gc import ClassUnloading, Compaction, Phase, References, Safepoint, Stall, Work
 from tgcview.events.vm import Incident, MemoryCategory, MemorySample, ProcessSample
 from tgcview.panels.findings import verdict
@@ -280,3 +281,10 @@ def test_compiled_code_that_fills_its_cache_is_no_warning():
 def test_what_the_first_collection_promotes_is_not_counted_as_dead():
     start_up = [pause(1, after=300, tenured=300), *(pause(n, after=300, before=310) for n in range(2, 14))]
     assert "premature-tenuring" not in found(*start_up, pause(14, "global", 300, 310))
+
+
+@pytest.mark.parametrize(("ms", "severity"), [(300, "critical"), (100, "warning"), (5, None)])
+def test_a_good_month_does_not_hide_the_seconds_that_a_live_jvm_was_watched(ms, severity):
+    month = EarlierPauses(START - 30 * 86_400, (PauseTotal("young", 90_000, 400_000),))
+    watched = (pause(n / 2, ms=ms) for n in range(1, 11))
+    assert severities(vm(family="hotspot"), month, *watched).get("gc-overhead") == severity

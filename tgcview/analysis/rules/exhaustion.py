@@ -95,7 +95,10 @@ def _advice(case: Case) -> str:
     if other and case.exhausted_at is None:
         return _outside_the_heap(case, other)
     if case.exhausted_at is None and not case.out_of_memory:
-        return f"The collector needs more headroom for this rate of allocation: {case.larger_heap(1.5)}."
+        return (
+            f"The collector needs more headroom for this rate of allocation: {case.larger_heap(1.5)}. More"
+            " -XX:ConcGCThreads help too, if there are CPUs to run them."
+        )
     dump = case.say(
         "By default, OpenJ9 writes a heap dump at an OutOfMemoryError, which shows what holds the memory.",
         "-XX:+HeapDumpOnOutOfMemoryError writes a heap dump, which shows what holds the memory.",

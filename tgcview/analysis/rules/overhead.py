@@ -16,11 +16,9 @@ def enough_data(pause_count: int | None, elapsed_ms: float | None) -> bool:
 
 def check(case: Case) -> Result | None:
     summary = case.summary
-    if not case.timed:
+    if not case.timed or not _telling(summary.pause_count, summary.pause_total_ms, summary.elapsed_ms):
         return None
     whole = summary.gc_overhead_percent or 0
-    if not enough_data(summary.pause_count, summary.elapsed_ms) and (summary.pause_total_ms or 0) < 5000:
-        return None
     overall = (
         f"{units.plural(summary.pause_count or 0, 'pause')} took {units.millis(summary.pause_total_ms)}"
         f" of {units.span((summary.elapsed_ms or 0) / 1000)}"
@@ -28,12 +26,15 @@ def check(case: Case) -> Result | None:
     overall += ", since the JVM started" if case.run.earlier else ""
     rule = "Under 5% is fine, and over 10% is a concern."
     for level, severity in _LEVELS:
-        if whole > level:
+        stretch = _watched(case, max(level, whole))
+        if not stretch and whole > level:
             title = f"The application is paused {units.percent(whole)} of the time"
             return Result(severity, title, f"{overall}. {rule}", _advice(case), case.run.extent())
-        if severity != "info" and (stretch := _worst_stretch(case, level)):
+        if not stretch and severity != "info":
+            stretch = _worst_stretch(case, level)
+        if stretch:
             start, end, paused_ms = stretch
-            share = units.share(paused_ms / 1000, end - start)
+            share = units.share(min(paused_ms / 1000, end - start), end - start)
             return Result(
                 severity,
                 f"The application was paused {share} of the time for {units.span(end - start)}",
@@ -43,6 +44,23 @@ def check(case: Case) -> Result | None:
                 (start, end),
             )
     return None
+
+
+def _telling(pause_count: int | None, paused_ms: float | None, elapsed_ms: float | None) -> bool:
+    return enough_data(pause_count, elapsed_ms) or (paused_ms or 0) >= 5000
+
+
+def _watched(case: Case, percent: float) -> tuple[float, float, float] | None:
+    """A live JVM's whole life must not hide what it does now, however brief the look."""
+    stretches, paused_ms = case.run.stretches(), case.evidence.paused_ms
+    if not case.run.earlier:
+        return None
+    start, end = stretches[0][0], stretches[-1][1]
+    elapsed_ms = 1000 * (end - start)
+    telling = _telling(case.run.tally.pause_count, paused_ms, elapsed_ms) or paused_ms >= max(
+        2000, elapsed_ms / 2
+    )
+    return (start, end, paused_ms) if telling and 100 * paused_ms > percent * elapsed_ms > 0 else None
 
 
 def _worst_stretch(case: Case, percent: float) -> tuple[float, float, float] | None:

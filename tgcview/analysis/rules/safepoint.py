@@ -47,7 +47,7 @@ def _chronic(case: Case) -> Result | None:
 
 def _advice(case: Case) -> str:
     # The other collectors poll in counted loops by default.
-    loops = " a long counted loop (-XX:+UseCountedLoopSafepoints)," * (
+    loops = " a long counted loop (-XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000)," * (
         case.policy in ("serial", "parallel", "cms")
     )
     look = case.say(
