@@ -46,6 +46,11 @@ class Terminal:
         self.process.wait()
         os.close(self._own)
 
+    def hang_up(self) -> None:
+        """As when a connection drops."""
+        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), self._own)
+
     def type(self, keys: str) -> None:
         os.write(self._own, keys.encode())
 

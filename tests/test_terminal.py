@@ -49,10 +49,19 @@ def test_no_child_outlives_the_viewer(how):
         )
 
 
+def test_the_viewer_and_its_child_end_when_the_terminal_goes_away():
+    with Terminal(TGCVIEW) as terminal:
+        assert terminal.read(30, until="Top threads")
+        children = psutil.Process(terminal.process.pid).children()
+        terminal.hang_up()
+        terminal.process.wait(30)
+        assert psutil.wait_procs(children, timeout=10)[1] == []
+
+
 @pytest.mark.parametrize(("setting", "coloured"), [("1", False), ("", True)])
 def test_no_color_means_no_colour(setting, coloured):
     with Terminal([*TGCVIEW, str(DATA / "gencon.xml.gz")], environment={"NO_COLOR": setting}) as terminal:
-        assert terminal.read(30, until="Longest pause")
+        assert terminal.read(30, until="findings")
         terminal.type("c")
         assert terminal.read(30, until="in the window")
     codes = {code for codes in re.findall(rb"\x1b\[([\d;]*)m", terminal.output) for code in codes.split(b";")}
@@ -63,7 +72,7 @@ def test_the_dashboard_runs_with_standard_error_sent_elsewhere(tmp_path):
     with Terminal(
         ["sh", "-c", 'exec "$@" 2>"$0"', str(tmp_path / "errors"), *TGCVIEW, str(DATA / "gencon.xml.gz")]
     ) as terminal:
-        assert terminal.read(30, until="Longest pause")
+        assert terminal.read(30, until="findings")
     assert (tmp_path / "errors").read_text() == ""
 
 

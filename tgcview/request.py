@@ -54,7 +54,12 @@ class Request:
 
     def read(self, keeper: Keeper | None = None) -> tuple[Snapshot, Session]:
         session = self.session(live=False, keeper=keeper)
-        session.run()
+        try:
+            session.run()
+        except KeyboardInterrupt:
+            # Ctrl-C ends the watching of a JVM early, and what was seen cannot be read again.
+            if session.source.kind != "jvm":
+                raise
         snapshot = session.snapshot()
         if not snapshot.runs:
             within = " between --since and --until" if self.since or self.until else ""

@@ -1,5 +1,6 @@
 """`tgcview [SOURCE...]`."""
 
+import io
 import os
 import signal
 import sys
@@ -14,6 +15,8 @@ from tgcview.commands.common import NOT_PIPED, SETTINGS, source_options
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
     from tgcview.app import Dashboard
 
 theme_option = click.option(
@@ -99,6 +102,21 @@ def _check_terminal(piped: bool) -> None:
         raise TgcviewError("The dashboard needs a UTF-8 locale. Try: LC_ALL=C.UTF-8 tgcview")
 
 
+class _Screen(io.FileIO):
+    """If a write fails, Textual's writer dies and the app then blocks for ever, with its sources open."""
+
+    _gone = False
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            if not self._gone:
+                self._gone = True
+                os.kill(os.getpid(), signal.SIGHUP)
+            return memoryview(data).nbytes
+
+
 @contextmanager
 def terminal(piped: bool) -> Iterator[None]:
     """Textual draws on standard error and reads keys from standard input, wherever those were sent."""
@@ -108,8 +126,13 @@ def terminal(piped: bool) -> Iterator[None]:
         os.dup2(1, 0)
     errors = os.dup(2)
     os.dup2(1, 2)
+    usual = sys.__stderr__
+    vars(sys)["__stderr__"] = io.TextIOWrapper(
+        io.BufferedWriter(_Screen(2, "w", closefd=False)), "utf-8", "replace"
+    )
     try:
         yield
     finally:
+        vars(sys)["__stderr__"] = usual
         os.dup2(errors, 2)
         os.close(errors)
