@@ -1,5 +1,9 @@
+import json
 import signal
+import subprocess
 import sys
+import zlib
+from pathlib import Path
 
 import pytest
 
@@ -113,3 +117,35 @@ cli.main()
         terminal.type(how) if isinstance(how, str) else terminal.process.send_signal(how)
         assert terminal.read(60, until="tgcview: closed to the end")
         assert terminal.process.wait(60) == (0 if isinstance(how, str) else 128 + how)
+
+
+def test_when_the_terminal_is_lost_the_dashboard_ends_and_the_jvm_is_put_back(pid):
+    def private_logs():
+        return list(Path("/tmp").glob(f"tgcview-{pid}-*"))
+
+    with Terminal([sys.executable, "-m", "tgcview", str(pid)]) as terminal:
+        assert terminal.read(60, until="from counters")
+        terminal.type("1")
+        assert terminal.read(60, until="logging on") and private_logs()
+        terminal.hang_up()
+        assert terminal.process.wait(60) == 128 + signal.SIGHUP
+    assert not private_logs()
+
+
+def test_ctrl_c_ends_the_watching_of_a_report_and_the_report_is_written(pid, tmp_path):
+    recording = tmp_path / "r"
+    words = ["report", str(pid), "--duration", "1h", "--record", recording, "-f", "json"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "tgcview", *words],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        jvms.wait_until(
+            lambda: (
+                recording.exists()
+                and zlib.decompressobj(31).decompress(recording.read_bytes()).count(b"CounterSample") > 1
+            )
+        )
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.communicate(timeout=60)[0])["summary"]["elapsed_ms"] > 0
+    assert process.returncode == 0
