@@ -90,7 +90,7 @@ def test_an_unregistered_listener_hears_no_more():
 
 
 def test_excessive_gc_is_raised_as_aggressive_and_then_as_fatal():
-    probe = Probe("leak", "-Xmx32m")
+    probe = Probe("leak", "-Xmx4m -Xtgc:")
     heard = listen(probe.vm, hooks.ExcessiveGCRaised)
     probe.run(60)
     assert [event.excessive_level for event in heard[-2:]] == ["aggressive", "fatal"]
@@ -112,7 +112,7 @@ def test_a_concurrent_cycle_starts_at_its_kickoff_and_scavenges_come_and_go_insi
 
 @pytest.mark.parametrize("policy", ["gencon", "optthruput", "balanced"])
 def test_softmx_bounds_the_heap_until_a_listener_raises_it(policy):
-    probe = Probe("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx8m -Xmx32m")
+    probe = Probe("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx8m -Xmx32m -Xtgc:")
     heard = listen(probe.vm, hooks.OOMDueToSoftmx)
     probe.vm.hooks.register(hooks.OOMDueToSoftmx, lambda _: setattr(probe.vm, "softmx_bytes", 12 * MIB))
     probe.run(60)

@@ -342,3 +342,14 @@ def test_the_tag_table_lists_the_objects_that_an_agent_has_tagged():
     with vm.heap.exclusive():
         later = {each.address for each in set(vm.heap.all_objects()) - earlier}
         assert {root.address for root in vm.heap.roots(Scan.OBJECT_TAG_TABLE)} == later != set()
+
+
+@pytest.mark.parametrize(
+    ("function", "argument"),
+    [("object_at", None), ("region_for", None), ("region_objects", None), ("object_slots", 1 << 32)],
+)
+def test_what_is_no_address_or_no_descriptor_is_an_illegal_argument(function, argument):
+    _, heap = ten_buffers("gencon")
+    with heap.exclusive(), pytest.raises(TIError) as caught:
+        getattr(heap, function)(argument)
+    assert caught.value.code is ErrorCode.ILLEGAL_ARGUMENT

@@ -7,11 +7,10 @@ import tgcview
 from tests.logs import report, sample
 from tgcview import TgcviewError
 from tgcview.formats.verbosegc.tags import tag
-from tgcview.vm import SimulatedVM
 
 CASES = [
     ("service", "gencon", "64m"),
-    ("leak", "gencon", "16m"),
+    ("leak", "gencon", "4m"),
     ("explicit", "optthruput", "64m"),
     ("midlife", "optavgpause", "64m"),
     ("midlife", "balanced", "64m"),
@@ -29,8 +28,22 @@ def vocabulary(text):
     }
 
 
+@pytest.fixture(scope="module")
+def real_vocabulary():
+    names = ("gencon.xml", "leak-to-oom.xml", "explicit-gc.xml", "metronome.xml", "tgc/run-balanced.xml")
+    real = vocabulary("".join(sample(name).decode() for name in names))
+    # No sample has these, which OpenJ9 writes when an allocation fails for good.
+    return real | {
+        ("allocation-unsatisfied", "id"),
+        ("allocation-unsatisfied", "bytesRequested"),
+        ("syncgc-info", "totalBytesRequested"),
+    }
+
+
 @pytest.mark.parametrize(("workload", "policy", "heap"), CASES)
-def test_the_log_read_back_gives_the_figures_of_the_run(tmp_path, workload, policy, heap):
+def test_the_log_read_back_gives_the_figures_of_the_run_in_openj9s_own_elements(
+    tmp_path, real_vocabulary, workload, policy, heap
+):
     log = tmp_path / "gc.xml"
     live = report(
         f"sim:{workload}",
@@ -61,23 +74,8 @@ def test_the_log_read_back_gives_the_figures_of_the_run(tmp_path, workload, poli
         ):
             assert read["detail"][field] == live["detail"][field]
     assert ElementTree.parse(log).getroot().tag.endswith("verbosegc")
-
-
-@pytest.mark.parametrize(("workload", "policy", "heap"), CASES[:5] + CASES[6:7])
-def test_the_log_has_only_elements_and_attributes_that_openj9_writes(tmp_path, workload, policy, heap):
-    names = ("gencon.xml", "leak-to-oom.xml", "explicit-gc.xml", "metronome.xml", "tgc/run-balanced.xml")
-    real = vocabulary("".join(sample(name).decode() for name in names))
-    # No sample has these, which OpenJ9 writes when an allocation fails for good.
-    real |= {
-        ("allocation-unsatisfied", "id"),
-        ("allocation-unsatisfied", "bytesRequested"),
-        ("syncgc-info", "totalBytesRequested"),
-    }
-    SimulatedVM(workload, [f"-Xgcpolicy:{policy}", f"-Xmx{heap}", f"-Xverbosegclog:{tmp_path}/gc.xml"]).run(
-        1.5
-    )
-    written = vocabulary((tmp_path / "gc.xml").read_text())
-    assert (len(written) > 20, written - real) == (True, set())
+    written = vocabulary(log.read_text())
+    assert (len(written) > 20, written - real_vocabulary) == (True, set())
 
 
 def test_a_rotated_set_wraps_and_reads_back_as_one_simulated_run(tmp_path):

@@ -51,7 +51,8 @@ def test_a_seed_gives_the_same_run_whatever_is_traced_and_however_it_is_cut_up()
         pieces.run(0.0137).ti.flush_trace_data(pieces.thread)
         pieces.ti.set_trace_options(pieces.thread, {"numa": len(pieces.events) % 2 == 0})
     assert pieces.of(Pause)[: len(whole)] == whole
-    assert Probe("service", "-Xmx32m", seed=8).run(2).of(Pause) != whole
+    other = Probe("service", "-Xmx32m", seed=8).run(0.3).of(Pause)
+    assert other != whole[: len(other)]
 
 
 def test_the_service_feeds_every_pane_within_eight_seconds_and_stays_healthy():

@@ -71,6 +71,7 @@ class HeapWalker(HeapIterator):
         return iter(found)
 
     def region_for(self, address: int) -> Region | None:
+        _require_address(address)
         with self.exclusive():
             layout = self._still().layout
             number = layout.number_of(address)
@@ -103,6 +104,7 @@ class HeapWalker(HeapIterator):
         return self._guarded(root for roots in chosen for root in of(roots))
 
     def region_objects(self, region: Region, flags: Walk = Walk.NONE) -> Iterator[HeapObject]:
+        _require(isinstance(region, Region), "give one of the heap's regions")
         return self._one_by_one(self.object_batches(region, flags))
 
     def all_objects(self, flags: Walk = Walk.NONE) -> Iterator[HeapObject]:
@@ -113,11 +115,13 @@ class HeapWalker(HeapIterator):
         return self._guarded(map(self.object_at, np.sort(addresses).tolist()))
 
     def object_at(self, address: int) -> HeapObject:
+        _require_address(address)
         rows = self._still().rows_at(np.array([address]))
         size = self._still().layout.footprints(self._objects.size[rows]).item()
         return HeapObject(address, size, Content.OBJECT, CLASSES[self._objects.java_class[rows].item()])
 
     def object_slots(self, holder: HeapObject, flags: Walk = Walk.NONE) -> Iterator[Slot]:
+        _require(isinstance(holder, HeapObject), "give a HeapObject, as object_at makes from an address")
         batch, layout = self.slot_batch(np.array([holder.address]), flags), self._still().layout
         java_class = self.object_at(holder.address).java_class
         header = _HEADER_BYTES if java_class and java_class.fields else _ARRAY_HEADER_BYTES
@@ -205,6 +209,12 @@ class HeapWalker(HeapIterator):
         still.write(
             still.rows_at(np.array([holder])).item(), slot.index, value, slot.kind is SlotKind.REFERENT
         )
+
+
+def _require_address(address: object) -> None:
+    """Above all the None of a null slot."""
+    if not isinstance(address, int | np.integer):
+        raise TIError(ErrorCode.ILLEGAL_ARGUMENT, f"{address!r} is not an address")
 
 
 def _require(condition: bool, fault: str) -> None:
