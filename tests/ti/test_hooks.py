@@ -112,16 +112,16 @@ def test_a_concurrent_cycle_starts_at_its_kickoff_and_scavenges_come_and_go_insi
 
 @pytest.mark.parametrize("policy", ["gencon", "optthruput", "balanced"])
 def test_softmx_bounds_the_heap_until_a_listener_raises_it(policy):
-    probe = Probe("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx8m -Xmx32m -Xtgc:")
+    probe = Probe("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx4m -Xmx32m -Xtgc:")
     heard = listen(probe.vm, hooks.OOMDueToSoftmx)
-    probe.vm.hooks.register(hooks.OOMDueToSoftmx, lambda _: setattr(probe.vm, "softmx_bytes", 12 * MIB))
+    probe.vm.hooks.register(hooks.OOMDueToSoftmx, lambda _: setattr(probe.vm, "softmx_bytes", 6 * MIB))
     probe.run(60)
     assert [(event.current_softmx, event.max_heap_size) for event in (heard[0], heard[-1])] == [
-        (8 * MIB, 32 * MIB),
-        (12 * MIB, 32 * MIB),
+        (4 * MIB, 32 * MIB),
+        (6 * MIB, 32 * MIB),
     ]
     assert probe.vm.out_of_memory
-    assert max(c.after.total_bytes for c in probe.collections()) == 12 * MIB
+    assert max(c.after.total_bytes for c in probe.collections()) == 6 * MIB
 
 
 def test_a_heap_shrinks_to_a_lowered_softmx():

@@ -5,6 +5,7 @@ import pytest
 
 from tests.ti.jvmti.support import fails_with, small
 from tests.vm.helpers import Probe
+from tgcview.events.vm import Notice
 from tgcview.ti import hooks
 from tgcview.ti.jvmti import (
     Capability,
@@ -213,3 +214,20 @@ def test_a_signalled_thread_sends_one_async_event_unless_that_is_cancelled():
     probe.env.cancel_async_event()
     probe.run(0.2)
     assert [event.thread for event in heard] == [second, first]
+
+
+def test_async_events_find_threads_in_java_code_and_most_often_where_the_time_goes():
+    probe, tops = Probe("service", "-Xmx32m -Xtgc: -Dsim.rate=30").run(0.2), []
+
+    def sample(event):
+        (stack,) = probe.env.get_thread_list_stack_traces_extended([event.thread])
+        if event.thread.name.startswith("http"):
+            tops.append(probe.name(stack.frames[0].method))
+        assert stack.frames[0].location >= 0 and ThreadState.WAITING not in stack.state
+
+    probe.env.set_extension_event_callback(events.AsyncEvent.id, sample)
+    for _ in range(150):
+        probe.env.signal_async_event()
+        probe.run(0.005)
+    assert probe.of(Notice) == [] and len(set(tops)) > 4
+    assert "shop/Template.render" in dict(Counter(tops).most_common(2))

@@ -33,7 +33,7 @@ _PAGES = {
 _ASK_AGAIN_S = 10.0
 _ROOMY = (110, 32)
 _THREE_ACROSS = 156
-_TREND_CELLS = 18
+_TREND_CELLS = 26
 
 
 class Explorer(Page):

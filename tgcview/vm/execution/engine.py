@@ -43,7 +43,7 @@ class Execution:
         self.compiler = Compiler(runtime, [thread.code for thread in runtime.threads])
         self.profile = Profile(runtime)
         self.used_classes: set[int] = set()
-        self._turns = 0
+        self._turns = self._interruptions = 0
 
     def resume(self, thread: Thread) -> None:
         self.activities[thread].os_thread_id = threading.get_native_id()
@@ -67,6 +67,18 @@ class Execution:
             yield
         finally:
             self.activities[thread].pinned = None
+
+    @contextmanager
+    def interrupted(self, thread: Thread) -> Iterator[None]:
+        """The thread is at a check for asynchronous events, which only running Java code makes."""
+        activity = self.activities[thread]
+        if activity.latest and not thread.batch:
+            self._interruptions += 1
+            activity.pinned = Stretch([activity.latest]).java_step(self._interruptions * _GOLDEN % 1)
+        try:
+            yield
+        finally:
+            activity.pinned = None
 
     def refreshed(self, thread: Thread, objects: int, times: int) -> None:
         """The thread went to the heap so many times to place its next objects."""

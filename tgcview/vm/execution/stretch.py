@@ -52,17 +52,27 @@ class Stretch:
         turns = self._ends_s[:-1].searchsorted(times_s, "right")
         numbers, offsets_s = np.divmod(times_s - self._origins_s[turns], self._periods_s[turns])
         groups = self._firsts[turns] + numbers.astype(np.intp) % self._counts[turns]
-        sizes = self._sizes[groups]
-        ns = np.where(sizes, _OBJECT_NS + sizes * _BYTE_NS, 0) @ self.code.allocates + self._step_ns
-        for name, steps in self.code.conditions.items():
-            met = np.zeros(len(self._sizes), bool)
-            met[self._chosen[name]] = True
-            ns *= met[groups, None] | ~steps
-        ends_ns = ns.cumsum(axis=1)
+        ends_ns = self._durations_ns(groups).cumsum(axis=1)
         # Calls cannot move the clock, so those that outlast their period are squeezed into it.
         offsets_ns = offsets_s * np.maximum(1e9, ends_ns[:, -1] / self._periods_s[turns])
         ago_ns = offsets_ns[:, None] - ends_ns
         return (ago_ns >= 0).sum(axis=1), ago_ns
+
+    def java_step(self, share: float) -> Step:
+        """The step at this share of the time that is spent in Java code, with the steps laid end to end."""
+        in_java = np.array([not step.method.native for step in self.code.steps])
+        ends_ns = (self._durations_ns(np.arange(len(self._sizes))).sum(axis=0) * in_java).cumsum()
+        return self.code.steps[int(ends_ns.searchsorted(share * ends_ns[-1]))]
+
+    def _durations_ns(self, groups: Array) -> Array:
+        """For each of these groups, of each step."""
+        sizes = self._sizes[groups]
+        ns: Array = np.where(sizes, _OBJECT_NS + sizes * _BYTE_NS, 0) @ self.code.allocates + self._step_ns
+        for name, steps in self.code.conditions.items():
+            met = np.zeros(len(self._sizes), bool)
+            met[self._chosen[name]] = True
+            ns *= met[groups, None] | ~steps
+        return ns
 
     def holds(self, section: Section) -> tuple[Array, Array]:
         """When each group asks for the section's monitor, and for how long it keeps it, in seconds."""

@@ -98,5 +98,6 @@ class Threads(Calls):
     def _resumed(self, _: ThreadResumed) -> None:
         if self._runtime.thread in self._signalled:
             self._signalled.remove(self._runtime.thread)
-            self._send(events.AsyncEvent(self._current))
+            with self._execution.interrupted(self._runtime.thread):
+                self._send(events.AsyncEvent(self._current))
             self._connect()
