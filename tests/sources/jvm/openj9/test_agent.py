@@ -150,7 +150,7 @@ def test_with_agent_loading_disabled_the_rest_is_still_offered(hosting):
     target = hosting("-XX:-EnableDynamicAgentLoading")
     watching = watcher(target.jvm, agent=True)
     assert "without -XX:-EnableDynamicAgentLoading" in of(Notice, watching.poll())[0].text
-    assert [action.name for action in watching.actions] == ["memory", "histogram", "collect"]
+    assert [action.name for action in watching.actions] == ["agent", "memory", "histogram", "collect"]
     assert target("wakings") == []
 
 

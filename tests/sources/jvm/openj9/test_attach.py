@@ -50,10 +50,11 @@ def test_a_collection_is_requested_and_the_jvm_beside_it_only_stirs(start):
     target.assert_tidy()
 
 
-def test_a_histogram_forces_no_collection(start):
+def test_a_histogram_forces_no_collection_and_gives_no_size_for_arrays(start):
     target = start()
-    (histogram,) = watcher(target.jvm).act("histogram")
-    assert histogram.classes == (ClassCount("long[]", 300, 9600), ClassCount("café.Order", 20, 480))
+    histogram, notice = watcher(target.jvm).act("histogram")
+    assert histogram.classes == (ClassCount("café.Order", 20, 480),)
+    assert (histogram.total_objects, histogram.total_bytes) == (20, 480) and "300 long[]" in notice.text
     assert target("commands")[0].endswith("GC.class_histogram,all")
 
 

@@ -79,7 +79,10 @@ def sockets(jvm):
 def test_pauses_through_the_agent_equal_those_in_the_jvms_log(common, tmp_path, option):
     log = tmp_path / "gc.xml"
     with (
-        running(common, option, f"-Xverbosegclog:{log}", work=("explicit", 10**8, 60, 1)) as (process, jvm),
+        running(common, option, "-Xmx96m", f"-Xverbosegclog:{log}", work=("explicit", 10**8, 100, 1)) as (
+            process,
+            jvm,
+        ),
         closing(Channel(jvm, load_agent(jvm))) as channel,
     ):
         events = poll_until(channel, enough(Pause | Quanta, 20))
@@ -105,12 +108,12 @@ def test_a_jvm_with_no_flags_shows_everything_once_the_agent_is_loaded(common):
         events = poll_until(watching, enough(Pause, 3))
         watching.act("collect")
         poll_until(watching, lambda events: any("global" in work.cycles_ended for work in of(Work, events)))
-        (histogram,) = watching.act("histogram")
+        histogram, arrays = watching.act("histogram")
     assert of(VmInfo, events)[0].max_heap_bytes == 32 << 20
     sampled = of(MemorySample, events)[0].roots
     assert {"JRE", "Java Heap", "JIT Code Cache"} <= names(sampled) & names(javacore.roots)
     assert sampled[0].bytes_deep == pytest.approx(javacore.roots[0].bytes_deep, rel=0.25)
-    assert {"Churn$Order", "byte[]"} <= {row.name for row in histogram.classes}
+    assert "Churn$Order" in {row.name for row in histogram.classes} and "byte[]" in arrays.text
 
 
 def test_beside_a_rotating_log_and_a_trace_each_pause_counts_once(common, tmp_path):

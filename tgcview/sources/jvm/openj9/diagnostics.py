@@ -17,6 +17,7 @@ from tgcview.sources.jvm.openj9.attach import Attachment, exchange
 
 _WRITTEN = "Dump written to "
 _MAX_LINE = 1 << 16
+_ARRAYS_NAMED = 4
 
 
 def collect(jvm: Jvm, vm: Attachment) -> list[Event]:
@@ -25,7 +26,18 @@ def collect(jvm: Jvm, vm: Attachment) -> list[Event]:
 
 
 def histogram(jvm: Jvm, vm: Attachment) -> list[Event]:
-    return [read_histogram(vm.diagnose("GC.class_histogram", "all"), jvm.now_s(), live_only=False)]
+    """OpenJ9 multiplies a class's count by the size of the first instance it meets, which for arrays is no size."""
+    whole = read_histogram(vm.diagnose("GC.class_histogram", "all"), jvm.now_s(), live_only=False)
+    arrays = sorted((row for row in whole.classes if row.name.endswith("[]")), key=lambda row: -row.objects)
+    sized = replace(
+        whole,
+        classes=tuple(row for row in whole.classes if not row.name.endswith("[]")),
+        total_objects=whole.total_objects - sum(row.objects for row in arrays),
+        total_bytes=whole.total_bytes - sum(row.size_bytes for row in arrays),
+    )
+    commonest = ", ".join(f"{row.objects:,} {row.name}" for row in arrays[:_ARRAYS_NAMED])
+    text = f"OpenJ9 does not measure arrays, so the histogram and its total leave them out. It counted {commonest}."
+    return [sized, Notice(whole.time_s, text, warning=False)] if arrays else [sized]
 
 
 def memory(jvm: Jvm, vm: Attachment) -> list[Event]:

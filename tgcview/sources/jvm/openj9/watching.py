@@ -39,7 +39,8 @@ ACTIONS = (
     Action(
         "histogram",
         "Count objects by class",
-        "The JVM stops while it walks the whole heap: about 1 s for each GiB in use. Garbage is counted too.",
+        "The JVM stops while it walks the whole heap, roughly 1 s for each GiB in use. Garbage is counted"
+        " too, and arrays have no sizes.",
     ),
     Action(
         "collect", "Run a collection", "The JVM stops for a global collection, which may compact the heap."
@@ -69,7 +70,8 @@ class OpenJ9Watcher(Watcher):
             return ()
         if self._channel or self._arrived:
             return [action for action in ACTIONS if action.name != "memory"]
-        return ACTIONS if missing() or forbidden(self._jvm) else (AGENT, *ACTIONS)
+        # Offered even where it cannot be loaded, so that asking for it says why.
+        return (AGENT, *ACTIONS)
 
     def poll(self) -> list[Event]:
         events: list[Event] = []
