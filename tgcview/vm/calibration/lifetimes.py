@@ -21,6 +21,7 @@ _GLOBALS = 100
 _GRID = 200
 _RATIO = 1.3
 _TILTS = {"short": -0.6, "even": 0.0, "long": 0.6}
+_DOUBTS = {"short": 0.3, "even": 6.0, "long": 40.0}
 _AGES = np.arange(MAX_AGE + 1)
 
 
@@ -62,8 +63,11 @@ class Lifetimes:
         stages, matrix = len(self.firsts), self._matrix
         steady = np.c_[matrix.sum(axis=1), self._ballast]
         mean = _deconvolve(steady, self._measured, np.append(0.1 * prior / prior.sum(), start / 2), 1500)
-        # A lifetime that is rare on the whole may be common in one stage.
-        each = np.tile(mean[:-1] + 0.02 * mean[:-1].sum() * prior / prior.sum(), stages)
+        # A program that builds something up and then stops looks, on average, like one whose objects die in
+        # middle age. Only global collections tell the two apart, so without them the average counts for less.
+        doubt = _DOUBTS[leaning] / (1 + len(self._observed.globals)) ** 4
+        lasting = np.append(prior[:-1] / prior[:-1].sum(), 3) / 4
+        each = np.tile(mean[:-1] + (0.02 * prior / prior.sum() + doubt * lasting) * mean[:-1].sum(), stages)
         staged = np.c_[matrix.reshape(len(matrix), -1), self._ballast]
         found = _deconvolve(staged, self._measured, np.append(each, mean[-1]), 150)
         shares = found[:-1].reshape(stages, -1)
