@@ -1,3 +1,5 @@
+from statistics import median
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -34,7 +36,7 @@ def midlife():
 
 def test_it_finds_the_live_set_of_the_real_program(midlife):
     """20,000 requests of 1 KB in flight, and 1,250 sessions."""
-    assert midlife.stages[-1].live_bytes == pytest.approx(21 * MIB, rel=0.1)
+    assert median(stage.live_bytes for stage in midlife.stages) == pytest.approx(21 * MIB, rel=0.1)
     assert midlife.large_share == 0
 
 
