@@ -173,7 +173,9 @@ class Evidence:
                 self.floor.begin_freeing()
             elif kind == "mixed":
                 self.floor.keep_freeing()
-            self.add_use(at, after.live_bytes or after.used_bytes, swept=bool(swept or after.live_bytes))
+            # Dark matter is no live data: it builds up from sweep to sweep, and a compaction drops it at once.
+            used = after.live_bytes or max(0, after.used_bytes - (after.dark_matter_bytes or 0))
+            self.add_use(at, used, swept=bool(swept or after.live_bytes))
         return swept
 
     def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None) -> None:

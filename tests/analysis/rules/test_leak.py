@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.analysis.rules.made import MIB, START, found, pause, vm
 from tgcview.analysis.trend import Thinned, lower
+from tgcview.events.gc import Collection, Heap, Pause
 from tgcview.events.vm import Incident
 
 SCALES = pytest.mark.parametrize("length_s", [10, 3600, 14 * 86_400])
@@ -118,3 +119,9 @@ def test_a_thinned_series_is_bounded_and_keeps_its_lowest_point(steps):
         series.add(at, value)
     assert len(series.points) <= 8 and set(series.points) <= set(points)
     assert min(value for _, value in series.points) == min(value for _, value in points)
+
+
+def test_dark_matter_that_builds_up_is_no_leak():
+    heaps = (Heap((900 - 10 * n) * MIB, 1000 * MIB, dark_matter_bytes=10 * n * MIB) for n in range(30))
+    sweeps = (Collection("global", after=heap) for heap in heaps)
+    assert leak(*(Pause(START + 60 * n, (each,), ("global",)) for n, each in enumerate(sweeps, 1))) is None
