@@ -240,3 +240,13 @@ def test_a_pause_of_thousands_of_parts_is_read():
         8000,
         {"'); raise SystemExit #"},
     )
+
+
+def test_a_fix_up_after_the_end_of_a_collection_is_one_of_its_phases():
+    fixup = '<heap-fixup timems="12.046" reason="class unloading" timestamp="2026-03-01T12:00:01.002" />\n'
+    text = logs.pause(1, 20).replace("<exclusive-end", f"{fixup}<exclusive-end")
+    (collection,) = logs.events(logs.header() + text)[-1].collections
+    assert [(phase.name, phase.duration_ms) for phase in collection.phases] == [
+        ("scavenge", 1),
+        ("heap-fixup", 12.046),
+    ]

@@ -119,7 +119,12 @@ def _collections(r: Recorder, root: Element, paused: bool) -> list[Slot | None]:
             found.append(_collection(r, group))
             group.children.clear()
 
+    ended = False
     for stanza in root.children:
+        # After class unloading, a heap-fixup follows the gc-end of the collection that it belongs to.
+        if ended and stanza.name in ("concurrent-end", "gc-start", "allocation-stats", "gc-op", "gc-end"):
+            close()
+            ended = False
         if stanza.name == "concurrent-end":
             for op in stanza.all("gc-op"):
                 copying = _copying(r, op) if op.get("type") in _COPYING_OPS else None
@@ -141,8 +146,7 @@ def _collections(r: Recorder, root: Element, paused: bool) -> list[Slot | None]:
             if stanza.name == "gc-start" or (once and group.find(stanza.name, stanza.get("type"))):
                 close()
             group.children.append(stanza)
-            if stanza.name == "gc-end":
-                close()
+            ended = ended or stanza.name == "gc-end"
     close()
     return found
 
