@@ -37,11 +37,15 @@ def test_batches_build_up_and_are_dropped_whole():
 
 @pytest.mark.parametrize(("options", "mb_per_s"), [("", 200), ("-Dsim.rate=50 -Dsim.threads=5", 50)])
 def test_requests_of_about_986_bytes_come_at_the_given_rate(options, mb_per_s):
-    probe = Probe("steady", options).run(2)
-    seconds = probe.vm.time_s
-    probe.vm.collect()
-    allocated = sum(c.allocation.total_bytes for c in probe.collections())
-    assert allocated / seconds == pytest.approx(mb_per_s * 1024 * 986, rel=0.02)
+    probe = Probe("steady", f"-Xgcpolicy:optthruput {options}")
+
+    # The log's figure for allocation would add the unused ends of TLHs.
+    def allocated_by(seconds):
+        with (heap := probe.run(seconds).vm.heap).exclusive():
+            return probe.vm.time_s, sum(int(batch.sizes.sum()) for batch in heap.object_batches())
+
+    (start_s, before), (end_s, after) = allocated_by(0.05), allocated_by(0.4)
+    assert (after - before) / (end_s - start_s) == pytest.approx(mb_per_s * 1024 * 986, rel=0.01)
 
 
 def test_a_seed_gives_the_same_run_whatever_is_traced_and_however_it_is_cut_up():

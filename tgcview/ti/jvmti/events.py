@@ -122,5 +122,7 @@ class GarbageCollectionCycleFinish(ExtensionEvent):
 
 
 EVENTS: dict[str, type[ExtensionEvent]] = {
-    event.id: event for event in list(globals().values()) if isinstance(event, type) and "id" in vars(event)
+    event.id: event
+    for event in list(globals().values())
+    if isinstance(event, type) and issubclass(event, ExtensionEvent) and "id" in vars(event)
 }
