@@ -87,13 +87,17 @@ def test_the_vms_own_memory_stops_growing():
     assert own_bytes() < 1.6 * settled < 8 * MIB
 
 
+@pytest.fixture(scope="module")
+def real_runs():
+    return list(fidelity.real_runs(CORPUS / "openj9" / "tuning"))
+
+
 @needs_corpus
-def test_collections_and_promotion_match_real_openj9():
-    rows = [fidelity.compare(*run) for run in fidelity.real_runs(CORPUS / "openj9" / "tuning")]
-    assert len(rows) == 10
-    for row in rows:
-        assert abs(row.collections_error) < 0.05, row
-        assert abs(row.tenured_error or 0) < 0.15, row
+@pytest.mark.parametrize("number", range(10))
+def test_collections_and_promotion_match_real_openj9(real_runs, number):
+    row = fidelity.compare(*real_runs[number])
+    assert abs(row.collections_error) < 0.05, row
+    assert abs(row.tenured_error or 0) < 0.15, row
 
 
 def test_splittable_random_draws_what_java_does_also_where_it_draws_again():
