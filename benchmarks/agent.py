@@ -47,7 +47,7 @@ def _timed(java: list[str], *, agent: bool) -> tuple[float, int]:
         if not agent:
             assert jvm.wait() == 0
             return time.perf_counter() - began, 0
-        while all(found.pid != jvm.pid for found in running()):
+        while not any(running([jvm.pid])):
             assert jvm.poll() is None
             time.sleep(0.1)
         report = ["report", str(jvm.pid), "--agent", "--duration", "1h", "--format", "json"]

@@ -86,6 +86,7 @@ def test_pauses_through_the_agent_equal_those_in_the_jvms_log(common, tmp_path, 
         closing(Channel(jvm, load_agent(jvm))) as channel,
     ):
         events = poll_until(channel, enough(Pause | Quanta, 20))
+        before_exit = of(Pause | Quanta, read_events(log.read_bytes()))[-1].serial
         process.terminate()
         events += poll_until(channel, lambda _: channel.ended)
     streamed = of(Pause | Quanta, events)
@@ -95,8 +96,8 @@ def test_pauses_through_the_agent_equal_those_in_the_jvms_log(common, tmp_path, 
         if work.serial >= streamed[0].serial
     ]
     assert facts(streamed[:1]) == facts(logged[:1]) and streamed[1:] == logged[1 : len(streamed)]
-    # The JVM may collect once more after it has unloaded its agents.
-    assert len(logged) - len(streamed) <= 3 and not of(Gap | Skipped | Notice, events)
+    # The JVM goes on collecting for a moment after it has unloaded its agents.
+    assert streamed[-1].serial >= before_exit and not of(Gap | Skipped | Notice, events)
 
 
 def test_a_jvm_with_no_flags_shows_everything_once_the_agent_is_loaded(common):
