@@ -169,6 +169,9 @@ class Evidence:
                 young_used = max(0, young - (after.nursery_free_bytes or 0))
                 self.old_at_start = max(0, after.used_bytes - young_used - self.tenured_bytes)
             self.heap = after
+            # An increment of marking frees nothing, so what it leaves includes an eden full of garbage.
+            if kind == "global mark phase":
+                return swept
             if kind == "remark":
                 self.floor.begin_freeing()
             elif kind == "mixed":

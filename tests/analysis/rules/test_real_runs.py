@@ -56,7 +56,7 @@ def test_a_leak_that_ends_in_an_error_is_not_blamed_on_the_nursery():
 @pytest.mark.parametrize("workload", ["leak", "warmup", "batch"])
 def test_on_the_simulated_vm_only_the_leak_leaks(workload, seed, options):
     # So that the leak meets a collection of the whole heap in these few seconds.
-    options += " -Xmx128m" * (workload == "leak")
+    options += (" -Xmx160m" if "balanced" in options else " -Xmx128m") * (workload == "leak")
     found = severities(
         f"sim:{workload}", seed=seed, duration="7s", vm_options=["-Xtgc:terse", *options.split()]
     )
