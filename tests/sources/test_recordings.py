@@ -12,9 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tgcview
+from tests.corpus import DATA
 from tests.logs import header, pauses, sample
 from tgcview import reports
 from tgcview.errors import TgcviewError
+from tgcview.events import codec
 from tgcview.events.gc import Pause
 from tgcview.formats import recording
 from tgcview.formats.stream import read_events
@@ -183,3 +185,21 @@ def test_a_pause_from_a_quick_reading_opens_with_its_phases(recorded):
     session.run()
     assert session.entry(0, 0)[-1].collections[0].phases[0].name == "scavenge"
     session.close()
+
+
+def _holds(now, stored):
+    if isinstance(stored, dict):
+        return all(name in now and _holds(now[name], value) for name, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(_holds, now, stored))
+    return now == stored
+
+
+def test_a_recording_of_version_1_opens_whole():
+    path = DATA / "recordings" / "version-1.rec"
+    text = gzip.decompress(path.read_bytes())
+    stored = [event for line in text.splitlines()[1:] for event in json.loads(line)["events"]]
+    read = [event for _, events in recording.RecordingReader("r").feed(text) for event in events]
+    assert _holds(json.loads(codec.encode(read)), stored)
+    assert len({event["event"] for event in stored}) > 40
+    assert data(path)["summary"]["pause_count"] > 20
