@@ -95,7 +95,8 @@ def test_settings_are_refused_or_fit_the_simulated_vm(midlife, base, options):
         return
     small = replica(midlife, chosen)
     parsed = vm_options.parse("steady", arguments(small))
-    assert parsed.max_heap_bytes * small.scale == pytest.approx(chosen.max_heap_bytes, rel=0.02)
+    most = min(chosen.max_heap_bytes, vm_options.MAX_HEAP_BYTES * small.scale)
+    assert parsed.max_heap_bytes * small.scale == pytest.approx(most, rel=0.02)
 
 
 ROWS = st.tuples(
@@ -119,3 +120,11 @@ def test_any_scavenges_give_shares_that_are_possible(rows):
     workload = Calibration(Observed(seen, allocated_bytes=position)).workload("even")
     assert workload.allocated_bytes == position and workload.speeds.copying >= 0
     assert all(min(stage.shares) >= 0 and sum(stage.shares) <= 1.0001 for stage in workload.stages)
+
+
+@pytest.mark.parametrize("heap", ["-Xmx1t", "-Xms1t"])
+def test_a_vast_heap_leaves_the_scavenges_of_a_small_nursery_as_they_are(midlife, heap):
+    usual, vast = (Trial(replica(midlife, each)).run() for each in (FIXED, changed(FIXED, [heap])))
+    assert vast.scavenges == pytest.approx(usual.scavenges, rel=0.05)
+    assert vast.tenured_bytes == pytest.approx(usual.tenured_bytes, rel=0.1)
+    assert vast.peak_heap_bytes == 1 << 40 if heap == "-Xms1t" else vast.peak_heap_bytes < 1 << 30

@@ -79,6 +79,17 @@ def test_a_heap_past_the_simulated_vms_limit_is_scaled_down(data):
     assert predicted["peak_heap_bytes"] == 64 << 30 and 8 <= predicted["scavenges"] <= 14
 
 
+def test_a_budget_with_little_room_above_the_live_data_still_tries_gencon(data):
+    found = data(MIDLIFE, "--budget", "32m", "--until", "+1.5s")
+    assert ["-Xms32m", "-Xmx32m", "-Xmn4m"] in [each["options"] for each in found["suggestions"]]
+
+
+def test_the_peak_heap_is_never_below_the_initial_one(data):
+    found = data(MIDLIFE, "--", "-Xmx4t", "-Xmn2g")
+    low, high = found["ranges"]["peak_heap_bytes"]
+    assert 2054 * MIB <= low <= found["predicted"]["peak_heap_bytes"] <= high
+
+
 def test_suggestions_keep_to_the_budget_and_are_ranked_by_the_goal(data):
     found = data(MIDLIFE, "--suggest", "--budget", "200m", "--goal", "pause", "--until", "+2s")
     tried = [each["predicted"] for each in found["suggestions"]]

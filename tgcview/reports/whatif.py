@@ -27,24 +27,39 @@ _ROWS: dict[str, tuple[str, Callable[[float | None], str]]] = {
 }
 
 
-def verdict(prediction: Prediction) -> Note:
+def verdict(prediction: Prediction, goal: Goal | None = None) -> Note:
     old, new = prediction.baseline, prediction.predicted
     if new.out_of_memory:
         share = units.share(new.allocated_bytes, prediction.workload.allocated_bytes)
-        return Note(f"× It would run out of memory, after {share} of the log's allocation", "critical")
-    low, high = prediction.ranges["pause_total_ms"]
-    before = old.pause_total_ms or 0
-    role: Role = "good" if high < before else "warning" if low > before else "strong"
-    words = {"good": "▼ Pauses would fall", "warning": "▲ Pauses would rise"}.get(
-        role, "No clear change: pauses go"
-    )
-    text = (
-        f"{words} from {units.millis(before)} to about {units.millis(new.pause_total_ms)} in all,"
-        f" and GC overhead from {units.percent(old.gc_overhead_percent)} to {units.percent(new.gc_overhead_percent)}"
-    )
+        live = units.size(prediction.workload.peak_live_bytes)
+        text = f"× It would run out of memory, after {share} of the log's allocation. Live data reaches about {live}"
+        return Note(text, "critical")
+    role, p99_role = (_trend(prediction, name) for name in ("pause_total_ms", "pause_p99_ms"))
+    p99 = f"from {units.millis(old.pause_p99_ms)} to about {units.millis(new.pause_p99_ms)}"
+    overhead = f"GC overhead from {units.percent(old.gc_overhead_percent)} to {units.percent(new.gc_overhead_percent)}"
+    if goal == "pause" and new.pause_p99_ms:
+        words = {"good": "▼ The p99 pause would fall", "warning": "▲ The p99 pause would rise"}
+        role = p99_role
+        text = f"{words.get(role, 'No clear change: the p99 pause goes')} {p99}, and {overhead}"
+    else:
+        words = {"good": "▼ Pauses would fall", "warning": "▲ Pauses would rise"}
+        total = (
+            f"from {units.millis(old.pause_total_ms or 0)} to about {units.millis(new.pause_total_ms)} in all"
+        )
+        text = f"{words.get(role, 'No clear change: pauses go')} {total}, and {overhead}"
+        if new.pause_p99_ms and p99_role != "strong":
+            text += f". The p99 pause would {'fall' if p99_role == 'good' else 'rise'} {p99}"
     if prediction.may_run_out:
-        return Note(f"{text}, but it may run out of memory", "warning")
+        return Note(f"{text}. It may run out of memory", "warning")
+    if old.out_of_memory:
+        return Note(f"{text}. It gets past where the log ran out of memory, but may run out later", "warning")
     return Note(text, role)
+
+
+def _trend(prediction: Prediction, name: str) -> Role:
+    low, high = prediction.ranges[name]
+    before = getattr(prediction.baseline, name) or 0
+    return "good" if high < before else "warning" if low > before else "strong"
 
 
 def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
@@ -55,9 +70,8 @@ def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
         low, high = map(write, prediction.ranges[name])
         before, after = getattr(old, name), getattr(new, name)
         spread = "" if low == high else f"{low} to {high}"
-        rows.append(
-            (label, write(before), write(after), _change(before, after), spread, write(getattr(model, name)))
-        )
+        change = "" if new.out_of_memory else _change(before, after)
+        rows.append((label, write(before), write(after), change, spread, write(getattr(model, name))))
     doubt = "possibly" if prediction.may_run_out and not new.out_of_memory else ""
     rows.append(("Out of memory", _yes(old), _yes(new), "", doubt, _yes(model)))
     table = [("", "Log", "Predicted", "Change", "Likely range", "Model check"), *rows]
@@ -69,7 +83,8 @@ def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
     return [
         Table("", headers, body),
         Note(
-            "Model check is the simulation under the log's own settings: the nearer it is to Log, the better."
+            "Predicted counts only until memory runs out. " * new.out_of_memory
+            + "Model check is the simulation under the log's own settings: the nearer it is to Log, the better."
         ),
         Table("", ("", "Settings"), settings, "<<"),
     ]
@@ -109,7 +124,7 @@ def render(
 ) -> str:
     if format == "json":
         return json.dumps(_data(prediction, tried), indent=2) + "\n"
-    first = verdict(prediction)
+    first = verdict(prediction, goal if tried else None)
     sections = [Section("prediction", "The best of them" if tried else "Prediction", comparison(prediction))]
     if tried:
         sections.insert(

@@ -113,6 +113,11 @@ class Settings(Struct, frozen=True):
     def fixed_nursery(self) -> bool:
         return self.initial_nursery_bytes == self.max_nursery_bytes
 
+    def holds_as_much_as(self, other: "Settings") -> bool:
+        """In the whole heap, and in tenure when the nursery is at its smallest."""
+        more = self.max_heap_bytes - other.max_heap_bytes
+        return more >= max(0, self.initial_nursery_bytes - other.initial_nursery_bytes)
+
 
 class Replica(Struct, frozen=True):
     """A workload under settings, made small enough to simulate."""

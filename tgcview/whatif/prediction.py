@@ -64,11 +64,15 @@ class Predictor:
         """Corrected by how the model differs from the log, in what does not depend on the settings."""
         real, own = self.baseline, self._simulate(self.study.settings, "even")
         outcome = self._simulate(settings, leaning)
+        before = self.study.settings
+        # What the log shows about running out of memory counts for more than what the model makes of it.
+        if real.out_of_memory and before.holds_as_much_as(settings):
+            outcome = replace(outcome, out_of_memory=True)
+        elif outcome.out_of_memory and not real.out_of_memory and settings.holds_as_much_as(before):
+            return _figures(_to_the_end(outcome, self.workload))
         if own.out_of_memory != real.out_of_memory:
             return _figures(outcome)
-        before = self.study.settings
-        alike = settings.policy == "gencon" and settings.fixed_nursery == before.fixed_nursery
-        same = alike and (settings.max_nursery_bytes == before.max_nursery_bytes or settings.default_nursery)
+        alike, same = _alike(settings, before), _same_nursery(settings, before)
         # What the threads leave unused is the same share of any nursery, and one that resizes itself errs alike.
         most = 1 if not alike else 1.2 if settings.fixed_nursery else 3
         scavenges = round(outcome.scavenges * _ratio(real.scavenges, own.scavenges, most))
@@ -77,9 +81,8 @@ class Predictor:
         )
         many = same and min(real.global_collections, own.globals) >= 8
         globals = round(outcome.globals * _ratio(real.global_collections, own.globals, 2 if many else 1))
-        slower = _ratio(
-            real.pause_total_ms, own.pause_total_ms, 3 if same or not misses(real, _figures(own)) else 1
-        )
+        shared = self._shares_pause_error(settings, _figures(own))
+        slower = _ratio(real.pause_total_ms, own.pause_total_ms, 3 if shared else 1)
         # Real pauses scatter, and the model's do not.
         p50 = outcome.pause_p50_ms * _ratio(real.pause_p50_ms, own.pause_p50_ms, 3)
         p99 = max(p50, outcome.pause_p99_ms * _ratio(real.pause_p99_ms, own.pause_p99_ms, 3))
@@ -102,7 +105,8 @@ class Predictor:
         guesses = [self.estimate(settings, leaning) for leaning in ("even", "short", "long")]
         ranges = {name: self._range(name, guesses, model, settings) for name in MARGINS}
         caveats = [*self.study.caveats, *self._caveats(settings, model)]
-        may_run_out = any(guess.out_of_memory for guess in guesses)
+        unexplained = self.baseline.out_of_memory and not model.out_of_memory
+        may_run_out = unexplained or any(guess.out_of_memory for guess in guesses)
         return Prediction(
             self.study,
             self.workload,
@@ -115,12 +119,22 @@ class Predictor:
             caveats,
         )
 
+    def _shares_pause_error(self, settings: Settings, model: Figures) -> bool:
+        return self.baseline.out_of_memory == model.out_of_memory and (
+            _same_nursery(settings, self.study.settings) or not misses(self.baseline, model)
+        )
+
     def _range(
         self, name: str, guesses: Sequence[Figures], model: Figures, settings: Settings
     ) -> tuple[float, float]:
         values = [getattr(guess, name) or 0 for guess in guesses]
         real, modelled = getattr(self.baseline, name) or 0, getattr(model, name) or 0
         missed = 0 if name.endswith(("_ms", "percent")) else abs(real - modelled) / max(real, modelled, 4)
+        if name in ("pause_total_ms", "gc_overhead_percent") and not self._shares_pause_error(
+            settings, model
+        ):
+            # Or the model's own error would pass for the effect of the settings.
+            values += [value * _ratio(real, modelled, 10) for value in values]
         slack = {
             "scavenges": 1,
             "global_collections": 1,
@@ -141,9 +155,8 @@ class Predictor:
     def _caveats(self, settings: Settings, model: Figures) -> list[str]:
         observed, real, caveats = self.study.observed, self.baseline, []
         if misses := self._misses(model):
-            caveats.append(
-                f"Under the log's own settings the model misses its {' and '.join(misses)}. Trust it less."
-            )
+            listed = " and ".join(filter(None, (", ".join(misses[:-1]), misses[-1])))
+            caveats.append(f"Under the log's own settings the model misses its {listed}. Trust it less.")
         rows = observed.scavenges
         between = self.workload.per_scavenge_bytes
         reach = between * (median(rows.tenure_age) + 1)
@@ -192,6 +205,29 @@ def misses(real: Figures, predicted: Figures) -> list[str]:
         for name, (words, most) in allowed.items()
         if abs((getattr(real, name) or 0) - (getattr(predicted, name) or 0)) > most
     ]
+
+
+def _alike(settings: Settings, before: Settings) -> bool:
+    return settings.policy == "gencon" and settings.fixed_nursery == before.fixed_nursery
+
+
+def _same_nursery(settings: Settings, before: Settings) -> bool:
+    return _alike(settings, before) and (
+        settings.max_nursery_bytes == before.max_nursery_bytes or settings.default_nursery
+    )
+
+
+def _to_the_end(outcome: Outcome, workload: Workload) -> Outcome:
+    """As if a run that ran out of memory had gone on as it did until then."""
+    times = workload.allocated_bytes / max(1, outcome.allocated_bytes)
+    counts = ("scavenges", "globals", "tenured_bytes", "pause_count", "pause_total_ms")
+    return replace(
+        outcome,
+        allocated_bytes=workload.allocated_bytes,
+        running_ms=sum(stage.running_ms for stage in workload.stages),
+        out_of_memory=False,
+        **{name: round(getattr(outcome, name) * times) for name in counts},
+    )
 
 
 def _ratio(real: float | None, modelled: float, most: float) -> float:

@@ -25,9 +25,8 @@ def replica(workload: Workload, settings: Settings, *, whole: bool = False) -> R
     between = _between_collections(workload, settings)
     # A heap grows by whole MiB, so one that starts small is not made smaller still.
     wanted = min(between / _BETWEEN_COLLECTIONS, settings.initial_heap_bytes / _LEAST_HEAP)
-    needed = max(
-        settings.max_heap_bytes / MAX_HEAP_BYTES, 0 if whole else between / _MOST_BETWEEN_COLLECTIONS
-    )
+    heap = settings.max_heap_bytes if whole else _within_reach(workload, settings, between)
+    needed = max(heap / MAX_HEAP_BYTES, 0 if whole else between / _MOST_BETWEEN_COLLECTIONS)
     scale = 1 << max(0, math.ceil(math.log2(needed)), 0 if whole else math.floor(math.log2(wanted)))
     object_bytes = int(min(_LARGEST_OBJECT, max(256, between / scale / 1000))) & ~7
     budget = min(MOST_COLLECTIONS * between, _MOST_BYTES * scale)
@@ -39,19 +38,34 @@ def replica(workload: Workload, settings: Settings, *, whole: bool = False) -> R
 def arguments(replica: Replica) -> list[str]:
     """For the simulated VM."""
     settings, scale = replica.settings, replica.scale
-    most = max(MIN_HEAP_BYTES, settings.max_heap_bytes // scale)
-    start = max(MIN_HEAP_BYTES, settings.initial_heap_bytes // scale)
+    most, start = (
+        min(MAX_HEAP_BYTES, max(MIN_HEAP_BYTES, size // scale))
+        for size in (settings.max_heap_bytes, settings.initial_heap_bytes)
+    )
     sizes = {"-Xmx": most, "-Xms": start}
     if settings.policy == "gencon":
         room = MIN_TENURE_BYTES + (128 << 10)
         sizes["-Xmns"] = max(MIN_NURSERY_BYTES, min(settings.initial_nursery_bytes // scale, start - room))
-        sizes["-Xmnx"] = max(sizes["-Xmns"], min(settings.max_nursery_bytes // scale, most - room))
+        largest = most // 2 if settings.max_heap_bytes // scale > most else most - room
+        sizes["-Xmnx"] = max(sizes["-Xmns"], min(settings.max_nursery_bytes // scale, largest))
     return [
         f"-Xgcpolicy:{settings.policy}",
         *(f"{name}{size}" for name, size in sizes.items()),
         f"-Xgc:scvTenureAge={settings.tenure_age or first_tenure_age(settings.initial_nursery_bytes)}",
         *([] if settings.explicit_gc else ["-Xdisableexplicitgc"]),
     ]
+
+
+def spare_bytes(replica: Replica) -> int:
+    """The part of the initial heap that is too far out of reach to be simulated, in simulated bytes."""
+    return max(0, replica.settings.initial_heap_bytes // replica.scale - MAX_HEAP_BYTES)
+
+
+def _within_reach(workload: Workload, settings: Settings, between: float) -> float:
+    """How much of the heap a simulation can fill. Scaling a vast heap whole would leave too little of its nursery."""
+    held = 4 * workload.peak_live_bytes + workload.dead_at_start_bytes
+    allocated = min(workload.allocated_bytes, MOST_COLLECTIONS * between)
+    return min(settings.max_heap_bytes, 2 * settings.initial_nursery_bytes + held + 2 * allocated)
 
 
 def _between_collections(workload: Workload, settings: Settings) -> float:

@@ -25,7 +25,7 @@ def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
             continue
         for share in shares:
             nursery = max(MIB, int(heap * share) // MIB * MIB)
-            if heap - nursery >= max(2 * MIB, 1.5 * live):
+            if heap - nursery >= max(2 * MIB, 1.5 * live) or share <= 1 / 8:
                 found.append(Settings("gencon", heap, heap, nursery, nursery))
                 found += [Settings("gencon", heap, heap, nursery, nursery, MAX_AGE)] * (
                     heap == budget_bytes and share in (1 / 2, 3 / 4)

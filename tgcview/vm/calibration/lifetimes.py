@@ -101,10 +101,10 @@ class Lifetimes:
         promoted = (np.array(rows.tenure_age)[:, None] <= _AGES).astype(float)
         leaving = np.maximum(promoted, (overflow / np.maximum(young, 1))[:, None])
         by_age = np.zeros((count, len(_AGES)))
-        for number, ages in rows.by_age.items():
+        for row, ages in rows.by_age.items():
             flipped, tenured = np.array(ages[: len(_AGES)] or [(0, 0)], float).T
-            by_age[number, : len(flipped)] = flipped + tenured
-            leaving[number, : len(flipped)] = tenured / np.maximum(flipped + tenured, 1)
+            by_age[row, : len(flipped)] = flipped + tenured
+            leaving[row, : len(flipped)] = tenured / np.maximum(flipped + tenured, 1)
         # The share of each cohort that no earlier scavenge has tenured.
         present = np.zeros((count, len(_AGES)))
         present[:, 0] = 1

@@ -13,7 +13,7 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.workloads.calibrated import Application
 from tgcview.whatif.model import Outcome, Replica
-from tgcview.whatif.replica import MOST_COLLECTIONS, arguments
+from tgcview.whatif.replica import MOST_COLLECTIONS, arguments, spare_bytes
 
 _MOST_PAUSES = 6 * MOST_COLLECTIONS
 
@@ -96,7 +96,7 @@ class Trial:
         probe, heap = self._pauses[-2], self._collector.occupancy()
         del self._pauses[-2:]
         explicit = [pause.weight for pause in later if pause.explicit]
-        room = max(0.9 * heap.old_free_bytes, heap.total_bytes / 50)
+        room = max(0.9 * (heap.old_free_bytes + spare_bytes(self._replica)), heap.total_bytes / 50)
         more = max(0, left_out / room - sum(explicit) / 2)
         for pause in own:
             pause.weight = 1 + more / count if count else 1
@@ -107,7 +107,8 @@ class Trial:
         replica, pauses = self._replica, sorted(self._pauses, key=lambda pause: pause.ms)
         weights, lengths = np.array([p.weight for p in pauses]), np.array([p.ms for p in pauses])
         ranks = weights.cumsum()
-        stages = replica.workload.stages
+        stages, settings = replica.workload.stages, replica.settings
+        peak_bytes = (self._peak_bytes + spare_bytes(replica)) * replica.scale
 
         def percentile(share: float) -> float:
             return (
@@ -131,7 +132,7 @@ class Trial:
             pause_p50_ms=percentile(0.5),
             pause_p99_ms=percentile(0.99),
             pause_max_ms=percentile(1),
-            peak_heap_bytes=min(self._peak_bytes * replica.scale, replica.settings.max_heap_bytes),
+            peak_heap_bytes=min(max(peak_bytes, settings.initial_heap_bytes), settings.max_heap_bytes),
             out_of_memory=self._scheduler.out_of_memory,
             scale=replica.scale,
             shortening=replica.shortening,
