@@ -119,7 +119,8 @@ class Evidence:
 
     def add_pause(self, at: float, pause: Pause) -> None:
         ms = pause.duration_ms
-        self.add_paused(at, ms)
+        self.paused_ms += ms
+        self.paused.add(at + ms / 1000, self.paused_ms)
         stop_ms = pause.safepoint.time_to_stop_ms if pause.safepoint else 0
         if stop_ms >= SLOW_MS and pause.safepoint:
             self.slow_stops.add(pause.safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
@@ -153,11 +154,13 @@ class Evidence:
             if stall.kind == "allocation":
                 self.stalls.add(at, stall.duration_ms)
         after = swept = kind = None
+        used = 0
         for collection in work.collections:
             if collection.after:
                 after, kind = collection.after, collection.type
-                if collection.before:
-                    self.freed_bytes += max(0, collection.before.used_bytes - after.used_bytes)
+                used = after.used_bytes
+                if collection.before and (freed := collection.before.used_bytes - used) > 0:
+                    self.freed_bytes += freed
                 if kind in _SWEEPING:
                     swept = collection
             if (copying := collection.copying) and copying.tenured_bytes and not copying.aborted:
@@ -167,7 +170,7 @@ class Evidence:
             if not self.heap:
                 young = (after.nursery_total_bytes or 0) - (after.survivor_total_bytes or 0)
                 young_used = max(0, young - (after.nursery_free_bytes or 0))
-                self.old_at_start = max(0, after.used_bytes - young_used - self.tenured_bytes)
+                self.old_at_start = max(0, used - young_used - self.tenured_bytes)
             self.heap = after
             # An increment of marking frees nothing, so what it leaves includes an eden full of garbage.
             if kind == "global mark phase":
@@ -177,7 +180,7 @@ class Evidence:
             elif kind == "mixed":
                 self.floor.keep_freeing()
             # Dark matter is no live data: it builds up from sweep to sweep, and a compaction drops it at once.
-            used = after.live_bytes or max(0, after.used_bytes - (after.dark_matter_bytes or 0))
+            used = after.live_bytes or (max(0, used - dark) if (dark := after.dark_matter_bytes) else used)
             self.add_use(at, used, swept=bool(swept or after.live_bytes))
         return swept
 

@@ -47,7 +47,8 @@ class Heap(Record, frozen=True):
     @property
     def used_bytes(self) -> int:
         """What objects take up. The empty survivor space is neither free nor used."""
-        return max(0, self.total_bytes - self.free_bytes - (self.survivor_total_bytes or 0))
+        used = self.total_bytes - self.free_bytes - (self.survivor_total_bytes or 0)
+        return used if used > 0 else 0
 
 
 class Allocation(Record, frozen=True):

@@ -20,8 +20,8 @@ _MOST_BYTES = 6000 * MIB
 _LARGEST_OBJECT = 8 << 10
 
 
-def replica(workload: Workload, settings: Settings, *, whole: bool = False) -> Replica:
-    """A `whole` one is for watching, and is scaled only to fit the VM."""
+def replica(workload: Workload, settings: Settings, *, whole: bool = False, rough: bool = False) -> Replica:
+    """A `whole` one is for watching, and is scaled only to fit the VM. A `rough` one is for a range."""
     between = _between_collections(workload, settings)
     # A heap grows by whole MiB, so one that starts small is not made smaller still.
     wanted = min(between / _BETWEEN_COLLECTIONS, settings.initial_heap_bytes / _LEAST_HEAP)
@@ -30,6 +30,9 @@ def replica(workload: Workload, settings: Settings, *, whole: bool = False) -> R
     scale = 1 << max(0, math.ceil(math.log2(needed)), 0 if whole else math.floor(math.log2(wanted)))
     object_bytes = int(min(_LARGEST_OBJECT, max(256, between / scale / 1000))) & ~7
     budget = min(MOST_COLLECTIONS * between, _MOST_BYTES * scale)
+    # A long log takes time to read, which leaves less to simulate it in.
+    if workload.allocated_bytes > 4 * budget:
+        budget *= 0.25 if rough else 0.6
     return Replica(
         workload, settings, scale, object_bytes, 1 if whole else max(1, workload.allocated_bytes / budget)
     )

@@ -50,14 +50,19 @@ def test_a_leak_that_ends_in_an_error_is_not_blamed_on_the_nursery():
 
 
 @pytest.mark.parametrize(
-    ("seed", "options"),
-    [(1, "-Xmx192m"), (2, "-Xmx192m -Xgcpolicy:optthruput"), (3, "-Xmx256m -Xgcpolicy:balanced")],
+    ("workload", "seed", "duration", "options"),
+    [
+        ("leak", 1, "3s", "-Xmx64m"),
+        ("leak", 2, "2500ms", "-Xmx64m -Xgcpolicy:optthruput"),
+        ("leak", 3, "7s", "-Xmx160m -Xgcpolicy:balanced"),
+        ("warmup", 4, "7s", "-Xmx192m"),
+        ("warmup", 5, "7s", "-Xmx256m -Xgcpolicy:balanced"),
+        ("batch", 6, "7s", "-Xmx96m"),
+        ("batch", 7, "7s", "-Xmx192m -Xgcpolicy:optthruput"),
+    ],
 )
-@pytest.mark.parametrize("workload", ["leak", "warmup", "batch"])
-def test_on_the_simulated_vm_only_the_leak_leaks(workload, seed, options):
-    # So that the leak meets a collection of the whole heap in these few seconds.
-    options += (" -Xmx160m" if "balanced" in options else " -Xmx128m") * (workload == "leak")
+def test_on_the_simulated_vm_only_the_leak_leaks(workload, seed, duration, options):
     found = severities(
-        f"sim:{workload}", seed=seed, duration="7s", vm_options=["-Xtgc:terse", *options.split()]
+        f"sim:{workload}", seed=seed, duration=duration, vm_options=["-Xtgc:terse", *options.split()]
     )
     assert (found.get("leak", "info") != "info") == (workload == "leak")

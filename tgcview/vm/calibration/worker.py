@@ -21,7 +21,10 @@ def main() -> None:
     for line in sys.stdin.buffer:
         question = msgspec.json.decode(line, type=Question)
         workload = calibration.workload(question.leaning)
-        answer = Trial(replica(workload, question.settings)).run() if question.settings else workload
+        rough = question.leaning != "even"
+        answer = (
+            Trial(replica(workload, question.settings, rough=rough)).run() if question.settings else workload
+        )
         sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
         sys.stdout.buffer.flush()
 
