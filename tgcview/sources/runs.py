@@ -88,7 +88,9 @@ class Lifetimes:
 
     def twin_of(self, section: Section, work: Work | None) -> Lifetime | None:
         """The run that already has the start of this section of a HotSpot log."""
-        return next((run for run in reversed(self.all) if run.track and run.track.repeats(section, work)), None)
+        return next(
+            (run for run in reversed(self.all) if run.track and run.track.repeats(section, work)), None
+        )
 
     def enter_section(self, section: Section, set_name: str, fresh: bool) -> tuple[Lifetime, list[Event]]:
         """As `enter`, for a section with no twin. A `fresh` one is taken for a new JVM whatever it resembles."""

@@ -28,7 +28,10 @@ def check(case: Case) -> Result | None:
 
 def _flags(case: Case, request: int) -> str:
     if case.hotspot:
-        return "Under G1, an object of half a region or more is humongous, so raise -XX:G1HeapRegionSize (to 32m at most on Java 17). A larger -Xmx helps too."
+        return (
+            "Under G1, an object of half a region or more is humongous, so raise"
+            " -XX:G1HeapRegionSize (to 32m at most on Java 17). A larger -Xmx helps too."
+        )
     if case.policy in ("balanced", "metronome"):
         return "Or raise -Xmx."
     find = f"-Xdump:stack:events=allocation,filter=#{flag_size(request / 2)}" if request >= 1 << 21 else None

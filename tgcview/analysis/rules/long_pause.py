@@ -145,7 +145,8 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
     better = _SHORTER_GLOBALS.get(case.policy, "")
     if kind is Kind.COMPACTING and not case.hotspot:
         return f"Compaction moves all live data. A larger -Xmx makes it rarer. {better}".strip()
-    return f"A collection of the whole heap takes as long as there is live data. A larger -Xmx makes it rarer. {better}".strip()
+    why = "A collection of the whole heap takes as long as there is live data."
+    return f"{why} A larger -Xmx makes it rarer. {better}".strip()
 
 
 def _shorter_copying(case: Case) -> str:

@@ -56,7 +56,8 @@ class Tables:
     def collection(self, end: re.Match[str], duration_ms: float | None, notes: Notes) -> gc.Collection:
         before, after = int(end[3]) << 20, int(end[5]) << 20
         self._limit = max(
-            self._limit, *((int(p), used * 100 // max(1, int(p))) for used, p in ((before, end[4]), (after, end[6])))
+            self._limit,
+            *((int(p), used * 100 // max(1, int(p))) for used, p in ((before, end[4]), (after, end[6]))),
         )
         capacity = self._cell("Heap", "Capacity:")
         total = max(self._limit[1] if capacity is None else capacity, after)
