@@ -32,7 +32,8 @@ Empty().run()
 _LIVE_S = 60
 _SAMPLE_S = 120
 _DAY_S = 86_400
-_COLUMN_BYTES = 64
+_COLUMN_BYTES = 75
+"""A row of analysis/columns.py, with its place among the sorted durations."""
 _ARRAY_SLACK = 1.125
 """Python's arrays grow in steps of up to an eighth."""
 

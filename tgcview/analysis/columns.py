@@ -1,4 +1,4 @@
-"""Every pause of a run, in 80 bytes each."""
+"""Every pause of a run, in 75 bytes each."""
 
 import enum
 import math
