@@ -22,5 +22,16 @@ def panned(snapshot: Snapshot, window: Window, direction: int) -> Window:
     return _placed(window.length_s, snapshot.window[1] + direction * window.length_s / 4, *snapshot.extent)
 
 
+def around(span: tuple[float, float] | None, extent: tuple[float, float] | None) -> Window:
+    """With a margin, and wide enough for a single pause to be seen among its neighbours."""
+    if not span or not extent:
+        return Window()
+    first, last = extent
+    length = max((span[1] - span[0]) * 1.2, min(60, (last - first) / 5))
+    if not 0 < length < last - first:
+        return Window()
+    return Window(length, min(last, max(first + length, (span[0] + span[1] + length) / 2)))
+
+
 def _placed(length: float, end: float, first: float, last: float) -> Window:
     return Window(length, None if end >= last else max(end, first + length))

@@ -45,6 +45,11 @@ class Heap(Record, frozen=True):
         return self.free_bytes if self.tenure_free_bytes is None else self.tenure_free_bytes
 
     @property
+    def tenure_used_bytes(self) -> int:
+        """0 under a policy that has no tenure."""
+        return (self.tenure_total_bytes or 0) - (self.tenure_free_bytes or 0)
+
+    @property
     def used_bytes(self) -> int:
         """What objects take up. The empty survivor space is neither free nor used."""
         used = self.total_bytes - self.free_bytes - (self.survivor_total_bytes or 0)

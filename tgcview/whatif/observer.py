@@ -83,7 +83,7 @@ class Observer:
         elif before and self._heap:
             observed.allocated_bytes += max(0, before.used_bytes - self._heap.used_bytes)
         elif before and after:
-            observed.allocated_bytes += max(0, before.used_bytes - _old_bytes(after))
+            observed.allocated_bytes += max(0, before.used_bytes - after.tenure_used_bytes)
         if copying := collection.copying:
             self._flipped += copying.flipped_bytes
             self._tenured += copying.tenured_bytes or 0
@@ -96,7 +96,7 @@ class Observer:
         if after:
             if not self._heap:
                 self.first_heap = after
-                earlier = _old_bytes(after) - self._tenured
+                earlier = after.tenure_used_bytes - self._tenured
                 observed.old_at_start_bytes = earlier if earlier > observed.allocated_bytes / 4 else 0
             self._heap = after
             self.peak_heap_bytes = max(self.peak_heap_bytes, after.total_bytes)
@@ -141,10 +141,6 @@ class Observer:
             rows.pause_ms.append(pause_ms)
         self._flipped = self._tenured = self._overflow = 0
         self._aborted, self._survival = False, None
-
-
-def _old_bytes(heap: Heap) -> int:
-    return (heap.tenure_total_bytes or 0) - (heap.tenure_free_bytes or 0)
 
 
 class Observers:

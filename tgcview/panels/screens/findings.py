@@ -8,7 +8,6 @@ from textual.binding import Binding, BindingType
 
 from tgcview import units
 from tgcview.analysis.finding import Finding
-from tgcview.analysis.snapshot import Window
 from tgcview.panels.findings import explanation, marked, verdict
 from tgcview.panels.screens.base import Sheet
 from tgcview.panels.screens.chrome import Key, View
@@ -90,7 +89,7 @@ class Findings(Sheet):
             self.lines.action_move((ahead[0] if ahead else firsts[::by][-1]) - (self.lines.cursor or 0))
 
     def action_choose(self) -> None:
-        if finding := self._chosen()[0]:
+        if finding := self.chosen:
             self._open(finding)
 
     def _chosen(self) -> tuple[Finding | None, int]:
@@ -114,14 +113,3 @@ class Findings(Sheet):
             heading, body = draw([Note(title.text, role)], width), [Note(label), *body]
         rest = [line for block in body for line in draw([block], min(width, _TEXT_WIDTH) - 2)]
         return [*heading, *([("  ", "text"), *line] for line in rest)]
-
-
-def window_around(span: tuple[float, float] | None, extent: tuple[float, float] | None) -> Window:
-    """With a margin, and wide enough for a single pause to be seen among its neighbours."""
-    if not span or not extent:
-        return Window()
-    first, last = extent
-    length = max((span[1] - span[0]) * 1.2, min(60, (last - first) / 5))
-    if not 0 < length < last - first:
-        return Window()
-    return Window(length, min(last, max(first + length, (span[0] + span[1] + length) / 2)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from tgcview.analysis import window as windows
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.snapshot import Snapshot, Window
-from tgcview.panels.screens.findings import window_around
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Viewport:
 
     def around(self, snapshot: Snapshot, finding: Finding) -> "Viewport":
         """The snapshot is of the finding's run."""
-        return replace(self, window=window_around(finding.span, self._until_frozen(snapshot).extent))
+        return replace(self, window=windows.around(finding.span, self._until_frozen(snapshot).extent))
 
     def _until_frozen(self, snapshot: Snapshot) -> Snapshot:
         """While the view is frozen, the run ends where it was then."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tgcview import vm_options
-from tgcview.events.gc import Heap
 from tgcview.vm import costs
 from tgcview.vm.collectors.policies import COLLECTORS
 from tgcview.vm.hooks import CollectionEnded, ExclusiveAcquired, ExclusiveReleased
@@ -74,7 +73,7 @@ class Trial:
         else:
             pause.globals += 1
             if pause.weight > 1 and collection.before and collection.after:
-                self._rooms.append(_old_bytes(collection.before) - _old_bytes(collection.after))
+                self._rooms.append(collection.before.tenure_used_bytes - collection.after.tenure_used_bytes)
         self._peak_bytes = max(self._peak_bytes, collection.after.total_bytes if collection.after else 0)
 
     def _ended(self, event: ExclusiveReleased) -> None:
@@ -137,7 +136,3 @@ class Trial:
             scale=replica.scale,
             shortening=replica.shortening,
         )
-
-
-def _old_bytes(heap: Heap) -> int:
-    return (heap.tenure_total_bytes or 0) - (heap.tenure_free_bytes or 0)
