@@ -138,7 +138,6 @@ def test_ctrl_c_ends_the_watching_of_a_report_and_the_report_is_written(pid, tmp
     with subprocess.Popen(
         [sys.executable, "-m", "tgcview", *words],
         stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         jvms.wait_until(
             lambda: (

@@ -38,12 +38,15 @@ def test_without_a_terminal_the_program_keeps_its_output_and_status_and_is_recor
     assert json.loads(report(tmp_path / "run.rec", format="json"))["summary"] == summary
 
 
-def test_a_signal_is_passed_on_and_so_is_death_by_it(tmp_path):
-    words = [*RUN, "--", fake_java(tmp_path, "echo up; exec sleep 600")]
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+@pytest.mark.parametrize(("prefix", "fatal"), [([], signal.SIGHUP), (["nohup"], signal.SIGTERM)])
+def test_a_signal_is_passed_on_unless_it_is_ignored_and_so_is_death_by_it(tmp_path, prefix, fatal):
+    words = [*prefix, *RUN, "--", fake_java(tmp_path, "echo up; exec sleep 90")]
+    with subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"up\n"
         process.send_signal(signal.SIGHUP)
-        assert process.wait(60) == 128 + signal.SIGHUP
+        if prefix:
+            process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 128 + fatal
 
 
 @needs_hotspot
