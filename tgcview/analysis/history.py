@@ -1,6 +1,6 @@
 """A figure across the window, in equal slices of time. A slice that nothing is known of is None."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from tgcview.analysis.series import Step
 
@@ -13,17 +13,21 @@ Span = tuple[float, float]
 def rates(steps: Sequence[Step | None], window: Span, amount: Figure) -> list[float | None]:
     """An amount is spread over the time since the last step that allocated, which is when it built up."""
     sums, weights = [0.0] * SLICES, [0.0] * SLICES
+    first, width = window[0], (window[1] - window[0]) / SLICES
     since, total = None, 0.0
     for step in steps:
         if step is None or since is None:
             since, total = step and step.at, 0
             continue
         total += amount(step) or 0
-        if step.at > since and (step.allocated_bytes or total):
-            for number, seconds in _overlaps(window, since, step.at):
-                sums[number] += total * seconds / (step.at - since)
-                weights[number] += seconds
-            since, total = step.at, 0
+        if (at := step.at) > since and (step.allocated_bytes or total):
+            rate = total / (at - since)
+            for number in _slices(window, since, at):
+                start, end = first + number * width, first + (number + 1) * width
+                if (seconds := (at if at < end else end) - (since if since > start else start)) > 0:
+                    sums[number] += rate * seconds
+                    weights[number] += seconds
+            since, total = at, 0
     return [total / weight if weight else None for total, weight in zip(sums, weights, strict=True)]
 
 
@@ -32,19 +36,22 @@ def peaks(
 ) -> list[float | None]:
     """The highest in each slice. A level stands until the next one, and its lowest is what matters."""
     values: list[float | None] = [None] * SLICES
-    known = [step for step in steps if step is None or figure(step) is not None]
-    for step, following in zip(known, [*known[1:], None], strict=False):
-        if step:
-            for number, _ in _overlaps(window, step.at, following.at if level and following else step.at):
-                both = [value for value in (values[number], figure(step)) if value is not None]
-                values[number] = min(both) if level else max(both)
+    following = None
+    for step in reversed(steps):
+        if step is None:
+            following = None
+        elif (value := figure(step)) is not None:
+            for number in _slices(window, step.at, following.at if level and following else step.at):
+                if (known := values[number]) is None or (value < known if level else value > known):
+                    values[number] = value
+            following = step
     return values
 
 
-def _overlaps(window: Span, start: float, end: float) -> Iterator[tuple[int, float]]:
+def _slices(window: Span, start: float, end: float) -> range:
     first, last = window
+    if last <= first or start > last or end < first:
+        return range(0)
     width = (last - first) / SLICES
-    if width > 0 and start <= last and end >= first:
-        low, high = (min(SLICES - 1, max(0, int((at - first) / width))) for at in (start, end))
-        for number in range(low, high + 1):
-            yield number, max(0, min(end, first + (number + 1) * width) - max(start, first + number * width))
+    low, high = int((start - first) / width), int((end - first) / width)
+    return range(0 if low < 0 else low if low < SLICES else SLICES - 1, high + 1 if high < SLICES else SLICES)

@@ -1,5 +1,7 @@
 """How the free memory in tenure is broken up."""
 
+import math
+
 from tgcview import units
 from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
@@ -17,7 +19,7 @@ def build(snapshot: Snapshot) -> Content:
     heap, lists = tally.heap, tally.records("freeList", FreeListTrace)
     summaries = tally.records("freeListSummary", FreeListSummaryTrace)
     at, swept = tally.swept_heap or (None, None)
-    trend, free = _trend(snapshot, lists)
+    free = _latest_free(snapshot)
     if not (heap or lists or summaries or free is not None):
         return nothing("No free-memory figures yet.", remedy(snapshot, *_OPTIONS))
     pools = summaries[-1].pools if summaries else ()
@@ -43,7 +45,7 @@ def build(snapshot: Snapshot) -> Content:
             if at is not None and dark_matter[1] != units.ABSENT
             else ""
         )
-        return Content([figures(*now, dark_matter), areas, trend], detail, caption=caption)
+        return Content([figures(*now, dark_matter), areas, _trend(snapshot, lists)], detail, caption=caption)
     # The list is walked only in a global collection, so these four are all of that moment.
     then = figures(
         ("free", units.size(swept.old_free_bytes if swept else None)),
@@ -53,12 +55,19 @@ def build(snapshot: Snapshot) -> Content:
     )
     table = Table(f"Pools after {when}", ("Pool", "Entries", "Largest"), rows)
     return Content(
-        [then, _histogram(tenure)], [table, too_small, figures(*now), areas, trend], caption=f"after {when}"
+        [then, _histogram(tenure)],
+        lambda: [table, too_small, figures(*now), areas, _trend(snapshot, lists)],
+        caption=f"after {when}",
     )
 
 
-def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> tuple[Columns, float | None]:
-    """Free memory across the window, and its latest value."""
+def _latest_free(snapshot: Snapshot) -> float | None:
+    end = snapshot.window[1] if snapshot.window else -math.inf
+    frees = (step.least_free_bytes for step in reversed(snapshot.points.steps) if step and step.at <= end)
+    return next((free for free in frees if free is not None), None)
+
+
+def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> Columns:
     heap, steps = snapshot.tally.heap, snapshot.points.steps
     frees = (
         slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, level=True)
@@ -67,9 +76,9 @@ def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> tuple[Columns, flo
     )
     known = [free for free in frees if free is not None]
     if not known:
-        return history(f"Entries, last {len(lists)}", [r.free_entries for r in lists], units.count), None
+        return history(f"Entries, last {len(lists)}", [r.free_entries for r in lists], units.count)
     top = max(*known, (heap.tenure_total_bytes or heap.total_bytes) if heap else 0)
-    return Columns("Free over time", frees, f"low {units.size(min(known))}", top=top), known[-1]
+    return Columns("Free over time", frees, f"low {units.size(min(known))}", top=top)
 
 
 def _areas(heap: Heap) -> list[Bar]:

@@ -30,7 +30,8 @@ def build(snapshot: Snapshot) -> Content:
             return _no_sizes(snapshot, hotspot)
         return nothing("No collection yet.", "The heap is drawn from the first one on.")
     limit = snapshot.vm.max_heap_bytes if snapshot.vm else None
-    highest = max(point[1] for point in (*used, *committed) if point)
+    peak = max([point[1] for point in used if point])
+    highest = max([peak, *[point[1] for point in committed if point]])
     top = limit if limit and highest <= limit <= 1.5 * highest else axis_top(highest, "bytes")
     series = [
         Series("committed", committed, "muted", dashed=True, sample="⠂⠂"),
@@ -50,7 +51,7 @@ def build(snapshot: Snapshot) -> Content:
         figures(
             ("limit", units.size(limit)),
             ("committed", units.size(next((point[1] for point in reversed(committed) if point), None))),
-            ("peak used", units.size(max(point[1] for point in used if point))),
+            ("peak used", units.size(peak)),
             ("lowest after GC", units.size(min(floors, default=None))),
             ("latest after GC", units.size(floors[-1] if floors else None)),
         ),

@@ -1,5 +1,7 @@
 """Each pause over time, and what caused them."""
 
+from functools import partial
+
 from tgcview import units
 from tgcview.analysis.columns import Kind, describe
 from tgcview.analysis.snapshot import Snapshot
@@ -22,7 +24,7 @@ _TOTALS_ONLY = (
 
 
 def build(snapshot: Snapshot) -> Content:
-    summary, tally = snapshot.summary, snapshot.tally
+    summary = snapshot.summary
     policy = snapshot.vm.policy if snapshot.vm else None
     hotspot = snapshot.vm is not None and snapshot.vm.family == "hotspot"
     if summary.pause_count is None and snapshot.runs:
@@ -84,6 +86,11 @@ def build(snapshot: Snapshot) -> Content:
     lifetime = _since_start(snapshot)
     if counted:
         overview += lifetime[:1]
+    return Content(overview, partial(_detail, snapshot, counted, lifetime[counted:]))
+
+
+def _detail(snapshot: Snapshot, counted: bool, lifetime: list[Block]) -> list[Block]:
+    summary, tally = snapshot.summary, snapshot.tally
     causes = [
         Bar(cause, total, f"{units.millis(total)} in {units.plural(count, 'pause')}")
         for cause, count, total, _ in tally.causes.by_total()[:20]
@@ -96,7 +103,7 @@ def build(snapshot: Snapshot) -> Content:
     among = (
         "" if summary.pause_p50_ms is not None else ", of those logged" if counted else ", apart from quanta"
     )
-    detail: list[Block] = [
+    return [
         figures(
             ("paused", units.millis(summary.pause_total_ms)),
             ("overhead", units.percent(summary.gc_overhead_percent)),
@@ -106,7 +113,7 @@ def build(snapshot: Snapshot) -> Content:
             ),
         ),
         *([Note(_TOTALS_ONLY + _logging(snapshot))] if counted else []),
-        *lifetime[counted:],
+        *lifetime,
         Bars(f"Pause time by cause{part}", causes),
         Table(
             f"Longest pauses{among}{part}",
@@ -120,7 +127,6 @@ def build(snapshot: Snapshot) -> Content:
             [(text, units.count(count)) for text, count, _, _ in tally.warnings.by_total()[:20]],
         ),
     ]
-    return Content(overview, detail)
 
 
 def _at_least(series: list[Series]) -> str:

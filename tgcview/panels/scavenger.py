@@ -1,6 +1,7 @@
 """What survives in the nursery, and what is promoted to tenure."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from tgcview import units
 from tgcview.analysis import history as slices
@@ -34,6 +35,11 @@ def build(snapshot: Snapshot) -> Content:
         ),
         _by_age(ages) if ages else _trend(snapshot),
     ]
+    return Content(overview, partial(_detail, snapshot, ages, memory), caption=means_over(snapshot))
+
+
+def _detail(snapshot: Snapshot, ages: list[SurvivalTrace], memory: list[ScavengerMemoryTrace]) -> list[Block]:
+    tally, policy = snapshot.tally, snapshot.vm.policy if snapshot.vm else None
     detail: list[Block] = []
     if tally.copyings:
         detail.append(
@@ -70,7 +76,7 @@ def build(snapshot: Snapshot) -> Content:
         detail.append(Note("The balanced policy copies forward between regions, and has no tenure space."))
     else:
         detail.append(Note(remedy(snapshot, *_OPTIONS, gives="survival by age")))
-    return Content(overview, detail, caption=means_over(snapshot))
+    return detail
 
 
 def _trend(snapshot: Snapshot) -> Columns:

@@ -71,9 +71,10 @@ def draw_columns(columns: Columns, width: int, height: int) -> list[Line]:
     heights = [round(min(1, value / top) * rows * 8) or 1 if value and value > 0 else 0 for value in values]
     thick = pitch - 1 if pitch > 2 or (labels and pitch > 1) else pitch
     lines = [spread([(safe(columns.title), "muted")], [(safe(columns.peak), "text")], width)]
+    shapes = [(eighth * thick).ljust(pitch) for eighth in _EIGHTHS]
     for row in reversed(range(rows)):
-        text = "".join((_EIGHTHS[max(0, min(8, h - 8 * row))] * thick).ljust(pitch) for h in heights)
-        lines.append([(text, columns.role)])
+        by_height = [shapes[0]] * (8 * row) + shapes + [shapes[8]] * (8 * (rows - row))
+        lines.append([("".join([by_height[h] for h in heights]), columns.role)])
     if labels:
         text = ""
         every = -(-(max(map(cells, labels)) + 1) // pitch)
@@ -87,4 +88,7 @@ def draw_columns(columns: Columns, width: int, height: int) -> list[Line]:
 def _thinned(values: Sequence[float | None], width: int) -> list[float | None]:
     """A history too long for the width keeps its peaks."""
     edges = [len(values) * n // width for n in range(width + 1)]
-    return [max((v for v in values[a:b] if v is not None), default=None) for a, b in pairwise(edges)]
+    return [
+        max(known) if (known := [v for v in values[a:b] if v is not None]) else None
+        for a, b in pairwise(edges)
+    ]

@@ -3,7 +3,7 @@
 All strings are plain text: whatever draws them does the escaping.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -136,12 +136,17 @@ Block = Figures | Bars | Columns | Table | Note | Chart | Tree | Verbatim
 class Content:
     overview: Sequence[Block]
     """What fits a small pane, most important first."""
-    detail: Sequence[Block] = ()
-    """Added below the overview when the pane is zoomed, and in reports."""
+    more: Sequence[Block] | Callable[[], Sequence[Block]] = ()
+    """The detail, or a function that gives it, as the overview is drawn far more often."""
     empty: bool = False
     """There is no data, and the overview says what would bring some."""
     caption: str = ""
     """A few words on what the figures cover."""
+
+    @property
+    def detail(self) -> Sequence[Block]:
+        """Added below the overview when the pane is zoomed, and in reports."""
+        return self.more() if callable(self.more) else self.more
 
 
 def nothing(why: str, remedy: str = "") -> Content:

@@ -6,6 +6,7 @@ from typing import ClassVar
 from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -13,7 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tgcview.widgets.line import Line
-from tgcview.widgets.styles import strip
+from tgcview.widgets.styles import Pen
 
 Painter = Callable[[int, int], Sequence[Line]]
 """Lines for a width and a height."""
@@ -25,6 +26,7 @@ class Canvas(Widget):
     ALLOW_SELECT = False
     _painter: Painter | None = None
     _lines: Sequence[Line] = ()
+    _pen: Pen | None = None
 
     def paint(self, painter: Painter) -> None:
         self._painter = painter
@@ -33,16 +35,24 @@ class Canvas(Widget):
             before, self._lines = self._lines, painter(width, height)
             changed = [y for y in range(height) if before[y : y + 1] != self._lines[y : y + 1]]
             if changed:
-                self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
+                self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def on_resize(self) -> None:
         if self._painter:
             self.paint(self._painter)
 
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """A theme has no ANSI colours to translate."""
+        return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._pen = None
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        return strip(
-            self.app, self._lines[y] if y < len(self._lines) else (), self.rich_style, self.size.width
-        )
+        # Textual works out a widget's style and size anew each time that it is asked.
+        self._pen = self._pen or Pen(self.app, self.rich_style, self.size.width)
+        return self._pen.strip(self._lines[y] if y < len(self._lines) else ())
 
 
 class Scroller(ScrollView, can_focus=True, inherit_bindings=False):
@@ -116,4 +126,4 @@ class Scroller(ScrollView, can_focus=True, inherit_bindings=False):
         if number == self.cursor and line:
             base += Style(reverse=True, color=self.app.current_theme.variables.get("role-accent"))
             line = [("".join(text for text, _ in line), "accent")]
-        return strip(self.app, line, base, self.size.width)
+        return Pen(self.app, base, self.size.width).strip(line)

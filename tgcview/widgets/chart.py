@@ -1,15 +1,17 @@
 """Values over time, in braille dots: two across and four down in each cell."""
 
-from itertools import groupby
+from functools import lru_cache
 
 from tgcview.widgets.blocks import Chart, Role, Series
-from tgcview.widgets.line import Line, fit, length, safe
+from tgcview.widgets.line import Line, Piece, fit, length, safe
 from tgcview.widgets.scale import Scale
 
 _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
-_RUNS = [[[sum(side[low : high + 1]) for high in range(4)] for low in range(4)] for side in _DOTS]
-"""The dots from one height to another, on either side of a cell."""
-_EMPTY: tuple[str, Role] = (" ", "text")
+_PATTERNS = [
+    [sum(dot for n, dot in enumerate(side) if bits >> n & 1) for bits in range(16)] for side in _DOTS
+]
+"""For either side of a cell, from four bits to Unicode's numbering of those dots."""
+_EMPTY: Piece = (" ", "text")
 
 
 def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
@@ -28,12 +30,20 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
     lines = [[(" " * (width - length(legend)), "text"), *legend]] if legend else []
     for number, row in enumerate(grid):
         label = labels.get(number, "")
-        line: Line = [(label.rjust(margin), "muted"), ("┤" if label else "│", "faint")]
-        line += [
-            ("".join(char for char, _ in run), role) for role, run in groupby(row, key=lambda cell: cell[1])
-        ]
-        lines.append(line)
+        lines.append([(label.rjust(margin), "muted"), ("┤" if label else "│", "faint"), *_pieces(row)])
     return [*lines, [(" " * (margin + 1) + _ticks(chart, across), "muted")]]
+
+
+def _pieces(row: list[Piece]) -> Line:
+    """An empty cell joins the piece before it, as each piece costs an escape sequence."""
+    pieces: Line = []
+    text, current = "", _EMPTY[1]
+    for char, role in row:
+        if role != current and char != " ":
+            pieces.append((text, current))
+            text, current = "", role
+        text += char
+    return [*pieces, (text, current)]
 
 
 def draw_legend(chart: Chart, width: int) -> Line:
@@ -61,7 +71,7 @@ def _ticks(chart: Chart, width: int) -> str:
     return text
 
 
-def _mark(grid: list[list[tuple[str, Role]]], series: Series, chart: Chart, scale: Scale) -> None:
+def _mark(grid: list[list[Piece]], series: Series, chart: Chart, scale: Scale) -> None:
     rows, across = len(grid), len(grid[0])
     per_second = (across - 1) / ((chart.end - chart.start) or 1)
     for point in series.points:
@@ -70,32 +80,65 @@ def _mark(grid: list[list[tuple[str, Role]]], series: Series, chart: Chart, scal
             grid[row][round((point[0] - chart.start) * per_second)] = (series.mark or " ", series.role)
 
 
-def _trace(grid: list[list[tuple[str, Role]]], series: Series, chart: Chart, scale: Scale) -> None:
-    last_x, last_y = 2 * len(grid[0]) - 1, 4 * len(grid) - 1
-    per_second = last_x / ((chart.end - chart.start) or 1)
-    spans: dict[int, tuple[float, float]] = {}
-    previous = None
-    for point in series.points:
-        here = point and (round((point[0] - chart.start) * per_second), last_y * (1 - scale.height(point[1])))
-        if here:
-            (x0, y0), (x1, y1) = previous or here, here
-            slope = (y1 - y0) / (x1 - x0) if x1 > x0 else 0
-            for x in range(max(0, x0), min(last_x, x1) + 1):
-                ends: tuple[float, ...] = (
-                    (y0 + slope * max(0, x - x0 - 0.5), y0 + slope * min(x1 - x0, x - x0 + 0.5))
-                    if slope
-                    else (y0, y1)
-                )
-                ends += spans.get(x, ())
-                spans[x] = (min(ends), max(ends))
-        previous = here
-    dots: dict[tuple[int, int], int] = {}
-    for x, (upper, lower) in spans.items():
-        if series.dashed and x % 2:
+def _trace(grid: list[list[Piece]], series: Series, chart: Chart, scale: Scale) -> None:
+    dots = _dots(series, chart, scale, 2 * len(grid[0]), 4 * len(grid))
+    for column, (left, right) in enumerate(zip(dots[::2], dots[1::2], strict=True)):
+        if left or right:
+            for row, cell in _cells(left, 0 if series.dashed else right, series.role):
+                grid[row][column] = cell
+
+
+def _dots(series: Series, chart: Chart, scale: Scale, across: int, down: int) -> list[int]:
+    """For each column of dots, those that the line touches, as bits from the top."""
+    dots = [0] * across
+    x0 = y0 = None
+
+    def height(value: float) -> float:
+        return (down - 1) * (1 - scale.height(value))
+
+    for column in _columns(series, chart, across):
+        if column is None:
+            x0 = None
             continue
-        first, last = round(upper), round(lower)
-        for row in range(first // 4, last // 4 + 1):
-            run = _RUNS[x % 2][max(0, first - 4 * row)][min(3, last - 4 * row)]
-            dots[row, x // 2] = dots.get((row, x // 2), 0) | run
-    for (row, column), bits in dots.items():
-        grid[row][column] = (chr(0x2800 + bits), series.role)
+        x1, values = column
+        y1 = height(values[0])
+        if x0 is not None and y0 is not None:
+            slope = (y1 - y0) / (x1 - x0)
+            for x in range(max(0, x0), min(across, x1 + 1)):
+                enters = y0 + slope * (x - x0 - 0.5) if x > x0 else y0
+                leaves = y0 + slope * (x - x0 + 0.5) if x < x1 else y1
+                dots[x] |= _run(round(enters), round(leaves))
+        if 0 <= x1 < across:
+            dots[x1] |= _run(round(height(max(values))), round(height(min(values))))
+        x0, y0 = x1, height(values[-1])
+    return dots
+
+
+def _columns(series: Series, chart: Chart, across: int) -> list[tuple[int, list[float]] | None]:
+    """The values that fall in each column, with None for a break in the line."""
+    start, per_second = chart.start, (across - 1) / ((chart.end - chart.start) or 1)
+    columns: list[tuple[int, list[float]] | None] = []
+    values: list[float] = []
+    current = None
+    for point in series.points:
+        if not point:
+            columns.append(current := None)
+        elif (x := round((point[0] - start) * per_second)) == current:
+            values.append(point[1])
+        else:
+            columns.append((current := x, values := [point[1]]))
+    return columns
+
+
+def _run(one: int, other: int) -> int:
+    return (2 << other) - (1 << one) if one <= other else (2 << one) - (1 << other)
+
+
+@lru_cache(2048)
+def _cells(left: int, right: int, role: Role) -> list[tuple[int, Piece]]:
+    """The rows that two columns of dots reach into, each with its character."""
+    patterns = (
+        _PATTERNS[0][left >> shift & 15] | _PATTERNS[1][right >> shift & 15]
+        for shift in range(0, (left | right).bit_length(), 4)
+    )
+    return [(row, (chr(0x2800 + bits), role)) for row, bits in enumerate(patterns) if bits]

@@ -16,21 +16,21 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 
 def safe(text: str) -> str:
     """Text from a VM cannot move the cursor, or reorder what is around it."""
-    return _UNSAFE.sub("\ufffd", text.replace("\t", " "))
+    return text if text.isprintable() else _UNSAFE.sub("\ufffd", text.replace("\t", " "))
 
 
 def cells(text: str) -> int:
-    return cell_len(safe(text))
+    return len(text) if text.isascii() and text.isprintable() else cell_len(safe(text))
 
 
 def length(line: Sequence[Piece]) -> int:
-    return sum(cell_len(text) for text, _ in line)
+    return sum([len(text) if text.isascii() else cell_len(text) for text, _ in line])
 
 
 def fit(text: str, width: int, right: bool = False) -> str:
     """Exactly `width` cells, with an ellipsis where some are left out."""
     text = safe(text)
-    spare = width - cell_len(text)
+    spare = width - cells(text)
     if spare < 0:
         return set_cell_size(text, width - 1) + "…" if width > 0 else ""
     return " " * spare + text if right else text + " " * spare

@@ -9,7 +9,7 @@ from tgcview.widgets.blocks import Chart
 
 class Scale:
     def __init__(self, chart: Chart) -> None:
-        highest = max((point[1] for series in chart.series for point in series.points if point), default=0)
+        highest = max([point[1] for series in chart.series for point in series.points if point], default=0)
         self.top = chart.top if chart.top and chart.top >= highest else axis_top(highest, chart.unit)
         self._decades, self._unit = chart.decades, chart.unit
 
@@ -23,8 +23,10 @@ class Scale:
 
     def height(self, value: float) -> float:
         """From 0 to 1."""
-        share = min(1, value / self.top)
-        return max(0, 1 + math.log10(share) / self._decades) if self._decades and share > 0 else max(0, share)
+        share = value / self.top
+        if not 0 < share < 1:
+            return 1 if share >= 1 else 0
+        return max(0, 1 + math.log10(share) / self._decades) if self._decades else share
 
 
 def axis_top(highest: float, unit: Literal["bytes", "ms"]) -> float:

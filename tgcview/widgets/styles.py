@@ -12,8 +12,9 @@ from textual.theme import Theme
 
 from tgcview.themes import Palette
 from tgcview.widgets.blocks import Role
-from tgcview.widgets.line import Piece
+from tgcview.widgets.line import Piece, length
 
+_ROLES: tuple[Role, ...] = get_args(Role)
 _BOLD = ("strong", "accent", "critical")
 
 
@@ -32,19 +33,30 @@ def theme_of(palette: Palette) -> Theme:
         success=colors["good"],
         warning=colors["warning"],
         error=colors["critical"],
-        variables={f"role-{role}": colors[role] for role in get_args(Role)},
+        variables={f"role-{role}": colors[role] for role in _ROLES},
     )
 
 
-def strip(app: App[Any], line: Sequence[Piece], base: Style, width: int) -> Strip:
-    variables = app.current_theme.variables
-    segments = [
-        Segment(text, _style(base, role, variables.get(f"role-{role}"))) for text, role in line if text
-    ]
-    return Strip(segments).adjust_cell_length(width, base)
+class Pen:
+    """Turns lines into strips of one width, in the app's present theme."""
+
+    def __init__(self, app: App[Any], base: Style, width: int) -> None:
+        variables = app.current_theme.variables
+        self._base, self._width = base, width
+        self._styles = _styles(base, tuple(variables.get(f"role-{role}") for role in _ROLES))
+
+    def strip(self, line: Sequence[Piece]) -> Strip:
+        segments = [Segment(text, self._styles[role]) for text, role in line if text]
+        spare = self._width - length(line)
+        if spare < 0:
+            return Strip(segments).adjust_cell_length(self._width)
+        return Strip([*segments, Segment(" " * spare, self._base)] if spare else segments, self._width)
 
 
 @cache
-def _style(base: Style, role: Role, color: str | None) -> Style:
+def _styles(base: Style, colors: tuple[str | None, ...]) -> dict[Role, Style]:
     """Without colours, weight alone tells the roles apart."""
-    return base + Style(color=color, bold=role in _BOLD, dim=color is None and role == "faint")
+    return {
+        role: base + Style(color=color, bold=role in _BOLD, dim=color is None and role == "faint")
+        for role, color in zip(_ROLES, colors, strict=True)
+    }
