@@ -7,11 +7,13 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from tests.hotspot_logs import NOON, durations, events_of, life, pauses_of, real
 from tgcview.events import codec
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Incident, Skipped, VmInfo
+from tgcview.formats.hotspot import forms
 from tgcview.formats.stream import StreamReader
 
 SAMPLES = [
@@ -163,3 +165,31 @@ def test_a_pause_waits_one_tick_for_its_safepoint():
     reader = StreamReader("log")
     steps = [reader.feed(life(0).encode()), reader.tick(), reader.tick()]
     assert [sum(isinstance(event, Pause) for event in events) for events in steps] == [0, 0, 1]
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.sampled_from(SAMPLES), st.integers(0, 13_000), st.integers(0, 30), st.binary(max_size=8))
+def test_a_quick_reading_lacks_only_the_text_of_each_pause(log, at, length, junk):
+    log = log[:at] + junk + log[at + length :]
+    full, quick = StreamReader("log"), StreamReader("log", detail=False)
+    assert quick.feed(log) + quick.finish() == [
+        replace(event, text=None) if isinstance(event, Work) else event
+        for event in full.feed(log) + full.finish()
+    ]
+
+
+@settings(max_examples=30, deadline=None)
+@given(st.sampled_from(SAMPLES), st.permutations(b"0123456789"))
+def test_lines_with_other_digits_that_were_read_before_change_nothing(log, digits):
+    forms.known.clear()
+    alone = events_of(log)
+    forms.known.clear()
+    events_of(log.translate(bytes.maketrans(b"0123456789", bytes(digits))))
+    assert events_of(log) == alone
+
+
+def test_endless_kinds_of_line_take_bounded_memory(monkeypatch):
+    monkeypatch.setattr(forms, "MAX_FORMS", 20)
+    forms.known.clear()
+    noise = "".join(f"[1.000s][info][gc] {'x' * n}\n" for n in range(100))
+    assert len(pauses_of(life(0) + noise)) == 1 and len(forms.known) <= 20

@@ -2,14 +2,16 @@
 
 import re
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from tgcview.events.base import Record
 
 LINE = re.compile(
     r"(?:((?:\[[^\[\]]{1,300}+\])++)(?: |$))?(?:GC\((\d{1,10})\) ?(?:([YyO]): )?)?( *+)(([^ ]*+).*)", re.ASCII
 )
 """Matches anything: decorations, GC id, ZGC's generation, indentation, the message and its first word."""
 
-_PARTS = re.compile(
+PARTS = re.compile(
     r"(?:\[(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}) *\])?(?:\[\d{4}-[\d:.,T+-]{23} *\])?"
     r"(?:\[(\d{1,9}[.,]\d{3,9})s *\])?(?:\[(\d{1,13})ms *\])?(?:\[(\d{1,12})ms *\])?"
     r"(?:\[(\d{1,19})ns *\])?(?:\[(\d{1,19})ns *\])?"
@@ -21,25 +23,20 @@ _WALL_FROM_S = 10**9
 """A count of milliseconds that is this many seconds is the time since 1970, and not the uptime."""
 
 
-class Stamp(NamedTuple):
+class Stamp(Record, frozen=True):
     utc_s: float | None = None
     utc_offset_s: int | None = None
     uptime_s: float | None = None
     """Where the only count is `timenanos`, it is from an arbitrary moment."""
     pid: int | None = None
     """Known only beside a thread id: a number on its own may be either."""
-
-    @property
-    def clock(self) -> Literal["uptime", "none"] | None:
-        """As VmInfo has it."""
-        return None if self.utc_s is not None else "none" if self.uptime_s is None else "uptime"
+    clock: Literal["uptime", "none"] | None = "none"
+    """As VmInfo has it."""
 
 
-def stamp(decorations: str) -> Stamp | None:
-    """None where the brackets are damaged, or are not HotSpot's."""
-    if not (parts := _PARTS.fullmatch(decorations)):
-        return None
-    time, seconds, millis, later_millis, nanos, later_nanos, pid, tid = parts.groups()
+def stamp(parts: tuple[str, ...]) -> Stamp | None:
+    """From the groups of PARTS. None if there is no such date."""
+    time, seconds, millis, later_millis, nanos, later_nanos, pid, tid = parts
     utc_s = offset_s = uptime_s = None
     if millis and int(millis) >= _WALL_FROM_S * 1000:
         utc_s, offset_s, millis = int(millis) / 1000, 0, later_millis
@@ -56,4 +53,10 @@ def stamp(decorations: str) -> Stamp | None:
         uptime_s = int(millis) / 1e3
     elif nanos:
         uptime_s = int(later_nanos or nanos) / 1e9
-    return Stamp(utc_s, offset_s, uptime_s, int(pid) if tid else None)
+    return Stamp(
+        utc_s,
+        offset_s,
+        uptime_s,
+        int(pid) if tid else None,
+        None if utc_s is not None else "none" if uptime_s is None else "uptime",
+    )

@@ -34,8 +34,16 @@ _FACTS = re.compile(
 )
 
 
+_SHIFTS = {"B": 0, "K": 10, "M": 20, "G": 30, "T": 40}
+
+
 def size(text: str) -> int:
-    return int(text[:-1]) << 10 * "BKMGT".index(text[-1])
+    return int(text[:-1]) << _SHIFTS[text[-1]]
+
+
+def may_tell(message: str) -> bool:
+    """Of the JVM or of its start, if only with other digits."""
+    return message.startswith("Using ") or bool(_FACTS.match(message) or BIRTH.match(message))
 
 
 class Section(Opening, frozen=True):

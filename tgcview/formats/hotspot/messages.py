@@ -1,36 +1,24 @@
 """What each message of one section of a log means."""
 
-import re
 from collections.abc import Callable
 
 from tgcview.events import gc
 from tgcview.events.vm import Incident
 from tgcview.formats.hotspot import safepoints, shenandoah, zgc
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.header import SIZE, size
-from tgcview.formats.hotspot.notes import DETAILS, NUMBER, Notes, Space, number
+from tgcview.formats.hotspot.forms import SIZES_AND_TIME, Form
+from tgcview.formats.hotspot.header import size
+from tgcview.formats.hotspot.notes import Fields, Notes, number
 from tgcview.formats.hotspot.output import Ended, Output
-from tgcview.formats.hotspot.pauses import PAUSE, Sizes, title
+from tgcview.formats.hotspot.pauses import Sizes, title
 
 MAX_OPEN = 64
 """Collections whose end has not come."""
 MAX_PHASES = 64
 MAX_TEXT_LINES = 400
 
-_CONCURRENT = re.compile(
-    rf"Concurrent ([A-Za-z][A-Za-z ()-]{{0,100}}?)(?: ({SIZE})->({SIZE})\(({SIZE})\))?"
-    rf"(?: \({NUMBER}s, {NUMBER}s\))? ({NUMBER})ms$",
-    re.ASCII,
-)
-_SIZES_AND_TIME = re.compile(r"M->\d+M\(\d+M\) [\d.,]+ms$")
-"""Only a pause or a concurrent step ends so."""
-_Z_METASPACE = re.compile(r"Metaspace: (\d{1,9})M used", re.ASCII)
-_POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 _SLACK_MS = 0.01
-_PARTS_OF_A_PAUSE = tuple(
-    f"Pause {part}" for part in ("Roots", "Weak Roots", "Mark Try Complete", "Retire TLABS", "Remap TLABS")
-)
-"""At debug level, ZGC logs these for each worker inside its real pauses."""
+_WHOLE = frozenset({"young", "mixed", "full", "degenerated", "degenerated young"})
 
 
 class Messages:
@@ -54,49 +42,57 @@ class Messages:
         self.output.born, self.output.meter.used = True, 0
         self._tables.from_birth()
 
-    def numbered(
-        self, line: int, text: str | None, gc_id: int, side: str | None, message: str, word: str
-    ) -> bool:
-        """A message of GC(n). `side` is ZGC's letter for the generation; `text` is the line, if it is to be kept."""
-        held = self.output.held
-        if word[:5] == "User=" and held and held.gc_id == gc_id:
-            notes, word = held.notes, "User="
+    def open_notes(self, gc_id: int) -> Notes | None:
+        """If this collection had the latest line and goes on."""
+        return self._notes.get(gc_id) if gc_id == self._id else None
+
+    def numbered(self, number: int, line: str, form: Form, gc_id: int, keep_text: bool) -> bool:
+        """A line of GC(n)."""
+        kind, held = form.kind, self.output.held
+        if kind == "cpu" and held and held.gc_id == gc_id:
+            notes, kind = held.notes, "detail" if form.take else "damaged"
         else:
             notes = self._notes.get(gc_id) or self._begin(gc_id)
-        if text and len(notes.text) < MAX_TEXT_LINES:
-            notes.text.append(text[:1000])
+        if keep_text and len(notes.text) < MAX_TEXT_LINES:
+            notes.text.append(line[:1000])
         self._id = gc_id
-        if word == "Pause":
-            return message.startswith(_PARTS_OF_A_PAUSE) or self._pause(line, gc_id, message, notes)
-        for pattern, take, sure in DETAILS.get(word, ()):
-            if found := pattern.match(message):
-                take(notes, found)
-                if word in _POLICY_OF:
-                    self._header.learn("policy", _POLICY_OF[word])
-                return True
-            if sure and sure.match(message):
-                return False
-        if word == "Concurrent":
-            return self._concurrent(gc_id, side, message, notes)
+        if kind == "pause":
+            return self._pause(gc_id, form.fields(line), notes)
+        if kind == "start":
+            if notes.began_at_line:
+                self._unfinished(notes.began_at_line)
+            notes.began_at_line = number
+        elif kind == "detail" and form.take:
+            form.take(notes, form.fields(line))
+            if form.policy:
+                self._header.learn("policy", form.policy)
+        elif kind == "concurrent":
+            self._concurrent(gc_id, form.side, form.fields(line), notes)
+        elif kind == "other":
+            return self._other(gc_id, line[form.message], form, notes)
+        return kind != "damaged"
+
+    def _other(self, gc_id: int, message: str, form: Form, notes: Notes) -> bool:
+        word = form.word
         if word in zgc.ROWS and "%)" in message:
-            return self._tables.row(word, message, side)
+            return self._tables.row(word, message, form.side)
         if word in ("Garbage", "Major", "Minor") and message.startswith(" Collection (", len(word)):
             return self._z_cycle(gc_id, message, notes)
-        if side and message.endswith(" Statistics:"):
+        if form.side and message.endswith(" Statistics:"):
             self._tables.begin(word)
         elif word == "Max":
             self._header.read(message)
-        elif word == "Metaspace:" and (found := _Z_METASPACE.match(message)):
-            notes.spaces["metaspace"] = Space(0, int(found[1]) << 20, 0, 0)
         elif word in ("Allocation", "Relocation", "Promotion"):
-            return self.plain(message, word, text) is not False
-        return not _SIZES_AND_TIME.search(message)
+            return self.plain(message, word, None) is not False
+        return not SIZES_AND_TIME.search(message)
 
     def plain(self, message: str, word: str, text: str | None) -> bool | None:
         """A message with no GC(n). None if it means nothing here."""
         if message.startswith(safepoints.STARTS):
-            return self._safepoint(message, text)
-        if message.startswith(safepoints.ENTERING):
+            if not (safepoint := safepoints.of_java_11(message, self._entered)):
+                return False
+            self.safepoint(safepoint, text)
+        elif message.startswith(safepoints.ENTERING):
             self._entered = message.removeprefix(safepoints.ENTERING)[:80]
         elif word in ("Allocation", "Relocation") and message.startswith(" Stall (", len(word)):
             if not (found := zgc.STALL.match(message)):
@@ -138,19 +134,12 @@ class Messages:
         if line := self._notes.pop(gc_id).began_at_line:
             self._unfinished(line)
 
-    def _pause(self, line: int, gc_id: int, message: str, notes: Notes) -> bool:
-        if not (found := PAUSE.match(message)):
-            return False
-        name, before, after, committed, duration = found.groups()
-        if not duration:
-            if notes.began_at_line:
-                self._unfinished(notes.began_at_line)
-            notes.began_at_line = line
-            return True
+    def _pause(self, gc_id: int, fields: Fields, notes: Notes) -> bool:
+        name, before, after, committed, duration = fields
         what, stamp = title(name), self._now()
         if what.policy:
             self._header.learn("policy", what.policy)
-        if what.type in ("young", "mixed", "full", "degenerated", "degenerated young"):
+        if what.type in _WHOLE:
             if not before:
                 return False
             del self._notes[gc_id]
@@ -170,24 +159,20 @@ class Messages:
         self.output.hold(Ended(gc_id, what, number(duration), sizes, notes, end_s, stamp.uptime_s))
         return True
 
-    def _safepoint(self, message: str, text: str | None) -> bool:
-        if not (safepoint := safepoints.safepoint(message, self._entered)):
-            return False
+    def safepoint(self, safepoint: gc.Safepoint, text: str | None) -> None:
         held, self._entered = self.output.held, None
         if held and (safepoint.stopped_ms or 0) + _SLACK_MS >= held.duration_ms:
-            held.notes.text += [text] if text else []
+            if text:
+                held.notes.text.append(text)
             self.output.release(safepoint)
         else:
             time_s = self._time_s()
             self.output.event(gc.Work(time_s, gc_id=self._id, other_safepoints=(safepoint,)), time_s)
         if self._cycle and self._cycle.done:
             self._end_shenandoah(self._cycle)
-        return True
 
-    def _concurrent(self, gc_id: int, side: str | None, message: str, notes: Notes) -> bool:
-        if not (found := _CONCURRENT.match(message)):
-            return "M->" not in message
-        name, before, after, committed, duration = found.groups()
+    def _concurrent(self, gc_id: int, side: str, fields: Fields, notes: Notes) -> None:
+        name, before, after, committed, duration = fields
         policy = self._header.facts.get("policy")
         if name in ("Cycle", "Mark Cycle") or (name == "Reset" and policy in ("CMS", None)):
             # G1's Mark holds the Remark pause and several phases that are listed beside it.
@@ -207,7 +192,6 @@ class Messages:
                 self._shenandoah(gc_id, name.lower(), sizes)
                 if self._cycle and self._cycle.done:
                     self._end_shenandoah(self._cycle)
-        return True
 
     def _shenandoah(self, gc_id: int, step: str, sizes: Sizes | None) -> None:
         if step.startswith("uncommit"):

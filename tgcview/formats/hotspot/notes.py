@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import msgspec
+
 from tgcview.events import gc
+from tgcview.events.base import Record
 
 NUMBER = r"\d{1,12}[.,]\d{1,9}"
 _N = r"(\d{1,15})"
@@ -17,7 +19,7 @@ def number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-class Space(NamedTuple):
+class Space(Record, frozen=True):
     """In bytes, or for G1 in regions."""
 
     before: int
@@ -26,96 +28,101 @@ class Space(NamedTuple):
     capacity: int
 
 
-@dataclass(slots=True)
-class Notes:
+class Notes(msgspec.Struct, gc=False):
     began_at_line: int = 0
     """Of a pause whose end has not come."""
     cause: str | None = None
-    spaces: dict[str, Space] = field(default_factory=dict)
+    spaces: dict[str, Space] = {}
     eden_by_node: tuple[tuple[int, int], ...] = ()
-    phases: dict[str, float] = field(default_factory=dict)
+    phases: dict[str, float] = {}
     cpu_ms: tuple[float, float] | None = None
     threads: int | None = None
     tenure_age: int | None = None
     desired_survivor_bytes: int | None = None
-    ages: dict[int, int] = field(default_factory=dict)
+    ages: dict[int, int] = {}
     tlabs: tuple[int, int, int, int] | None = None
     """Threads, refills, allocations outside, and bytes wasted."""
-    references: dict[str, gc.References] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    text: list[str] = field(default_factory=list)
+    references: dict[str, gc.References] = {}
+    warnings: list[str] = []
+    text: list[str] = []
 
 
-Take = Callable[[Notes, re.Match[str]], None]
+Fields = tuple[str, ...]
+"""The groups of a line's pattern, with "" for one that is absent."""
+Take = Callable[[Notes, Fields], None]
 
 
-def _regions(notes: Notes, found: re.Match[str]) -> None:
-    name, before, after, target, nodes = found.groups("0")
-    if name == "Eden" and nodes != "0":
+def _regions(notes: Notes, fields: Fields) -> None:
+    name, before, after, target, nodes = fields
+    if nodes and name == "Eden":
         notes.eden_by_node = tuple((int(node), int(n)) for node, n in _NODE.findall(nodes)[:64])
-    notes.spaces[name] = Space(int(before), int(after), 0, int(target))
+    notes.spaces[name] = Space(int(before), int(after), 0, int(target) if target else 0)
 
 
-def _generation(notes: Notes, found: re.Match[str]) -> None:
-    name, before, was, after, capacity = found.groups()
+def _generation(notes: Notes, fields: Fields) -> None:
+    name, before, was, after, capacity = fields
     role = "old" if name in ("ParOldGen", "PSOldGen", "Tenured", "CMS") else "young"
     notes.spaces["metaspace" if name == "Metaspace" else role] = Space(
         int(before) << 10, int(after) << 10, int(was or capacity) << 10, int(capacity) << 10
     )
 
 
-def _phase(notes: Notes, found: re.Match[str]) -> None:
-    notes.phases[found[1]] = number(found[2])
+def _z_metaspace(notes: Notes, fields: Fields) -> None:
+    notes.spaces["metaspace"] = Space(0, int(fields[0]) << 20, 0, 0)
 
 
-def _numbered_phase(notes: Notes, found: re.Match[str]) -> None:
+def _phase(notes: Notes, fields: Fields) -> None:
+    notes.phases[fields[0]] = float(fields[1].replace(",", "."))
+
+
+def _numbered_phase(notes: Notes, fields: Fields) -> None:
     # At debug level, the parts of a phase have its number too, and end before it.
-    for part in [name for name in notes.phases if name.startswith(found[1][:8])]:
+    for part in [name for name in notes.phases if name.startswith(fields[0][:8])]:
         del notes.phases[part]
-    _phase(notes, found)
+    _phase(notes, fields)
 
 
-def _cpu(notes: Notes, found: re.Match[str]) -> None:
-    notes.cpu_ms = (round(number(found[1]) * 1000), round(number(found[2]) * 1000))
+def _cpu(notes: Notes, fields: Fields) -> None:
+    notes.cpu_ms = (round(number(fields[0]) * 1000), round(number(fields[1]) * 1000))
 
 
-def _workers(notes: Notes, found: re.Match[str]) -> None:
-    notes.threads = int(found[1])
+def _workers(notes: Notes, fields: Fields) -> None:
+    notes.threads = int(fields[0])
 
 
-def _threshold(notes: Notes, found: re.Match[str]) -> None:
-    notes.tenure_age = int(found[1])
+def _threshold(notes: Notes, fields: Fields) -> None:
+    notes.tenure_age = int(fields[0])
 
 
-def _desired(notes: Notes, found: re.Match[str]) -> None:
-    notes.desired_survivor_bytes, notes.tenure_age = int(found[1]), int(found[2])
+def _desired(notes: Notes, fields: Fields) -> None:
+    notes.desired_survivor_bytes, notes.tenure_age = int(fields[0]), int(fields[1])
 
 
-def _age(notes: Notes, found: re.Match[str]) -> None:
-    notes.ages[int(found[1])] = int(found[2])
+def _age(notes: Notes, fields: Fields) -> None:
+    notes.ages[int(fields[0])] = int(fields[1])
 
 
-def _tlabs(notes: Notes, found: re.Match[str]) -> None:
-    threads, refills, outside, *wasted = map(int, found.groups("0"))
+def _tlabs(notes: Notes, fields: Fields) -> None:
+    threads, refills, outside, *wasted = (int(field or 0) for field in fields)
     notes.tlabs = (threads, refills, outside, sum(wasted))
 
 
-def _references(notes: Notes, found: re.Match[str]) -> None:
-    kind = found[1].lower().replace("final", "finalizable")
-    notes.references[kind] = gc.References(kind, int(found[2]), enqueued=int(found[3]))
+def _references(notes: Notes, fields: Fields) -> None:
+    kind = fields[0].lower().replace("final", "finalizable")
+    notes.references[kind] = gc.References(kind, int(fields[1]), enqueued=int(fields[2]))
 
 
-def _reference_counts(notes: Notes, found: re.Match[str]) -> None:
-    for kind, count in zip(("soft", "weak", "finalizable", "phantom"), found.groups()[1:], strict=True):
+def _reference_counts(notes: Notes, fields: Fields) -> None:
+    for kind, count in zip(("soft", "weak", "finalizable", "phantom"), fields[1:], strict=True):
         seen = notes.references.get(kind)
         notes.references[kind] = (
             gc.References(kind, seen.candidates if seen else None, enqueued=int(count))
-            if found[1] == "Enqueued"
+            if fields[0] == "Enqueued"
             else gc.References(kind, int(count))
         )
 
 
-def _exhausted(notes: Notes, found: re.Match[str]) -> None:
+def _exhausted(notes: Notes, fields: Fields) -> None:
     notes.warnings.append(gc.EVACUATION_FAILURE)
 
 
@@ -161,6 +168,7 @@ DETAILS = _table(
         _phase,
         "",
     ),
+    ("Metaspace:", r"Metaspace: (\d{1,9})M used", _z_metaspace, ""),
     ("Phase", rf"(Phase \d: [\w -]{{1,60}}) ({NUMBER})ms$", _numbered_phase, ""),
     ("User=", rf"User=({NUMBER})s Sys=({NUMBER})s Real={NUMBER}s$", _cpu, "User="),
     ("Using", rf"Using {_N} (?:of \d+ )?[Ww]orkers(?! of \d+ for marking)", _workers, ""),

@@ -1,7 +1,8 @@
 """Puts the events of one section of a log in order, on its clock."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+import msgspec
 
 from tgcview.events import gc
 from tgcview.events.base import Event
@@ -15,8 +16,7 @@ _EARLIEST_S = 1e-6
 """A time of zero would be taken for no time."""
 
 
-@dataclass(slots=True)
-class Ended:
+class Ended(msgspec.Struct, gc=False):
     """A pause whose own line has come. Its CPU time and its safepoint follow that."""
 
     gc_id: int
@@ -92,7 +92,9 @@ class Output:
 
     def _pause(self, ended: Ended, safepoint: gc.Safepoint | None) -> None:
         title, notes, duration_s = ended.title, ended.notes, ended.duration_ms / 1000
-        notes.warnings += title.warnings
+        warnings = (
+            tuple(dict.fromkeys((*notes.warnings, *title.warnings))) if notes.warnings else title.warnings
+        )
         start_s = ended.end_s if self.clock == "none" else max(ended.end_s - duration_s, _EARLIEST_S)
         interval_ms = None
         if ended.uptime_s is not None:
@@ -101,9 +103,9 @@ class Output:
                 interval_ms = max(0.0, round((self._pause_uptime_s - previous) * 1000, 3))
         pause = gc.Pause(
             start_s,
-            (self.meter.collection(title.type, ended.duration_ms, ended.sizes, notes),),
+            (self.meter.collection(title.type, ended.duration_ms, ended.sizes, notes, warnings),),
             _COUNTED.get(title.type, ()),
-            warnings=tuple(dict.fromkeys(notes.warnings)) if notes.warnings else (),
+            warnings=warnings,
             kickoff_reason=title.cause if title.starts_marking else None,
             text="\n".join(notes.text) + "\n" if notes.text else None,
             end_s=ended.end_s,

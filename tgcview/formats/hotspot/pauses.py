@@ -2,9 +2,10 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import starmap
 
 from tgcview.events import gc
+from tgcview.events.base import Record
 from tgcview.formats.hotspot.header import SIZE, Header
 from tgcview.formats.hotspot.notes import NUMBER, Notes, Space
 
@@ -23,7 +24,7 @@ _NO_SPACE = Space(0, 0, 0, 0)
 _MIB = 1 << 20
 
 
-class Title(NamedTuple):
+class Title(Record, frozen=True):
     type: str
     cause: str | None
     warnings: tuple[str, ...]
@@ -56,7 +57,7 @@ def title(text: str) -> Title:
     )
 
 
-class Sizes(NamedTuple):
+class Sizes(Record, frozen=True):
     before: int
     after: int
     committed: int
@@ -70,13 +71,16 @@ class Meter:
         self._header = header
         self._region_bytes = _MIB
 
-    def collection(self, kind: str, duration_ms: float, sizes: Sizes | None, notes: Notes) -> gc.Collection:
+    def collection(
+        self, kind: str, duration_ms: float, sizes: Sizes | None, notes: Notes, warnings: tuple[str, ...]
+    ) -> gc.Collection:
         before = after = allocation = copying = None
         if sizes:
-            before, after, copying = self._heaps(kind, sizes, notes)
+            before, after, copying = self._heaps(kind, sizes, notes, warnings)
             if self.used is not None:
-                allocation = allocated(max(0, before.used_bytes - self.used), notes)
-            self.used = after.used_bytes
+                grown = before.total_bytes - before.free_bytes - self.used
+                allocation = allocated(grown if grown > 0 else 0, notes)
+            self.used = after.total_bytes - after.free_bytes
         user_ms, system_ms = notes.cpu_ms or (None, None)
         return gc.Collection(
             kind,
@@ -85,21 +89,28 @@ class Meter:
             after,
             allocation,
             copying,
-            phases=tuple([gc.Phase(*phase) for phase in notes.phases.items()]),
-            references=tuple(notes.references.values()),
+            phases=tuple(starmap(gc.Phase, notes.phases.items())) if notes.phases else (),
+            references=tuple(notes.references.values()) if notes.references else (),
             user_ms=user_ms,
             system_ms=system_ms,
             gc_threads=notes.threads,
             eden_by_node=notes.eden_by_node,
         )
 
-    def _heaps(self, kind: str, sizes: Sizes, notes: Notes) -> tuple[gc.Heap, gc.Heap, gc.Copying | None]:
+    def _heaps(
+        self, kind: str, sizes: Sizes, notes: Notes, warnings: tuple[str, ...]
+    ) -> tuple[gc.Heap, gc.Heap, gc.Copying | None]:
         spaces = notes.spaces
         young, old, humongous = spaces.get("young"), spaces.get("old"), None
         kept = promoted = None
         if young and old:
             # These are in KiB, where the pause's own line has whole MiB.
-            whole = Space(*map(sum, zip(young, old, strict=True)))
+            whole = Space(
+                young.before + old.before,
+                young.after + old.after,
+                young.capacity_before + old.capacity_before,
+                young.capacity + old.capacity,
+            )
             kept, promoted = young.after, max(0, old.after - old.before)
         else:
             whole = Space(sizes.before, sizes.after, sizes.committed, sizes.committed)
@@ -109,15 +120,12 @@ class Meter:
                 young, old, humongous = _g1_spaces(whole, spaces, region)
                 kept = spaces["Survivor"].after * region
                 # Otherwise old regions were freed too, or young ones became old where they lay.
-                if kind == "young" and not notes.warnings:
+                if kind == "young" and not warnings:
                     promoted = max(0, spaces["Old"].after - spaces["Old"].before) * region
         copying = None
         if kind in ("young", "mixed") and (kept is not None or notes.tenure_age is not None):
-            copying = copied(
-                0 if gc.PROMOTION_FAILURE in notes.warnings else _kept(kept, spaces), promoted, notes
-            )
-        parts = (whole, young, old, humongous, spaces.get("metaspace"))
-        return _heap(0, *parts), _heap(1, *parts), copying
+            copying = copied(0 if gc.PROMOTION_FAILURE in warnings else _kept(kept, spaces), promoted, notes)
+        return *_before_and_after(whole, young, old, humongous, spaces.get("metaspace")), copying
 
     def _region(self, sizes: Sizes, notes: Notes) -> int:
         """A rotated file lacks the header. The size is a power of two, and regions in use are over half full."""
@@ -139,7 +147,7 @@ def allocated(total_bytes: int, notes: Notes) -> gc.Allocation:
 
 
 def copied(kept: int, promoted: int | None, notes: Notes) -> gc.Copying:
-    ages = tuple(notes.ages.get(age, 0) for age in range(1, max(notes.ages) + 1)) if notes.ages else ()
+    ages = tuple([notes.ages.get(age, 0) for age in range(1, max(notes.ages) + 1)]) if notes.ages else ()
     return gc.Copying(
         sum(ages) or kept,
         tenured_bytes=promoted,
@@ -168,27 +176,45 @@ def _g1_spaces(whole: Space, spaces: dict[str, Space], region: int) -> tuple[Spa
     )
 
 
-def _heap(
-    moment: int,
-    whole: Space,
-    young: Space | None,
-    old: Space | None,
-    humongous: Space | None,
-    meta: Space | None,
-) -> gc.Heap:
-    """`moment` is 0 for before, and 1 for after. Only the size after is logged, and the heap may have shrunk."""
-    total = max(whole[moment], whole[moment + 2])
+def _before_and_after(
+    whole: Space, young: Space | None, old: Space | None, humongous: Space | None, meta: Space | None
+) -> tuple[gc.Heap, gc.Heap]:
+    meta_before, meta_after = (meta.before, meta.after) if meta else (None, None)
+    free, total, then_free, then_total = _room(whole)
     if not young or not old:
-        return gc.Heap(total - whole[moment], total, metaspace_bytes=meta[moment] if meta else None)
-    young_total, old_total = max(young[moment], young[moment + 2]), max(old[moment], old[moment + 2])
-    return gc.Heap(
-        total - whole[moment],
-        total,
-        young_total - young[moment],
-        young_total,
-        None,
-        old_total - old[moment],
-        old_total,
-        humongous_bytes=humongous[moment] if humongous else None,
-        metaspace_bytes=meta[moment] if meta else None,
+        return gc.Heap(free, total, metaspace_bytes=meta_before), gc.Heap(
+            then_free, then_total, metaspace_bytes=meta_after
+        )
+    young_room, old_room = _room(young), _room(old)
+    large_before, large_after = (humongous.before, humongous.after) if humongous else (None, None)
+    return (
+        gc.Heap(
+            free,
+            total,
+            young_room[0],
+            young_room[1],
+            None,
+            old_room[0],
+            old_room[1],
+            humongous_bytes=large_before,
+            metaspace_bytes=meta_before,
+        ),
+        gc.Heap(
+            then_free,
+            then_total,
+            young_room[2],
+            young_room[3],
+            None,
+            old_room[2],
+            old_room[3],
+            humongous_bytes=large_after,
+            metaspace_bytes=meta_after,
+        ),
     )
+
+
+def _room(space: Space) -> tuple[int, int, int, int]:
+    """Free and total before, and then after. Only the size after may be logged, and the heap may have shrunk."""
+    before, after, was, now = space.before, space.after, space.capacity_before, space.capacity
+    was, now = was if was > before else before, now if now > after else after
+    return was - before, was, now - after, now

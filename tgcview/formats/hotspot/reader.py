@@ -6,14 +6,13 @@ from collections.abc import Callable
 from tgcview.events.base import Event
 from tgcview.formats import lines
 from tgcview.formats.hotspot import safepoints
-from tgcview.formats.hotspot.decorations import LINE
+from tgcview.formats.hotspot.forms import Form, form_of
 from tgcview.formats.hotspot.header import BIRTH
 from tgcview.formats.hotspot.messages import Messages
 from tgcview.formats.hotspot.sections import Sections
 
 # Every line that can begin a log has one of these.
 _SIGNS = ("GC(", "[gc", "afepoint", "Using ", "Heap region", "CardTable", "g The Z", "Heuristics", "Min heap")
-_TAGS = re.compile(r"\[(?:gc|safepoint)(?:,[a-z0-9_,]+)? *\]$")
 _AMONG_TEXT = re.compile(r"(?:\[[\w:.,+ -]{1,60}\]){1,12} GC\(\d+\) |GC\(\d+\) (?:[YyO]: )?Pause ")
 _UNDECORATED = re.compile(
     r"(?:Application time: |Leaving safepoint|Cancelling GC|Failed to allocate|Attempting |Pacer for |Free: \d"
@@ -21,6 +20,7 @@ _UNDECORATED = re.compile(
     r"|Concurrent (?:Refinement )?Workers|Alignments: |NUMA |TLAB|.{0,60}(?:\[0x\w+, ?0x\w+.*\)|survivors \(\d+K\))$)"
 )
 _LEVELS = ("info", "debug", "trace", "warning", "error")
+_LONGEST = 1000
 _DAMAGED = "a damaged line of HotSpot's log"
 
 
@@ -64,6 +64,32 @@ class HotSpotReader:
             return True
         return False
 
+    def feed_many(self, number: int, rows: list[str], start: int) -> int:
+        """As `feed`, from `start`, which has this number. Gives the place of the first line that it left."""
+        if self._detail or self._first or not self._messages:
+            return start
+        sections, id_text, notes = self.sections, "", None
+        for place in range(start, len(rows)):
+            line = rows[place].rstrip()
+            form = form_of(line)
+            kind, gc_id = form.kind, form.gc_id
+            # Most lines only add to the notes of the collection before them, or say nothing.
+            if gc_id:
+                if notes and form.minor and line[gc_id] == id_text:
+                    sections.line, sections.form = line, form
+                    if take := form.take:
+                        take(notes, form.fields(line))
+                    continue
+            elif not form.tagged:
+                return place
+            elif kind == "noise":
+                sections.line, sections.form = line, form
+                continue
+            if len(line) > _LONGEST or not self._take(number + place - start, line, form):
+                return place
+            id_text, notes = self._id_text, self._messages.open_notes(self._id)
+        return len(rows)
+
     def tick(self) -> None:
         """Give the pause that has waited since the previous tick for lines that the JVM does not log."""
         self._take_first(0)
@@ -82,71 +108,72 @@ class HotSpotReader:
         self.sections.finish()
         self._messages, self._id_text, self.active = None, "", False
 
-    def _take(self, number: int, line: str) -> bool:
-        parts = LINE.match(line)
-        assert parts
-        head, id_text, side, indent, message, word = parts.groups("")
-        sections = self.sections
+    def _take(self, number: int, line: str, form: Form | None = None) -> bool:
+        form, sections = form or form_of(line), self.sections
         if self._first:
-            self._take_first(head.count("[") if id_text or _TAGS.search(head) else 0)
-        if not id_text:
-            return self._plain(number, line, head, message, word)
-        if id_text != self._id_text or word == "Pause":
-            if (stamp := sections.parse(head)) is None:
+            self._take_first(form.brackets if form.gc_id or form.tagged else 0)
+        if not form.gc_id:
+            return self._plain(number, line, form)
+        id_text = line[form.gc_id]
+        if id_text != self._id_text or form.word == "Pause":
+            if (stamp := sections.parse(line, form)) is None:
                 if self.active:
                     self.skip(number, _DAMAGED)
                 return self.active
-            if self._waits(number, line, head):
+            if not self.active and self._waits(number, line, form):
                 return True
             self._id_text, self._id = id_text, int(id_text)
-            self._messages = sections.place(
-                stamp, self._id, message.startswith(("Pause Young", "Pause Full"))
-            )
-        sections.head = head
+            self._messages = sections.place(stamp, self._id, form.whole_pause)
+        sections.line, sections.form = line, form
         assert self._messages
-        if word == "Other:" and len(indent) > 2:
-            return True
-        if not self._messages.numbered(number, line if self._detail else None, self._id, side, message, word):
+        if form.kind != "inner" and not self._messages.numbered(number, line, form, self._id, self._detail):
             self.skip(number, _DAMAGED)
         return True
 
-    def _plain(self, number: int, line: str, head: str, message: str, word: str) -> bool:
-        sections, birth = self.sections, BIRTH.match(message)
-        tagged = bool(head and _TAGS.search(head, max(0, len(head) - 80)))
+    def _plain(self, number: int, line: str, form: Form) -> bool:
+        sections, message, tagged = self.sections, line[form.message], form.tagged
+        birth = BIRTH.match(message) if form.kind == "other" else None
         if birth or not self._messages:
-            if not (
-                birth or tagged or message.startswith(safepoints.STARTS if head else safepoints.STARTS[0])
-            ):
+            starts = safepoints.STARTS if form.brackets else safepoints.STARTS[0]
+            if not (birth or tagged or message.startswith(starts)):
                 return False
-            if (stamp := sections.parse(head)) is None:
+            if (stamp := sections.parse(line, form)) is None:
                 return False
-            if self._waits(number, line, head):
+            if not self.active and self._waits(number, line, form):
                 return True
             self._messages = sections.place_start(stamp, bool(birth), bool(birth and birth[1]))
-            sections.head, self._id_text = head, ""
+            sections.line, sections.form, self._id_text = line, form, ""
+        earlier, its_form = sections.line, sections.form
         # Without tags, only their number tells the JVM's brackets from the application's.
-        if not tagged and head.count("[") != sections.head.count("["):
+        if not tagged and form.brackets != its_form.brackets:
             return False
-        previous, sections.head = sections.head, head
-        understood = self._messages.plain(message, word, line if self._detail else None)
+        sections.line, sections.form = line, form
+        text = line if self._detail else None
+        if form.kind == "safepoint":
+            self._messages.safepoint(safepoints.safepoint(form.fields(line)), text)
+            return True
+        understood = None if form.kind == "noise" else self._messages.plain(message, form.word, text)
         if understood is False or (tagged and message.startswith("GC(")):
             self.skip(number, _DAMAGED)
-        elif understood is None and not (tagged or birth or self._untagged(head, previous, message)):
-            sections.head = previous
+        elif understood is None and not (
+            tagged or birth or self._untagged(line, form, earlier[its_form.head])
+        ):
+            sections.line, sections.form = earlier, its_form
             return False
         return True
 
-    def _untagged(self, head: str, previous: str, message: str) -> bool:
+    def _untagged(self, line: str, form: Form, previous: str) -> bool:
+        head, message = line[form.head], line[form.message]
         if not head:
             return _UNDECORATED.match(message) is not None
         last = head[head.rindex("[") + 1 : -1].strip()
         # A host's name looks like a tag, but is the same on every line.
         other_tags = last[:1].isalpha() and last not in _LEVELS and f"[{last}" not in previous
-        return self.sections.parse(head) is not None and not other_tags and not message.startswith("[")
+        return self.sections.parse(line, form) is not None and not other_tags and not message.startswith("[")
 
-    def _waits(self, number: int, line: str, head: str) -> bool:
-        if number == 1 and not self.active:
-            self._first = (line, head.count("["))
+    def _waits(self, number: int, line: str, form: Form) -> bool:
+        if number == 1:
+            self._first = (line, form.brackets)
         self.active = True
         return self._first is not None
 

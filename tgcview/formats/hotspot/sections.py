@@ -5,6 +5,7 @@ from collections.abc import Callable
 from tgcview.events.base import Event
 from tgcview.formats.hotspot import decorations
 from tgcview.formats.hotspot.decorations import Stamp
+from tgcview.formats.hotspot.forms import Form, form_of
 from tgcview.formats.hotspot.header import Header, Section
 from tgcview.formats.hotspot.messages import Messages
 from tgcview.formats.hotspot.output import Output
@@ -23,10 +24,10 @@ _LONGEST_START_S = 5
 class Sections:
     def __init__(self, emit: Callable[[Event], None], unfinished: Callable[[int], None]) -> None:
         self.messages: Messages | None = None
-        self.head = ""
-        """The decorations of the latest line."""
+        self.line, self.form = "", form_of("")
+        """The latest line."""
         self._emit, self._unfinished = emit, unfinished
-        self._parsed: tuple[str, Stamp | None] = ("", Stamp())
+        self._parsed: tuple[tuple[str, ...], Stamp | None] = ((), None)
         self._stamp = Stamp()
         """Of the latest line that was placed."""
         self._highest: int | None = None
@@ -34,13 +35,15 @@ class Sections:
         """The ids have come one by one, so a jump is a hole and not the work of grep."""
         self._named = False
 
-    def parse(self, head: str) -> Stamp | None:
-        if head != self._parsed[0]:
-            self._parsed = (head, decorations.stamp(head))
+    def parse(self, line: str, form: Form) -> Stamp | None:
+        if not form.stamp:
+            return None
+        if (parts := form.stamp(line)) != self._parsed[0]:
+            self._parsed = (parts, decorations.stamp(parts))
         return self._parsed[1]
 
     def now(self) -> Stamp:
-        stamp = self.parse(self.head)
+        stamp = self.parse(self.line, self.form)
         return stamp if stamp and stamp.clock == self._stamp.clock else self._stamp
 
     def place_start(self, stamp: Stamp, birth: bool, names_collector: bool) -> Messages:
@@ -58,9 +61,11 @@ class Sections:
     def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> Messages:
         """Begin a section if this collection does not follow from those before."""
         highest, messages = self._highest, self.messages
+        if messages and stamp is self._stamp and gc_id == highest:
+            return messages
         if messages and stamp.clock != messages.output.clock and stamp.clock == "none":
             stamp = self._stamp
-        if not messages or (stamp.pid, stamp.clock) != (messages.output.first.pid, messages.output.clock):
+        if not messages or stamp.clock != messages.output.clock or stamp.pid != messages.output.first.pid:
             messages = self._begin(stamp, Header())
         elif highest is None:
             if messages.output.born and gc_id > NEXT_IDS:

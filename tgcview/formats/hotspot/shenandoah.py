@@ -50,7 +50,9 @@ class Cycle:
                 grown = max(0, sizes.before - meter.used) + max(0, sizes.after - sizes.before)
                 self.allocated_bytes = (self.allocated_bytes or 0) + grown
             meter.used = sizes.after
-            self.sizes = sizes._replace(before=max(sizes.before, self.sizes.before if self.sizes else 0))
+            self.sizes = Sizes(
+                max(sizes.before, self.sizes.before if self.sizes else 0), sizes.after, sizes.committed
+            )
         if name.startswith("cleanup"):
             self.cleaned, self.done = True, self.updated
         elif name.startswith(("evacuation", "init update", "update ref", "final update")):

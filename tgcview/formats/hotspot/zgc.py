@@ -13,6 +13,8 @@ CYCLE = re.compile(
 )
 STALL = re.compile(rf"(Allocation|Relocation) Stall \((.{{0,300}})\) ({NUMBER})ms$")
 ROWS = ("Capacity:", "Used:", "Live:", "Allocated:", "Promoted:", "Compacted:")
+WORDS = (*ROWS, "Garbage", "Major", "Minor", "Max", "Allocation", "Relocation", "Promotion")
+"""How the messages about a cycle begin."""
 _CELL = re.compile(r" (?:(-?\d{1,9})M \(-?\d+%\)|-(?= |$))", re.ASCII)
 _MARK_START, _RELOCATE_END = 0, 3
 
@@ -37,7 +39,7 @@ class Tables:
         """Heap, Young or Old."""
         self._part = part
 
-    def row(self, name: str, message: str, generation: str | None) -> bool:
+    def row(self, name: str, message: str, generation: str) -> bool:
         cells = [max(0, int(cell or 0)) << 20 for cell in _CELL.findall(message)]
         if len(cells) not in (4, 6):
             return False
