@@ -1,5 +1,6 @@
 """Picks the command, and turns errors into messages."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ _COMMANDS = ("report", "ps", "run", "compare", "whatif", "serve")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    # Importing, reading and drawing make many objects and few cycles, so looking for those often is time lost.
+    gc.set_threshold(30_000)
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--") if "--" in words else len(words)
     own, vm_options = words[:split], words[split + 1 :]

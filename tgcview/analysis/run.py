@@ -174,13 +174,15 @@ class Run:
     def _admit(self, time_s: float) -> bool:
         """Whether a pause counts. Trace records have no time, so they count if their pause does."""
         self.counts_pauses = True
-        if self.bounds and self.bounds.from_end and self._steps < len(self.timeline.steps):
+        if self.bounds is None:
+            return True
+        if self.bounds.from_end and self._steps < len(self.timeline.steps):
             self._check_step(time_s, self.bounds)
         self._within = self._counts(time_s)
         if not self._within:
             self._lead.clear()
             self._cycles = ()
-        elif self._lead and self.bounds:
+        else:
             for event in self._lead:
                 if isinstance(event, TraceRecord):
                     self.tally.add_record(event)

@@ -38,10 +38,11 @@ class Timeline:
             at = self._step(wall_s, self._end)
         elif at < self._latest - _SLACK_S:
             at = self._step(wall_s, self._end)
-        at = self._latest = max(at, self._latest)
+        at = self._latest = at if at > self._latest else self._latest
         if self._start is None:
             self._start = at
-        self._end = max(at, self._end)
+        if at > self._end:
+            self._end = at
         return at
 
     def extend(self, wall_s: float, at_most_s: float) -> None:

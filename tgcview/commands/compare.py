@@ -1,6 +1,5 @@
 """`tgcview compare`."""
 
-import gc
 import os
 import shutil
 import tempfile
@@ -53,7 +52,6 @@ def command(
         raise TgcviewError(
             f"A comparison has no {target.format} form. Choose from {', '.join(side_by_side.FORMATS)}."
         )
-    gc.set_threshold(100_000)
     (old, old_snapshot), (new, new_snapshot) = _read(before, span), _read(after, span)
     target.write([side_by_side.render(Comparison(old, new), target.format, (old_snapshot, new_snapshot))])
 

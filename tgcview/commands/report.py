@@ -1,6 +1,5 @@
 """`tgcview report`."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -56,8 +55,6 @@ def command(
     target = Output.checked(output, format, request.sources)
     if "-" in request.sources and os.isatty(0):
         raise TgcviewError(NOT_PIPED)
-    # Reading makes millions of tuples and no cycles, so looking for them often is time lost.
-    gc.set_threshold(100_000)
     snapshot, session = request.read()
     for notice in reports.notices(snapshot):
         say(notice.text)

@@ -52,7 +52,9 @@ class Lines:
     def feed(self, data: bytes, final: bool = False) -> str:
         # A file truncated under a writer that keeps its offset is padded with NULs, and
         # text copied from a web page has no-break spaces.
-        text = self._decoder.decode(data, final).replace("\0", "").replace("\ufeff", "").replace("\xa0", " ")
+        text = self._decoder.decode(data, final).replace("\ufeff", "").replace("\xa0", " ")
+        if "\0" in text:  # Many times faster than a replace that finds nothing.
+            text = text.replace("\0", "")
         end = text.rfind("\n") + 1
         if self._partial_length + (text.find("\n") if end else len(text)) > MAX_LINE:
             raise TgcviewError(

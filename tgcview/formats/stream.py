@@ -112,10 +112,16 @@ class StreamReader:
             self._read("")
         take = self.hotspot.feed
         others: list[str] = []
-        for line in text.split("\n")[:-1]:
-            if others and (self.hotspot.active or may_hold_hotspot(line)):
+        rows, place = text.split("\n")[:-1], 0
+        while place < len(rows):
+            if others and (self.hotspot.active or may_hold_hotspot(rows[place])):
                 self._read("".join(others))
                 others = []
+            start, place = place, self.hotspot.feed_many(self._number + 1, rows, place)
+            self._number += place - start
+            if place == len(rows):
+                break
+            line, place = rows[place], place + 1
             if len(line) <= LONG_LINE and take(self._number + len(others) + 1, line.rstrip()):
                 self._number += 1
             else:

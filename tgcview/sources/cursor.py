@@ -36,7 +36,9 @@ class Cursor:
 
     def route(self, events: Sequence[Event]) -> Iterator[Batch]:
         for event in events:
-            if isinstance(event, Section):
+            if type(event) is Pause and event.gc_id is None and self._amid_openj9:
+                self._work(event)
+            elif isinstance(event, Section):
                 yield from self._enter_section()
                 self._section = event
             elif isinstance(event, Work) and event.gc_id is not None:
@@ -90,6 +92,10 @@ class Cursor:
     @property
     def _under_hotspot(self) -> bool:
         return bool(self._section or (self.run and self.run.track))
+
+    @property
+    def _amid_openj9(self) -> bool:
+        return not (self._headless or self._section or (self.run and self.run.track))
 
     def _enter_section(self, work: Work | None = None) -> Iterator[Batch]:
         section, self._section = self._section, None

@@ -73,11 +73,11 @@ def _ticks(chart: Chart, width: int) -> str:
 
 def _mark(grid: list[list[Piece]], series: Series, chart: Chart, scale: Scale) -> None:
     rows, across = len(grid), len(grid[0])
-    per_second = (across - 1) / ((chart.end - chart.start) or 1)
+    start, end, height, cell = chart.start, chart.end, scale.height, (series.mark or " ", series.role)
+    per_second = (across - 1) / ((end - start) or 1)
     for point in series.points:
-        if point and chart.start <= point[0] <= chart.end:
-            row = round((1 - scale.height(point[1])) * (rows - 1))
-            grid[row][round((point[0] - chart.start) * per_second)] = (series.mark or " ", series.role)
+        if point and start <= point[0] <= end:
+            grid[round((1 - height(point[1])) * (rows - 1))][round((point[0] - start) * per_second)] = cell
 
 
 def _trace(grid: list[list[Piece]], series: Series, chart: Chart, scale: Scale) -> None:
