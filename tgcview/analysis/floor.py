@@ -1,8 +1,10 @@
 """The heap's use after collections, and how much of it is known to be live."""
 
-from tgcview.analysis.trend import Point, Thinned, lower
+from tgcview.analysis.trend import Point, Thinned, later, lower
+from tgcview.events.gc import Collection
 
 _SURVIVAL = 0.75
+_DOUBTFUL = 0.55
 _SETTLING = 4
 """A concurrent cycle only marks. This many collections later, most of what it found dead is gone."""
 
@@ -20,9 +22,15 @@ class Floor:
         self.first: Point | None = None
         self.latest: Point | None = None
         self.confirmed = Thinned(lower)
-        """With the bounds before each cycle that found them to be live."""
+        """With the bounds before each cycle that found most of them to be live."""
         self.since = Thinned(lower, 64)
         """The bounds since the last confirmed floor."""
+        self.freed_bytes = 0
+        self.allocated = Thinned(later)
+        """The running total."""
+        self.sweeps_late = False
+        """The sweep goes on after the pause, so the last floor is too high until the next collection corrects it."""
+        self._allocated = self._counted = self._bound = 0.0
         self._level: Point | None = None
         self._lowest: Point | None = None
         self._peak = 0.0
@@ -43,8 +51,36 @@ class Floor:
         """A mixed collection is still clearing what the last cycle found dead."""
         self._wait = max(self._wait, 2)
 
-    def add(self, at: float, used_bytes: float, *, ends_cycle: bool = False, swept: bool = False) -> None:
-        """After a collection. It may end a cycle over the whole heap, and may have `swept` all of it too."""
+    def add_allocation(self, collection: Collection) -> None:
+        """Before `add`, for each collection."""
+        if not (allocation := collection.allocation):
+            return
+        self._counted += allocation.total_bytes
+        level, before = self._level, collection.before
+        if collection.type == "global" and level and before and before.nursery_total_bytes is None:
+            # A flat heap's use now, less what was allocated, is what the last sweep really left.
+            left = before.used_bytes - allocation.total_bytes - (allocation.discarded_bytes or 0)
+            self.sweeps_late = level == self.latest and 0 < left < 0.85 * level[1]
+            if self.sweeps_late:
+                self._level = (level[0], left)
+                self.confirmed.points[-1] = lower(self.confirmed.points[-1], self._level)
+
+    def add(
+        self,
+        at: float,
+        used_bytes: float,
+        freed_bytes: int = 0,
+        *,
+        ends_cycle: bool = False,
+        swept: bool = False,
+    ) -> None:
+        """After a collection. It may end a cycle over the whole heap, and may have `swept` all of it too.
+
+        `freed_bytes` is the total so far.
+        """
+        fruitful, self.freed_bytes = freed_bytes > self.freed_bytes or not freed_bytes, freed_bytes
+        self._allocated = max(self._allocated, self._counted, freed_bytes + used_bytes)
+        self.allocated.add(at, self._allocated)
         point = self.latest = (at, used_bytes)
         self.first = self.first or point
         if self._freeing:
@@ -59,19 +95,26 @@ class Floor:
             self._confirm(self._lowest)
         if not swept:
             self.since.add(at, used_bytes)
+        # A collection that failed or only marked leaves an eden full of garbage.
+        if fruitful or swept:
+            self._bound = used_bytes
 
     def _begin(self, wait: int) -> None:
         if self._lowest:
             self._confirm(self._lowest)
-        self._peak = (self.since.points[-1] if self.since.points else self.latest or (0, 0))[1]
+        self._peak = self._bound
         self._wait = wait
 
     def _confirm(self, floor: Point) -> None:
         base = (self._level or self.first or floor)[1]
         between = [point for point in self.since.points if point[0] < floor[0]]
         self.cycles += 1
-        if between and floor[1] - base < _SURVIVAL * (self._peak - base):
+        kept, built_up = floor[1] - base, self._peak - base
+        if between and kept < _DOUBTFUL * built_up:
             self.cleared += 1
+        elif between and 0 < kept < _SURVIVAL * built_up:
+            for at, used in between:
+                self.confirmed.add(at, min(base + (used - base) * kept / built_up, floor[1]))
         elif between and floor[1] > base:
             self.upheld += 1
             for at, used in between:

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import accumulate, groupby, pairwise
-from statistics import median
 from typing import NamedTuple
 
 Point = tuple[float, float]
@@ -62,6 +61,12 @@ class Rise(NamedTuple):
     per_s: float
     factor: float
     """The level in the last quarter over that in the first."""
+    moments: int
+    """How many points it rests on, counting close neighbours as one."""
+    slowing: bool
+    """It bends as a cache that fills does."""
+    straight: bool
+    """All of the points lie close to one line."""
 
     @property
     def growth(self) -> float:
@@ -72,14 +77,16 @@ def rising(points: Sequence[Point], at_least: int = 4) -> Rise | None:
     """A steady rise that lasts to the end, over all the points, their last three quarters or their last half."""
     if len(points) < at_least:
         return None
-    start, end = points[0][0], points[-1][0]
+    start, end, slowing = points[0][0], points[-1][0], None
     for skipped in (0, 0.25, 0.5):
         cut = bisect_left(points, (start + skipped * (end - start),))
         found = _steady(points[cut:], whole=not cut) if len(points) - cut >= at_least else None
         # The slope of one more tooth of a sawtooth is no news.
         if found and all(value <= found.last[1] - found.growth / 2 for _, value in points[:cut]):
-            return found
-    return None
+            if not found.slowing:
+                return found
+            slowing = slowing or found
+    return slowing
 
 
 def _steady(points: Sequence[Point], whole: bool) -> Rise | None:
@@ -91,8 +98,8 @@ def _steady(points: Sequence[Point], whole: bool) -> Rise | None:
     # Points at both ends alone would make a perfect line out of any two levels.
     if len({min(3, (at - start) * 4 // length) for at, _ in points}) < 3:
         return None
-    grid = [_between(troughs, start + length * n / _GRID) for n in range(_GRID + 1)]
-    quarters = [median(grid[n : n + _GRID // 4 + 1]) for n in range(0, _GRID, _GRID // 4)]
+    grid = [between(troughs, start + length * n / _GRID) for n in range(_GRID + 1)]
+    quarters = [sorted(grid[n : n + _GRID // 4 + 1])[_GRID // 8] for n in range(0, _GRID, _GRID // 4)]
     steps = [after - before for before, after in pairwise(quarters)]
     mean = sum(steps) / 3
     highs = list(accumulate(grid, max))
@@ -111,10 +118,16 @@ def _steady(points: Sequence[Point], whole: bool) -> Rise | None:
     # Most of it was a jump at the start, so the rest is judged by itself.
     if grid[-1] - grid[0] > 1.5 * mean * 4:
         return None
-    return Rise(troughs[0], troughs[-1], mean * 4 / length, quarters[-1] / max(quarters[0], 1))
+    slowing = steps[0] > steps[1] > steps[2] < (0.65 if whole else 0.8) * steps[0]
+    (_, low), (_, high) = points[0], points[-1]
+    straight = whole and all(
+        abs(value - low - (high - low) * (at - start) / length) <= (high - low) / 12 for at, value in points
+    )
+    factor = quarters[-1] / max(quarters[0], 1)
+    return Rise(troughs[0], troughs[-1], mean * 4 / length, factor, len(troughs), slowing, straight)
 
 
-def _between(points: Sequence[Point], at: float) -> float:
+def between(points: Sequence[Point], at: float) -> float:
     after = bisect_left(points, (at,))
     if not 0 < after < len(points):
         return points[min(after, len(points) - 1)][1]

@@ -3,93 +3,145 @@
 from tgcview import units
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules.case import MIB, Case, Result, about
-from tgcview.analysis.trend import Point, Rise, rising
+from tgcview.analysis.rules.growth import STARTING_S, growth, undercut
+from tgcview.analysis.trend import Point, Rise
 
-_STARTING_S = 600
+_FLOATING = ("shenandoah", "optavgpause", "metronome")
+"""What these leave after a cycle includes all that was allocated during it."""
 
 
 def check(case: Case) -> Result | None:
-    heap_bytes = case.heap_bytes
+    heap_bytes, floor = case.heap_bytes, case.evidence.floor
     if not heap_bytes or case.policy in ("nogc", "epsilon"):
         return None
-    return _confirmed(case, heap_bytes) or _suspected(case, heap_bytes)
-
-
-def _confirmed(case: Case, heap_bytes: int) -> Result | None:
-    floor, full_at = case.evidence.floor, case.exhausted_at
+    floors = _floors(case)
+    rise = _rise(case, floors, heap_bytes)
     # A few floors that each come from another phase of the work can line up by chance.
-    needed = 1 if floor.upheld > floor.cleared else 6
+    if rise and (
+        floor.upheld > floor.cleared or min(floor.cycles, rise.moments) >= (4 if rise.straight else 6)
+    ):
+        return _confirmed(case, rise, heap_bytes) or _unconfirmed(case, heap_bytes)
+    if not rise and case.policy in _FLOATING and floors:
+        lows = undercut(floors)
+        rise = _rise(case, lows, heap_bytes) if len(lows) >= 4 else None
+        rise = rise if rise and 3 * (rise.first[0] - floors[0][0]) < rise.last[0] - floors[0][0] else None
+    if (
+        rise
+        and (rise.moments > 3 or rise.straight)
+        and not rise.slowing
+        and _large(rise, heap_bytes, 0.1, 2.5)
+    ):
+        cycles = units.plural(floor.cycles, "collection")
+        return _suspected(case, rise, f"After {cycles} of the whole heap, that is not yet certain.")
+    return _unconfirmed(case, heap_bytes)
+
+
+def _floors(case: Case) -> list[Point]:
+    floor, full_at = case.evidence.floor, case.exhausted_at
     points = floor.confirmed.points
-    rise = (
-        rising(points if full_at is None else _until_full(points, full_at))
-        if floor.cycles >= needed
-        else None
-    )
-    if not rise or (full_at is None and _refuted(case, rise)):
+    if full_at is not None:
+        return [point for point in points if point[0] <= full_at]
+    return points[:-1] if floor.sweeps_late else points
+
+
+def _rise(case: Case, points: list[Point], heap_bytes: int) -> Rise | None:
+    levels = [used for _, used in points]
+    if not levels or levels[-1] - min(levels) < min(4 * MIB, heap_bytes / 50):
         return None
+    floor, full = case.evidence.floor, case.exhausted_at is not None
+    rise = growth(floor, points, 3, cramped=full or levels[-1] >= 0.8 * heap_bytes)
+    if full and (not rise or rise.slowing):
+        # A full heap is level for want of room, which says nothing about the application.
+        top = next(place for place, used in enumerate(levels) if used >= 0.9 * max(levels))
+        return growth(floor, points[: top + 1], 3, cramped=True) or rise
+    return rise
+
+
+def _confirmed(case: Case, rise: Rise, heap_bytes: int) -> Result | None:
+    floor, full_at = case.evidence.floor, case.exhausted_at
+    large = _large(rise, heap_bytes, 0.05 if floor.cycles >= 12 else 0.1, 4)
+    slowing, tight = rise.slowing and full_at is None, rise.last[1] >= 0.8 * heap_bytes
     severity: Severity
-    if _large(rise, heap_bytes, 0.05 if floor.cycles >= 12 else 0.1):
-        severity = "critical" if full_at is not None or rise.last[1] >= 0.8 * heap_bytes else "warning"
-    elif rise.growth >= max(8 * MIB, 0.02 * heap_bytes) and floor.cycles >= 6:
+    if large and slowing:
+        severity = "warning" if tight else "info"
+    elif large:
+        severity = "critical" if full_at is not None or tight else "warning"
+    elif rise.growth >= max(8 * MIB, 0.02 * heap_bytes) and floor.cycles >= 6 and not slowing:
         severity = "info"
     else:
         return None
     rate = case.rate(rise.per_s)
+    if slowing:
+        title = "Live data still grows, but ever more slowly, as a cache that fills does"
+    elif full_at is None and _brief(rise) and case.timed:
+        length = units.span(rise.last[0] - rise.first[0])
+        title = f"Live data has grown {rate} for {length}{_forecast(case, rise, 'would fill')}"
+    elif full_at is None:
+        title = f"Live data grows {rate}{_forecast(case, rise)}"
+    else:
+        title = f"Live data grew {rate} until the heap was full"
     return Result(
         severity,
-        f"Live data grows {rate}{_forecast(case, rise)}"
-        if full_at is None
-        else f"Live data grew {rate} until the heap was full",
+        title,
         f"{_movement(case, rise, heap_bytes)}, confirmed by"
         f" {units.plural(floor.cycles, 'collection')} of the whole heap.",
-        f"{_find_it(case)} {_caveat(case, rise)}",
+        f"See whether it levels off, and leave it the room. If it does not: {_find_it(case)}"
+        if slowing
+        else f"{_find_it(case)} {_caveat(case, rise)}",
         (rise.first[0], rise.last[0]),
     )
 
 
-def _suspected(case: Case, heap_bytes: int) -> Result | None:
+def _unconfirmed(case: Case, heap_bytes: int) -> Result | None:
     floor = case.evidence.floor
-    rise = rising(floor.since.points, at_least=8)
-    if not rise or not _large(rise, heap_bytes, 0.1) or floor.cleared > floor.upheld:
+    points = floor.since.points
+    if (
+        floor.cleared > floor.upheld
+        or len(points) < 4
+        or points[-1][1] - min(used for _, used in points) < 4 * MIB
+    ):
         return None
+    rise = growth(floor, points, 8 if len(points) >= 8 else 4)
+    if (
+        not rise
+        or rise.slowing
+        or not _large(rise, heap_bytes, 0.1, 2.5)
+        or not (len(points) >= 8 or rise.straight)
+    ):
+        return None
+    doubt = "No collection of the whole heap has confirmed it, so this may be garbage that waits in the old generation."
+    return _suspected(case, rise, doubt)
+
+
+def _suspected(case: Case, rise: Rise, doubt: str) -> Result:
+    young = " A start-up or a cache that is still filling looks the same." * _brief(rise)
     return Result(
         "info",
-        f"Suspected leak: use after collection grows {case.rate(rise.per_s)}{_forecast(case, rise)}",
-        f"{_movement(case, rise, heap_bytes)}. No collection of the whole heap has confirmed it, so this may be"
-        " garbage that waits in the old generation.",
+        f"Suspected leak: use after collection grows {case.rate(rise.per_s)}{_forecast(case, rise, 'would fill')}",
+        f"{_movement(case, rise, case.heap_bytes or 0)}. {doubt}{young}",
         "Wait for the next global collection, or ask for one (jcmd PID GC.run, which pauses the application)."
         f" If use stays as high, it is live. {_find_it(case)}",
         (rise.first[0], rise.last[0]),
     )
 
 
-def _until_full(points: list[Point], full_at: float) -> list[Point]:
-    """A full heap is level for want of room, which says nothing about the application."""
-    before = [point for point in points if point[0] <= full_at] or points[:1]
-    top = 0.9 * max((used for _, used in before), default=0)
-    return before[: next((place for place, (_, used) in enumerate(before) if used >= top), 0) + 1]
+def _large(rise: Rise, heap_bytes: int, share: float, factor: float) -> bool:
+    return rise.growth >= max(min(8 * MIB, heap_bytes / 5), share * heap_bytes) or (
+        rise.growth >= 32 * MIB and rise.factor >= factor
+    )
 
 
-def _refuted(case: Case, rise: Rise) -> bool:
-    """Since the last floor, even live data and garbage together have grown much less than the rise predicts."""
-    since = case.evidence.floor.since.points
-    if not since or since[-1][0] - rise.last[0] < (rise.last[0] - rise.first[0]) / 5:
-        return False
-    at, used = min(since[-max(1, len(since) // 4) :], key=lambda point: point[1])
-    return used - rise.last[1] < 0.4 * rise.per_s * (at - rise.last[0])
+def _brief(rise: Rise) -> bool:
+    return rise.last[0] - rise.first[0] < STARTING_S
 
 
-def _large(rise: Rise, heap_bytes: int, share: float) -> bool:
-    return rise.growth >= max(4 * MIB, share * heap_bytes) or (rise.growth >= 32 * MIB and rise.factor >= 4)
-
-
-def _forecast(case: Case, rise: Rise) -> str:
+def _forecast(case: Case, rise: Rise, fills: str = "fills") -> str:
     heap, now = case.evidence.heap, (case.evidence.floor.latest or rise.last)[0]
     if not case.vm.max_heap_bytes or not case.timed:
         return ""
     room = case.vm.max_heap_bytes - ((heap.survivor_total_bytes or 0) if heap else 0) - rise.last[1]
     left_s = room / rise.per_s - (now - rise.last[0])
-    return f"; the heap fills in about {about(left_s)}" if left_s >= 1 else "; the heap is almost full"
+    return f"; the heap {fills} in about {about(left_s)}" if left_s >= 1 else "; the heap is almost full"
 
 
 def _movement(case: Case, rise: Rise, heap_bytes: int) -> str:
@@ -110,7 +162,7 @@ def _find_it(case: Case) -> str:
 
 
 def _caveat(case: Case, rise: Rise) -> str:
-    if rise.last[0] - rise.first[0] >= _STARTING_S:
+    if not _brief(rise):
         return "A larger -Xmx only buys time."
     return (
         "If it is a leak, a larger -Xmx only buys time. A start-up or a cache that is still filling looks the same"

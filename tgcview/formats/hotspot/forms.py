@@ -1,35 +1,18 @@
 """What a line is and where its figures lie, worked out once for all lines that differ only in their digits."""
 
-import re
 from collections.abc import Callable
-from operator import itemgetter
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from tgcview.formats.hotspot import decorations, header, safepoints, zgc
-from tgcview.formats.hotspot.header import SIZE
-from tgcview.formats.hotspot.notes import DETAILS, NUMBER, Fields, Take
-from tgcview.formats.hotspot.pauses import PAUSE
+if TYPE_CHECKING:
+    from tgcview.formats.hotspot.notes import Take
 
 Kind = Literal[
     "noise", "damaged", "detail", "cpu", "start", "pause", "concurrent", "safepoint", "inner", "other"
 ]
 """`inner` is a part of a phase that has a phase's name. What is `other` must be read each time."""
 
-_TAGS = re.compile(r"\[(?:gc|safepoint)(?:,[a-z0-9_,]+)? *\]$")
-_CONCURRENT = re.compile(
-    rf"Concurrent ([A-Za-z][A-Za-z ()-]{{0,100}}?)(?: ({SIZE})->({SIZE})\(({SIZE})\))?"
-    rf"(?: \({NUMBER}s, {NUMBER}s\))? ({NUMBER})ms$",
-    re.ASCII,
-)
-SIZES_AND_TIME = re.compile(r"M->\d+M\(\d+M\) [\d.,]+ms$")
-"""Only a pause or a concurrent step ends so."""
-_PARTS_OF_A_PAUSE = tuple(
-    f"Pause {part}" for part in ("Roots", "Weak Roots", "Mark Try Complete", "Retire TLABS", "Remap TLABS")
-)
-"""At debug level, ZGC logs these for each worker inside its real pauses."""
-_POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 MAX_FORMS = 10_000
 _MAX_LENGTH = 400
@@ -41,7 +24,7 @@ class Form(msgspec.Struct):
     head: slice
     brackets: int
     tagged: bool
-    stamp: Callable[[str], Fields] | None
+    stamp: Callable[[str], tuple[str, ...]] | None
     """None where the brackets are damaged, or are not HotSpot's."""
     gc_id: slice | None
     side: str
@@ -49,8 +32,8 @@ class Form(msgspec.Struct):
     message: slice
     word: str
     kind: Kind = "noise"
-    fields: Callable[[str], Fields] = tuple
-    take: Take | None = None
+    fields: Callable[[str], tuple[str, ...]] = tuple
+    take: "Take | None" = None
     policy: str | None = None
     """The only collector that writes such a line."""
     whole_pause: bool = False
@@ -58,6 +41,7 @@ class Form(msgspec.Struct):
     """It does no more than `take` does."""
 
 
+BLANK = Form(slice(0), 0, False, None, None, "", slice(0), "")
 known: dict[bytes, Form] = {}
 
 
@@ -75,62 +59,7 @@ def form_of(line: str) -> Form:
 
 
 def _work_out(line: str) -> Form:
-    parts = decorations.LINE.match(line)
-    assert parts
-    head, id_text, side, indent, message, word = parts.groups("")
-    stamp, start = decorations.PARTS.fullmatch(head), parts.start(5)
-    form = Form(
-        slice(len(head)),
-        head.count("["),
-        bool(_TAGS.search(head, max(0, len(head) - 80))),
-        _picker(stamp, 0) if stamp else None,
-        slice(*parts.span(2)) if id_text else None,
-        side,
-        slice(start, None),
-        word,
-        whole_pause=message.startswith(("Pause Young", "Pause Full")),
-    )
-    if id_text and word == "Other:" and len(indent) > 2:
-        form.kind = "inner"
-    else:
-        form.kind, found = _numbered(form, message) if id_text else _plain(message)
-        if found:
-            form.fields = _picker(found, start)
-        form.minor = form.kind in ("noise", "detail") and word != "Pause" and not form.policy
-    return form
+    # Imported late, so that reading an OpenJ9 log compiles none of the patterns.
+    from tgcview.formats.hotspot.meanings import work_out
 
-
-def _numbered(form: Form, message: str) -> tuple[Kind, re.Match[str] | None]:
-    word = "User=" if form.word.startswith("User=") else form.word
-    if word == "Pause":
-        if message.startswith(_PARTS_OF_A_PAUSE):
-            return "noise", None
-        found = PAUSE.match(message)
-        return "damaged" if not found else "pause" if found[5] else "start", found
-    for pattern, take, sure in DETAILS.get(word, ()):
-        if found := pattern.match(message):
-            form.take, form.policy = take, _POLICY_OF.get(word)
-            return "cpu" if word == "User=" else "detail", found
-        if sure and sure.match(message):
-            return "cpu" if word == "User=" else "damaged", None
-    if word == "Concurrent":
-        found = _CONCURRENT.match(message)
-        return "concurrent" if found else "damaged" if "M->" in message else "noise", found
-    if word in zgc.WORDS or message.endswith(" Statistics:"):
-        return "other", None
-    return "damaged" if SIZES_AND_TIME.search(message) else "noise", None
-
-
-def _plain(message: str) -> tuple[Kind, re.Match[str] | None]:
-    if found := safepoints.SAFEPOINT.match(message):
-        return "safepoint", found
-    starts = (*safepoints.STARTS, safepoints.ENTERING, "Allocation", "Relocation", "Out Of Memory", "Trigger")
-    told = message.startswith((*starts, "Promotion", "GC(")) or header.may_tell(message)
-    return "other" if told else "noise", None
-
-
-def _picker(found: re.Match[str], offset: int) -> Callable[[str], Fields]:
-    """Gives a line's groups, with "" for one that is absent."""
-    # With fewer than two, itemgetter gives no tuple.
-    spans = [*found.regs[1:], *[(0, 0)] * (2 - found.re.groups)]
-    return itemgetter(*(slice(start + offset, end + offset) if end > 0 else slice(0) for start, end in spans))
+    return work_out(line)

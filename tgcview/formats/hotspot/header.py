@@ -24,6 +24,8 @@ BIRTH = re.compile(
 )
 """What a JVM says only as it starts."""
 
+SAFEPOINT_STARTS = ('Safepoint "', "Total time for which application threads")
+
 _FACTS = re.compile(
     r"Version: (?P<version>\d\S{0,100}) \(\w+\)$|CPUs: \d+ total, (?P<cpus>\d{1,6}) available$"
     rf"|Memory: (?P<physical_memory_bytes>{SIZE})$|(?:Heap )?Max Capacity: (?P<max_heap_bytes>{SIZE})(?:\(100%\))?$"

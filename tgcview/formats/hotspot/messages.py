@@ -6,8 +6,9 @@ from tgcview.events import gc
 from tgcview.events.vm import Incident
 from tgcview.formats.hotspot import safepoints, shenandoah, zgc
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.forms import SIZES_AND_TIME, Form
-from tgcview.formats.hotspot.header import size
+from tgcview.formats.hotspot.forms import Form
+from tgcview.formats.hotspot.header import SAFEPOINT_STARTS, size
+from tgcview.formats.hotspot.meanings import SIZES_AND_TIME
 from tgcview.formats.hotspot.notes import Fields, Notes, number
 from tgcview.formats.hotspot.output import Ended, Output
 from tgcview.formats.hotspot.pauses import Sizes, title
@@ -83,15 +84,22 @@ class Messages:
         elif word == "Max":
             self._header.read(message)
         elif word in ("Allocation", "Relocation", "Promotion"):
-            return self.plain(message, word, None) is not False
+            return self._plain(message, word, None) is not False
         return not SIZES_AND_TIME.search(message)
 
-    def plain(self, message: str, word: str, text: str | None) -> bool | None:
-        """A message with no GC(n). None if it means nothing here."""
-        if message.startswith(safepoints.STARTS):
+    def unnumbered(self, line: str, form: Form, keep_text: bool) -> bool | None:
+        """A line with no GC(n). None if it means nothing here."""
+        text = line if keep_text else None
+        if form.kind == "safepoint":
+            self._safepoint(safepoints.safepoint(form.fields(line)), text)
+            return True
+        return None if form.kind == "noise" else self._plain(line[form.message], form.word, text)
+
+    def _plain(self, message: str, word: str, text: str | None) -> bool | None:
+        if message.startswith(SAFEPOINT_STARTS):
             if not (safepoint := safepoints.of_java_11(message, self._entered)):
                 return False
-            self.safepoint(safepoint, text)
+            self._safepoint(safepoint, text)
         elif message.startswith(safepoints.ENTERING):
             self._entered = message.removeprefix(safepoints.ENTERING)[:80]
         elif word in ("Allocation", "Relocation") and message.startswith(" Stall (", len(word)):
@@ -159,7 +167,7 @@ class Messages:
         self.output.hold(Ended(gc_id, what, number(duration), sizes, notes, end_s, stamp.uptime_s))
         return True
 
-    def safepoint(self, safepoint: gc.Safepoint, text: str | None) -> None:
+    def _safepoint(self, safepoint: gc.Safepoint, text: str | None) -> None:
         held, self._entered = self.output.held, None
         if held and (safepoint.stopped_ms or 0) + _SLACK_MS >= held.duration_ms:
             if text:

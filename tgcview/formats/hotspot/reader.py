@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from tgcview.events.base import Event
 from tgcview.formats import lines
-from tgcview.formats.hotspot import safepoints
 from tgcview.formats.hotspot.forms import Form, form_of
-from tgcview.formats.hotspot.header import BIRTH
-from tgcview.formats.hotspot.messages import Messages
+from tgcview.formats.hotspot.header import BIRTH, SAFEPOINT_STARTS
 from tgcview.formats.hotspot.sections import Sections
+
+if TYPE_CHECKING:
+    from tgcview.formats.hotspot.messages import Messages
 
 # Every line that can begin a log has one of these.
 _SIGNS = ("GC(", "[gc", "afepoint", "Using ", "Heap region", "CardTable", "g The Z", "Heuristics", "Min heap")
@@ -134,7 +136,7 @@ class HotSpotReader:
         sections, message, tagged = self.sections, line[form.message], form.tagged
         birth = BIRTH.match(message) if form.kind == "other" else None
         if birth or not self._messages:
-            starts = safepoints.STARTS if form.brackets else safepoints.STARTS[0]
+            starts = SAFEPOINT_STARTS if form.brackets else SAFEPOINT_STARTS[0]
             if not (birth or tagged or message.startswith(starts)):
                 return False
             if (stamp := sections.parse(line, form)) is None:
@@ -148,11 +150,7 @@ class HotSpotReader:
         if not tagged and form.brackets != its_form.brackets:
             return False
         sections.line, sections.form = line, form
-        text = line if self._detail else None
-        if form.kind == "safepoint":
-            self._messages.safepoint(safepoints.safepoint(form.fields(line)), text)
-            return True
-        understood = None if form.kind == "noise" else self._messages.plain(message, form.word, text)
+        understood = self._messages.unnumbered(line, form, self._detail)
         if understood is False or (tagged and message.startswith("GC(")):
             self.skip(number, _DAMAGED)
         elif understood is None and not (

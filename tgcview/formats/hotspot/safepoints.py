@@ -15,7 +15,6 @@ _JAVA_11 = re.compile(
     rf" Stopping threads took: ({NUMBER}) seconds$",
     re.ASCII,
 )
-STARTS = ('Safepoint "', "Total time for which application threads")
 ENTERING = "Entering safepoint region: "
 
 

@@ -1,14 +1,16 @@
 """Divides HotSpot's lines into sections, at each restart and at each hole in the GC ids."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from tgcview.events.base import Event
 from tgcview.formats.hotspot import decorations
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.forms import Form, form_of
+from tgcview.formats.hotspot.forms import BLANK, Form
 from tgcview.formats.hotspot.header import Header, Section
-from tgcview.formats.hotspot.messages import Messages
-from tgcview.formats.hotspot.output import Output
+
+if TYPE_CHECKING:
+    from tgcview.formats.hotspot.messages import Messages
 
 NEXT_IDS = 4
 """A collection this far past the last one follows it: a few take an id and log nothing."""
@@ -24,7 +26,7 @@ _LONGEST_START_S = 5
 class Sections:
     def __init__(self, emit: Callable[[Event], None], unfinished: Callable[[int], None]) -> None:
         self.messages: Messages | None = None
-        self.line, self.form = "", form_of("")
+        self.line, self.form = "", BLANK
         """The latest line."""
         self._emit, self._unfinished = emit, unfinished
         self._parsed: tuple[tuple[str, ...], Stamp | None] = ((), None)
@@ -46,7 +48,7 @@ class Sections:
         stamp = self.parse(self.line, self.form)
         return stamp if stamp and stamp.clock == self._stamp.clock else self._stamp
 
-    def place_start(self, stamp: Stamp, birth: bool, names_collector: bool) -> Messages:
+    def place_start(self, stamp: Stamp, birth: bool, names_collector: bool) -> "Messages":
         """For the first line of all, and for each line that a JVM writes only as it starts."""
         again = self._highest is not None or (self._named and names_collector)
         # At debug level, other lines of the same start come first.
@@ -58,7 +60,7 @@ class Sections:
         self._named = self._named or names_collector
         return messages
 
-    def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> Messages:
+    def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> "Messages":
         """Begin a section if this collection does not follow from those before."""
         highest, messages = self._highest, self.messages
         if messages and stamp is self._stamp and gc_id == highest:
@@ -121,7 +123,11 @@ class Sections:
             now, before = stamp.utc_s, self._stamp.utc_s
         return now is not None and before is not None and now < before - _OUT_OF_ORDER_S
 
-    def _begin(self, stamp: Stamp, header: Header) -> Messages:
+    def _begin(self, stamp: Stamp, header: Header) -> "Messages":
+        # Imported late, so that reading an OpenJ9 log compiles none of the patterns.
+        from tgcview.formats.hotspot.messages import Messages
+        from tgcview.formats.hotspot.output import Output
+
         self.finish()
         self._stamp = stamp
         self.messages = Messages(Output(stamp, header, self._emit), self.now, self._unfinished)

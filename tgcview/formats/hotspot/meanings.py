@@ -1,0 +1,94 @@
+"""Works out the form of a line."""
+
+import re
+from collections.abc import Callable
+from operator import itemgetter
+
+from tgcview.formats.hotspot import decorations, header, safepoints, zgc
+from tgcview.formats.hotspot.forms import Form, Kind
+from tgcview.formats.hotspot.header import SIZE
+from tgcview.formats.hotspot.notes import DETAILS, NUMBER, Fields
+from tgcview.formats.hotspot.pauses import PAUSE
+
+_TAGS = re.compile(r"\[(?:gc|safepoint)(?:,[a-z0-9_,]+)? *\]$")
+_CONCURRENT = re.compile(
+    rf"Concurrent ([A-Za-z][A-Za-z ()-]{{0,100}}?)(?: ({SIZE})->({SIZE})\(({SIZE})\))?"
+    rf"(?: \({NUMBER}s, {NUMBER}s\))? ({NUMBER})ms$",
+    re.ASCII,
+)
+SIZES_AND_TIME = re.compile(r"M->\d+M\(\d+M\) [\d.,]+ms$")
+"""Only a pause or a concurrent step ends so."""
+_PARTS_OF_A_PAUSE = tuple(
+    f"Pause {part}" for part in ("Roots", "Weak Roots", "Mark Try Complete", "Retire TLABS", "Remap TLABS")
+)
+"""At debug level, ZGC logs these for each worker inside its real pauses."""
+_POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
+
+
+def work_out(line: str) -> Form:
+    parts = decorations.LINE.match(line)
+    assert parts
+    head, id_text, side, indent, message, word = parts.groups("")
+    stamp, start = decorations.PARTS.fullmatch(head), parts.start(5)
+    form = Form(
+        slice(len(head)),
+        head.count("["),
+        bool(_TAGS.search(head, max(0, len(head) - 80))),
+        _picker(stamp, 0) if stamp else None,
+        slice(*parts.span(2)) if id_text else None,
+        side,
+        slice(start, None),
+        word,
+        whole_pause=message.startswith(("Pause Young", "Pause Full")),
+    )
+    if id_text and word == "Other:" and len(indent) > 2:
+        form.kind = "inner"
+    else:
+        form.kind, found = _numbered(form, message) if id_text else _plain(message)
+        if found:
+            form.fields = _picker(found, start)
+        form.minor = form.kind in ("noise", "detail") and word != "Pause" and not form.policy
+    return form
+
+
+def _numbered(form: Form, message: str) -> tuple[Kind, re.Match[str] | None]:
+    word = "User=" if form.word.startswith("User=") else form.word
+    if word == "Pause":
+        if message.startswith(_PARTS_OF_A_PAUSE):
+            return "noise", None
+        found = PAUSE.match(message)
+        return "damaged" if not found else "pause" if found[5] else "start", found
+    for pattern, take, sure in DETAILS.get(word, ()):
+        if found := pattern.match(message):
+            form.take, form.policy = take, _POLICY_OF.get(word)
+            return "cpu" if word == "User=" else "detail", found
+        if sure and sure.match(message):
+            return "cpu" if word == "User=" else "damaged", None
+    if word == "Concurrent":
+        found = _CONCURRENT.match(message)
+        return "concurrent" if found else "damaged" if "M->" in message else "noise", found
+    if word in zgc.WORDS or message.endswith(" Statistics:"):
+        return "other", None
+    return "damaged" if SIZES_AND_TIME.search(message) else "noise", None
+
+
+def _plain(message: str) -> tuple[Kind, re.Match[str] | None]:
+    if found := safepoints.SAFEPOINT.match(message):
+        return "safepoint", found
+    starts = (
+        *header.SAFEPOINT_STARTS,
+        safepoints.ENTERING,
+        "Allocation",
+        "Relocation",
+        "Out Of Memory",
+        "Trigger",
+    )
+    told = message.startswith((*starts, "Promotion", "GC(")) or header.may_tell(message)
+    return "other" if told else "noise", None
+
+
+def _picker(found: re.Match[str], offset: int) -> Callable[[str], Fields]:
+    """Gives a line's groups, with "" for one that is absent."""
+    # With fewer than two, itemgetter gives no tuple.
+    spans = [*found.regs[1:], *[(0, 0)] * (2 - found.re.groups)]
+    return itemgetter(*(slice(start + offset, end + offset) if end > 0 else slice(0) for start, end in spans))
