@@ -163,9 +163,10 @@ class Evidence:
                     self.freed_bytes += freed
                 if kind in _SWEEPING:
                     swept = collection
+                self.floor.add_allocation(collection)
             if (copying := collection.copying) and copying.tenured_bytes and not copying.aborted:
                 self.tenured_bytes += copying.tenured_bytes
-        self._cycle_ended |= not _MARKING.isdisjoint(work.cycles_ended)
+        self._cycle_ended |= not _MARKING.isdisjoint(work.cycles_ended) and kind != "concurrent young"
         if after:
             if not self.heap:
                 young = (after.nursery_total_bytes or 0) - (after.survivor_total_bytes or 0)
@@ -196,7 +197,7 @@ class Evidence:
     def add_use(self, at: float, used_bytes: int, *, swept: bool = False, ends_cycle: bool = False) -> None:
         """The heap's use after a collection."""
         floor, cycles = self.floor, self.floor.cycles
-        floor.add(at, used_bytes, ends_cycle=ends_cycle or self._cycle_ended, swept=swept)
+        floor.add(at, used_bytes, self.freed_bytes, ends_cycle=ends_cycle or self._cycle_ended, swept=swept)
         self._cycle_ended = False
         if floor.cycles > cycles:
             self.by_last_cycle = (self.freed_bytes, self.tenured_bytes)
