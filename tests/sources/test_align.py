@@ -2,6 +2,7 @@ from collections import deque
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 from tests.corpus import CORPUS, needs_corpus, read
 from tests.formats.tgc.samples import SAMPLES, lines_in, parse, records_of
@@ -9,7 +10,7 @@ from tgcview.events import trace
 from tgcview.events.gc import Collection, Pause
 from tgcview.events.trace_collector import BackgroundMarkTrace, ExcessiveGcTrace
 from tgcview.formats.stream import read_events
-from tgcview.sources.align import Aligner, can_align
+from tgcview.sources.align import LOOKAHEAD, Aligner, can_align
 
 RUNS = [
     *(
@@ -134,6 +135,36 @@ def test_the_place_is_found_again_when_the_log_lacks_pauses(lost):
     groups, kept = aligned(pauses, records), list(pauses)
     del kept[lost]
     assert aligned(kept, records)[lost.start + 2 :] == groups[lost.stop + 2 :]
+
+
+def after_a_hole(pauses, records):
+    aligner, groups = aligner_of(records), []
+    for pause in pauses:
+        aligner.follow(replace(pause, serial=pause.serial + 1_000_000))
+        groups.append(aligner.for_pause(pause))
+    return aligner, groups
+
+
+@pytest.mark.parametrize("kinds", [None, (trace.AllocationTrace,)])
+def test_after_a_hole_of_any_length_a_figure_that_came_before_by_chance_is_not_taken_for_the_place(kinds):
+    pauses, records = run(SAMPLES, "run-concurrentscavenge")
+    records = only(kinds, records) if kinds else records
+    groups = aligned(pauses, records)
+    alike = [replace(r, non_tlh_bytes=8) if isinstance(r, trace.AllocationTrace) else r for r in records]
+    earlier = alike * (2 * LOOKAHEAD // len(alike) + 1)
+    aligner, found = after_a_hole(pauses, earlier + records)
+    assert (found, aligner.passed.total(), aligner.mismatches) == (groups, len(earlier), 0)
+
+
+def test_after_a_hole_records_with_no_figure_are_not_given_to_the_wrong_pauses():
+    pauses, records = run(SAMPLES, "run-concurrentscavenge")
+    aligner, found = after_a_hole(pauses, only(trace.SurvivalTrace, records))
+    assert aligner.blind and not any(found)
+
+
+def test_after_a_hole_a_trace_of_another_run_is_noticed():
+    aligner, found = after_a_hole(run(SAMPLES, "run-balanced")[0], run(SAMPLES, "run-concurrentscavenge")[1])
+    assert aligner.mismatches and not any(found)
 
 
 def test_a_trace_of_another_run_is_noticed():

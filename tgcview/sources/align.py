@@ -6,17 +6,21 @@ of collection. Figures that both files hold confirm the count, and find the plac
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 from tgcview.events import trace, trace_collector, trace_heap, trace_regions
 from tgcview.events.base import TraceRecord
-from tgcview.events.gc import Pause
+from tgcview.events.gc import Pause, Work
 
 LOOKAHEAD = 10_000
 """How many records are searched for a pause that the next ones do not match."""
 _NEARBY = 64
 """More records than any pause prints."""
+_HOLE = 100
+"""A jump of this many stanza ids means that the log lacks pauses, as when rotation has overwritten them."""
+_TRIES = 3
+"""In a live trace, the records of the latest pause may not be whole yet."""
 
 _Kind = type[TraceRecord]
 _Figure = tuple[_Kind, int]
@@ -94,6 +98,10 @@ def _quota(pause: Pause) -> Counter[_Kind]:
     return Counter({kind: count(work) for kind, count in _QUOTAS.items()})
 
 
+_WITH_FIGURES = (trace.AllocationTrace, trace.ScavengerMemoryTrace)
+"""The options that give a figure in most pauses."""
+
+
 def _figure(record: TraceRecord) -> _Figure | None:
     if isinstance(record, trace.AllocationTrace):
         # Not the total: only verbose GC counts the balanced policy's off-heap arrays.
@@ -105,6 +113,22 @@ def _figure(record: TraceRecord) -> _Figure | None:
     return None
 
 
+def _agree(pause: Pause, records: list[TraceRecord]) -> bool:
+    """Under steady load one figure soon comes again by chance, so a far search goes by several."""
+    stops = [each.total_ms for each in records if isinstance(each, trace.ExclusiveAccessTrace)]
+    if stops and pause.safepoint and stops != [pause.safepoint.time_to_stop_ms]:
+        return False
+    traced = (each for each in records if isinstance(each, trace.AllocationTrace))
+    # The balanced policy counts these two differently in each file.
+    logged = (each.allocation for each in pause.collections if each.type in ("scavenge", "global"))
+    return all(
+        (record.discarded_bytes, record.non_tlh_bytes)
+        == (allocation.discarded_bytes, allocation.total_bytes - (allocation.tlh_bytes or 0))
+        for record, allocation in zip(traced, logged, strict=False)
+        if allocation and allocation.discarded_bytes is not None
+    )
+
+
 class Aligner:
     def __init__(self, records: Callable[[], TraceRecord | None]) -> None:
         """`records` gives the next record of the file, or None when there is none yet."""
@@ -112,6 +136,13 @@ class Aligner:
         """Pauses whose figures were not found in the trace, and that got their records by count alone."""
         self.strays = 0
         """How many of the latest pause's records, from the first, are of no pause in the log."""
+        self.passed: Counter[_Kind] = Counter()
+        """Records that were let go in a search, as they are of pauses that the log lacks."""
+        self.blind = False
+        """The log lacks pauses, and the trace has no figure by which to find the place after them."""
+        self._serial = 0
+        self._lost = False
+        self._tries = 0
         self._records = records
         self._ahead: deque[TraceRecord] = deque()
         self._figures: deque[_Figure | None] = deque()
@@ -120,16 +151,27 @@ class Aligner:
         self._owed: Counter[_Kind] = Counter()
         self._mid_scavenge = False
 
+    def follow(self, work: Work) -> None:
+        """Give it all of the log's work in turn, and each pause before asking for its records."""
+        if work.serial:
+            self._lost |= work.serial - self._serial > _HOLE
+            self._serial = work.serial
+
     def for_pause(self, pause: Pause) -> list[TraceRecord]:
         """The pause's records, after any of earlier pauses that came late or that the log lacks."""
         late = self._late()
         self.strays = 0
         quota = _quota(pause)
+        self._peek(_NEARBY if self._lost else 0)
         count, unused = self._span(0, quota)
         figures = self._figures_of(pause)
+        if self._lost:
+            if not self._seek(pause, figures, quota):
+                return late
+            count, unused = self._span(0, quota)
         # With nothing ahead, the pause's records are not written yet.
         if figures and self._ahead and not any(figure in figures for figure in islice(self._figures, count)):
-            start = self._find(figures, quota)
+            start = next(self._places(figures, quota), None)
             if start is not None:
                 count, unused = self._span(start, quota)
                 self.strays = len(late) + start
@@ -202,13 +244,32 @@ class Aligner:
                 self._mid_scavenge = collection.copying.tenure_age is None
         return [figure for figure in figures if figure[1] and figure[0] in self._kinds]
 
-    def _find(self, figures: list[_Figure], quota: Counter[_Kind]) -> int | None:
-        """Where the pause's records begin, if one of its figures lies ahead."""
+    def _seek(self, pause: Pause, figures: list[_Figure], quota: Counter[_Kind]) -> bool:
+        """Let go of all that comes before the pause's records, however far ahead they are."""
+        self.blind = bool(self._kinds - {trace.CompactionTrace}) and self._kinds.isdisjoint(_WITH_FIGURES)
+        while figures:
+            for start in self._places(figures, quota):
+                if _agree(pause, list(islice(self._ahead, start, self._span(start, quota)[0]))):
+                    self._pass(start)
+                    self._lost, self._tries = False, 0
+                    return True
+            if len(self._ahead) <= LOOKAHEAD:
+                self._tries += 1
+                self.mismatches += self._tries >= _TRIES
+                break
+            self._pass(LOOKAHEAD - _NEARBY)
+        return False
+
+    def _pass(self, count: int) -> None:
+        self.passed.update(type(self._pop()) for _ in range(count))
+
+    def _places(self, figures: list[_Figure], quota: Counter[_Kind]) -> Iterator[int]:
+        """Where the pause's records would begin, for each of its figures that lies ahead."""
         self._peek(LOOKAHEAD)
-        at = min((self._figures.index(figure) for figure in figures if figure in self._figures), default=None)
-        if at is None:
-            return None
-        for start in range(at, max(-1, at - _NEARBY), -1):
-            if type(self._ahead[start]) is self._first_kind and self._span(start, quota)[0] > at:
-                return start
-        return at
+        for at in list(compress(range(LOOKAHEAD), map(set(figures).__contains__, self._figures))):
+            starts = (
+                start
+                for start in range(at, max(-1, at - _NEARBY), -1)
+                if type(self._ahead[start]) is self._first_kind and self._span(start, quota)[0] > at
+            )
+            yield next(starts, at)

@@ -163,8 +163,8 @@ class Cursor:
         if work.serial:
             run.last_serial = work.serial
             run.seen.add(key)
-        if run.companions and isinstance(work, Pause):
-            self._out += [event for companion in run.companions for event in companion.for_pause(work)]
+        if run.companions:
+            self._out += [event for companion in run.companions for event in companion.for_work(work)]
         self._out.append(work)
 
     def _enter_headless(self) -> Iterator[Batch]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tgcview.events.base import Event, TraceRecord
-from tgcview.events.gc import Pause
+from tgcview.events.gc import Pause, Work
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.vm import Incident, Skipped, StrayRecords
 from tgcview.formats.hotspot.header import Section
@@ -20,6 +20,12 @@ from tgcview.sources.cursor import Cursor
 from tgcview.sources.inputs import Input
 
 _QUIET_S = 1.0
+
+_MISMATCH = "the trace does not match the log from about here: is it from another run?"
+_BLIND = (
+    "the log lacks pauses that the trace has, and without -Xtgc:allocation the two cannot be matched:"
+    " open the trace by itself"
+)
 
 
 class Feed:
@@ -139,25 +145,28 @@ class TraceFeed(Feed):
         self._finished = self._aligned = False
         self._warned = bool(doubt)
 
-    def for_pause(self, pause: Pause) -> list[Event]:
-        if not self.alignable:
+    def for_work(self, work: Work) -> list[Event]:
+        aligner = self._aligner
+        aligner.follow(work)
+        if not self.alignable or not isinstance(work, Pause):
             return []
         self._aligned = True
-        records = self._aligner.for_pause(pause)
-        strays = self._aligner.strays
-        if self._aligner.mismatches and not self._warned:
+        records = aligner.for_pause(work)
+        if (aligner.mismatches or aligner.blind) and not self._warned:
             self._warned = True
-            reason = "the trace does not match the log from about here: is it from another run?"
+            reason = _BLIND if aligner.blind else _MISMATCH
             self._others.append(Skipped(self.input.name, self._reader.lines_read, 1, reason))
+        strays, aligner.passed = aligner.passed, Counter()
+        strays.update(map(type, records[: aligner.strays]))
         others, self._others = self._others, []
-        return [*others, *_counted(records[:strays]), *records[strays:]]
+        return [*others, *_counted(strays), *records[aligner.strays :]]
 
     def rest(self, last: bool) -> Iterator[list[Event]]:
         """What no pause has taken, in pieces. `last` says that the file will not grow."""
         self._live = self._live and not last
         records = self._aligner.rest()
         while piece := list(islice(records, 1000)):
-            yield _counted(piece) if self._aligned else list(piece)
+            yield _counted(Counter(map(type, piece))) if self._aligned else list(piece)
         others, self._others = self._others, []
         yield others
 
@@ -178,10 +187,8 @@ class TraceFeed(Feed):
         self._others += (event for event in events if isinstance(event, Skipped | Incident))
 
 
-def _counted(records: list[TraceRecord]) -> list[Event]:
-    return [
-        StrayRecords(*pair) for pair in Counter(OPTION_OF_RECORD[type(record)] for record in records).items()
-    ]
+def _counted(kinds: Counter[type[TraceRecord]]) -> list[Event]:
+    return [StrayRecords(OPTION_OF_RECORD[kind], count) for kind, count in kinds.items()]
 
 
 def read_javacore(source: Input, head: bytes = b"") -> Javacore:
