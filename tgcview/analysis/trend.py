@@ -65,8 +65,12 @@ class Rise(NamedTuple):
     """How many points it rests on, counting close neighbours as one."""
     slowing: bool
     """It bends as a cache that fills does."""
-    straight: bool
-    """All of the points lie close to one line."""
+    scatter: float
+    """How far the furthest of all the points is from a straight line, as a share of the rise."""
+
+    @property
+    def straight(self) -> bool:
+        return self.scatter <= 1 / 12
 
     @property
     def growth(self) -> float:
@@ -120,11 +124,10 @@ def _steady(points: Sequence[Point], whole: bool) -> Rise | None:
         return None
     slowing = steps[0] > steps[1] > steps[2] < (0.65 if whole else 0.8) * steps[0]
     (_, low), (_, high) = points[0], points[-1]
-    straight = whole and all(
-        abs(value - low - (high - low) * (at - start) / length) <= (high - low) / 12 for at, value in points
-    )
+    off = max(abs(value - low - (high - low) * (at - start) / length) for at, value in points)
+    scatter = off / (high - low) if whole and high > low else math.inf
     factor = quarters[-1] / max(quarters[0], 1)
-    return Rise(troughs[0], troughs[-1], mean * 4 / length, factor, len(troughs), slowing, straight)
+    return Rise(troughs[0], troughs[-1], mean * 4 / length, factor, len(troughs), slowing, scatter)
 
 
 def between(points: Sequence[Point], at: float) -> float:

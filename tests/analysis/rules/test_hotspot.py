@@ -70,3 +70,9 @@ def cycle(top, after_remark, during):
 def test_g1_confirms_only_what_its_whole_cycle_leaves(lines, leaks):
     leak = found("G1", lines, every_s=1).get("leak")
     assert bool(leak and leak.severity != "info") == leaks
+
+
+@pytest.mark.parametrize(("cycle", "severity"), [("Minor", "info"), ("Major", "warning")])
+def test_only_zgcs_major_cycles_confirm_a_leak(cycle, severity):
+    lines = [f"{cycle} Collection (Timer) 500M(50%)->{10 * n}M({n}%) 0.010s" for n in range(1, 31)]
+    assert found("The Z Garbage Collector", lines)["leak"].severity == severity

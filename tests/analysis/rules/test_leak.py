@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.analysis.rules.made import MIB, START, found, pause, vm
+from tests.analysis.rules.made import MIB, START, found, heap, pause, vm
 from tgcview.analysis.trend import Thinned, lower
-from tgcview.events.gc import Collection, Heap, Pause
+from tgcview.events.gc import Allocation, Collection, Heap, Pause
 from tgcview.events.vm import Incident
 
 SCALES = pytest.mark.parametrize("length_s", [10, 3600, 14 * 86_400])
@@ -125,3 +125,83 @@ def test_dark_matter_that_builds_up_is_no_leak():
     heaps = (Heap((900 - 10 * n) * MIB, 1000 * MIB, dark_matter_bytes=10 * n * MIB) for n in range(30))
     sweeps = (Collection("global", after=heap) for heap in heaps)
     assert leak(*(Pause(START + 60 * n, (each,), ("global",)) for n, each in enumerate(sweeps, 1))) is None
+
+
+def sweeps(levels, times=None, freed=200):
+    """Global collections with the same allocation between each two."""
+    times = times or range(1, len(levels) + 1)
+    return [pause(at, "global", used, used + freed) for at, used in zip(times, levels, strict=True)]
+
+
+def test_a_cache_is_no_leak_though_the_jvm_speeds_up_as_fast_as_the_cache_slows():
+    levels = [300 * (1 - math.exp(-n / 10)) for n in range(1, 41)]
+    assert leak(*sweeps(levels, [used / 10 for used in levels])) is None
+
+
+def test_a_leak_is_found_though_the_jvm_slows_down_as_its_heap_fills():
+    finding = leak(*sweeps(range(20, 741, 20), [1.1**n for n in range(37)]))
+    assert finding.severity == "warning"
+
+
+def test_a_timers_leak_is_found_though_the_load_rises():
+    loads = [pause(60 * n, "global", 100 + 5 * n, 100 + 5 * n + 5 * 1.08**n) for n in range(1, 60)]
+    assert leak(*loads).severity == "warning"
+
+
+def test_a_load_phase_is_no_leak_once_the_application_idles():
+    idle = [pause(20 + 3600 * n, "global", 400, 401, cause="idle") for n in range(1, 9)]
+    assert leak(*sweeps(range(20, 401, 20)), *idle) is None
+
+
+def test_a_rise_that_slows_is_called_a_cache_and_is_no_warning():
+    finding = leak(*sweeps([600 * (1 - math.exp(-n / 25)) for n in range(1, 41)]))
+    assert finding.severity == "info" and "cache" in finding.title
+
+
+def test_the_title_of_a_brief_rise_says_how_brief():
+    assert leak(*sweeps(range(100, 401, 10))).title == (
+        "Live data has grown 600 MiB/min for 30.0s; the heap would fill in about 60 s"
+    )
+
+
+@pytest.mark.parametrize(
+    ("levels", "severity"),
+    [([80, 160], None), ([80, 160, 235], "info"), ([80, 160, 235, 315], "warning"), ([80, 220, 235], None)],
+)
+def test_a_few_collections_of_a_large_heap_count_if_they_lie_on_a_line(levels, severity):
+    finding = leak(*sweeps(levels, freed=600))
+    assert (finding and finding.severity) == severity
+
+
+def test_a_young_collection_that_failed_does_not_hide_what_the_full_one_confirms():
+    young = [pause(n, after=20 * n) for n in range(1, 31)]
+    assert (
+        leak(*young, pause(31, after=950, before=800), pause(31.1, "global", 620, 950)).severity == "warning"
+    )
+
+
+def test_a_rise_of_which_most_stayed_is_still_suspected():
+    young = [pause(n, after=20 * n) for n in range(1, 31)]
+    assert leak(*young, pause(31, "global", 400)).title.startswith("Suspected")
+
+
+def test_a_sweep_that_goes_on_after_its_pause_is_corrected_by_the_next():
+    def cycle(n):
+        allocation = Allocation((950 - 40 * (n - 1)) * MIB)
+        collection = Collection("global", 1, heap(950), heap(700), allocation)
+        return Pause(START + n, (collection,), ("global",))
+
+    finding = leak(vm(policy="optavgpause"), *map(cycle, range(1, 9)))
+    assert finding.severity == "warning" and "from 40 MiB" in finding.evidence
+
+
+def test_under_shenandoah_the_lowest_floors_raise_a_suspicion():
+    events = sweeps([50, 300, 100, 480, 150, 420, 200, 600, 250])
+    assert leak(vm(family="hotspot", policy="Shenandoah"), *events).title.startswith("Suspected")
+    assert leak(vm(family="hotspot", policy="Serial"), *events) is None
+
+
+def test_an_exhausted_heap_points_to_the_leak_only_if_there_is_one():
+    error = Incident(START + 46, "out-of-memory", "OutOfMemoryError: Java heap space")
+    assert "see that finding" in found(*sweeps(range(20, 901, 20)), error)["heap-exhausted"].advice
+    assert "see that finding" not in found(*sweeps([900] * 45), error)["heap-exhausted"].advice

@@ -6,7 +6,7 @@ from tgcview.analysis.finding import IDS
 from tgcview.analysis.rules import RULES
 from tgcview.analysis.rules.case import flag_size
 from tgcview.events.counters import EarlierPauses, PauseTotal
-from tgcview.events.gc import ClassUnloading, Compaction, Phase, References, Safepoint, Stall, Work
+from tgcview.events.gc import ClassUnloading, Compaction, Phase, References, Resize, Safepoint, Stall, Work
 from tgcview.events.vm import Incident, MemoryCategory, MemorySample, ProcessSample
 from tgcview.panels.findings import verdict
 
@@ -288,3 +288,20 @@ def test_a_good_month_does_not_hide_the_seconds_that_a_live_jvm_was_watched(ms, 
     month = EarlierPauses(START - 30 * 86_400, (PauseTotal("young", 90_000, 400_000),))
     watched = (pause(n / 2, ms=ms) for n in range(1, 11))
     assert severities(vm(family="hotspot"), month, *watched).get("gc-overhead") == severity
+
+
+def test_scattered_survivors_are_not_blamed_on_large_arrays():
+    work = {"compaction": Compaction(1, 1, reason="heap fragmented")}
+    forced = [pause(at, "global", ms=60, work=work, requested_bytes=24) for at in range(41, 45)]
+    advice = found(vm(policy="optthruput"), *quiet(), *forced)["fragmentation"].advice
+    assert "-Xmx1536m" in advice and "arrays" not in advice
+
+
+def test_a_pause_that_went_to_resizing_is_not_blamed_on_survivors():
+    slow = pause(41, ms=300, resizes=(Resize("expand", "nursery", MIB, 200),))
+    assert "-Xms" in found(*quiet(), slow)["long-pause"].advice
+
+
+def test_a_heap_that_has_yet_to_grow_needs_no_higher_limit():
+    busy = (pause(at, ms=200) for at in range(1, 40))
+    assert found(vm(max_heap_bytes=1500 * MIB), *busy)["gc-overhead"].advice.endswith("-Xms1500m.")

@@ -10,7 +10,7 @@ from tgcview.analysis.evidence import SLOW_MS, Episodes, Evidence
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.run import Run
 from tgcview.analysis.summary import Summary
-from tgcview.events.gc import Pause
+from tgcview.events.gc import Heap, Pause
 from tgcview.events.vm import Incident, VmInfo
 
 MIB = 1 << 20
@@ -63,9 +63,11 @@ class Case:
     def thrashed(self) -> bool:
         """Global collections ran back to back in a heap that could grow no more."""
         row, heap = self.evidence.futile, self.evidence.futile_heap
+        return row.count >= 3 and heap is not None and self.grown(heap)
+
+    def grown(self, heap: Heap) -> bool:
         # Parallel's size leaves out a survivor space of up to a ninth, and it shrinks eden when the old is full.
-        grown = 0.75 if self.policy == "parallel" else 0.9
-        return row.count >= 3 and heap is not None and heap.total_bytes >= grown * (self.heap_bytes or 0)
+        return heap.total_bytes >= (0.75 if self.policy == "parallel" else 0.9) * (self.heap_bytes or 0)
 
     @cached_property
     def exhausted_at(self) -> float | None:

@@ -2,6 +2,7 @@
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
+from tgcview.analysis.rules import leak
 from tgcview.analysis.rules.case import Case, Result, of_the_heap
 from tgcview.events.vm import Incident
 
@@ -103,9 +104,13 @@ def _advice(case: Case) -> str:
         "By default, OpenJ9 writes a heap dump at an OutOfMemoryError, which shows what holds the memory.",
         "-XX:+HeapDumpOnOutOfMemoryError writes a heap dump, which shows what holds the memory.",
     )
-    return (
-        f"If live data kept growing, fix the leak. If the work needs this much, {case.larger_heap(2)}. {dump}"
+    grew = leak.check(case)
+    first = (
+        "Live data kept growing: see that finding first."
+        if grew and grew.severity != "info"
+        else "If live data kept growing, fix the leak."
     )
+    return f"{first} If the work needs this much, {case.larger_heap(2)}. {dump}"
 
 
 def _outside_the_heap(case: Case, title: str) -> str:

@@ -26,9 +26,8 @@ def check(case: Case) -> Result | None:
 
 
 def _advice(case: Case) -> str:
-    # Unquoted, a shell would expand the braces.
     find = case.say(
-        "-Xtrace:'print=mt,methods={java/lang/System.gc},trigger=method{java/lang/System.gc,jstacktrace}' prints it",
+        "-Xdump:stack:events=fullgc prints the stack that asked for each global collection",
         "from Java 17, a flight recording's jdk.SystemGC events have its stack",
     )
     concurrent = "-XX:+ExplicitGCInvokesConcurrent"

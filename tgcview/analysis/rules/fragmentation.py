@@ -21,9 +21,18 @@ def check(case: Case) -> Result | None:
         if case.policy == "g1"
         else f"Fragmentation forced {forced.count:,} global collections",
         f"{example} These collections took {case.cost(forced.total_ms)}.",
-        f"Split or reuse the large arrays. {_flags(case, request)}",
+        _advice(case, request),
         forced.span,
     )
+
+
+def _advice(case: Case, request: int) -> str:
+    if case.hotspot or request >= LARGE_BYTES:
+        return f"Split or reuse the large arrays. {_flags(case, request)}"
+    if case.exhausted_at is not None:
+        return "The heap was full: see that finding first."
+    apart = ", or -Xgcpolicy:gencon, which moves survivors together" * case.policy.startswith("opt")
+    return f"No large request was the cause: what survives is scattered. Give it room: {case.larger_heap(1.5)}{apart}."
 
 
 def _flags(case: Case, request: int) -> str:

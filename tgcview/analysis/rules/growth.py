@@ -16,17 +16,15 @@ STARTING_S = 600
 
 def growth(floor: Floor, points: Sequence[Point], at_least: int, *, cramped: bool = False) -> Rise | None:
     """`cramped` says that the heap is so full that the application hardly gets on."""
-    if not floor.freed_bytes:
-        found = rising(points, at_least)
-        return found if found and (cramped or not _stopped(found, floor.since.points, 0.4)) else None
-    by_work = _by_work(floor, points, at_least, cramped)
-    if by_work and not by_work.slowing:
-        return by_work
+    by_time = None
     # A timer's leak takes no notice of the load.
-    by_time = rising(points, at_least) if points and points[-1][0] - points[0][0] >= STARTING_S else None
-    if by_time and (cramped or not _stopped(by_time, floor.since.points, 0.4)):
+    if not floor.freed_bytes or (points and points[-1][0] - points[0][0] >= STARTING_S):
+        by_time = rising(points, at_least)
+        if by_time and not cramped and _stopped(by_time, floor.since.points, 0.4):
+            by_time = None
+    if not floor.freed_bytes or (by_time and not by_time.slowing):
         return by_time
-    return by_work
+    return _by_work(floor, points, at_least, cramped) or by_time
 
 
 def _by_work(floor: Floor, points: Sequence[Point], at_least: int, cramped: bool) -> Rise | None:

@@ -18,7 +18,8 @@ def check(case: Case) -> Result | None:
     rise = _rise(case, floors, heap_bytes)
     # A few floors that each come from another phase of the work can line up by chance.
     if rise and (
-        floor.upheld > floor.cleared or min(floor.cycles, rise.moments) >= (4 if rise.straight else 6)
+        floor.upheld > floor.cleared
+        or min(floor.cycles, rise.moments) >= (4 if rise.scatter <= 1 / 25 else 6)
     ):
         return _confirmed(case, rise, heap_bytes) or _unconfirmed(case, heap_bytes)
     if not rise and case.policy in _FLOATING and floors:
@@ -27,7 +28,7 @@ def check(case: Case) -> Result | None:
         rise = rise if rise and 3 * (rise.first[0] - floors[0][0]) < rise.last[0] - floors[0][0] else None
     if (
         rise
-        and (rise.moments > 3 or rise.straight)
+        and (rise.moments > 4 or rise.straight or case.policy in _FLOATING)
         and not rise.slowing
         and _large(rise, heap_bytes, 0.1, 2.5)
     ):

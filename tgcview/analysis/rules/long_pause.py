@@ -131,6 +131,8 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
         return "The heap was full: see that finding first."
     if (pause.cause or "").startswith("Metadata GC"):
         return "Metaspace reached its threshold, not the heap. A higher -XX:MetaspaceSize puts that off."
+    if sum(resize.duration_ms or 0 for resize in pause.resizes) >= pause.duration_ms / 3:
+        return "Much of it went to resizing the heap, which an -Xms equal to -Xmx prevents."
     if "unloading" in main:
         return "Class loaders are made and dropped in numbers. Reuse them."
     if "ref" in main or _references(pause):

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.case import Case, Result, flag_size
+from tgcview.analysis.rules.case import Case, Result, exact_size, flag_size
 
 _LEVELS: tuple[tuple[float, Severity], ...] = ((50, "critical"), (10, "warning"), (5, "info"))
 _STRETCH_S = 60
@@ -98,10 +98,11 @@ def _advice(case: Case) -> str:
         )
     if case.warned("premature-tenuring"):
         return "Objects are promoted only to die soon after: see that finding first."
-    if heap and limit and heap.total_bytes < limit / 2:
+    if heap and limit and not case.grown(heap):
+        start = flag_size(limit / 2) if heap.total_bytes < limit / 4 else exact_size(limit)
         return (
             f"The heap has grown to only {units.size(heap.total_bytes)} of its {units.size(limit)}."
-            f" Start it larger, so that it is collected less often: -Xms{flag_size(limit / 2)}."
+            f" Start it larger, so that it is collected less often: -Xms{start}."
         )
     rate = case.summary.per_second(case.summary.allocated_bytes)
     less = f" Or allocate less than {units.rate(rate)}: see the allocation pane." if rate else ""

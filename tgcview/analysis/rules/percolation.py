@@ -47,6 +47,6 @@ def _advice(case: Case, reason: str) -> str:
         return known
     heap, limit = case.evidence.heap, case.vm.max_heap_bytes
     lack = f"{case.say('Tenure', 'The old generation')} had no room for what survived."
-    if heap and limit and heap.total_bytes < (0.75 if case.policy == "parallel" else 0.9) * limit:
+    if heap and limit and not case.grown(heap):
         return f"{lack} Start the heap at its full size: -Xms{exact_size(limit)}."
     return f"{lack} Give it more: {case.larger_heap(1.5)}{case.say(' with the same -Xmn', '')}."

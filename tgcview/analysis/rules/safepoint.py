@@ -11,7 +11,8 @@ def check(case: Case) -> Result | None:
         return _chronic(case)
     count, most_ms = sum(each.count for _, each in slow), max(each.most_ms for _, each in slow)
     name, worst = slow[0]
-    who = f" Thread “{name}” was the last to stop in {worst.count:,} of them." if name else ""
+    how_often = "" if count == 1 else " in each" if worst.count == count else f" in {worst.count:,} of them"
+    who = f" Thread “{name}” was the last to stop{how_often}." if name else ""
     return Result(
         "warning" if most_ms >= 200 or count >= 3 else "info",
         f"Threads took up to {units.millis(most_ms)} to stop"
