@@ -201,6 +201,12 @@ def test_under_shenandoah_the_lowest_floors_raise_a_suspicion():
     assert leak(vm(family="hotspot", policy="Serial"), *events) is None
 
 
+@pytest.mark.parametrize(("cycles", "severity"), [(12, "critical"), (120, None)])
+def test_a_leak_stays_while_a_nearly_full_heap_swings_unless_much_work_gets_done(cycles, severity):
+    finding = leak(*sweeps([*range(20, 981, 20), *[720, 990] * (cycles // 2), 720]))
+    assert (finding and finding.severity) == severity
+
+
 def test_an_exhausted_heap_points_to_the_leak_only_if_there_is_one():
     error = Incident(START + 46, "out-of-memory", "OutOfMemoryError: Java heap space")
     assert "see that finding" in found(*sweeps(range(20, 901, 20)), error)["heap-exhausted"].advice

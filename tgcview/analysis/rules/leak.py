@@ -4,7 +4,7 @@ from tgcview import units
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules.case import MIB, Case, Result, about
 from tgcview.analysis.rules.growth import STARTING_S, growth, undercut
-from tgcview.analysis.trend import Point, Rise
+from tgcview.analysis.trend import Point, Rise, between
 
 _FLOATING = ("shenandoah", "optavgpause", "metronome")
 """What these leave after a cycle includes all that was allocated during it."""
@@ -17,24 +17,24 @@ def check(case: Case) -> Result | None:
     floors = _floors(case)
     rise = _rise(case, floors, heap_bytes)
     # A few floors that each come from another phase of the work can line up by chance.
-    if rise and (
-        floor.upheld > floor.cleared
-        or min(floor.cycles, rise.moments) >= (4 if rise.scatter <= 1 / 25 else 6)
-    ):
+    needed = 4 if rise and rise.scatter <= 1 / 25 else 6
+    if rise and (floor.upheld > floor.cleared or min(floor.cycles, rise.moments) >= needed):
         return _confirmed(case, rise, heap_bytes) or _unconfirmed(case, heap_bytes)
-    if not rise and case.policy in _FLOATING and floors:
-        lows = undercut(floors)
-        rise = _rise(case, lows, heap_bytes) if len(lows) >= 4 else None
-        rise = rise if rise and 3 * (rise.first[0] - floors[0][0]) < rise.last[0] - floors[0][0] else None
-    if (
-        rise
-        and (rise.moments > 4 or rise.straight or case.policy in _FLOATING)
-        and not rise.slowing
-        and _large(rise, heap_bytes, 0.1, 2.5)
-    ):
+    if case.policy in _FLOATING:
+        rise = rise or _rise_of_lows(case, floors, heap_bytes)
+    elif rise and rise.moments < 5 and not rise.straight:
+        rise = None
+    if rise and not rise.slowing and _large(rise, heap_bytes, 0.1, 2.5):
         cycles = units.plural(floor.cycles, "collection")
         return _suspected(case, rise, f"After {cycles} of the whole heap, that is not yet certain.")
     return _unconfirmed(case, heap_bytes)
+
+
+def _rise_of_lows(case: Case, floors: list[Point], heap_bytes: int) -> Rise | None:
+    lows = undercut(floors)
+    rise = _rise(case, lows, heap_bytes) if len(lows) >= 4 else None
+    # The last tooth of a sawtooth is undercut by nothing.
+    return rise if rise and 3 * (rise.first[0] - floors[0][0]) < rise.last[0] - floors[0][0] else None
 
 
 def _floors(case: Case) -> list[Point]:
@@ -50,11 +50,14 @@ def _rise(case: Case, points: list[Point], heap_bytes: int) -> Rise | None:
     if not levels or levels[-1] - min(levels) < min(4 * MIB, heap_bytes / 50):
         return None
     floor, full = case.evidence.floor, case.exhausted_at is not None
-    rise = growth(floor, points, 3, cramped=full or levels[-1] >= 0.8 * heap_bytes)
-    if full and (not rise or rise.slowing):
-        # A full heap is level for want of room, which says nothing about the application.
+    tight = max(levels) >= 0.8 * heap_bytes and levels[-1] >= 0.7 * heap_bytes
+    rise = growth(floor, points, 3, cramped=full or tight)
+    if (full or tight) and (not rise or (full and rise.slowing)):
+        # A full heap is level or erratic for want of room, which says nothing about the application.
         top = next(place for place, used in enumerate(levels) if used >= 0.9 * max(levels))
-        return growth(floor, points[: top + 1], 3, cramped=True) or rise
+        first, then, now = (between(floor.allocated.points, points[place][0]) for place in (0, top, -1))
+        if full or now - then <= (then - first) / 2:
+            return growth(floor, points[: top + 1], 3, cramped=True) or rise
     return rise
 
 
