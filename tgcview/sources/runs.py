@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from tgcview.events.base import Event
-from tgcview.events.gc import Pause, Work
+from tgcview.events.gc import Work
 from tgcview.events.vm import Gap, VmInfo
 from tgcview.formats.hotspot.header import Section
 from tgcview.formats.javacore import Javacore
@@ -21,7 +21,7 @@ _RESUMABLE = 1000
 class Companion(Protocol):
     """A trace file that is read in step with the run's log."""
 
-    def for_pause(self, pause: Pause) -> list[Event]: ...
+    def for_work(self, work: Work) -> list[Event]: ...
 
 
 @dataclass
