@@ -1,22 +1,33 @@
 """What the agent costs the OpenJ9 that OPENJ9_HOME names, with a viewer reading from it."""
 
+import csv
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from datetime import datetime
 from pathlib import Path
 from statistics import median
-
-import msgspec
+from typing import NamedTuple
 
 from benchmarks.result import Result
 from tgcview.sources.jvm.discovery import running
 
 _LOAD = Path(__file__).parent.parent / "tests" / "data" / "Load.java"
 _WORK = ("steady", "20000", "0", "1")
-"""Unpaced, on a heap small enough for hundreds of collections a second."""
-_PAIRS = 9
+"""Unpaced, on a heap small enough for dozens of collections a second."""
+_PAIRS = 15
+_SCAVENGES = 400
+"""Of about 680. The heap is fixed, so each stands for the same amount of work."""
+_REPORT = (sys.executable, "-m", "tgcview", "report", "--format", "csv")
+
+
+class _Timing(NamedTuple):
+    whole_s: float
+    """From the JVM's start to its exit."""
+    pace_s: float
+    """For its last scavenges, when the JIT has settled and the agent is in."""
 
 
 def run() -> list[Result]:
@@ -27,33 +38,43 @@ def run() -> list[Result]:
         subprocess.run([f"{home}/bin/javac", "-d", folder, _LOAD], check=True)
         java = [f"{home}/bin/java", "-Xms128m", "-Xmx128m", "-Xgcthreads1", "-cp", folder]
         java += [f"-Dcom.ibm.tools.attach.directory={folder}/attach", "-XX:+EnableDynamicAgentLoading"]
-        logged, streamed, pauses = [], [], 0
-        for _ in range(_PAIRS):
-            logged.append(_timed([*java, f"-Xverbosegclog:{folder}/gc.xml"], agent=False)[0])
-            elapsed_s, pauses = _timed(java, agent=True)
-            streamed.append(elapsed_s)
-    ratios = sorted(own / base for own, base in zip(streamed, logged, strict=True))
-    detail = (
-        f"{median(streamed):.2f} s against {median(logged):.2f} s, {pauses:,} pauses;"
-        f" pairs from {ratios[0]:.3f} to {ratios[-1]:.3f}"
-    )
-    return [Result("Same work with the agent", median(ratios), 1.02, "× GC log", detail)]
+        pairs = [_pair(java, Path(folder), agent_first=bool(number % 2)) for number in range(_PAIRS)]
+    paces = sorted(own.pace_s / base.pace_s for own, base in pairs)
+    wholes = sorted(own.whole_s / base.whole_s for own, base in pairs)
+    return [
+        Result(name, median(ratios), target, "× GC log", f"pairs from {ratios[0]:.3f} to {ratios[-1]:.3f}")
+        for name, ratios, target in (
+            ("Same work with the agent", paces, 1.02),
+            ("With the viewer's start and the attach", wholes, None),
+        )
+    ]
 
 
-def _timed(java: list[str], *, agent: bool) -> tuple[float, int]:
-    """From the JVM's start to its exit, and the number of pauses that came through the agent."""
+def _pair(java: list[str], folder: Path, *, agent_first: bool) -> tuple[_Timing, _Timing]:
+    own = _with_the_agent(java) if agent_first else None
+    base = _with_a_log(java, folder / "gc.xml")
+    return own or _with_the_agent(java), base
+
+
+def _with_a_log(java: list[str], log: Path) -> _Timing:
+    began = time.perf_counter()
+    subprocess.run([*java, f"-Xverbosegclog:{log}", "Load", *_WORK], check=True)
+    return _Timing(time.perf_counter() - began, _pace_s(subprocess.check_output([*_REPORT, log], text=True)))
+
+
+def _with_the_agent(java: list[str]) -> _Timing:
     began = time.perf_counter()
     with subprocess.Popen([*java, "Load", *_WORK]) as jvm:
-        if not agent:
-            assert jvm.wait() == 0
-            return time.perf_counter() - began, 0
         while not any(running([jvm.pid])):
             assert jvm.poll() is None
             time.sleep(0.1)
-        report = ["report", str(jvm.pid), "--agent", "--duration", "1h", "--format", "json"]
-        with subprocess.Popen([sys.executable, "-m", "tgcview", *report], stdout=subprocess.PIPE) as viewer:
+        words = [*_REPORT, str(jvm.pid), "--agent", "--duration", "1h"]
+        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as viewer:
             assert jvm.wait() == 0
-            elapsed_s = time.perf_counter() - began
-            pauses = msgspec.json.decode(viewer.communicate()[0])["summary"]["pause_count"]
-    assert pauses, "the agent reported no pause"
-    return elapsed_s, pauses
+            return _Timing(time.perf_counter() - began, _pace_s(viewer.communicate()[0]))
+
+
+def _pace_s(pauses: str) -> float:
+    times = [datetime.fromisoformat(row["time"]) for row in csv.DictReader(pauses.splitlines())]
+    assert len(times) > _SCAVENGES, f"only {len(times)} pauses were seen"
+    return (times[-1] - times[-1 - _SCAVENGES]).total_seconds()
