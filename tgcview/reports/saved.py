@@ -20,6 +20,8 @@ _REMEDY = "Write it again with: tgcview report SOURCE -o FILE.json"
 
 
 class Vm(Record, frozen=True):
+    """Unlike in a VmInfo, any of these may be null or missing."""
+
     family: str | None = None
     version: str | None = None
     policy: str | None = None
