@@ -10,8 +10,8 @@ import msgspec
 
 from tgcview.analysis.clock import Bounds, Span
 from tgcview.analysis.counted import tally_group
-from tgcview.analysis.finding import Finding, worst_first
-from tgcview.analysis.rules import examine
+from tgcview.analysis.finding import Finding
+from tgcview.analysis.rules import examine, worst_first
 from tgcview.analysis.rules.case import Case
 from tgcview.analysis.run import Run
 from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window

@@ -7,11 +7,6 @@ from tgcview.events.base import Record
 Severity = Literal["info", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
 MARKS: dict[Severity, str] = {"info": "•", "warning": "▲", "critical": "×"}
-IDS = (
-    "heap-exhausted container-limit leak native-growth explicit-gc fragmentation premature-tenuring percolation"
-    " gc-starved slow-safepoint long-pause gc-overhead"
-).split()
-"""Causes come before their symptoms, which is the order of findings of one severity."""
 
 
 class Finding(Record, frozen=True):
@@ -28,7 +23,3 @@ class Finding(Record, frozen=True):
     end: str | None = None
     span: tuple[float, float] | None = None
     """The same on its run's timeline."""
-
-
-def worst_first(finding: Finding) -> tuple[int, int, int]:
-    return -SEVERITIES.index(finding.severity), IDS.index(finding.id), -finding.run

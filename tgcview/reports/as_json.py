@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from tgcview.analysis.columns import describe
-from tgcview.analysis.finding import IDS
+from tgcview.analysis.rules import IDS
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import rounded
 from tgcview.analysis.tally import Shares

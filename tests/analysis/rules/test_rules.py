@@ -2,17 +2,11 @@ import pytest
 
 from tests import logs
 from tests.analysis.rules.made import MIB, START, found, pause, quiet, severities, snapshot, vm
-from tgcview.analysis.finding import IDS
-from tgcview.analysis.rules import RULES
 from tgcview.analysis.rules.case import flag_size
 from tgcview.events.counters import EarlierPauses, PauseTotal
 from tgcview.events.gc import ClassUnloading, Compaction, Phase, References, Resize, Safepoint, Stall, Work
 from tgcview.events.vm import Incident, MemoryCategory, MemorySample, ProcessSample
 from tgcview.panels.findings import verdict
-
-
-def test_every_id_has_its_rule():
-    assert list(RULES) == IDS
 
 
 def test_a_quiet_run_has_no_finding_and_a_brief_one_says_that_it_is_too_brief():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tgcview.analysis.finding import Finding
+from tgcview.analysis.finding import SEVERITIES, Finding
 from tgcview.analysis.rules import (
     container,
     exhaustion,
@@ -33,6 +33,12 @@ RULES: dict[str, Callable[[Case], Result | None]] = {
     "long-pause": long_pause.check,
     "gc-overhead": overhead.check,
 }
+"""Causes come before their symptoms, which is the order of findings of one severity."""
+IDS = list(RULES)
+
+
+def worst_first(finding: Finding) -> tuple[int, int, int]:
+    return -SEVERITIES.index(finding.severity), IDS.index(finding.id), -finding.run
 
 
 def examine(case: Case) -> list[Finding]:
