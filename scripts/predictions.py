@@ -13,13 +13,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import asdict
-
 from tgcview.formats.verbosegc.framing import in_full
 from tgcview.request import Request
 from tgcview.whatif import settings
+from tgcview.whatif.figures import Figures, misses, of_log
 from tgcview.whatif.observer import Observers
-from tgcview.whatif.prediction import Figures, Prediction, Predictor, misses
+from tgcview.whatif.prediction import Prediction, Predictor
 from tgcview.whatif.simulator import Simulator
 from tgcview.whatif.study import Study
 
@@ -44,13 +43,7 @@ def pairs(folder: Path) -> Iterator[Pair]:
             for name, command in commands.items():
                 if name != base and name.startswith(f"{workload}-"):
                     options = re.findall(r"-Xm[sxn]\S+|-Xgc(?:policy)?:\S+", command)
-                    summary = _request(folder, name).read_all().summary
-                    cycles = summary.collections or {}
-                    real = Figures(
-                        **asdict(summary),
-                        scavenges=cycles.get("scavenge", 0),
-                        global_collections=cycles.get("global", 0),
-                    )
+                    real = of_log(_request(folder, name).read_all().summary)
                     yield Pair(
                         workload, options, real, predictor.predict(settings.changed(study.settings, options))
                     )

@@ -6,7 +6,7 @@ from scripts.predictions import pairs
 from tests import logs
 from tests.corpus import CORPUS, DATA, needs_corpus, read
 from tgcview.cli import main
-from tgcview.whatif.prediction import misses
+from tgcview.whatif.figures import misses
 
 MIDLIFE = str(DATA / "midlife-base.xml.gz")
 MIB = 1 << 20

@@ -1,6 +1,5 @@
 """`tgcview whatif`."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -85,7 +84,6 @@ def command(
         raise TgcviewError(
             f"A prediction has no {target.format} form. Choose from {', '.join(whatif.FORMATS)}."
         )
-    gc.set_threshold(100_000)
     with closing(Simulator()) as simulator:
         observers = Observers(in_full)
         snapshot, _ = request.read(observers)

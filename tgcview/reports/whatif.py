@@ -9,8 +9,9 @@ import msgspec
 
 from tgcview import units
 from tgcview.reports.document import Document, Section
+from tgcview.whatif.figures import Figures
 from tgcview.whatif.model import Workload
-from tgcview.whatif.prediction import Figures, Prediction
+from tgcview.whatif.prediction import Prediction
 from tgcview.whatif.settings import flags
 from tgcview.whatif.suggest import Goal, Suggestion
 from tgcview.widgets.blocks import Bar, Bars, Block, Note, Role, Table

@@ -65,7 +65,8 @@ class Stage(Struct, frozen=True):
     """Of the bytes allocated: how many die between each lifetime and the next, and then how many never do."""
     live_bytes: int
     """At its end."""
-    explicit_calls: float
+    explicit_at: tuple[int, ...]
+    """How far into it System.gc() is called."""
 
 
 class Speeds(Struct, frozen=True):
@@ -87,6 +88,9 @@ class Workload(Struct, frozen=True):
     per_scavenge_bytes: float
     large_sizes: tuple[int, ...]
     large_share: float
+    passing_from_bytes: int | None
+    """Objects of this size or more die at once."""
+    explicit_globals: int
     speeds: Speeds
 
     @property

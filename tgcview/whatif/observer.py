@@ -1,5 +1,6 @@
 """Gathers what calibration needs from a run's pauses."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from tgcview.analysis.evidence import LARGE_BYTES
@@ -8,6 +9,7 @@ from tgcview.events.base import Event
 from tgcview.events.gc import Collection, Heap, Pause, Work
 from tgcview.events.trace import SurvivalTrace
 from tgcview.whatif.model import Global, Observed
+from tgcview.whatif.sizes import Sizes
 
 _SCAVENGES = ("scavenge", "scavenger")
 _LARGE_SAMPLE = 32
@@ -18,10 +20,7 @@ _TRACED_ROWS = 5000
 class Observer:
     def __init__(self, in_full: Callable[[Pause], Pause]) -> None:
         self.observed = Observed()
-        self.first_heap: Heap | None = None
-        self.nursery_bytes = (0, 0)
-        """The least and the most."""
-        self.peak_heap_bytes = 0
+        self.sizes = Sizes()
         self._in_full = in_full
         self._heap: Heap | None = None
         self._running_ms = 0.0
@@ -29,6 +28,7 @@ class Observer:
         self._flipped = self._tenured = self._overflow = 0
         self._tenure_age, self._aborted = 1, False
         self._survival: SurvivalTrace | None = None
+        self._large_sample: list[int] = []
         self._requests = self._large_requests = self._outside_tlh_bytes = self._timed = 0
 
     def add(self, events: Iterable[Event]) -> None:
@@ -43,6 +43,10 @@ class Observer:
         # A request sets off a collection in proportion to its size, so these are a sample of the bytes.
         share = self._large_requests / max(1, self._requests)
         observed.large_share = min(share, self._outside_tlh_bytes / max(1, observed.allocated_bytes))
+        if share:
+            # It is the largest that do not fit in a TLH.
+            sample = sorted(self._large_sample, reverse=True)
+            observed.large_requests = sample[: math.ceil(len(sample) * observed.large_share / share)]
         return observed
 
     def _add_work(self, work: Work) -> None:
@@ -70,9 +74,8 @@ class Observer:
         if pause.requested_bytes:
             self._requests += 1
             if pause.requested_bytes >= LARGE_BYTES:
-                sample = self.observed.large_requests
                 place = self._large_requests % _LARGE_SAMPLE
-                sample[place : place + 1] = [pause.requested_bytes]
+                self._large_sample[place : place + 1] = [pause.requested_bytes]
                 self._large_requests += 1
 
     def _add_collection(self, collection: Collection) -> None:
@@ -95,18 +98,10 @@ class Observer:
             )
         if after:
             if not self._heap:
-                self.first_heap = after
                 earlier = after.tenure_used_bytes - self._tenured
                 observed.old_at_start_bytes = earlier if earlier > observed.allocated_bytes / 4 else 0
             self._heap = after
-            self.peak_heap_bytes = max(self.peak_heap_bytes, after.total_bytes)
-            if (size := after.nursery_total_bytes) and not self.nursery_bytes[
-                0
-            ] <= size <= self.nursery_bytes[1]:
-                self.nursery_bytes = (
-                    min(self.nursery_bytes[0] or size, size),
-                    max(self.nursery_bytes[1], size),
-                )
+            self.sizes.add(collection, after)
 
     def _add_global(self, pause: Pause, collection: Collection, after: Heap) -> None:
         explicit = pause.cause == "explicit"

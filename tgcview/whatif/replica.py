@@ -18,6 +18,7 @@ _BETWEEN_COLLECTIONS = 4 * MIB
 _LEAST_HEAP = 16 * MIB
 _MOST_BYTES = 6000 * MIB
 _LARGEST_OBJECT = 8 << 10
+_OBJECTS = 400_000
 
 
 def replica(workload: Workload, settings: Settings, *, whole: bool = False, rough: bool = False) -> Replica:
@@ -28,7 +29,9 @@ def replica(workload: Workload, settings: Settings, *, whole: bool = False, roug
     heap = settings.max_heap_bytes if whole else _within_reach(workload, settings, between)
     needed = max(heap / MAX_HEAP_BYTES, 0 if whole else between / _MOST_BETWEEN_COLLECTIONS)
     scale = 1 << max(0, math.ceil(math.log2(needed)), 0 if whole else math.floor(math.log2(wanted)))
-    object_bytes = int(min(_LARGEST_OBJECT, max(256, between / scale / 1000))) & ~7
+    # A short run can afford a finer sample. Sizes that divide a TLH's leave none of it unused, as real objects do.
+    objects = min(8000, max(1000, _OBJECTS * between / workload.allocated_bytes))
+    object_bytes = min(_LARGEST_OBJECT, 1 << max(8, round(math.log2(between / scale / objects))))
     budget = min(MOST_COLLECTIONS * between, _MOST_BYTES * scale)
     # A long log takes time to read, which leaves less to simulate it in.
     if workload.allocated_bytes > 4 * budget:

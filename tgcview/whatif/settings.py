@@ -59,19 +59,22 @@ def given(options: Sequence[str]) -> dict[str, int]:
 
 def of_log(vm: VmInfo | None, observer: Observer) -> Settings:
     """From its header, and from the sizes seen where that is silent."""
-    assert observer.first_heap
+    seen = observer.sizes
     values: dict[str, int] = {}
     for argument in vm.arguments if vm else ():
         with suppress(TgcviewError):
             values |= given([argument])
-    most = (vm and vm.max_heap_bytes) or observer.peak_heap_bytes
-    start = (vm and vm.initial_heap_bytes) or observer.first_heap.total_bytes
-    least_seen, most_seen = observer.nursery_bytes
+    most = (vm and vm.max_heap_bytes) or seen.peak_heap_bytes
+    start = (vm and vm.initial_heap_bytes) or seen.first_heap_bytes
+    least_seen, most_seen = seen.nursery_bytes
     nursery = values.get("-Xmns") or min(
         least_seen or start // 4, max(start // 4, most_seen * (least_seen == most_seen))
     )
     if observer.observed.old_at_start_bytes:
-        start, nursery = observer.first_heap.total_bytes, observer.first_heap.nursery_total_bytes or nursery
+        start, nursery = (
+            seen.first_heap_bytes,
+            (least_seen != most_seen and seen.first_nursery_bytes) or nursery,
+        )
     largest = values.get("-Xmnx") or (max(most // 4, most_seen) if vm and vm.max_heap_bytes else most_seen)
     start = max(start, nursery + MIN_TENURE_BYTES)
     default = (

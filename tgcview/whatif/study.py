@@ -38,13 +38,14 @@ class Study:
                 f"Collect a longer log under the usual load, with {_COLLECT}."
             )
         self.observed = observer.finish()
-        if not observer.first_heap or self.observed.scavenges.position[-1] < count << 10:
+        if not observer.sizes.first_heap_bytes or self.observed.scavenges.position[-1] < count << 10:
             raise TgcviewError(
                 f"{snapshot.status.name} does not say how much was allocated.\nCollect a whole log with {_COLLECT}."
             )
         self.name, self.summary = snapshot.status.name, snapshot.summary
         self.settings = settings.of_log(snapshot.vm, observer)
-        self.peak_heap_bytes = observer.peak_heap_bytes
+        self.peak_heap_bytes = observer.sizes.peak_heap_bytes
+        self.concurrent = bool(snapshot.vm and snapshot.vm.concurrent_scavenge)
         self.out_of_memory = bool(
             snapshot.tally.failed_allocations
             or any("will fail" in warning for warning in snapshot.tally.warnings)
@@ -68,8 +69,8 @@ class Study:
             yield "The log begins in mid-run, so the prediction starts with the heap as it was then."
         if not (vm and vm.max_heap_bytes):
             yield "The log has no header, so its heap limits are taken from the sizes seen."
-        if vm and vm.concurrent_scavenge:
-            yield "The VM scavenged concurrently, and the model does not. Trust the counts more than the pauses."
+        if self.concurrent:
+            yield "The VM scavenged concurrently, and the model does not. Its error is carried over to the prediction."
         if any(each.id == "leak" and each.run + 1 == snapshot.run_number for each in snapshot.findings):
             yield "Live data keeps growing. The prediction goes no further than the log, and no setting cures a leak."
         if self.out_of_memory:

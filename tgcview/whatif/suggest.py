@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from tgcview.vm_options import MAX_AGE, MIB
+from tgcview.whatif.figures import Figures
 from tgcview.whatif.model import Settings
-from tgcview.whatif.prediction import Figures, Predictor
+from tgcview.whatif.prediction import Predictor
 
 Goal = Literal["throughput", "pause"]
 _NURSERY_SHARES = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8)

@@ -2,14 +2,15 @@
 
 What a scavenge copies, what it tenures and what a global collection leaves are each a sum over earlier
 allocation of the share that is still alive. They are linear in the unknown shares of each lifetime, so
-the fit is a deconvolution. Richardson and Lucy's iteration keeps the shares positive, and leaves those
-that the log says nothing about in the proportions that they started with.
+the fit is a deconvolution: first of one curve for the whole run, and from there of each stage.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from tgcview.vm.calibration import priors
+from tgcview.vm.calibration.deconvolution import deconvolve, settled
 from tgcview.vm.heap.objects import Array
 from tgcview.vm_options import MAX_AGE
 from tgcview.whatif.model import Leaning, Observed
@@ -20,8 +21,6 @@ _TRACED_GROUPS = 48
 _GLOBALS = 100
 _GRID = 200
 _RATIO = 1.3
-_TILTS = {"short": -0.6, "even": 0.0, "long": 0.6}
-_DOUBTS = {"short": 0.3, "even": 6.0, "long": 40.0}
 _AGES = np.arange(MAX_AGE + 1)
 
 
@@ -52,28 +51,37 @@ class Lifetimes:
         self._grid = np.append(0, np.geomspace(shortest / 2, total * 1.01, _GRID))
         self._area = self._area_under_survival()
         parts = [self._scavenge_equations(), self._global_equations()]
+        copied = parts[0][0].sum(axis=0)
+        self._unseen = copied >= 0.97 * copied[:, -1:]
+        """For each stage, the lifetimes that its scavenges cannot tell from for ever."""
         self._matrix, self._ballast, self._measured = (
             np.concatenate(column) for column in zip(*parts, strict=True)
         )
 
     def fit(self, leaning: Leaning) -> Fit:
-        tilt, start = _TILTS[leaning], float(self._observed.old_at_start_bytes)
-        prior = (self.knots[1:] / self.knots[1]) ** tilt
-        prior = np.append(prior, 4 * prior[-1] * 10**tilt)
-        stages, matrix = len(self.firsts), self._matrix
+        observed, matrix, measured = self._observed, self._matrix, self._measured
+        start, stages = float(observed.old_at_start_bytes), len(self.firsts)
         steady = np.c_[matrix.sum(axis=1), self._ballast]
-        mean = _deconvolve(steady, self._measured, np.append(0.1 * prior / prior.sum(), start / 2), 1500)
-        # A program that builds something up and then stops looks, on average, like one whose objects die in
-        # middle age. Only global collections tell the two apart, so without them the average counts for less.
-        doubt = _DOUBTS[leaning] / (1 + len(self._observed.globals)) ** 4
-        lasting = np.append(prior[:-1] / prior[:-1].sum(), 3) / 4
-        each = np.tile(mean[:-1] + (0.02 * prior / prior.sum() + doubt * lasting) * mean[:-1].sum(), stages)
+        found = priors.simple_curve(steady, measured, self.knots, start, leaning)
+        found = settled(steady, measured, found)
+        mean = found[:-1] + 0.002 * found[:-1].sum() / len(self.knots)
         staged = np.c_[matrix.reshape(len(matrix), -1), self._ballast]
-        found = _deconvolve(staged, self._measured, np.append(each, mean[-1]), 150)
+        found = deconvolve(staged, measured, np.append(np.tile(mean, stages), found[-1]), 30)
+        shares = found[:-1].reshape(stages, -1)
+        if not self._tenure_was_collected():
+            shares = priors.with_guessed_tail(shares, self._unseen, self.knots, leaning)
+        shares = priors.with_what_lasts(shares, self._unseen, self.bounds, leaning)
+        found = deconvolve(staged, measured, np.append(shares, found[-1]), 120)
         shares = found[:-1].reshape(stages, -1)
         shares /= np.maximum(1, shares.sum(axis=1, keepdims=True))
-        kept = min(start, found[-1]) if self._observed.globals else start * (0.75 + tilt / 2.4)
+        kept = min(start, found[-1]) if observed.globals else start * priors.KEPT_AT_START[leaning]
         return Fit(shares, kept, kept + np.tensordot(self._alive_at(self.bounds[1:]), shares, 2))
+
+    def _tenure_was_collected(self) -> bool:
+        """The global collections of a JVM's start say little about what is tenured later."""
+        last = max((each.position for each in self._observed.globals), default=0)
+        tenured = np.array(self._observed.scavenges.tenured_bytes)
+        return bool(tenured[self._ends <= last].sum() > tenured.sum() / 3)
 
     def _area_under_survival(self) -> Array:
         """For each age on the grid and each lifetime: the integral, up to that age, of the share still alive."""
@@ -152,16 +160,3 @@ def _groups(chosen: Array, most: int) -> Array:
     """Numbers for the chosen rows, which neighbours share where there are too many."""
     count = int(chosen.sum())
     return np.arange(count) * min(count, most) // max(1, count)
-
-
-def _deconvolve(matrix: Array, measured: Array, guess: Array, rounds: int) -> Array:
-    totals = matrix.sum(axis=0)
-    seen, told = totals > 1e-9 * totals.max(initial=0), matrix.sum(axis=1) > 1
-    seen[-1] = totals[-1] > 0
-    matrix, measured, found = np.ascontiguousarray(matrix[told][:, seen]), measured[told], guess[seen]
-    for _ in range(rounds):
-        # The floor keeps the arithmetic out of subnormal numbers, which are very slow.
-        found = np.maximum(found * ((measured / (matrix @ found + 1)) @ matrix) / totals[seen], 1e-15)
-    result = guess.copy()
-    result[seen] = found
-    return result

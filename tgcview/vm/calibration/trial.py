@@ -51,6 +51,8 @@ class Trial:
                 position, weight = application.position, application.weight
                 scheduler.step()
                 done += (application.position - position) * weight * self._replica.scale
+            if scheduler.ended and not scheduler.out_of_memory and self._replica.settings.explicit_gc:
+                self._count_explicit()
             if application.weight > 1 and self._replica.settings.policy == "gencon":
                 self._count_globals_by_room()
         if not scheduler.ended:
@@ -79,6 +81,16 @@ class Trial:
     def _ended(self, event: ExclusiveReleased) -> None:
         pause = self._pauses[-1]
         pause.ms, pause.explicit = 1000 * (self._runtime.now_s - pause.start_s), event.cause == "explicit"
+
+    def _count_explicit(self) -> None:
+        """There are as many as in the log, whichever of them fell into the part that was simulated."""
+        wanted = self._replica.workload.explicit_globals
+        if wanted and not any(pause.explicit for pause in self._pauses):
+            self._collector.collect_explicitly()
+        explicit = [pause for pause in self._pauses if pause.explicit]
+        counted = sum(pause.weight * pause.globals for pause in explicit)
+        for pause in explicit:
+            pause.weight *= wanted / counted
 
     def _count_globals_by_room(self) -> None:
         """A shortened run holds too few global collections to multiply, but tells how fast tenure fills."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from tgcview.vm import costs
 from tgcview.vm.calibration.lifetimes import Lifetimes
+from tgcview.vm.heap.objects import Array
 from tgcview.whatif.model import Leaning, Observed, Speeds, Stage, Workload
 
 THREADS = 2
@@ -37,14 +38,17 @@ class Calibration:
         paces = np.diff([0, *rows.running_ms]) / np.diff([0, *rows.position]).clip(1)
         usual = [np.percentile(part, 25) for part in np.split(paces, lifetimes.firsts[1:])]
         busy_ms = np.minimum(running_ms, np.diff(bounds) * usual)
-        # One call of System.gc() is two collections.
-        calls = np.histogram([each.position for each in observed.globals if each.explicit], bounds)[0] / 2
+        explicit = np.array([each.position for each in observed.globals if each.explicit], int)
+        # One call of System.gc() is two collections, and other threads may allocate a little between them.
+        called = explicit[~_second_of_a_pair(explicit, rows.position[-1] / len(rows.position))]
+        parts = np.split(called, called.searchsorted(bounds[1:-1], "right"))
+        calls = [tuple((part - int(start)).tolist()) for part, start in zip(parts, bounds, strict=False)]
         stages = zip(np.diff(bounds), running_ms, busy_ms, fit.shares, fit.live_bytes, calls, strict=True)
         return Workload(
             lifetimes=tuple(lifetimes.knots.tolist()),
             stages=tuple(
-                Stage(int(size), float(ms), float(busy), tuple(shares.tolist()), int(live), float(explicit))
-                for size, ms, busy, shares, live, explicit in stages
+                Stage(int(size), float(ms), float(busy), tuple(shares.tolist()), int(live), at)
+                for size, ms, busy, shares, live, at in stages
             ),
             kept_at_start_bytes=int(fit.kept_at_start_bytes),
             dead_at_start_bytes=int(observed.old_at_start_bytes - fit.kept_at_start_bytes),
@@ -52,8 +56,35 @@ class Calibration:
             per_scavenge_bytes=rows.position[-1] / len(rows.position),
             large_sizes=tuple(observed.large_requests),
             large_share=observed.large_share,
+            passing_from_bytes=_passing_from(observed),
+            explicit_globals=len(explicit),
             speeds=self._speeds,
         )
+
+
+def _second_of_a_pair(positions: Array, between_bytes: float) -> Array:
+    second = np.zeros(len(positions), bool)
+    for index in np.flatnonzero(np.diff(positions) < between_bytes / 4):
+        second[index + 1] = not second[index]
+    return second
+
+
+def _passing_from(observed: Observed) -> int | None:
+    """If large objects survived as the rest do, they would make each scavenge copy more or less than the last.
+
+    Those that are too large for the scatter that the log has cannot be surviving.
+    """
+    sizes, rows = np.sort(observed.large_requests), observed.scavenges
+    if not len(sizes):
+        return None
+    copied = np.add(rows.flipped_bytes, rows.tenured_bytes)
+    fresh = np.median(copied / (np.array(rows.tenure_age) + 1))
+    causes = np.diff(np.c_[np.diff([0, *rows.position]), [0, *rows.flipped_bytes[:-1]]], axis=0)
+    scatter = np.diff(copied) - causes @ np.linalg.lstsq(causes, np.diff(copied))[0]
+    # Of a normal distribution, from the mean size of the differences between its samples.
+    variance = np.pi / 4 * np.abs(scatter).mean() ** 2
+    too_large = sizes[fresh * observed.large_share * sizes.cumsum() / len(sizes) > variance]
+    return int(too_large[0]) if len(too_large) else None
 
 
 def _speeds(observed: Observed, object_bytes: float) -> Speeds:

@@ -43,7 +43,15 @@ class Application:
         self._born = 0
         self._grown = (collector.size, 0)
         """The heap's size, and the collection by which it had grown to that."""
-        self._calls = 0.5
+        self._calls: list[float] = []
+        """The positions of this stage's calls of System.gc(), the next one last."""
+        passing = workload.passing_from_bytes or math.inf
+        self._passing_bytes = max(replica.object_bytes + 8, passing / replica.scale - 8)
+        share = sum(size / replica.scale >= self._passing_bytes for size in workload.large_sizes) / max(
+            1, len(workload.large_sizes)
+        )
+        self._lasting_share = max(0.01, 1 - workload.large_share * share)
+        """Of the bytes allocated, those in objects that may survive."""
         self._large_due = np.arange(len(workload.large_sizes)) * _GOLDEN % 1
         self._ballast = collector.runtime.objects.new_roots(0)
         self.spec = ThreadSpec("application", self._run, (), loop=(Method("Application", "run", "()V"),))
@@ -71,6 +79,7 @@ class Application:
             size = stage.allocated_bytes / replica.scale
             running_ms = stage.running_ms if replica.settings.fixed_nursery else stage.busy_ms
             self.machine.running_ms_per_byte = running_ms / max(1, size)
+            self._calls = [self.position + at / replica.scale for at in reversed(stage.explicit_at)]
             while size > 0 and self.weight == 1:
                 if self._starting():
                     step = size if replica.shortening == 1 else min(size, self._total / 50)
@@ -93,17 +102,15 @@ class Application:
 
     def _allocate(self, stage: Stage, amount: float) -> Program:
         replica, end = self._replica, self.position + amount
-        below = np.cumsum([0, *stage.shares])
-        calls_per_byte = stage.explicit_calls * replica.scale / max(1, stage.allocated_bytes)
+        below = np.cumsum([0, *stage.shares]) / self._lasting_share
         while (left := end - self.position) >= replica.object_bytes / 2:
-            until_call = (1 - self._calls) / calls_per_byte if calls_per_byte else math.inf
+            until_call = self._calls[-1] - self.position if self._calls else math.inf
             turn = self._turn_ms / (self.machine.running_ms_per_byte or 1e-9)
             sizes = self._next_sizes(min(left, until_call, turn, _BATCH * replica.object_bytes))
             yield self._batch(sizes, below)
             self.position, self._ends = self.position + int(sizes.sum()), np.zeros(0)
-            self._calls += calls_per_byte * sizes.sum()
-            if self._calls >= 1:
-                self._calls -= 1
+            while self._calls and self._calls[-1] <= self.position + replica.object_bytes:
+                self._calls.pop()
                 yield SystemGC()
 
     def _next_sizes(self, amount: float) -> Array:
@@ -122,7 +129,7 @@ class Application:
         # Evenly spread draws in place of random ones, so that a few thousand objects are a fair sample.
         draws = np.arange(self._born, self._born + len(sizes)) * _GOLDEN % 1
         self._born += len(sizes)
-        chosen = np.flatnonzero(draws < below[-1])
+        chosen = np.flatnonzero((draws < below[-1]) & (sizes < self._passing_bytes))
         lives = np.interp(draws[chosen], below[:-1], self._knots, right=math.inf)
         self._ends = self.position + sizes.cumsum()
         held = self._thread.locals

@@ -1,0 +1,61 @@
+"""What is assumed about lifetimes where the log does not tell."""
+
+import numpy as np
+
+from tgcview.vm.calibration.deconvolution import deconvolve, deviance
+from tgcview.vm.heap.objects import Array
+from tgcview.whatif.model import Leaning
+
+KEPT_AT_START = {"short": 0.5, "even": 0.75, "long": 1.0}
+"""The share of tenure that is alive when a log begins in mid-run, if it has no global collection."""
+_TILTS = {"short": -0.8, "even": 0.0, "long": 0.6}
+_SOON = 8
+"""So many of the shortest lifetimes reach to half of what is allocated between scavenges."""
+_TRUST = 10
+"""As how many separate measurements a log counts. Its scavenges err alike, so this is far below their number."""
+_LASTING = {"short": (0.0, 0.5), "even": (0.0, 1.0), "long": (0.95, 1.0)}
+"""Of what is tenured, the share that never dies: where the program does the same again, and where it does not."""
+
+
+def simple_curve(matrix: Array, measured: Array, knots: Array, old_bytes: float, leaning: Leaning) -> Array:
+    """The share of each lifetime, and then the bytes kept from before the log.
+
+    Each simple account is that some objects die soon, some never, and the rest in one way around one age: at
+    random, as in a cache, or at that very age, as in a queue. This is their mean, each weighed by how well it fits.
+    """
+    count = len(knots)
+    gradual = -np.diff(np.exp(-knots[:, None] / knots[1:]), axis=0, append=0).T
+    ways = np.r_[gradual, np.eye(count)[:-1]]
+    parts = np.zeros((len(ways), count + 1, 4))
+    parts[:, :-1, 0], parts[:, :-1, 1] = gradual[:_SOON].mean(axis=0), ways
+    parts[:, -2, 2] = parts[:, -1, 3] = 1
+    accounts = matrix @ parts
+    start = np.tile([0.02, 0.1, 0.005, old_bytes / 2], (len(ways), 1))
+    amounts = deconvolve(accounts, measured, start, 100)
+    misfit = deviance(accounts, measured, amounts)
+    best = misfit.min() + 1e-4 * measured.sum() + 1
+    weights = np.exp((misfit.min() - misfit) / best * _TRUST) * np.tile(knots[1:] ** _TILTS[leaning], 2)
+    mean: Array = np.einsum("a,akp,ap->k", weights / weights.sum(), parts, amounts)
+    # The iteration cannot raise a share from nothing.
+    mean[:-1] += 0.001 * mean[:-1].sum() / count
+    return mean
+
+
+def with_guessed_tail(shares: Array, unseen: Array, knots: Array, leaning: Leaning) -> Array:
+    """What is tenured lives for any length of time up to that of the run, or now and then for ever."""
+    tail = unseen * np.append((knots[1:] / knots[-1]) ** _TILTS[leaning], 0.5)
+    result: Array = shares * ~unseen + tail * ((shares * unseen).sum(axis=1) / tail.sum(axis=1))[:, None]
+    return result
+
+
+def with_what_lasts(shares: Array, unseen: Array, bounds: Array, leaning: Leaning) -> Array:
+    """What a program builds once, it keeps. What it builds again later in the run replaces what went before."""
+    tenured = (shares * unseen).sum(axis=1)
+    much_later = bounds[:-1] >= np.minimum(bounds[:-1, None] + bounds[-1] / 4, bounds[-2])
+    again = ((tenured * much_later).max(axis=1) / np.maximum(tenured, 1e-12)).clip(max=1)
+    # A program that mostly builds, as a compiler does, is taken to keep more of the rest too.
+    again *= np.average(again, weights=tenured * np.diff(bounds) + 1)
+    lasting = np.interp(1 - again, (0, 1), _LASTING[leaning])
+    result: Array = shares * (1 - unseen * lasting[:, None])
+    result[:, -1] += tenured * lasting
+    return result
