@@ -1,4 +1,5 @@
 import json
+import queue
 import threading
 
 import pytest
@@ -8,6 +9,9 @@ from tests.driver import Driver, dashboard, driven
 from tests.logs import header, pause, pauses, sample, written
 from tgcview import themes
 from tgcview.app import Dashboard
+from tgcview.events.counters import CounterSample
+from tgcview.events.gc import Pause
+from tgcview.events.vm import VmInfo
 from tgcview.panels.catalogue import OVERVIEW
 from tgcview.panels.screens import keys
 from tgcview.panels.screens.live import Output
@@ -256,6 +260,32 @@ async def test_the_palette_runs_a_command_and_a_theme_changes_the_colours(hundre
         await app.until("Open pane: NUMA")
         await app.press("enter")
         await app.until(lambda: "┏━ 5 NUMA" in app.lines[1])
+
+
+class Fed(Source):
+    kind, name = "jvm", "fed"
+
+    def __init__(self):
+        self.events = queue.SimpleQueue()
+
+    def batches(self):
+        return map(Batch, iter(self.events.get, None))
+
+    def close(self):
+        self.events.put(None)
+
+
+@driven
+async def test_a_pause_that_comes_after_a_later_sample_is_listed_at_once():
+    session = Session(source := Fed(), detail=True)
+    async with Dashboard(session, themes.load("dark")).run_test(size=(80, 24)) as pilot:
+        app = Driver(pilot)
+        source.events.put([VmInfo("hotspot"), Pause(1e9, duration_ms=1), CounterSample(1e9 + 5, 5)])
+        await app.press("c")
+        await app.until("1 in the window")
+        source.events.put([Pause(1e9 + 4, duration_ms=1)])
+        await app.until("2 in the window")
+    session.close()
 
 
 class Backlog(Source):

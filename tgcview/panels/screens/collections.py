@@ -61,7 +61,8 @@ class Collections(Sheet):
             self._order,
             self._descending,
             snapshot.status.progress is None,
-            None if growing else snapshot.window,
+            # A JVM's log gives a pause after its counters have already taken the window past it.
+            None if growing else (snapshot.window, snapshot.summary.pause_count),
         )
         if wanted != self._listed and snapshot.run is not None and snapshot.window:
             under_cursor = self._rows[self.lines.cursor] if self.lines.cursor else None
