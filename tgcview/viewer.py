@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from tgcview.sources.jvm.program import Program
 
 _TICK_S = 0.25
-_REDRAW_S = {False: 0.95, True: 0.7}
-"""Drawing is most of what the viewer costs, so new data shows once a second, or a little sooner from
+_REDRAW_S = {False: 0.9, True: 0.625}
+"""Drawing is most of what the viewer costs, so new data shows at every fourth tick, or every third from
 a live JVM, which is itself polled. A key shows at once."""
 _FLASH_S = 4.0
 
