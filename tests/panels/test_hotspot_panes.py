@@ -1,9 +1,11 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 from tests import logs
 from tests.hotspot_logs import NAMES, real
+from tgcview.events.vm import HeapSample
 from tgcview.panels import allocation, catalogue, compaction, exclusive_access, free_list, heap, scavenger
 from tgcview.widgets.draw import plain
 
@@ -45,3 +47,9 @@ def test_concurrent_cycles_draw_the_floor(name, cycles):
     snapshot = logs.snapshot(real(name))
     assert len(snapshot.points.floor) == cycles
     assert not heap.PANE.content(snapshot).empty
+
+
+def test_the_old_generation_of_a_live_jvm_is_as_its_counters_have_it():
+    sample = HeapSample(0, 9 << 20, 64 << 20, tenure_used_bytes=7 << 20, tenure_total_bytes=32 << 20)
+    snapshot = replace(logs.snapshot(real("17-g1")), heap_samples=((0, sample),))
+    assert "used 7 MiB" in plain(free_list.PANE.content(snapshot).overview, 120)

@@ -3,7 +3,10 @@ from dataclasses import replace
 
 from tests import logs
 from tests.logs import header, pause, pauses, sample
+from tgcview.analysis.clock import Clock
+from tgcview.events.trace import ScavengerMemoryTrace
 from tgcview.panels import free_list, headline, heap, scavenger
+from tgcview.panels.catalogue import record_blocks
 from tgcview.reports import as_json
 from tgcview.request import Request
 from tgcview.widgets.draw import plain
@@ -59,3 +62,8 @@ def test_an_error_with_no_time_of_its_own_is_given_none():
 
 def test_a_synchronous_collection_is_not_called_the_longest_pause_when_a_quantum_was_longer():
     assert headline.notice(replace(logs.snapshot(sample("metronome.xml")), findings=())) is None
+
+
+def test_a_pause_with_only_the_scavengers_memory_trace_shows_its_figures():
+    blocks = record_blocks({"scavengerMemoryStats": [ScavengerMemoryTrace(3 << 20, 0, 1 << 20, 0)]}, Clock())
+    assert re.search(r"kept young 3 MiB +last promoted 1 MiB", plain(blocks, 100))

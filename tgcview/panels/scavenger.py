@@ -26,8 +26,11 @@ def build(snapshot: Snapshot) -> Content:
             "No scavenge yet.", "Verbose GC shows each one, and -Xtgc:scavengerSurvivalStats adds the ages."
         )
     tenure_age = ages[-1].tenure_age if tally.tenure_age is None and ages else tally.tenure_age
+    last = memory[-1] if memory and not tally.copyings else None
     overview: list[Block] = [
         figures(
+            ("last kept young", units.size(last.flipped_bytes if last else None)),
+            ("last promoted", units.size(last.tenured_bytes if last else None)),
             ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
             ("tenure age", units.count(tenure_age)),
             ("copied", units.rate(snapshot.per_second(tally.flipped_bytes if tally.copyings else None))),

@@ -4,6 +4,7 @@ import codecs
 import re
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -69,7 +70,14 @@ def refusal(head: bytes) -> str | None:
             "is a GC log of HotSpot from Java 8 or earlier, which tgcview does not read."
             " Use Java 11 or later with -Xlog:gc*:file=gc.log:time,uptime,level,tags"
         )
+    if _UNIFIED.search(head) and _doubled(head):
+        return "has every line twice, as from two appenders or shippers. Remove the copies with: uniq"
     return None
+
+
+def _doubled(head: bytes) -> bool:
+    lines = [line for line in head[:_STEP].splitlines() if line.strip()]
+    return sum(one == other for one, other in pairwise(lines)) > max(8, 0.45 * len(lines))
 
 
 def why_useless(head: bytes) -> str:

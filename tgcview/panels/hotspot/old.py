@@ -16,6 +16,9 @@ def build(snapshot: Snapshot) -> Content:
         return nothing("No heap sizes yet.", "They come with each collection.")
     old_total, old_free = heap.tenure_total_bytes, heap.tenure_free_bytes
     old = None if old_total is None or old_free is None else old_total - old_free
+    # A live JVM's counters have the bytes, where G1's log has only regions.
+    if snapshot.heap_samples and (sample := snapshot.heap_samples[-1][1]).tenure_total_bytes:
+        old = sample.tenure_used_bytes
     cycles, cycles_ms, _ = tally.steps.get("concurrent", (None, 0, 0))
     whole = [c for _, work in tally.recent_cycles for c in work.collections if c.type == "concurrent"]
     live = next((c.after.live_bytes for c in reversed(whole) if c.after), None)
