@@ -1,9 +1,12 @@
 """`tgcview report` on large HotSpot logs, against a pass that only matches each line's decorations."""
 
 import gzip
+import random
 import re
 import tempfile
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from statistics import median
 
 from benchmarks.logs import SAMPLE
 from benchmarks.reading import measure, report
@@ -16,24 +19,36 @@ for text in open(sys.argv[1]):
     line.match(text).groups()
 """
 _LINE = re.compile(r"\[([\d.]+)s\](\S.*?\]) (?:GC\((\d+)\))?(.*\n)")
-_PAUSE = re.compile(r" Pause .*ms\n")
+_PAUSE = re.compile(r"\) (?:[YyO]: )?Pause .*\dms\n")
+_TIMING = re.compile(r"(?<=\d\.)\d+(?=ms)|\d+(?= ns)")
+_BIRTH = datetime(2026, 3, 1, tzinfo=UTC)
+_LOGS = (
+    ("100 MB of G1's -Xlog:gc*", "17-g1", 100_000_000, 9),
+    ("30 MB of ZGC's -Xlog:gc*", "25-zgc", 30_000_000, 9),
+    ("10 MB of G1's -Xlog:gc", "25-g1-short", 10_000_000, 40),
+)
 
 
 def write_log(path: Path, sample: str, size_bytes: int) -> int:
-    """Repeats a real log with its uptime and ids running on. Gives the number of pauses."""
+    """Repeats a real log with its times and ids running on. Gives the number of pauses.
+
+    Each timing is changed, as in a real log, so that nothing is gained by remembering lines.
+    """
     text = gzip.decompress((SAMPLE.parent / "hotspot" / f"{sample}.log.gz").read_bytes()).decode()
-    lines = [
-        line
-        for line in _LINE.findall(text[text.rindex("\n", 0, text.index("GC(0)")) :])
-        if "exit" not in line[1]
-    ]
+    lines = [line for line in _LINE.findall(text) if "exit" not in line[1]]
+    start = next(place for place, line in enumerate(lines) if line[2])
     seconds, ids = float(lines[-1][0]), max(int(line[2] or 0) for line in lines) + 1
-    rounds = written = 0
+    rng, rounds, written = random.Random(1), 0, 0
+
+    def other(digits: re.Match[str]) -> str:
+        return f"{int(int(digits[0]) * rng.uniform(0.9, 1)):0{len(digits[0])}}"
+
     with path.open("w", encoding="utf-8") as file:
         while written < size_bytes:
-            for uptime, tags, gc_id, message in lines:
-                which = gc_id and f"GC({int(gc_id) + rounds * ids})"
-                written += file.write(f"[{float(uptime) + rounds * seconds:.3f}s]{tags} {which}{message}")
+            for uptime, tags, gc_id, message in lines[start if rounds else 0 :]:
+                which, at = gc_id and f"GC({int(gc_id) + rounds * ids})", float(uptime) + rounds * seconds
+                time = f"{_BIRTH + timedelta(seconds=at):%Y-%m-%dT%H:%M:%S.%f}"[:-3]
+                written += file.write(f"[{time}+0000][{at:.3f}s]{tags} {which}{_TIMING.sub(other, message)}")
             rounds += 1
     return rounds * len(_PAUSE.findall(text))
 
@@ -42,21 +57,13 @@ def run() -> list[Result]:
     results = []
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "gc.log"
-        for name, sample, size_bytes, most in (
-            ("100 MB of -Xlog:gc*", "17-g1", 100_000_000, 15),
-            ("20 MB of -Xlog:gc", "25-g1-short", 20_000_000, 60),
-        ):
+        for name, sample, size_bytes, most in _LOGS:
             pauses = write_log(log, sample, size_bytes)
-            bare_s = min(measure("-c", _BARE, log)[0] for _ in range(3))
-            own_s, mib = min(report(log, pauses) for _ in range(3))
+            pairs = [(measure("-c", _BARE, log)[0], *report(log, pauses)) for _ in range(3)]
+            bare_s, own_s, mib = map(median, zip(*pairs, strict=True))
+            detail = f"{own_s:.1f} s against {bare_s:.1f} s"
             results += [
-                Result(
-                    f"{name}, time",
-                    own_s / bare_s,
-                    most,
-                    "× bare pass",
-                    f"{own_s:.1f} s against {bare_s:.1f} s",
-                ),
+                Result(f"{name}, time", own_s / bare_s, most, "× bare pass", detail),
                 Result(f"{name}, peak memory", mib, 150, "MiB", f"{pauses:,} pauses"),
             ]
     return results
