@@ -48,6 +48,8 @@ def likely(
         margin += _RESIZING_MARGIN
     slack = {"scavenges": 1, "global_collections": 1, "tenured_bytes": (model.allocated_bytes or 0) / 200}
     more = slack.get(name, 0)
+    if name == "global_collections" and settings.initial_heap_bytes < settings.max_heap_bytes:
+        more *= 3
     low, high = max(0, min(values) / margin - more), max(values) * margin + more
     if name == "peak_heap_bytes":
         low, high = (median((settings.initial_heap_bytes, x, settings.max_heap_bytes)) for x in (low, high))

@@ -16,6 +16,8 @@ from tgcview.vm_options import MAX_AGE
 from tgcview.whatif.model import Leaning, Observed
 
 _STAGES = 24
+_EACH_A_STAGE = 40
+"""Up to so many scavenges. A burst that shares a stage with a lull looks like objects dying."""
 _GROUPS = 240
 _TRACED_GROUPS = 48
 _GLOBALS = 100
@@ -39,7 +41,7 @@ class Lifetimes:
         self._starts = np.append(0, self._ends[:-1])
         count, total = len(self._ends), max(1.0, self._ends[-1])
         # A JVM's start is unlike the rest, so the first stages are short.
-        even = np.linspace(0, count, min(_STAGES, count // 3) + 1).astype(int)
+        even = np.linspace(0, count, min(count, max(_STAGES, _EACH_A_STAGE**2 // count)) + 1).astype(int)
         self.firsts: Array = np.unique(np.r_[even[:-1], [n for n in (1, 4, 16, 64) if n < even[1]]]).astype(
             int
         )
@@ -51,9 +53,6 @@ class Lifetimes:
         self._grid = np.append(0, np.geomspace(shortest / 2, total * 1.01, _GRID))
         self._area = self._area_under_survival()
         parts = [self._scavenge_equations(), self._global_equations()]
-        copied = parts[0][0].sum(axis=0)
-        self._unseen = copied >= 0.97 * copied[:, -1:]
-        """For each stage, the lifetimes that its scavenges cannot tell from for ever."""
         self._matrix, self._ballast, self._measured = (
             np.concatenate(column) for column in zip(*parts, strict=True)
         )
@@ -71,9 +70,11 @@ class Lifetimes:
         if not self._tenure_was_collected():
             shares = priors.with_guessed_tail(shares, self._unseen, self.knots, leaning)
         shares = priors.with_what_lasts(shares, self._unseen, self.bounds, leaning)
-        found = deconvolve(staged, measured, np.append(shares, found[-1]), 120)
-        shares = found[:-1].reshape(stages, -1)
-        shares /= np.maximum(1, shares.sum(axis=1, keepdims=True))
+        for _ in range(6):
+            found = deconvolve(staged, measured, np.append(shares, found[-1]), 20)
+            shares = _at_most_all(found[:-1].reshape(stages, -1))
+        between = np.diff(self.bounds) / np.diff(self.firsts, append=len(self._ends))
+        shares = priors.without_stray_deaths(shares, self.knots, between)
         kept = min(start, found[-1]) if observed.globals else start * priors.KEPT_AT_START[leaning]
         return Fit(shares, kept, kept + np.tensordot(self._alive_at(self.bounds[1:]), shares, 2))
 
@@ -137,6 +138,9 @@ class Lifetimes:
         stage = self.firsts.searchsorted(cohort, "right") - 1
         ages_now = now - self._ends[cohort], now - self._starts[cohort]
         design = self._design(total, equation[number, age], stage, *ages_now, present[number, age])
+        gone = self._design(1, 0 * number, stage, *ages_now, (present * leaving)[number, age])[0]
+        self._unseen = (gone / np.maximum(1, np.diff(self.bounds))[:, None]).clip(0, 1)
+        """For each stage and each lifetime, the share that is tenured, and so lost to the scavenges' sight."""
         return design, np.zeros(total), measured
 
     def _global_equations(self) -> tuple[Array, Array, Array]:
@@ -154,6 +158,12 @@ class Lifetimes:
         if not len(positions):
             return np.zeros((0, len(self.firsts), len(self.knots)))
         return self._design(len(positions), row, stage, young, old, np.ones(len(row)))
+
+
+def _at_most_all(shares: Array) -> Array:
+    """No more can be alive than was allocated. The excess comes off the shortest lifetimes, which are least known."""
+    outliving = np.minimum(1, shares[:, ::-1].cumsum(axis=1))
+    return np.diff(outliving, prepend=0)[:, ::-1]
 
 
 def _groups(chosen: Array, most: int) -> Array:

@@ -13,8 +13,9 @@ _SOON = 8
 """So many of the shortest lifetimes reach to half of what is allocated between scavenges."""
 _TRUST = 10
 """As how many separate measurements a log counts. Its scavenges err alike, so this is far below their number."""
-_LASTING = {"short": (0.0, 0.5), "even": (0.0, 1.0), "long": (0.95, 1.0)}
-"""Of what is tenured, the share that never dies: where the program does the same again, and where it does not."""
+_NEVER = {"short": 0.0, "even": 0.5, "long": 200.0}
+"""How likely it is that what is tenured never dies, beside any one of the lifetimes that it may have."""
+_BUILT_TO_LAST = {"short": 0.5, "even": 1.0, "long": 1.0}
 
 
 def simple_curve(matrix: Array, measured: Array, knots: Array, old_bytes: float, leaning: Leaning) -> Array:
@@ -43,19 +44,32 @@ def simple_curve(matrix: Array, measured: Array, knots: Array, old_bytes: float,
 
 def with_guessed_tail(shares: Array, unseen: Array, knots: Array, leaning: Leaning) -> Array:
     """What is tenured lives for any length of time up to that of the run, or now and then for ever."""
-    tail = unseen * np.append((knots[1:] / knots[-1]) ** _TILTS[leaning], 0.5)
-    result: Array = shares * ~unseen + tail * ((shares * unseen).sum(axis=1) / tail.sum(axis=1))[:, None]
+    tail = unseen**4 * np.append((knots[1:] / knots[-1]) ** _TILTS[leaning], _NEVER[leaning])
+    result: Array = (
+        shares * (1 - unseen) + tail * ((shares * unseen).sum(axis=1) / (tail.sum(axis=1) + 1e-12))[:, None]
+    )
     return result
 
 
 def with_what_lasts(shares: Array, unseen: Array, bounds: Array, leaning: Leaning) -> Array:
     """What a program builds once, it keeps. What it builds again later in the run replaces what went before."""
     tenured = (shares * unseen).sum(axis=1)
-    much_later = bounds[:-1] >= np.minimum(bounds[:-1, None] + bounds[-1] / 4, bounds[-2])
-    again = ((tenured * much_later).max(axis=1) / np.maximum(tenured, 1e-12)).clip(max=1)
+    middles, run = (bounds[:-1] + bounds[1:]) / 2, bounds[-1]
+    so_far = np.append(0, (tenured * np.diff(bounds)).cumsum())
+    nearby = np.interp(middles + run / 24, bounds, so_far) - np.interp(middles - run / 24, bounds, so_far)
+    much_later = bounds[1:] >= np.minimum(middles[:, None] + run / 4, 0.75 * run)
+    again = ((nearby * much_later).max(axis=1) / np.maximum(nearby, 1)).clip(max=1)
     # A program that mostly builds, as a compiler does, is taken to keep more of the rest too.
     again *= np.average(again, weights=tenured * np.diff(bounds) + 1)
-    lasting = np.interp(1 - again, (0, 1), _LASTING[leaning])
+    lasting = (1 - again) * _BUILT_TO_LAST[leaning]
     result: Array = shares * (1 - unseen * lasting[:, None])
     result[:, -1] += tenured * lasting
     return result
+
+
+def without_stray_deaths(shares: Array, knots: Array, between_bytes: Array) -> Array:
+    """The VM tenures early where 99% survive, so a trace of deaths that is only the fit's error changes much."""
+    soon = np.append(knots[1:], np.inf) <= between_bytes[:, None]
+    dying = (shares * soon)[:, :-1] @ (knots[1:] + knots[:-1]) / 2
+    stray = dying < 0.02 * between_bytes * (shares * ~soon).sum(axis=1)
+    return np.where(soon & stray[:, None], 0, shares)
