@@ -61,6 +61,7 @@ def test_any_command_line_is_read_and_its_end_is_kept(words, content):
         ("-Xlog:gc*:file=rich.log:time -Xlog:gc:plain.log -verbose:gc", ["rich.log"]),
         ('-Xlog:gc*=info:file="/a:b/gc.log"', ["/a:b/gc.log"]),
         ("-Xlog:gc:old.log -Xlog:disable -Xlog:all=warning:stderr -Xlog:safepoint:s.log", []),
+        ("-Xverbosegclog:/dev/stderr -Xloggc:/dev/stdout", ["stderr", "stdout"]),
     ],
 )
 def test_the_options_say_where_the_fullest_log_goes(options, places):

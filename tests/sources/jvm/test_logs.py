@@ -1,11 +1,14 @@
 """This process stands in for the JVM: it holds the files open."""
 
 import os
+import subprocess
+import time
 from contextlib import closing
 from datetime import UTC
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.jvms import poll_until
 from tests.logs import START, header, only, pauses, rotated, written
@@ -114,3 +117,26 @@ def test_the_log_of_java_8_is_refused_by_name_once(tmp_path):
         (notice,) = only(Notice, logs.poll())
         path.write_text(path.read_text() + "1.0: [GC (Allocation Failure) 9K->1K(20K), 0.001 secs]\n")
         assert ("Java 8" in notice.text, logs.poll()) == (True, [])
+
+
+@pytest.mark.parametrize("fuller", ["-Xlog:gc*:stderr", "-Xlog:gc*:/dev/stdout", "-Xlog:gc*:all.log:none"])
+def test_a_log_that_can_be_followed_is_preferred_to_a_fuller_one_that_cannot(tmp_path, fuller):
+    written(tmp_path, "gc.log", unified(1, 2))
+    with (
+        subprocess.Popen(
+            ["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as cat,
+        following(
+            tmp_path, fuller, "-Xlog:gc:gc.log", family="hotspot", process=psutil.Process(cat.pid)
+        ) as logs,
+    ):
+        assert lengths(logs, 2) == [1, 2]
+
+
+def test_timenanos_counts_from_the_machines_start_and_not_the_jvms(tmp_path):
+    clock = f"[{time.monotonic_ns() // 10}{{n}}ns]"
+    written(tmp_path, "gc.log", unified(1, 2, clock=clock))
+    before_s = time.time()
+    with following(tmp_path, "-Xlog:gc:gc.log:timenanos,level,tags", family="hotspot") as logs:
+        first, _ = only(Pause, poll_until(logs, lambda events: len(only(Pause, events)) == 2))
+    assert first.time_s == pytest.approx(before_s, abs=30)

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,11 +20,17 @@ _PROBES_AT_A_TIME = 32
 _MAX_DESCRIPTORS = 4096
 """A JVM opens its logs before the application opens anything, so they have low numbers."""
 _TOKEN = re.compile(r"(%seq|%?#|%pid|%hn|%[a-zA-Z]|%%)")
-_XLOG = re.compile(r'-Xlog:([^:]*)(?::((?:file=)?"[^"]*"|[^:]*))?')
+_XLOG = re.compile(r'-Xlog:([^:]*)(?::((?:file=)?"[^"]*"|[^:]*)(?::([^:]*))?)?')
 _PAUSES = re.compile(r"(?i)(?:^|,)(gc\*?|all)(?:=(?:info|debug|trace))?(?=,|$)")
 """The selectors that bring the line for each pause."""
 _TO_A_STREAM = ("-verbosegc", "-XX:+PrintGC", "-XX:+PrintGCDetails")
 _STREAMS = ("stdout", "stderr")
+_DEVICES = {
+    path: name for n, name in enumerate(_STREAMS, 1) for path in (f"/dev/{name}", f"/proc/self/fd/{n}")
+}
+"""From here, these names would lead to tgcview's own output."""
+_NANOS = frozenset({"timenanos", "tn"})
+_CLOCKS = frozenset("time t utctime utc uptime u timemillis tm uptimemillis um uptimenanos un".split())
 
 
 class FileSet(NamedTuple):
@@ -43,10 +49,11 @@ class FileSet(NamedTuple):
         return []
 
 
-def outputs(arguments: Sequence[str], hotspot: bool = True) -> list[str]:
+def outputs(arguments: Sequence[str], hotspot: bool = True, piped: Collection[str] = ()) -> list[str]:
     """Where these options send GC logs and traces: file names with their tokens, stdout or stderr.
 
-    HotSpot can log each collection to several places. Of those, only the one that says most is given.
+    HotSpot can log each collection to several places. Of those, only one is given: the one that says
+    most, unless it is `piped` or has no times and another will do.
     """
     found: list[str] = []
     unified: dict[str, tuple[bool, ...]] = {}
@@ -59,20 +66,40 @@ def outputs(arguments: Sequence[str], hotspot: bool = True) -> list[str]:
         elif name == "-Xtgc":
             found += re.findall(r"(?i)(?:^|,)file=([^,]+)", value) or ["stderr"]
         elif name == "-Xloggc":
-            unified[value] = (False, "-XX:+PrintGCDetails" in arguments, True)
+            place = _DEVICES.get(value, value)
+            unified[place] = (False, place not in piped, "-XX:+PrintGCDetails" in arguments, True)
         elif argument in _TO_A_STREAM or (name == "-verbose" and "gc" in value.split(",")):
-            unified.setdefault("stdout" if hotspot else "stderr", ())
+            stream = "stdout" if hotspot else "stderr"
+            unified.setdefault(stream, (False, stream not in piped))
         elif (xlog := _XLOG.match(argument)) and (tags := _PAUSES.findall(xlog[1])):
-            place = (xlog[2] or ("stdout" if hotspot else "stderr")).removeprefix("file=").strip('"')
-            worth = (RUN in place, any(tag != "gc" for tag in tags), place not in _STREAMS)
+            place, decorators = _place(xlog, hotspot), _decorators(xlog)
+            usable = place not in piped and not decorators.isdisjoint(_CLOCKS | _NANOS)
+            worth = (RUN in place, usable, any(tag != "gc" for tag in tags), place not in _STREAMS)
             unified[place] = max(worth, unified.get(place, ()))
+    found = [_DEVICES.get(place, place) for place in found]
     return list(dict.fromkeys([*found, *sorted(unified, key=unified.__getitem__)[-1:]]))
+
+
+def _place(xlog: re.Match[str], hotspot: bool = True) -> str:
+    place = (xlog[2] or ("stdout" if hotspot else "stderr")).removeprefix("file=").strip('"')
+    return _DEVICES.get(place, place)
+
+
+def _decorators(xlog: re.Match[str]) -> set[str]:
+    return set((xlog[3] or "uptime").lower().split(","))
 
 
 class Finder:
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
-        self._outputs = outputs(jvm.arguments, jvm.family == "hotspot")
+        piped = [
+            name for number, name in enumerate(_STREAMS, 1) if not _is_file(f"/proc/{jvm.pid}/fd/{number}")
+        ]
+        self._outputs = outputs(jvm.arguments, jvm.family == "hotspot", piped)
+        xlogs = [xlog for xlog in map(_XLOG.match, jvm.arguments) if xlog and _place(xlog) in self._outputs]
+        clocks = _decorators(xlogs[-1]) & (_CLOCKS | _NANOS) if xlogs else set()
+        self.monotonic = bool(clocks) and clocks <= _NANOS
+        """The log's only times are System.nanoTime(), which counts from the machine's start."""
         self._templates = [jvm.path(name) for name in self._outputs if name not in _STREAMS]
         self.appended = any(name in _STREAMS for name in self._outputs)
         """A log goes where the shell sent it, which may be after those of earlier JVMs."""
@@ -158,4 +185,10 @@ class Finder:
 def _is_a_log(path: Path) -> bool:
     with suppress(TgcviewError):
         return probe(path).kind in ("log", "trace")
+    return False
+
+
+def _is_file(path: str) -> bool:
+    with suppress(OSError):
+        return Path(path).is_file()
     return False

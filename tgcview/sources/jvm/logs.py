@@ -45,6 +45,9 @@ class Logs:
         )
         self._earliest_s = jvm.started_s - _SLACK_S - max(0, now_s - then_s)
         self._finder = Finder(jvm) if only is None else None
+        monotonic = self._finder and self._finder.monotonic
+        self._origin_s = jvm.now_s() - time.monotonic() if monotonic else jvm.started_s
+        """What a log with no wall clock counts from."""
         self._sets = [FileSet.of(path) for path in only or ()]
         self._looked_at = -_LOOK_AGAIN_S
         self._shelf = Shelf(live=True)
@@ -158,7 +161,7 @@ class Logs:
             event = msgspec.structs.replace(event, utc_offset_s=own_s, clock=None)
         if (time_s := getattr(event, "time_s", None)) is None:
             return event
-        shift_s = self._jvm.started_s if time_s < _UPTIME_BELOW_S else own_s - self._offsets.get(run, own_s)
+        shift_s = self._origin_s if time_s < _UPTIME_BELOW_S else own_s - self._offsets.get(run, own_s)
         if not shift_s:
             return event
         times = {name: getattr(event, name, None) for name in ("time_s", "end_s")}
