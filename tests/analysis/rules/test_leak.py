@@ -211,3 +211,7 @@ def test_an_exhausted_heap_points_to_the_leak_only_if_there_is_one():
     error = Incident(START + 46, "out-of-memory", "OutOfMemoryError: Java heap space")
     assert "see that finding" in found(*sweeps(range(20, 901, 20)), error)["heap-exhausted"].advice
     assert "see that finding" not in found(*sweeps([900] * 45), error)["heap-exhausted"].advice
+
+
+def test_a_tight_heap_that_filled_at_once_is_no_leak_where_allocation_is_unknown():
+    assert leak(*sweeps([200, 350, 500, 650, 800, *[810, 780] * 40], freed=0)) is None

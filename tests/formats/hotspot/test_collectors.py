@@ -188,3 +188,22 @@ def test_a_safepoint_that_holds_no_collection_is_kept_apart():
     )
     pause, other = (event for event in events_of(life(0) + line) if isinstance(event, gc.Work))
     assert (pause.safepoint, other.other_safepoints[0].operation) == (None, "ThreadDump")
+
+
+@pytest.mark.parametrize(
+    ("old", "ages", "old_kib"),
+    [(1, "", 512), (1, "- age   1:    1126400 bytes,    1126400 total", 948), (0, "", 0)],
+    ids=["by regions", "by ages", "no old region"],
+)
+def test_g1s_old_generation_is_not_lost_in_the_rounding_of_a_small_heap(old, ages, old_kib):
+    lines = [
+        ages,
+        "Eden regions: 36->0(36)",
+        "Survivor regions: 2->2(5)",
+        f"Old regions: {old}->{old}",
+        "Pause Young (Normal) (G1 Evacuation Pause) 38M->2M(64M) 3.557ms",
+    ]
+    log = "[0.100s][gc] Heap Region Size: 1M\n" + "".join(f"[1.000s][gc] GC(0) {line}\n" for line in lines)
+    after = pauses_of(log)[0].collections[0].after
+    young_used = after.nursery_total_bytes - after.nursery_free_bytes
+    assert (after.tenure_used_bytes, young_used) == (old_kib * KIB, (2048 - old_kib) * KIB)

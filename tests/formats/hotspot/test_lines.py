@@ -193,3 +193,28 @@ def test_endless_kinds_of_line_take_bounded_memory(monkeypatch):
     forms.known.clear()
     noise = "".join(f"[1.000s][info][gc] {'x' * n}\n" for n in range(100))
     assert len(pauses_of(life(0) + noise)) == 1 and len(forms.known) <= 20
+
+
+@pytest.mark.parametrize("log", SAMPLES, ids=["g1", "parallel", "zgc", "shenandoah"])
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "    ",
+        "gc.log.0:",
+        "{n}:",
+        "{n:6}\t",
+        "> ",
+        "[INFO] ",
+        "INFO | jvm 1 | ",
+        "shop-7d9f app[web.1]: ",
+    ],
+)
+def test_tagged_lines_are_read_behind_any_prefix(log, prefix):
+    lines = log.decode().splitlines(keepends=True)
+    assert events_of("".join(prefix.format(n=n) + line for n, line in enumerate(lines))) == events_of(log)
+
+
+def test_an_applications_logger_called_gc_is_not_hotspots():
+    chatter = "12:00:01 INFO [main] [gc] Using the cache\nshop [INFO][gc] swept 3 sessions\n"
+    assert {type(event) for event in events_of(chatter)} == {Skipped}
+    assert skipped(events_of(life(1) + chatter)) == [(4, 2, "not output of the collector")]

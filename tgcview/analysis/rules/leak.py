@@ -55,7 +55,8 @@ def _rise(case: Case, points: list[Point], heap_bytes: int) -> Rise | None:
     if (full or tight) and (not rise or (full and rise.slowing)):
         # A full heap is level or erratic for want of room, which says nothing about the application.
         top = next(place for place, used in enumerate(levels) if used >= 0.9 * max(levels))
-        first, then, now = (between(floor.allocated.points, points[place][0]) for place in (0, top, -1))
+        times = (points[place][0] for place in (0, top, -1))
+        first, then, now = (between(floor.allocated.points, at) if floor.freed_bytes else at for at in times)
         if full or now - then <= (then - first) / 2:
             return growth(floor, points[: top + 1], 3, cramped=True) or rise
     return rise

@@ -117,7 +117,7 @@ class Meter:
             young = old = None
             if "Eden" in spaces and "Survivor" in spaces and "Old" in spaces:
                 region = self._region(sizes, notes)
-                young, old, humongous = _g1_spaces(whole, spaces, region)
+                young, old, humongous = _g1_spaces(whole, spaces, region, sum(notes.ages.values()))
                 kept = spaces["Survivor"].after * region
                 # Otherwise old regions were freed too, or young ones became old where they lay.
                 if kind == "young" and not warnings:
@@ -163,17 +163,33 @@ def _kept(kept: int | None, spaces: dict[str, Space]) -> int:
     return 0 if young and young.after >= young.before else kept or 0
 
 
-def _g1_spaces(whole: Space, spaces: dict[str, Space], region: int) -> tuple[Space, Space, Space]:
+def _g1_spaces(
+    whole: Space, spaces: dict[str, Space], region: int, survived: int
+) -> tuple[Space, Space, Space]:
     eden, survivor, humongous = spaces["Eden"], spaces["Survivor"], spaces.get("Humongous", _NO_SPACE)
     before, after = (eden.before + survivor.before) * region, (eden.after + survivor.after) * region
-    old_before, old_after = max(0, whole.before - before), max(0, whole.after - after)
+    old, archive = spaces["Old"], spaces.get("Archive", _NO_SPACE)
+    old_before = _g1_old(whole.before - before, old.before + archive.before + humongous.before, region)
+    young_after = min(after, eden.after * region + survived) if survived else after
+    old_after = _g1_old(whole.after - young_after, old.after + archive.after + humongous.after, region)
     # Eden's target may count on regions that are not committed yet, or not free.
     room = max(after, min((eden.capacity + survivor.after) * region, whole.capacity - old_after))
     return (
-        Space(before, after, before, room),
+        Space(
+            min(before, max(0, whole.before - old_before)),
+            min(young_after, max(0, whole.after - old_after)),
+            before,
+            room,
+        ),
         Space(old_before, old_after, whole.capacity - before, whole.capacity - room),
         Space(humongous.before * region, humongous.after * region, 0, 0),
     )
+
+
+def _g1_old(rest: int, regions: int, region: int) -> int:
+    """`rest` is the heap less the young. It is too low, as the heap is in whole MiB and a young region is part full."""
+    least = max(_MIB // 2, min(region, rest + region + _MIB // 2)) // 2
+    return min(max(rest, least), regions * region)
 
 
 def _before_and_after(

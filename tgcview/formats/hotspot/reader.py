@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Every line that can begin a log has one of these.
 _SIGNS = ("GC(", "[gc", "afepoint", "Using ", "Heap region", "CardTable", "g The Z", "Heuristics", "Min heap")
+_TAGS = re.compile(r"\[(?:gc|safepoint)(?:,[a-z0-9_,]{1,80})? {0,80}\](?= |$)")
 _AMONG_TEXT = re.compile(r"(?:\[[\w:.,+ -]{1,60}\]){1,12} GC\(\d+\) |GC\(\d+\) (?:[YyO]: )?Pause ")
 _UNDECORATED = re.compile(
     r"(?:Application time: |Leaving safepoint|Cancelling GC|Failed to allocate|Attempting |Pacer for |Free: \d"
@@ -23,6 +24,7 @@ _UNDECORATED = re.compile(
 )
 _LEVELS = ("info", "debug", "trace", "warning", "error")
 _LONGEST = 1000
+_MIXED = "other text on a line of HotSpot's log"
 _DAMAGED = "a damaged line of HotSpot's log"
 
 
@@ -45,6 +47,7 @@ class HotSpotReader:
         self._first: tuple[str, int] | None = None
         """The input's first line and how many decorations it has. The next shows whether some were cut off."""
         self._waited: object = None
+        self._unprefixed: str | None = None
 
     def feed(self, number: int, line: str) -> bool:
         """False for a line that is not HotSpot's."""
@@ -59,9 +62,15 @@ class HotSpotReader:
                 break
             if self._take(number, inner := lines.unwrapped(inner).rstrip()):
                 return True
+        if own := self._behind_text(inner):
+            # One such line among plain ones has met the application's output. Many have a prefix.
+            if self.active and self.sections.line is not self._unprefixed:
+                self.skip(number, _MIXED)
+            self._unprefixed = own
+            return self._take(number, own)
         # Output with no line end of its own shares a line with what follows it.
         if self.active and "GC(" in inner and (found := _AMONG_TEXT.search(inner, 1)):
-            self.skip(number, "other text on a line of HotSpot's log")
+            self.skip(number, _MIXED)
             self._take(number, inner[found.start() :])
             return True
         return False
@@ -109,6 +118,28 @@ class HotSpotReader:
         self._take_first(0)
         self.sections.finish()
         self._messages, self._id_text, self.active = None, "", False
+
+    def _behind_text(self, line: str) -> str | None:
+        """A line with HotSpot's tags, without whatever stands in front of its decorations."""
+        if not (tags := _TAGS.search(line, 1, _LONGEST)):
+            return None
+        starts = [tags.start()]
+        while (
+            len(starts) < 12
+            and line.endswith("]", 0, starts[-1])
+            and (at := line.rfind("[", 0, starts[-1])) > 0
+        ):
+            starts.append(at)
+        for start in reversed(starts):
+            form = form_of(own := line[start:])
+            if form.tagged and (stamp := self.sections.parse(own, form)):
+                # An application may have a logger called gc.
+                sure = form.gc_id or stamp.clock != "none" or form.kind == "safepoint"
+                alike = self.active and form.brackets == self.sections.form.brackets
+                # The start of a damaged line's decorations is no prefix.
+                whole = not self.active or form.brackets >= self.sections.form.brackets or self._first
+                return own if whole and (sure or alike or BIRTH.match(own[form.message])) else None
+        return None
 
     def _take(self, number: int, line: str, form: Form | None = None) -> bool:
         form, sections = form or form_of(line), self.sections
