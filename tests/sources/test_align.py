@@ -1,5 +1,6 @@
 from collections import deque
 from functools import cache
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -9,8 +10,11 @@ from tests.formats.tgc.samples import SAMPLES, lines_in, parse, records_of
 from tgcview.events import trace
 from tgcview.events.gc import Collection, Pause
 from tgcview.events.trace_collector import BackgroundMarkTrace, ExcessiveGcTrace
+from tgcview.events.vm import VmInfo
 from tgcview.formats.stream import read_events
 from tgcview.sources.align import LOOKAHEAD, Aligner, can_align
+from tgcview.sources.ordering import log_of
+from tgcview.sources.probe import Probe
 
 RUNS = [
     *(
@@ -195,3 +199,13 @@ def test_irregular_options_alone_are_not_pinned_on_the_first_pause():
     assert not any(map(can_align, records))
     aligner = aligner_of(records)
     assert (aligner.for_pause(SCAVENGE), list(aligner.rest())) == ([], records)
+
+
+def test_a_trace_that_two_wrapped_sets_name_is_the_later_ones():
+    vm = VmInfo("openj9", arguments=("-Xtgc:allocation,file=gc.tgc",))
+    logs = [
+        Probe(Path(f"gc.{pid}.00{n}.xml"), "log", vm=vm, serial=500 * n)
+        for pid in (4711, 4712)
+        for n in (2, 3)
+    ]
+    assert log_of(Probe(Path("gc.tgc"), "trace"), logs, only_trace=True).path.name == "gc.4712.002.xml"

@@ -70,6 +70,7 @@ def log_of(trace: Probe, logs: Sequence[Probe], only_trace: bool) -> Probe | Non
     alone = tracing if only_trace and len({_set(log) for log in tracing}) == 1 else []
     candidates = named or alike or alone
     candidates = [log for log in candidates if log.path.parent == trace.path.parent] or candidates
+    candidates = [log for log in candidates if _set(log) == _set(candidates[-1])]
     return next((log for log in reversed(candidates) if log.serial == 1), next(iter(candidates), None))
 
 
