@@ -1,7 +1,7 @@
 """The heap's use after collections, and how much of it is known to be live."""
 
 from tgcview.analysis.trend import Point, Thinned, later, lower
-from tgcview.events.gc import Collection
+from tgcview.events.gc import Collection, Heap
 
 _SURVIVAL = 0.75
 _DOUBTFUL = 0.55
@@ -30,7 +30,8 @@ class Floor:
         """The running total."""
         self.sweeps_late = False
         """The sweep goes on after the pause, so the last floor is too high until the next collection corrects it."""
-        self._allocated = self._counted = self._bound = 0.0
+        self._allocated = self._counted = self._bound = self._dark = 0.0
+        self._compacted: Point = (0, 0)
         self._level: Point | None = None
         self._lowest: Point | None = None
         self._peak = 0.0
@@ -52,7 +53,9 @@ class Floor:
         self._wait = max(self._wait, 2)
 
     def add_allocation(self, collection: Collection) -> None:
-        """Before `add`, for each collection."""
+        """Before `add`, for each collection. A global one can show that earlier floors were too high."""
+        if collection.type == "global" and collection.after:
+            self._allow_for_waste(collection.after, collection.compaction is not None)
         if not (allocation := collection.allocation):
             return
         self._counted += allocation.total_bytes
@@ -98,6 +101,19 @@ class Floor:
         # A collection that failed or only marked leaves an eden full of garbage.
         if fruitful or swept:
             self._bound = used_bytes
+
+    def _allow_for_waste(self, after: Heap, compacted: bool) -> None:
+        """The VM counts only part of what a sweep cannot reuse. A compaction drops the rest too, which was never live."""
+        dark, self._dark = self._dark, after.dark_matter_bytes or 0
+        if not compacted or not self._level:
+            return
+        (at, level), used = self._level, after.used_bytes - self._dark
+        (since, base), self._compacted = self._compacted, (at, used)
+        if 0 < level - used <= min(2 * dark, level / 4):
+            self.confirmed.points = [
+                (when, min(floor, max(base, floor * used / level)) if when > since else floor)
+                for when, floor in self.confirmed.points
+            ]
 
     def _begin(self, wait: int) -> None:
         if self._lowest:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.analysis.rules.made import MIB, START, found, heap, pause, vm
 from tgcview.analysis.trend import Thinned, lower
-from tgcview.events.gc import Allocation, Collection, Heap, Pause
+from tgcview.events.gc import Allocation, Collection, Compaction, Heap, Pause
 from tgcview.events.vm import Incident
 
 SCALES = pytest.mark.parametrize("length_s", [10, 3600, 14 * 86_400])
@@ -215,3 +215,17 @@ def test_an_exhausted_heap_points_to_the_leak_only_if_there_is_one():
 
 def test_a_tight_heap_that_filled_at_once_is_no_leak_where_allocation_is_unknown():
     assert leak(*sweeps([200, 350, 500, 650, 800, *[810, 780] * 40], freed=0)) is None
+
+
+@pytest.mark.parametrize(("dark_mib", "severity"), [(70, "warning"), (0, None)])
+def test_a_compaction_that_drops_only_waste_does_not_end_a_leak(dark_mib, severity):
+    def sweep(at, used, dark=0, compaction=None):
+        after = Heap((1000 - used - dark) * MIB, 1000 * MIB, dark_matter_bytes=dark * MIB)
+        return Pause(
+            START + at, (Collection("global", 1, heap(950), after, compaction=compaction),), ("global",)
+        )
+
+    levels = [70, 145, 210, 270, 330, 380, 430, 470, 510, 540, 570, 595]
+    before = [sweep(n, used, dark_mib) for n, used in enumerate(levels, 1)]
+    finding = leak(*before, sweep(13, 535, 0, Compaction(1, 1)), sweep(14, 565), sweep(15, 595))
+    assert (finding and finding.severity) == severity
