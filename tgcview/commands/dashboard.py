@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
     from tgcview.app import Dashboard
+    from tgcview.session import Session
+    from tgcview.themes import Palette
 
 theme_option = click.option(
     "--theme",
@@ -60,11 +62,19 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
     if request.record:
         # Or the refusal would leave a recording behind, whose name cannot be used again.
         _check_terminal("-" in request.sources)
-    session = request.session(live=True)
-    with closing(session), terminal(piped="-" in request.sources):
+    watch(
+        request.session(live=True), palette, "-" in request.sources, request.run, request.record is not None
+    )
+
+
+def watch(
+    session: "Session", palette: "Palette", piped: bool, run: int | None = None, keep_open: bool = False
+) -> NoReturn:
+    """Shows the session until the user leaves, and then closes it and exits."""
+    with closing(session), terminal(piped):
         from tgcview.app import Dashboard
 
-        app = Dashboard(session, palette, request.run, keep_open=request.record is not None)
+        app = Dashboard(session, palette, run, keep_open=keep_open)
         parting_words = show(app)
     for words in parting_words:
         click.echo(words)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tgcview.commands import dashboard
 from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, output_options, span_options
-from tgcview.commands.dashboard import show, terminal, theme_option
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @click.option("--run", type=click.IntRange(1), metavar="N", help="Of several JVMs or restarts, the Nth.")
 @span_options
 @output_options("text, markdown, html or json")
-@theme_option
+@dashboard.theme_option
 @click.pass_obj
 def command(
     vm_options: Sequence[str],
@@ -116,11 +116,4 @@ def _watch(workload: "Workload", settings: "Settings", theme: str | None, piped:
     from tgcview.whatif.desk import replica_source
 
     palette = themes.load(theme or themes.DEFAULT)
-    with closing(Session(replica_source(workload, settings), detail=True)) as session, terminal(piped):
-        from tgcview.app import Dashboard
-
-        parting_words = show(Dashboard(session, palette))
-    for words in parting_words:
-        click.echo(words)
-    if session.status.error:
-        raise TgcviewError(session.status.error)
+    dashboard.watch(Session(replica_source(workload, settings), detail=True), palette, piped)
