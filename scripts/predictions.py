@@ -39,7 +39,9 @@ def pairs(folder: Path) -> Iterator[Pair]:
         snapshot, _ = _request(folder, base).read(observers)
         study = Study(snapshot, observers.of_run[snapshot.run])
         with closing(Simulator()) as simulator:
-            predictor = Predictor(study, simulator.calibrate(study.observed), simulator.outcome)
+            predictor = Predictor(
+                study, simulator.calibrate(study.observed, study.settings), simulator.outcome
+            )
             for name, command in commands.items():
                 if name != base and name.startswith(f"{workload}-"):
                     options = re.findall(r"-Xm[sxn]\S+|-Xgc(?:policy)?:\S+", command)

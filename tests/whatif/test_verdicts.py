@@ -76,6 +76,17 @@ def test_a_run_cut_short_by_memory_is_not_compared_with_a_whole_one(predict):
 
 
 def test_a_search_for_short_pauses_leads_with_their_length(predict):
-    found = predict("-Xmn16m", {"pause_p99_ms": 30}, {"pause_total_ms": 4000, "pause_p99_ms": 5})
+    found = predict(
+        "-Xmn16m", {"pause_p99_ms": 30}, {"pause_total_ms": 4000, "pause_p50_ms": 2, "pause_p99_ms": 5}
+    )
     assert verdict(found, "pause").text.startswith("▼ The p99 pause would fall")
     assert verdict(found).text.startswith("▲ Pauses would rise")
+
+
+def test_the_models_error_carries_over_as_far_as_the_nursery_is_alike(predict):
+    """The log has 109 scavenges."""
+    same, near, far = (
+        predict(option, {"scavenges": 80}, {"scavenges": 80}).predicted.scavenges
+        for option in ("-Xmx1g", "-Xmn60m", "-Xmn4m")
+    )
+    assert same == 109 > near > 100 and far < 85

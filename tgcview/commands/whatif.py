@@ -89,7 +89,7 @@ def command(
         snapshot, _ = request.read(observers)
         study = Study(snapshot, observers.of_run.get(snapshot.run))
         chosen = settings.changed(study.settings, vm_options) if vm_options else study.settings
-        predictor = Predictor(study, simulator.calibrate(study.observed), simulator.outcome)
+        predictor = Predictor(study, simulator.calibrate(study.observed, study.settings), simulator.outcome)
         goal = goal or "throughput"
         tried = _search(predictor, budget_bytes or study.settings.max_heap_bytes, goal) if suggest else []
         chosen = tried[0].settings if tried else chosen

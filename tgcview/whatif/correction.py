@@ -12,9 +12,11 @@ class Correction:
         self._study, self._real, self._own, self._settings = study, real, own, settings
         before = study.settings
         self._alike = settings.policy == "gencon" and settings.fixed_nursery == before.fixed_nursery
-        self._same_nursery = self._alike and (
-            settings.max_nursery_bytes == before.max_nursery_bytes
-            or (settings.default_nursery and not settings.fixed_nursery)
+        # How a nursery resizes depends on where it starts, and hardly on a limit that follows -Xmx.
+        self._same_nursery = (
+            self._alike
+            and settings.initial_nursery_bytes == before.initial_nursery_bytes
+            and (settings.max_nursery_bytes == before.max_nursery_bytes or settings.default_nursery)
         )
         self._concurrent = study.concurrent and settings.policy == "gencon"
         self.covers_pauses = real.out_of_memory == own.out_of_memory and (
@@ -53,7 +55,9 @@ class Correction:
             return 1
         if not self._alike:
             return 0
-        smaller, larger = sorted(each.max_nursery_bytes for each in (self._settings, self._study.settings))
+        smaller, larger = sorted(
+            each.initial_nursery_bytes for each in (self._settings, self._study.settings)
+        )
         return smaller / larger
 
     def _globals(self, outcome: Outcome) -> int:

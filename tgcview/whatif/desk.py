@@ -38,7 +38,7 @@ class Desk:
                     raise TgcviewError("What-if was closed.")
                 self._simulator = Simulator()
                 self._predictor = Predictor(
-                    study, self._simulator.calibrate(study.observed), self._simulator.outcome
+                    study, self._simulator.calibrate(study.observed, study.settings), self._simulator.outcome
                 )
             own = self._predictor.study.settings
             return self._predictor.predict(settings.changed(own, options) if options else own)

@@ -11,9 +11,9 @@ MARGINS = {
     "scavenges": 0.06,
     "global_collections": 0.2,
     "tenured_bytes": 0.15,
-    "pause_total_ms": 0.35,
-    "pause_p99_ms": 0.5,
-    "gc_overhead_percent": 0.35,
+    "pause_total_ms": 0.5,
+    "pause_p99_ms": 0.75,
+    "gc_overhead_percent": 0.5,
     "peak_heap_bytes": 0.2,
 }
 """The figures that are compared, and the share by which each range is widened for what the model leaves out."""

@@ -18,8 +18,8 @@ class Simulator:
         self._child = vm_process.start("calibration.worker", self._errors)
         self._answers: dict[Question, bytes] = {}
 
-    def calibrate(self, observed: Observed) -> Workload:
-        self._send(observed)
+    def calibrate(self, observed: Observed, own: Settings) -> Workload:
+        self._send((observed, own))
         return self._ask(Question(None), Workload)
 
     def outcome(self, settings: Settings, leaning: Leaning = "even") -> Outcome:

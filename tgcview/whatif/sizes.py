@@ -1,38 +1,59 @@
 """The sizes that the heap and its nursery were seen to have."""
 
-from tgcview.events.gc import Collection, Heap
+import math
 
-_TILT_ERROR = 1.025
-"""The tilt is given in whole percent, so a nursery that is worked out from it seems to vary by this much."""
+from tgcview.events.gc import Collection, Heap
 
 
 class Sizes:
+    """Older logs leave out the survivor space. There the nursery is worked out from the tilt, in whole percent."""
+
     def __init__(self) -> None:
-        self.first_heap_bytes = self.first_nursery_bytes = self.peak_heap_bytes = 0
+        self._first = self._peak = (0, 0)
+        """Tenure and the nursery."""
         self._least = self._most = 0
         self._from_tilt = False
 
     @property
     def nursery_bytes(self) -> tuple[int, int]:
         """The least and the most."""
-        if self._from_tilt and self._most <= _TILT_ERROR * self._least:
-            size = (self._least + self._most) // 2
-            step = 1 << max(0, size.bit_length() - 8)
-            size = round(size / step) * step
-            return size, size
-        return self._least, self._most
+        return self._nursery(self._least), self._nursery(self._most)
+
+    @property
+    def first_nursery_bytes(self) -> int:
+        return self._nursery(self._first[1])
+
+    @property
+    def first_heap_bytes(self) -> int:
+        return self._first[0] + self.first_nursery_bytes
+
+    @property
+    def peak_heap_bytes(self) -> int:
+        return self._peak[0] + self._nursery(self._peak[1])
 
     def add(self, collection: Collection, after: Heap) -> None:
-        heap, nursery = after.total_bytes, after.nursery_total_bytes or 0
+        nursery = after.nursery_total_bytes or 0
+        tenure = after.total_bytes - nursery
         if nursery and after.survivor_total_bytes is None:
-            # Older logs count only the allocate space.
-            if tilt := collection.copying and collection.copying.tilt_percent:
-                whole = int(100 * nursery / (tilt + 0.5))
-                heap, nursery, self._from_tilt = heap - nursery + whole, whole, True
-            elif not collection.copying:
+            if not collection.copying:
                 return
-        if not self.first_heap_bytes:
-            self.first_heap_bytes, self.first_nursery_bytes = heap, nursery
-        self.peak_heap_bytes = max(self.peak_heap_bytes, heap)
+            # Some versions give the tilt from before the scavenge and some from after it.
+            before = (collection.before and collection.before.nursery_total_bytes) or nursery
+            if self._most and abs(before - nursery) > nursery / 200:
+                return
+            if tilt := collection.copying.tilt_percent:
+                nursery, self._from_tilt = int(100 * nursery / (tilt + 0.5)), True
+        if not any(self._first):
+            self._first = (tenure, nursery)
+        if tenure + nursery > sum(self._peak):
+            self._peak = (tenure, nursery)
         if nursery and not self._least <= nursery <= self._most:
             self._least, self._most = min(self._least or nursery, nursery), max(self._most, nursery)
+
+    def _nursery(self, size: int) -> int:
+        """One that only seems to vary, by the error of the tilt, has the roundest size that fits."""
+        if not self._from_tilt or self._most > 1.03 * self._least:
+            return size
+        middle = (self._least + self._most) / 2
+        step = 1 << max(0, math.ceil(math.log2(middle / 128)))
+        return round(middle / step) * step

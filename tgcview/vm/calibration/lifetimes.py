@@ -56,13 +56,15 @@ class Lifetimes:
         self._matrix, self._ballast, self._measured = (
             np.concatenate(column) for column in zip(*parts, strict=True)
         )
+        self._steady = np.c_[self._matrix.sum(axis=1), self._ballast]
+        self._accounts = priors.Accounts(
+            self._steady, self._measured, self.knots, observed.old_at_start_bytes
+        )
 
     def fit(self, leaning: Leaning) -> Fit:
         observed, matrix, measured = self._observed, self._matrix, self._measured
         start, stages = float(observed.old_at_start_bytes), len(self.firsts)
-        steady = np.c_[matrix.sum(axis=1), self._ballast]
-        found = priors.simple_curve(steady, measured, self.knots, start, leaning)
-        found = settled(steady, measured, found)
+        found = settled(self._steady, measured, self._accounts.mean(leaning))
         mean = found[:-1] + 0.002 * found[:-1].sum() / len(self.knots)
         staged = np.c_[matrix.reshape(len(matrix), -1), self._ballast]
         found = deconvolve(staged, measured, np.append(np.tile(mean, stages), found[-1]), 30)
@@ -150,7 +152,11 @@ class Lifetimes:
         # Together they count for as much as the scavenges, however few they are and however large the heap.
         rows = self._observed.scavenges
         weight = (sum(rows.flipped_bytes) + sum(rows.tenured_bytes) + 1) / max(1.0, live.sum())
-        return weight * alive, np.full(len(found), weight), weight * live
+        return (
+            weight * alive,
+            np.full(len(found), weight * bool(self._observed.old_at_start_bytes)),
+            weight * live,
+        )
 
     def _alive_at(self, positions: Array) -> Array:
         row, stage = (index.ravel() for index in np.indices((len(positions), len(self.firsts))))

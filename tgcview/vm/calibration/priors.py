@@ -9,6 +9,7 @@ from tgcview.whatif.model import Leaning
 KEPT_AT_START = {"short": 0.5, "even": 0.75, "long": 1.0}
 """The share of tenure that is alive when a log begins in mid-run, if it has no global collection."""
 _TILTS = {"short": -0.8, "even": 0.0, "long": 0.6}
+_FINER = 3
 _SOON = 8
 """So many of the shortest lifetimes reach to half of what is allocated between scavenges."""
 _TRUST = 10
@@ -18,28 +19,36 @@ _NEVER = {"short": 0.0, "even": 0.5, "long": 200.0}
 _BUILT_TO_LAST = {"short": 0.5, "even": 1.0, "long": 1.0}
 
 
-def simple_curve(matrix: Array, measured: Array, knots: Array, old_bytes: float, leaning: Leaning) -> Array:
-    """The share of each lifetime, and then the bytes kept from before the log.
+class Accounts:
+    """Simple accounts of a log: some objects die soon, some never, and the rest in one way around one age.
 
-    Each simple account is that some objects die soon, some never, and the rest in one way around one age: at
-    random, as in a cache, or at that very age, as in a queue. This is their mean, each weighed by how well it fits.
+    That is at random, as in a cache, or at that very age, as in a queue.
     """
-    count = len(knots)
-    gradual = -np.diff(np.exp(-knots[:, None] / knots[1:]), axis=0, append=0).T
-    ways = np.r_[gradual, np.eye(count)[:-1]]
-    parts = np.zeros((len(ways), count + 1, 4))
-    parts[:, :-1, 0], parts[:, :-1, 1] = gradual[:_SOON].mean(axis=0), ways
-    parts[:, -2, 2] = parts[:, -1, 3] = 1
-    accounts = matrix @ parts
-    start = np.tile([0.02, 0.1, 0.005, old_bytes / 2], (len(ways), 1))
-    amounts = deconvolve(accounts, measured, start, 100)
-    misfit = deviance(accounts, measured, amounts)
-    best = misfit.min() + 1e-4 * measured.sum() + 1
-    weights = np.exp((misfit.min() - misfit) / best * _TRUST) * np.tile(knots[1:] ** _TILTS[leaning], 2)
-    mean: Array = np.einsum("a,akp,ap->k", weights / weights.sum(), parts, amounts)
-    # The iteration cannot raise a share from nothing.
-    mean[:-1] += 0.001 * mean[:-1].sum() / count
-    return mean
+
+    def __init__(self, matrix: Array, measured: Array, knots: Array, old_bytes: float) -> None:
+        ages = np.geomspace(knots[1], knots[-1], _FINER * len(knots))
+        gradual = -np.diff(np.exp(-knots / ages[:, None]), append=0)
+        place = np.interp(ages, (knots[1:] + knots[:-1]) / 2, np.arange(len(knots) - 1))
+        sudden = (1 - np.abs(np.arange(len(knots)) - place[:, None])).clip(0)
+        parts = np.zeros((2 * len(ages), len(knots) + 1, 4))
+        parts[:, :-1, 0], parts[:, :-1, 1] = gradual[: _FINER * _SOON].mean(axis=0), np.r_[gradual, sudden]
+        parts[:, -2, 2] = parts[:, -1, 3] = 1
+        accounts = matrix @ parts
+        amounts = deconvolve(
+            accounts, measured, np.tile([0.02, 0.1, 0.005, old_bytes / 2], (len(parts), 1)), 100
+        )
+        misfit, total = deviance(accounts, measured, amounts), measured.sum() + 1
+        self._weights = np.exp(_TRUST * (misfit.min() - misfit) / (misfit.min() + total / 1000))
+        # One that needs just the right amount of early deaths to fit is less likely than one that fits without.
+        self._weights /= 0.03 + accounts[:, :, 0].sum(axis=1) * amounts[:, 0] / total
+        self._ages, self._curves = np.tile(ages, 2), np.einsum("akp,ap->ak", parts, amounts)
+
+    def mean(self, leaning: Leaning) -> Array:
+        """By how well each fits: the share of each lifetime, and then the bytes kept from before the log."""
+        mean: Array = np.average(self._curves, axis=0, weights=self._weights * self._ages ** _TILTS[leaning])
+        # The iteration cannot raise a share from nothing.
+        mean[:-1] += 0.001 * mean[:-1].mean()
+        return mean
 
 
 def with_guessed_tail(shares: Array, unseen: Array, knots: Array, leaning: Leaning) -> Array:

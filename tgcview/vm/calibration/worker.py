@@ -1,4 +1,4 @@
-"""The process that answers what-if questions. Its first line of input is what was observed."""
+"""The process that answers what-if questions. Its first line of input is the log: observations and settings."""
 
 import os
 import sys
@@ -7,23 +7,19 @@ import time
 
 import msgspec
 
-from tgcview.vm.calibration.trial import Trial
-from tgcview.vm.calibration.workload import Calibration
-from tgcview.whatif.model import Observed, Question
-from tgcview.whatif.replica import replica
+from tgcview.vm.calibration.answers import Answers
+from tgcview.whatif.model import Observed, Question, Settings
 
 
 def main() -> None:
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     if not (first := sys.stdin.buffer.readline()):
         return
-    calibration = Calibration(msgspec.json.decode(first, type=Observed))
+    answers = Answers(*msgspec.json.decode(first, type=tuple[Observed, Settings]))
     for line in sys.stdin.buffer:
         question = msgspec.json.decode(line, type=Question)
-        workload = calibration.workload(question.leaning)
-        rough = question.leaning != "even"
         answer = (
-            Trial(replica(workload, question.settings, rough=rough)).run() if question.settings else workload
+            answers.outcome(question.settings, question.leaning) if question.settings else answers.workload()
         )
         sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
         sys.stdout.buffer.flush()

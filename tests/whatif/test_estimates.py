@@ -1,0 +1,122 @@
+"""Calibration from made-up logs of programs whose lifetimes are known, and from real ones."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from tests.corpus import CORPUS, DATA, needs_corpus
+from tgcview.formats.verbosegc.framing import in_full
+from tgcview.request import Request
+from tgcview.vm.calibration.answers import Answers
+from tgcview.vm.calibration.trial import Trial
+from tgcview.vm.calibration.workload import Calibration
+from tgcview.whatif.model import Global, Observed, Scavenges
+from tgcview.whatif.observer import Observers
+from tgcview.whatif.replica import replica
+from tgcview.whatif.settings import flags
+from tgcview.whatif.study import Study
+
+MIB = 1 << 20
+STEP = 32
+
+
+def log_of(alive, scavenges=60, globals_at=()):
+    """`alive(born, age)` is the share that lives so long, in MiB. What survives two scavenges is tenured."""
+
+    def left(start, end, now):
+        born = np.arange(max(0, start), end) + 0.5
+        return int(MIB * (alive(born, now - born) + 0 * born).sum())
+
+    ends = STEP * np.arange(1, scavenges + 1)
+    rows = Scavenges(
+        position=(ends * MIB).tolist(),
+        running_ms=(10.0 * ends).tolist(),
+        flipped_bytes=[left(end - STEP, end, end) for end in ends],
+        tenured_bytes=[left(end - 2 * STEP, end - STEP, end) for end in ends],
+        overflow_bytes=[0] * scavenges,
+        tenure_age=[1] * scavenges,
+        pause_ms=[5.0] * scavenges,
+    )
+    collected = [Global(at * MIB, left(0, at, at), 256 * MIB, False, 10) for at in globals_at]
+    return Observed(rows, collected, allocated_bytes=rows.position[-1])
+
+
+def outliving(workload, age):
+    stage = workload.stages[len(workload.stages) // 2]
+    return np.interp(age * MIB, workload.lifetimes, np.cumsum(stage.shares[::-1])[::-1])
+
+
+def share_kept(observed, leaning="even"):
+    return Calibration(observed).workload(leaning).stages[-1].live_bytes / sum(
+        observed.scavenges.tenured_bytes
+    )
+
+
+def study_of(path):
+    observers = Observers(in_full)
+    snapshot, _ = Request([str(path)]).read(observers)
+    return Study(snapshot, observers.of_run[snapshot.run])
+
+
+def test_objects_that_die_at_random_are_followed_past_their_tenuring():
+    observed = log_of(lambda _, age: 0.4 * np.exp(-age / 120), globals_at=(600, 1200, 1800))
+    workload, ages = Calibration(observed).workload("even"), np.arange(3 * STEP, 6 * STEP)
+    assert outliving(workload, ages).mean() == pytest.approx(0.4 * np.exp(-ages / 120).mean(), rel=0.15)
+    assert outliving(workload, 800) < 0.005
+
+
+def test_objects_that_wait_in_a_queue_all_die_at_its_end():
+    workload = Calibration(log_of(lambda _, age: 0.1 * (age < 200), globals_at=(600, 1200, 1800))).workload(
+        "even"
+    )
+    assert outliving(workload, 5) == outliving(workload, 25) == pytest.approx(0.1, rel=0.02)
+    assert outliving(workload, 400) < 0.01
+
+
+def test_without_a_global_collection_what_is_built_once_is_kept():
+    assert share_kept(log_of(lambda born, _: 0.2 * (born < 300))) > 0.9
+
+
+@pytest.mark.parametrize(
+    "alive", [lambda *_: 0.05, lambda born, _: 0.2 * (born % 640 < 160)], ids=["steadily", "in bursts"]
+)
+def test_without_a_global_collection_what_is_tenured_again_and_again_may_be_garbage_or_a_leak(alive):
+    observed = log_of(alive)
+    assert share_kept(observed) < 0.6 and share_kept(observed, "long") > 0.9
+
+
+def test_large_objects_survive_only_if_the_scavenges_scatter():
+    even = replace(log_of(lambda *_: 0.1), large_requests=[2 * MIB], large_share=0.5)
+    lumps = 2 * MIB * np.random.default_rng(1).poisson(1.6, 60)
+    lumpy = replace(
+        even,
+        scavenges=replace(
+            even.scavenges, flipped_bytes=lumps.tolist(), tenured_bytes=[0, *lumps[:-1].tolist()]
+        ),
+    )
+    assert [Calibration(each).workload("even").passing_from_bytes for each in (even, lumpy)] == [
+        2 * MIB,
+        None,
+    ]
+
+
+def test_a_shortened_run_has_every_explicit_collection():
+    study = study_of(DATA / "explicit-gc.xml.gz")
+    whole = replica(Calibration(study.observed).workload("even"), study.settings)
+    assert Trial(replace(whole, shortening=20)).run().globals == 48
+
+
+@needs_corpus
+@pytest.mark.parametrize(("name", "nursery"), [("vgc-j6-legacy-af", 675), ("vgc-r26-j6-was85", 1024)])
+def test_a_nursery_includes_the_survivor_space_that_older_logs_leave_out(name, nursery):
+    settings = study_of(CORPUS / "public" / f"{name}.log.gz").settings
+    assert settings.fixed_nursery, flags(settings)
+    assert settings.max_nursery_bytes == pytest.approx(nursery * MIB, rel=0.01)
+
+
+@needs_corpus
+def test_a_nursery_that_resizes_grows_as_the_real_one_did():
+    study = study_of(CORPUS / "openj9" / "problems" / "warmup-growing-heap-not-a-leak.xml.gz")
+    assert Answers(study.observed, study.settings).outcome(study.settings).scavenges == pytest.approx(
+        217, rel=0.1
+    )
