@@ -103,7 +103,7 @@ class Floor:
             self._bound = used_bytes
 
     def _allow_for_waste(self, after: Heap, compacted: bool) -> None:
-        """The VM counts only part of what a sweep cannot reuse. A compaction drops the rest too, which was never live."""
+        """The VM counts only part of what a sweep cannot reuse. A compaction drops the rest from the floor too."""
         dark, self._dark = self._dark, after.dark_matter_bytes or 0
         if not compacted or not self._level:
             return
