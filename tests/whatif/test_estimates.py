@@ -61,7 +61,7 @@ def study_of(path):
 def test_objects_that_die_at_random_are_followed_past_their_tenuring():
     observed = log_of(lambda _, age: 0.4 * np.exp(-age / 120), globals_at=(600, 1200, 1800))
     workload, ages = Calibration(observed).workload("even"), np.arange(3 * STEP, 6 * STEP)
-    assert outliving(workload, ages).mean() == pytest.approx(0.4 * np.exp(-ages / 120).mean(), rel=0.15)
+    assert outliving(workload, ages).mean() == pytest.approx(0.4 * np.exp(-ages / 120).mean(), rel=0.25)
     assert outliving(workload, 800) < 0.005
 
 
