@@ -23,7 +23,7 @@ _PAUSE = re.compile(r"\) (?:[YyO]: )?Pause .*\dms\n")
 _TIMING = re.compile(r"(?<=\d\.)\d+(?=ms)|\d+(?= ns)")
 _BIRTH = datetime(2026, 3, 1, tzinfo=UTC)
 _LOGS = (
-    ("100 MB of G1's -Xlog:gc*", "17-g1", 100_000_000, 9),
+    ("100 MB of G1's -Xlog:gc*", "17-g1", 100_000_000, 12),
     ("30 MB of ZGC's -Xlog:gc*", "25-zgc", 30_000_000, 9),
     ("10 MB of G1's -Xlog:gc", "25-g1-short", 10_000_000, 40),
 )
