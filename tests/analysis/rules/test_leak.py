@@ -160,7 +160,7 @@ def test_a_rise_that_slows_is_called_a_cache_and_is_no_warning():
 
 def test_the_title_of_a_brief_rise_says_how_brief():
     assert leak(*sweeps(range(100, 401, 10))).title == (
-        "Live data has grown 600 MiB/min for 30.0s; the heap would fill in about 60 s"
+        "Live data grows 600 MiB/min (seen for 30.0s); the heap would fill in about 60 s"
     )
 
 

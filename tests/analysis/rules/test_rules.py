@@ -299,3 +299,9 @@ def test_a_pause_that_went_to_resizing_is_not_blamed_on_survivors():
 def test_a_heap_that_has_yet_to_grow_needs_no_higher_limit():
     busy = (pause(at, ms=200) for at in range(1, 40))
     assert found(vm(max_heap_bytes=1500 * MIB), *busy)["gc-overhead"].advice.endswith("-Xms1500m.")
+
+
+def test_a_resize_inside_a_phase_is_counted_once():
+    work, resizes = {"phases": (Phase("scavenge", 300),)}, (Resize("expand", "tenure", MIB, 200),)
+    evidence = found(*quiet(), pause(41, ms=300, work=work, resizes=resizes))["long-pause"].evidence
+    assert "Its parts: resizing the heap 200 ms, scavenge 100 ms." in evidence

@@ -80,7 +80,7 @@ def _confirmed(case: Case, rise: Rise, heap_bytes: int) -> Result | None:
         title = "Live data still grows, but ever more slowly, as a cache that fills does"
     elif full_at is None and _brief(rise) and case.timed:
         length = units.span(rise.last[0] - rise.first[0])
-        title = f"Live data has grown {rate} for {length}{_forecast(case, rise, 'would fill')}"
+        title = f"Live data grows {rate} (seen for {length}){_forecast(case, rise, 'would fill')}"
     elif full_at is None:
         title = f"Live data grows {rate}{_forecast(case, rise)}"
     else:

@@ -76,8 +76,11 @@ def _parts(pause: Pause) -> list[tuple[str, float]]:
     for collection in pause.collections:
         for phase in collection.phases:
             parts["class unloading" if phase.name == "classunload" else phase.name] += phase.duration_ms
-    for resize in pause.resizes:
-        parts["resizing the heap"] += resize.duration_ms or 0
+    resizing_ms = sum(resize.duration_ms or 0 for resize in pause.resizes)
+    # A scavenge expands tenure as it goes, and its own time includes that.
+    if parts and (twice_ms := sum(parts.values()) + resizing_ms - pause.duration_ms) > 0:
+        parts[max(parts, key=parts.__getitem__)] -= min(twice_ms, resizing_ms)
+    parts["resizing the heap"] = resizing_ms
     if any(collection.phases for collection in pause.collections):
         parts[_UNEXPLAINED] = pause.duration_ms - sum(parts.values())
     elif pause.safepoint:
