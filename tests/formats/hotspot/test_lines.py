@@ -218,3 +218,25 @@ def test_an_applications_logger_called_gc_is_not_hotspots():
     chatter = "12:00:01 INFO [main] [gc] Using the cache\nshop [INFO][gc] swept 3 sessions\n"
     assert {type(event) for event in events_of(chatter)} == {Skipped}
     assert skipped(events_of(life(1) + chatter)) == [(4, 2, "not output of the collector")]
+
+
+@pytest.mark.parametrize("log", SAMPLES, ids=["g1", "parallel", "zgc", "shenandoah"])
+@pytest.mark.parametrize("everything", [True, False], ids=["gc*", "gc"])
+def test_a_second_log_of_the_jvm_in_the_same_stream_counts_once(log, everything):
+    lines = re.findall(r"(.*?\]\[([\d.]+s)\]\[info\]\[(\S+?) *\] (.*\n))", log.decode())
+    both = (whole + f"[{at}] {text}" * (everything or tags == "gc") for whole, at, tags, text in lines)
+    events = events_of("".join(both))
+    assert figures(events) == figures(events_of(log))
+    assert "a second log of the same JVM, with other decorators" in {why for *_, why in skipped(events)}
+
+
+def test_a_restart_with_only_the_second_log_is_read():
+    both = "".join(f"{line}\n{line.replace('[info][gc]', '')}\n" for line in life(2).splitlines())
+    assert len(pauses_of(both + life(4).replace("[info][gc]", ""))) == 3 + 5
+
+
+@pytest.mark.parametrize("between", [" ", ""])
+def test_a_log_without_its_line_ends_is_read_and_the_cause_is_named(between):
+    events = events_of(between.join(G1.decode().splitlines()) + "\n")
+    assert figures(events) == figures(events_of(G1))
+    assert (1, 1, "lines of HotSpot's log have run together") in skipped(events)

@@ -19,6 +19,10 @@ PARTS = re.compile(
     r"(?:\[(?:trace|debug|info|warning|error) *\])?(?:\[[a-z][a-z0-9_,]* *\])?",
     re.ASCII,
 )
+JOINT = re.compile(
+    r"(?<![\] ]) ?(?=(?:\[[\w:.,+ -]{1,60}\]){1,11}\[(?:gc|safepoint)[a-z0-9_,]{0,80} {0,80}\] )"
+)
+"""Where a line end was lost."""
 _WALL_FROM_S = 10**9
 """A count of milliseconds that is this many seconds is the time since 1970, and not the uptime."""
 

@@ -9,9 +9,22 @@ if TYPE_CHECKING:
     from tgcview.formats.hotspot.notes import Take
 
 Kind = Literal[
-    "noise", "damaged", "detail", "cpu", "start", "pause", "concurrent", "safepoint", "inner", "other"
+    "noise",
+    "damaged",
+    "detail",
+    "cpu",
+    "start",
+    "pause",
+    "concurrent",
+    "safepoint",
+    "inner",
+    "joined",
+    "other",
 ]
-"""`inner` is a part of a phase that has a phase's name. What is `other` must be read each time."""
+"""`inner` is a part of a phase that has a phase's name. `joined` is several lines.
+
+What is `other` must be read each time.
+"""
 
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 MAX_FORMS = 10_000
@@ -37,6 +50,8 @@ class Form(msgspec.Struct):
     policy: str | None = None
     """The only collector that writes such a line."""
     whole_pause: bool = False
+    layout: int = 0
+    """The same for all lines with one set of decorators."""
     minor: bool = False
     """It does no more than `take` does."""
 

@@ -41,7 +41,11 @@ def work_out(line: str) -> Form:
         word,
         whole_pause=message.startswith(("Pause Young", "Pause Full")),
     )
-    if id_text and word == "Other:" and len(indent) > 2:
+    if stamp:
+        form.layout = hash((form.brackets, form.tagged, *map(bool, stamp.groups())))
+    if form.tagged and decorations.JOINT.search(line, start):
+        form.kind = "joined"
+    elif id_text and word == "Other:" and len(indent) > 2:
         form.kind = "inner"
     else:
         form.kind, found = _numbered(form, message) if id_text else _plain(message)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from tgcview.events.base import Event
 from tgcview.formats import lines
+from tgcview.formats.hotspot.decorations import JOINT
 from tgcview.formats.hotspot.forms import Form, form_of
 from tgcview.formats.hotspot.header import BIRTH, SAFEPOINT_STARTS
-from tgcview.formats.hotspot.sections import Sections
+from tgcview.formats.hotspot.sections import NEXT_IDS, Sections
 
 if TYPE_CHECKING:
     from tgcview.formats.hotspot.messages import Messages
@@ -48,6 +49,8 @@ class HotSpotReader:
         """The input's first line and how many decorations it has. The next shows whether some were cut off."""
         self._waited: object = None
         self._unprefixed: str | None = None
+        self._echo = 0
+        """The layout of a second log that the JVM writes to the same stream."""
 
     def feed(self, number: int, line: str) -> bool:
         """False for a line that is not HotSpot's."""
@@ -77,7 +80,7 @@ class HotSpotReader:
 
     def feed_many(self, number: int, rows: list[str], start: int) -> int:
         """As `feed`, from `start`, which has this number. Gives the place of the first line that it left."""
-        if self._detail or self._first or not self._messages:
+        if self._detail or self._first or self._echo or not self._messages:
             return start
         sections, id_text, notes = self.sections, "", None
         for place in range(start, len(rows)):
@@ -143,8 +146,23 @@ class HotSpotReader:
 
     def _take(self, number: int, line: str, form: Form | None = None) -> bool:
         form, sections = form or form_of(line), self.sections
+        if form.kind == "joined":
+            self.skip(number, "lines of HotSpot's log have run together")
+            for piece in filter(None, JOINT.split(line)):
+                if (its_form := form_of(piece)).kind != "joined":
+                    self._take(number, piece, its_form)
+            return True
         if self._first:
-            self._take_first(form.brackets if form.gc_id or form.tagged else 0)
+            own = form.gc_id or form.tagged
+            self._take_first(form.brackets if own and not self._first[0].endswith(line[form.message]) else 0)
+        if (
+            form.layout != sections.form.layout
+            and form.layout
+            and self._messages
+            and self._echoes(line, form)
+        ):
+            self.skip(number, "a second log of the same JVM, with other decorators")
+            return True
         if not form.gc_id:
             return self._plain(number, line, form)
         id_text = line[form.gc_id]
@@ -162,6 +180,23 @@ class HotSpotReader:
         if form.kind != "inner" and not self._messages.numbered(number, line, form, self._id, self._detail):
             self.skip(number, _DAMAGED)
         return True
+
+    def _echoes(self, line: str, form: Form) -> bool:
+        latest, message = self.sections.form, line[form.message]
+        same_id = (form.gc_id and line[form.gc_id]) == (latest.gc_id and self.sections.line[latest.gc_id])
+        if message and same_id and message == self.sections.line[latest.message]:
+            self._echo = form.layout
+            return True
+        if form.layout != self._echo:
+            return False
+        # It goes on alone, as after a restart with other options.
+        named = not form.gc_id and message.startswith("Using ") and BIRTH.match(message)
+        if named or (form.gc_id and int(line[form.gc_id]) > self._id + NEXT_IDS):
+            message.startswith("Using ") and not form.gc_id and BIRTH.match(message)
+        ):
+            self._echo = 0
+            return False
+        return bool(form.gc_id or form.tagged)
 
     def _plain(self, number: int, line: str, form: Form) -> bool:
         sections, message, tagged = self.sections, line[form.message], form.tagged
