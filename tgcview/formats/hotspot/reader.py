@@ -192,8 +192,6 @@ class HotSpotReader:
         # It goes on alone, as after a restart with other options.
         named = not form.gc_id and message.startswith("Using ") and BIRTH.match(message)
         if named or (form.gc_id and int(line[form.gc_id]) > self._id + NEXT_IDS):
-            message.startswith("Using ") and not form.gc_id and BIRTH.match(message)
-        ):
             self._echo = 0
             return False
         return bool(form.gc_id or form.tagged)
