@@ -20,7 +20,7 @@ from tgcview.whatif.figures import Figures, misses, of_log
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.prediction import Prediction, Predictor
 from tgcview.whatif.simulator import Simulator
-from tgcview.whatif.study import Study
+from tgcview.whatif.study import Study, ran_out_of_memory
 
 _SHOWN = ("scavenges", "global_collections", "tenured_bytes", "pause_total_ms", "pause_p99_ms")
 
@@ -45,7 +45,8 @@ def pairs(folder: Path) -> Iterator[Pair]:
             for name, command in commands.items():
                 if name != base and name.startswith(f"{workload}-"):
                     options = re.findall(r"-Xm[sxn]\S+|-Xgc(?:policy)?:\S+", command)
-                    real = of_log(_request(folder, name).read_all().summary)
+                    run, _ = _request(folder, name).read()
+                    real = of_log(run.summary, out_of_memory=ran_out_of_memory(run))
                     yield Pair(
                         workload, options, real, predictor.predict(settings.changed(study.settings, options))
                     )
@@ -68,6 +69,8 @@ def main(folders: list[str]) -> None:
             unit = 1 << 20 if name == "tenured_bytes" else 1
             cells.append(f"{predicted / unit:,.0f} / {actual / unit:,.0f}")
         missed = ", ".join(misses(real, prediction.predicted))
+        if real.out_of_memory or prediction.predicted.out_of_memory:
+            missed += f" (out of memory: {prediction.predicted.out_of_memory} / {real.out_of_memory})".lower()
         print(f"| {workload} | `{' '.join(options)}` | {' | '.join(cells)} | {missed} |", flush=True)
     print(f"\nOf {count} real figures, within the range: {within}")
 

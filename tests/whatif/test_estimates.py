@@ -10,7 +10,7 @@ from tgcview.request import Request
 from tgcview.vm.calibration.answers import Answers
 from tgcview.vm.calibration.trial import Trial
 from tgcview.vm.calibration.workload import Calibration
-from tgcview.whatif.model import Global, Observed, Scavenges
+from tgcview.whatif.model import Global, Observed, Scavenges, Settings
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.replica import replica
 from tgcview.whatif.settings import flags
@@ -73,8 +73,9 @@ def test_objects_that_wait_in_a_queue_all_die_at_its_end():
     assert outliving(workload, 400) < 0.01
 
 
-def test_without_a_global_collection_what_is_built_once_is_kept():
-    assert share_kept(log_of(lambda born, _: 0.2 * (born < 300))) > 0.9
+@pytest.mark.parametrize("until", [300, 1400])
+def test_without_a_global_collection_what_is_built_once_is_kept(until):
+    assert share_kept(log_of(lambda born, _: 0.2 * (born < until))) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -120,3 +121,11 @@ def test_a_nursery_that_resizes_grows_as_the_real_one_did():
     assert Answers(study.observed, study.settings).outcome(study.settings).scavenges == pytest.approx(
         217, rel=0.1
     )
+
+
+def test_large_objects_find_room_between_the_survivors_of_a_flat_heap():
+    """A compiler: a fifth of what it allocates stays, and it now and then asks for most of a MiB."""
+    small = Calibration(log_of(lambda born, _: 0.2 * (born < 700), scavenges=40)).workload("even")
+    mixed = replace(small, large_sizes=(900 << 10,), large_share=0.07)
+    flat = Settings("optthruput", 256 * MIB, 256 * MIB, 0, 0)
+    assert Trial(replica(mixed, flat)).run().globals <= Trial(replica(small, flat)).run().globals + 1

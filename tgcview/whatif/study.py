@@ -27,6 +27,14 @@ def refuse_other_vms(snapshot: Snapshot) -> None:
         )
 
 
+def ran_out_of_memory(snapshot: Snapshot) -> bool:
+    return bool(
+        snapshot.tally.failed_allocations
+        or any("will fail" in warning for warning in snapshot.tally.warnings)
+        or any(each.kind == "out-of-memory" and of_the_heap(each) for _, each in snapshot.incidents)
+    )
+
+
 class Study:
     def __init__(self, snapshot: Snapshot, observer: Observer | None) -> None:
         refuse_other_vms(snapshot)
@@ -46,11 +54,7 @@ class Study:
         self.settings = settings.of_log(snapshot.vm, observer)
         self.peak_heap_bytes = observer.sizes.peak_heap_bytes
         self.concurrent = bool(snapshot.vm and snapshot.vm.concurrent_scavenge)
-        self.out_of_memory = bool(
-            snapshot.tally.failed_allocations
-            or any("will fail" in warning for warning in snapshot.tally.warnings)
-            or any(each.kind == "out-of-memory" and of_the_heap(each) for _, each in snapshot.incidents)
-        )
+        self.out_of_memory = ran_out_of_memory(snapshot)
         self.caveats = list(self._caveats(snapshot, count))
 
     def _caveats(self, snapshot: Snapshot, scavenges: int) -> Iterator[str]:

@@ -169,7 +169,8 @@ class Lifetimes:
 def _at_most_all(shares: Array) -> Array:
     """No more can be alive than was allocated. The excess comes off the shortest lifetimes, which are least known."""
     outliving = np.minimum(1, shares[:, ::-1].cumsum(axis=1))
-    return np.diff(outliving, prepend=0)[:, ::-1]
+    result: Array = np.diff(outliving, prepend=0)[:, ::-1]
+    return result
 
 
 def _groups(chosen: Array, most: int) -> Array:

@@ -61,15 +61,17 @@ def with_guessed_tail(shares: Array, unseen: Array, knots: Array, leaning: Leani
 
 
 def with_what_lasts(shares: Array, unseen: Array, bounds: Array, leaning: Leaning) -> Array:
-    """What a program builds once, it keeps. What it builds again later in the run replaces what went before."""
+    """What a program builds once, it keeps. What it builds again, or without end, replaces what went before."""
     tenured = (shares * unseen).sum(axis=1)
     middles, run = (bounds[:-1] + bounds[1:]) / 2, bounds[-1]
     so_far = np.append(0, (tenured * np.diff(bounds)).cumsum())
     nearby = np.interp(middles + run / 24, bounds, so_far) - np.interp(middles - run / 24, bounds, so_far)
-    much_later = bounds[1:] >= np.minimum(middles[:, None] + run / 4, 0.75 * run)
+    lulls = (middles > middles[:, None]) & (nearby < nearby[:, None] / 2)
+    stopped = np.where(lulls, middles, run).min(axis=1)
+    much_later = bounds[1:] >= np.maximum(middles + run / 4, stopped + run / 12).clip(max=0.85 * run)[:, None]
     again = ((nearby * much_later).max(axis=1) / np.maximum(nearby, 1)).clip(max=1)
     # A program that mostly builds, as a compiler does, is taken to keep more of the rest too.
-    again *= np.average(again, weights=tenured * np.diff(bounds) + 1)
+    again *= min(1, 1.5 * np.average(again, weights=tenured * np.diff(bounds) + 1))
     lasting = (1 - again) * _BUILT_TO_LAST[leaning]
     result: Array = shares * (1 - unseen * lasting[:, None])
     result[:, -1] += tenured * lasting

@@ -21,6 +21,7 @@ _BATCH = 4000
 _START_SHARE = 0.2
 """Of a shortened run, how much goes to its start, which is simulated in full."""
 _CHUNK = 256
+_NEIGHBOURS = 512
 _TURN_MS = 100
 
 
@@ -129,6 +130,9 @@ class Application:
         # Evenly spread draws in place of random ones, so that a few thousand objects are a fair sample.
         draws = np.arange(self._born, self._born + len(sizes)) * _GOLDEN % 1
         self._born += len(sizes)
+        if self._replica.settings.policy != "gencon":
+            # Neighbours tend to die together. Spread evenly, those left would leave no room for anything large.
+            draws = draws[np.lexsort((draws, np.arange(len(draws)) // _NEIGHBOURS))]
         chosen = np.flatnonzero((draws < below[-1]) & (sizes < self._passing_bytes))
         lives = np.interp(draws[chosen], below[:-1], self._knots, right=math.inf)
         self._ends = self.position + sizes.cumsum()
