@@ -39,7 +39,8 @@ class Figures:
     gave_up: bool = False
 
     def add(self, event: Event) -> None:
-        if not isinstance(event, Work):
+        """Up to the first OutOfMemoryError, which in OpenJ9 ends one thread and lets the others run on."""
+        if self.gave_up or not isinstance(event, Work):
             return
         minor = sum(name in _MINOR for name in event.cycles_ended)
         self.minor += minor
@@ -47,6 +48,7 @@ class Figures:
         self.pause_total_ms += event.duration_ms if isinstance(event, Pause) else 0
         self.pause_total_ms += event.count * event.mean_ms if isinstance(event, Quanta) else 0
         self.gave_up |= any("will fail on allocate" in warning for warning in event.warnings)
+        self.gave_up |= isinstance(event, Pause) and event.satisfied is False
         for collection in event.collections:
             self.allocated_bytes += collection.allocation.total_bytes if collection.allocation else 0
             if collection.copying and not collection.copying.aborted:

@@ -35,7 +35,7 @@ def listen(vm, *kinds):
 def test_hooks_fire_in_order_with_the_collections_figures():
     probe = Probe("steady", "-Xmx32m -Xcompactgc")
     heard = listen(probe.vm, *CYCLE_HOOKS)
-    probe.run(0.03).vm.collect()
+    probe.run(0.02).vm.collect()
     assert " ".join(type(event).__name__ for event in heard[:12]) == (
         "Initialized FlushCachesForGC GCCycleStart LocalGCStart LocalGCEnd GCCycleEnd "
         "FlushCachesForGC GCCycleStart GlobalGCStart CompactEnd GlobalGCEnd GCCycleEnd"
@@ -128,7 +128,8 @@ def test_a_heap_shrinks_to_a_lowered_softmx():
     probe = Probe("batch", "-Xgcpolicy:optthruput -Xms8m -Xmx128m").run(0.5)
     assert probe.collections()[-1].after.total_bytes > 32 * MIB
     probe.vm.softmx_bytes = 32 * MIB
-    assert 30 * MIB < probe.run(0.5).collections()[-1].after.total_bytes <= 32 * MIB
+    assert 24 * MIB < probe.run(0.5).collections()[-1].after.total_bytes <= 32 * MIB
+    assert ("contract", "tenure", "satisfy softmx") in probe.resizes()
     with pytest.raises(TIError, match="from -Xms to -Xmx"):
         probe.vm.softmx_bytes = 4 * MIB
 

@@ -6,7 +6,7 @@ import pytest
 from tests.vm.helpers import MIB, Bench, Probe, buffers
 from tgcview.events.gc import Pause
 from tgcview.events.vm import Incident
-from tgcview.vm.heap.batch import reference_array
+from tgcview.vm.heap.batch import Store, reference_array
 from tgcview.vm.heap.objects import OLD
 from tgcview.vm.threads import SystemGC
 
@@ -140,3 +140,33 @@ def test_pauses_do_not_overlap_and_hold_their_phases():
         assert pause.time_s + pause.duration_ms / 1000 < following.time_s
         assert following.interval_ms == pytest.approx(1000 * (following.time_s - pause.time_s), abs=0.01)
         assert pause.duration_ms > sum(phase.duration_ms for c in pause.collections for phase in c.phases)
+
+
+def test_what_one_table_holds_is_promoted_side_by_side():
+    def program(thread):
+        yield reference_array(0, 500)
+        yield reference_array(1, 500)
+        batch = buffers(200, 1000, keep_in=range(500))
+        batch.stores[:] = [Store(table, np.arange(500), np.arange(1 + table, 1001, 2)) for table in (0, 1)]
+        yield batch
+        yield buffers(1000, 8000)
+        thread.locals.rows[0] = 0
+        yield SystemGC()
+
+    pauses = Bench("-Xmx16m -Xmn2m -Xgc:scvTenureAge=1", program).run().pauses
+    assert sum(c.copying.tenured_bytes for p in pauses for c in p.collections if c.copying) > 200_000
+    # In order of birth, each dead buffer would be a gap too small to use.
+    assert pauses[-2].collections[0].after.dark_matter_bytes < 2000
+
+
+def test_a_percolated_collection_does_not_move_the_large_object_area_for_the_nurserys_request():
+    def program(thread):
+        yield buffers(1000, 100_000)
+        yield reference_array(0, 6000)
+        yield buffers(1000, 6000, keep_in=range(6000))
+        yield buffers(100_000, 100)
+
+    pauses = Bench("-Xmx12m -Xmn10m", program).run().pauses
+    percolated = [p for p in pauses if p.percolate_reason and p.requested_bytes == 100_000]
+    assert percolated
+    assert "loa expand" not in {resize.action for pause in percolated for resize in pause.resizes}

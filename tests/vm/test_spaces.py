@@ -96,11 +96,11 @@ def test_tenure_grows_to_30_percent_free_and_later_shrinks_by_5_percent_at_a_tim
     assert tenure.loa.size == pytest.approx(0.05 * tenure.size, abs=65536)
     tenure.sweep(np.empty(0, int), np.empty(0, int))
     excesses = []
-    for second in range(4):
+    for second in range(3):
         sizing.collection_began(second, explicit=True)
         excesses.append(sizing.excess(0, 0)[0])
-    assert excesses[:3] == [0] * 3
-    assert tenure.contract(excesses[3], "").amount_bytes == 1.25 * MIB
+    assert excesses[:2] == [0, 0]
+    assert tenure.contract(excesses[2], "").amount_bytes == 1.25 * MIB
 
 
 def test_the_large_object_area_grows_for_a_large_request_and_shrinks_when_long_idle():
@@ -122,3 +122,17 @@ def test_the_first_tenure_age_falls_with_the_size_of_the_nursery():
         1,
     ]
     assert Tenuring(options("-Xgc:scvTenureAge=11")).threshold == 11
+
+
+def test_time_spent_compacting_to_shrink_tenure_is_no_reason_to_grow_it():
+    def growth(compacted_to_shrink):
+        tenure = Tenure(20 * MIB)
+        tenure.take(10 * MIB)
+        sizing = TenureSizing(tenure)
+        for second in range(3):
+            sizing.collection_began(second, explicit=False)
+            sizing.collection_ended(second + 0.2, compacted_to_shrink and second == 2)
+        sizing.collection_began(3, explicit=False)
+        return sizing.expand(0, headroom=100 * MIB)
+
+    assert (growth(False).reason, growth(True)) == ("excessive time being spent in gc", None)

@@ -1,11 +1,15 @@
+import re
+
 import numpy as np
 import pytest
 
 from tests.vm.helpers import MIB, Bench, Probe, buffers
 from tgcview.events.gc import Work
+from tgcview.vm.collectors.lazy_sweep import FreeEstimate
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.heap.batch import reference_array
 from tgcview.vm.heap.objects import OLD
+from tgcview.vm.spaces.tenure import Tenure
 from tgcview.vm.threads import SystemGC
 
 
@@ -97,3 +101,34 @@ def test_an_object_promoted_during_a_concurrent_mark_is_found_from_its_scanned_h
 
     bench = Bench("-Xmx16m -Xmn1m", program)
     assert bench.run().pauses[-2].collections[0].phases[-3].name == "card-cleaning"
+
+
+def test_a_mark_that_a_collection_overtakes_before_it_has_its_roots_is_logged_as_abandoned(tmp_path):
+    def program(thread):
+        yield buffers(2 * MIB - 65_536, 19)
+        yield buffers(2 * MIB - 65_536, 1)
+        yield buffers(3 * MIB, 1)
+
+    log = tmp_path / "gc.xml"
+    pause = Bench(f"-Xgcpolicy:optavgpause -Xmx40m -Xverbosegclog:{log}", program).run().pauses[-1]
+    assert pause.cycles_ended == ("global", "global")
+    assert [phase.name for phase in pause.collections[0].phases] == ["mark", "sweep"]
+    names = re.findall(r"<(concurrent-aborted|cycle-start|cycle-end|gc-start) ", log.read_text())
+    assert names == ["cycle-start", "concurrent-aborted", "cycle-end", "cycle-start", "gc-start", "cycle-end"]
+
+
+def test_optavgpause_guesses_at_what_allocation_has_not_reached_and_learns_by_halves():
+    tenure = Tenure(40 * MIB)
+    estimate = FreeEstimate(tenure)
+    estimate.swept(completely=False)
+    assert estimate.free_bytes == pytest.approx(0.3 * 40 * MIB)
+    estimate.swept(completely=False)
+    tenure.take(10 * MIB)
+    assert estimate.free_bytes == pytest.approx(0.65 * 30 * MIB)
+    estimate.swept(completely=True)
+    assert estimate.free_bytes == 30 * MIB
+
+
+def test_a_mark_that_is_halted_while_cleaning_cards_teaches_how_little_there_is_to_trace():
+    works = Probe("steady", "-Xgcpolicy:optavgpause -Xmx48m").run(6).of(Work)
+    assert sum(work.kickoff_reason is not None for work in works) == 1

@@ -64,7 +64,7 @@ class Scheduler:
             self.execution.refreshed(thread, len(addresses), visits)
         size = self._create(thread, batch, addresses, collector.birth_age)
         if len(addresses) == len(sizes):
-            collector.pay_tax(size)
+            collector.pay_tax(size, visits)
         elif placement := collector.allocation_failed(thread, batch.sizes.item(thread.position)):
             self.execution.refreshed(thread, objects=1, times=1)
             self._create(thread, batch, np.array([placement.address]), placement.age)

@@ -80,9 +80,14 @@ class Writer:
         yield from self._cause(pause)
         ending = list(pause.cycles_ended)
         for collection in pause.collections:
-            if collection.type == "global" and pause.percolate_reason and collection is _first_global(pause):
+            if collection.type == "global" and pause.percolate_reason and collection is _globals(pause)[0]:
                 percolation = {"from": "nursery", "to": "global", "reason": pause.percolate_reason}
                 yield tag("percolate-collect", self._stamp(**percolation))
+            if collection.type == "global" and ending.count("global") > len(_globals(pause)):
+                reason = tag("reason", {"value": "insufficient progress made"})
+                yield tag("concurrent-aborted", self._stamp(), [reason])
+                ending.remove("global")
+                yield self._end_cycle("global")
             yield from self._collection(
                 collection, pause.resizes if collection is pause.collections[-1] else ()
             )
@@ -203,5 +208,5 @@ class Writer:
         yield from map(self._end_cycle, pause.cycles_ended)
 
 
-def _first_global(pause: gc.Pause) -> gc.Collection:
-    return next(collection for collection in pause.collections if collection.type == "global")
+def _globals(pause: gc.Pause) -> list[gc.Collection]:
+    return [collection for collection in pause.collections if collection.type == "global"]

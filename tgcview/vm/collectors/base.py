@@ -26,8 +26,7 @@ class Placement(NamedTuple):
     age: int = OLD
 
 
-@dataclass(frozen=True)
-class Demand:
+class Demand(NamedTuple):
     """What a global collection is asked to achieve."""
 
     requested_bytes: int = 0
@@ -95,8 +94,8 @@ class Collector(ABC):
         """How much may be allocated before `pay_tax` must be called."""
         return math.inf
 
-    def pay_tax(self, allocated_bytes: int) -> None:  # noqa: B027
-        """Do the work that falls due with allocation."""
+    def pay_tax(self, allocated_bytes: int, visits: int) -> None:  # noqa: B027
+        """Do the work that falls due with allocation, which went to the heap so many times."""
 
     def on_alarm(self) -> None:  # noqa: B027
         """Do the work that falls due with time."""
@@ -128,6 +127,9 @@ class Collector(ABC):
 
     def cycle_started(self, cycle_type: str) -> None:
         self.runtime.hooks.fire(hooks.GCCycleStart(*self.runtime.stamp, self.occupancy(), cycle_type))
+
+    def cycle_ended(self, cycle_type: str, heap: Heap) -> None:
+        self.runtime.hooks.fire(hooks.GCCycleEnd(*self.runtime.stamp, heap, cycle_type, self.should_yield))
 
     def _begin(self, collection_type: str, new_cycle: bool = True) -> Increment:
         runtime = self.runtime
@@ -186,7 +188,7 @@ class Collector(ABC):
         )
         runtime.hooks.fire(CollectionEnded(*runtime.stamp, collection))
         if ends_cycle:
-            runtime.hooks.fire(hooks.GCCycleEnd(*runtime.stamp, after, increment.type, self.should_yield))
+            self.cycle_ended(increment.type, after)
 
     def _soft_age_for(self, demand: Demand) -> int:
         """The last collection before running out of memory clears every soft reference."""

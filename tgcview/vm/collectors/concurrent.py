@@ -25,12 +25,15 @@ _TRACE_RATE, _MIN_TRACE_RATE, _MAX_TRACE_RATE = 8, 4, 16
 _INIT_RATE = 64
 _BOOST = 0.1
 _CLEANING_PASSES = 2
+_ROOT_STEPS = 4
+"""The barrier, the stacks, the classes and the strings each wait for a thread to come to the heap."""
 _TAX_BYTES = 128 << 10
 """Tax is paid for at least this much at a time."""
 
 
 class _Mode(enum.Enum):
     OFF = enum.auto()
+    ROOTS = enum.auto()
     TRACING = enum.auto()
     CLEANING = enum.auto()
     EXHAUSTED = enum.auto()
@@ -44,7 +47,7 @@ class ConcurrentMark:
         self._mode = self._ended_in = _Mode.OFF
         self._live_share, self._read_share, self._cleaning_share = 0.7, 0.4, 0.06
         """Of tenure, how much is live; of that, how much has references; of that, how much is read twice."""
-        self._traced = self._cleaned = self._untaxed = 0
+        self._traced = self._cleaned = self._untaxed = self._root_steps_left = 0
         self._passes: list[tuple[int, int]] = []
         self._helper: tuple[int, int] | None = None
         """While the background thread is awake: the collection before it woke, and the bytes it has traced."""
@@ -64,16 +67,23 @@ class ConcurrentMark:
             self._estimate()
         if not self.active:
             return max(remaining_bytes - self._kickoff_bytes, _TAX_BYTES / 4)
+        if self._mode is _Mode.ROOTS:
+            return _TAX_BYTES / 4
         if self._mode is _Mode.TRACING and self._marker.exhausted:
             return max(remaining_bytes - self._cleaning_bytes, _TAX_BYTES / 4)
         return self._tax_interval - self._untaxed
 
-    def pay(self, allocated_bytes: int, remaining_bytes: float, will_percolate: bool) -> bool:
+    def pay(self, allocated_bytes: int, visits: int, remaining_bytes: float, will_percolate: bool) -> bool:
         """Whether it is time for the final collection."""
         if not self.active:
             if 0 < remaining_bytes < self._kickoff_bytes:
                 self._kick_off("next scavenge will percolate" if will_percolate else "threshold reached")
             return False
+        if self._mode is _Mode.ROOTS:
+            self._root_steps_left -= visits
+            if self._root_steps_left > 0:
+                return False
+            self._mode = _Mode.TRACING
         if self._mode is _Mode.TRACING and remaining_bytes < self._cleaning_bytes:
             self._mode = _Mode.CLEANING
         elif self._untaxed + allocated_bytes < self._tax_interval:
@@ -83,7 +93,11 @@ class ConcurrentMark:
             elapsed_ms = 1000 * (self._runtime.now_s - self._start_s)
             self._runtime.hooks.fire(ConcurrentEnded(*self._runtime.stamp, elapsed_ms))
             return True
-        self._trace(self._untaxed + allocated_bytes, remaining_bytes)
+        if self._marker.exhausted and len(self._passes) == _CLEANING_PASSES:
+            # OpenJ9 gives this payment to a last look at the classes.
+            self._mode = _Mode.EXHAUSTED
+        else:
+            self._trace(self._untaxed + allocated_bytes, remaining_bytes)
         self._untaxed = 0
         return False
 
@@ -92,6 +106,12 @@ class ConcurrentMark:
         if self.active:
             objects = self._runtime.objects
             objects.flags[list(objects.remembered)] |= DIRTY
+
+    def abandon_if_not_begun(self) -> None:
+        """Before a global collection. A mark that has yet to find its roots ends as a cycle of its own."""
+        if self._mode is _Mode.ROOTS:
+            self._ended_in, self._mode = self._mode, _Mode.OFF
+            self._collector.cycle_ended("global", self._collector.occupancy())
 
     def finish(self) -> tuple[Trace, list[Phase]]:
         """In a pause. The trace still has to follow the roots."""
@@ -126,16 +146,17 @@ class ConcurrentMark:
         tenure, mode, self._ended_in = self._tenure, self._ended_in, _Mode.OFF
         if explicit:
             return
-        if mode is not _Mode.OFF:
+        if mode not in (_Mode.OFF, _Mode.ROOTS):
             live = max(1, tenure.size - tenure.free_bytes)
             self._live_share += 0.2 * (live / tenure.size - self._live_share)
             self._read_share += 0.2 * (self._traced / live - self._read_share)
             cleaning = min(0.3, self._cleaned / max(1, self._traced)) if mode is _Mode.EXHAUSTED else 0.3
             self._cleaning_share += 0.3 * (cleaning - self._cleaning_share)
-        if mode is _Mode.EXHAUSTED and tenure.size == self._tuned_size:
-            self._aim(self._target + 0.2 * (self._traced + self._cleaned - self._target))
-        else:
+        if tenure.size != self._tuned_size or mode in (_Mode.ROOTS, _Mode.TRACING):
             self._estimate()
+        elif mode is not _Mode.OFF:
+            weight = 0.2 if mode is _Mode.EXHAUSTED else 1.0
+            self._aim(self._target + weight * (self._traced + self._cleaned - self._target))
 
     def _estimate(self) -> None:
         self._aim(self._tenure.size * self._live_share * self._read_share * (1 + self._cleaning_share))
@@ -157,7 +178,7 @@ class ConcurrentMark:
         self._collector.cycle_started("global")
         self._marker.start()
         runtime.resume("concurrent kickoff")
-        self._mode = _Mode.TRACING
+        self._mode, self._root_steps_left = _Mode.ROOTS, _ROOT_STEPS
         self._traced = self._cleaned = self._untaxed = 0
         self._passes = []
         self._start_s = self._taxed_s = runtime.now_s
@@ -213,10 +234,7 @@ class ConcurrentMark:
         count = size = 0
         while count < max_objects and size < max_bytes:
             if self._marker.exhausted:
-                if self._mode is not _Mode.CLEANING:
-                    break
-                if len(self._passes) == _CLEANING_PASSES:
-                    self._mode = _Mode.EXHAUSTED
+                if self._mode is not _Mode.CLEANING or len(self._passes) == _CLEANING_PASSES:
                     break
                 self._passes.append((int(remaining_bytes), self._cards(self._marker.clean_cards())))
             traced = self._marker.trace(max_objects - count, max_bytes - size)

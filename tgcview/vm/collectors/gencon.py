@@ -18,6 +18,8 @@ from tgcview.vm.spaces.pool import Pool
 from tgcview.vm.threads import Thread
 from tgcview.vm_options import REGION_BYTES
 
+_FAILED_TENURE = "failed tenure threshold reached"
+
 
 class Gencon(Standard):
     birth_age = 0
@@ -29,7 +31,7 @@ class Gencon(Standard):
         super().__init__(runtime, self.nursery.pools)
         self._scavenger = Scavenger(runtime, self.nursery, self.tenure)
         self._mean_tenured = self._tenured_deviation = self._mean_initial_free = 0.0
-        self._largest_failed_tenure = 0
+        self._largest_failed_tenure = self._scavenges_since_percolate = 0
         self._last_scavenge_end_s: float | None = None
 
     @property
@@ -62,17 +64,21 @@ class Gencon(Standard):
         reason = self._reason_to_percolate()
         if self._concurrent and self._concurrent.exhausted:
             reason = "concurrent mark exhausted"
-        if not reason and self._scavenge():
-            return self._place_one(thread, size)
-        self.runtime.hooks.fire(Percolated(*self.runtime.stamp, reason or "previous scavenge aborted"))
-        return None
+        if reason or not self._scavenge():
+            self._percolate(reason or "previous scavenge aborted")
+        return self._place_one(thread, size)
+
+    def _percolate(self, reason: str) -> None:
+        """The global collection is not told of the request, and so does not compact or grow for it."""
+        self.runtime.hooks.fire(Percolated(*self.runtime.stamp, reason))
+        failed_again = reason == _FAILED_TENURE and self._scavenges_since_percolate <= 1
+        aggressive = failed_again or self._excessive.level is not None
+        self._collect_globally(Demand(aggressive=aggressive))
+        self._scavenges_since_percolate = 0
 
     def _collect_globally(self, demand: Demand) -> None:
-        super()._collect_globally(demand)
+        super()._collect_globally(demand._replace(failed_tenure_bytes=self._largest_failed_tenure))
         self._largest_failed_tenure = 0
-
-    def _failed_tenure_bytes(self) -> int:
-        return self._largest_failed_tenure
 
     def _remaining_bytes(self) -> float:
         """What is free in the nursery, and a nursery more for each scavenge that tenure has room for."""
@@ -92,7 +98,7 @@ class Gencon(Standard):
 
     def _reason_to_percolate(self) -> str | None:
         if self._largest_failed_tenure:
-            return "failed tenure threshold reached"
+            return _FAILED_TENURE
         if self.tenure.free_bytes + self.headroom < self._mean_tenured:
             return "insufficient remaining tenure space"
         return None
@@ -101,6 +107,7 @@ class Gencon(Standard):
         runtime, nursery = self.runtime, self.nursery
         increment = self._begin("scavenge")
         runtime.local_gc_count += 1
+        self._scavenges_since_percolate += 1
         runtime.hooks.fire(
             hooks.LocalGCStart(*runtime.stamp, runtime.global_gc_count, runtime.local_gc_count)
         )

@@ -74,7 +74,7 @@ class Metronome(Collector):
             return step
         return max(step / 4, 0.9 * (self._trigger_bytes - self.occupancy().used_bytes))
 
-    def pay_tax(self, allocated_bytes: int) -> None:
+    def pay_tax(self, allocated_bytes: int, visits: int) -> None:
         if self.alarm_s == math.inf and self.occupancy().used_bytes > self._trigger_bytes:
             self._set_alarm()
 

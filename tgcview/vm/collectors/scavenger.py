@@ -11,12 +11,15 @@ from tgcview.vm.collectors import phases
 from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.tenuring import Tenuring
 from tgcview.vm.collectors.tracing import Trace
-from tgcview.vm.heap.objects import OLD, Array
+from tgcview.vm.heap.objects import OLD, Array, ObjectTable
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.copying import NO_ROOM, CopyCaches
 from tgcview.vm.spaces.nursery import Nursery
 from tgcview.vm.spaces.tenure import LARGE_OBJECT_BYTES, Tenure
 from tgcview.vm_options import MAX_AGE
+
+_TABLE_SLOTS = 16
+_DEPTH = 3
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ class Scavenger:
         targets[~ripe] = survivor_caches.place(nursery.survivor, sizes[~ripe])
         promoted = targets == NO_ROOM
         failed_flip = promoted & ~ripe
-        targets[promoted] = self._promote(tenure_caches, sizes[promoted])
+        order = np.flatnonzero(promoted)[_by_holder(objects, young[promoted], live, inbound)]
+        targets[order] = self._promote(tenure_caches, sizes[order])
         failed_tenure = targets == NO_ROOM
         targets[failed_tenure] = survivor_caches.place(nursery.survivor, sizes[failed_tenure])
         tenured = promoted & ~failed_tenure
@@ -138,3 +142,25 @@ class Scavenger:
         large = (targets == NO_ROOM) & (sizes >= LARGE_OBJECT_BYTES)
         targets[large] = caches.place(self._tenure.loa, sizes[large])
         return targets
+
+
+def _by_holder(objects: ObjectTable, rows: Array, live: Array, inbound: Array) -> Array:
+    """The order in which these are copied: by the slot of a table or an old object that each hangs from.
+
+    So what one table holds comes to lie together, and leaves large holes when it dies.
+    """
+    if not len(rows):
+        return rows
+    starts, floor = objects.slot_start, objects.settled
+    tables = live[starts[live + 1] - starts[live] > _TABLE_SLOTS]
+    positions = np.append(inbound, objects.slot_positions(tables))
+    # Index 0 stands for null and for every old object.
+    holders = np.zeros(objects.top - floor + 1, np.int64)
+    holders[(objects.slots[positions] - (floor - 1)).clip(0)] = positions
+    counts = starts[rows + 1] - starts[rows]
+    narrow = counts <= _TABLE_SLOTS
+    parents = (rows[narrow] - (floor - 1)).repeat(counts[narrow])
+    children = (objects.slots[objects.slot_positions(rows[narrow])] - (floor - 1)).clip(0)
+    for _ in range(_DEPTH):
+        holders[children] = holders[parents]
+    return holders[rows - (floor - 1)].argsort(kind="stable")

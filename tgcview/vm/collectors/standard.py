@@ -10,6 +10,7 @@ from tgcview.vm.collectors import phases
 from tgcview.vm.collectors.base import Collector, Demand, Increment, Placement
 from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.concurrent import ConcurrentMark
+from tgcview.vm.collectors.lazy_sweep import FreeEstimate
 from tgcview.vm.collectors.tracing import Trace
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import CompactStart
@@ -28,6 +29,7 @@ class Standard(Collector):
         self.pools = (*nursery_pools, *self.tenure.pools)
         self.spaces: tuple[Space, ...] = (*nursery_pools, self.tenure)
         self._sizing = TenureSizing(self.tenure)
+        self._estimate = FreeEstimate(self.tenure)
         self._weight = 1.0 if nursery_pools else costs.SCATTERED
         self._concurrent = None
         if runtime.options.policy != "optthruput":
@@ -85,13 +87,13 @@ class Standard(Collector):
         ahead = sum(thread.tlh.refresh_bytes - thread.tlh.remaining_bytes for thread in self.runtime.running)
         return self._concurrent.bytes_to_tax(self._remaining_bytes() - ahead)
 
-    def pay_tax(self, allocated_bytes: int) -> None:
+    def pay_tax(self, allocated_bytes: int, visits: int) -> None:
         """A TLH is paid for whole, when it is taken."""
         if not self._concurrent:
             return
         held = sum(thread.tlh.remaining_bytes for thread in self.runtime.threads)
         taken, self._held_bytes = max(0, allocated_bytes + held - self._held_bytes), held
-        if self._concurrent.pay(taken, self._remaining_bytes(), self._doomed()):
+        if self._concurrent.pay(taken, visits, self._remaining_bytes(), self._doomed()):
             runtime = self.runtime
             start_s = runtime.now_s
             runtime.stop_the_world()
@@ -107,7 +109,7 @@ class Standard(Collector):
         placement = self._collect_locally(thread, size)
         for aggressive in (self._excessive.level is not None, True):
             if not placement:
-                self._collect_globally(Demand(size, self._failed_tenure_bytes(), aggressive=aggressive))
+                self._collect_globally(Demand(size, aggressive=aggressive))
                 placement = self._place_one(thread, size) or self._expand_for(thread, size)
         if not placement and runtime.ask_for_room(self.size, size):
             placement = self._expand_for(thread, size)
@@ -121,12 +123,9 @@ class Standard(Collector):
     def _collect_locally(self, thread: Thread, size: int) -> Placement | None:
         return None
 
-    def _failed_tenure_bytes(self) -> int:
-        return 0
-
     def _remaining_bytes(self) -> float:
         """What can be allocated before a global collection is needed."""
-        return self.tenure.free_bytes
+        return self._estimate.free_bytes
 
     def _doomed(self) -> bool:
         """Whether the next scavenge is known to percolate."""
@@ -142,6 +141,8 @@ class Standard(Collector):
 
     def _collect_globally(self, demand: Demand) -> None:
         runtime, tenure, concurrent = self.runtime, self.tenure, self._concurrent
+        if concurrent:
+            concurrent.abandon_if_not_begun()
         increment = self._begin_global("global", demand, new_cycle=not (concurrent and concurrent.active))
         allocated = runtime.allocation_stats()
         runtime.flush_caches(self._young[0] if self._young else tenure)
@@ -169,8 +170,9 @@ class Standard(Collector):
         runtime.announce(self._sizing.relieve_soa())
         resize = tenure.contract(excess, why) if excess else self._sizing.expand(tenure_bytes, self.headroom)
         runtime.announce(resize)
-        self._sizing.collection_ended(runtime.now_s)
         self._compacted_last, self._contracted_last = bool(reason), bool(excess and resize)
+        self._sizing.collection_ended(runtime.now_s, self._compacted_last and self._contracted_last)
+        self._estimate.swept(completely=bool(reason or resize or demand.explicit))
         self._soa_free_after_global = tenure.soa.free_bytes
         if concurrent:
             concurrent.tune(demand.explicit)

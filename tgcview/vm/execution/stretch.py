@@ -26,9 +26,10 @@ class Stretch:
 
     def __init__(self, turns: Sequence[Turn]) -> None:
         self.code, self._step_ns = turns[0].code, turns[0].step_ns
-        self._sizes = np.concatenate([turn.sizes for turn in turns])
+        self._sizes = [turn.sizes for turn in turns]
         self._counts = np.array([len(turn.sizes) for turn in turns])
         self._firsts = self._counts.cumsum() - self._counts
+        self._total = int(self._counts.sum())
         starts_s, self._ends_s, delays = np.array([(t.start_s, t.end_s, t.delay) for t in turns]).T
         self._periods_s = (self._ends_s - starts_s) / self._counts
         self._origins_s = starts_s + delays * self._periods_s
@@ -61,15 +62,21 @@ class Stretch:
     def java_step(self, share: float) -> Step:
         """The step at this share of the time that is spent in Java code, with the steps laid end to end."""
         in_java = np.array([not step.method.native for step in self.code.steps])
-        ends_ns = (self._durations_ns(np.arange(len(self._sizes))).sum(axis=0) * in_java).cumsum()
+        ends_ns = (self._durations_ns(np.arange(self._total)).sum(axis=0) * in_java).cumsum()
         return self.code.steps[int(ends_ns.searchsorted(share * ends_ns[-1]))]
+
+    def _sizes_of(self, groups: Array) -> Array:
+        """The groups come in the order of their turns. They are few, so joining all the sizes would cost more."""
+        parts = np.split(groups, groups.searchsorted(self._firsts[1:]))
+        turns = zip(self._sizes, parts, self._firsts.tolist(), strict=True)
+        return np.concatenate([sizes.take(part - first, axis=0) for sizes, part, first in turns])
 
     def _durations_ns(self, groups: Array) -> Array:
         """For each of these groups, of each step."""
-        sizes = self._sizes[groups]
+        sizes = self._sizes_of(groups)
         ns: Array = np.where(sizes, _OBJECT_NS + sizes * _BYTE_NS, 0) @ self.code.allocates + self._step_ns
         for name, steps in self.code.conditions.items():
-            met = np.zeros(len(self._sizes), bool)
+            met = np.zeros(self._total, bool)
             met[self._chosen[name]] = True
             ns *= met[groups, None] | ~steps
         return ns
@@ -77,10 +84,10 @@ class Stretch:
     def holds(self, section: Section) -> tuple[Array, Array]:
         """When each group asks for the section's monitor, and for how long it keeps it, in seconds."""
         when = self.code.steps[section.first].when
-        groups = self._chosen[when] if when else np.arange(len(self._sizes))
+        groups = self._chosen[when] if when else np.arange(self._total)
         turns = self._firsts.searchsorted(groups, "right") - 1
         allocations, periods_s = self.code.allocates @ section.parts, self._periods_s[turns]
         fixed_ns = self._step_ns @ section.parts + _OBJECT_NS * allocations.sum(axis=0)
-        ns = (_BYTE_NS * allocations.T) @ self._sizes.take(groups, axis=0).T + fixed_ns[:, None]
+        ns = (_BYTE_NS * allocations.T) @ self._sizes_of(groups).T + fixed_ns[:, None]
         lead_s, hold_s = ns * np.minimum(1e-9, periods_s / fixed_ns.sum())
         return self._origins_s[turns] + (groups - self._firsts[turns]) * periods_s + lead_s, hold_s

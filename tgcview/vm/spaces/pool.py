@@ -82,6 +82,14 @@ class Pool:
     def largest_free_bytes(self) -> int:
         return int(self._sizes.max(initial=0))
 
+    @property
+    def unsearched(self) -> tuple[int, int]:
+        """The size of the part beyond every entry that a search has come to, and what is free there."""
+        entry = max(self._head, self._furthest)
+        if entry >= len(self._starts):
+            return 0, 0
+        return self.end - self._starts.item(entry), int(self._sizes[entry:].sum())
+
     def holds(self, addresses: Array) -> Array:
         return (addresses >= self.base) & (addresses < self.end)
 
@@ -166,12 +174,13 @@ class Pool:
         usable = sizes >= MIN_FREE_BYTES
         self._starts: Array = starts[usable]
         self._sizes: Array = sizes[usable]
-        self._head = self._last_taken = 0
+        self._head = self._furthest = self._last_taken = 0
         self.free_bytes = int(self._sizes.sum())
         self.dark_bytes += int(sizes.sum()) - self.free_bytes
 
     def _first_fit(self, size: int) -> int | None:
         if size > self.free_bytes:
+            self._furthest = len(self._sizes)
             return None
         sizes = self._sizes
         while not sizes.item(self._head):
@@ -185,6 +194,7 @@ class Pool:
             hit = int((window >= size).argmax())
             found = window.item(hit) >= size
             self.searches += int(np.count_nonzero(window[:hit] if found else window))
+            self._furthest = max(self._furthest, low + (hit if found else len(window)))
             if found:
                 return low + hit
             low, width = low + width, width * 8

@@ -33,8 +33,11 @@ class TenureSizing:
         busy_s = sum(end_s - start_s for start_s, end_s in recent)
         self._gc_percent = int(100 * busy_s / (time_s - recent[0][0])) if len(recent) == recent.maxlen else 0
 
-    def collection_ended(self, time_s: float) -> None:
-        if self._began_s is not None:
+    def collection_ended(self, time_s: float, compacted_to_shrink: bool) -> None:
+        """The time that shrinking took must not count as a reason to grow."""
+        if compacted_to_shrink:
+            self._recent.clear()
+        elif self._began_s is not None:
             self._recent.append((self._began_s, time_s))
 
     def excess(self, requested_bytes: int, over_limit: int) -> tuple[int, str]:
@@ -48,7 +51,7 @@ class TenureSizing:
         least, most = self._free_bounds()
         idle = 0 < self._gc_percent < _MIN_GC_PERCENT
         free_share = least + 0.05 if idle else most + 0.01
-        if self._collections_since_growth <= _SETTLING_COLLECTIONS or free_share >= 1:
+        if self._collections_since_growth < _SETTLING_COLLECTIONS or free_share >= 1:
             return 0, ""
         spare = min(tenure.size - used / (1 - free_share), 0.05 * tenure.size)
         if spare < 0.01 * tenure.size:

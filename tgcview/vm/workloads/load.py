@@ -32,6 +32,7 @@ _SHAPES = {
     "fragment": Shape(*MEMBERS, Member(JavaClass.BYTE_ARRAY, 0), Member(JavaClass.BYTE_ARRAY, 0)),
 }
 _MAX_TURN_S = 0.04
+_HUGE_PERIOD = 20_000
 _SERVE = Method("Load", "serve", "(LLoad$Scenario;IIJD)V")
 _PACE = Call(Method("Load", "pauseUntil", "(J)V"), 15, library.NANO_TIME, when="pace")
 _ADD = Call(library.ADD, 12, when="keep")
@@ -92,6 +93,9 @@ class _Worker:
                 if self._served % period == 1001 and period > 1001:
                     yield SystemGC()
                 count = min(count, (1000 - self._served) % period + 1)
+            elif scenario == "fragment":
+                # Paced threads keep in step, and so ask for their huge arrays one straight after the other.
+                count = min(count, -(self._served + 1) % _HUGE_PERIOD or 1)
             elif scenario == "batch":
                 period = 4 * (20_000 // self._threads)
                 if self._served % period == 0:
@@ -158,4 +162,4 @@ class _Worker:
         draws[bounds > 0] = self._java_random.next_ints(bounds[bounds > 0])
         groups.sizes[chosen, _BUFFER] = 8 + (1024 << draws[chosen, 4])
         groups.store(_BUFFERS, draws[chosen, 3], chosen, _BUFFER)
-        groups.sizes[every(20_000, self._served + 1, count), _HUGE] = 8 + (6 << 20)
+        groups.sizes[every(_HUGE_PERIOD, self._served + 1, count), _HUGE] = 8 + (6 << 20)

@@ -1,4 +1,4 @@
-"""What a JVM allocates before the application starts, and keeps: about 11,300 objects, 435 KB."""
+"""What a JVM allocates before the application starts: 1.4 MB of garbage, and 435 KB in 11,300 objects that it keeps."""
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from tgcview.vm.threads import Program, Thread, ThreadSpec
 
 _ENTRIES = 2825
 _TABLE = 0
+_SCRATCH = Shape(Member(JavaClass.BYTE_ARRAY, 1024))
+_SCRATCH_OBJECTS = 1400
 _ENTRY = Shape(
     Member(JavaClass.BYTE_ARRAY, 0),
     Member(JavaClass.STRING, 24, (0,)),
@@ -24,6 +26,7 @@ def _start(thread: Thread) -> Program:
     entries.store(_TABLE, np.arange(_ENTRIES), np.arange(_ENTRIES), member=3)
     yield entries.batch(0.0)
     yield from boot.hand_over(thread, _TABLE)
+    yield Groups(_SCRATCH, _SCRATCH_OBJECTS).batch(0.0)
 
 
 MAIN = ThreadSpec("main", _start, (), loop=(Method("java/lang/System", "initialize", "()V"),))
