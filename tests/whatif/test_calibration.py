@@ -12,7 +12,7 @@ from tgcview.formats.verbosegc.framing import in_full
 from tgcview.request import Request
 from tgcview.vm.calibration.trial import Trial
 from tgcview.vm.calibration.workload import Calibration
-from tgcview.whatif.model import Observed, Scavenges, Settings
+from tgcview.whatif.model import Global, Observed, Scavenges, Settings
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.replica import arguments, replica
 from tgcview.whatif.settings import changed, flags
@@ -102,11 +102,14 @@ def test_settings_are_refused_or_fit_the_simulated_vm(midlife, base, options):
 ROWS = st.tuples(
     st.integers(0, 64 * MIB), st.floats(0, 1), st.floats(0, 1), st.integers(0, 14), st.floats(0, 100)
 )
+GLOBALS = st.tuples(st.floats(0, 1), st.integers(0, 256 * MIB), st.booleans())
 
 
 @settings(max_examples=15, derandomize=True, deadline=None)
-@given(st.lists(ROWS, min_size=10, max_size=40))
-def test_any_scavenges_give_shares_that_are_possible(rows):
+@given(
+    st.lists(ROWS, min_size=10, max_size=40), st.lists(GLOBALS, max_size=3), st.sampled_from([0, 50 * MIB])
+)
+def test_any_scavenges_give_shares_that_are_possible(rows, collected, old_bytes):
     seen, position = Scavenges(), MIB
     for allocated, survived, tenured, age, ms in rows:
         position += allocated
@@ -117,7 +120,11 @@ def test_any_scavenges_give_shares_that_are_possible(rows):
         seen.overflow_bytes.append(0)
         seen.tenure_age.append(age)
         seen.pause_ms.append(ms)
-    workload = Calibration(Observed(seen, allocated_bytes=position)).workload("even")
+    found = [
+        Global(int(at * position), live, 256 * MIB, explicit, 1) for at, live, explicit in sorted(collected)
+    ]
+    observed = Observed(seen, found, position, 0, old_bytes, large_requests=[MIB], large_share=0.1)
+    workload = Calibration(observed).workload("even")
     assert workload.allocated_bytes == position and workload.speeds.copying >= 0
     assert all(min(stage.shares) >= 0 and sum(stage.shares) <= 1.0001 for stage in workload.stages)
 

@@ -124,8 +124,8 @@ def test_a_nursery_that_resizes_grows_as_the_real_one_did():
 
 
 def test_large_objects_find_room_between_the_survivors_of_a_flat_heap():
-    """A compiler: a fifth of what it allocates stays, and it now and then asks for most of a MiB."""
+    """A compiler: a fifth of what it allocates stays, and it now and then asks for a large array."""
     small = Calibration(log_of(lambda born, _: 0.2 * (born < 700), scavenges=40)).workload("even")
-    mixed = replace(small, large_sizes=(900 << 10,), large_share=0.07)
+    mixed = replace(small, large_sizes=(200 << 10, 500 << 10, 700 << 10, 930 << 10), large_share=0.07)
     flat = Settings("optthruput", 256 * MIB, 256 * MIB, 0, 0)
     assert Trial(replica(mixed, flat)).run().globals <= Trial(replica(small, flat)).run().globals + 1
