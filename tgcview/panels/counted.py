@@ -26,11 +26,12 @@ def _content(snapshot: Snapshot, overview: list[Block], detail: list[Block], key
 
 
 def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
-    tally, tlabs = snapshot.tally, now.tlabs
+    tally, samples = snapshot.tally, snapshot.readings_of(CounterSample)
+    # Of two collections in a row, the second leaves no TLAB figures.
+    tlabs = next((sample.tlabs for sample in reversed(samples) if sample.tlabs), None)
     if tally.allocations and snapshot.window:
         # Eden holds what has been allocated since the latest collection.
-        first = snapshot.readings_of(CounterSample)[0]
-        pending = 0 if snapshot.zoomed else _eden_bytes(now) - _eden_bytes(first)
+        pending = 0 if snapshot.zoomed else _eden_bytes(now) - _eden_bytes(samples[0])
         rate = snapshot.per_second(max(0, tally.allocated_bytes + pending))
         rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.allocated_bytes)
     else:

@@ -100,7 +100,12 @@ def test_counters_alone_agree_with_jstat_and_the_jvms_own_log_and_fill_the_panes
     options = (available(collector), QUICK, "-Xmx64m", f"-Xlog:gc*,safepoint:file={log}")
     with jvms.hotspot(*options, work=("explicit", 10**6, 60, 1), source=jvms.LOAD) as process:
         with watching(process, arguments=()) as found:
-            events = jvms.poll_until(found, lambda events: len(of(CountedPauses, events)) >= 4)
+            events = jvms.poll_until(
+                found,
+                lambda events: (
+                    len(of(CountedPauses, events)) >= 4 and any(s.tlabs for s in of(CounterSample, events))
+                ),
+            )
             with held_between_pauses(process, log) as jstat:
                 events += jvms.poll_until(found, lambda events: of(CounterSample, events))
                 logged, safepoints_ms = pauses_in(log), safepoints_in(log)
