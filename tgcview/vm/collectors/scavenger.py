@@ -19,7 +19,9 @@ from tgcview.vm.spaces.tenure import LARGE_OBJECT_BYTES, Tenure
 from tgcview.vm_options import MAX_AGE
 
 _TABLE_SLOTS = 16
+"""An object with more is a table."""
 _DEPTH = 3
+"""Objects that hang further below a table than this are copied in order of birth."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,7 @@ def _by_holder(objects: ObjectTable, rows: Array, live: Array, inbound: Array) -
     tables = live[starts[live + 1] - starts[live] > _TABLE_SLOTS]
     positions = np.append(inbound, objects.slot_positions(tables))
     # Index 0 stands for null and for every old object.
-    holders = np.zeros(objects.top - floor + 1, np.int64)
+    holders = np.zeros(objects.top - floor + 1, np.int32)
     holders[(objects.slots[positions] - (floor - 1)).clip(0)] = positions
     counts = starts[rows + 1] - starts[rows]
     narrow = counts <= _TABLE_SLOTS
@@ -163,4 +165,5 @@ def _by_holder(objects: ObjectTable, rows: Array, live: Array, inbound: Array) -
     children = (objects.slots[objects.slot_positions(rows[narrow])] - (floor - 1)).clip(0)
     for _ in range(_DEPTH):
         holders[children] = holders[parents]
-    return holders[rows - (floor - 1)].argsort(kind="stable")
+    order: Array = holders[rows - (floor - 1)].argsort(kind="stable")
+    return order
