@@ -3,6 +3,7 @@
 The collector's figures are fitted to OpenJ9 0.60 with two GC threads on x86-64.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,6 +52,11 @@ def measured_on(machine: Machine) -> Iterator[None]:
         yield
     finally:
         _machine = usual
+
+
+def real_visits(visits: int) -> int:
+    """A replica's TLHs are not scaled down with its heap, so each stands for several."""
+    return math.ceil(visits * _machine.bytes)
 
 
 def _shared(two_thread_ms: float, threads: int) -> float:

@@ -80,7 +80,7 @@ class ConcurrentMark:
                 self._kick_off("next scavenge will percolate" if will_percolate else "threshold reached")
             return False
         if self._mode is _Mode.ROOTS:
-            self._root_steps_left -= visits
+            self._root_steps_left -= costs.real_visits(visits)
             if self._root_steps_left > 0:
                 return False
             self._mode = _Mode.TRACING
