@@ -130,5 +130,6 @@ def test_a_log_cut_at_both_ends_still_gets_an_estimate(data, tmp_path):
     text = read(DATA / "midlife-base.xml.gz")
     found = data(logs.written(tmp_path, "gc.xml", text[len(text) // 3 : -len(text) // 3]), "--", "-Xmn160m")
     assert found["options"]["baseline"] == ["-Xms256m", "-Xmx256m", "-Xmn64m"]
-    assert found["predicted"]["scavenges"] == pytest.approx(found["baseline"]["scavenges"] * 36 / 109, abs=3)
+    # The real run with -Xmn160m has 15 in a third of its allocation.
+    assert found["predicted"]["scavenges"] == pytest.approx(15, rel=0.1)
     assert any("mid-run" in caveat for caveat in found["caveats"])

@@ -18,7 +18,7 @@ from tgcview.whatif.model import Leaning, Observed
 _STAGES = 24
 _EACH_A_STAGE = 40
 """Up to so many scavenges. A burst that shares a stage with a lull looks like objects dying."""
-_GROUPS = 240
+_GROUPS = 140
 _TRACED_GROUPS = 48
 _GLOBALS = 100
 _GRID = 200
