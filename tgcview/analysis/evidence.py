@@ -1,10 +1,10 @@
 """What the findings need beyond the tally, gathered as events come and of bounded size."""
 
-import math
 from collections import deque
-from dataclasses import dataclass
 
+from tgcview.analysis.episodes import MAX_KEYS, Episodes, Keyed
 from tgcview.analysis.floor import Floor
+from tgcview.analysis.room import TOOL_CAUSES, Room
 from tgcview.analysis.trend import Thinned, later, lower
 from tgcview.events.gc import (
     DEGENERATED,
@@ -23,52 +23,10 @@ SLOW_MS = 50
 """Shorter waits than this are not worth anybody's attention."""
 LONG_MS = 200
 """The default pause target of G1 and of the balanced policy."""
-LARGE_BYTES = 64 << 10
-_MAX_KEYS = 200
 _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
-_FOR_ROOM = frozenset({"compact to meet allocation", "heap fragmented"})
-TOOL_CAUSES = (EXPLICIT_CAUSES - {"explicit", "System.gc()"}) | {
-    "dump",
-    "Heap Inspection Initiated GC",
-    "Heap Dump Initiated GC",
-}
-"""The flags against System.gc() do not stop these."""
-_UNFORCED = EXPLICIT_CAUSES | TOOL_CAUSES | {"idle"}
 _OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, DEGENERATED})
-_FOR_A_REQUEST = frozenset({"Allocation Failure", "G1 Compaction Pause", "G1 Humongous Allocation"})
 _THROTTLE_SAMPLES = 10
-
-
-@dataclass(slots=True)
-class Episodes:
-    """Things of one kind that each took some time."""
-
-    count: int = 0
-    total_ms: float = 0
-    most_ms: float = 0
-    first: float = 0
-    last: float = 0
-
-    def add(self, at: float, ms: float) -> None:
-        if not self.count:
-            self.first = at
-        self.count += 1
-        self.total_ms += ms
-        self.most_ms = max(self.most_ms, ms)
-        self.last = max(self.last, at + ms / 1000)
-
-    def __bool__(self) -> bool:
-        return self.count > 0
-
-    @property
-    def span(self) -> tuple[float, float]:
-        return self.first, self.last
-
-
-class Keyed(dict[str, Episodes]):
-    def add(self, key: str, at: float, ms: float) -> None:
-        self.setdefault(key if key in self or len(self) < _MAX_KEYS else "others", Episodes()).add(at, ms)
 
 
 class Evidence:
@@ -92,16 +50,9 @@ class Evidence:
         """The part of that which was not System.gc()."""
         self.percolations = Keyed()
         self.failed = Episodes()
-        self.last_resorts = Keyed()
-        """HotSpot's last tries before an OutOfMemoryError, which its GC log does not name: heap or metaspace."""
         self.excessive = Keyed()
         self.stalls = Episodes()
-        self.futile = Episodes()
-        """The longest row of global collections that freed little of a full heap."""
-        self.futile_heap: Heap | None = None
-        self.unfit = Episodes()
-        self.worst_unfit: tuple[int, int] = (0, 0)
-        """The largest request that did not fit, and the bytes that were free."""
+        self.room = Room()
         self.slow_stops = Keyed()
         self.starved = Episodes()
         self.starved_cpu_ms = 0.0
@@ -110,9 +61,6 @@ class Evidence:
         self.fullest: tuple[float, ProcessSample] | None = None
         """When the container used the most."""
         self.categories: dict[tuple[str, ...], Thinned] = {}
-        self._row = Episodes()
-        self._swept_until = -math.inf
-        self._last_full = (-math.inf, 0)
         self._throttling: deque[tuple[float, float]] = deque(maxlen=_THROTTLE_SAMPLES)
         self._cycle_ended = False
         self._last_explicit: Pause | None = None
@@ -129,7 +77,7 @@ class Evidence:
         if pause.cause in EXPLICIT_CAUSES:
             self._add_explicit(at, pause)
         elif pause.cause == "G1 Humongous Allocation":
-            self._check_humongous(at, pause)
+            self.room.add_humongous(at, pause)
         if reason := pause.percolate_reason or (
             pause.warnings and min(_OUT_OF_ROOM.intersection(pause.warnings), default=None)
         ):
@@ -141,9 +89,9 @@ class Evidence:
             if ms >= LONG_MS:
                 self.long.add(at, ms)
         if swept := self.add_work(at, pause):
-            self._check_room(at, pause, swept)
+            self.room.add_sweep(at, pause, swept)
         elif reason == DEGENERATED and pause.collections:
-            self._check_room(at, pause, pause.collections[-1])
+            self.room.add_sweep(at, pause, pause.collections[-1])
 
     def add_work(self, at: float, work: Work) -> Collection | None:
         """Gives its last collection of the whole heap."""
@@ -218,7 +166,7 @@ class Evidence:
 
     def _add_category(self, at: float, above: tuple[str, ...], category: MemoryCategory) -> None:
         path = (*above, category.name)
-        if path not in self.categories and len(self.categories) < _MAX_KEYS:
+        if path not in self.categories and len(self.categories) < MAX_KEYS:
             self.categories[path] = Thinned(lower, 64)
         if path in self.categories:
             self.categories[path].add(at, category.bytes_shallow)
@@ -243,60 +191,3 @@ class Evidence:
         if wall_ms >= SLOW_MS and cpu_ms < 0.6 * wall_ms:
             self.starved.add(at, wall_ms)
             self.starved_cpu_ms += cpu_ms
-
-    def _check_humongous(self, at: float, pause: Pause) -> None:
-        before = next((c.before for c in pause.collections if c.before), None)
-        if before and before.free_bytes >= before.total_bytes / 10:
-            self.unfit.add(at, pause.duration_ms)
-            self.worst_unfit = max(self.worst_unfit, (0, before.free_bytes))
-
-    def _check_last_resort(self, at: float, pause: Pause, before: Heap, after: Heap) -> None:
-        """A second full collection with nothing allocated since the first, which frees nothing either."""
-        (ended, left), self._last_full = self._last_full, (at + pause.duration_ms / 1000, after.used_bytes)
-        if pause.cause == "Metadata GC Clear Soft References":
-            self.last_resorts.add("metaspace", at, pause.duration_ms)
-        elif (
-            pause.cause in _FOR_A_REQUEST
-            and at - ended < max(0.1, pause.duration_ms / 1000)
-            and before.used_bytes <= left <= after.used_bytes + after.total_bytes / 100
-            and not _full(after)
-        ):
-            self.last_resorts.add("heap", at, pause.duration_ms)
-
-    def _check_room(self, at: float, pause: Pause, swept: Collection) -> None:
-        before, after = next((c.before for c in pause.collections if c.before), None), swept.after
-        if not before or not after or pause.cause in _UNFORCED:
-            return
-        if pause.gc_id is not None and swept.type == "full":
-            self._check_last_resort(at, pause, before, after)
-        total, request = after.total_bytes, pause.requested_bytes or 0
-        compacted = swept.compaction is not None and swept.compaction.reason in _FOR_ROOM
-        room = after.old_free_bytes if compacted else before.free_bytes if request >= LARGE_BYTES else 0
-        if room >= max(request, total / 10):
-            self.unfit.add(at, pause.duration_ms)
-            self.worst_unfit = max(self.worst_unfit, (request, room))
-        # One huge request after another brings on collections early, with little to free.
-        if request >= total / 100 and pause.satisfied is not False:
-            return
-        freed, ran_s = (before.used_bytes - after.used_bytes) / max(1, total), at - self._swept_until
-        self._swept_until = at + pause.duration_ms / 1000
-        # Between full collections the application may have the young generation, and so a little more to free.
-        relentless = ran_s < pause.duration_ms / 2000 and freed < 0.25 and after.used_bytes > total / 2
-        if not relentless and (freed >= 0.1 or not _full(after)):
-            self._row = Episodes()
-            return
-        # After a spell of ordinary running, it is the first of a new row.
-        if ran_s > 9 * pause.duration_ms / 1000:
-            self._row = Episodes()
-        self._row.add(at, pause.duration_ms)
-        if self._row.count >= self.futile.count:
-            # Parallel's committed size swings from one collection to the next.
-            seen = self.futile_heap if self.futile is self._row else None
-            self.futile = self._row
-            self.futile_heap = seen if seen and seen.total_bytes > after.total_bytes else after
-
-
-def _full(heap: Heap) -> bool:
-    """A collector may keep a third of the heap for the young, however little room the old have."""
-    old_is_full = heap.old_free_bytes < 0.05 * (heap.tenure_total_bytes or 0)
-    return heap.used_bytes >= (0.6 if old_is_full else 0.75) * heap.total_bytes

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from tgcview.analysis.evidence import LARGE_BYTES
+from tgcview.analysis.room import LARGE_BYTES
 from tgcview.analysis.spool import Entry
 from tgcview.events.base import Event
 from tgcview.events.gc import Collection, Heap, Pause, Work

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tgcview import units
-from tgcview.analysis.evidence import SLOW_MS, Episodes, Evidence
+from tgcview.analysis.episodes import Episodes
+from tgcview.analysis.evidence import SLOW_MS, Evidence
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.run import Run
 from tgcview.analysis.summary import Summary
@@ -62,7 +63,7 @@ class Case:
     @cached_property
     def thrashed(self) -> bool:
         """Global collections ran back to back in a heap that could grow no more."""
-        row, heap = self.evidence.futile, self.evidence.futile_heap
+        row, heap = self.evidence.room.futile, self.evidence.room.futile_heap
         return row.count >= 3 and heap is not None and self.grown(heap)
 
     def grown(self, heap: Heap) -> bool:
@@ -74,7 +75,7 @@ class Case:
         """When the Java heap was first seen to be full."""
         evidence = self.evidence
         times = [each.first for each in (evidence.failed, *evidence.excessive.values()) if each]
-        times += [evidence.futile.first] if self.thrashed else []
+        times += [evidence.room.futile.first] if self.thrashed else []
         times += [at for at, error in self.out_of_memory if at is not None and of_the_heap(error)]
         return min(times, default=None)
 

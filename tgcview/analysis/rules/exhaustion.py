@@ -15,8 +15,8 @@ def check(case: Case) -> Result | None:
         paths = dict.fromkeys(path for _, error in errors for path in error.paths)
         dumps = f" Dumps: {', '.join(list(paths)[:4])}." if paths else ""
         facts.append(f"{_when(case, *errors[0])}{more}.{dumps}")
-    if case.thrashed and evidence.futile_heap:
-        row, heap = evidence.futile, evidence.futile_heap
+    if case.thrashed and evidence.room.futile_heap:
+        row, heap = evidence.room.futile, evidence.room.futile_heap
         spans.append(row.span)
         facts.append(
             f"From {case.time(row.first)}, {row.count:,} global collections in a row freed little,"
@@ -43,7 +43,7 @@ def check(case: Case) -> Result | None:
 
 
 def _last_resort(case: Case) -> Result | None:
-    resorts = case.evidence.last_resorts
+    resorts = case.evidence.room.last_resorts
     look = "Look for an OutOfMemoryError in the application's output."
     if tries := resorts.get("metaspace"):
         return Result(
@@ -66,7 +66,7 @@ def _last_resort(case: Case) -> Result | None:
 
 
 def _verdict(case: Case) -> tuple[Severity, str]:
-    evidence, row = case.evidence, case.evidence.futile
+    evidence, row = case.evidence, case.evidence.room.futile
     if case.out_of_memory:
         return "critical", _when(case, *case.out_of_memory[0])
     if case.exhausted_at is None:

@@ -1,12 +1,12 @@
 """fragmentation: a request does not fit, though there is room in total."""
 
 from tgcview import units
-from tgcview.analysis.evidence import LARGE_BYTES
+from tgcview.analysis.room import LARGE_BYTES
 from tgcview.analysis.rules.case import Case, Result, flag_size
 
 
 def check(case: Case) -> Result | None:
-    forced, (request, free) = case.evidence.unfit, case.evidence.worst_unfit
+    forced, (request, free) = case.evidence.room.unfit, case.evidence.room.worst_unfit
     share = case.share(forced.total_ms)
     if forced.count < 3 or share < 0.02:
         return None

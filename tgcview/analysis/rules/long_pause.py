@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from tgcview import units
 from tgcview.analysis.columns import Kind, describe
-from tgcview.analysis.evidence import LONG_MS, SLOW_MS, TOOL_CAUSES
+from tgcview.analysis.evidence import LONG_MS, SLOW_MS
 from tgcview.analysis.finding import Severity
+from tgcview.analysis.room import TOOL_CAUSES
 from tgcview.analysis.rules.case import Case, Result
 from tgcview.events.gc import EXPLICIT_CAUSES, Pause
 
