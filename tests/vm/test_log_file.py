@@ -112,3 +112,13 @@ def test_values_are_escaped_as_openj9_does():
         tag("a", {"b": "<\"'&\n\x1b", "c": None, "d": 1.5})
         == '<a b="&lt;&quot;&apos;&amp;&#xA;&#xFFFD;" d="1.500" />\n'
     )
+
+
+def test_metronomes_log_tells_of_running_out_of_memory(tmp_path):
+    log = tmp_path / "gc.xml"
+    report(
+        "sim:leak", duration="10s", vm_options=["-Xgcpolicy:metronome", "-Xmx24m", f"-Xverbosegclog:{log}"]
+    )
+    read = report(log)
+    assert [incident["kind"] for incident in read["incidents"]] == ["out-of-memory"]
+    assert (read["findings"][0]["id"], read["findings"][0]["severity"]) == ("heap-exhausted", "critical")

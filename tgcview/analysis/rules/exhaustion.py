@@ -11,7 +11,7 @@ def check(case: Case) -> Result | None:
     evidence, errors = case.evidence, case.out_of_memory
     facts, spans = [], [(at, at) for at, _ in errors if at is not None]
     if errors:
-        more = f", and {len(errors) - 1:,} more" if len(errors) > 1 else ""
+        more = f", the first of {len(errors):,} such errors" if len(errors) > 1 else ""
         paths = dict.fromkeys(path for _, error in errors for path in error.paths)
         dumps = f" Dumps: {', '.join(list(paths)[:4])}." if paths else ""
         facts.append(f"{_when(case, *errors[0])}{more}.{dumps}")

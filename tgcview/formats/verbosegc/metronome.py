@@ -57,6 +57,6 @@ def cause(reason: str | None) -> str | None:
 def out_of_memory(r: Recorder, stanza: Element) -> list[Slot | None]:
     return [
         r.call(
-            lambda time_s: vm.Incident(time_s, "out-of-memory", "The heap is out of memory"), r.time(stanza)
+            lambda time_s: vm.Incident(time_s, "out-of-memory", "The heap ran out of memory"), r.time(stanza)
         )
     ]

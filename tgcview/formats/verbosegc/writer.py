@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Iterator
 
 from tgcview.events import gc
-from tgcview.events.vm import VmInfo
+from tgcview.events.base import Event
+from tgcview.events.vm import Incident, VmInfo
 from tgcview.formats.verbosegc import parts
 from tgcview.formats.verbosegc.header import COMMAND, SIMULATED
 from tgcview.formats.verbosegc.tags import Attributes, tag, timestamp
@@ -43,7 +44,17 @@ class Writer:
             f"{tag('initialized', self._stamp(), children)}\n"
         )
 
-    def write(self, work: gc.Work) -> str:
+    def write(self, event: Event) -> str:
+        """Empty for what the log does not hold."""
+        if isinstance(event, gc.Work):
+            return self._work(event)
+        # Only metronome has a stanza for it.
+        if isinstance(event, Incident) and event.kind == "out-of-memory" and self._vm.policy == "metronome":
+            self._time_s = event.time_s or self._time_s
+            return tag("out-of-memory", {**self._stamp(), "memorySpaceName": "Metronome"}) + "\n"
+        return ""
+
+    def _work(self, work: gc.Work) -> str:
         self._time_s = work.time_s
         if not isinstance(work, gc.Pause):
             return "".join(self._concurrent(work))

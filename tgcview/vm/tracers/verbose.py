@@ -64,8 +64,7 @@ class VerboseGC:
                 self.close_log()
             if self.trace_file:
                 self.trace_file.settle()
-        if isinstance(event, Work) and (self._log or runtime.hooks.wanted(VerboseGCOutput)):
-            text = self._writer.write(event)
+        if (self._log or runtime.hooks.wanted(VerboseGCOutput)) and (text := self._writer.write(event)):
             if self._log:
                 self._log.write(text)
             runtime.hooks.fire(VerboseGCOutput(*runtime.stamp, text))
