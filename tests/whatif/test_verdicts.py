@@ -1,6 +1,7 @@
 """What is said when the model and the log disagree."""
 
 from copy import copy
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -11,11 +12,14 @@ from tgcview.reports.whatif import comparison, verdict
 from tgcview.request import Request
 from tgcview.vm.calibration.trial import Trial
 from tgcview.vm.calibration.workload import Calibration
+from tgcview.whatif.figures import Figures
+from tgcview.whatif.model import Settings
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.prediction import Predictor
 from tgcview.whatif.replica import replica
 from tgcview.whatif.settings import changed
 from tgcview.whatif.study import Study
+from tgcview.whatif.suggest import ranked, tried_out
 
 
 @pytest.fixture(scope="module")
@@ -90,3 +94,28 @@ def test_the_models_error_carries_over_as_far_as_the_nursery_is_alike(predict):
         for option in ("-Xmx1g", "-Xmn60m", "-Xmn4m")
     )
     assert same == 109 > near > 100 and far < 85
+
+
+def test_a_risk_of_running_out_leads_the_verdict(predict):
+    assert verdict(predict("-Xmx1g", log_ran_out=True)).text.startswith("▲ It may run out of memory.")
+
+
+def test_the_logs_own_settings_show_no_change(predict):
+    table = comparison(predict("-Xmx256m", {"globals": 9}))[0]
+    assert {row[table.headers.index("Change")] for row in table.rows} == {""}
+
+
+def test_a_model_that_tenures_many_times_as_much_is_owned_up_to_however_long_the_log(predict):
+    caveats = predict("-Xmn80m", {"tenured_bytes": 4 << 30, "allocated_bytes": 1 << 40}).caveats
+    assert any("misses its tenured bytes" in text for text in caveats)
+
+
+def test_a_tenure_too_small_for_what_no_global_collection_has_judged_ranks_after_the_safe_ones():
+    roomy, tight = (Settings("gencon", 128 << 20, 128 << 20, n << 20, n << 20) for n in (32, 80))
+    predictor = SimpleNamespace(
+        baseline=Figures(tenured_bytes=72 << 20),
+        study=SimpleNamespace(settings=None),
+        estimate=lambda settings: Figures(pause_total_ms=100 if settings == tight else 200),
+    )
+    order = ranked([tried_out(predictor, each) for each in (tight, roomy)], "throughput")
+    assert [(each.settings, each.risky) for each in order] == [(roomy, False), (tight, True)]

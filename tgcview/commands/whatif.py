@@ -100,14 +100,14 @@ def command(
 
 
 def _search(predictor: "Predictor", budget_bytes: int, goal: "Goal") -> "list[Suggestion]":
-    from tgcview.whatif.suggest import Suggestion, candidates, ranked
+    from tgcview.whatif.suggest import candidates, ranked, tried_out
 
     every = candidates(predictor, budget_bytes)
     hidden = not sys.stderr.isatty()
     with click.progressbar(
         every, label="Trying settings", file=sys.stderr, show_pos=True, hidden=hidden
     ) as bar:
-        return ranked([Suggestion(each, predictor.estimate(each)) for each in bar], goal)
+        return ranked([tried_out(predictor, each) for each in bar], goal)
 
 
 def _watch(workload: "Workload", settings: "Settings", theme: str | None, piped: bool) -> None:

@@ -51,7 +51,7 @@ def verdict(prediction: Prediction, goal: Goal | None = None) -> Note:
         if new.pause_p99_ms and p99_role != "strong":
             text += f". The p99 pause would {'fall' if p99_role == 'good' else 'rise'} {p99}"
     if prediction.may_run_out:
-        return Note(f"{text}. It may run out of memory", "warning")
+        return Note(f"▲ It may run out of memory. If it does not: {text.lstrip('▲▼ ')}", "warning")
     if old.out_of_memory:
         return Note(f"{text}. It gets past where the log ran out of memory, but may run out later", "warning")
     return Note(text, role)
@@ -71,7 +71,11 @@ def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
         low, high = map(write, prediction.ranges[name])
         before, after = getattr(old, name), getattr(new, name)
         spread = "" if low == high else f"{low} to {high}"
-        change = "" if new.out_of_memory else _change(before, after)
+        change = (
+            ""
+            if new.out_of_memory or prediction.settings == prediction.study.settings
+            else _change(before, after)
+        )
         rows.append((label, write(before), write(after), change, spread, write(getattr(model, name))))
     doubt = "possibly" if prediction.may_run_out and not new.out_of_memory else ""
     rows.append(("Out of memory", _yes(old), _yes(new), "", doubt, _yes(model)))
@@ -155,15 +159,16 @@ def render(
 
 def _ranking(prediction: Prediction, tried: Sequence[Suggestion]) -> Table:
     rows = []
-    for settings, figures in tried:
+    for settings, figures, risky in tried:
         cells = [
             _ROWS[name][1](getattr(figures, name))
             for name in ("gc_overhead_percent", "pause_p99_ms", "scavenges", "global_collections")
         ]
         own = " (the log's)" if settings == prediction.study.settings else ""
+        doubt = " (may run out)" if risky and not figures.out_of_memory else ""
         rows.append(
             (
-                " ".join(flags(settings)) + own,
+                " ".join(flags(settings)) + own + doubt,
                 *(["no memory", "", "", ""] if figures.out_of_memory else cells),
             )
         )
@@ -183,7 +188,12 @@ def _data(prediction: Prediction, tried: Sequence[Suggestion]) -> Any:
     }
     if tried:
         found["suggestions"] = [
-            {"options": flags(settings), "predicted": figures} for settings, figures in tried
+            {
+                "options": flags(settings),
+                "predicted": figures,
+                "may_run_out_of_memory": risky or figures.out_of_memory,
+            }
+            for settings, figures, risky in tried
         ]
     return msgspec.to_builtins(found)
 

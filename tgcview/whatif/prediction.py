@@ -7,6 +7,7 @@ from statistics import median
 from msgspec.structs import replace
 
 from tgcview import units
+from tgcview.vm_options import MIB
 from tgcview.whatif.correction import Correction
 from tgcview.whatif.figures import Figures, misses, of_log, of_outcome
 from tgcview.whatif.model import Leaning, Outcome, Settings, Workload
@@ -104,9 +105,12 @@ class Predictor:
         return caveats
 
     def _misses(self, model: Figures) -> list[str]:
-        return misses(self.baseline, model) + ["end in a full heap"] * (
-            self.baseline.out_of_memory != model.out_of_memory
-        )
+        missed = misses(self.baseline, model)
+        # In a long log, a small share of the allocation is still many times what was tenured.
+        less, more = sorted((self.baseline.tenured_bytes or 0, model.tenured_bytes or 0))
+        if more > 2 * less + 64 * MIB and "tenured bytes" not in missed:
+            missed.append("tenured bytes")
+        return missed + ["end in a full heap"] * (self.baseline.out_of_memory != model.out_of_memory)
 
 
 def _to_the_end(outcome: Outcome, workload: Workload) -> Outcome:

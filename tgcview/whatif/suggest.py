@@ -15,6 +15,15 @@ _NURSERY_SHARES = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8)
 class Suggestion(NamedTuple):
     settings: Settings
     figures: Figures
+    risky: bool = False
+    """The log does not rule out that it runs out of memory."""
+
+
+def tried_out(predictor: Predictor, settings: Settings) -> Suggestion:
+    """With no global collection in the log, all that was tenured may be alive."""
+    log, room = predictor.baseline, settings.max_heap_bytes - settings.max_nursery_bytes
+    unknown = not log.global_collections and settings != predictor.study.settings
+    return Suggestion(settings, predictor.estimate(settings), unknown and room < (log.tenured_bytes or 0))
 
 
 def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
@@ -36,13 +45,20 @@ def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
 
 
 def ranked(tried: Sequence[Suggestion], goal: Goal) -> list[Suggestion]:
-    def cost(each: Suggestion) -> tuple[bool, float, float, int, bool]:
+    def cost(each: Suggestion) -> tuple[bool, bool, float, float, int, bool]:
         figures, settings = each.figures, each.settings
         total, worst = figures.pause_total_ms or 0, figures.pause_p99_ms or 0
         # Differences past the second digit are noise, so the smaller heap and the fewer options win them.
         first, second = (
             float(f"{x:.2g}") for x in ((total, worst) if goal == "throughput" else (worst, total))
         )
-        return figures.out_of_memory, first, second, settings.max_heap_bytes, bool(settings.tenure_age)
+        return (
+            figures.out_of_memory,
+            each.risky,
+            first,
+            second,
+            settings.max_heap_bytes,
+            bool(settings.tenure_age),
+        )
 
     return sorted(tried, key=cost)
