@@ -19,7 +19,7 @@ from tgcview.whatif.prediction import Predictor
 from tgcview.whatif.replica import replica
 from tgcview.whatif.settings import changed
 from tgcview.whatif.study import Study
-from tgcview.whatif.suggest import ranked, tried_out
+from tgcview.whatif.suggest import Suggestion, ranked, tried_out
 
 
 @pytest.fixture(scope="module")
@@ -119,3 +119,13 @@ def test_a_tenure_too_small_for_what_no_global_collection_has_judged_ranks_after
     )
     order = ranked([tried_out(predictor, each) for each in (tight, roomy)], "throughput")
     assert [(each.settings, each.risky) for each in order] == [(roomy, False), (tight, True)]
+
+
+@pytest.mark.parametrize(("p99_ms", "first"), [(11.4, 0), (11.2, 1)])
+def test_the_logs_settings_are_kept_unless_others_are_better_for_the_goal(p99_ms, first):
+    own, other = (Settings("gencon", n << 20, n << 20, 16 << 20, 16 << 20) for n in (128, 256))
+    tried = [
+        Suggestion(own, Figures(pause_p99_ms=11.3, pause_total_ms=900)),
+        Suggestion(other, Figures(pause_p99_ms=p99_ms, pause_total_ms=700)),
+    ]
+    assert ranked(tried, "pause", own)[0] is tried[first]

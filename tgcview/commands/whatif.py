@@ -107,7 +107,7 @@ def _search(predictor: "Predictor", budget_bytes: int, goal: "Goal") -> "list[Su
     with click.progressbar(
         every, label="Trying settings", file=sys.stderr, show_pos=True, hidden=hidden
     ) as bar:
-        return ranked([tried_out(predictor, each) for each in bar], goal)
+        return ranked([tried_out(predictor, each) for each in bar], goal, predictor.study.settings)
 
 
 def _watch(workload: "Workload", settings: "Settings", theme: str | None, piped: bool) -> None:

@@ -44,7 +44,9 @@ def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
     return list(dict.fromkeys(found))
 
 
-def ranked(tried: Sequence[Suggestion], goal: Goal) -> list[Suggestion]:
+def ranked(tried: Sequence[Suggestion], goal: Goal, own: Settings | None = None) -> list[Suggestion]:
+    """The log's `own` settings lead unless the best of the others beats them on the goal itself."""
+
     def cost(each: Suggestion) -> tuple[bool, bool, float, float, int, bool]:
         figures, settings = each.figures, each.settings
         total, worst = figures.pause_total_ms or 0, figures.pause_p99_ms or 0
@@ -61,4 +63,9 @@ def ranked(tried: Sequence[Suggestion], goal: Goal) -> list[Suggestion]:
             bool(settings.tenure_age),
         )
 
-    return sorted(tried, key=cost)
+    order, figure = sorted(tried, key=cost), "pause_total_ms" if goal == "throughput" else "pause_p99_ms"
+    for each in order:
+        beaten = (getattr(order[0].figures, figure) or 0) < (getattr(each.figures, figure) or 0)
+        if each.settings == own and not (beaten or each.figures.out_of_memory):
+            return [each, *(other for other in order if other is not each)]
+    return order

@@ -3,6 +3,8 @@
 from tgcview import units
 from tgcview.analysis.rules.case import MIB, Case, Result
 
+_SEARCH = " That is a first step, and may not be enough: tgcview whatif LOG --suggest ranks sizes without a restart."
+
 
 def check(case: Case) -> Result | None:
     evidence, floor = case.evidence, case.evidence.floor
@@ -24,7 +26,7 @@ def check(case: Case) -> Result | None:
         f"By {case.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
         f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
         f" {units.size(floor.level[1])} stayed in use.",
-        f"Give objects longer to die in the {young}: {_larger(case, floor.level[1])}.",
+        f"Give objects longer to die in the {young}: {_larger(case, floor.level[1])}.{_SEARCH * (case.policy == 'gencon')}",
         (floor.first[0], floor.level[0]),
     )
 
