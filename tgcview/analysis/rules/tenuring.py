@@ -20,13 +20,14 @@ def check(case: Case) -> Result | None:
     if died < max(16 * MIB, tenured / 2) or share < 0.03 or case.run.tally.copyings < 10:
         return None
     young, old = case.say("nursery", "young generation"), case.say("tenure", "old space")
+    search = _SEARCH if case.policy == "gencon" else ""
     return Result(
         "warning" if share >= 0.1 else "info",
         f"{units.share(min(died, freed), freed)} of garbage outlives the {young} and dies in {old}",
         f"By {case.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
         f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
         f" {units.size(floor.level[1])} stayed in use.",
-        f"Give objects longer to die in the {young}: {_larger(case, floor.level[1])}.{_SEARCH * (case.policy == 'gencon')}",
+        f"Give objects longer to die in the {young}: {_larger(case, floor.level[1])}.{search}",
         (floor.first[0], floor.level[0]),
     )
 
