@@ -36,7 +36,7 @@ class Cursor:
 
     def route(self, events: Sequence[Event]) -> Iterator[Batch]:
         for event in events:
-            if type(event) is Pause and event.gc_id is None and self._amid_openj9:
+            if type(event) is Pause and event.gc_id is None and not (self._headless or self._under_hotspot):
                 self._work(event)
             elif isinstance(event, Section):
                 yield from self._enter_section()
@@ -92,10 +92,6 @@ class Cursor:
     @property
     def _under_hotspot(self) -> bool:
         return bool(self._section or (self.run and self.run.track))
-
-    @property
-    def _amid_openj9(self) -> bool:
-        return not (self._headless or self._section or (self.run and self.run.track))
 
     def _enter_section(self, work: Work | None = None) -> Iterator[Batch]:
         section, self._section = self._section, None

@@ -64,8 +64,7 @@ def ranked(tried: Sequence[Suggestion], goal: Goal, own: Settings | None = None)
         )
 
     order, figure = sorted(tried, key=cost), "pause_total_ms" if goal == "throughput" else "pause_p99_ms"
-    for each in order:
-        beaten = (getattr(order[0].figures, figure) or 0) < (getattr(each.figures, figure) or 0)
-        if each.settings == own and not (beaten or each.figures.out_of_memory):
-            return [each, *(other for other in order if other is not each)]
+    kept = next((each for each in order if each.settings == own and not each.figures.out_of_memory), None)
+    if kept and (getattr(kept.figures, figure) or 0) <= (getattr(order[0].figures, figure) or 0):
+        order.sort(key=lambda each: each is not kept)
     return order

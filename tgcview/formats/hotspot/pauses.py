@@ -192,45 +192,32 @@ def _g1_old(rest: int, regions: int, region: int) -> int:
     return min(max(rest, least), regions * region)
 
 
+_Room = tuple[int, int]
+"""Free and total bytes."""
+
+
 def _before_and_after(
     whole: Space, young: Space | None, old: Space | None, humongous: Space | None, meta: Space | None
 ) -> tuple[gc.Heap, gc.Heap]:
-    meta_before, meta_after = (meta.before, meta.after) if meta else (None, None)
-    free, total, then_free, then_total = _room(whole)
+    youngs, olds = (_room(young), _room(old)) if young and old else ((None, None), (None, None))
+    before, after = map(_heap, _room(whole), youngs, olds, _use(humongous), _use(meta))
+    return before, after
+
+
+def _heap(
+    whole: _Room, young: _Room | None, old: _Room | None, large: int | None, meta: int | None
+) -> gc.Heap:
     if not young or not old:
-        return gc.Heap(free, total, metaspace_bytes=meta_before), gc.Heap(
-            then_free, then_total, metaspace_bytes=meta_after
-        )
-    young_room, old_room = _room(young), _room(old)
-    large_before, large_after = (humongous.before, humongous.after) if humongous else (None, None)
-    return (
-        gc.Heap(
-            free,
-            total,
-            young_room[0],
-            young_room[1],
-            None,
-            old_room[0],
-            old_room[1],
-            humongous_bytes=large_before,
-            metaspace_bytes=meta_before,
-        ),
-        gc.Heap(
-            then_free,
-            then_total,
-            young_room[2],
-            young_room[3],
-            None,
-            old_room[2],
-            old_room[3],
-            humongous_bytes=large_after,
-            metaspace_bytes=meta_after,
-        ),
-    )
+        return gc.Heap(*whole, metaspace_bytes=meta)
+    return gc.Heap(*whole, *young, None, *old, humongous_bytes=large, metaspace_bytes=meta)
 
 
-def _room(space: Space) -> tuple[int, int, int, int]:
-    """Free and total before, and then after. Only the size after may be logged, and the heap may have shrunk."""
+def _use(space: Space | None) -> tuple[int | None, int | None]:
+    return (space.before, space.after) if space else (None, None)
+
+
+def _room(space: Space) -> tuple[_Room, _Room]:
+    """Before and after. Only the size after may be logged, and the heap may have shrunk."""
     before, after, was, now = space.before, space.after, space.capacity_before, space.capacity
     was, now = was if was > before else before, now if now > after else after
-    return was - before, was, now - after, now
+    return (was - before, was), (now - after, now)
