@@ -45,7 +45,7 @@ def test_the_vm_and_its_times():
     assert (javacore.started_s - start, javacore.time_s - start) == pytest.approx((0.104, 2.966), abs=1e-6)
     vm = event(TEXT, VmInfo)
     assert (vm.policy, vm.max_heap_bytes, vm.initial_heap_bytes, vm.cpus) == ("gencon", 96 << 20, 64 << 20, 2)
-    assert (vm.workload, vm.container_limit_bytes, vm.utc_offset_s) == ("Load warmup 900 150", None, 0)
+    assert (vm.workload, vm.container_limit_bytes, vm.utc_offset_s) == ("Load ***", None, 0)
 
 
 def test_container_limits_and_the_zone():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.corpus import DATA
 from tests.logs import header, pause, report, written
 from tgcview.errors import TgcviewError
+from tgcview.events.masking import mask_argument
 from tgcview.reports import saved, side_by_side
 from tgcview.reports.comparison import Comparison
 
@@ -103,7 +104,10 @@ def test_what_one_side_lacks_is_not_zero_and_not_judged(compare):
 def test_the_first_released_report_opens_and_its_lack_of_findings_is_no_clean_bill(compare):
     found = compare(FIRST, KILLED)
     assert {change["judgement"] for change in found["changes"].values()} == {"same"}
-    assert found["before"] == json.loads(FIRST.read_text())
+    stored = json.loads(FIRST.read_text())
+    for vm in (stored["vm"], stored["runs"][0]["vm"]):
+        vm["arguments"] = [mask_argument(argument) for argument in vm["arguments"]]
+    assert found["before"] == stored
     assert "explicit-gc" not in compare(FIRST, EXPLICIT)["verdict"]
 
 

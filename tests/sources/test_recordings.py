@@ -192,7 +192,8 @@ def _holds(now, stored):
         return all(name in now and _holds(now[name], value) for name, value in stored.items())
     if isinstance(stored, list):
         return len(now) == len(stored) and all(map(_holds, now, stored))
-    return now == stored
+    # The values of arguments are masked as they are read.
+    return now == stored or (isinstance(now, str) and now.endswith("***") and stored.startswith(now[:-4]))
 
 
 def test_a_recording_of_version_1_opens_whole():

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from tgcview.events.base import Event, Record
+from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import HeapSample, Incident, MemoryCategory, MemorySample, VmInfo
 from tgcview.formats.dumps import incident_of, time_in, time_in_name
-from tgcview.formats.masking import mask_argument, mask_text
 from tgcview.formats.verbosegc.header import SIMULATED
 
 MAX_ROWS = 2000
@@ -169,7 +169,7 @@ class JavacoreReader:
         utc_s = self._time("1TIDATETIMEUTC")
         offset_s = None if time_s is None or utc_s is None else round(time_s - utc_s)
         generational = self._text("1STHEAPSPACE").endswith("Generational")
-        command = self._last("-Dsun.java.command=")
+        command = self._last(COMMAND)
         version = self._text("1CIJAVAVERSION")
         return VmInfo(
             "simulated" if version.startswith(SIMULATED) else "openj9",
@@ -182,7 +182,7 @@ class JavacoreReader:
             container_limit_bytes=limit if limit and limit < 2**62 else None,
             container_cpus=quota / period if quota and period else None,
             arguments=tuple(self._arguments),
-            workload=command and mask_text(command),
+            workload=command,
             utc_offset_s=offset_s if offset_s is not None and abs(offset_s) < 86_400 else None,
         )
 

@@ -1,9 +1,8 @@
-"""Hides the secrets in VM arguments. In doubt, it hides too much."""
+"""Hides what looks like a secret in the free text that the simulated VM's agents print."""
 
 import re
-from functools import lru_cache
 
-MASK = "***"
+from tgcview.events.masking import MASK
 
 _WORDS = re.compile(r"[A-Z]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z]++")
 _SECRET_PART = re.compile(
@@ -32,7 +31,7 @@ _VALUE_ENDS = {
 """By what stands before the name. A separator ends a value only where another option follows it."""
 _FLAG_ENDS = re.compile(_NEXT_FLAG)
 
-_AUTHORITY = re.compile(r"://(?=([^\s/:@]*+)(:?))")
+_AUTHORITY = re.compile(r"://(?=([^\s/:@?]*+)(:?))")
 _URL_END = re.compile(rf"{_NEXT_FLAG}|://|\Z")
 _PORT = re.compile(r"\d{1,5}(?:/[^\s?;@]{0,1024}+)?+(?:[?;,\s]|\Z)|\$\{")
 _SHAPES = re.compile(
@@ -42,18 +41,8 @@ _SHAPES = re.compile(
 )
 
 
-@lru_cache(maxsize=1024)  # Every rotated file repeats them.
-def mask_argument(argument: str) -> str:
-    """One argument, so a secret value runs to its end whatever it holds."""
-    name, equals, value = argument.partition("=")
-    is_option = name.startswith("-D") or re.fullmatch(r"-{0,2}[\w.-]++", name)
-    if is_option and value and _is_secret(name) and value not in ("true", "false"):
-        return f"{name}{equals}{MASK}"
-    return mask_text(argument)
-
-
 def mask_text(text: str) -> str:
-    """A command line. It has lost its quotes, so a secret value runs to the next option."""
+    """A secret value runs to its closing quote, or else to the next option."""
     text = _mask_values(_mask_user_info(text))
     return _SHAPES.sub(lambda found: (found[1] or found[2] or "") + MASK, text)
 

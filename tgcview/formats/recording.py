@@ -9,7 +9,8 @@ import msgspec
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
-from tgcview.events.vm import Skipped
+from tgcview.events.masking import mask_vm
+from tgcview.events.vm import Skipped, VmInfo
 
 VERSION = 1
 MAX_LINE = 64 << 20
@@ -80,7 +81,8 @@ class RecordingReader:
             elif line.strip():
                 batch = msgspec.json.decode(line, type=_Line)
                 self._last_run = max(self._last_run, self._base + batch.run)
-                yield self._base + batch.run, self._events(bytes(batch.events))
+                events = self._events(bytes(batch.events))
+                yield self._base + batch.run, [mask_vm(e) if isinstance(e, VmInfo) else e for e in events]
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             yield 0, [Skipped(self._name, self._number, 1, reason)]
 

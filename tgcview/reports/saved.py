@@ -10,6 +10,7 @@ from tgcview.analysis.finding import Finding
 from tgcview.analysis.summary import Summary
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Record
+from tgcview.events.masking import mask_argument
 from tgcview.reports.as_json import SCHEMA
 
 MAX_BYTES = 64 << 20
@@ -77,7 +78,17 @@ def parse(name: str, content: bytes) -> Report:
         raise TgcviewError(f"{name} is nested too deeply or has too long a number. {_REMEDY}") from None
     if _OUR_KEYS.search(text, end):
         raise TgcviewError(f"{name} holds more than one report. Give each a file of its own.")
+    _mask_arguments(data)
     return checked(name, data)
+
+
+def _mask_arguments(data: Any) -> None:
+    """The report may have been written with more of their values."""
+    runs = data.get("runs") if isinstance(data, dict) else None
+    for part in (data, *(runs if isinstance(runs, list) else ())):
+        match part:
+            case {"vm": {"arguments": list(arguments)} as vm}:
+                vm["arguments"] = [mask_argument(a) if isinstance(a, str) else a for a in arguments]
 
 
 def checked(name: str, data: Any) -> Report:

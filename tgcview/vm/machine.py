@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import psutil
 
 from tgcview import __version__, vm_options
+from tgcview.events.masking import mask_argument
 from tgcview.events.vm import VmInfo
-from tgcview.formats.masking import mask_argument
 from tgcview.ti import Agent, ErrorCode, TIError
 from tgcview.ti.heap import HeapIterator, Scan
 from tgcview.ti.hooks import HookInterface, Initialized, Reinitialized

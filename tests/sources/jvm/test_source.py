@@ -129,7 +129,7 @@ def test_ps_lists_a_jvm_with_its_secrets_masked(pid):
     assert (found["family"], found["main"], found["max_heap_bytes"]) == ("hotspot", "Churn", 32 << 20)
     assert found["rss_bytes"] == pytest.approx(psutil.Process(pid).memory_info().rss, rel=0.5)
     (row,) = (line for line in ps().splitlines() if line.split()[0] == str(pid))
-    assert "32 MiB  Churn steady" in row and row.endswith("--token ***")
+    assert row.endswith("32 MiB  Churn *** --token ***")
 
 
 @needs_hotspot

@@ -3,12 +3,11 @@
 from contextlib import suppress
 
 from tgcview.events.base import Event
+from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import VmInfo
-from tgcview.formats.masking import mask_argument
 from tgcview.formats.verbosegc.elements import Element
 from tgcview.formats.verbosegc.template import seconds
 
-COMMAND = "-Dsun.java.command="
 SIMULATED = "tgcview-simulated-"
 """How the version of a log from the simulated VM begins."""
 

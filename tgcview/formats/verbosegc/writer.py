@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from tgcview.events import gc
 from tgcview.events.base import Event
+from tgcview.events.masking import COMMAND
 from tgcview.events.vm import Incident, VmInfo
 from tgcview.formats.verbosegc import parts
-from tgcview.formats.verbosegc.header import COMMAND, SIMULATED
+from tgcview.formats.verbosegc.header import SIMULATED
 from tgcview.formats.verbosegc.tags import Attributes, tag, timestamp
 
 FOOTER = "</verbosegc>\n"

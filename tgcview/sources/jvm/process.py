@@ -8,8 +8,8 @@ from pathlib import PurePath
 import psutil
 
 from tgcview.events.base import Event
+from tgcview.events.masking import mask_argument, mask_command
 from tgcview.events.vm import Incident, Notice, ProcessSample, VmInfo
-from tgcview.formats.masking import mask_argument, mask_text
 from tgcview.sources.jvm.arguments import heap_limit_bytes
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
@@ -19,11 +19,11 @@ _SHORTEST_S = 0.2
 
 
 def workload(jvm: Jvm) -> str:
-    return mask_text(" ".join(map(mask_argument, map(printable, jvm.command))))
+    return mask_command([printable(word) for word in jvm.command])
 
 
 def name_of(jvm: Jvm) -> str:
-    return " ".join([str(jvm.pid), *(mask_text(printable(PurePath(main).name)) for main in jvm.command[:1])])
+    return " ".join([str(jvm.pid), *(printable(PurePath(main).name) for main in jvm.command[:1])])
 
 
 def printable(text: str) -> str:
