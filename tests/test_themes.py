@@ -50,3 +50,9 @@ def test_a_users_theme_is_found_by_name_and_filled_from_a_built_in_one(tmp_path,
 def test_a_broken_theme_is_refused_with_the_cause(tmp_path, content, cause):
     with pytest.raises(TgcviewError, match=cause):
         themes.load(str(written(tmp_path, "bad.toml", content)))
+
+
+def test_a_home_folder_that_cannot_be_read_leaves_the_built_in_themes(tmp_path, monkeypatch):
+    # Root may read any folder, but not one whose name is too long.
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ("x" * 300)))
+    assert sorted(themes.available()) == ["colour-blind", "dark", "high-contrast", "light"]

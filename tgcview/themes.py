@@ -36,9 +36,12 @@ def user_folder() -> Path:
 
 
 def available() -> dict[str, Path]:
-    return {
-        path.stem: path for folder in (_BUILT_IN, user_folder()) for path in sorted(folder.glob("*.toml"))
-    }
+    found: dict[str, Path] = {}
+    for folder in (_BUILT_IN, user_folder()):
+        # Under sudo or in a container, the home folder may be another user's.
+        with suppress(OSError):
+            found |= {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    return found
 
 
 def load(name: str) -> Palette:
