@@ -62,6 +62,12 @@ def test_a_severity_covers_the_worse_ones_and_a_lacking_figure_is_no_pass(run, n
     assert (got, named in err, out[:14]) == (status, True, "tgcview report")
 
 
+def test_a_severity_with_nothing_seen_of_the_collector_is_no_pass(run, tmp_path):
+    status, _, err = run("report", DATA / "midlife-base.tgc.gz", "--fail-on", "warning")
+    assert (status, "nothing of the collector" in err) == (2, True)
+    assert run("report", written(tmp_path, "idle.xml", header()), "--fail-on", "warning")[0] == 0
+
+
 def test_a_lacking_figure_outranks_a_broken_rule(run):
     rules = ("--fail-on=pause_p50_ms>1", "--fail-on=pause_count>1")
     status, _, err = run("report", DATA / "metronome.xml.gz", *rules)

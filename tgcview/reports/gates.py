@@ -35,6 +35,7 @@ class Gravity:
     severity: Severity
 
     def broken(self, snapshot: Snapshot) -> str | None:
+        """Where nothing is found and nothing was seen of the collector, that is a TgcviewError."""
         least = SEVERITIES.index(self.severity)
         found = [finding for finding in snapshot.findings if SEVERITIES.index(finding.severity) >= least]
         # A crash is no finding, but it is graver than any.
@@ -42,6 +43,11 @@ class Gravity:
             for crash in (incident for _, incident in run.incidents if incident.kind == "crash"):
                 also = ", ".join(dict.fromkeys(finding.id for finding in found))
                 return f"crash (critical): {crash.title}{also and f'; also {also}'}"
+        if not found and snapshot.overall.pause_count is None and snapshot.overall.collections is None:
+            raise TgcviewError(
+                f"Cannot check --fail-on '{self.text}': the source showed nothing of the collector."
+                " Give a GC log, or a JVM whose log or counters you may read."
+            )
         if not found:
             return None
         others = ", ".join(dict.fromkeys(finding.id for finding in found if finding.id != found[0].id))
