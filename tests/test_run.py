@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 
 import psutil
@@ -15,9 +16,25 @@ from tests.jvms import each_family, needs_hotspot, wait_until
 from tgcview import report
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm import program as module
-from tgcview.sources.jvm.program import MAX_LINE, MAX_LINES, Program
+from tgcview.sources.jvm import program_output
+from tgcview.sources.jvm.program import Program
+from tgcview.sources.jvm.program_output import MAX_LINE, MAX_LINES, ProgramOutput
 
 RUN = [sys.executable, "-m", "tgcview", "run"]
+
+
+@pytest.fixture(autouse=True)
+def _own_temporary_folder(tmp_path, monkeypatch):
+    """For the programs that a test starts. This process has chosen its own by then."""
+    tempfile.gettempdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+
+
+@pytest.fixture
+def output(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with closing(ProgramOutput()) as output:
+        yield output
 
 
 def fake_java(folder, script):
@@ -72,24 +89,52 @@ def test_a_program_that_fails_at_once_leaves_its_last_words_as_text(tmp_path):
         assert (terminal.process.wait(60), b"\x1b]0;title" in terminal.output) == (3, False)
 
 
+def on_a_terminal(java, redirects=""):
+    """What the terminal shows once the dashboard has been left."""
+    with Terminal(["sh", "-c", f'exec "$@" {redirects}', "sh", *RUN, "--", java]) as terminal:
+        assert terminal.read(60, until="exited with status 0")
+        terminal.type("q")
+        terminal.read(60)
+        assert terminal.process.wait(60) == 0
+        return terminal.output.decode(errors="replace")
+
+
+def test_on_a_terminal_all_output_is_kept_in_a_private_file_that_is_named(tmp_path):
+    shown = on_a_terminal(fake_java(tmp_path, "seq 5000; echo oops >&2"))
+    (kept,) = tmp_path.glob("tgcview-*")
+    assert f"output is in {kept}" in shown and kept.stat().st_mode & 0o777 == 0o600
+    assert kept.read_text().split() == [*map(str, range(1, 5001)), "oops"]
+
+
+def test_on_a_terminal_redirects_are_honoured_and_an_error_in_one_is_still_seen(tmp_path):
+    error = 'Exception in thread "a" java.lang.OutOfMemoryError: Java heap space'
+    java = fake_java(tmp_path, f"echo '{error}' >&2; echo third >&3")
+    shown = on_a_terminal(java, f"2>{tmp_path}/err.log 3>{tmp_path}/third")
+    assert (tmp_path / "err.log").read_text().startswith(f"{error}\ntgcview: critical")
+    assert (tmp_path / "third").read_text() == "third\n"
+    assert "output is in" not in shown and not list(tmp_path.glob("tgcview-*"))
+
+
 def test_a_flood_of_output_is_bounded_in_memory_and_on_disk(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "_KEPT_ON_DISK", 1 << 19)
+    monkeypatch.setattr(program_output, "KEPT_BYTES", 1 << 19)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     java = fake_java(tmp_path, r"seq 500000; printf '\033[31mred\033[0m\r\n%09999d'")
-    with closing(Program([java], capture=True)) as program:
+    output = ProgramOutput()
+    with closing(Program([java], output)) as program:
         program.start()
         program.wait()
         program.incidents()
         lines = program.lines()
         assert (len(lines), lines[-3:]) == (MAX_LINES, ("500000", "red", "0" * MAX_LINE))
-        assert program._output.stat().st_blocks * 512 < 1 << 20
-    assert not program._output.parent.exists()
+        assert output.path.stat().st_blocks * 512 < 1 << 20
+    assert "less its first 2.7" in output.close()
+    kept = output.path.read_bytes()
+    assert b"\0" not in kept and b"\n499999\n500000\n" in kept and len(kept) >= 1 << 19
 
 
-def test_a_program_that_ignores_sigterm_is_killed(tmp_path, monkeypatch):
+def test_a_program_that_ignores_sigterm_is_killed(tmp_path, monkeypatch, output):
     monkeypatch.setattr(module, "GRACE_S", 0.1)
-    with closing(
-        Program([fake_java(tmp_path, "trap '' TERM; echo up; exec sleep 600")], capture=True)
-    ) as program:
+    with closing(Program([fake_java(tmp_path, "trap '' TERM; echo up; exec sleep 600")], output)) as program:
         program.start()
         wait_until(program.lines)
     assert program.wait() == 128 + signal.SIGKILL
@@ -101,13 +146,13 @@ def test_a_program_that_ignores_sigterm_is_killed(tmp_path, monkeypatch):
 )
 def test_a_command_that_is_no_java_is_refused_before_anything_starts(words, remedy):
     with pytest.raises(TgcviewError, match=remedy):
-        Program(words, capture=False)
+        Program(words)
 
 
 @pytest.mark.parametrize("before", ["", "[0.003s][info][gc] Using G1"])
-def test_an_error_that_the_program_survives_is_marked_while_it_runs(tmp_path, before):
+def test_an_error_that_the_program_survives_is_marked_while_it_runs(tmp_path, output, before):
     error = 'Exception in thread "a" java.lang.OutOfMemoryError: Java heap space'
     java = fake_java(tmp_path, f"echo '{before}'; echo '{error}'; exec sleep 600")
-    with closing(Program([java], capture=True)) as program:
+    with closing(Program([java], output)) as program:
         program.start()
         assert [incident.kind for incident in wait_until(program.incidents)] == ["out-of-memory"]

@@ -30,6 +30,7 @@ from tgcview.panels.screens.pickers import Options, Runs
 from tgcview.panels.screens.viewport import Viewport
 from tgcview.panels.screens.zoom import Zoom
 from tgcview.sources.base import Action, Can
+from tgcview.sources.overwriting import check_output
 from tgcview.viewer import Viewer
 
 if TYPE_CHECKING:
@@ -231,7 +232,7 @@ class Dashboard(Viewer):
     def action_export_as(self) -> None:
         from tgcview.panels.screens.export import Export
 
-        self.push_screen(Export(reports.fresh_path(), self._export))
+        self.push_screen(Export(reports.fresh_path(), check_output, self._export))
 
     def _export(self, path: Path) -> None:
         reports.write(self.view.snapshot, path, self.session)

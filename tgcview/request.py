@@ -60,6 +60,10 @@ class Request:
             # Ctrl-C ends the watching of a JVM early, and what was seen cannot be read again.
             if session.source.kind != "jvm":
                 raise
+        return self.result(session), session
+
+    def result(self, session: Session) -> Snapshot:
+        """What a session has read, narrowed to the run that was asked for."""
         snapshot = session.snapshot()
         if not snapshot.runs:
             within = " between --since and --until" if self.since or self.until else ""
@@ -67,7 +71,7 @@ class Request:
                 f"{snapshot.status.name} has no GC data{within}.{_covers(session) if within else ''}"
             )
         if self.run is None:
-            return snapshot, session
+            return snapshot
         if not 1 <= self.run <= len(snapshot.runs):
             raise TgcviewError(
                 f"There is no run {self.run}: the input has {len(snapshot.runs)}, counted from 1."
@@ -76,9 +80,7 @@ class Request:
         snapshot = session.snapshot(chosen.key)
         own = tuple(structs.replace(each, run=0) for each in snapshot.findings if each.run == self.run - 1)
         counts = snapshot.tally.trace_counts
-        return replace(
-            snapshot, runs=(chosen,), overall=chosen.summary, findings=own, trace_counts=counts
-        ), session
+        return replace(snapshot, runs=(chosen,), overall=chosen.summary, findings=own, trace_counts=counts)
 
     def _source(self, live: bool) -> Source:
         if self.agent and not any(name.isdecimal() for name in self.sources):

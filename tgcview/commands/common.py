@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -84,17 +83,17 @@ class Output(NamedTuple):
     format: str
 
     @classmethod
-    def checked(cls, path: Path | None, format: str | None, sources: Sequence[str]) -> "Output":
+    def checked(
+        cls, path: Path | None, format: str | None, sources: Sequence[str], record: Path | None = None
+    ) -> "Output":
         """Refuses now what would otherwise fail after a long read."""
         from tgcview import reports
+        from tgcview.sources.overwriting import check_output
 
         path = None if path == Path("-") else path
         if path:
             reports.check_writable(path)
-            for source in sources:
-                with suppress(OSError, ValueError):
-                    if path.is_file() and path.samefile(source):
-                        raise TgcviewError(f"{path} is the input. Choose another name for the report.")
+            check_output(path, sources, record)
         name = format.lower() if format else reports.format_of(path) if path else "text"
         name = reports.EXTENSIONS.get(f".{name}", name)
         reports.check_format(name)
@@ -102,8 +101,11 @@ class Output(NamedTuple):
 
     def write(self, pieces: Iterable[str]) -> None:
         from tgcview import reports
+        from tgcview.sources.overwriting import check_output
 
         if self.path:
+            # A JVM may have begun a log of that name during a long watch.
+            check_output(self.path)
             reports.save(pieces, self.path)
         else:
             print_out(pieces)

@@ -1,8 +1,12 @@
 """`tgcview report`."""
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +18,10 @@ from tgcview.errors import TgcviewError
 if TYPE_CHECKING:
     from tgcview.analysis.snapshot import Snapshot
     from tgcview.reports.gates import Bound, Gravity
+    from tgcview.sources.base import Source
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_CUT_SHORT = "Reading was stopped by a signal, so this is only the start of the input."
 
 
 @click.command(context_settings=SETTINGS)
@@ -52,15 +60,51 @@ def command(
         from tgcview.reports.gates import parse
 
         gates = [parse(text) for text in dict.fromkeys(fail_on)]
-    target = Output.checked(output, format, request.sources)
+    target = Output.checked(output, format, request.sources, request.record)
     if "-" in request.sources and os.isatty(0):
         raise TgcviewError(NOT_PIPED)
-    snapshot, session = request.read()
-    for notice in reports.notices(snapshot):
-        say(notice.text)
-    target.write(reports.pieces(snapshot, target.format, session))
+    session = request.session(live=False)
+    watching = session.source.kind == "jvm"
+    once_only = watching or any(_is_pipe(name) for name in request.sources)
+    with _ended_by(_SIGNALS if once_only else (), session.source) as signals:
+        session.run()
+        snapshot = request.result(session)
+        if signals and not watching:
+            snapshot = replace(snapshot, status=replace(snapshot.status, error=_CUT_SHORT))
+        # The report goes first: after a hang-up, there is nowhere to say the rest.
+        target.write(reports.pieces(snapshot, target.format, session))
+    with suppress(OSError):
+        for notice in reports.notices(snapshot):
+            say(notice.text)
+    # Ctrl-C is the usual way to end a watch.
+    if signals and not (watching and signals[0] == signal.SIGINT):
+        sys.exit(128 + signals[0])
     if status := max((_check(gate, snapshot) for gate in gates), default=0):
         sys.exit(status)
+
+
+def _is_pipe(name: str) -> bool:
+    return Path("/dev/stdin" if name == "-" else name).is_fifo()
+
+
+@contextmanager
+def _ended_by(numbers: Sequence[int], source: "Source") -> Iterator[list[int]]:
+    """What cannot be read again is reported as far as it was seen. A second Ctrl-C gives that up."""
+    received: list[int] = []
+
+    def end(number: int, _: object) -> None:
+        if number == signal.SIGINT and number in received:
+            raise KeyboardInterrupt
+        received.append(number)
+        # The interrupted code may hold a lock that closing needs.
+        threading.Thread(target=source.close).start()
+
+    before = {n: signal.signal(n, end) for n in numbers if signal.getsignal(n) is not signal.SIG_IGN}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _check(gate: "Gravity | Bound", snapshot: "Snapshot") -> int:

@@ -1,10 +1,11 @@
 """`tgcview run -- java ...`."""
 
 import os
+import re
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from tgcview.session import Session
     from tgcview.sources.jvm.launched import LaunchedSource
     from tgcview.sources.jvm.program import Program
+    from tgcview.sources.jvm.program_output import ProgramOutput
     from tgcview.themes import Palette
 
 _FILE = click.Path(path_type=Path, readable=False)
@@ -45,22 +47,27 @@ def command(
 ) -> None:
     """Start a JVM with GC logging and the main traces on, and watch it. The exit status is the program's.
 
-    Key o shows the program's output. Without a terminal there is no dashboard: the program keeps
-    its own input and output, and a summary goes to standard error when it exits.
+    Key o shows the program's output. What is not redirected is kept in a file, which is named on
+    leaving. Without a terminal there is no dashboard: the program keeps its own input and output,
+    and a summary goes to standard error when it exits.
     """
     from tgcview import reports, themes
     from tgcview.session import Session
     from tgcview.sources.jvm.launched import LaunchedSource
     from tgcview.sources.jvm.program import Program
+    from tgcview.sources.overwriting import check_output
 
     if stray:
         raise TgcviewError("Give the command after --, as in: tgcview run -- java -jar app.jar")
     palette = themes.load(theme or themes.DEFAULT)
+    for path in filter(None, (output, record)):
+        _refuse_the_programs_own(path, words)
     if output:
         reports.check_writable(output)
         reports.format_of(output)
+        check_output(output, record=record)
     interactive = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
-    with closing(Program(words, capture=interactive)) as program:
+    with _kept_output() if interactive else nullcontext() as kept, closing(Program(words, kept)) as program:
         source = LaunchedSource(program, agent=agent)
         with closing(Session(source, detail=interactive, record=record)) as session:
             if interactive:
@@ -69,6 +76,32 @@ def command(
                 _beside_it(program, source, session)
             _sum_up(session, output)
     sys.exit(program.wait())
+
+
+def _refuse_the_programs_own(path: Path, words: Sequence[str]) -> None:
+    from tgcview.sources.jvm.launch import command_line
+    from tgcview.sources.overwriting import same_file
+
+    # As OpenJ9, which reads more variables than HotSpot does.
+    words = [*words, *command_line(words, "openj9").options]
+    named = {*words, *(part for word in words for part in re.split('[=:,@"]', word))}
+    if any(same_file(path, Path(name)) for name in named if name):
+        raise TgcviewError(f"{path} is named in the program's command. Choose another name.")
+    if any(same_file(path, Path(f"/dev/fd/{number}")) for number in range(3)):
+        raise TgcviewError(f"{path} is the program's input or output. Choose another name.")
+
+
+@contextmanager
+def _kept_output() -> "Iterator[ProgramOutput]":
+    from tgcview.sources.jvm.program_output import ProgramOutput
+
+    kept = ProgramOutput()
+    try:
+        yield kept
+    finally:
+        if place := kept.close():
+            with suppress(OSError):  # The terminal may be gone.
+                click.echo(f"tgcview: {place}")
 
 
 def _with_the_dashboard(
@@ -116,6 +149,7 @@ def _in_the_foreground() -> bool:
 def _sum_up(session: "Session", output: Path | None) -> None:
     from tgcview import reports, units
     from tgcview.panels.headline import key_figures
+    from tgcview.sources.overwriting import check_output
     from tgcview.widgets.line import safe
 
     snapshot = session.snapshot()
@@ -125,6 +159,7 @@ def _sum_up(session: "Session", output: Path | None) -> None:
         lines.insert(0, f"{units.plural(count, 'pause')} {', '.join(figures)}")
     if output:
         try:
+            check_output(output)
             reports.write(snapshot, output, session)
             lines.append(f"Wrote {output}")
         except TgcviewError as error:

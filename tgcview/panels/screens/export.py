@@ -26,9 +26,10 @@ class Export(ModalScreen[None]):
     ]
     AUTO_FOCUS = "Input"
 
-    def __init__(self, path: Path, write: Callable[[Path], None]) -> None:
+    def __init__(self, path: Path, check: Callable[[Path], None], write: Callable[[Path], None]) -> None:
+        """`check` raises a TgcviewError for a file that must not be replaced."""
         super().__init__()
-        self._write = write
+        self._check, self._write = check, write
         self._input = Input(str(path), select_on_focus=True)
         self._formats, self._message = Canvas(id="formats"), Canvas(id="message")
         self._warned: Path | None = None
@@ -59,6 +60,7 @@ class Export(ModalScreen[None]):
         try:
             path = Path(self._input.value.strip()).expanduser()
             reports.format_of(path)
+            self._check(path)
             if path.exists() and path != self._warned:
                 self._warned = path
                 self._say(Note("That file exists. Press enter again to replace it.", "warning"))

@@ -1,16 +1,12 @@
-"""A Java program that tgcview has started, and what it prints."""
+"""A Java program that tgcview has started."""
 
-import codecs
-import mmap
 import os
 import re
 import shutil
 import signal
 import subprocess
 import tempfile
-import threading
 import time
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,27 +15,19 @@ import psutil
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.vm import Incident
-from tgcview.formats.stream import StreamReader
 from tgcview.sources.jvm import launch, zones
 from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.program_output import ProgramOutput, free_the_start
 
-MAX_LINES = 2000
-MAX_LINE = 2000
 GRACE_S = 10
-_MOST_AT_A_TIME = 1 << 18
-_KEPT_ON_DISK = 64 << 20
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Program:
-    """Its output goes to a file and not a pipe, so that a slow or dead viewer cannot hold it up."""
-
     ending = f"It gets SIGTERM, so its shutdown hooks run, and is killed if it has not exited after {GRACE_S} seconds."
 
-    def __init__(self, words: Sequence[str], *, capture: bool) -> None:
-        """Checks the command, but does not start it."""
-        self._words, self._capture = words, capture
+    def __init__(self, words: Sequence[str], output: ProgramOutput | None = None) -> None:
+        """Checks the command, but does not start it. Without `output`, it gets tgcview's own streams."""
+        self._words, self._output = words, output
         self._java = launch.examine(words)
         try:
             self._folder = Path(tempfile.mkdtemp(prefix="tgcview-run-"))
@@ -51,25 +39,22 @@ class Program:
                 f"A JVM cannot log into {self._folder.parent}: set TMPDIR to a path without , : % or #."
             )
         self._process: subprocess.Popen[bytes] | None = None
-        self._output = self._folder / "output"
-        self._lock = threading.Lock()
-        self._offset = 0
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._lines: deque[str] = deque([""], maxlen=MAX_LINES + 1)
-        self._reader = StreamReader("the program's output", detail=False)
-        self._incidents: list[Event] = []
 
     def start(self) -> Jvm:
         """What is known of the JVM even if it exits at once."""
-        command = launch.with_logging(self._words, self._java, self._folder)
+        command, output = launch.with_logging(self._words, self._java, self._folder), self._output
         began_s, offset_s = time.time(), zones.utc_offset_s(os.environ.get("TZ"), Path("/"))
         try:
-            with self._output.open("ab") as file:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL if output else None,
+                stdout=output.stdout if output else None,
+                stderr=output.stderr if output else None,
+                # Redirects such as 3>file reach it too. Python's own descriptors are not inheritable.
+                close_fds=False,
                 # In a session of its own, it is out of reach of the keys and the terminal.
-                stdin, stdout = (subprocess.DEVNULL, file) if self._capture else (None, None)
-                self._process = subprocess.Popen(
-                    command, stdin=stdin, stdout=stdout, stderr=stdout, start_new_session=self._capture
-                )
+                start_new_session=output is not None,
+            )
         except OSError as error:
             raise TgcviewError(f"Cannot start {command[0]}: {error.strerror}.") from None
         line, pid = launch.command_line(command, self._java.family), self._process.pid
@@ -125,41 +110,9 @@ class Program:
 
     def lines(self) -> Sequence[str]:
         """The last ones that it printed."""
-        with self._lock:
-            self._read()
-            return tuple(self._lines)[: None if self._lines[-1] else -1][-MAX_LINES:]
+        return self._output.lines() if self._output else ()
 
     def incidents(self, last: bool = False) -> list[Event]:
         """The errors and dumps that it has announced since the previous call."""
-        for path in (self._output, self._folder / "gc.tgc"):
-            _free_the_start(path)
-        with self._lock:
-            self._read()
-            if last:
-                self._note(self._reader.finish())
-            found, self._incidents = self._incidents, []
-        return found
-
-    def _read(self) -> None:
-        with suppress(OSError), self._output.open("rb") as file:
-            start = max(self._offset, file.seek(0, os.SEEK_END) - _MOST_AT_A_TIME)
-            if start > self._offset:
-                self._lines += (f"[{start - self._offset:,} bytes came too fast to show]", "")
-            file.seek(start)
-            data = file.read(_MOST_AT_A_TIME)
-            self._offset = start + len(data)
-            self._note(self._reader.feed(data) if data else self._reader.tick())
-            text = _COLOUR.sub("", self._lines.pop() + self._decoder.decode(data)).replace("\r\n", "\n")
-            self._lines += (line[:MAX_LINE] for line in text.split("\n"))
-
-    def _note(self, events: list[Event]) -> None:
-        self._incidents += (event for event in events if isinstance(event, Incident))
-
-
-def _free_the_start(path: Path) -> None:
-    """These files cannot be rotated, so the disk under what was read long ago is given back."""
-    with suppress(OSError, ValueError):
-        status = path.stat()
-        if status.st_blocks * 512 > 2 * _KEPT_ON_DISK:
-            with path.open("r+b") as file, mmap.mmap(file.fileno(), status.st_size - _KEPT_ON_DISK) as start:
-                start.madvise(mmap.MADV_REMOVE)
+        free_the_start(self._folder / "gc.tgc")
+        return self._output.incidents(last) if self._output else []
