@@ -58,7 +58,7 @@ class ProcessSample(Event, frozen=True):
     private_bytes: int | None = None
     free_physical_bytes: int | None = None
     container_used_bytes: int | None = None
-    """The cgroup's working set: what it is charged, less the file cache that can be dropped."""
+    """What the cgroup is charged, less the caches that the kernel can reclaim."""
     throttled_percent: float | None = None
     """Of the cgroup's CPU periods since the previous sample."""
 

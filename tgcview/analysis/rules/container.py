@@ -47,7 +47,9 @@ def check(case: Case) -> Result | None:
 
 def _native_bytes(case: Case) -> int | None:
     readings, heap = case.run.readings, case.evidence.heap
-    resident = readings.process[-1].rss_bytes if readings.process else None
+    process = readings.process[-1] if readings.process else None
+    # Resident size also counts mapped files, whose pages the kernel reclaims.
+    resident = min(filter(None, (process.private_bytes, process.rss_bytes)), default=0) if process else 0
     committed = heap.total_bytes if heap else readings.heap[-1][1].total_bytes if readings.heap else None
     known = [resident - committed] if resident and committed else []
     known += [_counted(readings.memory.roots)] if readings.memory else []

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 _UNLIMITED = 1 << 60
+_RECLAIMABLE = ("inactive_file", "active_file", "slab_reclaimable")
 
 
 class Periods(NamedTuple):
@@ -26,11 +27,14 @@ class Cgroup:
         return next((limit for limit, _ in self._memory_limits()), None)
 
     def used_bytes(self) -> int | None:
+        """Less what the kernel reclaims before it kills. It keeps tmpfs and locked pages on other lists."""
         for _, folder in self._memory_limits():
             used = _number(_text(folder / "memory.current") or _text(folder / "memory.usage_in_bytes"))
             counts = _counts(folder / "memory.stat")
-            if used is not None:
-                return max(0, used - counts.get("total_inactive_file", counts.get("inactive_file", 0)))
+            if used is not None and "inactive_file" in counts:
+                # In version 1, only the totals take in the groups below.
+                cache = sum(counts.get(f"total_{name}", counts.get(name, 0)) for name in _RECLAIMABLE)
+                return max(0, used - cache)
         return None
 
     def cpus(self) -> float | None:
