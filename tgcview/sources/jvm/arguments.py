@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import PurePath
 from typing import NamedTuple
 
-_WITH_A_VALUE = frozenset(
+from tgcview.sources.jvm import option_syntax
+
+Read = Callable[[str], str | None]
+"""Gives the text of a file that an option names, or None if what the JVM read there is not known."""
+
+WITH_A_VALUE = frozenset(
     "-cp -classpath --class-path -p --module-path --upgrade-module-path --add-modules --limit-modules"
     " --add-exports --add-opens --add-reads --patch-module --enable-native-access --source".split()
 )
-_OPTION_FILES = ("-XX:VMOptionsFile=", "-Xoptionsfile=")
 _SETTINGS = "-XX:Flags="
-_WORD = re.compile(r"""(?:"[^"]*+"?|'[^']*+'?|[^\s"'])++""")
-_QUOTED = re.compile(r""""([^"]*+)"?|'([^']*+)'?""")
+_OLD_SIZE = re.compile(r"-(?=(?:ms|mx|ss)\d)")
+"""The launcher reads -mx1g as -Xmx1g."""
+_MAIN = re.compile(r".*\.(?:jar|war|java)|(?:[\w.]+/)?(?:\w+\.)*[A-Z][\w$]*")
 _SIZE = r"(\d{1,19})([kmgtKMGT]?)"
 _SHARE = re.compile(r"-XX:MaxRAMPercentage=(\d{1,3}(?:\.\d{0,9})?)")
 _KEPT_FROM_THE_HEAP = 512 << 20
@@ -21,17 +27,24 @@ _MOST_BY_DEFAULT = 25 << 30
 
 class CommandLine(NamedTuple):
     options: tuple[str, ...]
-    """In the order that they apply, so the last of a kind wins."""
+    """In the order that they apply, so the last of a kind wins. `@NAME` stands for a file's unknown options."""
     command: tuple[str, ...]
     """The main class, jar or module, and its arguments."""
 
 
 def parse(
-    words: Sequence[str], environment: Mapping[str, str], family: str, read: Callable[[str], str]
+    words: Sequence[str],
+    environment: Mapping[str, str],
+    family: str,
+    read: Read,
+    *,
+    release: int | None = None,
 ) -> CommandLine:
-    """`read` gives the text of a file that the command line names."""
+    """An unknown `release` is taken to be later than Java 8."""
+    modern = release is None or release > 8
     if words and PurePath(words[0]).name in ("java", "javaw"):
-        options, command = _launcher([*split(environment.get("JDK_JAVA_OPTIONS", "")), *words[1:]], read)
+        first = option_syntax.variable(environment.get("JDK_JAVA_OPTIONS", "")) if modern else []
+        options, command = _launcher([*first, *words[1:]], read, expanding=modern)
     else:
         # A JDK tool, a renamed launcher, or a program that embeds the VM.
         options = [
@@ -39,24 +52,18 @@ def parse(
         ]
         command = [PurePath(word).name for word in words[:1]]
         command += (word for word in words[1:] if not word.startswith(("-J-", "-X", "-D", "-verbose")))
-    before = split(environment.get("JAVA_TOOL_OPTIONS", ""))
-    if family == "openj9":
-        before += split(environment.get("OPENJ9_JAVA_OPTIONS") or environment.get("IBM_JAVA_OPTIONS", ""))
-    after = split(environment.get("_JAVA_OPTIONS", ""))
-    options = list(_with_files([*before, *options, *after], read))
-    # HotSpot reads this file before any other option. Its words lack the -XX: in front.
-    settings = [option.removeprefix(_SETTINGS) for option in options if option.startswith(_SETTINGS)]
-    flags = [f"-XX:{word}" for name in settings[-1:] for word in _file_words(read(name))]
-    return CommandLine((*flags, *options), tuple(command))
+    with_the_rest = _openj9 if family == "openj9" else _hotspot
+    return CommandLine(tuple(with_the_rest(options, environment, read)), tuple(command))
 
 
-def split(text: str) -> list[str]:
-    return [_QUOTED.sub(lambda found: found[1] or found[2] or "", word) for word in _WORD.findall(text)]
+def is_unread(option: str) -> bool:
+    return option.startswith("@")
 
 
 def heap_limit_bytes(options: Sequence[str]) -> int | None:
-    """Where an option gives it outright."""
-    return _size(options, "-Xmx|-XX:MaxHeapSize=")
+    """Where an option gives it outright, and no unknown one comes later."""
+    known = takewhile(lambda option: not is_unread(option), reversed(options))
+    return _size(list(known)[::-1], "-Xmx|-XX:MaxHeapSize=")
 
 
 def openj9_default_heap_bytes(options: Sequence[str], machine_bytes: int, container_bytes: int | None) -> int:
@@ -78,29 +85,62 @@ def _size(options: Sequence[str], names: str) -> int | None:
     return found and int(found[1]) << 10 * " kmgt".index(found[2].lower() or " ")
 
 
-def _launcher(words: list[str], read: Callable[[str], str]) -> tuple[list[str], list[str]]:
+def _launcher(words: list[str], read: Read, *, expanding: bool) -> tuple[list[str], list[str]]:
     options: list[str] = []
-    left = [(word, True) for word in reversed(words)]
+    left, value_next = [(word, True) for word in reversed(words)], False
     while left:
         word, expands = left.pop()
-        if word.startswith("@") and expands:
-            left += ((inner, False) for inner in reversed(_file_words(read(word[1:]))))
-        elif word in ("-m", "--module") or word.startswith("--module=") or not word.startswith("-"):
-            main = [] if word in ("-m", "--module") else [word.removeprefix("--module=")]
-            return options, main + [word for word, _ in reversed(left)]
-        elif word != "-jar":
+        if expanding and expands and word.startswith("@") and word != "@":
+            if word.startswith("@@"):
+                left.append((word[1:], False))
+            elif (text := read(word[1:])) is not None:
+                left += ((inner, False) for inner in reversed(list(option_syntax.argument_file(text))))
+            else:
+                options.append(word)
+                value_next = False
+        elif value_next:
             options.append(word)
-            if word in _WITH_A_VALUE and left:
-                options.append(left.pop()[0])
+            value_next = False
+        elif word.startswith("--module=") or not word.startswith("-"):
+            main = word.removeprefix("--module=")
+            # If an unknown file held the main class, this is one of the program's arguments.
+            if any(map(is_unread, options)) and not _MAIN.fullmatch(main):
+                break
+            return options, [main, *(word for word, _ in reversed(left))]
+        elif word not in ("-jar", "-m", "--module"):
+            options.append(f"-X{word[1:]}" if _OLD_SIZE.match(word) else word)
+            value_next = word in WITH_A_VALUE
+            expanding &= word != "--disable-@files"
     return options, []
 
 
-def _with_files(options: Iterable[str], read: Callable[[str], str]) -> Iterator[str]:
+def _hotspot(given: list[str], environment: Mapping[str, str], read: Read) -> list[str]:
+    before, after = (
+        option_syntax.variable(environment.get(name, "")) for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS")
+    )
+    options = list(_with_files([*before, *given, *after], "-XX:VMOptionsFile=", option_syntax.variable, read))
+    # This file is read before any other option. Its words lack the -XX: in front.
+    for name in [option.removeprefix(_SETTINGS) for option in options if option.startswith(_SETTINGS)][-1:]:
+        text = read(name)
+        options[:0] = (
+            [f"@{name}"] if text is None else [f"-XX:{w}" for w in option_syntax.settings_file(text)]
+        )
+    return options
+
+
+def _openj9(given: list[str], environment: Mapping[str, str], read: Read) -> list[str]:
+    tool, current, older, after = (
+        option_syntax.openj9_variable(environment.get(name, ""))
+        for name in ("JAVA_TOOL_OPTIONS", "OPENJ9_JAVA_OPTIONS", "IBM_JAVA_OPTIONS", "_JAVA_OPTIONS")
+    )
+    options = [*tool, *current, *older, *given, *after]
+    return list(_with_files(options, "-Xoptionsfile=", option_syntax.openj9_file, read))
+
+
+def _with_files(
+    options: Iterable[str], prefix: str, split: Callable[[str], Iterable[str]], read: Read
+) -> Iterator[str]:
     for option in options:
         yield option
-        if option.startswith(_OPTION_FILES):
-            yield from _file_words(read(option.partition("=")[2]))
-
-
-def _file_words(text: str) -> list[str]:
-    return split(re.sub(r"(?m)(?:^|(?<=\s))#.*$|\\\r?\n\s*", "", text))
+        if option.startswith(prefix) and (name := option.removeprefix(prefix)):
+            yield from [f"@{name}"] if (text := read(name)) is None else split(text)

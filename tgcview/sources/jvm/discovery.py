@@ -6,14 +6,18 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import psutil
 
 from tgcview.errors import TgcviewError
-from tgcview.sources.jvm import arguments, zones
+from tgcview.sources.jvm import arguments, option_syntax, zones
 from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.hotspot.perf_file import read_once
+from tgcview.sources.jvm.hotspot.stated import corrected
 
 Family = Literal["openj9", "hotspot"]
 
@@ -27,6 +31,7 @@ _THREADS: dict[str, Family] = {
 }
 _MAX_OPTION_FILE = 1 << 20
 _STARTS_WITHIN_S = 3
+_START_KNOWN_TO_S = 0.02
 
 
 class NotAJvm(TgcviewError):
@@ -102,14 +107,8 @@ def _describe(pid: int) -> Jvm:
         foreign = any(_apart(proc, name) for name in ("pid", "ipc", "net"))
         environment = process.environ()
     inner_pid = int(status.get("NSpid", str(pid)).split()[-1])
-    line = arguments.parse(
-        process.cmdline(),
-        environment,
-        family,
-        lambda name: option_file(root / str(directory / name).lstrip("/")),
-    )
     offset_s = zones.utc_offset_s(environment.get("TZ"), root)
-    return Jvm(
+    jvm = Jvm(
         process=process,
         family=family,
         inner_pid=inner_pid,
@@ -117,14 +116,47 @@ def _describe(pid: int) -> Jvm:
         gid=int(status["Gid"].split()[1]),
         root=root,
         foreign=foreign or inner_pid != pid,
-        arguments=line.options,
+        arguments=(),
         environment=environment,
         utc_offset_s=offset_s,
         started_s=_started(proc) + offset_s,
-        command=line.command,
         directory=directory,
         library=library,
     )
+    line = _command_line(jvm)
+    return replace(jvm, arguments=line.options, command=line.command)
+
+
+def _command_line(jvm: Jvm) -> arguments.CommandLine:
+    words = jvm.process.cmdline()
+    with suppress(psutil.AccessDenied):
+        # A start script can give the launcher any name.
+        if words and Path(jvm.process.exe()).name == "java":
+            words[0] = "java"
+    # Only Java 8 has a folder for the architecture, as in lib/amd64/server/libjvm.so.
+    folders = jvm.library.parts[-4:-2] if jvm.library else ()
+    release = 8 if folders[:1] == ("lib",) and folders[1] != "lib" else None
+    line = arguments.parse(words, jvm.environment, jvm.family, partial(_as_at_start, jvm), release=release)
+    if jvm.library is None:
+        return line
+    if jvm.family == "hotspot":
+        counters = read_once(jvm)
+        return corrected(line, counters.texts) if counters else line
+    defaults = _as_at_start(jvm, str(jvm.library.parents[0 if release else 1] / "options.default"))
+    return line._replace(options=(*option_syntax.openj9_file(defaults or ""), *line.options))
+
+
+def _as_at_start(jvm: Jvm, name: str) -> str | None:
+    """None for a file that has gone or changed since. From here, /dev/stdin and the like are not the JVM's."""
+    path, started_s = jvm.path(name), jvm.started_s - jvm.utc_offset_s
+    with suppress(OSError, ValueError):
+        ours = name.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/"))
+        if not ours and path.is_file() and os.access(path, os.R_OK):
+            text = option_file(path)
+            # Unlike mtime, ctime also shows an older file moved into its place.
+            changed_s = max(path.stat().st_ctime, path.lstat().st_ctime)
+            return text if changed_s <= started_s + _START_KNOWN_TO_S else None
+    return None
 
 
 def _by_library(proc: Path) -> tuple[Family | None, Path | None]:
@@ -170,6 +202,6 @@ def _started(proc: Path) -> float:
 def option_file(path: Path) -> str:
     with suppress(OSError, ValueError):
         if path.is_file():
-            with path.open(errors="replace") as file:
+            with path.open(errors="surrogateescape", newline="") as file:
                 return file.read(_MAX_OPTION_FILE)
     return ""

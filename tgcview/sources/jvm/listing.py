@@ -7,7 +7,7 @@ import psutil
 
 from tgcview.events.vm import RunningJvm
 from tgcview.sources.jvm import discovery, hotspot
-from tgcview.sources.jvm.arguments import heap_limit_bytes, openj9_default_heap_bytes
+from tgcview.sources.jvm.arguments import heap_limit_bytes, is_unread, openj9_default_heap_bytes
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.process import printable, workload
@@ -34,9 +34,11 @@ def _heap_limit_bytes(jvm: Jvm) -> int | None:
         # Its environment is hidden, and may have options too.
         return given
     if jvm.family == "hotspot":
-        return given or hotspot.max_heap_bytes(jvm)
+        return hotspot.max_heap_bytes(jvm) or given
+    if given or any(map(is_unread, jvm.arguments)):
+        return given
     memory_bytes = psutil.virtual_memory().total, Cgroup(jvm.pid).memory_limit_bytes()
-    return given or openj9_default_heap_bytes(jvm.arguments, *memory_bytes)
+    return openj9_default_heap_bytes(jvm.arguments, *memory_bytes)
 
 
 def _describe(jvm: Jvm) -> RunningJvm:

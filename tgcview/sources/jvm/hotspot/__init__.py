@@ -1,10 +1,7 @@
 """A live HotSpot JVM: its counters, its logs and its attach protocol."""
 
-from contextlib import closing, suppress
-
-from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm, Watcher
-from tgcview.sources.jvm.hotspot.perf_file import PerfFile
+from tgcview.sources.jvm.hotspot.perf_file import read_once
 from tgcview.sources.jvm.hotspot.state import State
 from tgcview.sources.jvm.hotspot.watch import HotSpotWatcher
 
@@ -15,7 +12,6 @@ def watcher(jvm: Jvm) -> Watcher:
 
 def max_heap_bytes(jvm: Jvm) -> int | None:
     """From the counters, which know it also without -Xmx."""
-    with suppress(TgcviewError), closing(PerfFile(jvm)) as file:
-        if counters := file.read():
-            return State(counters, jvm.now_s(), jvm.started_s).vm_info().max_heap_bytes
+    if counters := read_once(jvm):
+        return State(counters, jvm.now_s(), jvm.started_s).vm_info().max_heap_bytes
     return None

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tgcview.errors import TgcviewError
@@ -75,3 +76,10 @@ class PerfFile:
             os.close(descriptor)
             raise TgcviewError("it is not a plain file")
         return descriptor
+
+
+def read_once(jvm: Jvm) -> Counters | None:
+    """None if there are none, for any reason."""
+    with suppress(TgcviewError), closing(PerfFile(jvm)) as file:
+        return file.read()
+    return None
