@@ -9,6 +9,7 @@ from typing import Literal
 
 import psutil
 
+from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.sources.base import Action
 
@@ -80,3 +81,8 @@ class Watcher(ABC):
     @abstractmethod
     def close(self) -> None:
         """Put back whatever was changed in the JVM, and release everything."""
+
+
+def unknown_action(name: str, actions: Sequence[Action]) -> TgcviewError:
+    known = ", ".join(action.name for action in actions)
+    return TgcviewError(f"This JVM has no action {name!r}. It has: {known}.")

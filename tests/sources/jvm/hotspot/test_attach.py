@@ -12,6 +12,7 @@ import pytest
 
 from tests import jvms
 from tests.perfdata import serial
+from tests.sources.jvm.hotspot import programs
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import ClassHistogram, MemorySample, Notice
 from tgcview.sources.jvm.contract import Jvm
@@ -128,6 +129,50 @@ def test_a_jvm_with_reduced_signals_is_reached_by_its_socket_and_survives_the_lo
         with pytest.raises(TgcviewError, match="left alone"):
             attach.command(jvm, serial(1), "VM.uptime", 1)
         assert process.poll() is None
+
+
+def test_an_unknown_action_asks_nothing_of_the_jvm(impostor, monkeypatch):
+    monkeypatch.delattr(attach, "command")
+    with pytest.raises(TgcviewError, match=r"no action 'agent'.*memory, histogram, collect"):
+        watcher(impostor).act("agent")
+
+
+@programs.needs_c
+@pytest.mark.parametrize("option", ["-Xrs", "-XX:+ReduceSignalUsage", "-XX:Flags=flags"])
+def test_a_host_that_keeps_its_signals_from_the_jvm_is_not_signalled(tmp_path, option):
+    (tmp_path / "flags").write_text("+ReduceSignalUsage")
+    with programs.embedded(tmp_path, option, handler="BEFORE") as host:
+        assert ready(host.pid).act("histogram")[0].total_objects > 1000
+        Path(f"/tmp/.java_pid{host.pid}").unlink()
+        with pytest.raises(TgcviewError, match="-Xrs"):
+            ready(host.pid).act("collect")
+
+
+@programs.needs_c
+def test_nor_is_one_whose_jvm_has_no_counters_to_say_so(tmp_path):
+    with programs.embedded(tmp_path, "-Xrs", "-XX:-UsePerfData", handler="BEFORE") as host:
+        jvms.wait_until(Path(f"/tmp/.java_pid{host.pid}").exists)
+        Path(f"/tmp/.java_pid{host.pid}").unlink()
+        with pytest.raises(TgcviewError, match="left alone"):
+            ready(host.pid).act("collect")
+
+
+@programs.needs_c
+def test_a_host_that_replaced_the_jvms_handler_is_not_signalled(tmp_path):
+    with (
+        programs.embedded(tmp_path, handler="AFTER") as host,
+        pytest.raises(TgcviewError, match="StartAttachListener"),
+    ):
+        ready(host.pid).act("collect")
+
+
+@programs.needs_c
+@pytest.mark.parametrize(("handler", "options"), [("NONE", []), ("AFTER", ["-XX:+StartAttachListener"])])
+def test_a_host_is_reached_if_it_handles_no_signal_or_its_jvm_listens(tmp_path, handler, options):
+    with programs.embedded(tmp_path, *options, handler=handler) as host:
+        if options:
+            jvms.wait_until(Path(f"/tmp/.java_pid{host.pid}").exists)
+        assert ready(host.pid).act("histogram")[0].total_objects > 1000
 
 
 @jvms.needs_hotspot

@@ -42,6 +42,13 @@ def test_watching_passively_never_wakes_the_jvm_and_says_what_to_press(start, mo
     assert target("wakings") == []
 
 
+def test_an_unknown_action_does_not_wake_the_jvm(start):
+    target = start()
+    with pytest.raises(TgcviewError, match=r"no action 'dump'.*agent, memory"):
+        watcher(target.jvm).act("dump")
+    assert target("wakings") == []
+
+
 def test_a_collection_is_requested_and_the_jvm_beside_it_only_stirs(start):
     target, other = start(), start()
     watcher(target.jvm).act("collect")

@@ -1,7 +1,7 @@
 """HotSpot's attach protocol. SIGQUIT kills most processes, so it is sent only after every check has passed."""
 
+import fcntl
 import os
-import re
 import select
 import signal
 import socket
@@ -15,11 +15,15 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.hotspot.places import flag, hand_over, tmp_folder
+from tgcview.sources.jvm.hotspot import sigquit
+from tgcview.sources.jvm.hotspot.places import flag, socket_name, tmp_folder
 from tgcview.sources.jvm.hotspot.state import State
+from tgcview.sources.jvm.hotspot.trigger import Trigger
 
 MAX_ANSWER_BYTES = 64 << 20
 START_S = 5.0
+_PROMPT_S = 0.5
+"""A JVM that is not paused opens its socket within this time."""
 _STEP_S = 0.02
 _CONNECT_AS = """
 import os, socket, sys
@@ -48,11 +52,11 @@ def command(
         raise TgcviewError("Attach is disabled in this JVM. Restart it without -XX:+DisableAttachMechanism.")
     try:
         with tmp_folder(jvm) as tmp:
-            connection = _connect(jvm, tmp) or (_wake(jvm, state, tmp) if wake else None)
+            connection = _connect(jvm, tmp) or (_wake(jvm, state, tmp, cancelled) if wake else None)
         if connection is None:
             raise TgcviewError(
-                f"JVM {jvm.pid} did not open its attach socket. It may be hung or in a long pause: try again."
-                f" If /tmp/.java_pid{jvm.inner_pid} was deleted, an older JVM needs a restart."
+                f"JVM {jvm.pid} does not answer on its attach socket. It may be hung or in a long pause:"
+                f" try again. If it runs normally, first remove any /tmp/.attach_pid{jvm.inner_pid}."
             )
         with connection:
             answer = _exchange(connection, line, time.monotonic() + limit_s, cancelled)
@@ -79,6 +83,14 @@ def command(
     return text
 
 
+def tidy(jvm: Jvm) -> None:
+    """Removes a trigger file that a viewer left, if the JVM no longer needs it."""
+    with suppress(OSError), tmp_folder(jvm) as tmp:
+        trigger = Trigger(jvm, tmp)
+        if trigger.ours and _open(jvm, tmp):
+            trigger.remove()
+
+
 def _exchange(connection: socket.socket, line: str, deadline: float, cancelled: Callable[[], bool]) -> str:
     # The protocol's version, the operation, and always three arguments.
     connection.sendall(b"\0".join([b"1", b"jcmd", line.encode(), b"", b"", b""]))
@@ -96,8 +108,8 @@ def _exchange(connection: socket.socket, line: str, deadline: float, cancelled: 
 
 
 def _connect(jvm: Jvm, tmp: int) -> socket.socket | None:
-    """None if nothing listens, as when the socket is a dead JVM's."""
-    name = f".java_pid{jvm.inner_pid}"
+    """None if the socket is missing, is a dead JVM's, or has a full queue."""
+    name = socket_name(jvm)
     if (
         not Path(f"/proc/self/fd/{tmp}/{name}").is_socket()
         or Path(f"/proc/self/fd/{tmp}/{name}").is_symlink()
@@ -128,24 +140,54 @@ def _connect(jvm: Jvm, tmp: int) -> socket.socket | None:
     return connection
 
 
-def _wake(jvm: Jvm, state: State | None, tmp: int) -> socket.socket | None:
-    """On SIGQUIT a JVM starts to listen if it finds the trigger file, and otherwise dumps its threads."""
-    trigger = f".attach_pid{jvm.inner_pid}"
+def _open(jvm: Jvm, tmp: int) -> bool:
+    """A signal would now only dump the threads, even if the socket takes no connection."""
+    return Path(f"/proc/self/fd/{tmp}", socket_name(jvm)).exists() and sigquit.listens(jvm)
+
+
+def _wake(jvm: Jvm, state: State | None, tmp: int, cancelled: Callable[[], bool]) -> socket.socket | None:
+    deadline, signalled = time.monotonic() + START_S, False
+    while not cancelled():
+        signalled = signalled or _signal(jvm, state, tmp)
+        if connection := _connect(jvm, tmp):
+            tidy(jvm)
+            return connection
+        if time.monotonic() > deadline:
+            break
+        time.sleep(_STEP_S if signalled else _PROMPT_S)
+    return None
+
+
+def _signal(jvm: Jvm, state: State | None, tmp: int) -> bool:
+    """Sends SIGQUIT, unless the JVM listens already or someone else has asked it to."""
     with ExitStack() as undo:
         # Opened before the checks, so that the signal cannot reach a later owner of the pid.
         process = os.open(f"/proc/{jvm.pid}", os.O_RDONLY | os.O_DIRECTORY)
         undo.callback(os.close, process)
-        _check_ready(jvm, state)
-        undo.callback(_remove, trigger, tmp)
-        _remove(trigger, tmp)
-        descriptor = os.open(trigger, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=tmp)
-        undo.callback(os.close, descriptor)
-        hand_over(descriptor, jvm)
-        _quit(jvm, process)
-        deadline = time.monotonic() + START_S
-        while not (connection := _connect(jvm, tmp)) and time.monotonic() < deadline:
+        try:
+            # Keeps two viewers from each replacing a stale trigger file.
+            fcntl.flock(process, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        undo.callback(fcntl.flock, process, fcntl.LOCK_UN)
+        if _open(jvm, tmp):
+            return False
+        sigquit.require_safe(jvm, state)
+        trigger = Trigger(jvm, tmp)
+        if not trigger.create():
+            return False
+        with ExitStack() as unsent:
+            unsent.callback(trigger.remove)
+            # Another tool may have had its answer, and removed its file, since the check above.
+            if _open(jvm, tmp):
+                return False
+            _quit(jvm, process)
+            unsent.pop_all()
+        undo.callback(lambda: trigger.remove() if trigger.answered else trigger.remove_later(process))
+        deadline = time.monotonic() + _PROMPT_S
+        while not trigger.answered and time.monotonic() < deadline:
             time.sleep(_STEP_S)
-        return connection
+        return True
 
 
 def _quit(jvm: Jvm, process: int) -> None:
@@ -156,42 +198,3 @@ def _quit(jvm: Jvm, process: int) -> None:
         if not jvm.process.is_running():
             raise ProcessLookupError from None
         os.kill(jvm.pid, signal.SIGQUIT)
-
-
-def _check_ready(jvm: Jvm, state: State | None) -> None:
-    if not jvm.process.is_running():
-        raise ProcessLookupError
-    status = Path(f"/proc/{jvm.pid}/status").read_text(errors="replace")
-    if re.search(r"^State:\s+[Tt]", status, re.MULTILINE):
-        raise TgcviewError(f"JVM {jvm.pid} is stopped. Let it go on with: kill -CONT {jvm.pid}")
-    if "-Xrs" in jvm.arguments or flag(jvm, "ReduceSignalUsage"):
-        raise TgcviewError(
-            f"JVM {jvm.pid} runs with -Xrs and its attach socket is gone. Only a restart brings that back."
-        )
-    caught = re.search(r"^SigCgt:\s+(\w+)", status, re.MULTILINE)
-    handled = caught is not None and int(caught[1], 16) >> (signal.SIGQUIT - 1) & 1
-    # The counters appear once the JVM has started. After an exec, the pid is another program's.
-    started = (state is not None or _has_dispatcher(jvm)) and _has_library(jvm)
-    if not (handled and started):
-        raise TgcviewError(
-            f"JVM {jvm.pid} is not known to be ready for attach, so it was left alone."
-            " If it is still starting, try again. Java 8 also needs its hsperfdata file."
-        )
-
-
-def _has_dispatcher(jvm: Jvm) -> bool:
-    for name in Path(f"/proc/{jvm.pid}/task").glob("*/comm"):
-        with suppress(OSError):
-            if name.read_bytes().startswith(b"Signal Dispatch"):
-                return True
-    return False
-
-
-def _has_library(jvm: Jvm) -> bool:
-    maps = Path(f"/proc/{jvm.pid}/maps").read_bytes()
-    return b"/libjvm.so" in maps and b"/libj9vm" not in maps
-
-
-def _remove(name: str, folder: int) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(name, dir_fd=folder)

@@ -1,4 +1,4 @@
-"""The JVM's flags, and its temporary folder."""
+"""The JVM's flags, its temporary folder, and its socket there."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,13 @@ TMP = Path("/tmp")
 def flag(jvm: Jvm, name: str) -> bool | None:
     """The last -XX:+name or -XX:-name."""
     spellings = {f"-XX:+{name}": True, f"-XX:-{name}": False}
+    if name == "ReduceSignalUsage":
+        spellings["-Xrs"] = True
     return next((spellings[given] for given in reversed(jvm.arguments) if given in spellings), None)
+
+
+def socket_name(jvm: Jvm) -> str:
+    return f".java_pid{jvm.inner_pid}"
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from tgcview.events.vm import MemorySample, Notice, TraceState
 from tgcview.formats.histogram import read_histogram
 from tgcview.formats.nmt import read_summary
 from tgcview.sources.base import Action
-from tgcview.sources.jvm.contract import Jvm, Watcher
+from tgcview.sources.jvm.contract import Jvm, Watcher, unknown_action
 from tgcview.sources.jvm.hotspot import attach
 from tgcview.sources.jvm.hotspot.collecting import Collecting
 from tgcview.sources.jvm.hotspot.places import flag
@@ -76,8 +76,10 @@ class HotSpotWatcher(Watcher):
         if name == "histogram":
             text = self._run("GC.class_histogram", HEAP_S)
             return [read_histogram(text, self._jvm.now_s(), live_only="GC was skipped" not in text[:500])]
-        said = self._run("GC.run", HEAP_S).strip()
-        return [Notice(self._jvm.now_s(), said[:200] or "The JVM has collected.", warning=bool(said))]
+        if name == "collect":
+            said = self._run("GC.run", HEAP_S).strip()
+            return [Notice(self._jvm.now_s(), said[:200] or "The JVM has collected.", warning=bool(said))]
+        raise unknown_action(name, ACTIONS)
 
     def set_trace(self, options: Mapping[str, bool]) -> Sequence[Event]:
         wanted = frozenset(name for name in self.traceable if options.get(name, name in self._enabled))
@@ -155,6 +157,7 @@ class HotSpotWatcher(Watcher):
 
     def _tidy(self) -> list[Event]:
         events: list[Event] = [TraceState(tuple(sorted(self._enabled)))] if self.traceable else []
+        attach.tidy(self._jvm)
         retired = [self._retire(log, _TIDY_S, wake=False) for log in PrivateLog.abandoned(self._jvm)]
         if any(retired):
             text = "Turned off the logging that an earlier tgcview left on in this JVM."

@@ -13,7 +13,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.vm import Gap, Notice, VmInfo
 from tgcview.sources.base import Action
-from tgcview.sources.jvm.contract import Jvm, Watcher
+from tgcview.sources.jvm.contract import Jvm, Watcher, unknown_action
 from tgcview.sources.jvm.log_files import outputs
 from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.openj9 import diagnostics
@@ -95,9 +95,11 @@ class OpenJ9Watcher(Watcher):
         return events
 
     def act(self, name: str) -> list[Event]:
-        if name != "agent":
+        if name in _COMMANDS:
             with attached(self._jvm, self._cancelled) as vm:
                 return _COMMANDS[name](self._jvm, vm)
+        if name != AGENT.name:
+            raise unknown_action(name, (AGENT, *ACTIONS))
         if not (self._channel or self._arrived):
             self._arrived = Channel(self._jvm, load_agent(self._jvm, self._cancelled))
         return []

@@ -1,0 +1,120 @@
+"""The file that makes SIGQUIT start a JVM's attach listener.
+
+A JVM at a safepoint looks for it only afterwards. It dumps its threads if the file has gone by then, and
+also for a second signal. So the file stays until the socket is open, and while it does nobody signals again.
+"""
+
+import os
+import stat
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tgcview.errors import TgcviewError
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.hotspot.places import hand_over, socket_name
+
+_OUR_MODE = stat.S_IFREG | 0o400
+"""Tells a viewer's file from another tool's, and unlike content needs no room on the disk."""
+_OURS_LASTS_S = 24 * 3600
+_OTHERS_LAST_S = 12
+"""jcmd removes its file after 10.5 s. An older one was left by a tool that was killed."""
+_REMOVE_LATER = """
+import os, sys, time
+if os.fork(): sys.exit()
+tmp, process, lasts_s, made_ns, socket_ns = map(int, sys.argv[1:6])
+trigger, socket = sys.argv[6:]
+def changed_ns(name):
+    try: return os.lstat(name, dir_fd=tmp).st_ctime_ns
+    except OSError: return 0
+def alive():
+    try: return os.readlink("exe", dir_fd=process)
+    except OSError: return False
+deadline = time.monotonic() + lasts_s
+while alive() and changed_ns(socket) in (0, socket_ns):
+    if changed_ns(trigger) != made_ns or time.monotonic() > deadline: sys.exit()
+    time.sleep(0.2)
+if changed_ns(trigger) == made_ns: os.unlink(trigger, dir_fd=tmp)
+"""
+
+
+class Trigger:
+    def __init__(self, jvm: Jvm, tmp: int) -> None:
+        self._jvm, self._tmp = jvm, tmp
+        self._name = f".attach_pid{jvm.inner_pid}"
+        self._made_ns = self._stale_socket_ns = 0
+
+    def create(self) -> bool:
+        """False if someone else's signal may still be on its way."""
+        # The JVM looks in its working directory first, which is where jcmd writes.
+        first = Path(f"/proc/{self._jvm.pid}/cwd", self._name)
+        if self._awaited(Path(f"/proc/self/fd/{self._tmp}", self._name)) or self._awaited(first):
+            return False
+        self.remove()
+        if first.exists() and first.stat().st_uid != self._jvm.uid:
+            raise TgcviewError(
+                f"Another user's {self._name} would make JVM {self._jvm.pid} dump its threads. Remove {first}."
+            )
+        self._stale_socket_ns = self._changed_ns(socket_name(self._jvm))
+        try:
+            descriptor = os.open(
+                self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _OUR_MODE, dir_fd=self._tmp
+            )
+        except FileExistsError:
+            return False
+        try:
+            hand_over(descriptor, self._jvm)
+            self._made_ns = os.fstat(descriptor).st_ctime_ns
+        except OSError:
+            self.remove()
+            raise
+        finally:
+            os.close(descriptor)
+        return True
+
+    @property
+    def ours(self) -> bool:
+        """Some viewer made it."""
+        with suppress(OSError):
+            return os.lstat(self._name, dir_fd=self._tmp).st_mode == _OUR_MODE
+        return False
+
+    @property
+    def answered(self) -> bool:
+        """The JVM has opened its socket since `create`."""
+        return self._changed_ns(socket_name(self._jvm)) not in (0, self._stale_socket_ns)
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._name, dir_fd=self._tmp)
+
+    def remove_later(self, process: int) -> None:
+        """By a process that outlives the viewer, once the JVM has answered or exited. `process` is its /proc folder."""
+        words = (self._tmp, process, _OURS_LASTS_S, self._made_ns, self._stale_socket_ns)
+        command = [sys.executable, "-I", "-S", "-c", _REMOVE_LATER, *map(str, words)]
+        # If it cannot be started, the next viewer removes the file.
+        with suppress(OSError):
+            subprocess.run(
+                [*command, self._name, socket_name(self._jvm)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=(self._tmp, process),
+                cwd="/",
+                start_new_session=True,
+            )
+
+    def _awaited(self, path: Path) -> bool:
+        """One from before the JVM's start was for an earlier JVM with this pid."""
+        with suppress(OSError):
+            status = path.lstat()
+            lasts_s = _OURS_LASTS_S if status.st_mode == _OUR_MODE else _OTHERS_LAST_S
+            return abs(time.time() - status.st_mtime) < min(lasts_s, self._jvm.now_s() - self._jvm.started_s)
+        return False
+
+    def _changed_ns(self, name: str) -> int:
+        with suppress(FileNotFoundError):
+            return os.lstat(name, dir_fd=self._tmp).st_ctime_ns
+        return 0
