@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -140,3 +141,14 @@ def test_without_counters_a_changed_file_makes_the_heap_limit_unknown(tmp_path, 
 def test_an_embedded_jvm_has_the_options_that_its_host_gave_it(tmp_path):
     with programs.embedded(tmp_path, "-Xmx40m") as host:
         assert identify(host.pid).arguments == (*programs.SMALL, "-Xmx40m")
+        # OpenJ9 has no counters to tell, and its default would be a guess.
+        assert (
+            listing._describe(replace(identify(host.pid), family="openj9", arguments=())).max_heap_bytes
+            is None
+        )
+
+
+@jvms.needs_hotspot
+def test_a_launcher_under_another_name_is_still_read_as_one():
+    with jvms.hotspot("-XX:-UsePerfData", prefix=["bash", "-c", 'exec -a shop "$@"', "-"]) as process:
+        assert identify(process.pid).command == ("Churn", *jvms.FOR_EVER)

@@ -77,6 +77,13 @@ def running(pids: Iterable[int]) -> Iterator[Jvm]:
             yield identify(pid)
 
 
+def runs_java(jvm: Jvm) -> bool:
+    """Its program is the java launcher, whatever name a start script gave the process."""
+    with suppress(OSError):
+        return Path(f"/proc/{jvm.pid}/exe").readlink().name.removesuffix(" (deleted)") == "java"
+    return False
+
+
 def user_name(uid: int) -> str:
     with suppress(KeyError):
         return pwd.getpwuid(uid).pw_name
@@ -129,10 +136,8 @@ def _describe(pid: int) -> Jvm:
 
 def _command_line(jvm: Jvm) -> arguments.CommandLine:
     words = jvm.process.cmdline()
-    with suppress(psutil.AccessDenied):
-        # A start script can give the launcher any name.
-        if words and Path(jvm.process.exe()).name == "java":
-            words[0] = "java"
+    if words and runs_java(jvm):
+        words[0] = "java"
     # Only Java 8 has a folder for the architecture, as in lib/amd64/server/libjvm.so.
     folders = jvm.library.parts[-4:-2] if jvm.library else ()
     release = 8 if folders[:1] == ("lib",) and folders[1] != "lib" else None

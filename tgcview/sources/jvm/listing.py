@@ -35,7 +35,8 @@ def _heap_limit_bytes(jvm: Jvm) -> int | None:
         return given
     if jvm.family == "hotspot":
         return hotspot.max_heap_bytes(jvm) or given
-    if given or any(map(is_unread, jvm.arguments)):
+    # A program that embeds the VM gives it options that show nowhere.
+    if given or any(map(is_unread, jvm.arguments)) or not discovery.runs_java(jvm):
         return given
     memory_bytes = psutil.virtual_memory().total, Cgroup(jvm.pid).memory_limit_bytes()
     return openj9_default_heap_bytes(jvm.arguments, *memory_bytes)

@@ -142,6 +142,7 @@ def test_an_unknown_action_asks_nothing_of_the_jvm(impostor, monkeypatch):
 def test_a_host_that_keeps_its_signals_from_the_jvm_is_not_signalled(tmp_path, option):
     (tmp_path / "flags").write_text("+ReduceSignalUsage")
     with programs.embedded(tmp_path, option, handler="BEFORE") as host:
+        jvms.wait_until(Path(f"/tmp/.java_pid{host.pid}").exists)
         assert ready(host.pid).act("histogram")[0].total_objects > 1000
         Path(f"/tmp/.java_pid{host.pid}").unlink()
         with pytest.raises(TgcviewError, match="-Xrs"):

@@ -56,7 +56,7 @@ def command(
         if connection is None:
             raise TgcviewError(
                 f"JVM {jvm.pid} does not answer on its attach socket. It may be hung or in a long pause:"
-                f" try again. If it runs normally, first remove any /tmp/.attach_pid{jvm.inner_pid}."
+                f" try again. If that fails while the JVM runs normally, remove /tmp/.attach_pid{jvm.inner_pid}."
             )
         with connection:
             answer = _exchange(connection, line, time.monotonic() + limit_s, cancelled)
