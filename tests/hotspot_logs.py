@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from tests.corpus import DATA
 from tests.logs import sample
@@ -18,8 +19,14 @@ def real(name):
 
 def durations(data):
     """Counted with no help from the product. At debug level, ZGC names a thread after each part of a pause."""
-    lines = re.findall(rb"GC\(\d+\) (?:[YyO]: )?Pause (.*) ([\d.]+)ms$", data, re.MULTILINE)
-    return [float(ms) for name, ms in lines if not re.search(rb"ZWorker|VM Thread", name)]
+    lines = re.findall(rb"GC\((\d+)\) (?:[YyO]: )?Pause (.*) ([\d.]+)ms$", data, re.MULTILINE)
+    # A full collection that ends before the young one that began before it is inside that one.
+    inner = {
+        a[0] for a, b in pairwise(lines) if a[1][:4] + b[1][:5] == b"FullYoung" and int(b[0]) < int(a[0])
+    }
+    return [
+        float(ms) for n, name, ms in lines if n not in inner and not re.search(rb"ZWorker|VM Thread", name)
+    ]
 
 
 def events_of(data):

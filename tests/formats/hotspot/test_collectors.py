@@ -124,10 +124,12 @@ def test_two_pauses_in_one_safepoint_stop_the_threads_once():
     ]
 
 
-def test_a_full_collection_inside_a_young_one_frees_the_heap_once():
-    young, full = pauses_of(real("11-serial"))[7:9]
-    assert [(pause.gc_id, pause.duration_ms) for pause in (young, full)] == [(7, 25.617), (8, 25.381)]
-    assert (young.collections[0].after, full.collections[0].after.used_bytes) == (None, (2080 + 13695) * KIB)
+def test_a_full_collection_inside_a_young_one_is_part_of_that_pause():
+    pause, following = pauses_of(real("11-serial"))[7:9]
+    (full,) = pause.collections
+    assert (pause.duration_ms, pause.cycles_ended, following.gc_id) == (25.617, ("young", "full"), 9)
+    assert (full.type, full.after.used_bytes, full.user_ms) == ("full", (2080 + 13695) * KIB, 20)
+    assert (len(full.phases), pause.text.count("Pause Full"), pause.text.count("Pause Young")) == (4, 2, 2)
 
 
 def test_zgc_has_its_heap_in_cycles_and_stalls_are_not_pauses():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tgcview.events import gc
-from tgcview.events.vm import Incident
+from tgcview.events.vm import Incident, Notice
 from tgcview.formats.hotspot import safepoints, shenandoah, zgc
 from tgcview.formats.hotspot.decorations import Stamp
 from tgcview.formats.hotspot.forms import Form
@@ -119,6 +119,12 @@ class Messages:
         elif not self._header.read(message):
             return None
         return True
+
+    def lines_dropped(self, notice: str) -> None:
+        time_s = self._time_s()
+        self.output.event(Notice(time_s, notice), time_s)
+        # Whole collections may be among them, so the heap's growth since the last one is unknown.
+        self.output.meter.used = None
 
     def finish(self) -> None:
         if self._cycle and self._cycle.done:

@@ -26,6 +26,8 @@ class Ended(msgspec.Struct, gc=False):
     notes: Notes
     end_s: float
     uptime_s: float | None
+    began_young: bool = False
+    """It is a full collection that a young one gave way to, within one pause."""
 
 
 class Output:
@@ -50,18 +52,18 @@ class Output:
 
     def hold(self, ended: Ended) -> None:
         inner = self.held
-        if (
-            inner
-            and inner.title.type == "full"
-            and (ended.title.type, ended.gc_id) == ("young", inner.gc_id - 1)
-        ):
-            # Java 11's Serial logs a full collection inside the young one that gave way to it.
-            inner.notes.spaces, ended.notes.spaces = ended.notes.spaces, {}
-            ended.sizes = None
-            self._pause(ended, None)
+        nested = inner and (inner.title.type, ended.title.type) == ("full", "young")
+        if inner and nested and ended.gc_id < inner.gc_id and ended.duration_ms >= inner.duration_ms:
+            # Java 11's Serial and CMS log a full collection inside the young one that gave way to it.
+            # The outer lines have the pause's length and its sizes, and the inner ones its phases.
+            notes, outer = inner.notes, ended.notes
+            notes.spaces, notes.tlabs = outer.spaces or notes.spaces, outer.tlabs or notes.tlabs
+            notes.warnings += outer.warnings
+            notes.text = [*outer.text[:1], *notes.text, *outer.text[1:]]
+            ended.title, ended.notes, ended.began_young = inner.title, notes, True
         else:
             self.release()
-            self.held = ended
+        self.held = ended
 
     def release(self, safepoint: gc.Safepoint | None = None) -> None:
         if held := self.held:
@@ -104,7 +106,7 @@ class Output:
         pause = gc.Pause(
             start_s,
             (self.meter.collection(title.type, ended.duration_ms, ended.sizes, notes, warnings),),
-            _COUNTED.get(title.type, ()),
+            ("young", "full") if ended.began_young else _COUNTED.get(title.type, ()),
             warnings=warnings,
             kickoff_reason=title.cause if title.starts_marking else None,
             text="\n".join(notes.text) + "\n" if notes.text else None,

@@ -27,6 +27,12 @@ _LEVELS = ("info", "debug", "trace", "warning", "error")
 _LONGEST = 1000
 _MIXED = "other text on a line of HotSpot's log"
 _DAMAGED = "a damaged line of HotSpot's log"
+_DROPPED = " messages dropped due to async logging"
+_DROPS = "the JVM dropped lines here: raise -XX:AsyncLogBufferSize"
+_DROPS_NOTICE = (
+    "The JVM dropped lines of its log, so pauses may be missing and the totals too low."
+    " Raise -XX:AsyncLogBufferSize, or leave out -Xlog:async."
+)
 
 
 def may_hold_hotspot(text: str) -> bool:
@@ -198,6 +204,11 @@ class HotSpotReader:
 
     def _plain(self, number: int, line: str, form: Form) -> bool:
         sections, message, tagged = self.sections, line[form.message], form.tagged
+        if line.endswith(_DROPPED):
+            self.skip(number, _DROPS)
+            if self._messages:
+                self._messages.lines_dropped(_DROPS_NOTICE)
+            return True
         birth = BIRTH.match(message) if form.kind == "other" else None
         if birth or not self._messages:
             starts = SAFEPOINT_STARTS if form.brackets else SAFEPOINT_STARTS[0]
