@@ -255,12 +255,47 @@ def test_a_stream_that_replays_its_last_pauses_counts_them_once(tmp_path):
     )
 
 
-def test_a_file_that_holds_a_run_twice_says_so(tmp_path):
-    found = report(written(tmp_path, "gc.xml", (header() + pauses(1, 3)) * 2))
-    assert (found["summary"]["pause_count"], found["skipped"]["examples"][0]["reason"][:22]) == (
-        6,
-        "the log repeats itself",
+@pytest.mark.parametrize(
+    "name",
+    ["killed.xml", "metronome.xml", "mixed-stderr-start.log", "hotspot/17-g1.log", "hotspot/25-zgc.log"],
+)
+def test_a_file_that_holds_a_run_twice_counts_it_once(tmp_path, name):
+    log = sample(name).rpartition(b"\n")[0] + b"\n"
+    once, twice = (report(written(tmp_path, "gc.log", log * copies)) for copies in (1, 2))
+    assert (twice["runs"], twice["trace"]) == (once["runs"], once["trace"])
+
+
+@pytest.mark.parametrize("names", [("a", "b"), ("a", "a")], ids=["two files", "one stream"])
+def test_a_pause_that_is_cut_and_then_comes_whole_counts_once(tmp_path, names):
+    cut = header() + pauses(1, 3).rpartition("<exclusive-end")[0]
+    for name, text in zip(names, (cut, pauses(3, 5)), strict=True):
+        with (tmp_path / name).open("a") as file:
+            file.write(text)
+    summary = report(tmp_path)["summary"]
+    assert (summary["allocated_bytes"], summary["tenured_bytes"], summary["collections"]) == (
+        5000,
+        500,
+        {"scavenge": 5},
     )
+
+
+def test_a_pause_that_stays_cut_still_counts_towards_allocation(tmp_path):
+    cut = written(tmp_path, "gc.xml", header() + pauses(1, 3).rpartition("<exclusive-end")[0])
+    summary = report(cut)["summary"]
+    assert (summary["pause_count"], summary["allocated_bytes"]) == (2, 3000)
+
+
+def test_twin_jvms_that_start_in_the_same_millisecond_stay_apart(tmp_path):
+    written(tmp_path, "a.xml", header() + pauses(1, 3))
+    written(tmp_path, "b.xml", header() + pauses(1, 4, 0.2))
+    assert counts(report(tmp_path)) == [3, 4]
+
+
+def test_twin_jvms_whose_sets_have_wrapped_unevenly_stay_apart(tmp_path):
+    for name, shift, firsts in (("a", 0, (4, 7)), ("b", -0.1, (7, 10))):
+        for first in firsts:
+            written(tmp_path, f"{name}.xml.{first:03}", rotated(first, first + 2, shift))
+    assert counts(report(tmp_path)) == [6, 6]
 
 
 @pytest.mark.parametrize("prefix", ["web-{}  | ", "[pod/web-{}/app] ", "Mar  1 12:00:00 host java[{}]: "])

@@ -91,6 +91,45 @@ def test_jvms_that_ran_side_by_side_stay_apart(tmp_path):
     assert runs(tmp_path) == [10, 10]
 
 
+@pytest.mark.parametrize("heads", [(wall(), wall(0.001)), (uptime, uptime)], ids=["wall clock", "uptime"])
+@pytest.mark.parametrize("firsts", [(10, 10), (10, 15)], ids=["in step", "wrapped unevenly"])
+def test_jvms_that_started_together_and_have_lost_their_headers_stay_apart(tmp_path, heads, firsts):
+    for name, head, first, digit in zip(("node-101", "node-102"), heads, firsts, "05", strict=True):
+        for ending, start in ((".0", first), ("", first + 5)):
+            text = collections(start, start + 4, head).replace(".000ms", f".{digit}00ms")
+            written(tmp_path, f"{name}.log{ending}", text)
+    assert runs(tmp_path) == [10, 10]
+
+
+def test_jvms_that_started_together_stay_apart_in_one_file(tmp_path):
+    text = collections(10, 19, wall()) + collections(10, 19, wall(0.05))
+    assert runs(written(tmp_path, "all", text)) == [10, 10]
+
+
+def test_safepoints_that_are_logged_to_a_file_of_their_own_join_their_jvm(tmp_path):
+    lines = real("17-g1").splitlines(keepends=True)
+    written(tmp_path, "gc.log", b"".join(line for line in lines if b"[safepoint" not in line))
+    written(tmp_path, "safepoint.log", b"".join(line for line in lines if b"[safepoint" in line))
+    assert runs(tmp_path) == runs(tmp_path / "gc.log")
+
+
+def test_restarts_whose_first_pauses_are_alike_are_not_taken_for_copies(tmp_path):
+    later = life(0) + collections(1, 4).replace(".000ms", ".500ms")
+    assert runs(written(tmp_path, "stdout", life(4) + later), field="pause_total_ms") == [15, 17]
+
+
+@pytest.mark.parametrize("head", [wall, lambda born_s: uptime], ids=["wall clock", "uptime"])
+def test_a_file_that_holds_many_runs_twice_counts_each_once(tmp_path, head):
+    text = "".join(life(3, head(60 * n)).replace(".000ms", f".{n:03}ms") for n in range(50))
+    assert runs(written(tmp_path, "stdout", text * 2)) == [4] * 50
+
+
+def test_the_overhead_of_several_runs_leaves_out_one_that_has_no_clock(tmp_path):
+    written(tmp_path, "timed", life(3, wall()))
+    written(tmp_path, "timeless", life(9, lambda seconds: ""))
+    assert report(tmp_path)["summary"]["gc_overhead_percent"] == 0.25
+
+
 def test_a_set_joined_in_the_order_of_its_names_is_one_run(tmp_path):
     assert runs(written(tmp_path, "all", collections(20, 29, wall()) + life(19, wall()))) == [30]
 

@@ -31,7 +31,7 @@ _REMEDIES = {
 @live_options
 @click.option(
     "--listen",
-    default="127.0.0.1:9404",
+    default="127.0.0.1:19404",
     show_default=True,
     metavar="HOST:PORT",
     help="0.0.0.0:PORT lets other machines in, with no password. Port 0 takes any that is free.",
@@ -80,7 +80,9 @@ def command(
 def _address(listen: str) -> tuple[str, int]:
     match = _ADDRESS.fullmatch(listen)
     if not match or int(match[3]) > 65_535:
-        raise TgcviewError(f"'{listen}' is not an address. Try 127.0.0.1:9404, [::1]:9404 or 0.0.0.0:9404.")
+        raise TgcviewError(
+            f"'{listen}' is not an address. Try 127.0.0.1:19404, [::1]:19404 or 0.0.0.0:19404."
+        )
     return match[1] or match[2] or "127.0.0.1", int(match[3])
 
 
@@ -88,7 +90,7 @@ def _requests(asked: "Request") -> dict[str, "Request"]:
     """One for each source, by its label. The files of a rotated set are one source."""
     from dataclasses import replace
 
-    from tgcview.sources.ordering import set_name
+    from tgcview.sources.siblings import rotated_set
     from tgcview.widgets.line import safe
 
     if not asked.sources:
@@ -98,7 +100,7 @@ def _requests(asked: "Request") -> dict[str, "Request"]:
     groups: dict[str, list[str]] = {}
     for name in dict.fromkeys(asked.sources):
         path, is_file = Path(name), os.path.isfile(name)  # noqa: PTH113
-        groups.setdefault(str(path.parent / set_name(path)) if is_file else name, []).append(name)
+        groups.setdefault(str(path.parent / rotated_set(path).name) if is_file else name, []).append(name)
     if len(groups) > MAX_SOURCES:
         raise TgcviewError(f"One tgcview serves up to {MAX_SOURCES} sources. Start another for the rest.")
     simulated = [name for name in groups if name.partition(":")[0] == "sim"]

@@ -4,48 +4,65 @@ from collections.abc import Iterator, Sequence
 
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Work
-from tgcview.events.vm import Incident, Skipped, VmInfo
+from tgcview.events.vm import Incident, Notice, Skipped, VmInfo
 from tgcview.formats.hotspot.header import Section
 from tgcview.formats.verbosegc.header import Opening
 from tgcview.sources.base import Batch
+from tgcview.sources.provenance import Provenance
 from tgcview.sources.runs import Companion, Lifetime, Lifetimes
-from tgcview.sources.seen import Seen, key_of
+from tgcview.sources.seen import key_of
 
 _MAX_HELD = 1000
+_TO_BE_A_COPY = 3
+"""How many collections are compared before a section is taken to repeat a run."""
 
 
 class Cursor:
-    def __init__(self, lifetimes: Lifetimes, name: str, set_name: str, companions: list[Companion]) -> None:
+    def __init__(self, lifetimes: Lifetimes, source: Provenance, companions: list[Companion]) -> None:
         """The first run that it comes to takes the companions out of the list."""
         self.run: Lifetime | None = None
-        self._lifetimes, self._name, self._set_name, self._companions = lifetimes, name, set_name, companions
+        self._lifetimes, self._source, self._companions = lifetimes, source, companions
+        self._birth: Opening | None = None
+        """An OpenJ9's first header, until its first pause shows that it is the JVM that it was taken for."""
         self._headless: Opening | None = None
         self._openj9: Lifetime | None = None
         """The run to go back to, if a HotSpot JVM writes to the same stream."""
         self._section: Section | None = None
-        """Its run is not known until its first work shows whether it is a copy."""
+        """Its run is not known until its first collections show whose it is."""
+        self._collections = 0
         self._offset_s: int | None = None
         self._copying = False
         self._held: list[Event] = []
         """What cannot be placed until the next pause shows whose it is, and whether it is new."""
         self._out: list[Event] = []
 
+    @property
+    def set_name(self) -> str:
+        return self._source.key.name
+
     def sibling(self, origin: str) -> "Cursor":
         """For another program in the same file."""
-        return Cursor(self._lifetimes, self._name, f"{self._set_name} {origin}", self._companions)
+        source = self._source._replace(key=self._source.key._replace(program=origin))
+        return Cursor(self._lifetimes, source, self._companions)
 
     def route(self, events: Sequence[Event]) -> Iterator[Batch]:
         for event in events:
             if type(event) is Pause and event.gc_id is None and not (self._headless or self._under_hotspot):
+                if self._birth:
+                    yield from self._check_birth(self._birth, event)
                 self._work(event)
             elif isinstance(event, Section):
                 yield from self._enter_section()
-                self._section = event
+                self._section, self._collections = event, 0
             elif isinstance(event, Work) and event.gc_id is not None:
-                if self._section:
-                    yield from self._enter_section(event)
-                self._hotspot(event)
-            elif isinstance(event, VmInfo) or (isinstance(event, Incident) and self._under_hotspot):
+                if not self._section:
+                    self._hotspot(event)
+                    continue
+                self._held.append(event)
+                if event.cycles_ended:
+                    self._collections += 1
+                    yield from self._enter_section(patient=self._collections < _TO_BE_A_COPY)
+            elif isinstance(event, VmInfo) or (isinstance(event, Incident | Notice) and self._under_hotspot):
                 if self._section:
                     self._held.append(event)
                 else:
@@ -93,23 +110,26 @@ class Cursor:
     def _under_hotspot(self) -> bool:
         return bool(self._section or (self.run and self.run.track))
 
-    def _enter_section(self, work: Work | None = None) -> Iterator[Batch]:
-        section, self._section = self._section, None
+    def _enter_section(self, patient: bool = False) -> Iterator[Batch]:
+        """If `patient`, a section that looks like a copy waits for more of its collections."""
+        section = self._section
         if not section or not section.vm:
+            self._section = None
             return
+        works, opens_file = [event for event in self._held if isinstance(event, Work)], self.run is None
+        twin = self._lifetimes.twin_of(section, works, opens_file)
+        if twin and patient and section.born:
+            return
+        self._section = None
         yield from self._flush()
-        twin = self._lifetimes.twin_of(section, work)
-        # Read twice by accident, or a log made of copies on purpose: it cannot be told which.
-        again = bool(twin and section.born and twin.writer is self)
-        if again:
-            self._out.append(Skipped(self._name, 1, 1, "the log repeats itself, and every copy is counted"))
-        self._copying, self._offset_s = bool(twin) and not again, section.vm.utc_offset_s
-        if twin and not again:
+        self._copying, self._offset_s = bool(twin), section.vm.utc_offset_s
+        if twin:
             self.run = twin
         else:
-            self.run, events = self._lifetimes.enter_section(section, self._set_name, again)
+            self.run, events = self._lifetimes.enter_section(section, works, self._source, opens_file)
             self.run.writer = self
             self._out += events
+        self.run.sets.add(self._source.key)
         held, self._held = self._held, []
         for event in held:
             self._hotspot(event)
@@ -124,8 +144,8 @@ class Cursor:
             if track.seen.has(event, add=True) and (self._copying or track.vm.clock != "none"):
                 return
             self._copying, run.writer = False, self
-            track.last_id = max(track.last_id, event.gc_id or 0)
-            track.last_s = run.last_s = max(track.last_s, event.end_s or event.time_s)
+            track.note(event)
+            run.last_s = track.last_s
         elif self._copying:
             return
         elif isinstance(event, VmInfo):
@@ -141,10 +161,6 @@ class Cursor:
             repeat = run.writer is not self and work.time_s <= run.last_s
         elif key > run.seen.highest:
             repeat = False
-        elif key == run.seen.first and run.writer is self:
-            # Read twice by accident, or a log made of copies on purpose: it cannot be told which.
-            self._out.append(Skipped(self._name, 1, 1, "the log repeats itself, and every copy is counted"))
-            repeat, run.seen = False, Seen()
         else:
             # A copy that was cut in mid-pause ends in work that the whole log has as a pause.
             repeat = key in run.seen or (run.writer is not self and type(work) is Work)
@@ -152,6 +168,12 @@ class Cursor:
             self._out += [event for event in self._held if isinstance(event, Incident)]
             self._held = []
             return
+        if (
+            self._lifetimes.cut
+            and (cut := self._lifetimes.cut.pop(run.key, None))
+            and not _completes(work, cut)
+        ):
+            self._out.append(cut)
         if self._held:
             self._out += self._held
             self._held = []
@@ -161,7 +183,18 @@ class Cursor:
             run.seen.add(key)
         if run.companions:
             self._out += [event for companion in run.companions for event in companion.for_work(work)]
-        self._out.append(work)
+        # Allocation is logged only within a pause.
+        if type(work) is Work and any(collection.allocation for collection in work.collections):
+            self._lifetimes.cut[run.key] = work
+        else:
+            self._out.append(work)
+
+    def _check_birth(self, opening: Opening, first: Pause) -> Iterator[Batch]:
+        self._birth = None
+        if self.run and self.run.seen.contradicts(key_of(first)):
+            yield from self._flush()
+            self.run, self._out = self._lifetimes.enter_anew(opening, self._source)
+            self._openj9 = self.run
 
     def _enter_headless(self) -> Iterator[Batch]:
         if self._headless:
@@ -172,9 +205,15 @@ class Cursor:
             self._out += self._held
             self._held = []
         yield from self._flush()
-        run, self._out = self._lifetimes.enter(opening, key, self._set_name, self.run)
+        run, self._out = self._lifetimes.enter(opening, key, self._source, self.run)
         if self._out:
             run.writer = self
+            if opening.vm and (cut := self._lifetimes.cut.pop(run.key, None)):
+                self._out.insert(0, cut)
+        elif run.writer is self:
+            # The file holds the run again, and is a copy until it has something new.
+            run.writer = None
+        self._birth = opening if opening.vm and opening.serial == 1 else None
         run.companions += self._companions
         self._companions.clear()
         self.run, self._openj9, self._headless = run, run, None
@@ -201,3 +240,9 @@ class Cursor:
         out, self._out = self._out, []
         if out:
             yield Batch(out, self.run.key if self.run else 0)
+
+
+def _completes(work: Work, cut: Work) -> bool:
+    """Whether this is the whole of the pause that was cut."""
+    allocations = [collection.allocation for collection in cut.collections if collection.allocation]
+    return work.time_s <= cut.time_s and any(each.allocation == allocations[0] for each in work.collections)

@@ -66,9 +66,12 @@ class Feed:
 class LogFeed(Feed):
     def __init__(self, source: Input, cursor: Cursor, detail: bool) -> None:
         super().__init__(source, detail)
+        self.set = (source.path.parent, cursor.set_name)
         self._cursor = cursor
         self._cursors = {"": cursor}
         self._begun = False
+        self.superseded = False
+        """A later file of its set has begun, and this one has not grown since."""
 
     @property
     def hotspot(self) -> bool:
@@ -86,6 +89,7 @@ class LogFeed(Feed):
         self._cursors, earlier._cursors, self._begun = earlier._cursors, self._cursors, True
 
     def take(self, data: bytes) -> Iterator[Batch]:
+        self.superseded = False
         if data and not self._begun:
             self._begun = True
             if has_origins(data):
@@ -103,6 +107,7 @@ class LogFeed(Feed):
             yield from self.release()
 
     def settle(self) -> Iterator[Batch]:
+        self._heard = None
         yield from self._route(self._noted(self._reader.settle()))
         yield from self.release()
 

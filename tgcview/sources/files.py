@@ -2,26 +2,30 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal
+from weakref import WeakSet
 
 from tgcview.errors import TgcviewError
-from tgcview.events.vm import Skipped
+from tgcview.events.vm import Notice, Skipped
 from tgcview.formats.javacore import Javacore
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.feeds import read_javacore
 from tgcview.sources.inputs import Input, Vanished, display_name
-from tgcview.sources.ordering import identity, in_order, set_name
+from tgcview.sources.ordering import identity, in_order
 from tgcview.sources.pipes import read_pipe
 from tgcview.sources.probe import Probe, last_work, probe
+from tgcview.sources.rotation import likely_set_name
 from tgcview.sources.shelf import Shelf
 from tgcview.sources.watch import Stamp, Watch
 
 POLL_S = 0.25
 _USABLE = ("log", "trace", "messages", "javacore")
 _GZIP_RATIO = 15
+_LISTED = 4
+_followers: WeakSet[Source] = WeakSet()
 
 
 class FileSource(Source):
@@ -40,6 +44,7 @@ class FileSource(Source):
             raise self._nothing_found()
         if follow:
             self._watch.begin_following()
+            _followers.add(self)
         sizes = [(found.size, found.compressed) for found in self._probes if self._worth_reading(found)]
         self._stored_bytes = sum(size for size, _ in sizes)
         self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
@@ -56,7 +61,7 @@ class FileSource(Source):
         firsts: dict[object, float | None] = {}
         lasts: dict[object, float | None] = {}
         for log in logs:
-            work, who = last_work(log.path), (identity(log.vm), set_name(log.path))
+            work, who = last_work(log), (identity(log.vm), likely_set_name(log))
             firsts.setdefault(who, (log.vm and log.vm.time_s) or log.time_s)
             lasts[who] = (work.end_s or work.time_s) if work else log.time_s
         if not logs:
@@ -68,14 +73,18 @@ class FileSource(Source):
         return (first, last) if first and last and not self._pipes else None
 
     def batches(self) -> Iterator[Batch]:
+        with closing(self.turns()) as turns:
+            yield from (batch for batch in turns if batch.events)
+
+    def turns(self) -> Generator[Batch, None, None]:
+        """The batches, and an empty one wherever the caller may do other work."""
         try:
             for batch in self._everything():
                 if self._closed.is_set():
                     return
                 if self.progress is not None:
                     self.progress = min(1, self._shelf.bytes_read / max(1, self._stored_bytes))
-                if batch.events:
-                    yield batch
+                yield batch
         finally:
             self._shelf.close()
             for pipe in self._pipes:
@@ -83,6 +92,7 @@ class FileSource(Source):
 
     def close(self) -> None:
         self._closed.set()
+        _followers.discard(self)
 
     def _everything(self) -> Iterator[Batch]:
         for found in self._probes:
@@ -92,6 +102,7 @@ class FileSource(Source):
         yield from self._read([found for found in self._probes if self._worth_reading(found)])
         if not self._follow:
             yield from self._shelf.finish()
+        yield from self._notices()
         if (
             not self._pipes
             and not self._shelf.understood
@@ -109,9 +120,20 @@ class FileSource(Source):
                     yield from self._poll()
         while following:
             yield from self._poll()
-            # A folder of thousands of files is slow to look through.
-            self._closed.wait(max(POLL_S, min(2, 10 * self._look_s)))
+            # A folder of thousands of files is slow to look through, and so are hundreds of sources.
+            self._closed.wait(max(POLL_S, min(2, 10 * self._look_s * len(_followers))))
             yield Batch(())
+
+    def _notices(self) -> Iterator[Batch]:
+        """A named file is read by itself, which must not pass for the whole of a run that it is only part of."""
+        named, told = set(self._watch.files), set[Path]()
+        for log in reversed(in_order([p for p in self._probes if p.kind == "log" and p.path in named])):
+            born = log.section.born if log.section else log.serial == 1
+            if (born and log.path.name == likely_set_name(log)) or not (run := self._shelf.run_of(log.path)):
+                continue
+            if (others := self._watch.left_out(log.path, self._stamps)) and told.isdisjoint(others):
+                told.update(others)
+                yield Batch([Notice(run.last_s, _part_of_a_set(log.path, others))], run.key)
 
     def _read(self, probes: list[Probe]) -> Iterator[Batch]:
         yield from self._shelf.read([found for found in probes if found.kind != "javacore"])
@@ -125,21 +147,28 @@ class FileSource(Source):
         stamps, rewritten = self._watch.current(), self._shelf.rewritten()
         self._look_s = time.thread_time() - began
         yield from self._shelf.drain(rewritten)
-        fresh = []
-        for path, stamp in stamps.items():
-            reopened = any(feed.input.identity == stamp.identity for feed in rewritten)
-            if not self._shelf.holds(stamp.identity) and (reopened or self._due(path, stamp)):
-                self._stamps[path] = stamp
-                if self._worth_reading(found := _try_probe(path)):
-                    fresh.append(found)
-                # A javacore is written for a while, and an application's own log for ever.
-                self._retry_at[path] = time.monotonic() + (0 if stamp.size < 1 << 14 else 5)
-        try:
-            yield from self._read(fresh)
-        except Vanished:
-            # Rotation deleted it since the look. Look again at the others, of which only what is new counts.
-            for found in fresh:
-                del self._stamps[found.path]
+        reopened = {feed.input.identity for feed in rewritten}
+        due = {
+            path: stamp
+            for path, stamp in stamps.items()
+            if not self._shelf.holds(stamp.identity)
+            and (stamp.identity in reopened or self._due(path, stamp))
+        }
+        probes = list(map(_try_probe, due))
+        if any(found.is_other_than(due[found.path].identity) for found in probes):
+            # Rotation has moved the names since the look, so there is a file to read before this one.
+            return
+        self._stamps = {path: stamp for path, stamp in (self._stamps | due).items() if path in stamps}
+        self._retry_at = {
+            path: at for path, at in self._retry_at.items() if path in stamps and path not in due
+        }
+        for found in probes:
+            # A javacore is written for a while, and an application's own log for ever.
+            if found.kind != "log" and due[found.path].size >= 1 << 14:
+                self._retry_at[found.path] = time.monotonic() + 5
+        # A javacore that is deleted before it is read leaves nothing to tell.
+        with suppress(Vanished):
+            yield from self._read([found for found in probes if self._worth_reading(found)])
 
     def _due(self, path: Path, stamp: Stamp) -> bool:
         before = self._stamps.get(path)
@@ -160,6 +189,15 @@ class FileSource(Source):
         return TgcviewError(
             f"{self.name} holds no GC log, -Xtgc file or javacore. Folders inside it are not searched."
         )
+
+
+def _part_of_a_set(path: Path, others: Sequence[Path]) -> str:
+    names = [display_name(Path(other.name)) for other in others]
+    listed = ", ".join(names if len(names) <= _LISTED else [*names[:_LISTED], f"{len(names) - _LISTED} more"])
+    return (
+        f"{display_name(path)} is part of a rotated set. Its figures and findings leave out {listed}."
+        " To read the whole set, name all its files, or their folder."
+    )
 
 
 def _try_probe(path: Path) -> Probe:

@@ -2,24 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 from tgcview.events.options import OPTIONS
 from tgcview.events.vm import VmInfo
 from tgcview.sources.probe import Probe, last_work
+from tgcview.sources.rotation import likely_set_name, set_name
 
 _AT_EVERY_PAUSE = ("exclusiveaccess", "allocation", "freeList", "numa")
-_SEQUENCE = re.compile(r"(?<!\d)\d{3}(?!\d)|[.-]\d{1,2}$|-\d{8}(?:-\d+)?$")
-
-
-def set_name(path: Path) -> str:
-    """What the files of a rotated set have in common."""
-    return re.sub(r"\.+", ".", _SEQUENCE.sub("", path.name.removesuffix(".gz"))).strip(".")
-
-
-def number_in_set(path: Path) -> int | None:
-    ending = path.name.removesuffix(".gz").rpartition(".")[2]
-    return int(ending) if ending.isascii() and ending.isdigit() else None
 
 
 def identity(vm: VmInfo | None) -> object:
@@ -35,7 +25,7 @@ def in_order(logs: Sequence[Probe]) -> list[Probe]:
         starts.setdefault((_set(log), log.serial), []).append(log)
     stepped = set()
     for log in by_time if len(logs) > 1 else ():
-        if log.vm and not log.compressed and (work := last_work(log.path, 1 << 14)) and work.serial:
+        if log.vm and not log.compressed and (work := last_work(log, 1 << 14)) and work.serial:
             followers = starts.get((_set(log), work.serial + 1), [])
             # A step back is an hour or two. Further back, it is another JVM with the same arguments.
             if len(followers) == 1 and -7300 < (followers[0].time_s or 0) - (log.time_s or 0) < 0:
@@ -58,7 +48,7 @@ def _place(log: Probe) -> tuple[object, ...]:
 
 
 def _set(log: Probe) -> tuple[object, str]:
-    return identity(log.vm), set_name(log.path)
+    return identity(log.vm), likely_set_name(log)
 
 
 def log_of(trace: Probe, logs: Sequence[Probe], only_trace: bool) -> Probe | None:

@@ -39,8 +39,10 @@ def read_pipe(pipe: Input, shelf: Shelf, detail: bool) -> Iterator[Batch]:
         raise TgcviewError(f"{pipe.name} {why_useless(head)}")
     while not pipe.ended:
         yield from feed.drain(wait_s=_WAIT_S)
+        yield from () if pipe.ended else shelf.release_cut()
         yield Batch(())
     yield from feed.finish()
+    yield from shelf.release_cut()
     if not feed.understood and not shelf.understood:
         raise TgcviewError(f"{pipe.name} {why_useless(head)}")
 

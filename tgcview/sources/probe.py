@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +18,7 @@ from tgcview.formats.recording import is_recording
 from tgcview.formats.stream import StreamReader, read_events
 from tgcview.formats.verbosegc.header import Opening
 from tgcview.sources.align import can_align
-from tgcview.sources.inputs import Input
+from tgcview.sources.inputs import Input, Mark, Vanished
 
 HEAD = 1 << 18
 _STEP = 1 << 14
@@ -54,6 +54,10 @@ class Probe:
     section: Section | None = None
     """How it begins, if it is a HotSpot log."""
     modified_ns: int = field(default=0, compare=False)
+    mark: Mark | None = field(default=None, compare=False)
+
+    def is_other_than(self, identity: tuple[int, int]) -> bool:
+        return self.mark is not None and self.mark.identity != identity
 
 
 def refusal(head: bytes) -> str | None:
@@ -140,10 +144,13 @@ def probe(path: Path) -> Probe:
         any(map(can_align, records)),
         opening if isinstance(opening, Section) else None,
         source.modified_ns,
+        source.mark,
     )
 
 
-def last_work(path: Path, size: int = HEAD) -> Work | None:
-    with closing(Input(path)) as source:
+def last_work(log: Probe, size: int = HEAD) -> Work | None:
+    """None also if rotation has deleted the file."""
+    tail = b""
+    with suppress(Vanished), closing(Input(log.path, log.mark)) as source:
         tail = source.tail(size)
     return next((event for event in reversed(read_events(tail)) if isinstance(event, Work)), None)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
@@ -11,7 +12,11 @@ from tgcview.events.gc import Work
 from tgcview.events.vm import HeapSample, MemorySample, ProcessSample, VmInfo
 from tgcview.formats.recording import RecordingReader, is_recording
 from tgcview.sources.base import Batch, Source
+from tgcview.sources.holding import abandoned, park_surplus
 from tgcview.sources.inputs import STDIN, Input, display_name
+
+if TYPE_CHECKING:
+    from tgcview.sources.files import FileSource
 
 _POLL_S = 0.25
 _RUNS_OF_A_FILE = 1 << 20
@@ -33,6 +38,12 @@ def _head(path: Path) -> bytes:
         while len(head) < 1024 and (data := source.read(1024)) is not None:
             head += data
     return head
+
+
+def _parked(path: Path) -> Input:
+    source = Input(path)
+    source.park()
+    return source
 
 
 class Replay:
@@ -61,9 +72,11 @@ class Replay:
 class RecordingSource(Source):
     kind = "recording"
 
-    def __init__(self, paths: Sequence[Path], *, follow: bool = False, beside: Source | None = None) -> None:
+    def __init__(
+        self, paths: Sequence[Path], *, follow: bool = False, beside: "FileSource | None" = None
+    ) -> None:
         """`beside` is a source for the other files that were given. Its runs are kept apart."""
-        inputs = {each.identity: each for each in map(Input, paths)}.values()
+        inputs = {each.identity: each for each in map(_parked, paths)}.values()
         self._replays = [Replay(each, n * _RUNS_OF_A_FILE) for n, each in enumerate(inputs, bool(beside))]
         self._follow, self._beside, self._closed = follow, beside, threading.Event()
         more = len(paths) - 1 + bool(beside)
@@ -103,12 +116,25 @@ class RecordingSource(Source):
                 yield batch
             if not self._follow:
                 yield from replay.finish()
+            park_surplus(each.input for each in self._replays)
         self.progress = None
         if self._beside:
-            yield from self._beside.batches()
+            for batch in self._beside.turns():
+                if batch.events:
+                    yield batch
+                elif self._follow:
+                    yield from self._poll()
         while self._follow and not self._closed.wait(_POLL_S):
-            for replay in self._replays:
-                yield from replay.drain()
+            yield from self._poll()
+
+    def _poll(self) -> Iterator[Batch]:
+        for replay in self._replays:
+            last = abandoned(replay.input)
+            yield from replay.drain()
+            if last:
+                replay.input.close()
+            if replay.input.is_open:
+                park_surplus(each.input for each in self._replays)
 
 
 def _times(event: Event) -> list[float]:

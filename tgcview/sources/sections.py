@@ -2,19 +2,25 @@
 
 from array import array
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from tgcview.events.base import Event
-from tgcview.events.gc import Work
+from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Gap, Incident, VmInfo
 from tgcview.formats.hotspot.header import Section
 from tgcview.formats.hotspot.sections import NEXT_IDS
+from tgcview.sources.provenance import Kinship
 
 _BUCKET_BITS = 18
 _HASH_BITS = 44
-_SAME_BIRTH_S = 0.1
+SAME_BIRTH_S = 0.003
+"""The wall clock and the uptime are each logged to the millisecond."""
+_NEAR_BIRTH_S = 0.1
+"""The thread that logs may lose its CPU between reading the one and the other."""
+_IDS_TO_A_WORD = 1024
 _DRIFT_S = 2.0
 
 
@@ -46,11 +52,23 @@ class Track:
 
     first: Section
     vm: VmInfo
-    set_name: str
     last_id: int
     last_s: float
     holed: bool = False
     seen: Fingerprints = field(default_factory=Fingerprints)
+    collected: bool = False
+    """It has a collection, and not only a header or safepoints."""
+    _finished: dict[int, int] = field(default_factory=dict)
+    """One bit for each GC id whose collection has ended."""
+
+    def note(self, work: Work) -> None:
+        gc_id = work.gc_id or 0
+        self.last_id, self.last_s = max(self.last_id, gc_id), max(self.last_s, work.end_s or work.time_s)
+        if work.collections:
+            self.collected = True
+            if work.cycles_ended:
+                word, bit = divmod(gc_id, _IDS_TO_A_WORD)
+                self._finished[word] = self._finished.get(word, 0) | 1 << bit
 
     def on_its_clock(self, event: Event, offset_s: int | None) -> Event:
         """A file that was begun after a change to or from summer time has another offset."""
@@ -62,18 +80,32 @@ class Track:
             return replace(event, utc_offset_s=self.vm.utc_offset_s, **times)
         return replace(event, **times)
 
-    def repeats(self, section: Section, work: Work | None) -> bool:
+    def repeats(self, section: Section, works: Sequence[Work]) -> bool:
+        """`works` are the first of that section."""
         assert section.vm
         if section.vm.clock != self.vm.clock:
             return False
-        if section.born and self.first.born and not self.vm.clock:
-            return (section.time_s, section.pid) == (self.first.time_s, self.first.pid) and (
-                not work or not self.last_id or self.seen.has(work)
-            )
-        moved = work and self.on_its_clock(work, section.vm.utc_offset_s)
-        return isinstance(moved, Work) and self.seen.has(moved)
+        both_born, first = section.born and self.first.born, self.first
+        dated = both_born and not self.vm.clock
+        if dated and (section.time_s, section.pid, section.birth_s) != (
+            first.time_s,
+            first.pid,
+            first.birth_s,
+        ):
+            return False
+        pauses = [work for work in works if isinstance(work, Pause)]
+        if not any(self._has(section, work) for work in pauses or works):
+            return dated and not (works and self.collected)
+        # Among many starts of one program, two may well have the same first pause at the same uptime.
+        return not (both_born and self._contradicts(section, pauses))
 
-    def distance_to(self, section: Section, set_name: str) -> tuple[bool, int, float] | None:
+    def born_with(self, section: Section) -> bool:
+        births = section.birth_s, self.first.birth_s
+        return births[0] is not None and births[1] is not None and abs(births[0] - births[1]) < SAME_BIRTH_S
+
+    def distance_to(
+        self, section: Section, works: Sequence[Work], kinship: Kinship
+    ) -> tuple[bool, Kinship, int, float] | None:
         """How far after this that section comes, if it can be of the same JVM at all."""
         vm, first = section.vm, self.first
         assert vm
@@ -90,20 +122,37 @@ class Track:
         # As when rotated files are joined in the order of their names.
         before = not first.born and (section.serial or 0) < (first.serial or 0)
         before = before and self._start_s(section) < first.line_s and not (section.born and vm.clock)
-        same_set = set_name == self.set_name
+        same_set = kinship is Kinship.SAME_SET
         if section.birth_s is not None and first.birth_s is not None:
             apart_s = abs(section.birth_s - first.birth_s)
-            same = (apart_s < _SAME_BIRTH_S and not (section.born and first.born)) or (
+            near = apart_s < _NEAR_BIRTH_S and (same_set or (after and ids <= 1))
+            same = ((near or self.born_with(section)) and not (section.born and first.born)) or (
                 after and same_set and (apart_s < _DRIFT_S or ids <= 1)
             )
         else:
-            same = (after and (same_set or ids <= 1)) or (same_set and (before or self._within(section)))
-        return (not same_set, abs(ids), abs(later_s)) if same else None
+            alike = kinship is not Kinship.NONE
+            same = (after and (alike or ids <= 1)) or (alike and (before or self._within(section)))
+        if not same or self._contradicts(section, works):
+            return None
+        return not self.born_with(section), kinship, abs(ids), abs(later_s)
 
     def joint(self, section: Section) -> list[Event]:
         """What goes between this and that later section."""
         follows = section.serial is None or -NEXT_IDS <= section.serial - self.last_id <= 1
         return [] if follows and self._start_s(section) > self.last_s - _DRIFT_S else [Gap()]
+
+    def _has(self, section: Section, work: Work) -> bool:
+        assert section.vm
+        moved = self.on_its_clock(work, section.vm.utc_offset_s)
+        return isinstance(moved, Work) and self.seen.has(moved)
+
+    def _contradicts(self, section: Section, works: Sequence[Work]) -> bool:
+        """One of them ends a collection that has ended here too, at another time or with another length."""
+        for work in works:
+            word, bit = divmod(work.gc_id or 0, _IDS_TO_A_WORD)
+            if work.cycles_ended and self._finished.get(word, 0) >> bit & 1 and not self._has(section, work):
+                return True
+        return False
 
     def _within(self, section: Section) -> bool:
         """It fills a hole that an earlier section jumped over."""

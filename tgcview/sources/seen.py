@@ -22,17 +22,22 @@ class Seen:
     """Eight bytes for each."""
 
     def __init__(self) -> None:
-        self.first: int | None = None
         self.highest = 0
         self._stretches: deque[array[int]] = deque(maxlen=_STRETCHES)
 
     def add(self, key: int) -> None:
         if not self._stretches or key < self._stretches[-1][-1]:
             self._stretches.append(array("q"))
-            self.first = self.first or key
         self._stretches[-1].append(key)
         if key > self.highest:
             self.highest = key
+
+    def contradicts(self, key: int) -> bool:
+        """The id is known, but with another time."""
+        lowest = key >> _TIME_BITS << _TIME_BITS
+        places = ((keys, bisect_left(keys, lowest)) for keys in self._stretches)
+        known = any(at < len(keys) and keys[at] >> _TIME_BITS == key >> _TIME_BITS for keys, at in places)
+        return known and key not in self
 
     def __contains__(self, key: int) -> bool:
         return key <= self.highest and any(

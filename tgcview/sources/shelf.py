@@ -1,4 +1,4 @@
-"""The files that are open, and the runs that they feed."""
+"""The files that are being read, and the runs that they feed."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,18 +8,22 @@ from tgcview.formats.javacore import Javacore
 from tgcview.sources.base import Batch
 from tgcview.sources.cursor import Cursor
 from tgcview.sources.feeds import Feed, LogFeed, TraceFeed
-from tgcview.sources.inputs import Input, display_name
-from tgcview.sources.ordering import doubt, in_order, log_of, number_in_set, set_name
+from tgcview.sources.holding import abandoned, park_surplus
+from tgcview.sources.inputs import Input, Vanished, display_name
+from tgcview.sources.ordering import doubt, in_order, log_of
 from tgcview.sources.probe import Probe
-from tgcview.sources.runs import Lifetimes
+from tgcview.sources.provenance import KnownLogs, Provenance, key_of_set
+from tgcview.sources.rotation import number_in_set
+from tgcview.sources.runs import Lifetime, Lifetimes
 
-MAX_OPEN = 64
-"""An older log is closed. If it changes after all, it is read again and only what is new counts."""
+MAX_OPEN = 256
+"""An older log is forgotten. If it changes after all, it is read again and only what is new counts."""
+_VANISHED = "this file was deleted or overwritten before it could be read"
 
 
 class Shelf:
     def __init__(self, live: bool) -> None:
-        """A live one keeps its files open, and reads each pause in full."""
+        """A live one follows its files, and reads each pause in full."""
         self.replayed = False
         """A pipe has turned out to hold a recording."""
         self._live = live
@@ -27,6 +31,7 @@ class Shelf:
         self._feeds: list[LogFeed] = []
         self._traces: list[TraceFeed] = []
         self._logs: dict[Path, Probe] = {}
+        self._known = KnownLogs()
         self._cursors: dict[Path, Cursor] = {}
         self._paired: set[tuple[Probe, int]] = set()
         self._cores: set[object] = set()
@@ -42,34 +47,38 @@ class Shelf:
         return self._closed_bytes + sum(feed.input.offset for feed in self._open)
 
     def holds(self, identity: tuple[int, int]) -> bool:
-        return any(feed.input.identity == identity for feed in self._open)
+        return any(feed.input.identity == identity and not feed.input.closed for feed in self._open)
 
-    def cursor(self, path: Path, companions: Sequence[TraceFeed] = ()) -> Cursor:
-        return Cursor(self._lifetimes, display_name(path), set_name(path), list(companions))
+    def cursor(self, path: Path, companions: Sequence[TraceFeed] = (), log: Probe | None = None) -> Cursor:
+        return Cursor(self._lifetimes, Provenance(key_of_set(path, log), log, self._known), list(companions))
+
+    def run_of(self, path: Path) -> Lifetime | None:
+        """The last one in a file that has been read."""
+        return self._cursors[path].run if path in self._cursors else None
 
     def read(self, probes: Sequence[Probe]) -> Iterator[Batch]:
         logs = in_order([found for found in probes if found.kind == "log"])
         for log in logs:
             self._logs.pop(log.path, None)
             self._logs[log.path] = log
+            self._known.add(log)
         companions, loose = self._pair([found for found in probes if found.kind == "trace"], logs)
         for found in [*logs, *loose, *(found for found in probes if found.kind in ("messages", "text"))]:
-            cursor = self._cursors[found.path] = self.cursor(found.path, companions.get(found.path, ()))
-            feed = LogFeed(Input(found.path), cursor, self._live)
-            if earlier := self._leading_to(found):
-                feed.take_over(earlier)
+            as_log = found if found.kind == "log" else None
+            cursor = self._cursors[found.path] = self.cursor(
+                found.path, companions.get(found.path, ()), as_log
+            )
+            try:
+                source = Input(found.path, found.mark)
+            except Vanished:
+                yield Batch([Skipped(display_name(found.path), 1, 1, _VANISHED)])
             else:
-                # A hole or a copy is told from all that came before it.
-                for other in self._feeds:
-                    yield from other.settle() if other.hotspot else ()
-            self._feeds.append(feed)
-            yield from feed.drain()
-            yield from feed.release()
-            # The next file of a HotSpot log may hold the end of this one's last pause.
-            for done in [] if self._live else [other for other in self._feeds if not other.hotspot]:
-                yield from self._retire(done)
-            while len(self._feeds) > MAX_OPEN:
-                yield from self._retire(self._feeds[0])
+                yield from self._begin(LogFeed(source, cursor, self._live), found)
+                yield from self._let_go()
+        yield from self.release_cut()
+
+    def release_cut(self) -> Iterator[Batch]:
+        return self._lifetimes.release_cut()
 
     def place(self, core: Javacore, name: str) -> Batch:
         self._understood = True
@@ -85,18 +94,31 @@ class Shelf:
         return [feed for feed in self._open if feed.input.rewritten()]
 
     def drain(self, rewritten: Sequence[Feed]) -> Iterator[Batch]:
-        """Read what was added to the open files, and let go of those that were written anew."""
+        """Read what was added to the files, and let go of those that will get no more."""
         for feed in list(self._feeds):
             # No VM appends to a compressed file, so one that has gone quiet is whole, or cut for good.
-            done = feed in rewritten or (feed.input.compressed and feed.quiet)
-            yield from self._retire(feed) if done else feed.drain()
+            if feed in rewritten or (feed.input.compressed and feed.quiet):
+                yield from self._retire(feed)
+                continue
+            last, parked = abandoned(feed.input, feed.superseded), not feed.input.is_open
+            yield from feed.drain()
+            if last:
+                feed.input.close()
+            elif parked and feed.input.is_open:
+                park_surplus(each.input for each in self._open)
         for trace in list(self._traces):
-            if trace in rewritten or not trace.alignable:
-                yield from self._rest(trace, last=trace in rewritten)
+            last = trace in rewritten or (
+                abandoned(trace.input) if trace.input.resume() else trace.input.closed
+            )
+            if last or not trace.alignable:
+                yield from self._rest(trace, last)
+            park_surplus(each.input for each in self._open)
+        yield from self._let_go()
 
     def finish(self) -> Iterator[Batch]:
         for feed in list(self._feeds):
             yield from self._retire(feed)
+        yield from self.release_cut()
         for trace in list(self._traces):
             yield from self._rest(trace, last=True)
 
@@ -108,13 +130,40 @@ class Shelf:
     def _open(self) -> list[Feed]:
         return [*self._feeds, *self._traces]
 
-    def _leading_to(self, log: Probe) -> LogFeed | None:
+    def _begin(self, feed: LogFeed, found: Probe) -> Iterator[Batch]:
+        others = list(self._feeds)
+        if earlier := self._leading_to(feed, found):
+            feed.take_over(earlier)
+        self._feeds.append(feed)
+        for other in others:
+            if not earlier and other.hotspot and not other.quiet:
+                # A hole or a copy is told from all that came before it.
+                yield from other.settle()
+            if found.kind == "log" and not found.compressed and other.set == feed.set:
+                other.superseded = True
+        yield from feed.drain()
+        yield from feed.release()
+
+    def _let_go(self) -> Iterator[Batch]:
+        for feed in list(self._feeds):
+            # The next file of a HotSpot log may hold the end of this one's last pause.
+            if (feed.input.closed or not self._live) and not feed.hotspot:
+                yield from self._retire(feed)
+            elif not self._live or (feed.superseded and not feed.input.deleted()):
+                feed.input.park()
+        while len(self._feeds) > MAX_OPEN:
+            yield from self._retire(
+                min(self._feeds, key=lambda feed: (feed.input.is_open, not feed.superseded))
+            )
+        park_surplus(feed.input for feed in self._open)
+
+    def _leading_to(self, later: LogFeed, log: Probe) -> LogFeed | None:
         """The file of the same set whose HotSpot log goes on in this one."""
         near = [
             (distance[0], _seam(feed.input, log), distance, number)
             for number, feed in enumerate(self._feeds)
             if log.section
-            and (feed.input.path.parent, set_name(feed.input.path)) == (log.path.parent, set_name(log.path))
+            and feed.set == later.set
             and (distance := feed.distance_to(log.section)) is not None
         ]
         return self._feeds[min(near)[-1]] if near else None
@@ -130,10 +179,13 @@ class Shelf:
             if log is None:
                 loose.append(trace)
             elif (log, trace.head) not in self._paired:
+                try:
+                    source = Input(trace.path, trace.mark)
+                except Vanished:
+                    continue
+                source.park()
                 self._paired.add((log, trace.head))
-                self._traces.append(
-                    feed := TraceFeed(Input(trace.path), trace.alignable, self._live, doubt(trace, log))
-                )
+                self._traces.append(feed := TraceFeed(source, trace.alignable, self._live, doubt(trace, log)))
                 if log in unread or not (run := self._cursors[log.path].run):
                     companions.setdefault(log.path, []).append(feed)
                 else:

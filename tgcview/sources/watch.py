@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.inputs import STDIN, display_name, unreadable
-from tgcview.sources.ordering import set_name
+from tgcview.sources.rotation import plain_name
+from tgcview.sources.siblings import head_of, rotated_set
 
 MAX_FILES = 10_000
 
@@ -36,9 +37,6 @@ class Watch:
             (self.folders if stat.S_ISDIR(mode) else self.files if stat.S_ISREG(mode) else self.pipes).append(
                 path
             )
-        self._sets: dict[Path, set[str]] = {}
-        for path in self.files:
-            self._sets.setdefault(path.parent, set()).add(set_name(path))
         self._bystanders: dict[Path, tuple[tuple[int, int], bytes]] = {}
         """Files of a named file's set that were there already. They count once they are written anew."""
 
@@ -52,8 +50,14 @@ class Watch:
                 )
         return _stamps(paths)
 
+    def left_out(self, path: Path, stamps: dict[Path, Stamp]) -> list[Path]:
+        """The files of that one's rotated set that hold something, and are not among these."""
+        read = {stamp.identity for stamp in stamps.values()}
+        others = _stamps([each for each in rotated_set(path).paths if plain_name(each) != plain_name(path)])
+        return [each for each, stamp in others.items() if stamp.size and stamp.identity not in read]
+
     def begin_following(self) -> None:
-        self._bystanders = {path: (stamp.identity, _head(path)) for path, stamp in self._siblings().items()}
+        self._bystanders = {path: (stamp.identity, head_of(path)) for path, stamp in self._siblings().items()}
 
     def current(self) -> dict[Path, Stamp]:
         siblings = self._siblings()
@@ -62,25 +66,22 @@ class Watch:
         fresh = {
             path: stamp
             for path, stamp in siblings.items()
-            if stamp.identity not in known or not _head(path).startswith(known[stamp.identity] or b"\0")
+            if stamp.identity not in known or not head_of(path).startswith(known[stamp.identity] or b"\0")
         }
         return self.asked_for() | fresh
 
     def _siblings(self) -> dict[Path, Stamp]:
+        members: dict[Path, None] = {}
+        for path in self.files:
+            if path not in members:
+                members |= dict.fromkeys(rotated_set(path).paths)
         named = set(self.files)
-        return _stamps(
-            [
-                p
-                for folder, names in self._sets.items()
-                for p in _listing(folder)
-                if p not in named and set_name(p) in names
-            ]
-        )
+        return _stamps([path for path in members if path not in named])
 
 
 def _listing(folder: Path) -> list[Path]:
     with suppress(OSError):
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        return [folder / name for name in sorted(os.listdir(folder)) if not name.startswith(".")]  # noqa: PTH208
     return []
 
 
@@ -94,9 +95,3 @@ def _stamps(paths: Sequence[Path]) -> dict[Path, Stamp]:
                 identity = (status.st_dev, status.st_ino)
                 stamps.setdefault(identity, (path, Stamp(identity, status.st_size, status.st_mtime_ns)))
     return dict(stamps.values())
-
-
-def _head(path: Path) -> bytes:
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(512)
-    return b""

@@ -101,7 +101,8 @@ class Logs:
         # Look before reading: a new file then proves that the one before it is complete.
         stamps, rewritten = self._stamps(), self._shelf.rewritten()
         yield from self._shelf.drain(rewritten)
-        before, self._probed = set(self._probed.values()), stamps
+        earlier, self._probed = self._probed, stamps
+        before = set(earlier.values())
         fresh: list[Probe] = []
         for path, stamp in stamps.items():
             reopened = any(feed.input.identity == stamp.identity for feed in rewritten)
@@ -113,6 +114,10 @@ class Logs:
                 except TgcviewError as error:
                     yield Batch(self._once(f"{error} Run tgcview as the JVM's user."), -1)
                     continue
+                if found.is_other_than(stamp.identity):
+                    # Rotation has moved the names since the look, so there is a file to read before this one.
+                    self._probed = earlier
+                    return
                 if found.kind in ("log", "trace", "messages") or (found.kind == "text" and not found.whole):
                     fresh.append(found)
                 elif found.kind == "unusable":
