@@ -1,5 +1,6 @@
 import json
 import re
+import resource
 import shutil
 import socket
 import subprocess
@@ -9,11 +10,18 @@ import urllib.parse
 import urllib.request
 from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.corpus import DATA, ROOT
 from tests.logs import header, pause, pauses, rotated, sample, written
+from tgcview.analysis.analyser import Analyser
+from tgcview.analysis.clock import Span
+from tgcview.analysis.snapshot import Status
+from tgcview.events.counters import EarlierPauses, PauseTotal
+from tgcview.events.gc import Pause
+from tgcview.events.vm import VmInfo
 from tgcview.reports import metrics
 
 SERVE = [sys.executable, "-m", "tgcview", "serve"]
@@ -58,10 +66,10 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *arguments):
+def serving(folder, *arguments, **options):
     command = [*SERVE, "--listen", "127.0.0.1:0", *arguments]
     with subprocess.Popen(
-        command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
     ) as process:
         try:
             yield Server(process)
@@ -125,6 +133,43 @@ def test_a_rotated_set_is_one_source_and_a_missing_file_is_down(fleet):
     assert {name for name, value in fleet.of("missing.xml").items() if value} == {"source_state failed"}
 
 
+def test_logs_whose_names_differ_in_a_number_are_sources_of_their_own(tmp_path):
+    written(tmp_path, "node-101.log", header() + pauses(1, 2))
+    written(tmp_path, "node-102.log", header(0.5) + pauses(1, 3, 0.5))
+    with serving(tmp_path, "node-101.log", "node-102.log") as server:
+        found = [server.when(f"node-{number}.log", "gc_pauses_total") for number in (101, 102)]
+    assert [(each["gc_pauses_total"], each["runs_total"]) for each in found] == [(2, 1), (3, 1)]
+
+
+def test_the_overhead_of_a_jvm_that_paused_before_it_was_watched_agrees_with_the_counters():
+    analyser = Analyser(Span())
+    earlier = EarlierPauses(1e9, (PauseTotal("young", 50, 650.0),))
+    analyser.add(0, [VmInfo("hotspot", 1e9 + 99), earlier, Pause(1e9 + 99.75, duration_ms=250.0)])
+    snapshot = analyser.snapshot(Status())
+    samples = [*metrics.of_all_runs(snapshot, [0] * 16), *metrics.of_chosen_run(snapshot)]
+    names = ("gc_overhead_ratio", "gc_paused_seconds", "observed_seconds")
+    assert [s.value for name in names for s in samples if s.family == name] == [0.009, 0.9, 100]
+
+
+def test_the_default_port_is_not_that_of_the_jmx_exporter():
+    done = subprocess.run([*SERVE, "--help"], capture_output=True, text=True, timeout=120)
+    assert "127.0.0.1:19404" in done.stdout
+
+
+def test_sources_of_many_files_each_need_only_a_few_descriptors_each(tmp_path):
+    for number in range(25):
+        (folder := tmp_path / str(number)).mkdir()
+        for run in range(8):
+            written(folder, f"gc-{run}0000.xml", header(run * 60) + pauses(1, 1, run * 60))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+
+    with serving(tmp_path, *(f"./{number}" for number in range(25)), preexec_fn=limit) as server:
+        eventually(lambda: len(re.findall(r"\ntgcview_gc_pauses_total\S+ 8.0", server.text())) == 25)
+        assert psutil.Process(server.process.pid).num_fds() < 100
+
+
 def test_counters_go_on_across_a_restart_and_the_old_runs_findings_go(tmp_path):
     log = written(tmp_path, "gc.xml", sample("leak-to-oom.xml"))
     with serving(tmp_path, "gc.xml", "late.xml", "-") as server:
@@ -135,6 +180,9 @@ def test_counters_go_on_across_a_restart_and_the_old_runs_findings_go(tmp_path):
             2,
             0,
             0.003,
+        )
+        assert after["gc_overhead_ratio"] == pytest.approx(
+            after["gc_paused_seconds_total"] / after["observed_seconds_total"], abs=1e-6
         )
         assert [n for n in before if re.search("_total|_bucket", n) and after[n] < before[n]] == []
 

@@ -28,7 +28,7 @@ _FAMILIES = {
     "gc_paused_seconds": ("counter", "Time for which the collector stopped the application."),
     "gc_pause_duration_seconds": ("histogram", "Lengths of pauses, where the source gives each one."),
     "gc_pause_max_seconds": ("gauge", "The longest pause of the current run."),
-    "gc_overhead_ratio": ("gauge", "The share of the current run that was spent in pauses."),
+    "gc_overhead_ratio": ("gauge", "The share of the observed time that was spent in pauses."),
     "gc_time_to_stop_seconds": ("counter", "Time taken to stop threads before pauses."),
     "gc_collections": ("counter", "Finished collection cycles, by type."),
     "allocated_bytes": ("counter", "Bytes that the application allocated."),
@@ -96,6 +96,7 @@ def of_all_runs(snapshot: Snapshot, up_to: Sequence[int]) -> Iterator[Sample]:
     yield Sample("observed_seconds", _over(overall.elapsed_ms, 1000))
     yield Sample("gc_pauses", overall.pause_count)
     yield Sample("gc_paused_seconds", _over(overall.pause_total_ms, 1000))
+    yield Sample("gc_overhead_ratio", _over(overall.gc_overhead_percent, 100))
     yield Sample("gc_time_to_stop_seconds", _over(overall.time_to_stop_total_ms, 1000))
     yield Sample("allocated_bytes", overall.allocated_bytes)
     yield Sample("tenured_bytes", overall.tenured_bytes)
@@ -115,7 +116,6 @@ def of_all_runs(snapshot: Snapshot, up_to: Sequence[int]) -> Iterator[Sample]:
 def of_chosen_run(snapshot: Snapshot) -> Iterator[Sample]:
     summary, after = snapshot.summary, snapshot.tally.heap
     yield Sample("gc_pause_max_seconds", _over(summary.pause_max_ms, 1000))
-    yield Sample("gc_overhead_ratio", _over(summary.gc_overhead_percent, 100))
     if vm := snapshot.vm:
         names = {"family": vm.family, "version": vm.version, "policy": vm.policy}
         yield Sample("vm_info", 1, {name: _label(value or "") for name, value in names.items()})
