@@ -39,6 +39,21 @@ def test_both_families_give_the_same_classes_as_java_source_spells_them(text):
     assert (histogram.total_objects, histogram.total_bytes) == (44, 3496)
 
 
+@pytest.mark.parametrize(
+    ("text", "written", "name"),
+    [
+        (HOTSPOT, "Spec$adds two items$1", "Spec$adds two items$1"),
+        (HOTSPOT, "Spec$adds two items$1 (shop.tests@1.0-SNAPSHOT)", "Spec$adds two items$1"),
+        (HOTSPOT, "[LSpec$is empty (at first); (shop)", "Spec$is empty (at first)[]"),
+        (HOTSPOT.replace(" (module)", ""), "Spec$is (empty)", "Spec$is (empty)"),
+        (OPENJ9, "Spec$adds two items$1 \r", "Spec$adds two items$1"),
+        (OPENJ9, "Spec$is (empty)", "Spec$is (empty)"),
+    ],
+)
+def test_a_class_name_keeps_its_spaces_and_loses_its_module(text, written, name):
+    assert read(text.replace("Load$Request", written)).classes[-1] == ClassCount(name, 4, 96)
+
+
 def test_a_refusal_is_quoted_and_a_part_is_not_taken_for_the_whole():
     with pytest.raises(TgcviewError, match="GC locker is held"):
         read("GC locker is held; pre-dump GC was skipped\n")
