@@ -44,7 +44,9 @@ def _process(snapshot: Snapshot) -> Content:
     ]
     loads: list[tuple[str, list[float], Role]] = [("process", own, "first"), ("system", system, "second")]
     gauges = [
-        Bar(name, values[-1], units.percent(values[-1]), role, 100) for name, values, role in loads if values
+        Bar(name, values[-1], f"{units.percent(values[-1])} of all CPUs", role, 100)
+        for name, values, role in loads
+        if values
     ]
     overview: list[Block] = [
         Bars("", [*gauges, *_against_the_limits(snapshot)]),

@@ -7,7 +7,7 @@ from tgcview.events.vm import RunningJvm
 from tgcview.widgets.line import cells, fit, safe
 
 NONE = "No JVM is running here. One in a container is seen from inside it, or from its host."
-_HEADERS = ("PID", "USER", "VM", "UPTIME", "CPU", "RSS", "HEAP LIMIT", "MAIN")
+_HEADERS = ("PID", "USER", "VM", "UPTIME", "% OF 1 CPU", "RSS", "HEAP LIMIT", "MAIN")
 _ON_THE_LEFT = ("USER", "VM")
 _FAMILIES = {"hotspot": "HotSpot", "openj9": "OpenJ9"}
 
