@@ -61,6 +61,7 @@ def test_the_json_has_the_whole_schema_with_null_for_what_is_unknown():
     assert " ".join(found["summary"]) == (
         "start end elapsed_ms gc_overhead_percent pause_count pause_total_ms pause_max_ms pause_p50_ms pause_p99_ms"
         " time_to_stop_total_ms time_to_stop_max_ms allocated_bytes tenured_bytes collections"
+        " allocation_bytes_per_s allocation_is_estimate watched_allocated_bytes"
     )
     assert set(found["process"].values()) == {None}
     assert found["skipped"]["examples"][0] == {

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+from tgcview.analysis.allocation import Period, Span
 from tgcview.analysis.series import Step
 
 SLICES = 160
 
 Figure = Callable[[Step], float | None]
-Span = tuple[float, float]
 
 
 def rates(steps: Sequence[Step | None], window: Span, amount: Figure) -> list[float | None]:
@@ -28,7 +28,18 @@ def rates(steps: Sequence[Step | None], window: Span, amount: Figure) -> list[fl
                     sums[number] += rate * seconds
                     weights[number] += seconds
             since, total = at, 0
-    return [total / weight if weight else None for total, weight in zip(sums, weights, strict=True)]
+    return _means(sums, weights)
+
+
+def estimated_rates(periods: Sequence[Period], window: Span) -> list[float | None]:
+    sums, weights = [0.0] * SLICES, [0.0] * SLICES
+    first, width = window[0], (window[1] - window[0]) / SLICES
+    for period in periods:
+        for number in _slices(window, period.start, period.end):
+            share = period.share_in(first + number * width, first + (number + 1) * width)
+            sums[number] += period.total_bytes * share
+            weights[number] += period.seconds * share
+    return _means(sums, weights)
 
 
 def peaks(
@@ -46,6 +57,10 @@ def peaks(
                     values[number] = value
             following = step
     return values
+
+
+def _means(sums: list[float], weights: list[float]) -> list[float | None]:
+    return [total / weight if weight else None for total, weight in zip(sums, weights, strict=True)]
 
 
 def _slices(window: Span, start: float, end: float) -> range:

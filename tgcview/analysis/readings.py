@@ -15,7 +15,7 @@ _OF_A_CLASS = 30
 
 class Readings:
     def __init__(self) -> None:
-        self.heap: deque[tuple[float, HeapSample]] = deque(maxlen=_SAMPLES)
+        self.heap: list[tuple[float, HeapSample]] = []
         self.process: deque[ProcessSample] = deque(maxlen=_SAMPLES)
         self.first_memory: MemorySample | None = None
         self.memory: MemorySample | None = None
@@ -35,6 +35,16 @@ class Readings:
             self.first_memory, self.memory = self.first_memory or event, event
         elif at is not None:
             self.heap.append((at, event))
+            if len(self.heap) > 2 * _SAMPLES:
+                self._thin_heap()
+
+    def _thin_heap(self) -> None:
+        """The latest are all kept. Of the others, one stands for each equal slice of their time."""
+        older = self.heap[:-_SAMPLES]
+        first, last = min(at for at, _ in older), max(at for at, _ in older)
+        width = (last - first) / (_SAMPLES // 2) or 1
+        kept = {(entry[0] - first) // width: entry for entry in reversed(older)}
+        self.heap[:-_SAMPLES] = reversed(kept.values())
 
     def _add_incident(self, at: float | None, incident: Incident) -> None:
         for place, (earlier_at, earlier) in enumerate(self.incidents):

@@ -7,6 +7,7 @@ from datetime import tzinfo
 
 import msgspec
 
+from tgcview.analysis.allocation import EstimatedAllocation
 from tgcview.analysis.clock import Bounds, Clock
 from tgcview.analysis.counted import CountedColumns, one_by_one, tally_group
 from tgcview.analysis.evidence import Evidence
@@ -18,7 +19,7 @@ from tgcview.analysis.timeline import Timeline
 from tgcview.errors import TgcviewError
 from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord
-from tgcview.events.counters import CountedPauses, CounterSample, EarlierPauses
+from tgcview.events.counters import CountedPauses, CounterSample, EarlierPauses, PauseTotal
 from tgcview.events.gc import Pause, Quanta, Work
 
 _MAX_LEAD = 200
@@ -31,11 +32,14 @@ class Run:
         self.bounds: Bounds | None = None
         self.timeline = Timeline()
         self.columns = CountedColumns()
-        self.reducer = Reducer(self.columns)
+        self.estimated = EstimatedAllocation()
+        self.reducer = Reducer(self.columns, self.estimated)
         self.tally = Tally()
         self.evidence = Evidence()
         self.enabled: frozenset[str] | None = None
         self.readings = Readings()
+        self.counted_allocation = False
+        """Counted pauses carry their own allocation, as they do in some recordings."""
         self.counts_pauses = False
         """Whether the input would show a pause if there was one: a javacore does not."""
         self._earlier: EarlierPauses | None = None
@@ -45,6 +49,10 @@ class Run:
         self._allocated = self._tenured = 0
         self._within = True
         self._steps = 0
+        self._logged_before_bytes = 0
+        """What a log says was allocated before the first reading of the counters."""
+        self._logged_at: float | None = None
+        self._sampled_pauses: tuple[PauseTotal, ...] = ()
 
     @property
     def clock(self) -> Clock:
@@ -77,6 +85,15 @@ class Run:
         )
 
     @property
+    def began_with_counters(self) -> bool:
+        return self._earlier is not None
+
+    @property
+    def allocated_so_far_bytes(self) -> int:
+        """By the counters' estimate, and by a log before that. It never falls."""
+        return self._logged_before_bytes + self.estimated.total_bytes
+
+    @property
     def simulated(self) -> bool:
         return self.vm is not None and self.vm.family == "simulated"
 
@@ -103,6 +120,8 @@ class Run:
         if self._admit(time_s):
             tally.add_pause(at, pause)
             self.evidence.add_pause(at, pause)
+            if self._earlier:
+                self._estimate_from_log(at, pause)
             allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
             cycles = self._cycles + pause.cycles_ended
             self.columns.add_pause(at, pause, allocated - self._allocated, tenured - self._tenured, cycles)
@@ -113,6 +132,8 @@ class Run:
         at, tally = self.timeline.pause(group.time_s, None, 0), self.tally
         if self._admit(group.time_s):
             tally_group(tally, at, group)
+            self.counted_allocation |= any(collection.allocation for collection in group.collections)
+            self._logged_at = None
             for pause in one_by_one(group):
                 self.evidence.add_pause(at, pause)
             allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
@@ -140,9 +161,32 @@ class Run:
             self.tally.add_work(at, work)
             self.evidence.add_work(at, work)
             self.columns.add_cycle(at, work)
+            if self._earlier:
+                self._estimate_from_log(at, work)
             self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_LEAD]
             if self._keep:
                 self._lead.append(work)
+
+    def _estimate_from_log(self, at: float, work: Work) -> None:
+        """ZGC's and Shenandoah's counters have no allocation, so a log that is switched on stands in."""
+        amounts = [each.allocation.total_bytes for each in work.collections if each.allocation]
+        if amounts and self.vm and self.vm.policy in ("ZGC", "Shenandoah"):
+            if self._logged_at is not None:
+                self.estimated.add(at, at - self._logged_at, sum(amounts))
+            self._logged_at = at
+
+    def _estimate_from_counters(self, sample: CounterSample) -> None:
+        ahead_s, estimated = self.timeline.ahead_s, self.estimated
+        if not estimated.watched:
+            self._logged_before_bytes = self.tally.allocated_bytes
+        estimated.watch(sample.time_s + ahead_s)
+        if made := sample.allocated:
+            estimated.add(made.until_s + ahead_s, made.seconds, made.total_bytes)
+        # More than an eden would have caused a collection.
+        edens = (space.committed_bytes for space in sample.spaces if space.name == "eden")
+        if sample.sizes_are_stale and (made or sample.pauses != self._sampled_pauses):
+            estimated.unseen_limit_bytes = next(edens, None) if made else None
+        self._sampled_pauses = sample.pauses
 
     def _add_record(self, record: TraceRecord) -> None:
         if not self.bounds:
@@ -167,8 +211,8 @@ class Run:
             )
         # What seemed late enough was before the step, and so is too early.
         self.columns, self.tally, self.readings = CountedColumns(), Tally(), Readings()
-        self.reducer, self._allocated, self._tenured = Reducer(self.columns), 0, 0
-        self.evidence = Evidence()
+        self.evidence, self.estimated = Evidence(), EstimatedAllocation()
+        self.reducer, self._allocated, self._tenured = Reducer(self.columns, self.estimated), 0, 0
         self.timeline.forget()
 
     def _admit(self, time_s: float) -> bool:
@@ -217,6 +261,8 @@ class Run:
                 self.timeline.extend(event.time_s, at_most_s=math.inf)
             if self._counts(event.time_s):
                 self.readings.add_reading(event)
+                if isinstance(event, CounterSample):
+                    self._estimate_from_counters(event)
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import compress, pairwise
 from typing import NamedTuple, TypeVar
 
+from tgcview.analysis.allocation import EstimatedAllocation, Period
 from tgcview.analysis.columns import Columns, Kind
 from tgcview.analysis.summary import known
 
@@ -38,6 +39,7 @@ class Points:
     committed: list[Point | None] = field(default_factory=list)
     steps: list[Step | None] = field(default_factory=list)
     pauses: dict[Kind, list[Point]] = field(default_factory=dict)
+    estimated_allocation: list[Period] = field(default_factory=list)
 
     def extend(self, more: "Points") -> None:
         self.used += more.used
@@ -48,7 +50,7 @@ class Points:
             self.pauses.setdefault(kind, []).extend(points)
 
 
-def _merged(first: list[Timed | None], second: list[Timed | None]) -> list[Timed | None]:
+def merged(first: list[Timed | None], second: list[Timed | None]) -> list[Timed | None]:
     """By time. A break in a line stays just before the point that follows it."""
     keyed: list[tuple[float, int, Timed | None]] = []
     for line in (first, second):
@@ -61,8 +63,8 @@ def _merged(first: list[Timed | None], second: list[Timed | None]) -> list[Timed
 class Reducer:
     """Buckets have fixed edges, so a growing run recomputes only its last one."""
 
-    def __init__(self, columns: Columns) -> None:
-        self._columns = columns
+    def __init__(self, columns: Columns, estimated: EstimatedAllocation | None = None) -> None:
+        self._columns, self._estimated = columns, estimated
         self._buckets: dict[tuple[int, int], Points] = {}
         self._of_cycles = None if columns.cycles is columns else Reducer(columns.cycles)
 
@@ -71,6 +73,8 @@ class Reducer:
     ) -> Points:
         """Lines break between stretches. They take in the concurrent cycles in the window."""
         found, cycles = self._points(rows, stretches), self._columns.cycles
+        if self._estimated and window:
+            found.estimated_allocation = self._estimated.within(window)
         if self._of_cycles is None or not len(cycles):
             return found
         within = cycles.between(*window) if window else range(len(cycles))
@@ -80,11 +84,12 @@ class Reducer:
         # The pause after a cycle carries what that cycle allocated, so of a cycle's step only the level is new.
         steps = [step and step._replace(allocated_bytes=0, tenured_bytes=0) for step in more.steps]
         return Points(
-            _merged(found.used, more.used),
-            _merged(found.floor, more.floor),
-            _merged(found.committed, more.committed),
-            _merged(found.steps, steps) if rows else more.steps,
+            merged(found.used, more.used),
+            merged(found.floor, more.floor),
+            merged(found.committed, more.committed),
+            merged(found.steps, steps) if rows else more.steps,
             found.pauses,
+            found.estimated_allocation,
         )
 
     def _points(self, rows: range, stretches: list[tuple[float, float]]) -> Points:

@@ -10,6 +10,7 @@ from tgcview.analysis.series import Points
 from tgcview.analysis.summary import Summary
 from tgcview.analysis.tally import Tally
 from tgcview.events.base import Reading
+from tgcview.events.counters import CounterSample
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, Skipped, VmInfo
 
 R = TypeVar("R", bound=Reading)
@@ -105,6 +106,16 @@ class Snapshot:
     @property
     def zoomed(self) -> bool:
         return self.window != self.extent
+
+    @property
+    def counters(self) -> CounterSample | None:
+        """A watched HotSpot's latest."""
+        return next(reversed(self.readings_of(CounterSample)), None)
+
+    @property
+    def present_use_is_unknown(self) -> bool:
+        """The JVM is watched, but tells its heap's use only at collections."""
+        return self.counters is not None and self.counters.sizes_are_stale
 
     def readings_of(self, kind: type[R]) -> tuple[R, ...]:
         """The run's first one, and its latest few."""

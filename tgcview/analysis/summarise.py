@@ -11,6 +11,9 @@ from tgcview.analysis.run import Run
 from tgcview.analysis.summary import Summary, known, overhead, percentile, rounded
 from tgcview.events.counters import EarlierPauses
 
+_SAMPLE_S = 1.0
+"""The counters are sampled this often, so a span may reach so far beyond their estimate."""
+
 
 class _Totals(NamedTuple):
     pauses: int
@@ -53,11 +56,36 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
         tenured_bytes=totals.tenured_bytes if tenures else None,
         collections=dict(totals.cycles),
     )
+    summary = _with_allocation(summary, run, window)
     earlier = None if window else run.earlier
     summary = _with_earlier(summary, run, earlier) if earlier else summary
     if columns.any_counted(rows) or (earlier and any(total.count for total in earlier.totals)):
         return _without_cycles(summary, run)
     return summary
+
+
+def _with_allocation(summary: Summary, run: Run, window: tuple[float, float] | None) -> Summary:
+    """A log that has every pause of the span is believed. Otherwise the figure is the counters' estimate."""
+    rows = run.columns.between(*window) if window else range(len(run.columns))
+    counted = run.columns.any_counted(rows)
+    if run.estimated and (counted or run.began_with_counters or summary.allocated_bytes is None):
+        estimate = run.estimated.over(window)
+        if estimate is None:
+            return replace(summary, allocated_bytes=None)
+        rate, elapsed_s = estimate.total_bytes / estimate.seconds, (summary.elapsed_ms or 0) / 1000
+        return replace(
+            summary,
+            allocated_bytes=round(rate * elapsed_s) if elapsed_s - estimate.seconds < _SAMPLE_S else None,
+            allocation_bytes_per_s=round(rate),
+            allocation_is_estimate=True,
+            watched_allocated_bytes=estimate.total_bytes if window else run.allocated_so_far_bytes,
+        )
+    if run.began_with_counters and not run.counted_allocation:
+        return replace(summary, allocated_bytes=None)
+    logged = summary.allocation_rate
+    if logged is None:
+        return summary
+    return replace(summary, allocation_bytes_per_s=round(logged), allocation_is_estimate=counted)
 
 
 def _without_cycles(summary: Summary, run: Run) -> Summary:
@@ -72,7 +100,8 @@ def _of_cycles(run: Run, window: tuple[float, float] | None, span: Summary) -> S
     cycles = run.columns.cycles
     totals = _of_rows(cycles, cycles.between(*window)) if window else _of_run(run)
     allocated_bytes = totals.allocated_bytes if run.tally.allocations else None
-    return replace(span, allocated_bytes=allocated_bytes, collections=dict(totals.cycles))
+    summary = replace(span, allocated_bytes=allocated_bytes, collections=dict(totals.cycles))
+    return _with_allocation(summary, run, window)
 
 
 def _with_earlier(watched: Summary, run: Run, earlier: EarlierPauses) -> Summary:
@@ -90,11 +119,19 @@ def _with_earlier(watched: Summary, run: Run, earlier: EarlierPauses) -> Summary
         (watched.pause_count or 0) + count,
         rounded(total_ms),
         collections=dict(cycles + Counter(watched.collections)),
+        allocation_bytes_per_s=watched.allocation_bytes_per_s,
+        allocation_is_estimate=watched.allocation_is_estimate,
+        watched_allocated_bytes=watched.watched_allocated_bytes,
     )
     if count:
         return whole
+    before, since = earlier.allocated_bytes, watched.allocated_bytes
     return replace(
-        watched, start=whole.start, elapsed_ms=whole.elapsed_ms, gc_overhead_percent=whole.gc_overhead_percent
+        watched,
+        start=whole.start,
+        elapsed_ms=whole.elapsed_ms,
+        gc_overhead_percent=whole.gc_overhead_percent,
+        allocated_bytes=None if before is None or since is None else before + since,
     )
 
 

@@ -31,6 +31,8 @@ class EarlierPauses(Event, frozen=True):
 
     started_s: float
     totals: tuple[PauseTotal, ...]
+    allocated_bytes: int | None = None
+    """Known only if nothing has been collected yet."""
 
 
 class Space(Record, frozen=True):
@@ -50,6 +52,14 @@ class Tlabs(Record, frozen=True):
     slow_allocations: int
 
 
+class Allocated(Record, frozen=True):
+    """An estimate of what the application allocated in the `seconds` up to `until_s`."""
+
+    until_s: float
+    seconds: float
+    total_bytes: int
+
+
 class CounterSample(Reading, frozen=True):
     """Counts and times are since the JVM started."""
 
@@ -67,3 +77,13 @@ class CounterSample(Reading, frozen=True):
     time_to_stop_ms: float = 0.0
     stopped_ms: float = 0.0
     """In safepoints of every kind, with the time to stop."""
+    allocated: Allocated | None = None
+    """What the counters have told since the previous sample."""
+    sizes_are_stale: bool = False
+    """The use of `spaces` is as the latest collection left it, and not the present."""
+    threads: int | None = None
+    """Live ones."""
+
+    @property
+    def committed_bytes(self) -> int | None:
+        return sum(space.committed_bytes for space in self.spaces) or None

@@ -7,7 +7,7 @@ from tgcview import units
 from tgcview.analysis import history as slices
 from tgcview.analysis.columns import Kind
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.events.counters import CounterSample, PauseTotal, Space
+from tgcview.events.counters import CounterSample, PauseTotal
 from tgcview.panels.heap import gauge
 from tgcview.panels.pane import figures, history
 from tgcview.widgets.blocks import Bars, Block, Columns, Content, Note, Table, nothing
@@ -25,51 +25,58 @@ def _content(snapshot: Snapshot, overview: list[Block], detail: list[Block], key
     return Content(overview, detail, caption="from counters")
 
 
+def allocation_history(snapshot: Snapshot) -> Columns:
+    points, summary, rates = snapshot.points, snapshot.summary, []
+    if snapshot.window and summary.allocation_is_estimate and points.estimated_allocation:
+        rates = slices.estimated_rates(points.estimated_allocation, snapshot.window)
+    elif snapshot.window and snapshot.tally_s and summary.allocation_rate is not None:
+        rates = slices.rates(points.steps, snapshot.window, lambda step: step.allocated_bytes)
+    return history("Rate over time", rates, lambda rate: summary.marked(units.rate(rate)))
+
+
 def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
-    tally, samples = snapshot.tally, snapshot.readings_of(CounterSample)
+    summary, samples = snapshot.summary, snapshot.readings_of(CounterSample)
     # Of two collections in a row, the second leaves no TLAB figures.
     tlabs = next((sample.tlabs for sample in reversed(samples) if sample.tlabs), None)
-    if tally.allocations and snapshot.window:
-        # Eden holds what has been allocated since the latest collection.
-        pending = 0 if snapshot.zoomed else _eden_bytes(now) - _eden_bytes(samples[0])
-        rate = snapshot.per_second(max(0, tally.allocated_bytes + pending))
-        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.allocated_bytes)
-    else:
-        # Where the heap only grew between two samples, that growth is what was allocated.
-        pairs = [(a, b) for (_, a), (_, b) in pairwise(snapshot.heap_samples) if b.time_s - a.time_s > 0.5]
-        rates = [(b.used_bytes - a.used_bytes) / (b.time_s - a.time_s) for a, b in pairs]
-        rising = [value for value in rates if value and value > 0]
-        rate = sum(rising) / len(rising) if rising else None
-        rates = list(rising)
-    if rate is None and tlabs is None:
-        return nothing("No allocation figures yet.", "The JVM updates them at each collection.")
-    overview: list[Block] = [
-        figures(
-            ("rate", units.ABSENT if rate is None else f"≈{units.rate(rate)}"),
-            ("threads", units.count(tlabs.threads if tlabs else None)),
-            ("TLAB waste", units.share(tlabs.wasted_bytes, tlabs.allocated_bytes) if tlabs else units.ABSENT),
-        ),
-        history("Rate over time", rates, units.rate),
-    ]
+    top = figures(
+        ("rate", summary.marked(units.rate(summary.allocation_rate))), ("threads", units.count(now.threads))
+    )
+    overview: list[Block] = [top, allocation_history(snapshot)]
     detail: list[Block] = []
     if tlabs:
         row = (
-            units.size(tlabs.allocated_bytes),
+            units.count(tlabs.threads),
             units.count(tlabs.refills),
             units.size(tlabs.wasted_bytes),
             units.count(tlabs.slow_allocations),
         )
-        headers = ("In TLABs", "Refills", "Wasted", "Allocations outside")
-        detail.append(Table("Before the latest collection", headers, [row], ">>>>"))
-    detail.append(Note("The rate is an estimate, and can miss arrays too large for a TLAB."))
-    return _content(snapshot, overview, detail, "1", "TLAB use at every collection")
+        headers = ("Threads that took one", "Refills", "Wasted", "Allocations outside")
+        detail.append(Table("TLABs between the latest two collections", headers, [row], ">>>>"))
+    if summary.allocation_rate is None:
+        overview.insert(1, Note(_why_no_rate(snapshot, now)))
+    else:
+        detail.append(Note("The rate is an estimate, from what the spaces gain between and at collections."))
+    return _content(snapshot, overview, detail, "1", "allocation and TLAB use at every collection")
+
+
+def _why_no_rate(snapshot: Snapshot, now: CounterSample) -> str:
+    remedy = "" if snapshot.enabled is None else " Key 1 logs it."
+    if snapshot.vm and snapshot.vm.policy in ("ZGC", "Shenandoah"):
+        return f"This collector's counters do not tell allocation.{remedy}"
+    if now.sizes_are_stale:
+        return "No rate: this JVM's counters tell allocation only when eden fills."
+    return (
+        f"No rate: collections hide the heap's growth.{remedy}"
+        if snapshot.tally.pause_count
+        else "No rate yet."
+    )
 
 
 def _young(snapshot: Snapshot, now: CounterSample) -> Content:
     spaces = {space.name: space for space in now.spaces}
     if "old" not in spaces:
         return nothing("This collector shows no young generation.", "Its whole heap is in the Heap pane.")
-    tally, survivor = snapshot.tally, spaces.get("survivor")
+    tally, survivor, whole = snapshot.tally, spaces.get("survivor"), spaces.get("young")
     promotion = Columns("", (), "")
     if tally.tenured_bytes is not None and snapshot.window:
         rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
@@ -80,13 +87,24 @@ def _young(snapshot: Snapshot, now: CounterSample) -> Content:
         ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
         ("tenure age", f"{age} of {now.max_tenure_age}" if now.tenure_age and now.max_tenure_age else age),
         ("survivors", units.size(survivor.used_bytes if survivor else None)),
+        ("used at the last pause", units.size(whole.used_bytes if whole and now.sizes_are_stale else None)),
     )
     since_start = figures(
         ("young collections since the JVM started", units.count(young.count if young else None)),
         ("mean", _mean(young)),
         ("survivor target", units.size(now.desired_survivor_bytes)),
     )
-    young_spaces = _gauges(*(space for space in now.spaces if space.name != "old"))
+    # A stale figure for eden is its use when it had just been emptied.
+    shown = ("survivor",) if now.sizes_are_stale else ("eden", "young", "survivor")
+    young_spaces = Bars(
+        "",
+        [
+            bar
+            for space in now.spaces
+            if space.name in shown
+            for bar in gauge(space.name, space.used_bytes, space.committed_bytes, "second")
+        ],
+    )
     if not any(now.age_bytes):
         return _content(snapshot, [top, young_spaces, promotion], [since_start], "2", "each young collection")
     labels = [str(number) for number in range(1, len(now.age_bytes) + 1)]
@@ -120,25 +138,31 @@ def _full(snapshot: Snapshot, now: CounterSample) -> Content:
 def _old(snapshot: Snapshot, now: CounterSample) -> Content | None:
     if not now.spaces:
         return None
-    old, policy = now.spaces[-1], snapshot.vm.policy if snapshot.vm else None
+    old, metaspace, stale = now.spaces[-1], now.metaspace, now.sizes_are_stale
     levels = [
-        sample.used_bytes if sample.tenure_used_bytes is None else sample.tenure_used_bytes
-        for _, sample in snapshot.heap_samples
+        sample.spaces[-1].used_bytes for sample in snapshot.readings_of(CounterSample)[1:] if sample.spaces
     ]
+    limited = [space for space in (old, metaspace) if space and space.max_bytes]
+    unlimited = metaspace.used_bytes if metaspace and not metaspace.max_bytes else None
     overview: list[Block] = [
         figures(
-            ("used at the last pause" if policy == "ZGC" else "used", units.size(old.used_bytes)),
+            ("used at the last pause" if stale else "used", units.size(old.used_bytes)),
             ("of the limit", units.share(old.used_bytes, old.max_bytes)),
+            ("metaspace at last GC", units.size(unlimited)),
         ),
-        _gauges(old, *([now.metaspace] if now.metaspace else [])),
+        Bars("", [bar for s in limited for bar in gauge(s.name, s.used_bytes, s.max_bytes, "second")]),
         history("Used, lately", levels, units.size, "second"),
     ]
     rows = [
-        (space.name, *map(units.size, (space.used_bytes, space.committed_bytes, space.max_bytes)))
-        for space in (*now.spaces, now.metaspace)
+        (
+            "metaspace, at the last collection" if space is metaspace and not stale else space.name,
+            *map(units.size, (space.used_bytes, space.committed_bytes, space.max_bytes)),
+        )
+        for space in (*now.spaces, metaspace)
         if space
     ]
-    table = Table("Every space now", ("Space", "Used", "Committed", "Limit"), rows)
+    title = "Every space at the last pause" if stale else "Every space now"
+    table = Table(title, ("Space", "Used", "Committed", "Limit"), rows)
     return _content(snapshot, overview, [table], "4", "the spaces at every collection")
 
 
@@ -169,14 +193,6 @@ def _safepoints(snapshot: Snapshot, now: CounterSample) -> Content:
         )
     ]
     return _content(snapshot, overview, detail, "6", "each safepoint and its time to stop")
-
-
-def _gauges(*spaces: Space) -> Bars:
-    return Bars("", [bar for s in spaces for bar in gauge(s.name, s.used_bytes, s.committed_bytes, "second")])
-
-
-def _eden_bytes(sample: CounterSample) -> int:
-    return sum(space.used_bytes for space in sample.spaces if space.name == "eden")
 
 
 def _total(now: CounterSample, kind: str) -> PauseTotal | None:

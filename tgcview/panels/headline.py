@@ -31,7 +31,7 @@ def key_figures(summary: Summary, span_label: str) -> Figures:
         (span_label, units.span(summary.elapsed_ms / 1000 if summary.elapsed_ms else None)),
         ("GC", units.percent(overhead), role),
         (worst[0], units.millis(worst[1])),
-        ("alloc", units.rate(summary.per_second(summary.allocated_bytes))),
+        ("alloc", summary.marked(units.rate(summary.allocation_rate))),
     )
 
 

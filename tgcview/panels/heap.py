@@ -1,7 +1,7 @@
 """Heap occupancy over time, and how full each space is now."""
 
 from tgcview import units
-from tgcview.analysis.series import Point
+from tgcview.analysis.series import Point, merged
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.gc import Heap
 from tgcview.events.vm import HeapSample
@@ -22,22 +22,27 @@ def build(snapshot: Snapshot) -> Content:
     points, samples = snapshot.points, snapshot.heap_samples
     last_pause = next((point[0] for point in reversed(points.used) if point), float("-inf"))
     later = [(at, sample) for at, sample in samples if at > last_pause]
-    used: list[Point | None] = [*points.used, *((at, sample.used_bytes) for at, sample in later)]
-    committed: list[Point | None] = [*points.committed, *((at, sample.total_bytes) for at, sample in later)]
+    # A log's own sizes stand for a javacore that was taken in the middle of it.
+    drawn = later if snapshot.status.kind == "log" else samples
+    sampled_used: list[Point | None] = [(at, sample.used_bytes) for at, sample in drawn]
+    sampled_total: list[Point | None] = [(at, sample.total_bytes) for at, sample in drawn]
+    used, committed = merged(points.used, sampled_used), merged(points.committed, sampled_total)
     hotspot = snapshot.vm is not None and snapshot.vm.family == "hotspot"
     if not snapshot.window or not any(used):
         if snapshot.summary.pause_count != 0 and snapshot.runs:
             return _no_sizes(snapshot, hotspot)
-        return nothing("No collection yet.", "The heap is drawn from the first one on.")
+        why = "This JVM tells its heap's use only at collections. " * snapshot.present_use_is_unknown
+        return nothing("No collection yet.", f"{why}The heap is drawn from the first one on.")
     limit = snapshot.vm.max_heap_bytes if snapshot.vm else None
     peak = max([point[1] for point in used if point])
     highest = max([peak, *[point[1] for point in committed if point]])
     top = limit if limit and highest <= limit <= 1.5 * highest else axis_top(highest, "bytes")
+    name = "used at pauses" if snapshot.present_use_is_unknown and not any(points.floor) else "used"
     series = [
         Series("committed", committed, "muted", dashed=True, sample="⠂⠂"),
-        Series("used", used, "first", sample="⡠⠊")
+        Series(name, used, "first", sample="⡠⠊")
         if points.used or len(used) > 9
-        else Series("used", used, "first", "●"),
+        else Series(name, used, "first", "●"),
         Series("after GC", points.floor, "second"),
     ]
     for kind, (mark, role) in _MARKS.items():
@@ -46,6 +51,8 @@ def build(snapshot: Snapshot) -> Content:
     start, end = snapshot.window
     heap, names = snapshot.tally.generations or snapshot.tally.heap, _NAMES[hotspot]
     gauges = _sample_gauges(later[-1][1], names) if later else _heap_gauges(heap, names) if heap else []
+    if snapshot.present_use_is_unknown:
+        gauges = [bar._replace(label=f"{bar.label} at GC") for bar in gauges]
     floors = [point[1] for point in points.floor if point and start <= point[0] <= end]
     detail: list[Block] = [
         figures(
@@ -121,5 +128,5 @@ PANE = Pane(
     "Used memory climbs as the application allocates and drops at each collection. The line under it is what each"
     " collection left. If that floor keeps rising across full or global collections, live data is growing: a leak, or a"
     " cache that is still filling. Committed is what the VM has taken from the system. The gauges show each space"
-    " at the latest reading, which in a log is just after a collection.",
+    " against what is committed to it, at the latest reading. In a log that is just after a collection.",
 )

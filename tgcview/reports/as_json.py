@@ -136,11 +136,11 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
     tally, clock = snapshot.tally, snapshot.clock
     latest = tally.heap
     sample = snapshot.heap_samples[-1][1] if snapshot.heap_samples else None
-    heap = latest or sample
+    heap, counters = latest or sample, snapshot.counters
     return {
         "run": None if snapshot.run_number is None else 0 if snapshot.zoomed else snapshot.run_number - 1,
         "heap_used_bytes": heap.used_bytes if heap else None,
-        "heap_committed_bytes": heap.total_bytes if heap else None,
+        "heap_committed_bytes": heap.total_bytes if heap else counters.committed_bytes if counters else None,
         "tenure_free_bytes": latest.tenure_free_bytes if latest else None,
         "dark_matter_bytes": tally.swept_heap[1].dark_matter_bytes if tally.swept_heap else None,
         "tlh_bytes": tally.tlh_bytes,

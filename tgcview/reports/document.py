@@ -118,7 +118,7 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
     more = figures(
         ("pauses", units.count(summary.pause_count)),
         ("paused", units.millis(summary.pause_total_ms)),
-        ("allocated", units.size(summary.allocated_bytes)),
+        ("allocated", summary.marked(units.size(summary.allocated_bytes))),
         ("tenured", units.size(summary.tenured_bytes)),
     )
     key = headline.key_figures(summary, "window" if snapshot.zoomed else "covers")

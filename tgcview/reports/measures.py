@@ -47,8 +47,19 @@ class Change(NamedTuple):
 def changes(before: Summary, after: Summary) -> list[Change]:
     """Those that at least one side has."""
     cycles = list({**(before.collections or {}), **(after.collections or {})})[:_MAX_CYCLES]
-    found = (Change(measure, measure.of(before), measure.of(after)) for measure in _measures(cycles))
+    estimated = before if before.allocation_is_estimate else after
+    found = (
+        Change(_marked(measure, estimated), measure.of(before), measure.of(after))
+        for measure in _measures(cycles)
+    )
     return [change for change in found if change.before is not None or change.after is not None]
+
+
+def _marked(measure: Measure, summary: Summary) -> Measure:
+    """What rests on allocation is an estimate where that is."""
+    if measure.group != "allocation" and not measure.id.startswith("allocated_bytes"):
+        return measure
+    return measure._replace(write=lambda value: summary.marked(measure.write(value)))
 
 
 def _measures(cycles: list[str]) -> list[Measure]:
@@ -68,7 +79,7 @@ def _measures(cycles: list[str]) -> list[Measure]:
             "time",
             "allocation",
             units.rate,
-            lambda s: s.per_second(s.allocated_bytes),
+            lambda s: s.allocation_rate,
         ),
         Measure(
             "tenured_bytes_per_s", "time", "tenuring", units.rate, lambda s: s.per_second(s.tenured_bytes)

@@ -31,7 +31,10 @@ _FAMILIES = {
     "gc_overhead_ratio": ("gauge", "The share of the observed time that was spent in pauses."),
     "gc_time_to_stop_seconds": ("counter", "Time taken to stop threads before pauses."),
     "gc_collections": ("counter", "Finished collection cycles, by type."),
-    "allocated_bytes": ("counter", "Bytes that the application allocated."),
+    "allocated_bytes": (
+        "counter",
+        "Bytes that the application allocated: an estimate (≈) from HotSpot's counters, where no log gives them.",
+    ),
     "tenured_bytes": ("counter", "Bytes promoted to the old generation."),
     "heap_used_bytes": ("gauge", "Heap in use at the latest reading."),
     "heap_after_gc_bytes": ("gauge", "Heap in use after the latest collection."),
@@ -98,7 +101,7 @@ def of_all_runs(snapshot: Snapshot, up_to: Sequence[int]) -> Iterator[Sample]:
     yield Sample("gc_paused_seconds", _over(overall.pause_total_ms, 1000))
     yield Sample("gc_overhead_ratio", _over(overall.gc_overhead_percent, 100))
     yield Sample("gc_time_to_stop_seconds", _over(overall.time_to_stop_total_ms, 1000))
-    yield Sample("allocated_bytes", overall.allocated_bytes)
+    yield Sample("allocated_bytes", _allocated_bytes(snapshot))
     yield Sample("tenured_bytes", overall.tenured_bytes)
     types: Counter[str] = Counter()
     for number, (name, count) in enumerate(sorted(cycles(snapshot).items(), key=lambda t: -t[1])):
@@ -122,7 +125,9 @@ def of_chosen_run(snapshot: Snapshot) -> Iterator[Sample]:
         yield Sample("heap_max_bytes", vm.max_heap_bytes)
         yield Sample("container_memory_limit_bytes", vm.container_limit_bytes)
     paused_at = snapshot.tally.recent[-1][0] if snapshot.tally.recent and after else float("-inf")
-    if heap := next((sample for at, sample in snapshot.heap_samples[-1:] if at >= paused_at), after):
+    if snapshot.counters and snapshot.present_use_is_unknown:
+        yield Sample("heap_committed_bytes", snapshot.counters.committed_bytes)
+    elif heap := next((sample for at, sample in snapshot.heap_samples[-1:] if at >= paused_at), after):
         yield Sample("heap_used_bytes", heap.used_bytes)
         yield Sample("heap_committed_bytes", heap.total_bytes)
     yield Sample("heap_after_gc_bytes", after.used_bytes if after else None)
@@ -147,6 +152,17 @@ def of_findings(snapshot: Snapshot, ends: dict[int, float]) -> Iterator[Sample]:
         if finding.span:
             age_s = ends[snapshot.runs[finding.run].key] - finding.span[1]
             yield Sample("finding_age_seconds", round(max(0, age_s), 3), labels)
+
+
+def _allocated_bytes(snapshot: Snapshot) -> int | None:
+    """An estimate's running total never falls, as a counter must not."""
+    summaries = [run.summary for run in snapshot.runs]
+    totals = [
+        s.allocated_bytes if s.watched_allocated_bytes is None else s.watched_allocated_bytes
+        for s in summaries
+    ]
+    known = [total for total in totals if total is not None]
+    return sum(known) if known else None
 
 
 def _native_memory(snapshot: Snapshot) -> Iterator[Sample]:

@@ -37,6 +37,7 @@ def of_outcome(outcome: Outcome) -> Figures:
         pause_p50_ms=rounded(outcome.pause_p50_ms) if outcome.pause_count else None,
         pause_p99_ms=rounded(outcome.pause_p99_ms) if outcome.pause_count else None,
         allocated_bytes=outcome.allocated_bytes,
+        allocation_bytes_per_s=round(outcome.allocated_bytes * 1000 / elapsed_ms) if elapsed_ms else None,
         tenured_bytes=outcome.tenured_bytes,
         collections={name: count for name, count in cycles.items() if count},
         scavenges=outcome.scavenges,

@@ -104,8 +104,9 @@ def _advice(case: Case) -> str:
             f"The heap has grown to only {units.size(heap.total_bytes)} of its {units.size(limit)}."
             f" Start it larger, so that it is collected less often: -Xms{start}."
         )
-    rate = case.summary.per_second(case.summary.allocated_bytes)
-    less = f" Or allocate less than {units.rate(rate)}: see the allocation pane." if rate else ""
+    rate = case.summary.allocation_rate
+    written = case.summary.marked(units.rate(rate))
+    less = f" Or allocate less than {written}: see the allocation pane." if rate else ""
     if case.policy == "gencon" and heap and heap.nursery_total_bytes:
         nursery, whole = heap.nursery_total_bytes, limit or heap.total_bytes
         larger = case.sizes(whole + nursery, 2 * nursery)

@@ -1,17 +1,17 @@
 """How fast the application allocates, and what that costs it."""
 
 from tgcview import units
-from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels.counted import allocation_history
 from tgcview.panels.hotspot.common import pane, policy_of, remedy
-from tgcview.panels.pane import figures, history, means_over
+from tgcview.panels.pane import figures, means_over
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    total, stalls = tally.allocated_bytes if tally.allocations else None, tally.stalls.by_total()
-    if total is None and not stalls:
+    tally, summary = snapshot.tally, snapshot.summary
+    stalls = tally.stalls.by_total()
+    if not tally.allocations and not stalls:
         if policy_of(snapshot) == "ZGC" and tally.recent_cycles:
             return nothing(
                 "This log does not count allocation.", remedy(snapshot, "4", "gc+heap", "ZGC's tables")
@@ -20,8 +20,8 @@ def build(snapshot: Snapshot) -> Content:
     humongous = tally.causes.get("G1 Humongous Allocation", (None,))[0]
     overview: list[Block] = [
         figures(
-            ("rate", units.rate(snapshot.per_second(total))),
-            ("total", units.size(total)),
+            ("rate", summary.marked(units.rate(summary.allocation_rate))),
+            ("total", summary.marked(units.size(summary.allocated_bytes))),
             ("stalls", units.count(tally.stalls.count or None), "warning"),
             ("stalled", units.millis(tally.stalls.total or None), "warning"),
             ("humongous GCs", units.count(humongous), "warning"),
@@ -31,9 +31,9 @@ def build(snapshot: Snapshot) -> Content:
     if stalls:
         bars = [Bar(thread, ms, units.millis(ms), "third") for thread, _, ms, _ in stalls[:3]]
         overview.append(Bars("Waited for memory", bars))
-    if total is not None and snapshot.window and snapshot.tally_s:
-        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.allocated_bytes)
-        overview.append(history("Rate over time", rates, units.rate))
+    if summary.allocation_rate is None and snapshot.points.estimated_allocation:
+        overview.append(Note("The log covers too little of this window for a rate. Zoom in with +."))
+    overview.append(allocation_history(snapshot))
     tlabs = [
         (
             snapshot.clock.precise(at),
@@ -50,7 +50,7 @@ def build(snapshot: Snapshot) -> Content:
     by_thread = [
         (name, units.count(n), units.millis(ms), units.millis(most)) for name, n, ms, most in stalls[:20]
     ]
-    headers = ("Time", "Allocated", "Threads", "Refills", "Outside TLABs", "Wasted")
+    headers = ("Time", "Allocated", "By threads", "Refills", "Outside TLABs", "Wasted")
     detail: list[Block] = [
         Table("Allocation stalls", ("Thread", "Times", "In all", "Worst"), by_thread),
         Table("TLABs before the latest collections", headers, tlabs),
@@ -66,7 +66,8 @@ PANE = pane(
     "1",
     build,
     "The faster the application allocates, the more often the collector runs. HotSpot does not log allocation, so"
-    " this is how much the heap grew between collections. Threads cut objects from their own buffers (TLABs), whose"
+    " this is how much the heap grew between collections; ≈ marks an estimate from a live JVM's counters."
+    " Threads cut objects from their own buffers (TLABs), whose"
     " unused ends are waste. Under G1, an object of half a region or more is humongous, and can start a collection"
     " by itself. Under ZGC, a stall is a thread waiting for memory because the collector fell behind.",
 )

@@ -44,12 +44,14 @@ def build(snapshot: Snapshot) -> Content:
         ),
         _by_age(aged) if aged else trend,
     ]
+    summary = snapshot.summary
+    allocated_bytes = summary.allocated_bytes if summary.allocation_is_estimate else tally.allocated_bytes
     latest = tally.recent_copyings[-1] if tally.recent_copyings else None
     detail: list[Block] = [
         figures(
             ("mixed", units.count(tally.steps.get("mixed", (None,))[0])),
             ("promoted in all", units.size(tally.tenured_bytes)),
-            ("of all allocation", units.share(tally.tenured_bytes, tally.allocated_bytes)),
+            ("of all allocation", summary.marked(units.share(tally.tenured_bytes, allocated_bytes))),
             ("latest survivors", units.size(latest.flipped_bytes if latest else None)),
             ("survivor target", units.size(latest.desired_survivor_bytes if latest else None)),
         )

@@ -12,7 +12,7 @@ from tgcview.analysis.clock import Span
 from tgcview.analysis.snapshot import Status
 from tgcview.events import codec
 from tgcview.events.counters import CountedPauses, EarlierPauses
-from tgcview.events.gc import Allocation, Collection, Pause
+from tgcview.events.gc import Collection, Pause
 from tgcview.events.vm import TraceState
 from tgcview.formats.perfdata import Counters
 from tgcview.panels import pauses as pause_pane
@@ -81,7 +81,7 @@ def test_a_pause_that_is_under_way_counts_once_it_has_ended():
 def test_the_floor_leaves_out_what_was_allocated_since_and_promotion_is_the_old_generations_growth():
     snapshot = watched(serial(1, old_mib=10), serial(2, [(1.5, 5)], old_mib=12))
     assert snapshot.points.floor == [(STARTED_S + 1.5, 13 * MIB)]
-    assert (snapshot.overall.tenured_bytes, snapshot.overall.allocated_bytes) == (2 * MIB, 16 * MIB)
+    assert snapshot.overall.tenured_bytes == 2 * MIB
 
 
 def shenandoah(uptime_s, safepoints, stopped_ms, *, at_work):
@@ -150,15 +150,6 @@ def test_as_a_log_is_left_a_pause_after_the_last_reading_goes_to_the_counters():
     ledger.counted([counted(1)], STARTED_S + 2)
     assert ledger.from_log("private", [logged(1), logged(2)], last=True) + ledger.to_counters() == [logged(1)]
     assert ledger.counted([counted(2)], STARTED_S + 3) == [counted(2)]
-
-
-def test_the_first_logged_pause_takes_its_allocation_from_the_counters():
-    ledger = Ledger()
-    ledger.logged = True
-    ledger.counted(between(serial(1), serial(2, [(1.5, 5)])), STARTED_S + 2)
-    assert ledger.from_log("private", [logged(1)])[0].collections[0].allocation == Allocation(
-        16 * MIB, None, 0
-    )
 
 
 def findings(states):

@@ -4,10 +4,10 @@ import math
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.counters import EarlierPauses
 from tgcview.events.vm import Gap, Skipped, VmInfo
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot import groups
+from tgcview.sources.jvm.hotspot.allocation import AllocationMeter
 from tgcview.sources.jvm.hotspot.ledger import Ledger
 from tgcview.sources.jvm.hotspot.perf_file import PerfFile
 from tgcview.sources.jvm.hotspot.state import State
@@ -30,6 +30,7 @@ class Collecting:
         self._jvm = jvm
         self._file = PerfFile(jvm)
         self._ledger = Ledger()
+        self._meter = AllocationMeter()
         self._base: State | None = None
         """The reading up to which pauses have been counted."""
         self._sampled_s = self._looked_s = -math.inf
@@ -55,22 +56,22 @@ class Collecting:
         if old is None and self._awaits_log(new):
             return events
         self.state = new
+        self._meter.add(new)
         if old is None:
             events.append(new.vm_info())
             if not self._ledger.logged:
-                events.append(EarlierPauses(new.started_s, new.totals()))
+                events.append(new.earlier())
         counted = groups.between(old, new, sizes=new.policy != "ZGC" or not self.own.found) if old else ()
         if counted or old is None or not new.unsettled:
             self._base = new
         events += self._ledger.counted(counted, new.time_s)
         events += self._logged(last=last)
-        if not self.behind and (
-            new.time_s - self._sampled_s > _SAMPLE_S or new.activity != self._sampled_activity
-        ):
+        active = bool(counted) or new.activity != self._sampled_activity
+        if not self.behind and (active or new.time_s - self._sampled_s > _SAMPLE_S):
             self._sampled_s, self._sampled_activity = new.time_s, new.activity
-            # ZGC's sizes are those of its latest pause. A log has what the cycle freed after that.
-            stale = new.policy == "ZGC" and self.logging
-            events += [new.heap_sample(), new.sample()] if new.spaces and not stale else [new.sample()]
+            if self._has_present_sizes(new, paused=bool(counted)):
+                events.append(new.heap_sample())
+            events.append(new.sample(self._meter.take()))
         return events
 
     def expect_log(self) -> list[Event]:
@@ -100,6 +101,12 @@ class Collecting:
         for logs in (self.own, self.private):
             if logs:
                 logs.close()
+
+    def _has_present_sizes(self, state: State, *, paused: bool) -> bool:
+        if state.policy == "ZGC":
+            # They hold only just after a pause, and a log has what the cycle freed after that.
+            return paused and not self.logging
+        return bool(state.spaces) and not (state.sizes_are_stale or state.in_collection)
 
     def _awaits_log(self, first: State) -> bool:
         """The JVM's log should tell of the earlier pauses, but its reader holds the latest back for a moment."""

@@ -1,12 +1,9 @@
 """The pauses between two readings of the counters."""
 
 from tgcview.events.counters import CountedPauses
-from tgcview.events.gc import Allocation, Collection, Copying, Heap
+from tgcview.events.gc import Collection, Copying, Heap
+from tgcview.sources.jvm.hotspot.allocation import eden_fill
 from tgcview.sources.jvm.hotspot.state import Collector, State
-
-_CYCLE_PAUSES = 3
-"""Of one cycle of ZGC, nearly always."""
-_CMS_PHASES = ("CMS Initial Mark", "CMS Final Remark")
 
 
 def between(old: State, new: State, *, sizes: bool = True) -> list[CountedPauses]:
@@ -20,18 +17,15 @@ def between(old: State, new: State, *, sizes: bool = True) -> list[CountedPauses
     counts = {now.kind: now.count - was.count for was, now in moved}
     # Sizes are known before the first of these pauses and after the last, not between them.
     sized = [now for _, now in moved if now.kind != "concurrent"] or [now for _, now in moved]
-    allocation = _allocation(old, new, counts)
     groups = []
     for was, now in moved:
         first, last = now is sized[0], now is sized[-1]
-        # CMS on Java 8 counts the pauses of its cycles among its full collections.
-        kind = "concurrent" if now.kind == "full" and new.cause in _CMS_PHASES else now.kind
+        kind = "concurrent" if now.kind == "full" and new.in_cms_cycle else now.kind
         count, total_ms = now.count - was.count, max(0, now.total_ms - was.total_ms)
         collection = Collection(
             "cycle pause" if kind == "concurrent" else kind,
-            before=_before(old, new, allocation) if first and sizes else None,
+            before=_before(old, new) if first and sizes else None,
             after=_after(new, kind) if last else None,
-            allocation=allocation if first and sizes else None,
             copying=_copying(old, new, count) if list(counts) == ["young"] else None,
         )
         start_s = new.time_s if now.last_start_ms is None else new.started_s + now.last_start_ms / 1000
@@ -67,29 +61,14 @@ def _cause(new: State, kind: str, last: bool) -> str | None:
     return new.cause if last else None
 
 
-def _allocation(old: State, new: State, counts: dict[str, int]) -> Allocation | None:
-    """The counters hold only the latest interval between collections, so that stands for the others."""
-    if new.tlabs is None or new.policy == "Shenandoah":
-        return None
-    fresh = new.tlabs != old.tlabs
-    if new.has_eden:
-        intervals = counts.get("young") or fresh * counts.get("full", 0)
-    else:
-        # The first collector is ZGC's only one, or that of its minor cycles.
-        pauses = new.collectors[0].count - old.collectors[0].count if new.collectors else 0
-        intervals = fresh * max(1, round(pauses / _CYCLE_PAUSES))
-    if not intervals:
-        return None
-    return Allocation(new.tlabs.allocated_bytes * intervals, None, new.tlabs.wasted_bytes * intervals)
-
-
-def _before(old: State, new: State, allocation: Allocation | None) -> Heap:
+def _before(old: State, new: State) -> Heap | None:
     used, total = old.used_bytes, old.committed_bytes
     if not new.has_eden:
         used, total = max(used, new.used_bytes), max(total, new.committed_bytes)
-    elif allocation and new.tlabs:
-        eden = old.spaces["eden"]
-        used += max(0, min(eden.committed_bytes, new.tlabs.allocated_bytes) - eden.used_bytes)
+    elif fill := eden_fill(old, new):
+        used += round(fill.likely_bytes) - old.spaces["eden"].used_bytes
+    elif new.sizes_are_stale:
+        return None
     return Heap(total - used, total)
 
 
@@ -101,9 +80,8 @@ def _after(new: State, kind: str) -> Heap | None:
     if kind == "concurrent":
         return None
     eden, survivor, old = new.spaces.values()
-    # What is in eden is new, unless a full collection had no room for it in the old generation.
-    crammed = kind == "full" and new.policy != "G1" and old.used_bytes > 0.95 * (old.max_bytes or total)
-    young_bytes = survivor.used_bytes + eden.used_bytes * crammed
+    # What is in eden is new, unless the collection had to leave it there.
+    young_bytes = survivor.used_bytes + eden.used_bytes * (kind == "full" and new.eden_is_crammed)
     young_total = eden.committed_bytes + survivor.committed_bytes
     return Heap(
         total - old.used_bytes - young_bytes,

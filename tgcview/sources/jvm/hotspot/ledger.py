@@ -4,8 +4,6 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from tgcview.events.base import Event
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Work
@@ -53,7 +51,6 @@ class Ledger:
                 end_s = event.time_s + event.duration_ms / 1000
                 if last and end_s > self._read_s > -math.inf:
                     continue
-                event = event if name in self.pausing else self._with_allocation(event)
                 self.pausing.add(name)
                 self.logged, self._held, self._held_since_s = True, [], math.inf
                 if end_s <= self._counted_until_s:
@@ -62,17 +59,6 @@ class Ledger:
             if not (isinstance(event, Work) and self._repeats(name, event)):
                 passed.append(event)
         return passed
-
-    def _with_allocation(self, first: Pause) -> Pause:
-        """A log tells allocation by the heap's growth since the pause before, which its first one lacks."""
-        counted = next(
-            (c.allocation for group in self._held for c in group.collections if c.allocation), None
-        )
-        if counted is None or not first.collections or first.collections[0].allocation:
-            return first
-        return replace(
-            first, collections=(replace(first.collections[0], allocation=counted), *first.collections[1:])
-        )
 
     def _repeats(self, name: str, work: Work) -> bool:
         """Logs word a pause alike, though they may not time it alike."""

@@ -1,9 +1,10 @@
 """What one reading of the counters means, under each collector."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from tgcview.events.counters import CounterSample, PauseTotal, Space, Tlabs
+from tgcview.events.counters import Allocated, CounterSample, EarlierPauses, PauseTotal, Space, Tlabs
 from tgcview.events.vm import HeapSample, VmInfo
 from tgcview.formats.perfdata import Counters
 
@@ -17,6 +18,8 @@ _POLICIES = {
 }
 _KINDS = ("young", "full", "concurrent")
 _YOUNG, _OLD = "sun.gc.generation.0", "sun.gc.generation.1"
+_CMS_PHASES = ("CMS Initial Mark", "CMS Final Remark")
+_METASPACE_LIMIT = re.compile(r"(?:^|\s|-XX:)MaxMetaspaceSize=(\d{1,19})([kmgt]?)(?!\S)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,38 @@ class State:
         """Of the latest collection that has ended."""
         cause = self.counters.texts.get("sun.gc.lastCause")
         return None if cause in ("No GC", "unknown GCCause", "") else cause
+
+    @property
+    def in_collection(self) -> bool:
+        """The generations are being collected, so their sizes are neither those before nor those after."""
+        return self.has_eden and (self.collecting or any(each.last_ms is None for each in self.collectors))
+
+    @property
+    def in_cms_cycle(self) -> bool:
+        """CMS on Java 8 counts the pauses of its cycles among its full collections."""
+        return self.cause in _CMS_PHASES
+
+    @property
+    def collected_s(self) -> float:
+        """When the latest pause ended, or else when the JVM started."""
+        ends_ms = ((each.last_start_ms or 0) + (each.last_ms or 0) for each in self.collectors)
+        return self.started_s + max(ends_ms, default=0) / 1000
+
+    @property
+    def sizes_are_stale(self) -> bool:
+        """ZGC updates them only in its pauses. So do Serial and Parallel since Java 25 dropped its sampler."""
+        sampled = (self.java or 0) < 25 or "sun.os.hrt.ticks" in self.counters.numbers
+        return self.policy == "ZGC" or (self.policy in ("Serial", "Parallel") and not sampled)
+
+    @property
+    def eden_is_crammed(self) -> bool:
+        """The latest collection was a full one that had no room in the old generation for what is in eden."""
+        if not self.has_eden or self.policy == "G1" or self.in_cms_cycle:
+            return False
+        latest = max(self.collectors, key=lambda each: each.last_start_ms or 0, default=None)
+        old = self.spaces["old"]
+        nearly_full = old.used_bytes > 0.95 * (old.max_bytes or self.committed_bytes)
+        return latest is not None and latest.kind == "full" and nearly_full
 
     @cached_property
     def collectors(self) -> tuple[Collector, ...]:
@@ -154,6 +189,10 @@ class State:
             if (own := [collector for collector in self.collectors if collector.kind == kind])
         )
 
+    def earlier(self) -> EarlierPauses:
+        untouched = self.has_eden and not self.activity and not self.sizes_are_stale
+        return EarlierPauses(self.started_s, self.totals(), self.used_bytes if untouched else None)
+
     def vm_info(self) -> VmInfo:
         young, old = (self._size(f"{generation}.maxCapacity") for generation in (_YOUNG, _OLD))
         # Generations made of regions can each grow to the whole heap.
@@ -162,13 +201,16 @@ class State:
         return VmInfo("hotspot", version=version, policy=self.policy, max_heap_bytes=limit or None)
 
     def heap_sample(self) -> HeapSample:
+        if self.policy == "ZGC":
+            # Its generations have no capacity of their own: the old one's is whatever it uses.
+            return HeapSample(self.time_s, self.used_bytes, self.committed_bytes)
         young, old = self.spaces.get("eden") or self.spaces.get("young"), self.spaces.get("old")
         parts = [
             size for space in (young, old) if space for size in (space.used_bytes, space.committed_bytes)
         ]
         return HeapSample(self.time_s, self.used_bytes, self.committed_bytes, *parts)
 
-    def sample(self) -> CounterSample:
+    def sample(self, allocated: Allocated | None = None) -> CounterSample:
         numbers = self.counters.numbers
         ages = range(1, min(64, self._number(f"{_YOUNG}.agetable.size")))
         metaspace = self._space("metaspace", "sun.gc.metaspace")
@@ -177,8 +219,7 @@ class State:
             self.time_s - self.started_s,
             self.totals(),
             tuple(self.spaces.values()),
-            # Its maxCapacity is what is reserved so far, which is no limit.
-            Space("metaspace", metaspace.used_bytes, metaspace.committed_bytes)
+            Space("metaspace", metaspace.used_bytes, metaspace.committed_bytes, self._metaspace_limit_bytes)
             if metaspace.used_bytes
             else None,
             tuple(self._number(f"{_YOUNG}.agetable.bytes.{age:02}") for age in ages),
@@ -189,7 +230,18 @@ class State:
             self._number("sun.rt.safepoints"),
             self._ms("sun.rt.safepointSyncTime"),
             self._ms("sun.rt.safepointSyncTime") + self._at_safepoints_ms,
+            allocated,
+            self.sizes_are_stale,
+            numbers.get("java.threads.live"),
         )
+
+    @property
+    def _metaspace_limit_bytes(self) -> int | None:
+        """From the options. The counter maxCapacity is what is reserved so far, which is no limit."""
+        options = " ".join(self.counters.texts.get(f"java.rt.vm{kind}", "") for kind in ("Flags", "Args"))
+        for digits, unit in _METASPACE_LIMIT.findall(options)[-1:]:
+            return int(digits) << 10 * " kmgt".index(unit.lower() or " ")
+        return None
 
     @property
     def _at_safepoints_ms(self) -> float:
