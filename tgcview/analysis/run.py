@@ -38,8 +38,6 @@ class Run:
         self.evidence = Evidence()
         self.enabled: frozenset[str] | None = None
         self.readings = Readings()
-        self.counted_allocation = False
-        """Counted pauses carry their own allocation, as they do in some recordings."""
         self.counts_pauses = False
         """Whether the input would show a pause if there was one: a javacore does not."""
         self._earlier: EarlierPauses | None = None
@@ -132,7 +130,6 @@ class Run:
         at, tally = self.timeline.pause(group.time_s, None, 0), self.tally
         if self._admit(group.time_s):
             tally_group(tally, at, group)
-            self.counted_allocation |= any(collection.allocation for collection in group.collections)
             self._logged_at = None
             for pause in one_by_one(group):
                 self.evidence.add_pause(at, pause)

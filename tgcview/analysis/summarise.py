@@ -67,25 +67,21 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
 def _with_allocation(summary: Summary, run: Run, window: tuple[float, float] | None) -> Summary:
     """A log that has every pause of the span is believed. Otherwise the figure is the counters' estimate."""
     rows = run.columns.between(*window) if window else range(len(run.columns))
-    counted = run.columns.any_counted(rows)
-    if run.estimated and (counted or run.began_with_counters or summary.allocated_bytes is None):
-        estimate = run.estimated.over(window)
-        if estimate is None:
-            return replace(summary, allocated_bytes=None)
-        rate, elapsed_s = estimate.total_bytes / estimate.seconds, (summary.elapsed_ms or 0) / 1000
-        return replace(
-            summary,
-            allocated_bytes=round(rate * elapsed_s) if elapsed_s - estimate.seconds < _SAMPLE_S else None,
-            allocation_bytes_per_s=round(rate),
-            allocation_is_estimate=True,
-            watched_allocated_bytes=estimate.total_bytes if window else run.allocated_so_far_bytes,
-        )
-    if run.began_with_counters and not run.counted_allocation:
-        return replace(summary, allocated_bytes=None)
     logged = summary.allocation_rate
-    if logged is None:
-        return summary
-    return replace(summary, allocation_bytes_per_s=round(logged), allocation_is_estimate=counted)
+    if logged is not None and not (run.began_with_counters or run.columns.any_counted(rows)):
+        return replace(summary, allocation_bytes_per_s=round(logged))
+    estimate = run.estimated.over(window)
+    if estimate is None:
+        # A log with no clock has a total, though no rate.
+        return replace(summary, allocated_bytes=None) if run.estimated.watched else summary
+    rate, elapsed_s = estimate.total_bytes / estimate.seconds, (summary.elapsed_ms or 0) / 1000
+    return replace(
+        summary,
+        allocated_bytes=round(rate * elapsed_s) if elapsed_s - estimate.seconds < _SAMPLE_S else None,
+        allocation_bytes_per_s=round(rate),
+        allocation_is_estimate=True,
+        watched_allocated_bytes=estimate.total_bytes if window else run.allocated_so_far_bytes,
+    )
 
 
 def _without_cycles(summary: Summary, run: Run) -> Summary:

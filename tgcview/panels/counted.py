@@ -66,7 +66,7 @@ def _why_no_rate(snapshot: Snapshot, now: CounterSample) -> str:
     if now.sizes_are_stale:
         return "No rate: this JVM's counters tell allocation only when eden fills."
     return (
-        f"No rate: collections hide the heap's growth.{remedy}"
+        f"No rate: the counters did not show the heap's growth.{remedy}"
         if snapshot.tally.pause_count
         else "No rate yet."
     )
