@@ -10,7 +10,8 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import Summary
 from tgcview.errors import TgcviewError
 
-FIELDS = [name for name in Summary.__struct_fields__ if name not in ("start", "end", "collections")]
+_NOT_NUMBERS = ("start", "end", "collections", "allocation_is_estimate")
+FIELDS = [name for name in Summary.__struct_fields__ if name not in _NOT_NUMBERS]
 _CYCLES = {
     "gencon": ("scavenge", "global"),
     "optthruput": ("global",),
