@@ -101,6 +101,20 @@ def test_jvms_that_started_together_and_have_lost_their_headers_stay_apart(tmp_p
     assert runs(tmp_path) == [10, 10]
 
 
+@pytest.mark.parametrize(
+    ("digit", "counts"), [("5", [4, 4]), ("0", [4])], ids=["two JVMs", "two logs of one"]
+)
+def test_followed_logs_that_begin_alike_are_told_apart_by_their_pauses(tmp_path, follow, digit, counts):  # noqa: F811
+    logs = [written(tmp_path, name, life(-1, wall())) for name in ("a.log", "b.log")]
+    session = follow(tmp_path)
+    wait_for(session, lambda snapshot: snapshot.runs and snapshot.status.progress is None)
+    append(logs[0], collections(0, 3, wall()))
+    append(logs[1], collections(0, 3, wall()).replace(".000ms", f".{digit}00ms"))
+    append(logs[1], f"{wall()(5)}GC(4) Pause Full (System.gc()) 9M->2M(64M) 99.000ms\n")
+    snapshot = wait_for(session, lambda snapshot: snapshot.overall.pause_max_ms == 99)
+    assert [run.summary.collections["young"] for run in snapshot.runs] == counts
+
+
 def test_jvms_that_started_together_stay_apart_in_one_file(tmp_path):
     text = collections(10, 19, wall()) + collections(10, 19, wall(0.05))
     assert runs(written(tmp_path, "all", text)) == [10, 10]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Incident, Notice, Skipped, VmInfo
@@ -30,6 +32,8 @@ class Cursor:
         self._section: Section | None = None
         """Its run is not known until its first collections show whose it is."""
         self._collections = 0
+        self._start: Section | None = None
+        """A HotSpot header that was placed before it had a collection."""
         self._offset_s: int | None = None
         self._copying = False
         self._held: list[Event] = []
@@ -53,8 +57,10 @@ class Cursor:
                 self._work(event)
             elif isinstance(event, Section):
                 yield from self._enter_section()
-                self._section, self._collections = event, 0
+                self._section, self._collections, self._start = event, 0, None
             elif isinstance(event, Work) and event.gc_id is not None:
+                if self._start and event.collections:
+                    self._check_start(self._start)
                 if not self._section:
                     self._hotspot(event)
                     continue
@@ -130,11 +136,20 @@ class Cursor:
             self.run.writer = self
             self._out += events
         self.run.sets.add(self._source.key)
+        self._start = section if section.born and not any(work.collections for work in works) else None
         held, self._held = self._held, []
         for event in held:
             self._hotspot(event)
 
+    def _check_start(self, section: Section) -> None:
+        """If another file has given the run its first collection, this may be a JVM of the same millisecond."""
+        self._start = None
+        if self.run and self.run.track and self.run.track.collected:
+            self._section = section
+
     def _hotspot(self, event: Event) -> None:
+        if self._start and self._start.vm and isinstance(event, VmInfo):
+            self._start = replace(self._start, vm=replace(event, time_s=self._start.vm.time_s))
         run = self.run
         if not run or not (track := run.track):
             return

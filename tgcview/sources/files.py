@@ -13,13 +13,13 @@ from tgcview.events.vm import Notice, Skipped
 from tgcview.formats.javacore import Javacore
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.feeds import read_javacore
-from tgcview.sources.inputs import Input, Vanished, display_name
+from tgcview.sources.inputs import Input, Stamp, Vanished, display_name
 from tgcview.sources.ordering import identity, in_order
 from tgcview.sources.pipes import read_pipe
 from tgcview.sources.probe import Probe, last_work, probe
-from tgcview.sources.rotation import likely_set_name
+from tgcview.sources.rotation import declared_pattern, likely_set_name, plain_name, set_name
 from tgcview.sources.shelf import Shelf
-from tgcview.sources.watch import Stamp, Watch
+from tgcview.sources.watch import Watch
 
 POLL_S = 0.25
 _USABLE = ("log", "trace", "messages", "javacore")
@@ -36,7 +36,8 @@ class FileSource(Source):
         self._watch, self._follow = Watch(paths), follow
         self._stamps = self._watch.asked_for()
         self._probes = [
-            probe(path) if path in self._watch.files else _try_probe(path) for path in self._stamps
+            (probe if path in self._watch.files else _try_probe)(path, stamp.identity)
+            for path, stamp in self._stamps.items()
         ]
         logs = (found.path for found in self._probes if found.kind == "log" and found.path in paths)
         self.name = display_name(next(logs, paths[0])) + (f" +{len(paths) - 1}" if len(paths) > 1 else "")
@@ -129,7 +130,8 @@ class FileSource(Source):
         named, told = set(self._watch.files), set[Path]()
         for log in reversed(in_order([p for p in self._probes if p.kind == "log" and p.path in named])):
             born = log.section.born if log.section else log.serial == 1
-            if (born and log.path.name == likely_set_name(log)) or not (run := self._shelf.run_of(log.path)):
+            numbered = set_name(log.path) != plain_name(log.path) or declared_pattern(log)
+            if (born and not numbered) or not (run := self._shelf.run_of(log.path)):
                 continue
             if (others := self._watch.left_out(log.path, self._stamps)) and told.isdisjoint(others):
                 told.update(others)
@@ -144,20 +146,16 @@ class FileSource(Source):
     def _poll(self) -> Iterator[Batch]:
         # Look before reading: a new file then proves that the one before it is complete.
         began = time.thread_time()
-        stamps, rewritten = self._watch.current(), self._shelf.rewritten()
+        stamps = self._watch.current()
         self._look_s = time.thread_time() - began
-        yield from self._shelf.drain(rewritten)
-        reopened = {feed.input.identity for feed in rewritten}
+        reopened = yield from self._shelf.drain(stamps)
+        held = self._shelf.held()
         due = {
             path: stamp
             for path, stamp in stamps.items()
-            if not self._shelf.holds(stamp.identity)
-            and (stamp.identity in reopened or self._due(path, stamp))
+            if stamp.identity not in held and (stamp.identity in reopened or self._due(path, stamp))
         }
-        probes = list(map(_try_probe, due))
-        if any(found.is_other_than(due[found.path].identity) for found in probes):
-            # Rotation has moved the names since the look, so there is a file to read before this one.
-            return
+        probes = [_try_probe(path, stamp.identity) for path, stamp in due.items()]
         self._stamps = {path: stamp for path, stamp in (self._stamps | due).items() if path in stamps}
         self._retry_at = {
             path: at for path, at in self._retry_at.items() if path in stamps and path not in due
@@ -200,9 +198,9 @@ def _part_of_a_set(path: Path, others: Sequence[Path]) -> str:
     )
 
 
-def _try_probe(path: Path) -> Probe:
+def _try_probe(path: Path, identity: tuple[int, int]) -> Probe:
     try:
-        return probe(path)
+        return probe(path, identity)
     except TgcviewError as error:
         return Probe(path, "unusable", f"was passed over: {error}")
 

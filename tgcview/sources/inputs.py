@@ -31,12 +31,22 @@ def unreadable(path: Path, error: OSError) -> TgcviewError:
     return kind(f"Cannot read {display_name(path)}: {(error.strerror or str(error)).lower()}.")
 
 
+class Stamp(NamedTuple):
+    identity: tuple[int, int]
+    size: int
+    modified_ns: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
+
+
 class Mark(NamedTuple):
     """Tells a file again after it has been renamed, and from a new one that was given its inode."""
 
     identity: tuple[int, int]
-    offset: int
-    before: bytes
+    offset: int = 0
+    before: bytes = b""
     """What the file holds up to that offset."""
 
 
@@ -122,17 +132,17 @@ class Input:
             descriptors.close(self._fd)
             self._fd = -1
 
+    def seen_at(self, place: Path, stamp: Stamp) -> bool:
+        """Takes note of a parked file's present name. Gives whether it has changed since it was read."""
+        self._place = place
+        return stamp != (self.identity, self.offset, self.written_ns)
+
     def resume(self) -> bool:
         """Whether it is open, which a parked file is made if it may hold more."""
         if self.is_open or self.closed:
             return self.is_open
         with suppress(OSError):
-            now = self._place.stat()
-            if ((now.st_dev, now.st_ino), now.st_size, now.st_mtime_ns) == (
-                self.identity,
-                self.offset,
-                self.written_ns,
-            ):
+            if not self.seen_at(self._place, Stamp.of(self._place.stat())):
                 return False
         try:
             self._fd, self._place = _find(self._place, self.mark)
@@ -179,9 +189,12 @@ def _find(path: Path, mark: Mark) -> tuple[int, Path]:
         with suppress(FileNotFoundError):
             fd = descriptors.open_for_reading(place)
             status = os.fstat(fd)
-            if (status.st_dev, status.st_ino) == mark.identity and _holds(fd, mark):
+            same = (status.st_dev, status.st_ino) == mark.identity
+            if same and _holds(fd, mark):
                 return fd, place
             descriptors.close(fd)
+            if same:
+                break
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
 
 

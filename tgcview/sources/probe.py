@@ -56,9 +56,6 @@ class Probe:
     modified_ns: int = field(default=0, compare=False)
     mark: Mark | None = field(default=None, compare=False)
 
-    def is_other_than(self, identity: tuple[int, int]) -> bool:
-        return self.mark is not None and self.mark.identity != identity
-
 
 def refusal(head: bytes) -> str | None:
     """Why a head like this cannot be read as text."""
@@ -96,8 +93,9 @@ def why_useless(head: bytes) -> str:
     )
 
 
-def probe(path: Path) -> Probe:
-    with closing(Input(path)) as source:
+def probe(path: Path, identity: tuple[int, int] | None = None) -> Probe:
+    """With an identity, of the file that had this name when the folder was looked through."""
+    with closing(Input(path, Mark(identity) if identity else None)) as source:
         head, whole = b"", False
         # Leading NULs are the hole that truncation leaves under a writer that keeps its offset.
         while len(head) < HEAD and not (whole := (data := source.read(HEAD)) is None):

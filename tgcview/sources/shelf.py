@@ -1,6 +1,6 @@
 """The files that are being read, and the runs that they feed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tgcview.events.vm import MemorySample, Skipped
@@ -9,7 +9,7 @@ from tgcview.sources.base import Batch
 from tgcview.sources.cursor import Cursor
 from tgcview.sources.feeds import Feed, LogFeed, TraceFeed
 from tgcview.sources.holding import abandoned, park_surplus
-from tgcview.sources.inputs import Input, Vanished, display_name
+from tgcview.sources.inputs import Input, Stamp, Vanished, display_name
 from tgcview.sources.ordering import doubt, in_order, log_of
 from tgcview.sources.probe import Probe
 from tgcview.sources.provenance import KnownLogs, Provenance, key_of_set
@@ -46,8 +46,9 @@ class Shelf:
     def bytes_read(self) -> int:
         return self._closed_bytes + sum(feed.input.offset for feed in self._open)
 
-    def holds(self, identity: tuple[int, int]) -> bool:
-        return any(feed.input.identity == identity and not feed.input.closed for feed in self._open)
+    def held(self) -> set[tuple[int, int]]:
+        """The identities of the files that are followed, whether open or parked."""
+        return {feed.input.identity for feed in self._open if not feed.input.closed}
 
     def cursor(self, path: Path, companions: Sequence[TraceFeed] = (), log: Probe | None = None) -> Cursor:
         return Cursor(self._lifetimes, Provenance(key_of_set(path, log), log, self._known), list(companions))
@@ -90,12 +91,17 @@ class Shelf:
         problems = [Skipped(name, line, 1, reason) for line, reason in core.problems]
         return Batch([*core.events, *problems], self._lifetimes.of_javacore(core).key)
 
-    def rewritten(self) -> list[Feed]:
-        return [feed for feed in self._open if feed.input.rewritten()]
-
-    def drain(self, rewritten: Sequence[Feed]) -> Iterator[Batch]:
-        """Read what was added to the files, and let go of those that will get no more."""
+    def drain(self, stamps: Mapping[Path, Stamp]) -> Generator[Batch, None, set[tuple[int, int]]]:
+        """Read what was added, and let go of the files that will get no more. Returns those that were written anew."""
+        rewritten = [feed for feed in self._open if feed.input.rewritten()]
+        places = {stamp.identity: (path, stamp) for path, stamp in stamps.items()}
         for feed in list(self._feeds):
+            if not feed.input.is_open:
+                place = places.get(feed.input.identity)
+                if feed.superseded and not place:
+                    feed.input.close()
+                elif place and not feed.input.seen_at(*place) and feed.quiet and not feed.input.compressed:
+                    continue
             # No VM appends to a compressed file, so one that has gone quiet is whole, or cut for good.
             if feed in rewritten or (feed.input.compressed and feed.quiet):
                 yield from self._retire(feed)
@@ -114,6 +120,8 @@ class Shelf:
                 yield from self._rest(trace, last)
             park_surplus(each.input for each in self._open)
         yield from self._let_go()
+        yield from self.release_cut()
+        return {feed.input.identity for feed in rewritten}
 
     def finish(self) -> Iterator[Batch]:
         for feed in list(self._feeds):
@@ -149,7 +157,7 @@ class Shelf:
             # The next file of a HotSpot log may hold the end of this one's last pause.
             if (feed.input.closed or not self._live) and not feed.hotspot:
                 yield from self._retire(feed)
-            elif not self._live or (feed.superseded and not feed.input.deleted()):
+            elif feed.input.is_open and (not self._live or (feed.superseded and not feed.input.deleted())):
                 feed.input.park()
         while len(self._feeds) > MAX_OPEN:
             yield from self._retire(

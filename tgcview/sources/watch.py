@@ -2,23 +2,16 @@
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
-from tgcview.sources.inputs import STDIN, display_name, unreadable
+from tgcview.sources.inputs import STDIN, Stamp, display_name, unreadable
 from tgcview.sources.rotation import plain_name
 from tgcview.sources.siblings import head_of, rotated_set
 
 MAX_FILES = 10_000
-
-
-class Stamp(NamedTuple):
-    identity: tuple[int, int]
-    size: int
-    modified_ns: int
 
 
 class Watch:
@@ -41,14 +34,7 @@ class Watch:
         """Files of a named file's set that were there already. They count once they are written anew."""
 
     def asked_for(self) -> dict[Path, Stamp]:
-        paths = list(self.files)
-        for folder in self.folders:
-            paths += _listing(folder)
-            if len(paths) > MAX_FILES:
-                raise TgcviewError(
-                    f"{display_name(folder)} holds more than {MAX_FILES:,} files. Name the logs in it."
-                )
-        return _stamps(paths)
+        return look(self._asked_paths) if self.folders else _stamps(self.files)
 
     def left_out(self, path: Path, stamps: dict[Path, Stamp]) -> list[Path]:
         """The files of that one's rotated set that hold something, and are not among these."""
@@ -60,15 +46,28 @@ class Watch:
         self._bystanders = {path: (stamp.identity, head_of(path)) for path, stamp in self._siblings().items()}
 
     def current(self) -> dict[Path, Stamp]:
-        siblings = self._siblings()
+        # The newest file first: whatever rotation does after that, the files before it are among the siblings.
+        asked = self.asked_for()
+        siblings, named = self._siblings(), {stamp.identity for stamp in asked.values()}
         # Rotation by renaming moves old files to new names.
         known = dict(self._bystanders.values())
         fresh = {
             path: stamp
             for path, stamp in siblings.items()
-            if stamp.identity not in known or not head_of(path).startswith(known[stamp.identity] or b"\0")
+            if stamp.identity not in named
+            and (stamp.identity not in known or not head_of(path).startswith(known[stamp.identity] or b"\0"))
         }
-        return self.asked_for() | fresh
+        return asked | fresh
+
+    def _asked_paths(self) -> list[Path]:
+        paths = list(self.files)
+        for folder in self.folders:
+            paths += _listing(folder)
+            if len(paths) > MAX_FILES:
+                raise TgcviewError(
+                    f"{display_name(folder)} holds more than {MAX_FILES:,} files. Name the logs in it."
+                )
+        return paths
 
     def _siblings(self) -> dict[Path, Stamp]:
         members: dict[Path, None] = {}
@@ -77,6 +76,17 @@ class Watch:
                 members |= dict.fromkeys(rotated_set(path).paths)
         named = set(self.files)
         return _stamps([path for path in members if path not in named])
+
+
+def look(listing: Callable[[], Sequence[Path]]) -> dict[Path, Stamp]:
+    """Stamps the files of a listing in which a rotated set's newest file comes before the others.
+
+    It lists again afterwards, or a file that was renamed in between would be read after the one that follows it.
+    """
+    stamps = _stamps(paths := listing())
+    known, identities = set(paths), {stamp.identity for stamp in stamps.values()}
+    late = _stamps([path for path in listing() if path not in known])
+    return stamps | {path: stamp for path, stamp in late.items() if stamp.identity not in identities}
 
 
 def _listing(folder: Path) -> list[Path]:
@@ -92,6 +102,6 @@ def _stamps(paths: Sequence[Path]) -> dict[Path, Stamp]:
         with suppress(OSError):
             status = path.stat()
             if stat.S_ISREG(status.st_mode):
-                identity = (status.st_dev, status.st_ino)
-                stamps.setdefault(identity, (path, Stamp(identity, status.st_size, status.st_mtime_ns)))
+                stamp = Stamp.of(status)
+                stamps.setdefault(stamp.identity, (path, stamp))
     return dict(stamps.values())

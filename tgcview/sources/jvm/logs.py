@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
@@ -13,13 +13,13 @@ from tgcview.events.base import Event
 from tgcview.events.gc import Work
 from tgcview.events.vm import Notice, Skipped, VmInfo
 from tgcview.sources.base import Batch
-from tgcview.sources.inputs import Vanished, display_name
+from tgcview.sources.inputs import Stamp, Vanished, display_name
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.log_files import FileSet, Finder
 from tgcview.sources.jvm.zones import utc_offset_s
 from tgcview.sources.probe import Probe, probe
 from tgcview.sources.shelf import Shelf
-from tgcview.sources.watch import Stamp
+from tgcview.sources.watch import look
 
 _TURN_S = 0.1
 _LOOK_AGAIN_S = 2.0
@@ -76,8 +76,6 @@ class Logs:
                 if time.monotonic() > deadline:
                     self.behind = True
                     break
-        except Vanished:
-            self._probed.clear()
         except TgcviewError as error:
             events += self._once(str(error))
         return events
@@ -88,36 +86,25 @@ class Logs:
     def _stamps(self) -> dict[Path, Stamp]:
         if self._finder and time.monotonic() - self._looked_at >= _LOOK_AGAIN_S:
             self._sets, self._looked_at = self._finder.sets(), time.monotonic()
-        stamps: dict[tuple[int, int], tuple[Path, Stamp]] = {}
-        for path in (path for files in self._sets for path in files.paths()):
-            with suppress(OSError):
-                status = path.stat()
-                if path.is_file() and status.st_mtime + self._jvm.utc_offset_s > self._jvm.started_s - 0.05:
-                    stamp = Stamp((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
-                    stamps.setdefault(stamp.identity, (path, stamp))
-        return dict(stamps.values())
+        stamps = look(lambda: [path for files in self._sets for path in sorted(files.paths(), key=str)])
+        since_s = self._jvm.started_s - self._jvm.utc_offset_s - 0.05
+        return {path: stamp for path, stamp in stamps.items() if stamp.modified_ns / 1e9 > since_s}
 
     def _read(self) -> Iterator[Batch]:
         # Look before reading: a new file then proves that the one before it is complete.
-        stamps, rewritten = self._stamps(), self._shelf.rewritten()
-        yield from self._shelf.drain(rewritten)
-        earlier, self._probed = self._probed, stamps
-        before = set(earlier.values())
+        stamps = self._stamps()
+        reopened = yield from self._shelf.drain(stamps)
+        before, self._probed, held = set(self._probed.values()), stamps, self._shelf.held()
         fresh: list[Probe] = []
         for path, stamp in stamps.items():
-            reopened = any(feed.input.identity == stamp.identity for feed in rewritten)
-            if not self._shelf.holds(stamp.identity) and (reopened or stamp not in before):
+            if stamp.identity not in held and (stamp not in before or stamp.identity in reopened):
                 try:
-                    found = probe(path)
+                    found = probe(path, stamp.identity)
                 except Vanished:
                     continue
                 except TgcviewError as error:
                     yield Batch(self._once(f"{error} Run tgcview as the JVM's user."), -1)
                     continue
-                if found.is_other_than(stamp.identity):
-                    # Rotation has moved the names since the look, so there is a file to read before this one.
-                    self._probed = earlier
-                    return
                 if found.kind in ("log", "trace", "messages") or (found.kind == "text" and not found.whole):
                     fresh.append(found)
                 elif found.kind == "unusable":
