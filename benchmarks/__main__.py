@@ -6,7 +6,18 @@ from importlib import import_module
 from pathlib import Path
 
 # A child's peak memory starts from its parent's, so reading goes first, while this process is small.
-ALL = ("reading", "hotspot_logs", "viewer", "simulated_vm", "heap_walk", "whatif", "live", "agent")
+ALL = (
+    "reading",
+    "hotspot_logs",
+    "restarts",
+    "fleet",
+    "viewer",
+    "simulated_vm",
+    "heap_walk",
+    "whatif",
+    "live",
+    "agent",
+)
 
 if unknown := set(sys.argv[1:]) - set(ALL):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(ALL)}.")
