@@ -70,8 +70,8 @@ def test_a_finding_of_another_run_is_listed_but_not_marked_and_a_zoomed_export_l
 @pytest.mark.parametrize("format", ["text", "markdown", "html", "json"])
 def test_a_notice_is_on_standard_error_once_and_in_the_report(run, monkeypatch, format):
     made = replace(snapshot(pause(1)), readings={Notice: (Notice(1, "Try again"), Notice(2, "Try again"))})
-    monkeypatch.setattr(Request, "read", lambda _: (made, None))
-    status, out, err = run("report", "4242", "--format", format)
+    monkeypatch.setattr(Request, "result", lambda *_: made)
+    status, out, err = run("report", DATA / "killed.xml.gz", "--format", format)
     assert (status, "Try again" in out, err) == (0, True, "tgcview: Try again\n")
 
 
