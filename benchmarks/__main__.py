@@ -17,6 +17,7 @@ ALL = (
     "whatif",
     "live",
     "agent",
+    "run_cost",
 )
 
 if unknown := set(sys.argv[1:]) - set(ALL):

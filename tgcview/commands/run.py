@@ -33,6 +33,12 @@ _PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 @click.option(
     "-o", "--output", type=_FILE, metavar="FILE", help="Write a report at the end, by its extension."
 )
+@click.option(
+    "--trace",
+    multiple=True,
+    metavar="OPTIONS",
+    help="More of OpenJ9's -Xtgc options, such as allocation,numa. They lengthen its pauses.",
+)
 @click.option("--agent", is_flag=True, help="Load the native agent into OpenJ9, for its memory categories.")
 @theme_option
 @click.pass_obj
@@ -42,10 +48,11 @@ def command(
     stray: Sequence[str],
     record: Path | None,
     output: Path | None,
+    trace: Sequence[str],
     agent: bool,
     theme: str | None,
 ) -> None:
-    """Start a JVM with GC logging and the main traces on, and watch it. The exit status is the program's.
+    """Start a JVM with GC logging and the cheap traces on, and watch it. The exit status is the program's.
 
     Key o shows the program's output. What is not redirected is kept in a file, which is named on
     leaving. Without a terminal there is no dashboard: the program keeps its own input and output,
@@ -67,7 +74,10 @@ def command(
         reports.format_of(output)
         check_output(output, record=record)
     interactive = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
-    with _kept_output() if interactive else nullcontext() as kept, closing(Program(words, kept)) as program:
+    with (
+        _kept_output() if interactive else nullcontext() as kept,
+        closing(Program(words, kept, trace)) as program,
+    ):
         source = LaunchedSource(program, agent=agent)
         with closing(Session(source, detail=interactive, record=record)) as session:
             if interactive:
@@ -79,11 +89,11 @@ def command(
 
 
 def _refuse_the_programs_own(path: Path, words: Sequence[str]) -> None:
-    from tgcview.sources.jvm.launch import command_line
+    from tgcview.sources.jvm.launch import Java, command_line
     from tgcview.sources.overwriting import same_file
 
     # As OpenJ9, which reads more variables than HotSpot does.
-    words = [*words, *command_line(words, "openj9").options]
+    words = [*words, *command_line(words, Java("openj9", 11)).options]
     named = {*words, *(part for word in words for part in re.split('[=:,@"]', word))}
     if any(same_file(path, Path(name)) for name in named if name):
         raise TgcviewError(f"{path} is named in the program's command. Choose another name.")

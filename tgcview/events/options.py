@@ -33,12 +33,17 @@ OPTIONS: dict[str, TraceOption] = {
             "allocation",
             (trace.AllocationTrace,),
             "Allocation by thread, and TLH use",
-            "low",
+            "a line for each thread",
             STANDARD + BALANCED,
             "1",
         ),
         TraceOption(
-            "scavengerSurvivalStats", (trace.SurvivalTrace,), "Bytes that survive, by age", "low", GENCON, "2"
+            "scavengerSurvivalStats",
+            (trace.SurvivalTrace,),
+            "Bytes that survive, by age",
+            "a table of over 50 lines",
+            GENCON,
+            "2",
         ),
         TraceOption(
             "scavengerMemoryStats",

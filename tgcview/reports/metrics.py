@@ -44,7 +44,7 @@ _FAMILIES = {
     "process_resident_memory_bytes": ("gauge", "Resident size of the VM's process."),
     "process_cpu_ratio": ("gauge", "The VM's share of all the machine's CPUs."),
     "container_memory_limit_bytes": ("gauge", "The memory limit of the VM's container."),
-    "container_memory_used_bytes": ("gauge", "The working set of the VM's container."),
+    "container_memory_used_bytes": ("gauge", "Memory that the VM's container uses, less reclaimable cache."),
     "findings": ("gauge", "Findings of the current run, by severity."),
     "finding": ("gauge", "1 for each finding of the current run."),
     "finding_age_seconds": ("gauge", "VM time from the end of a finding's span to the newest data."),

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tgcview.errors import TgcviewError
 from tgcview.sources.jvm import arguments, launch
 from tgcview.sources.jvm.log_files import outputs
 from tgcview.sources.jvm.zones import utc_offset_s
@@ -86,13 +87,33 @@ def added(family, release, *own):
     return words[1 : len(words) - len(own) - 1]
 
 
-def test_run_turns_on_no_trace_that_can_crash_openj9():
+def test_run_turns_on_only_the_cheap_traces():
     log, trace = added("openj9", 21)
     assert log.startswith("-Xverbosegclog:/t/")
     assert set(trace.removeprefix("-Xtgc:").split(",")) == {
-        *("allocation", "scavengerSurvivalStats", "scavengerMemoryStats", "compaction"),
-        *("freeList", "freeListSummary", "numa", "exclusiveaccess", "file=/t/gc.tgc"),
+        *("scavengerMemoryStats", "compaction", "freeList", "exclusiveaccess", "file=/t/gc.tgc")
     }
+
+
+def test_run_adds_the_costly_traces_only_when_asked():
+    words, java = ["java", "Main"], launch.Java("openj9", 21)
+    traces = launch.checked_traces(["Allocation,freelist", "numa"], words, java)
+    assert launch.with_logging(words, java, Path("/t"), traces)[2] == (
+        "-Xtgc:scavengerMemoryStats,compaction,freeList,exclusiveaccess,allocation,numa,file=/t/gc.tgc"
+    )
+
+
+@pytest.mark.parametrize(
+    ("trace", "family", "own", "cause"),
+    [
+        ("sizeClasses", "openj9", [], "not an option"),
+        ("numa", "hotspot", [], "is for OpenJ9"),
+        ("numa", "openj9", ["-Xtgc:parallel"], "has its own"),
+    ],
+)
+def test_a_trace_that_run_cannot_add_is_refused(trace, family, own, cause):
+    with pytest.raises(TgcviewError, match=cause):
+        launch.checked_traces([trace], ["java", *own, "Main"], launch.Java(family, 21))
 
 
 @pytest.mark.parametrize("log", ["-Xverbosegclog:mine.xml", "-verbose:class,gc", "-Xloggc:mine.xml"])
@@ -111,7 +132,7 @@ def test_run_adds_its_log_after_an_option_that_turns_all_logs_off(tmp_path, disa
     own = ["java", "-cp", ".", disabling.format(tmp_path / "options"), "-jar", "a.jar", "-Xlog:disable"]
     words = launch.with_logging(own, launch.Java("hotspot", 17), Path("/t"))
     assert words[:4] + words[5:] == own
-    assert outputs(launch.command_line(words, "hotspot").options) == ["/t/tgcview-run.log"]
+    assert outputs(launch.command_line(words, launch.Java("hotspot", 17)).options) == ["/t/tgcview-run.log"]
 
 
 def test_hotspots_settings_file_applies_before_every_other_option():

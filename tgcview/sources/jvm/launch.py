@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
-from tgcview.events.options import MAIN_OPTIONS
+from tgcview.events.options import OPTIONS
 from tgcview.sources.jvm import arguments, log_files
 from tgcview.sources.jvm.discovery import Family, option_file
 
+DEFAULT_TRACES = ("scavengerMemoryStats", "compaction", "freeList", "exclusiveaccess")
+"""Each prints a few lines. benchmarks/run_cost.py measures what they and the others add to a pause."""
 _HOTSPOT_TAGS = "gc*,gc+age=trace,gc+tlab=debug,safepoint"
 _FROM_THE_ENVIRONMENT = (
     "JAVA_TOOL_OPTIONS",
@@ -60,20 +62,39 @@ def examine(words: Sequence[str]) -> Java:
     return Java("openj9" if "J9" in text else "hotspot", int(version[1]))
 
 
-def command_line(words: Sequence[str], family: Family) -> arguments.CommandLine:
-    return arguments.parse(words, os.environ, family, _text_of)
+def command_line(words: Sequence[str], java: Java) -> arguments.CommandLine:
+    return arguments.parse(words, os.environ, java.family, _text_of, release=java.release)
 
 
-def with_logging(words: Sequence[str], java: Java, folder: Path) -> list[str]:
+def checked_traces(asked: Sequence[str], words: Sequence[str], java: Java) -> list[str]:
+    """The -Xtgc options of --trace, as OpenJ9 spells them."""
+    known = {name.lower(): name for name, option in OPTIONS.items() if not option.simulated_only}
+    names = [name.strip() for text in asked for name in text.split(",")]
+    if unknown := [name for name in names if name.lower() not in known]:
+        raise TgcviewError(
+            f"--trace '{unknown[0]}' is not an option of -Xtgc. Choose from {', '.join(known.values())}."
+        )
+    if names and java.family == "hotspot":
+        raise TgcviewError("--trace is for OpenJ9. On HotSpot, run already logs what the panes show.")
+    if names and _has_own_trace(command_line(words, java).options):
+        raise TgcviewError("OpenJ9 takes one -Xtgc, and the command has its own. Add the options there.")
+    return [known[name.lower()] for name in names]
+
+
+def _has_own_trace(options: Sequence[str]) -> bool:
+    return any(option.startswith("-Xtgc") for option in options)
+
+
+def with_logging(words: Sequence[str], java: Java, folder: Path, traces: Sequence[str] = ()) -> list[str]:
     """Ours go first, so that the user's own options win, but for one that would turn ours off."""
-    own, program = command_line(words, java.family)
+    own, program = command_line(words, java)
     added, place = [], 1
     if java.family == "openj9":
         # OpenJ9 keeps one log and one trace, so a second of either would replace the user's.
         if not log_files.outputs([option for option in own if not option.startswith("-Xtgc")]):
             added.append(f"-Xverbosegclog:{folder}/gc.xml,5,2000")
-        if not any(option.startswith("-Xtgc") for option in own):
-            added.append(f"-Xtgc:{','.join(MAIN_OPTIONS)},file={folder}/gc.tgc")
+        if not _has_own_trace(own):
+            added.append(f"-Xtgc:{','.join(dict.fromkeys((*DEFAULT_TRACES, *traces)))},file={folder}/gc.tgc")
     elif java.release > 8:
         path = folder / f"{log_files.RUN}.log"
         added.append(f"-Xlog:{_HOTSPOT_TAGS}:file={path}:time,uptime,level,tags:filecount=4,filesize=16m")

@@ -25,10 +25,13 @@ GRACE_S = 10
 class Program:
     ending = f"It gets SIGTERM, so its shutdown hooks run, and is killed if it has not exited after {GRACE_S} seconds."
 
-    def __init__(self, words: Sequence[str], output: ProgramOutput | None = None) -> None:
+    def __init__(
+        self, words: Sequence[str], output: ProgramOutput | None = None, traces: Sequence[str] = ()
+    ) -> None:
         """Checks the command, but does not start it. Without `output`, it gets tgcview's own streams."""
         self._words, self._output = words, output
         self._java = launch.examine(words)
+        self._traces = launch.checked_traces(traces, words, self._java)
         try:
             self._folder = Path(tempfile.mkdtemp(prefix="tgcview-run-"))
         except OSError as error:
@@ -42,7 +45,10 @@ class Program:
 
     def start(self) -> Jvm:
         """What is known of the JVM even if it exits at once."""
-        command, output = launch.with_logging(self._words, self._java, self._folder), self._output
+        command, output = (
+            launch.with_logging(self._words, self._java, self._folder, self._traces),
+            self._output,
+        )
         began_s, offset_s = time.time(), zones.utc_offset_s(os.environ.get("TZ"), Path("/"))
         try:
             self._process = subprocess.Popen(
@@ -57,7 +63,7 @@ class Program:
             )
         except OSError as error:
             raise TgcviewError(f"Cannot start {command[0]}: {error.strerror}.") from None
-        line, pid = launch.command_line(command, self._java.family), self._process.pid
+        line, pid = launch.command_line(command, self._java), self._process.pid
         return Jvm(
             process=psutil.Process(pid),
             family=self._java.family,
