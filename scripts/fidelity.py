@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tgcview import vm_options
 from tgcview.events.base import Event
 from tgcview.events.gc import Pause, Quanta, Work
 from tgcview.events.vm import VmInfo
@@ -23,6 +22,7 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.tracers.verbose import VerboseGC
 from tgcview.vm.workloads import threads_of
+from tgcview.vm_protocol import options as vm_options
 
 _SHARED_OPTIONS = ("-Xms", "-Xmx", "-Xmn", "-Xgcpolicy:", "-Xgcthreads", "-Xgc:scvTenureAge=")
 _MINOR = ("scavenge", "partial gc")

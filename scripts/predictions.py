@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tgcview.formats.verbosegc.framing import in_full
-from tgcview.request import Request
+from tgcview.session.request import Request
 from tgcview.whatif import settings
+from tgcview.whatif.calibration_input import CalibrationInput, ran_out_of_memory
 from tgcview.whatif.figures import Figures, misses, of_log
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.prediction import Prediction, Predictor
 from tgcview.whatif.simulator import Simulator
-from tgcview.whatif.study import Study, ran_out_of_memory
 
 _SHOWN = ("scavenges", "global_collections", "tenured_bytes", "pause_total_ms", "pause_p99_ms")
 
@@ -37,7 +37,7 @@ def pairs(folder: Path) -> Iterator[Pair]:
     for base in (name for name in commands if name.endswith("-base")):
         workload, observers = base.removesuffix("-base"), Observers(in_full)
         snapshot, _ = _request(folder, base).read(observers)
-        study = Study(snapshot, observers.of_run[snapshot.run])
+        study = CalibrationInput(snapshot, observers.of_run[snapshot.run])
         with closing(Simulator()) as simulator:
             predictor = Predictor(
                 study, simulator.calibrate(study.observed, study.settings), simulator.outcome

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from scripts import terminal_svg
-from tgcview import themes
 from tgcview.app import Dashboard
-from tgcview.request import Request
+from tgcview.session.request import Request
+from tgcview.ui import themes
 
 SIZE = (160, 48)
 SECONDS = 45
@@ -15,7 +15,7 @@ SECONDS = 45
 
 async def picture() -> str:
     session = Request().session(live=True)
-    palette = themes.built_in("dark")
+    palette = themes.load("dark")
     app = Dashboard(session, palette)
     try:
         async with app.run_test(size=SIZE) as pilot:

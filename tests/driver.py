@@ -5,9 +5,9 @@ import functools
 import time
 from contextlib import asynccontextmanager
 
-from tgcview import themes
 from tgcview.app import Dashboard
-from tgcview.request import Request
+from tgcview.session.request import Request
+from tgcview.ui import themes
 
 
 class Driver:

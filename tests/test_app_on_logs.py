@@ -7,16 +7,15 @@ import pytest
 from tests.corpus import DATA
 from tests.driver import Driver, dashboard, driven
 from tests.logs import header, pause, pauses, sample, written
-from tgcview import themes
 from tgcview.app import Dashboard
 from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Pause
 from tgcview.events.vm import VmInfo
 from tgcview.panels.catalogue import OVERVIEW
-from tgcview.panels.screens import keys
-from tgcview.panels.screens.live import Output
-from tgcview.session import Session
+from tgcview.session.session import Session
 from tgcview.sources.base import Batch, Source
+from tgcview.ui import keys, themes
+from tgcview.ui.screens.live import Output
 
 GENCON = DATA / "gencon.xml.gz"
 

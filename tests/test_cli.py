@@ -115,7 +115,9 @@ def test_the_wheel_runs_outside_the_checkout_with_its_themes_styles_and_template
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     script = """
 import asyncio, tgcview
-from tgcview import app, request, themes
+from tgcview import app
+from tgcview.session import request
+from tgcview.ui import themes
 async def start():
     session = request.Request().session(live=True)
     async with app.Dashboard(session, themes.load("light")).run_test():

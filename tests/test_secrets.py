@@ -15,7 +15,7 @@ from tests.logs import header, pause
 from tgcview.events.masking import mask_argument, mask_command
 from tgcview.events.vm import VmInfo
 from tgcview.formats import recording
-from tgcview.request import Request
+from tgcview.session.request import Request
 
 MASKED = {
     "-Dpassword.truststore=Zq9": "-Dpassword.truststore=***",

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.logs import written
-from tgcview import TgcviewError, themes
+from tgcview import TgcviewError
+from tgcview.ui import themes
 
 
 def contrast(one, other):

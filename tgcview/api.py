@@ -17,7 +17,7 @@ def report(
 ) -> str:
     """What `tgcview report` prints for the same arguments. Bad input is a TgcviewError."""
     from tgcview import reports
-    from tgcview.request import Request
+    from tgcview.session.request import Request
 
     request = Request(
         sources=[fspath(source) for source in sources],

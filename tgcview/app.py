@@ -18,20 +18,20 @@ from tgcview.events.options import options_for_key
 from tgcview.panels import about, memory
 from tgcview.panels.catalogue import OVERVIEW
 from tgcview.panels.pane import Pane
-from tgcview.panels.screens import keys
-from tgcview.panels.screens.base import Page
-from tgcview.panels.screens.collections import Collections
-from tgcview.panels.screens.confirm import Confirm
-from tgcview.panels.screens.explorer import Explorer
-from tgcview.panels.screens.findings import Findings
-from tgcview.panels.screens.help import Help
-from tgcview.panels.screens.live import Actions, Jvms, Output
-from tgcview.panels.screens.pickers import Options, Runs
-from tgcview.panels.screens.viewport import Viewport
-from tgcview.panels.screens.zoom import Zoom
 from tgcview.sources.base import Action, Can
-from tgcview.sources.overwriting import check_output
-from tgcview.viewer import Viewer
+from tgcview.sources.files.overwriting import check_output
+from tgcview.ui import keys
+from tgcview.ui.screens.base import Page
+from tgcview.ui.screens.collections import Collections
+from tgcview.ui.screens.confirm import Confirm
+from tgcview.ui.screens.explorer import Explorer
+from tgcview.ui.screens.findings import Findings
+from tgcview.ui.screens.help import Help
+from tgcview.ui.screens.live import Actions, Jvms, Output
+from tgcview.ui.screens.pickers import Options, Runs
+from tgcview.ui.screens.viewport import Viewport
+from tgcview.ui.screens.zoom import Zoom
+from tgcview.ui.viewer import Viewer
 
 if TYPE_CHECKING:
     from tgcview.whatif.prediction import Prediction
@@ -191,8 +191,8 @@ class Dashboard(Viewer):
             self._answer(partial(self._try, self.screen.advised if isinstance(self.screen, Findings) else ()))
 
     def _try(self, options: Sequence[str]) -> None:
-        from tgcview.panels.screens.whatif import WhatIf
-        from tgcview.whatif.desk import Desk, replica_source
+        from tgcview.ui.screens.whatif import WhatIf
+        from tgcview.whatif.session import WhatIfSession, replica_source
 
         def watch(prediction: "Prediction") -> None:
             self.pop_screen()
@@ -202,8 +202,8 @@ class Dashboard(Viewer):
 
         if isinstance(self.screen, Findings) and (finding := self.screen.chosen):
             self._turn_to_run_of(finding)
-        desk = Desk(self.session, self.view.snapshot)
-        self._open(WhatIf(self.view, options, desk.predict, watch, desk.close))
+        whatif = WhatIfSession(self.session, self.view.snapshot)
+        self._open(WhatIf(self.view, options, whatif.predict, watch, whatif.close))
 
     def action_pane(self, key: str) -> None:
         self._open(Zoom(self.view, keys.PANES[key]))
@@ -230,7 +230,7 @@ class Dashboard(Viewer):
             self._flash(f"× {error} Press E to choose another place.", "critical")
 
     def action_export_as(self) -> None:
-        from tgcview.panels.screens.export import Export
+        from tgcview.ui.screens.export import Export
 
         self.push_screen(Export(reports.fresh_path(), check_output, self._export))
 

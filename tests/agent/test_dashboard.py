@@ -9,7 +9,7 @@ from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.events.vm import HeapSample, MemorySample, ProcessSample, TraceState, VmInfo
 from tgcview.panels import explorer
 from tgcview.vm import SimulatedVM
-from tgcview.vm.heap import still
+from tgcview.vm.heap import stopped_index
 
 EPOCH_S = 946_684_800
 
@@ -67,7 +67,7 @@ def test_a_figure_that_the_interface_refuses_is_absent(monkeypatch):
 
 
 def test_a_heap_with_too_many_objects_is_not_walked_until_a_collection_has_thinned_it(monkeypatch):
-    monkeypatch.setattr(still, "MAX_OBJECTS", 20_000)
+    monkeypatch.setattr(stopped_index, "MAX_OBJECTS", 20_000)
     events = []
     vm, agent = SimulatedVM("steady"), DashboardAgent(events.extend)
     vm.load_agent(agent)

@@ -11,7 +11,7 @@ from tgcview.events.gc import Pause
 from tgcview.events.survey import FULL_CELL, Holder
 from tgcview.vm import SimulatedVM
 from tgcview.vm.heap.batch import Batch, JavaClass, Store, reference_array
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 
 @pytest.mark.parametrize("policy", POLICIES)

@@ -6,7 +6,8 @@ import pytest
 from tests import logs
 from tests.hotspot_logs import NAMES, real
 from tgcview.events.vm import HeapSample
-from tgcview.panels import allocation, catalogue, compaction, exclusive_access, free_list, heap, scavenger
+from tgcview.panels import catalogue, heap
+from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, scavenger
 from tgcview.widgets.draw import plain
 
 

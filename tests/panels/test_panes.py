@@ -5,10 +5,11 @@ from tests import logs
 from tests.logs import header, pause, pauses, sample
 from tgcview.analysis.clock import Clock
 from tgcview.events.trace import ScavengerMemoryTrace
-from tgcview.panels import free_list, headline, heap, scavenger
+from tgcview.panels import headline, heap
 from tgcview.panels.catalogue import record_blocks
+from tgcview.panels.openj9 import free_list, scavenger
 from tgcview.reports import as_json
-from tgcview.request import Request
+from tgcview.session.request import Request
 from tgcview.widgets.draw import plain
 
 

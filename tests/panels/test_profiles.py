@@ -3,7 +3,7 @@ import pytest
 from tgcview.agent.profiler import ProfilerAgent
 from tgcview.analysis.snapshot import Snapshot, Status
 from tgcview.events import codec
-from tgcview.panels import hot_methods, locks
+from tgcview.panels.simulated import hot_methods, locks
 from tgcview.ti.jvmti import jlm
 from tgcview.vm import SimulatedVM
 

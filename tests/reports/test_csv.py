@@ -8,7 +8,7 @@ from tests.logs import header, logged_durations, pause, pauses, report, written
 from tgcview import reports
 from tgcview.analysis.snapshot import Window
 from tgcview.reports import as_csv
-from tgcview.request import Request
+from tgcview.session.request import Request
 
 
 def rows(text):

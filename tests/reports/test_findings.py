@@ -14,7 +14,7 @@ from tgcview.events.vm import ClassCount, ClassHistogram, Incident, MemoryCatego
 from tgcview.reports import as_html, gates, saved
 from tgcview.reports.comparison import Comparison
 from tgcview.reports.document import Document, Section
-from tgcview.request import Request
+from tgcview.session.request import Request
 from tgcview.widgets.blocks import Chart, Note, Series, Table
 
 MARKUP = "<b>*x*</b>"

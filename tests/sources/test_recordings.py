@@ -20,7 +20,7 @@ from tgcview.events import codec
 from tgcview.events.gc import Pause
 from tgcview.formats import recording
 from tgcview.formats.stream import read_events
-from tgcview.request import Request
+from tgcview.session.request import Request
 
 TGCVIEW = [sys.executable, "-m", "tgcview"]
 

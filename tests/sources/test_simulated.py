@@ -11,13 +11,13 @@ import psutil
 import pytest
 
 from tests.corpus import ROOT
-from tgcview import vm_process
 from tgcview.errors import TgcviewError
 from tgcview.events.gc import Pause
 from tgcview.events.options import MAIN_OPTIONS
 from tgcview.events.trace import NumaTrace
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, TraceState, VmInfo
 from tgcview.sources.simulated import SimulatedSource
+from tgcview.vm_protocol import process as vm_process
 
 EPOCH_S = 946_684_800
 

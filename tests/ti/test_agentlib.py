@@ -140,7 +140,7 @@ def quit_early(agent, *options):
     source = SimulatedSource("steady", ["-Xmx16m", "-agentlib:mine", *options], speed=None)
     with closing(source.batches()) as batches:
         next(batch for batch in batches if isinstance(batch.events[-1], Pause))
-    return source.parting_words
+    return source.closing_message
 
 
 def test_quitting_unloads_agents_ends_the_log_and_passes_on_their_last_words(monkeypatch):

@@ -10,7 +10,7 @@ from tests.vm.helpers import MIB, Probe
 from tgcview.events.gc import Work
 from tgcview.formats.stream import read_events
 from tgcview.ti import TIError, hooks
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 CYCLE_HOOKS = (
     hooks.Initialized,

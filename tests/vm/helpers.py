@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tgcview import vm_options
 from tgcview.events.gc import Pause
 from tgcview.events.vm import VmInfo
 from tgcview.vm import SimulatedVM
@@ -13,6 +12,7 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.threads import ThreadSpec
 from tgcview.vm.tracers.verbose import VerboseGC
+from tgcview.vm_protocol import options as vm_options
 
 MIB = 1 << 20
 

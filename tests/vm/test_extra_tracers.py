@@ -8,7 +8,7 @@ from tgcview.events import trace_collector, trace_heap, trace_regions
 from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Pause
 from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
-from tgcview.panels.options import VIEWS
+from tgcview.panels.openj9.options import VIEWS
 from tgcview.vm.tracers.large_allocation import _unusable_bytes
 from tgcview.widgets.draw import draw
 

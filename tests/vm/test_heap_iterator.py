@@ -10,7 +10,7 @@ from tgcview.ti.heap import Content, Heap, Scan, SlotKind, Walk
 from tgcview.vm import SimulatedVM
 from tgcview.vm.heap.batch import Batch, JavaClass, Store, reference_array
 from tgcview.vm.heap.iterator import HeapWalker
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 every_policy = pytest.mark.parametrize("policy", POLICIES)
 

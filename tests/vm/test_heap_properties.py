@@ -7,7 +7,7 @@ from tests.vm.helpers import MIB, Bench, Probe
 from tgcview.vm.heap.batch import Batch, JavaClass, Store, reference_array
 from tgcview.vm.heap.checker import HeapChecker
 from tgcview.vm.threads import SystemGC
-from tgcview.vm_options import POLICIES, WORKLOADS
+from tgcview.vm_protocol.options import POLICIES, WORKLOADS
 
 
 def tangle(kept, large_share):

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.vm.helpers import MIB
-from tgcview import vm_options
 from tgcview.errors import TgcviewError
 from tgcview.events.options import MAIN_OPTIONS
 from tgcview.vm import SimulatedVM
+from tgcview.vm_protocol import options as vm_options
 
 
 def parse(text):

@@ -5,7 +5,7 @@ from tests.vm.helpers import MIB, Bench, Probe, buffers
 from tgcview.events.gc import References
 from tgcview.vm.heap.batch import Groups, JavaClass, Member, Shape, reference_array
 from tgcview.vm.threads import SystemGC
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 policies = pytest.mark.parametrize("policy", POLICIES)
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.vm.helpers import MIB
-from tgcview import vm_options
 from tgcview.vm.collectors.tenuring import Tenuring
 from tgcview.vm.spaces.copying import NO_ROOM, CopyCaches
 from tgcview.vm.spaces.nursery import Nursery
@@ -12,6 +11,7 @@ from tgcview.vm.spaces.pool import Pool
 from tgcview.vm.spaces.sizing import TenureSizing
 from tgcview.vm.spaces.tenure import Tenure
 from tgcview.vm.spaces.tlh import Tlh
+from tgcview.vm_protocol import options as vm_options
 
 
 def options(text):

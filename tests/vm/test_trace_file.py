@@ -11,7 +11,7 @@ from tgcview.events import trace, trace_collector, trace_heap, trace_regions
 from tgcview.events.base import TraceRecord
 from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
 from tgcview.formats.tgc import TgcReader
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 WALKS = ("terse", "dump")
 MOST = ",".join(name for name in OPTIONS if name not in WALKS)

@@ -1,13 +1,13 @@
 import pytest
 
 from tests.vm.helpers import MIB, Probe
-from tgcview import vm_options
 from tgcview.events import trace
 from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Pause
 from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
 from tgcview.vm.tracers import TRACERS
-from tgcview.vm_options import POLICIES, TRACE_OPTIONS
+from tgcview.vm_protocol import options as vm_options
+from tgcview.vm_protocol.options import POLICIES, TRACE_OPTIONS
 
 
 @pytest.fixture(scope="module")

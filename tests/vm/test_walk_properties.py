@@ -13,7 +13,7 @@ from tgcview.ti.heap import Content, Scan, SlotKind, Walk
 from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.checker import reachable_graph
 from tgcview.vm.heap.iterator import HeapWalker
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 heaps = st.sampled_from(["-Xmx6m -Xmn1m -Xgc:scvTenureAge=1", "-Xms4m -Xmx12m", "-Xmx8m -Xnocompactgc"])
 runs = given(seed=st.integers(0, 2**32), options=heaps, large_share=st.sampled_from([0, 0.004]))

@@ -6,17 +6,17 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from tests.corpus import DATA
-from tgcview import vm_options
 from tgcview.errors import TgcviewError
 from tgcview.formats.verbosegc.framing import in_full
-from tgcview.request import Request
-from tgcview.vm.calibration.trial import Trial
-from tgcview.vm.calibration.workload import Calibration
-from tgcview.whatif.model import Global, Observed, Scavenges, Settings
+from tgcview.session.request import Request
+from tgcview.vm_protocol import options as vm_options
+from tgcview.vm_protocol.calibration import Global, Observed, Scavenges, Settings
+from tgcview.vm_protocol.replica import arguments, replica
+from tgcview.whatif.calibration_input import CalibrationInput
+from tgcview.whatif.engine.trial import Trial
+from tgcview.whatif.engine.workload import Calibration
 from tgcview.whatif.observer import Observers
-from tgcview.whatif.replica import arguments, replica
 from tgcview.whatif.settings import changed, flags
-from tgcview.whatif.study import Study
 
 MIB = 1 << 20
 FIXED = Settings("gencon", 256 * MIB, 256 * MIB, 64 * MIB, 64 * MIB)
@@ -26,7 +26,7 @@ GROWING = Settings("gencon", 256 * MIB, 8 * MIB, 2 * MIB, 64 * MIB, default_nurs
 def calibrated(name):
     observers = Observers(in_full)
     snapshot, _ = Request([str(DATA / name)]).read(observers)
-    return Calibration(Study(snapshot, observers.of_run[snapshot.run]).observed).workload("even")
+    return Calibration(CalibrationInput(snapshot, observers.of_run[snapshot.run]).observed).workload("even")
 
 
 @pytest.fixture(scope="module")

@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from tests.corpus import CORPUS, DATA, needs_corpus
 from tgcview.formats.verbosegc.framing import in_full
-from tgcview.request import Request
-from tgcview.vm.calibration.answers import Answers
-from tgcview.vm.calibration.trial import Trial
-from tgcview.vm.calibration.workload import Calibration
-from tgcview.whatif.model import Global, Observed, Scavenges, Settings
+from tgcview.session.request import Request
+from tgcview.vm_protocol.calibration import Global, Observed, Scavenges, Settings
+from tgcview.vm_protocol.replica import replica
+from tgcview.whatif.calibration_input import CalibrationInput
+from tgcview.whatif.engine.answers import Answers
+from tgcview.whatif.engine.trial import Trial
+from tgcview.whatif.engine.workload import Calibration
 from tgcview.whatif.observer import Observers
-from tgcview.whatif.replica import replica
 from tgcview.whatif.settings import flags
-from tgcview.whatif.study import Study
 
 MIB = 1 << 20
 STEP = 32
@@ -55,7 +55,7 @@ def share_kept(observed, leaning="even"):
 def study_of(path):
     observers = Observers(in_full)
     snapshot, _ = Request([str(path)]).read(observers)
-    return Study(snapshot, observers.of_run[snapshot.run])
+    return CalibrationInput(snapshot, observers.of_run[snapshot.run])
 
 
 def test_objects_that_die_at_random_are_followed_past_their_tenuring():

@@ -8,17 +8,17 @@ from msgspec.structs import replace
 
 from tests.corpus import DATA
 from tgcview.formats.verbosegc.framing import in_full
-from tgcview.reports.whatif import comparison, verdict
-from tgcview.request import Request
-from tgcview.vm.calibration.trial import Trial
-from tgcview.vm.calibration.workload import Calibration
+from tgcview.session.request import Request
+from tgcview.vm_protocol.calibration import Settings
+from tgcview.vm_protocol.replica import replica
+from tgcview.whatif.calibration_input import CalibrationInput
+from tgcview.whatif.engine.trial import Trial
+from tgcview.whatif.engine.workload import Calibration
 from tgcview.whatif.figures import Figures
-from tgcview.whatif.model import Settings
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.prediction import Predictor
-from tgcview.whatif.replica import replica
+from tgcview.whatif.report import comparison, verdict
 from tgcview.whatif.settings import changed
-from tgcview.whatif.study import Study
 from tgcview.whatif.suggest import Suggestion, ranked, tried_out
 
 
@@ -27,7 +27,7 @@ def predict():
     """With a model that gives one outcome under the log's settings, and one under all others."""
     observers = Observers(in_full)
     snapshot, _ = Request([str(DATA / "midlife-base.xml.gz")]).read(observers)
-    real = Study(snapshot, observers.of_run[snapshot.run])
+    real = CalibrationInput(snapshot, observers.of_run[snapshot.run])
     workload = Calibration(real.observed).workload("even")
     usual = Trial(replica(workload, real.settings)).run()
 

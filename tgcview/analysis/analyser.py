@@ -15,7 +15,7 @@ from tgcview.analysis.rules import examine, worst_first
 from tgcview.analysis.rules.case import Case
 from tgcview.analysis.run import Run
 from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window
-from tgcview.analysis.spool import Entry, Keeper
+from tgcview.analysis.spool import Entry, EntryStore
 from tgcview.analysis.summarise import summarise
 from tgcview.analysis.summary import Summary, combine
 from tgcview.analysis.tally import Tally
@@ -38,7 +38,7 @@ class Analyser:
         self,
         span: Span,
         extent: tuple[float, float] | None = None,
-        spool: Keeper | None = None,
+        spool: EntryStore | None = None,
         in_full: Callable[[Pause], Pause] = lambda pause: pause,
     ) -> None:
         """`extent` is the first and last time in the input, where the source can tell ahead."""

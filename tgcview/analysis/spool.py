@@ -19,7 +19,7 @@ Entry = list[Event]
 """What came since the previous pause, and then the pause."""
 
 
-class Keeper(Protocol):
+class EntryStore(Protocol):
     """Is given every pause that counts."""
 
     def add(self, run: int, row: int, entry: Entry) -> None: ...

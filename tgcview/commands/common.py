@@ -88,7 +88,7 @@ class Output(NamedTuple):
     ) -> "Output":
         """Refuses now what would otherwise fail after a long read."""
         from tgcview import reports
-        from tgcview.sources.overwriting import check_output
+        from tgcview.sources.files.overwriting import check_output
 
         path = None if path == Path("-") else path
         if path:
@@ -101,7 +101,7 @@ class Output(NamedTuple):
 
     def write(self, pieces: Iterable[str]) -> None:
         from tgcview import reports
-        from tgcview.sources.overwriting import check_output
+        from tgcview.sources.files.overwriting import check_output
 
         if self.path:
             # A JVM may have begun a log of that name during a long watch.

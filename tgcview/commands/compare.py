@@ -59,8 +59,8 @@ def command(
 def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]":
     from tgcview import reports
     from tgcview.reports import as_json, saved
-    from tgcview.request import Request
-    from tgcview.sources.inputs import display_name
+    from tgcview.session.request import Request
+    from tgcview.sources.files.inputs import display_name
 
     name = display_name(Path(source))
     with _stored(source) as path:
@@ -82,7 +82,7 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
 @contextmanager
 def _stored(source: str) -> Iterator[str]:
     """A pipe is copied to a file, since what it holds is known only once some of it has been read."""
-    from tgcview.sources.inputs import unreadable
+    from tgcview.sources.files.inputs import unreadable
 
     if source == "-" and os.isatty(0):
         raise TgcviewError(NOT_PIPED)
@@ -103,7 +103,7 @@ def _stored(source: str) -> Iterator[str]:
 
 def _start(path: str, size: int) -> bytes:
     """At least this much where there is as much, unpacked."""
-    from tgcview.sources.inputs import Input
+    from tgcview.sources.files.inputs import Input
 
     content = bytearray()
     with closing(Input(Path(path))) as file:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
     from tgcview.app import Dashboard
-    from tgcview.session import Session
-    from tgcview.themes import Palette
+    from tgcview.session.session import Session
+    from tgcview.widgets.palette import Palette
 
 theme_option = click.option(
     "--theme",
@@ -54,8 +54,8 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
 
     Workloads: service, steady, leak, warmup, midlife, fragment, explicit, batch.
     """
-    from tgcview import themes
-    from tgcview.request import Request
+    from tgcview.session.request import Request
+    from tgcview.ui import themes
 
     palette = themes.load(theme or themes.DEFAULT)
     request = Request(**asked, vm_options=vm_options)
@@ -75,8 +75,8 @@ def watch(
         from tgcview.app import Dashboard
 
         app = Dashboard(session, palette, run, keep_open=keep_open)
-        parting_words = show(app)
-    for words in parting_words:
+        closing_message = show(app)
+    for words in closing_message:
         click.echo(words)
     if app.session.status.error:
         raise TgcviewError(app.session.status.error)

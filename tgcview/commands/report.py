@@ -17,7 +17,7 @@ from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
     from tgcview.analysis.snapshot import Snapshot
-    from tgcview.reports.gates import Bound, Gravity
+    from tgcview.reports.gates import Bound, SeverityGate
     from tgcview.sources.base import Source
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -50,7 +50,7 @@ def command(
 ) -> None:
     """Write the findings and every pane as a report. SOURCE is files, a folder, -, a pid or sim:WORKLOAD."""
     from tgcview import reports
-    from tgcview.request import Request
+    from tgcview.session.request import Request
 
     request = Request(**asked, vm_options=vm_options)
     if not request.sources:
@@ -107,7 +107,7 @@ def _ended_by(numbers: Sequence[int], source: "Source") -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _check(gate: "Gravity | Bound", snapshot: "Snapshot") -> int:
+def _check(gate: "SeverityGate | Bound", snapshot: "Snapshot") -> int:
     try:
         if reason := gate.broken(snapshot):
             say(f"--fail-on '{gate.text}' is broken: {reason}")

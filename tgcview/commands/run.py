@@ -16,11 +16,11 @@ from tgcview.commands.dashboard import show, terminal, theme_option
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
-    from tgcview.session import Session
+    from tgcview.session.session import Session
     from tgcview.sources.jvm.launched import LaunchedSource
     from tgcview.sources.jvm.program import Program
     from tgcview.sources.jvm.program_output import ProgramOutput
-    from tgcview.themes import Palette
+    from tgcview.widgets.palette import Palette
 
 _FILE = click.Path(path_type=Path, readable=False)
 _LAST_LINES = 20
@@ -58,11 +58,12 @@ def command(
     leaving. Without a terminal there is no dashboard: the program keeps its own input and output,
     and a summary goes to standard error when it exits.
     """
-    from tgcview import reports, themes
-    from tgcview.session import Session
+    from tgcview import reports
+    from tgcview.session.session import Session
+    from tgcview.sources.files.overwriting import check_output
     from tgcview.sources.jvm.launched import LaunchedSource
     from tgcview.sources.jvm.program import Program
-    from tgcview.sources.overwriting import check_output
+    from tgcview.ui import themes
 
     if stray:
         raise TgcviewError("Give the command after --, as in: tgcview run -- java -jar app.jar")
@@ -89,8 +90,8 @@ def command(
 
 
 def _refuse_the_programs_own(path: Path, words: Sequence[str]) -> None:
+    from tgcview.sources.files.overwriting import same_file
     from tgcview.sources.jvm.launch import Java, command_line
-    from tgcview.sources.overwriting import same_file
 
     # As OpenJ9, which reads more variables than HotSpot does.
     words = [*words, *command_line(words, Java("openj9", 11)).options]
@@ -123,13 +124,13 @@ def _with_the_dashboard(
     with terminal(piped=False):
         app = Dashboard(session, palette, program=program)
         source.start()
-        parting_words = show(app)
+        closing_message = show(app)
     with suppress(OSError):  # The terminal may be gone.
         if program.running:
             click.echo("tgcview: ending the program. Ctrl-C kills it at once.", err=True)
     program.end()
     with suppress(OSError):
-        for line in (*(safe(line.expandtabs()) for line in program.lines()[-_LAST_LINES:]), *parting_words):
+        for line in (*(safe(line.expandtabs()) for line in program.lines()[-_LAST_LINES:]), *closing_message):
             click.echo(line)
 
 
@@ -159,7 +160,7 @@ def _in_the_foreground() -> bool:
 def _sum_up(session: "Session", output: Path | None) -> None:
     from tgcview import reports, units
     from tgcview.panels.headline import key_figures
-    from tgcview.sources.overwriting import check_output
+    from tgcview.sources.files.overwriting import check_output
     from tgcview.widgets.line import safe
 
     snapshot = session.snapshot()

@@ -16,7 +16,7 @@ from tgcview.commands.common import NOT_PIPED, SETTINGS, live_options, say
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
-    from tgcview.request import Request
+    from tgcview.session.request import Request
 
 MAX_SOURCES = 200
 _TEND_S = 1
@@ -49,8 +49,8 @@ def command(
     """Serve figures and findings to Prometheus. Each SOURCE is a log, a folder, -, a pid or sim:WORKLOAD."""
     from prometheus_client import CollectorRegistry, start_http_server
 
-    from tgcview.fleet import Fleet
-    from tgcview.request import Request
+    from tgcview.commands.fleet import Fleet
+    from tgcview.session.request import Request
 
     host, port = _address(listen)
     fleet = Fleet(
@@ -90,7 +90,7 @@ def _requests(asked: "Request") -> dict[str, "Request"]:
     """One for each source, by its label. The files of a rotated set are one source."""
     from dataclasses import replace
 
-    from tgcview.sources.siblings import rotated_set
+    from tgcview.sources.files.siblings import rotated_set
     from tgcview.widgets.line import safe
 
     if not asked.sources:

@@ -14,7 +14,7 @@ from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, output_options,
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
-    from tgcview.whatif.model import Settings, Workload
+    from tgcview.vm_protocol.calibration import Settings, Workload
     from tgcview.whatif.prediction import Predictor
     from tgcview.whatif.suggest import Goal, Suggestion
 
@@ -56,13 +56,13 @@ def command(
     -Xdisableexplicitgc. What is not given stays as in the log.
     """
     from tgcview.formats.verbosegc.framing import in_full
-    from tgcview.reports import whatif
-    from tgcview.request import Request
+    from tgcview.session.request import Request
+    from tgcview.whatif import report as whatif
     from tgcview.whatif import settings
+    from tgcview.whatif.calibration_input import CalibrationInput
     from tgcview.whatif.observer import Observers
     from tgcview.whatif.prediction import Predictor
     from tgcview.whatif.simulator import Simulator
-    from tgcview.whatif.study import Study
 
     request, suggest = Request(**asked), suggest or bool(budget or goal)
     if not request.sources:
@@ -87,7 +87,7 @@ def command(
     with closing(Simulator()) as simulator:
         observers = Observers(in_full)
         snapshot, _ = request.read(observers)
-        study = Study(snapshot, observers.of_run.get(snapshot.run))
+        study = CalibrationInput(snapshot, observers.of_run.get(snapshot.run))
         chosen = settings.changed(study.settings, vm_options) if vm_options else study.settings
         predictor = Predictor(study, simulator.calibrate(study.observed, study.settings), simulator.outcome)
         goal = goal or "throughput"
@@ -111,9 +111,9 @@ def _search(predictor: "Predictor", budget_bytes: int, goal: "Goal") -> "list[Su
 
 
 def _watch(workload: "Workload", settings: "Settings", theme: str | None, piped: bool) -> None:
-    from tgcview import themes
-    from tgcview.session import Session
-    from tgcview.whatif.desk import replica_source
+    from tgcview.session.session import Session
+    from tgcview.ui import themes
+    from tgcview.whatif.session import replica_source
 
     palette = themes.load(theme or themes.DEFAULT)
     dashboard.watch(Session(replica_source(workload, settings), detail=True), palette, piped)

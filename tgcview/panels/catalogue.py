@@ -8,18 +8,8 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.tally import Tally
 from tgcview.events.base import TraceRecord
 from tgcview.events.options import OPTIONS
-from tgcview.panels import (
-    allocation,
-    compaction,
-    cpu,
-    exclusive_access,
-    free_list,
-    heap,
-    memory,
-    numa,
-    pauses,
-    scavenger,
-)
+from tgcview.panels import cpu, heap, memory, pauses
+from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, numa, scavenger
 from tgcview.panels.pane import Pane, flag, remedy
 from tgcview.widgets.blocks import Block, Content, Note, nothing
 
@@ -33,7 +23,7 @@ def pane_of(option: str) -> Pane:
     main = next((pane for pane in TRACED if option in pane.options), None)
     if main:
         return main
-    from tgcview.panels.options import HELP
+    from tgcview.panels.openj9.options import HELP
 
     return Pane(
         option,
@@ -67,7 +57,7 @@ def record_blocks(records: Mapping[str, Sequence[TraceRecord]], clock: Clock) ->
 
 
 def _build(option: str, snapshot: Snapshot) -> Content:
-    from tgcview.panels.options import VIEWS
+    from tgcview.panels.openj9.options import VIEWS
 
     records = snapshot.tally.traces.get(option)
     if option not in VIEWS:

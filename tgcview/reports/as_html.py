@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import jinja2
 
-from tgcview import __version__, themes
+from tgcview import __version__
 from tgcview.analysis.finding import MARKS
 from tgcview.reports.document import ROLES, Card, Document
 from tgcview.reports.trim import Limits, trim
+from tgcview.widgets import palette
 from tgcview.widgets.blocks import Chart, Series
 from tgcview.widgets.line import safe
 from tgcview.widgets.scale import Scale
@@ -57,8 +58,8 @@ def render(document: Document) -> str:
         html = template.render(
             document=shown,
             cards=[block for part in shown.sections for block in part.blocks if isinstance(block, Card)],
-            light=themes.built_in("light").colors,
-            dark=themes.built_in("dark").colors,
+            light=palette.built_in("light").colors,
+            dark=palette.built_in("dark").colors,
             version=__version__,
             roles=ROLES,
             marks=MARKS,

@@ -16,7 +16,7 @@ _FEW_PAUSES = 100
 _LEADS: dict[Outcome, str] = {"better": "Better", "worse": "Worse", "mixed": "Mixed"}
 
 
-class Fate(NamedTuple):
+class FindingChange(NamedTuple):
     """The worst finding of one id on each side."""
 
     id: str
@@ -41,11 +41,11 @@ class Comparison:
         self.before, self.after = before, after
         self.changes = {change.measure.id: change for change in changes(before.summary, after.summary)}
         old, new = _worst(before), _worst(after)
-        fates = (Fate(id, old.get(id), new.get(id)) for id in {**new, **old})
+        fates = (FindingChange(id, old.get(id), new.get(id)) for id in {**new, **old})
         self.fates = sorted(fates, key=lambda fate: (fate.word == "stayed", -abs(fate.weight)))
 
     @cached_property
-    def _deciding(self) -> tuple[list[Change], list[Fate]]:
+    def _deciding(self) -> tuple[list[Change], list[FindingChange]]:
         fewest = min(side.summary.pause_count or 0 for side in (self.before, self.after))
         length = "pause_p50_ms" if fewest < _FEW_PAUSES else "pause_p99_ms"
         names = [

@@ -18,7 +18,7 @@ from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Ta
 MAX_FINDINGS = 30
 ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
 _FLAG = re.compile(r"(?<![^\s(])(-(?:X|D\w)[^\s`]*[^\s`.,;:)])")
-_OCCASIONAL = ("explorer", "hot_methods", "locks", "agent_output")
+_OCCASIONAL = ("explorer", "simulated.hot_methods", "simulated.locks", "simulated.agent_output")
 """Panes that show readings, and are left out without theirs. A log has none, so it need not import them."""
 
 

@@ -31,7 +31,7 @@ _EXAMPLE = "'pause_p99_ms>50'"
 
 
 @dataclass(frozen=True)
-class Gravity:
+class SeverityGate:
     text: str
     severity: Severity
 
@@ -82,11 +82,11 @@ class Bound:
         return known[self.field]
 
 
-def parse(text: str) -> Gravity | Bound:
+def parse(text: str) -> SeverityGate | Bound:
     word = text.strip()
     for severity in SEVERITIES:
         if word.lower() == severity:
-            return Gravity(text, severity)
+            return SeverityGate(text, severity)
     if word in FIELDS or re.fullmatch(r"collections\.[\w ]+", word):
         raise TgcviewError(
             f"--fail-on {word} has no limit. Quote the rule, or the shell takes the >: {_EXAMPLE}."

@@ -12,11 +12,11 @@ from tgcview.events.gc import Work
 from tgcview.events.vm import HeapSample, MemorySample, ProcessSample, VmInfo
 from tgcview.formats.recording import RecordingReader, is_recording
 from tgcview.sources.base import Batch, Source
-from tgcview.sources.holding import abandoned, park_surplus
-from tgcview.sources.inputs import STDIN, Input, display_name
+from tgcview.sources.files.holding import abandoned, park_surplus
+from tgcview.sources.files.inputs import STDIN, Input, display_name
 
 if TYPE_CHECKING:
-    from tgcview.sources.files import FileSource
+    from tgcview.sources.files.source import FileSource
 
 _POLL_S = 0.25
 _RUNS_OF_A_FILE = 1 << 20

@@ -10,13 +10,14 @@ from typing import IO
 
 import msgspec
 
-from tgcview import vm_options, vm_process
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.formats.masking import mask_text
 from tgcview.sources.base import Batch, Can, Source
-from tgcview.vm_control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
-from tgcview.whatif.model import Replica
+from tgcview.vm_protocol import options as vm_options
+from tgcview.vm_protocol import process as vm_process
+from tgcview.vm_protocol.calibration import Replica
+from tgcview.vm_protocol.control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
 
 _MAX_PARTING_BYTES = 16_384
 
@@ -71,7 +72,7 @@ class SimulatedSource(Source):
             first, self._closed = not self._closed, True
             if self._child and self._child.stdin:
                 if first and self._has_work_at_exit and self._child.poll() is None:
-                    self.parting_words = self._shut_down(self._child) or None
+                    self.closing_message = self._shut_down(self._child) or None
                 self._child.stdin.close()
                 # It may be deep in a collection.
                 self._child.kill()
@@ -99,7 +100,7 @@ class SimulatedSource(Source):
             if self._closed:
                 return None
             self._errors = errors.fileno()
-            self._child = vm_process.start("host", errors, msgspec.json.encode(self._launch))
+            self._child = vm_process.start("tgcview.vm.host", errors, msgspec.json.encode(self._launch))
             for command in self._early_commands:
                 self._write(command)
             return self._child

@@ -23,10 +23,10 @@ from tgcview.agent.profiler import ProfilerAgent
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
-from tgcview.vm.calibration.watched import ReplicaVM
 from tgcview.vm.machine import SimulatedVM
-from tgcview.vm_control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
-from tgcview.vm_process import REFUSED
+from tgcview.vm.replica import ReplicaVM
+from tgcview.vm_protocol.control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
+from tgcview.vm_protocol.process import REFUSED
 
 _HEAP_SAMPLE_S = 0.25
 _HEAP_SAMPLES_PER_PROCESS_SAMPLE = 4

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import psutil
 
-from tgcview import __version__, vm_options
+from tgcview import __version__
 from tgcview.events.masking import mask_argument
 from tgcview.events.vm import VmInfo
 from tgcview.ti import Agent, ErrorCode, TIError
@@ -24,6 +24,7 @@ from tgcview.vm.tooling.guard import Guard, GuardedHooks
 from tgcview.vm.tooling.services import Services
 from tgcview.vm.tooling.stacks import monitor_object
 from tgcview.vm.workloads import threads_of
+from tgcview.vm_protocol import options as vm_options
 
 FIXED_EPOCH_S = 946_684_800.0
 """2000-01-01T00:00:00."""

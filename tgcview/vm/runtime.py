@@ -8,7 +8,7 @@ from tgcview.vm.hooks import ExclusiveAcquired, ExclusiveReleased, HeapResized, 
 from tgcview.vm.spaces.pool import Source
 from tgcview.vm.spaces.tlh import AllocationStats
 from tgcview.vm.threads import Thread
-from tgcview.vm_options import VmOptions
+from tgcview.vm_protocol.options import VmOptions
 
 
 class Runtime:

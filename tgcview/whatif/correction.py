@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
+from tgcview.vm_protocol.calibration import Outcome, Settings
+from tgcview.whatif.calibration_input import CalibrationInput
 from tgcview.whatif.figures import Figures, misses, of_outcome
-from tgcview.whatif.model import Outcome, Settings
-from tgcview.whatif.study import Study
 
 
 class Correction:
-    def __init__(self, study: Study, real: Figures, own: Outcome, settings: Settings) -> None:
+    def __init__(self, study: CalibrationInput, real: Figures, own: Outcome, settings: Settings) -> None:
         self._study, self._real, self._own, self._settings = study, real, own, settings
         before = study.settings
         self._alike = settings.policy == "gencon" and settings.fixed_nursery == before.fixed_nursery

@@ -3,7 +3,7 @@
 from msgspec.structs import asdict
 
 from tgcview.analysis.summary import Summary, overhead, rounded
-from tgcview.whatif.model import Outcome
+from tgcview.vm_protocol.calibration import Outcome
 
 
 class Figures(Summary, frozen=True):

@@ -8,7 +8,7 @@ from tgcview.analysis.spool import Entry
 from tgcview.events.base import Event
 from tgcview.events.gc import Collection, Heap, Pause, Work
 from tgcview.events.trace import SurvivalTrace
-from tgcview.whatif.model import Global, Observed
+from tgcview.vm_protocol.calibration import Global, Observed
 from tgcview.whatif.sizes import Sizes
 
 _SCAVENGES = ("scavenge", "scavenger")

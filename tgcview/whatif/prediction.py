@@ -7,19 +7,19 @@ from statistics import median
 from msgspec.structs import replace
 
 from tgcview import units
-from tgcview.vm_options import MIB
+from tgcview.vm_protocol.calibration import Leaning, Outcome, Settings, Workload
+from tgcview.vm_protocol.options import MIB
+from tgcview.whatif.calibration_input import CalibrationInput
 from tgcview.whatif.correction import Correction
 from tgcview.whatif.figures import Figures, misses, of_log, of_outcome
-from tgcview.whatif.model import Leaning, Outcome, Settings, Workload
 from tgcview.whatif.ranges import MARGINS, likely
-from tgcview.whatif.study import Study
 
 Simulate = Callable[[Settings, Leaning], Outcome]
 
 
 @dataclass(frozen=True)
 class Prediction:
-    study: Study
+    study: CalibrationInput
     workload: Workload
     settings: Settings
     baseline: Figures
@@ -34,7 +34,7 @@ class Prediction:
 
 
 class Predictor:
-    def __init__(self, study: Study, workload: Workload, simulate: Simulate) -> None:
+    def __init__(self, study: CalibrationInput, workload: Workload, simulate: Simulate) -> None:
         self.study, self.workload, self._simulate = study, workload, simulate
         self.baseline = of_log(study.summary, study.peak_heap_bytes, study.out_of_memory)
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from statistics import median
 
+from tgcview.vm_protocol.calibration import Settings
 from tgcview.whatif.correction import ratio
 from tgcview.whatif.figures import Figures
-from tgcview.whatif.model import Settings
 
 MARGINS = {
     "scavenges": 0.06,

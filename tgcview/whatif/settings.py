@@ -7,8 +7,8 @@ from contextlib import suppress
 from tgcview import units
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import VmInfo
-from tgcview.vm_options import MAX_AGE, MIB, MIN_HEAP_BYTES, MIN_NURSERY_BYTES, MIN_TENURE_BYTES
-from tgcview.whatif.model import Settings
+from tgcview.vm_protocol.calibration import Settings
+from tgcview.vm_protocol.options import MAX_AGE, MIB, MIN_HEAP_BYTES, MIN_NURSERY_BYTES, MIN_TENURE_BYTES
 from tgcview.whatif.observer import Observer
 
 POLICIES = ("gencon", "optthruput")

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import msgspec
 
-from tgcview import vm_process
 from tgcview.errors import TgcviewError
-from tgcview.whatif.model import Leaning, Observed, Outcome, Question, Settings, Workload
+from tgcview.vm_protocol import process as vm_process
+from tgcview.vm_protocol.calibration import Leaning, Observed, Outcome, Question, Settings, Workload
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ T = TypeVar("T")
 class Simulator:
     def __init__(self) -> None:
         self._errors = vm_process.scratch_file()
-        self._child = vm_process.start("calibration.worker", self._errors)
+        self._child = vm_process.start("tgcview.whatif.engine.worker", self._errors)
         self._answers: dict[Question, bytes] = {}
 
     def calibrate(self, observed: Observed, own: Settings) -> Workload:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tgcview.vm_options import MAX_AGE, MIB
+from tgcview.vm_protocol.calibration import Settings
+from tgcview.vm_protocol.options import MAX_AGE, MIB
 from tgcview.whatif.figures import Figures
-from tgcview.whatif.model import Settings
 from tgcview.whatif.prediction import Predictor
 
 Goal = Literal["throughput", "pause"]

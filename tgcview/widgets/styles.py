@@ -10,9 +10,9 @@ from textual.app import App
 from textual.strip import Strip
 from textual.theme import Theme
 
-from tgcview.themes import Palette
 from tgcview.widgets.blocks import Role
 from tgcview.widgets.line import Piece, length
+from tgcview.widgets.palette import Palette
 
 _ROLES: tuple[Role, ...] = get_args(Role)
 _BOLD = ("strong", "accent", "critical")

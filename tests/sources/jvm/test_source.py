@@ -16,7 +16,7 @@ from tests import jvms
 from tests.jvms import each_family, needs_hotspot, wait_until
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Notice
-from tgcview.session import Session
+from tgcview.session.session import Session
 from tgcview.sources.jvm import discovery, source
 from tgcview.sources.jvm.contract import Watcher
 from tgcview.sources.jvm.source import JvmSource
@@ -147,7 +147,7 @@ def test_a_failed_request_is_a_notice_and_closing_cancels_the_next_and_drops_the
         for name in ("fail", "slow", "never"):
             session.source.act(name)
         wait_until(lambda: "slow" in stand.calls and "Attach is disabled." in notices(session))
-    assert (session.source.parting_words, stand.calls) == (
+    assert (session.source.closing_message, stand.calls) == (
         "Could not put it back.",
         ["fail", "slow", "close"],
     )

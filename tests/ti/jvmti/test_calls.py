@@ -18,7 +18,7 @@ from tgcview.ti.jvmti import (
     ThreadState,
     events,
 )
-from tgcview.vm_options import WORKLOADS
+from tgcview.vm_protocol.options import WORKLOADS
 
 CALLS = events.MethodEntryExtended, events.MethodExitNoRc
 

@@ -9,7 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.vm import Incident, Notice
 from tgcview.formats.javacore import JavacoreReader, is_javacore
 from tgcview.ti.jvmti import Code, events
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ from tests.ti.jvmti.support import small
 from tgcview.events.gc import Pause
 from tgcview.ti.heap import Content
 from tgcview.ti.jvmti import Capability, events, jlm
-from tgcview.vm_options import POLICIES
+from tgcview.vm_protocol.options import POLICIES
 
 
 def objects_of(probe):

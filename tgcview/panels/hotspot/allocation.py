@@ -2,8 +2,8 @@
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels.counted import allocation_history
 from tgcview.panels.hotspot.common import pane, policy_of, remedy
+from tgcview.panels.hotspot.counted import allocation_history
 from tgcview.panels.pane import figures, means_over
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 

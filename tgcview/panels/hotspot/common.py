@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels.counted import from_counters
+from tgcview.panels.hotspot.counted import from_counters
 from tgcview.panels.pane import Pane
 from tgcview.widgets.blocks import Content
 

@@ -82,7 +82,7 @@ class LaunchedSource(Source):
             late = time.monotonic() > patience
             if late or self._has_started():
                 with suppress(TgcviewError):
-                    return JvmSource(self._jvm.pid, agent=self._agent, says_farewell=False)
+                    return JvmSource(self._jvm.pid, agent=self._agent, reports_exit=False)
             if late:
                 # A wrapper that is called java, and starts the real one as its child.
                 break

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
+from tgcview.sources.files.head import read_head
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.probe import probe
 
 OURS = "tgcview-"
 """Begins the name of a log that a viewer had the JVM open. Other viewers leave it alone."""
 RUN = "tgcview-run"
 """Names the log that `tgcview run` adds to a HotSpot."""
-_PROBES_AT_A_TIME = 32
+_HEADS_AT_A_TIME = 32
 _MAX_DESCRIPTORS = 4096
 """A JVM opens its logs before the application opens anything, so they have low numbers."""
 _TOKEN = re.compile(r"(%seq|%?#|%pid|%hn|%[a-zA-Z]|%%)")
@@ -112,7 +112,7 @@ class Finder:
 
     def sets(self) -> list[FileSet]:
         """Looks through the open files again. What was found before stays, also after the JVM's exit."""
-        probes = _PROBES_AT_A_TIME
+        heads = _HEADS_AT_A_TIME
         for link, status in self._written():
             with suppress(OSError):
                 path = self._name_of(link, status)
@@ -126,8 +126,8 @@ class Finder:
                     self._sets[FileSet(path.parent, re.compile(re.escape(path.name)))] = None
                 elif named := self._by_template(path):
                     self._sets[named] = None
-                elif identity not in self._judged and status.st_size and probes and self._wants_more():
-                    probes -= 1
+                elif identity not in self._judged and status.st_size and heads and self._wants_more():
+                    heads -= 1
                     self._judged[identity] = not path.name.startswith(OURS) and _is_a_log(path)
                     if self._judged[identity]:
                         self._sets[FileSet.of(path.with_name(re.sub(r"\.\d{3}$", "", path.name)))] = None
@@ -184,7 +184,7 @@ class Finder:
 
 def _is_a_log(path: Path) -> bool:
     with suppress(TgcviewError):
-        return probe(path).kind in ("log", "trace")
+        return read_head(path).kind in ("log", "trace")
     return False
 
 

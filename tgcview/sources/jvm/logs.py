@@ -13,13 +13,13 @@ from tgcview.events.base import Event
 from tgcview.events.gc import Work
 from tgcview.events.vm import Notice, Skipped, VmInfo
 from tgcview.sources.base import Batch
-from tgcview.sources.inputs import Stamp, Vanished, display_name
+from tgcview.sources.files.head import FileHead, read_head
+from tgcview.sources.files.inputs import Stamp, Vanished, display_name
+from tgcview.sources.files.open_logs import OpenLogs
+from tgcview.sources.files.watch import look
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.log_files import FileSet, Finder
 from tgcview.sources.jvm.zones import utc_offset_s
-from tgcview.sources.probe import Probe, probe
-from tgcview.sources.shelf import Shelf
-from tgcview.sources.watch import look
 
 _TURN_S = 0.1
 _LOOK_AGAIN_S = 2.0
@@ -50,9 +50,9 @@ class Logs:
         """What a log with no wall clock counts from."""
         self._sets = [FileSet.of(path) for path in only or ()]
         self._looked_at = -_LOOK_AGAIN_S
-        self._shelf = Shelf(live=True)
+        self._open_logs = OpenLogs(live=True)
         self._turn: Iterator[Batch] = iter(())
-        self._probed: dict[Path, Stamp] = {}
+        self._examined: dict[Path, Stamp] = {}
         self._own: dict[int, bool] = {}
         self._timeless: set[int] = set()
         self._offsets: dict[int, int] = {}
@@ -81,7 +81,7 @@ class Logs:
         return events
 
     def close(self) -> None:
-        self._shelf.close()
+        self._open_logs.close()
 
     def _stamps(self) -> dict[Path, Stamp]:
         if self._finder and time.monotonic() - self._looked_at >= _LOOK_AGAIN_S:
@@ -93,13 +93,13 @@ class Logs:
     def _read(self) -> Iterator[Batch]:
         # Look before reading: a new file then proves that the one before it is complete.
         stamps = self._stamps()
-        reopened = yield from self._shelf.drain(stamps)
-        before, self._probed, held = set(self._probed.values()), stamps, self._shelf.held()
-        fresh: list[Probe] = []
+        reopened = yield from self._open_logs.drain(stamps)
+        before, self._examined, held = set(self._examined.values()), stamps, self._open_logs.held()
+        fresh: list[FileHead] = []
         for path, stamp in stamps.items():
             if stamp.identity not in held and (stamp not in before or stamp.identity in reopened):
                 try:
-                    found = probe(path, stamp.identity)
+                    found = read_head(path, stamp.identity)
                 except Vanished:
                     continue
                 except TgcviewError as error:
@@ -111,14 +111,14 @@ class Logs:
                     yield Batch(self._once(f"The JVM's log {display_name(path)} {found.problem}"), -1)
         if fresh and self._first_own is None:
             yield from self._look_ahead(fresh)
-        yield from self._shelf.read(fresh)
+        yield from self._open_logs.read(fresh)
 
-    def _look_ahead(self, probes: list[Probe]) -> Iterator[Batch]:
+    def _look_ahead(self, heads: list[FileHead]) -> Iterator[Batch]:
         """Uptimes do not show which of a file's JVMs is this one, except that it is the last."""
         self._first_own = 0
         if self._finder and self._finder.appended and self._jvm.family == "hotspot":
-            with closing(Shelf(live=False)) as shelf:
-                for batch in chain(shelf.read(probes), shelf.finish()):
+            with closing(OpenLogs(live=False)) as open_logs:
+                for batch in chain(open_logs.read(heads), open_logs.finish()):
                     self._first_own = max(self._first_own, batch.run)
                     yield Batch(())
 

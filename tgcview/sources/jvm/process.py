@@ -93,7 +93,7 @@ class Monitor:
         )
         return [sample, *self._stop_or_go()]
 
-    def farewell(self, always: bool) -> list[Event]:
+    def exit_events(self, always: bool) -> list[Event]:
         now = self._jvm.now_s()
         if self._cgroup.oom_kills() > self._oom_kills:
             text = "Its container ran out of memory and the kernel killed a process. Lower -Xmx or raise the limit."

@@ -15,7 +15,7 @@ from tgcview.sources.base import Action, Batch, Can, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import asked_for, user_name
-from tgcview.sources.jvm.outsider import Outsider
+from tgcview.sources.jvm.other_user import OtherUserWatcher
 from tgcview.sources.jvm.process import Monitor, name_of, stopped_text
 
 POLL_S = 0.25
@@ -35,11 +35,11 @@ class JvmSource(Source):
         agent: bool = False,
         live: bool = True,
         duration_s: float | None = None,
-        says_farewell: bool = True,
+        reports_exit: bool = True,
     ) -> None:
         self.jvm = jvm = asked_for(pid)
         self.name = name_of(jvm)
-        self._says_farewell = says_farewell
+        self._reports_exit = reports_exit
         self._duration_s = math.inf if live or duration_s is None else duration_s
         self._monitor = Monitor(jvm)
         self._watcher = _watcher(jvm, agent)
@@ -65,7 +65,7 @@ class JvmSource(Source):
         return Can.SET_TRACE if self.traceable else Can.NOTHING
 
     @property
-    def parting_words(self) -> str | None:  # type: ignore[override]
+    def closing_message(self) -> str | None:  # type: ignore[override]
         """Once the source is closed, this waits until the JVM has been put back."""
         if self._closed.is_set():
             self._worker.join()
@@ -88,7 +88,7 @@ class JvmSource(Source):
                 if self._watcher.behind or not (fresh or alive):
                     continue
                 if not alive:
-                    yield Batch(self._monitor.farewell(self._says_farewell))
+                    yield Batch(self._monitor.exit_events(self._reports_exit))
                 if not alive or now >= deadline:
                     break
                 self._closed.wait(min(POLL_S, deadline - now))
@@ -154,7 +154,7 @@ class JvmSource(Source):
 
 def _watcher(jvm: Jvm, agent: bool) -> Watcher:
     if jvm.library is None:
-        return Outsider(jvm, _closed(jvm))
+        return OtherUserWatcher(jvm, _closed(jvm))
     return hotspot.watcher(jvm) if jvm.family == "hotspot" else openj9.watcher(jvm, agent=agent)
 
 

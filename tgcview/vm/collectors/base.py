@@ -18,7 +18,7 @@ from tgcview.vm.heap.objects import OLD, Array
 from tgcview.vm.hooks import CollectionEnded, PhaseEnded
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.threads import Thread
-from tgcview.vm_options import MAX_HEAP_BYTES
+from tgcview.vm_protocol.options import MAX_HEAP_BYTES
 
 
 class Placement(NamedTuple):

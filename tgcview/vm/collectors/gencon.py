@@ -16,7 +16,7 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.nursery import Nursery
 from tgcview.vm.spaces.pool import Pool
 from tgcview.vm.threads import Thread
-from tgcview.vm_options import REGION_BYTES
+from tgcview.vm_protocol.options import REGION_BYTES
 
 _FAILED_TENURE = "failed tenure threshold reached"
 

@@ -20,7 +20,7 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.cells import FREE, Cells
 from tgcview.vm.spaces.tlh import AllocationStats
 from tgcview.vm.threads import Thread
-from tgcview.vm_options import MIB, REGION_BYTES
+from tgcview.vm_protocol.options import MIB, REGION_BYTES
 
 BEAT_MS, WINDOW_MS, UTILIZATION_PERCENT = 3, 60, 70
 _HEADROOM_BYTES = MIB

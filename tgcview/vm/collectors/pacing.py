@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tgcview.vm_options import VmOptions
+from tgcview.vm_protocol.options import VmOptions
 
 INCREMENT_MS = 50
 _MIN_SHARE, _MAX_SHARE = 0.02, 0.05

@@ -16,7 +16,7 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.copying import NO_ROOM, CopyCaches
 from tgcview.vm.spaces.nursery import Nursery
 from tgcview.vm.spaces.tenure import LARGE_OBJECT_BYTES, Tenure
-from tgcview.vm_options import MAX_AGE
+from tgcview.vm_protocol.options import MAX_AGE
 
 _TABLE_SLOTS = 16
 """An object with more is a table."""

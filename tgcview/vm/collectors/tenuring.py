@@ -4,7 +4,7 @@ from collections import deque
 from math import sqrt
 
 from tgcview.events.trace import AgeSurvival
-from tgcview.vm_options import MAX_AGE, VmOptions, first_tenure_age
+from tgcview.vm_protocol.options import MAX_AGE, VmOptions, first_tenure_age
 
 _HISTORY = 15
 _LASTING = 0.99

@@ -17,7 +17,7 @@ from tgcview.vm.spaces import arraylets, cells
 from tgcview.vm.spaces.card_lists import CardLists
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Space
 from tgcview.vm.spaces.regions import LEAF, OBJECTS, Regions
-from tgcview.vm_options import REGION_BYTES
+from tgcview.vm_protocol.options import REGION_BYTES
 
 
 class Graph(NamedTuple):

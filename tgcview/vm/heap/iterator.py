@@ -29,7 +29,7 @@ from tgcview.vm.heap.batch import JavaClass
 from tgcview.vm.heap.classes import CLASSES
 from tgcview.vm.heap.layout import ALIGNMENT
 from tgcview.vm.heap.objects import Array, Roots
-from tgcview.vm.heap.still import Still
+from tgcview.vm.heap.stopped_index import StoppedHeapIndex
 
 T = TypeVar("T")
 _HEAP = Heap("Heap", 1)
@@ -44,7 +44,7 @@ class HeapWalker(HeapIterator):
 
     def __init__(self, collector: Collector) -> None:
         self._collector, self._objects = collector, collector.runtime.objects
-        self._cached: tuple[tuple[int, int], Still] | None = None
+        self._cached: tuple[tuple[int, int], StoppedHeapIndex] | None = None
         self.access = Access(collector.runtime.hooks, self._forget)
         self.tables: dict[Scan, Callable[[], Iterable[int]]] = {}
         """The weak roots that other parts of the VM keep, as addresses."""
@@ -163,10 +163,10 @@ class HeapWalker(HeapIterator):
         still = self._still()
         return still.slots(still.rows_at(np.asarray(addresses)), flags)
 
-    def _still(self) -> Still:
+    def _still(self) -> StoppedHeapIndex:
         grant = self.access.grant()
         if not self._cached or self._cached[0] != grant:
-            self._cached = grant, Still(self._collector)
+            self._cached = grant, StoppedHeapIndex(self._collector)
         return self._cached[1]
 
     def _forget(self) -> None:

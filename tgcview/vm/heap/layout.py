@@ -13,7 +13,7 @@ from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.spaces import arraylets, cells, regions
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES, Space
-from tgcview.vm_options import REGION_BYTES
+from tgcview.vm_protocol.options import REGION_BYTES
 
 ALIGNMENT, MIN_OBJECT_BYTES = 8, 16
 _FREE, _LEAF = "free", "arraylet leaf"

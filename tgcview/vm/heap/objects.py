@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tgcview.ti.heap import Scan
 from tgcview.vm.heap.references import ReferenceTable
-from tgcview.vm_options import MAX_AGE
+from tgcview.vm_protocol.options import MAX_AGE
 
 Array = NDArray[Any]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tgcview.vm.heap.objects import Array, ObjectTable
 from tgcview.vm.spaces import arraylets
-from tgcview.vm_options import MAX_HEAP_BYTES, REGION_BYTES
+from tgcview.vm_protocol.options import MAX_HEAP_BYTES, REGION_BYTES
 
 
 def _size_classes() -> Array:

@@ -2,7 +2,7 @@
 
 from tgcview.events.gc import Resize
 from tgcview.vm.spaces.pool import Pool, whole_regions
-from tgcview.vm_options import REGION_BYTES, VmOptions
+from tgcview.vm_protocol.options import REGION_BYTES, VmOptions
 
 _MIN_SURVIVOR_SHARE, _MAX_SURVIVOR_SHARE, _MAX_TILT_STEP = 0.1, 0.5, 0.1
 _MIN_TIME_SHARE, _MID_TIME_SHARE, _MAX_TIME_SHARE = 0.01, 0.03, 0.05

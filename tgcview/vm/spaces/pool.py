@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from tgcview.vm.heap.objects import Array
-from tgcview.vm_options import MAX_HEAP_BYTES, REGION_BYTES
+from tgcview.vm_protocol.options import MAX_HEAP_BYTES, REGION_BYTES
 
 MIN_FREE_BYTES = 768
 """A smaller gap is not worth a free entry, and becomes dark matter."""

@@ -7,7 +7,7 @@ import numpy as np
 from tgcview.vm.heap.objects import Array, ObjectTable
 from tgcview.vm.spaces import arraylets
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES
-from tgcview.vm_options import MAX_HEAP_BYTES, VmOptions
+from tgcview.vm_protocol.options import MAX_HEAP_BYTES, VmOptions
 
 UNCOMMITTED, FREE, OBJECTS, LEAF = range(4)
 MAX_REGION_AGE = 24

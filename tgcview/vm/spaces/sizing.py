@@ -5,7 +5,7 @@ from collections import deque
 from tgcview.events.gc import Resize
 from tgcview.vm.spaces.pool import whole_regions
 from tgcview.vm.spaces.tenure import INITIAL_LOA_SHARE, LARGE_OBJECT_BYTES, Tenure
-from tgcview.vm_options import MIB
+from tgcview.vm_protocol.options import MIB
 
 _MIN_FREE, _MAX_FREE = 0.3, 0.6
 _MIN_GC_PERCENT, _MAX_GC_PERCENT = 5, 13

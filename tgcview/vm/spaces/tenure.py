@@ -5,7 +5,7 @@ import numpy as np
 from tgcview.events.gc import Resize
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.spaces.pool import Pool, whole_regions
-from tgcview.vm_options import REGION_BYTES
+from tgcview.vm_protocol.options import REGION_BYTES
 
 LARGE_OBJECT_BYTES = 64 << 10
 INITIAL_LOA_SHARE = 0.05

@@ -11,7 +11,7 @@ from tgcview.vm.collectors.base import Collector
 from tgcview.vm.tracers import TRACERS
 from tgcview.vm.tracers.switchboard import Switchboard
 from tgcview.vm.tracers.verbose import VerboseGC
-from tgcview.vm_options import trace_option
+from tgcview.vm_protocol.options import trace_option
 
 
 class TraceEngine:

@@ -9,7 +9,7 @@ from tgcview.vm.hooks import CellsCounted
 from tgcview.vm.spaces import arraylets
 from tgcview.vm.spaces.cells import CELL_BYTES, FREE, LEAF
 from tgcview.vm.tracers.watch import Report, Reports, Watch
-from tgcview.vm_options import REGION_BYTES
+from tgcview.vm_protocol.options import REGION_BYTES
 
 
 def _census(watch: Watch[Metronome]) -> list[trace_heap.CellClass]:

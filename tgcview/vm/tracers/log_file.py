@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.formats.verbosegc.writer import FOOTER, Writer
-from tgcview.vm_options import LogOption
+from tgcview.vm_protocol.options import LogOption
 
 
 class LogFile:

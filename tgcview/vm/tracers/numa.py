@@ -12,7 +12,7 @@ from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.spaces.regions import FREE, LEAF, OBJECTS, UNCOMMITTED
 from tgcview.vm.tracers.watch import Report, Reports, Watch, in_turn
-from tgcview.vm_options import REGION_BYTES
+from tgcview.vm_protocol.options import REGION_BYTES
 
 
 def numa(watch: Watch[Standard | Balanced], _: HookEvent) -> Reports:

@@ -17,7 +17,7 @@ from tgcview.vm.hooks import PhaseEnded
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES
 from tgcview.vm.spaces.regions import FREE, OBJECTS
 from tgcview.vm.tracers.watch import Report, Reports, Watch
-from tgcview.vm_options import MIB
+from tgcview.vm_protocol.options import MIB
 
 _RANGES = 20
 _ROWS_AT_ONCE = 1 << 16

@@ -2,7 +2,7 @@
 
 from tgcview.vm.threads import ThreadSpec
 from tgcview.vm.workloads import load, service, startup
-from tgcview.vm_options import VmOptions
+from tgcview.vm_protocol.options import VmOptions
 
 
 def threads_of(options: VmOptions) -> list[ThreadSpec]:

@@ -13,8 +13,8 @@ from tgcview.vm.execution.code import Method
 from tgcview.vm.heap.batch import Batch, JavaClass, Store
 from tgcview.vm.heap.objects import OLD, Array
 from tgcview.vm.threads import Program, SystemGC, Thread, ThreadSpec
-from tgcview.whatif.model import Replica, Stage
-from tgcview.whatif.replica import MOST_COLLECTIONS
+from tgcview.vm_protocol.calibration import Replica, Stage
+from tgcview.vm_protocol.replica import MOST_COLLECTIONS
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _BATCH = 4000

@@ -21,7 +21,7 @@ from tgcview.vm.workloads.requests import (
     new_request,
     requests,
 )
-from tgcview.vm_options import VmOptions
+from tgcview.vm_protocol.options import VmOptions
 
 _SESSIONS, _IN_FLIGHT, _BUFFERS, _CACHE, _LIST, _KEPT, _GROWN = range(7)
 _KEY, _NODE = _BUFFER, _HUGE = len(MEMBERS), len(MEMBERS) + 1

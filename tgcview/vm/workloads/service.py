@@ -9,7 +9,7 @@ from tgcview.vm.heap.batch import MAX_GROUPS, Groups, JavaClass, Member, Shape, 
 from tgcview.vm.threads import Program, Thread, ThreadSpec
 from tgcview.vm.workloads import service_code as code
 from tgcview.vm.workloads.requests import REQUEST, REQUESTS_PER_MB, below, every, requests
-from tgcview.vm_options import DEFAULT_HEAP_BYTES, VmOptions
+from tgcview.vm_protocol.options import DEFAULT_HEAP_BYTES, VmOptions
 
 _TABLE = 0
 _TURN_S = 0.05

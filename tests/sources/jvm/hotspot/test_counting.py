@@ -17,7 +17,7 @@ from tgcview.events.vm import TraceState
 from tgcview.formats.perfdata import Counters
 from tgcview.panels import pauses as pause_pane
 from tgcview.sources.jvm.hotspot.groups import between
-from tgcview.sources.jvm.hotspot.ledger import PATIENCE_S, Ledger
+from tgcview.sources.jvm.hotspot.pause_merger import PATIENCE_S, PauseMerger
 from tgcview.sources.jvm.hotspot.state import State
 
 
@@ -118,38 +118,38 @@ def counted(number):
 
 @given(st.lists(st.sets(st.sampled_from(["own", "private"])), max_size=12))
 def test_each_pause_counts_once_whichever_logs_start_and_stop(logs_of_each_pause):
-    ledger, events, time_s = Ledger(), [], 0
+    merger, events, time_s = PauseMerger(), [], 0
     for logs in logs_of_each_pause:
         time_s += 2 * int(PATIENCE_S)
-        events += ledger.counted([counted(time_s)], STARTED_S + time_s + 1)
+        events += merger.counted([counted(time_s)], STARTED_S + time_s + 1)
         for name in ("private", "own"):
-            events += ledger.from_log(name, [logged(time_s)] * (name in logs))
-        events += ledger.counted([], STARTED_S + time_s + 2 + PATIENCE_S)
+            events += merger.from_log(name, [logged(time_s)] * (name in logs))
+        events += merger.counted([], STARTED_S + time_s + 2 + PATIENCE_S)
     assert len({event.time_s for event in events}) == len(events) == len(logs_of_each_pause)
 
 
 def test_a_log_that_is_a_little_late_still_gives_the_pause():
-    ledger = Ledger()
-    ledger.from_log("own", [logged(0)])
-    ledger.counted([], STARTED_S + 1)
-    assert ledger.counted([counted(1)], STARTED_S + 2) == ledger.counted([], STARTED_S + 3) == []
-    assert ledger.from_log("own", [logged(1)]) == [logged(1)]
-    assert ledger.counted([], STARTED_S + 60) == []
+    merger = PauseMerger()
+    merger.from_log("own", [logged(0)])
+    merger.counted([], STARTED_S + 1)
+    assert merger.counted([counted(1)], STARTED_S + 2) == merger.counted([], STARTED_S + 3) == []
+    assert merger.from_log("own", [logged(1)]) == [logged(1)]
+    assert merger.counted([], STARTED_S + 60) == []
 
 
 def test_a_pause_that_the_log_gave_before_the_counters_did_is_not_counted_again():
-    ledger = Ledger()
-    ledger.counted([], STARTED_S + 1)
-    assert ledger.from_log("own", [logged(1)]) == [logged(1)]
-    assert ledger.counted([counted(1)], STARTED_S + 2) == ledger.counted([], STARTED_S + 60) == []
+    merger = PauseMerger()
+    merger.counted([], STARTED_S + 1)
+    assert merger.from_log("own", [logged(1)]) == [logged(1)]
+    assert merger.counted([counted(1)], STARTED_S + 2) == merger.counted([], STARTED_S + 60) == []
 
 
 def test_as_a_log_is_left_a_pause_after_the_last_reading_goes_to_the_counters():
-    ledger = Ledger()
-    ledger.logged = True
-    ledger.counted([counted(1)], STARTED_S + 2)
-    assert ledger.from_log("private", [logged(1), logged(2)], last=True) + ledger.to_counters() == [logged(1)]
-    assert ledger.counted([counted(2)], STARTED_S + 3) == [counted(2)]
+    merger = PauseMerger()
+    merger.logged = True
+    merger.counted([counted(1)], STARTED_S + 2)
+    assert merger.from_log("private", [logged(1), logged(2)], last=True) + merger.to_counters() == [logged(1)]
+    assert merger.counted([counted(2)], STARTED_S + 3) == [counted(2)]
 
 
 def findings(states):

@@ -21,7 +21,7 @@ from tgcview.events.vm import ProcessSample
 from tgcview.formats.perfdata import Counters
 from tgcview.panels import cpu, headline, heap
 from tgcview.panels import jvms as jvm_list
-from tgcview.panels.counted import from_counters
+from tgcview.panels.hotspot.counted import from_counters
 from tgcview.reports import as_json, metrics
 from tgcview.sources.jvm.hotspot import collecting
 from tgcview.sources.jvm.hotspot.state import State

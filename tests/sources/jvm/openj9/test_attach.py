@@ -14,7 +14,7 @@ from tests.jvms import wait_until
 from tests.sources.jvm.openj9.mocks import of
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import ClassCount, Incident, MemorySample, Notice
-from tgcview.sources.jvm.openj9 import agent, attach, summons, watcher
+from tgcview.sources.jvm.openj9 import agent, attach, handshake, watcher
 from tgcview.sources.jvm.openj9.properties import parse_properties
 
 TEXT = st.text("a u0\\=:#!\n\r\t\f\0\x85é€😀", min_size=1)
@@ -53,7 +53,7 @@ def test_a_collection_is_requested_and_the_jvm_beside_it_only_stirs(start):
     target, other = start(), start()
     watcher(target.jvm).act("collect")
     assert target("commands") == ["ATTACH_DIAGNOSTICS:GC.run", "ATTACH_DETACH"]
-    assert other("commands") == [] and len(other("wakings")) <= len(summons.ROUNDS_S)
+    assert other("commands") == [] and len(other("wakings")) <= len(handshake.ROUNDS_S)
     target.assert_tidy()
 
 
@@ -102,7 +102,7 @@ def test_a_connection_with_the_wrong_key_is_passed_over(start):
 
 
 def test_a_jvm_that_never_wakes_times_out_and_its_posts_are_withdrawn(start, monkeypatch):
-    monkeypatch.setattr(summons, "ROUNDS_S", (0.05, 0.05))
+    monkeypatch.setattr(handshake, "ROUNDS_S", (0.05, 0.05))
     target = start(deaf=True)
     with pytest.raises(TgcviewError, match="did not answer"):
         watcher(target.jvm).act("collect")
@@ -111,7 +111,7 @@ def test_a_jvm_that_never_wakes_times_out_and_its_posts_are_withdrawn(start, mon
 
 @pytest.mark.parametrize("how", ["ctrl-c", "quit"])
 def test_giving_up_in_mid_attach_cleans_up(start, monkeypatch, how):
-    monkeypatch.setattr(summons, "ROUNDS_S", (90,))
+    monkeypatch.setattr(handshake, "ROUNDS_S", (90,))
     target = start(deaf=True)
     watching, main = watcher(target.jvm), threading.get_ident()
 
@@ -152,7 +152,7 @@ def test_a_reply_file_left_by_a_killed_tool_is_replaced(start):
 
 
 def test_a_lock_that_another_tool_holds_is_waited_for_and_never_broken(start, monkeypatch):
-    monkeypatch.setattr(summons, "LOCK_S", 0.05)
+    monkeypatch.setattr(handshake, "LOCK_S", 0.05)
     target = start()
     target(f"hold({str(target.common / '_attachlock')!r})")
     with pytest.raises(TgcviewError, match="Another tool"):

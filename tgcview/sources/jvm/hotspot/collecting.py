@@ -8,7 +8,7 @@ from tgcview.events.vm import Gap, Skipped, VmInfo
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot import groups
 from tgcview.sources.jvm.hotspot.allocation import AllocationMeter
-from tgcview.sources.jvm.hotspot.ledger import Ledger
+from tgcview.sources.jvm.hotspot.pause_merger import PauseMerger
 from tgcview.sources.jvm.hotspot.perf_file import PerfFile
 from tgcview.sources.jvm.hotspot.state import State
 from tgcview.sources.jvm.logs import Logs
@@ -29,7 +29,7 @@ class Collecting:
         self.private: Logs | None = None
         self._jvm = jvm
         self._file = PerfFile(jvm)
-        self._ledger = Ledger()
+        self._merger = PauseMerger()
         self._meter = AllocationMeter()
         self._base: State | None = None
         """The reading up to which pauses have been counted."""
@@ -59,12 +59,12 @@ class Collecting:
         self._meter.add(new)
         if old is None:
             events.append(new.vm_info())
-            if not self._ledger.logged:
+            if not self._merger.logged:
                 events.append(new.earlier())
         counted = groups.between(old, new, sizes=new.policy != "ZGC" or not self.own.found) if old else ()
         if counted or old is None or not new.unsettled:
             self._base = new
-        events += self._ledger.counted(counted, new.time_s)
+        events += self._merger.counted(counted, new.time_s)
         events += self._logged(last=last)
         active = bool(counted) or new.activity != self._sampled_activity
         if not self.behind and (active or new.time_s - self._sampled_s > _SAMPLE_S):
@@ -77,24 +77,24 @@ class Collecting:
     def expect_log(self) -> list[Event]:
         """The private log has begun: the counters account for everything up to now."""
         events = self.poll()
-        self._ledger.logged = True
+        self._merger.logged = True
         return events
 
     def drop_private(self) -> list[Event]:
         """Call this while the JVM still writes the log, so that no pause is missed in between."""
-        own_too = "own" in self._ledger.pausing
+        own_too = "own" in self._merger.pausing
         events = self.poll(last=not own_too)
         # The reader gives up its latest pause when it finds nothing more.
         events += self._logged(last=not own_too)
         if self.private:
             self.private.close()
             self.private = None
-        self._ledger.pausing.discard("private")
-        return events if own_too else events + self._ledger.to_counters()
+        self._merger.pausing.discard("private")
+        return events if own_too else events + self._merger.to_counters()
 
     def finish(self) -> list[Event]:
         """The JVM has exited, so no log will account for what is still held."""
-        return [*self._logged(), *self._logged(), *self._ledger.to_counters()]
+        return [*self._logged(), *self._logged(), *self._merger.to_counters()]
 
     def close(self) -> None:
         self._file.close()
@@ -110,10 +110,10 @@ class Collecting:
 
     def _awaits_log(self, first: State) -> bool:
         """The JVM's log should tell of the earlier pauses, but its reader holds the latest back for a moment."""
-        if self._ledger.logged or not self.own.paths():
+        if self._merger.logged or not self.own.paths():
             return False
         if self.own.found and not any(collector.count for collector in first.collectors):
-            self._ledger.logged = True
+            self._merger.logged = True
             return False
         self._first_s = min(self._first_s, first.time_s)
         return first.time_s - self._first_s < _FIRST_PAUSE_S
@@ -122,14 +122,14 @@ class Collecting:
         # The private log says more. It is read last and believed first, so that its copy of a pause wins.
         own = self.own.poll()
         if self.private is None:
-            return self._ledger.from_log("own", own)
+            return self._merger.from_log("own", own)
         # It begins in the middle of the run, of which the counters know better than its first lines.
         left_out: tuple[type[Event], ...] = (Skipped, VmInfo) if self.state else (Skipped,)
         # Later on, a hole is what rotation took from a stalled viewer, unless the JVM's own log has that.
-        if self._ledger.pausing != {"private"}:
+        if self._merger.pausing != {"private"}:
             left_out += (Gap,)
         private = [event for event in self.private.poll() if not isinstance(event, left_out)]
-        return self._ledger.from_log("private", private, last=last) + self._ledger.from_log("own", own)
+        return self._merger.from_log("private", private, last=last) + self._merger.from_log("own", own)
 
     def _read(self) -> State | None:
         jvm = self._jvm

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.openj9.handshake import STEP_S, Check, summon
 from tgcview.sources.jvm.openj9.properties import parse_properties
-from tgcview.sources.jvm.openj9.summons import STEP_S, Check, summon
 
 REPLY_S = 120.0
 """A collection or a histogram of a large heap takes its time."""

@@ -1,0 +1,1 @@
+"""The panes that only the simulated VM fills."""

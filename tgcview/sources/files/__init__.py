@@ -1,0 +1,1 @@
+"""Files, folders and pipes: what is open, and which run each piece belongs to."""

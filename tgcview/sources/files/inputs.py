@@ -1,0 +1,215 @@
+"""The bytes of a file or a pipe, unpacked, as far as they have been written."""
+
+import errno
+import os
+import select
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tgcview.errors import TgcviewError
+from tgcview.formats import inflate
+from tgcview.sources.files import descriptors
+
+STDIN = Path("-")
+_PIECE = 1 << 17
+_REMEMBERED = 256
+
+
+def display_name(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path).encode(errors="replace").decode()
+
+
+class Vanished(TgcviewError):
+    """The file is not there, or not any more."""
+
+
+def unreadable(path: Path, error: OSError) -> TgcviewError:
+    kind = Vanished if isinstance(error, FileNotFoundError) else TgcviewError
+    return kind(f"Cannot read {display_name(path)}: {(error.strerror or str(error)).lower()}.")
+
+
+class Stamp(NamedTuple):
+    identity: tuple[int, int]
+    size: int
+    modified_ns: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
+
+
+class Mark(NamedTuple):
+    """Tells a file again after it has been renamed, and from a new one that was given its inode."""
+
+    identity: tuple[int, int]
+    offset: int = 0
+    before: bytes = b""
+    """What the file holds up to that offset."""
+
+
+class Input:
+    """A file may be parked, which closes it. It is opened again when it has changed."""
+
+    def __init__(self, path: Path, mark: Mark | None = None) -> None:
+        """With a mark it is that file, whatever rotation has since done to the name."""
+        self.path = self._place = path
+        self.name = display_name(path)
+        try:
+            if mark:
+                self._fd, self._place = _find(path, mark)
+            else:
+                self._fd = descriptors.open_for_reading(None if path == STDIN else path)
+            status = os.fstat(self._fd)
+        except OSError as error:
+            raise unreadable(path, error) from None
+        self.closed = False
+        """For good: a parked file is closed once it turns out to be deleted or written anew."""
+        self.identity = (status.st_dev, status.st_ino)
+        self.is_file = stat.S_ISREG(status.st_mode) and path != STDIN
+        self.size, self.modified_ns = status.st_size, status.st_mtime_ns
+        self.written_ns = self.modified_ns
+        """When it was last written, as of the latest read."""
+        self.offset = 0
+        self.ended = False
+        """A pipe's writer has gone."""
+        self._start = b""
+        self._inflater: inflate.Inflater | None = None
+        self._last = b""
+
+    @property
+    def compressed(self) -> bool:
+        return self._inflater is not None
+
+    @property
+    def problem(self) -> str | None:
+        return self._inflater.problem if self._inflater else None
+
+    def read(self, size: int = _PIECE, wait_s: float = 0) -> bytes | None:
+        """The next bytes, which may be none while unpacking; None when there are no more for now."""
+        sniffing = self.offset < len(inflate.MAGIC)
+        try:
+            data = self._next(min(size, inflate.PIECE) if sniffing or self._inflater else size, wait_s)
+        except OSError as error:
+            raise unreadable(self.path, error) from None
+        if not data:
+            return None
+        self.offset += len(data)
+        if sniffing:
+            data = self._start = self._start + data
+            if len(data) < len(inflate.MAGIC):
+                return b""
+            if data.startswith(inflate.MAGIC):
+                self._inflater = inflate.Inflater(self.name)
+            self._start = b""
+        return self._inflater.feed(data) if self._inflater else data
+
+    @property
+    def is_open(self) -> bool:
+        return self._fd >= 0
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(self.identity, self.offset, self._last)
+
+    def rewritten(self) -> bool:
+        """Whether the file was truncated, even if it has since grown past where reading stopped."""
+        return self.is_file and self.is_open and not _holds(self._fd, self.mark)
+
+    def deleted(self) -> bool:
+        with suppress(OSError):
+            return self.is_file and self.is_open and os.fstat(self._fd).st_nlink == 0
+        return False
+
+    def has_writer(self) -> bool | None:
+        """For a deleted file. None where it cannot be told."""
+        return descriptors.has_writer(self._fd)
+
+    def park(self) -> None:
+        if self.is_file and self.is_open:
+            descriptors.close(self._fd)
+            self._fd = -1
+
+    def seen_at(self, place: Path, stamp: Stamp) -> bool:
+        """Takes note of a parked file's present name. Gives whether it has changed since it was read."""
+        self._place = place
+        return stamp != (self.identity, self.offset, self.written_ns)
+
+    def resume(self) -> bool:
+        """Whether it is open, which a parked file is made if it may hold more."""
+        if self.is_open or self.closed:
+            return self.is_open
+        with suppress(OSError):
+            if not self.seen_at(self._place, Stamp.of(self._place.stat())):
+                return False
+        try:
+            self._fd, self._place = _find(self._place, self.mark)
+        except OSError as error:
+            # Any other trouble, such as a lack of descriptors, may pass.
+            self.closed = isinstance(error, FileNotFoundError | PermissionError)
+        else:
+            self.written_ns = os.fstat(self._fd).st_mtime_ns
+        return self.is_open
+
+    def tail(self, size: int) -> bytes:
+        """The last bytes of a file. A compressed one has to be unpacked to its end for them."""
+        self.read(len(inflate.MAGIC))
+        if not self._inflater:
+            return os.pread(self._fd, size, max(0, os.fstat(self._fd).st_size - size))
+        last = b""
+        while (data := self.read()) is not None:
+            last = (last + data)[-size:]
+        return last
+
+    def close(self) -> None:
+        if self.is_open:
+            descriptors.close(self._fd)
+        self._fd, self.closed = -1, True
+
+    def _next(self, size: int, wait_s: float) -> bytes:
+        if self.is_file:
+            data = os.pread(self._fd, size, self.offset) if self.resume() else b""
+            if not data or self.rewritten():
+                return b""
+            self._last = (self._last + data[-_REMEMBERED:])[-_REMEMBERED:]
+            self.written_ns = os.fstat(self._fd).st_mtime_ns
+            return data
+        if self.ended or not select.select([self._fd], [], [], wait_s)[0]:
+            return b""
+        data = os.read(self._fd, size)
+        self.ended = not data
+        return data
+
+
+def _find(path: Path, mark: Mark) -> tuple[int, Path]:
+    """Opens the marked file, by that name or by another in the same folder."""
+    for place in _places(path, mark.identity[1]):
+        with suppress(FileNotFoundError):
+            fd = descriptors.open_for_reading(place)
+            status = os.fstat(fd)
+            same = (status.st_dev, status.st_ino) == mark.identity
+            if same and _holds(fd, mark):
+                return fd, place
+            descriptors.close(fd)
+            if same:
+                break
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+
+
+def _places(path: Path, inode: int) -> Iterator[Path]:
+    yield path
+    for other in list(path.parent.iterdir()):
+        try:
+            if other.stat().st_ino == inode:
+                yield other
+        except OSError:
+            continue
+
+
+def _holds(fd: int, mark: Mark) -> bool:
+    try:
+        return os.pread(fd, len(mark.before), mark.offset - len(mark.before)) == mark.before
+    except OSError:
+        return False

@@ -1,0 +1,210 @@
+"""Logs, traces and javacores from files, folders and pipes."""
+
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Literal
+from weakref import WeakSet
+
+from tgcview.errors import TgcviewError
+from tgcview.events.vm import Notice, Skipped
+from tgcview.formats.javacore import Javacore
+from tgcview.sources.base import Batch, Source
+from tgcview.sources.files.feeds import read_javacore
+from tgcview.sources.files.head import FileHead, last_work, read_head
+from tgcview.sources.files.inputs import Input, Stamp, Vanished, display_name
+from tgcview.sources.files.open_logs import OpenLogs
+from tgcview.sources.files.ordering import identity, in_order
+from tgcview.sources.files.pipes import read_pipe
+from tgcview.sources.files.rotation import declared_pattern, likely_set_name, plain_name, set_name
+from tgcview.sources.files.watch import Watch
+
+POLL_S = 0.25
+_USABLE = ("log", "trace", "messages", "javacore")
+_GZIP_RATIO = 15
+_LISTED = 4
+_followers: WeakSet[Source] = WeakSet()
+
+
+class FileSource(Source):
+    kind: Literal["log", "recording"] = "log"
+
+    def __init__(self, paths: Sequence[Path], *, follow: bool = False) -> None:
+        """Refuses at once what can be seen to be of no use."""
+        self._watch, self._follow = Watch(paths), follow
+        self._stamps = self._watch.asked_for()
+        self._heads = [
+            (read_head if path in self._watch.files else _try_read_head)(path, stamp.identity)
+            for path, stamp in self._stamps.items()
+        ]
+        logs = (found.path for found in self._heads if found.kind == "log" and found.path in paths)
+        self.name = display_name(next(logs, paths[0])) + (f" +{len(paths) - 1}" if len(paths) > 1 else "")
+        if not self._watch.pipes and not any(map(self._worth_reading, self._heads)):
+            raise self._nothing_found()
+        if follow:
+            self._watch.begin_following()
+            _followers.add(self)
+        sizes = [(found.size, found.compressed) for found in self._heads if self._worth_reading(found)]
+        self._stored_bytes = sum(size for size, _ in sizes)
+        self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
+        self.progress = 0.0 if sizes else None
+        self._pipes = [Input(path) for path in self._watch.pipes]
+        self._open_logs = OpenLogs(live=follow)
+        self._closed = threading.Event()
+        self._look_s = 0.0
+        self._retry_at: dict[Path, float] = {}
+
+    def extent(self) -> tuple[float, float] | None:
+        logs = in_order([found for found in self._heads if found.kind == "log"])
+        # Of one JVM's files the order counts, because its clock may have been set back.
+        firsts: dict[object, float | None] = {}
+        lasts: dict[object, float | None] = {}
+        for log in logs:
+            work, who = last_work(log), (identity(log.vm), likely_set_name(log))
+            firsts.setdefault(who, (log.vm and log.vm.time_s) or log.time_s)
+            lasts[who] = (work.end_s or work.time_s) if work else log.time_s
+        if not logs:
+            firsts = lasts = {p.path: _javacore(p.path).time_s for p in self._heads if p.kind == "javacore"}
+        first, last = (
+            min(filter(None, firsts.values()), default=None),
+            max(filter(None, lasts.values()), default=None),
+        )
+        return (first, last) if first and last and not self._pipes else None
+
+    def batches(self) -> Iterator[Batch]:
+        with closing(self.turns()) as turns:
+            yield from (batch for batch in turns if batch.events)
+
+    def turns(self) -> Generator[Batch, None, None]:
+        """The batches, and an empty one wherever the caller may do other work."""
+        try:
+            for batch in self._everything():
+                if self._closed.is_set():
+                    return
+                if self.progress is not None:
+                    self.progress = min(1, self._open_logs.bytes_read / max(1, self._stored_bytes))
+                yield batch
+        finally:
+            self._open_logs.close()
+            for pipe in self._pipes:
+                pipe.close()
+
+    def close(self) -> None:
+        self._closed.set()
+        _followers.discard(self)
+
+    def _everything(self) -> Iterator[Batch]:
+        for found in self._heads:
+            if not self._worth_reading(found):
+                cause = found.problem.partition(". ")[0].rstrip(".")
+                yield Batch([Skipped(display_name(found.path), 1, 1, f"this file {cause}")])
+        yield from self._read([found for found in self._heads if self._worth_reading(found)])
+        if not self._follow:
+            yield from self._open_logs.finish()
+        yield from self._notices()
+        if (
+            not self._pipes
+            and not self._open_logs.understood
+            and not any(p.kind in _USABLE for p in self._heads)
+        ):
+            raise self._nothing_found()
+        self.progress = None
+        following = self._follow and bool(self._watch.files or self._watch.folders)
+        for pipe in self._pipes:
+            for batch in read_pipe(pipe, self._open_logs, detail=self._follow):
+                if self._open_logs.replayed:
+                    self.kind = "recording"
+                yield batch
+                if following and not batch.events:
+                    yield from self._poll()
+        while following:
+            yield from self._poll()
+            # A folder of thousands of files is slow to look through, and so are hundreds of sources.
+            self._closed.wait(max(POLL_S, min(2, 10 * self._look_s * len(_followers))))
+            yield Batch(())
+
+    def _notices(self) -> Iterator[Batch]:
+        """A named file is read by itself, which must not pass for the whole of a run that it is only part of."""
+        named, told = set(self._watch.files), set[Path]()
+        for log in reversed(in_order([p for p in self._heads if p.kind == "log" and p.path in named])):
+            born = log.section.born if log.section else log.serial == 1
+            numbered = set_name(log.path) != plain_name(log.path) or declared_pattern(log)
+            if (born and not numbered) or not (run := self._open_logs.run_of(log.path)):
+                continue
+            if (others := self._watch.left_out(log.path, self._stamps)) and told.isdisjoint(others):
+                told.update(others)
+                yield Batch([Notice(run.last_s, _part_of_a_set(log.path, others))], run.key)
+
+    def _read(self, heads: list[FileHead]) -> Iterator[Batch]:
+        yield from self._open_logs.read([found for found in heads if found.kind != "javacore"])
+        cores = [(_javacore(found.path), found.path) for found in heads if found.kind == "javacore"]
+        for core, path in sorted(cores, key=lambda pair: pair[0].time_s or 0):
+            yield self._open_logs.place(core, display_name(path))
+
+    def _poll(self) -> Iterator[Batch]:
+        # Look before reading: a new file then proves that the one before it is complete.
+        began = time.thread_time()
+        stamps = self._watch.current()
+        self._look_s = time.thread_time() - began
+        reopened = yield from self._open_logs.drain(stamps)
+        held = self._open_logs.held()
+        due = {
+            path: stamp
+            for path, stamp in stamps.items()
+            if stamp.identity not in held and (stamp.identity in reopened or self._due(path, stamp))
+        }
+        heads = [_try_read_head(path, stamp.identity) for path, stamp in due.items()]
+        self._stamps = {path: stamp for path, stamp in (self._stamps | due).items() if path in stamps}
+        self._retry_at = {
+            path: at for path, at in self._retry_at.items() if path in stamps and path not in due
+        }
+        for found in heads:
+            # A javacore is written for a while, and an application's own log for ever.
+            if found.kind != "log" and due[found.path].size >= 1 << 14:
+                self._retry_at[found.path] = time.monotonic() + 5
+        # A javacore that is deleted before it is read leaves nothing to tell.
+        with suppress(Vanished):
+            yield from self._read([found for found in heads if self._worth_reading(found)])
+
+    def _due(self, path: Path, stamp: Stamp) -> bool:
+        before = self._stamps.get(path)
+        if before is None or before.identity != stamp.identity or stamp.size < before.size:
+            return True
+        return stamp != before and time.monotonic() >= self._retry_at.get(path, 0)
+
+    def _worth_reading(self, found: FileHead) -> bool:
+        """In a folder, a file has to show what it is in its head. A named one may do so anywhere."""
+        return found.kind in _USABLE or (
+            found.kind == "text" and not found.whole and found.path in self._watch.files
+        )
+
+    def _nothing_found(self) -> TgcviewError:
+        named = [found for found in self._heads if found.path in self._watch.files]
+        if named:
+            return TgcviewError(f"{display_name(named[0].path)} {named[0].problem}")
+        return TgcviewError(
+            f"{self.name} holds no GC log, -Xtgc file or javacore. Folders inside it are not searched."
+        )
+
+
+def _part_of_a_set(path: Path, others: Sequence[Path]) -> str:
+    names = [display_name(Path(other.name)) for other in others]
+    listed = ", ".join(names if len(names) <= _LISTED else [*names[:_LISTED], f"{len(names) - _LISTED} more"])
+    return (
+        f"{display_name(path)} is part of a rotated set. Its figures and findings leave out {listed}."
+        " To read the whole set, name all its files, or their folder."
+    )
+
+
+def _try_read_head(path: Path, identity: tuple[int, int]) -> FileHead:
+    try:
+        return read_head(path, identity)
+    except TgcviewError as error:
+        return FileHead(path, "unusable", f"was passed over: {error}")
+
+
+def _javacore(path: Path) -> Javacore:
+    with closing(Input(path)) as source:
+        return read_javacore(source)

@@ -1,0 +1,1 @@
+"""The screens, the timer, the keys and the themes."""

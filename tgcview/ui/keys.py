@@ -1,0 +1,74 @@
+"""The keys that work on every screen: what each runs, and how help groups them."""
+
+from textual.binding import Binding
+
+from tgcview.panels.catalogue import TRACED
+from tgcview.panels.simulated import agent_output, hot_methods, locks
+
+PANES = {pane.key: pane for pane in (hot_methods.PANE, locks.PANE, agent_output.PANE)}
+"""Those that are not on the overview, by the key that opens each."""
+
+BINDINGS = (
+    *(
+        Binding(pane.key, f"trace('{pane.key}')", f"Turn tracing on or off: {pane.title}")
+        for pane in TRACED
+        if pane.key
+    ),
+    Binding("f", "findings", "List the findings"),
+    Binding("w", "whatif", "What if: try other settings on this run"),
+    Binding("h", "explorer", "Explore the heap: map, classes, roots"),
+    Binding("t", "options", "List the trace options"),
+    Binding("c", "collections", "List the collections"),
+    *(Binding(f"{key}", f"pane('{key}')", f"Open pane: {pane.title}") for key, pane in PANES.items()),
+    Binding("i", "about", "Show the VM, notices, incidents and skipped input"),
+    Binding("r", "runs", "Choose a run"),
+    Binding("p", "jvms", "Pick a JVM on this machine"),
+    Binding("o", "output", "Show the program's output"),
+    Binding("plus,equals_sign", "zoom(0.5)", "Zoom in on time"),
+    Binding("minus,underscore", "zoom(2)", "Zoom out in time"),
+    Binding("left", "pan(-1)", "Go earlier"),
+    Binding("right", "pan(1)", "Go later"),
+    Binding("0", "whole", "Show the whole run"),
+    Binding("space", "freeze", "Freeze or unfreeze the view"),
+    Binding("a", "actions", "List what can be asked of a live JVM"),
+    Binding("g", "collect", "Request a global collection"),
+    Binding("M", "act('memory')", "Read a live JVM's memory categories"),
+    Binding("H", "act('histogram')", "Take a class histogram of a live JVM"),
+    Binding("A", "act('agent')", "Load the agent into a live OpenJ9"),
+    Binding("greater_than_sign,full_stop", "speed(1)", "Simulate faster"),
+    Binding("less_than_sign,comma", "speed(-1)", "Simulate slower"),
+    Binding("e", "export", "Export an HTML report"),
+    Binding("E", "export_as", "Export a report, choosing format and path"),
+    Binding("T", "next_theme", "Next theme"),
+    Binding("question_mark", "help", "Help"),
+    Binding("q,ctrl+c", "quit", "Quit"),
+)
+
+ACTION_KEYS = {"collect": "g", "memory": "M", "histogram": "H", "agent": "A"}
+
+HELP = {
+    "Keys to look with": (
+        ("tab enter esc", "Next pane; open it with its detail; go back"),
+        ("f", "Findings: what is wrong, the evidence, and what to do"),
+        ("w", "What if: predict the effect of other settings"),
+        ("c", "Every collection: sort them, open one"),
+        ("h", "The heap explorer: its map, classes and roots"),
+        ("m  l  O", "Simulated VM: hot methods; locks; what its agents print"),
+        ("i  r", "The VM, notices, incidents, skipped input; choose a run"),
+        ("+ - ← → 0", "Zoom in, zoom out, earlier, later, the whole run"),
+        ("space", "Freeze the view while collection goes on"),
+    ),
+    "Keys that ask the VM": (
+        ("1 to 6", "Switch a trace; where it is fixed, hide or show its pane"),
+        ("t", "Every trace option, and the panes beyond the six"),
+        ("a", "What a live JVM can be asked, and what that costs it"),
+        ("g  H  M  A", "Collect; class histogram; memory categories; load agent"),
+        ("<  >", "Run the simulated VM slower or faster"),
+    ),
+    "Other keys": (
+        ("p  o", "Pick a JVM; the output of a program under tgcview run"),
+        ("e  E", "Write an HTML report here; choose its format and path"),
+        ("T  ctrl+p", "The next theme; find any command by name"),
+        ("?  q", "This help; quit"),
+    ),
+}

@@ -1,0 +1,47 @@
+"""Asks before something that has a cost."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import ModalScreen
+
+from tgcview.ui.screens.chrome import key_line
+from tgcview.widgets.blocks import Note
+from tgcview.widgets.canvas import Canvas
+from tgcview.widgets.draw import draw
+from tgcview.widgets.line import safe
+
+_WIDTH = 72
+_FRAME = 6
+
+
+class Confirm(ModalScreen[None]):
+    """Only y agrees, so that a second press of enter or q cannot."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y,Y", "agree"), Binding("escape,n,N,ctrl+c", "dismiss")]
+
+    def __init__(self, question: str, cost: str, verb: str, agreed: Callable[[], None]) -> None:
+        super().__init__()
+        self._cost, self._verb, self._agreed = cost, verb, agreed
+        self._box = Canvas(id="confirm", classes="frame chosen")
+        self._box.border_title = Content(safe(question))
+
+    def compose(self) -> ComposeResult:
+        yield self._box
+
+    def on_resize(self) -> None:
+        width = min(_WIDTH, self.size.width)
+        lines = [
+            *draw([Note(self._cost, "text")], width - _FRAME),
+            [],
+            key_line([("y", self._verb), ("esc", "cancel")]),
+        ]
+        self._box.styles.width, self._box.styles.height = width, len(lines) + 4
+        self._box.paint(lambda *_: lines)
+
+    def action_agree(self) -> None:
+        self.dismiss()
+        self._agreed()

@@ -1,0 +1,115 @@
+"""Every finding, with its evidence and advice."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from tgcview import units
+from tgcview.analysis.finding import Finding
+from tgcview.panels.findings import explanation, marked, verdict
+from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.chrome import Key, View
+from tgcview.widgets.blocks import Note
+from tgcview.widgets.draw import draw
+from tgcview.widgets.line import Line, safe, spread
+
+_TRIABLE = re.compile(r"-Xm[xsn]\d+[mg]\b|-Xdisableexplicitgc")
+_MOST = 200
+_TEXT_WIDTH = 116
+
+
+class Findings(Sheet):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f", "app.pop_screen"),
+        Binding("down", "step(1)", priority=True),
+        Binding("up", "step(-1)", priority=True),
+    ]
+    topic = (
+        "Findings",
+        "What is wrong anywhere in the input, the worst first and causes before their symptoms: × critical,"
+        " ▲ warning, • worth knowing. Each has the figures behind it and, after the arrow, what to do. Enter moves"
+        " the charts to its span of time, and 0 then shows the whole run again.",
+    )
+
+    def __init__(self, view: View, open_finding: Callable[[Finding], None]) -> None:
+        super().__init__(view)
+        self._open = open_finding
+        self._starts: list[tuple[int, Finding]] = []
+        """The first line of each."""
+
+    def keys(self) -> Sequence[Key]:
+        more = [("↑ ↓", "choose"), ("enter", "show on the charts")] if self.view.snapshot.findings else []
+        return [("esc", "back"), *more, *([("w", "try its advice")] if self.advised else []), ("e", "export")]
+
+    @property
+    def chosen(self) -> Finding | None:
+        return self._chosen()[0]
+
+    @property
+    def advised(self) -> list[str]:
+        return self._to_try(self.chosen) if self.chosen else []
+
+    def on_scroller_moved(self) -> None:
+        self.show(self.view)
+
+    def _to_try(self, finding: Finding) -> list[str]:
+        """The options in its advice that what-if can try."""
+        vm = self.view.snapshot.runs[finding.run].vm
+        return _TRIABLE.findall(finding.advice) if vm and vm.policy == "gencon" else []
+
+    def update(self) -> None:
+        snapshot, width = self.view.snapshot, self.lines.width
+        chosen, offset = self._chosen()
+        lines: list[Line] = []
+        self._starts = []
+        for finding in snapshot.findings[:_MOST]:
+            self._starts.append((len(lines), finding))
+            lines += [*self._lines(finding, width), []]
+        if not lines:
+            lines = draw([Note(f"{verdict(snapshot)}.", "text")], width)
+        # As findings come and go, the cursor stays with the one that it was on.
+        same = (
+            line + offset for line, f in self._starts if chosen and (f.id, f.run) == (chosen.id, chosen.run)
+        )
+        self.lines.cursor = min(next(same, 0), len(lines) - 1) if self._starts else None
+        count = len(snapshot.findings)
+        self.set_title("Findings", f"the worst {_MOST} of {count:,}" if count > _MOST else "")
+        self.set_heading([])
+        self.lines.show(len(lines), lines.__getitem__)
+
+    def action_step(self, by: int) -> None:
+        firsts, cursor = [line for line, _ in self._starts], self.lines.cursor or 0
+        ahead = [line for line in firsts[::by] if (line - cursor) * by > 0]
+        if by > 0 and firsts:
+            # Going to its last line first brings all of it into view.
+            self.lines.action_move(ahead[1] - 2 - cursor if ahead[1:] else 1 << 20)
+        if ahead or firsts:
+            self.lines.action_move((ahead[0] if ahead else firsts[::by][-1]) - (self.lines.cursor or 0))
+
+    def action_choose(self) -> None:
+        if finding := self.chosen:
+            self._open(finding)
+
+    def _chosen(self) -> tuple[Finding | None, int]:
+        cursor = self.lines.cursor or 0
+        return next(((f, cursor - line) for line, f in reversed(self._starts) if line <= cursor), (None, 0))
+
+    def _lines(self, finding: Finding, width: int) -> list[Line]:
+        snapshot = self.view.snapshot
+        title, label = marked(snapshot, finding), f"{finding.id} · {finding.severity}"
+        if finding.span:
+            start, end = finding.span
+            at = snapshot.runs[finding.run].clock.time(start)
+            label += f" · {at}" + (f" for {units.span(end - start)}" if end - start >= 1 else "")
+        role = "strong" if title.role == "text" else title.role
+        body = explanation(finding)
+        if options := self._to_try(finding):
+            body.append(Note(f"Key w predicts the effect of {' '.join(options)}.", "accent"))
+        if len(title.text) + len(label) + 2 <= width:
+            heading = [spread([(safe(title.text), role)], [(label, "muted")], width)]
+        else:
+            heading, body = draw([Note(title.text, role)], width), [Note(label), *body]
+        rest = [line for block in body for line in draw([block], min(width, _TEXT_WIDTH) - 2)]
+        return [*heading, *([("  ", "text"), *line] for line in rest)]

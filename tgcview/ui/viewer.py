@@ -1,0 +1,139 @@
+"""What keeps the screen in step with a session: one timer, and the state of the view."""
+
+import asyncio
+import os
+import signal
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual.app import App
+from textual.screen import Screen
+
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.session.session import Session
+from tgcview.session.switcher import SessionSwitcher
+from tgcview.ui import themes
+from tgcview.ui.controls import Controls
+from tgcview.ui.screens.base import Page
+from tgcview.ui.screens.chrome import View
+from tgcview.ui.screens.notices import Notices
+from tgcview.ui.screens.overview import Overview
+from tgcview.ui.screens.viewport import Viewport
+from tgcview.widgets.blocks import Role
+from tgcview.widgets.line import safe
+from tgcview.widgets.palette import COLORS, Palette
+from tgcview.widgets.styles import theme_of
+
+if TYPE_CHECKING:
+    from tgcview.sources.jvm.program import Program
+
+_TICK_S = 0.25
+_REDRAW_S = {False: 0.9, True: 0.625}
+"""Drawing is most of what the viewer costs, so new data shows at every fourth tick, or every third from
+a live JVM, which is itself polled. A key shows at once."""
+_FLASH_S = 4.0
+
+
+class Viewer(App[None]):
+    def __init__(
+        self,
+        session: Session,
+        palette: Palette,
+        run_number: int | None = None,
+        *,
+        program: "Program | None" = None,
+        keep_open: bool = False,
+    ) -> None:
+        """With `keep_open`, as for a recording, the session goes on while another JVM is looked at."""
+        # Textual takes even an empty NO_COLOR as set, and only its ANSI mode then writes no colour at all.
+        plain = bool(os.environ.get("NO_COLOR") or os.environ.pop("NO_COLOR", ""))
+        super().__init__(ansi_color=plain or None)
+        self.animation_level = "none"
+        self.overview = Overview()
+        self.written: list[Path] = []
+        self.sessions = SessionSwitcher(session, keep_open or program is not None)
+        self._program = program
+        self._run_number = run_number
+        self._redraw_at = self._flash_until = self._eager_until = 0.0
+        self._turn_to(session)
+        self._palettes = [] if plain else themes.all_with(palette)
+        for each in self._palettes:
+            self.register_theme(theme_of(each))
+        self.theme = "ansi-dark" if plain else palette.name
+
+    def _turn_to(self, session: Session) -> None:
+        self.session = session
+        self.view = View(Snapshot(session.status))
+        self._controls, self._notices = Controls(session), Notices()
+        self._port = Viewport()
+        self._seen: object = None
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.overview
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {f"role-{name}": "ansi_default" for name in COLORS}
+
+    def on_mount(self) -> None:
+        self._eager_until = time.monotonic() + 3
+        self.set_interval(_TICK_S, self._tick)
+        if not self.is_headless:
+            # Leave by the usual way, which gives the terminal back in order.
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(
+                    number, partial(self.exit, return_code=128 + number)
+                )
+        self.screen_change_signal.subscribe(self, lambda _: self._show())
+        # On a machine with few cores, a source that starts first delays the first frame.
+        self.call_after_refresh(self.session.start)
+
+    def _tick(self) -> None:
+        if not self.is_running:  # The timer outlasts the screens as the app closes.
+            return
+        now, status = time.monotonic(), self.session.status
+        if self.view.flash and now > self._flash_until:
+            self._show(flash=None)
+        if self.view.notices and self.view.notices != (
+            notices := self._notices.shown(self.view.snapshot, now)
+        ):
+            self._show(notices=notices)
+        if self.view.frozen:
+            if status != self.view.snapshot.status:
+                self._show(snapshot=replace(self.view.snapshot, status=status))
+        elif (self.session.batches, status) != self._seen and (
+            now >= self._redraw_at or now < self._eager_until
+        ):
+            self._look()
+
+    def _look(self) -> None:
+        self._seen = (self.session.batches, self.session.status)
+        snapshot = self.session.snapshot(self._port.run, self._port.shown)
+        loading = snapshot.status.progress is not None
+        if self._run_number and snapshot.runs and not loading:
+            number, self._run_number = self._run_number, None
+            if number > len(snapshot.runs):
+                self._flash(f"There is no run {number}: the input has {len(snapshot.runs)}.", "critical")
+            else:
+                self._port = replace(self._port, run=snapshot.runs[number - 1].key)
+                snapshot = self.session.snapshot(self._port.run, self._port.shown)
+        self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S[snapshot.status.kind == "jvm"])
+        self._controls.saw(snapshot)
+        self._show(
+            snapshot=snapshot,
+            notices=self._notices.shown(snapshot, time.monotonic()),
+            traceable=self.session.source.traceable,
+            keys=(("o", "output"),) * bool(self._program) + self._controls.keys(),
+        )
+
+    def _show(self, **changes: Any) -> None:
+        self.view = replace(self.view, **changes)
+        if page := next((screen for screen in reversed(self.screen_stack) if isinstance(screen, Page)), None):
+            page.show(self.view)
+
+    def _flash(self, text: str, role: Role = "strong") -> None:
+        self._flash_until = time.monotonic() + _FLASH_S * (2 if role == "critical" else 1)
+        self._eager_until = time.monotonic() + 1
+        self._show(flash=[(safe(text), role)])

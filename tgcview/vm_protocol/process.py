@@ -1,0 +1,58 @@
+"""Starts the simulated VM, or the what-if engine, as a child process. The viewer never imports the VM, or NumPy."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import IO
+
+import tgcview
+from tgcview.errors import TgcviewError
+
+REFUSED = 64
+"""The process's status after bad usage. The last line of its standard error is the message."""
+
+# The child must run this copy of the package, even where it is not installed.
+_BOOTSTRAP = """\
+import importlib, sys
+if sys.argv[1] not in sys.path:
+    sys.path.insert(0, sys.argv[1])
+importlib.import_module(sys.argv[2]).main(*sys.argv[3:])
+"""
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def start(module: str, errors: IO[bytes], *arguments: bytes) -> "subprocess.Popen[bytes]":
+    root = Path(tgcview.__file__).parent.parent
+    try:
+        # -P keeps the current folder off the module path.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOTSTRAP, root, module, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env=os.environ | _ONE_THREAD,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise TgcviewError(f"Cannot start the simulated VM with {sys.executable}: {error}") from error
+
+
+def scratch_file() -> IO[bytes]:
+    """In memory where that is possible, as a container may have no folder to write to."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("tgcview-vm-stderr"), "w+b")
+    return tempfile.TemporaryFile()
+
+
+def fate(status: int, errors: IO[bytes]) -> str:
+    if status < 0:
+        names = {known.value: known.name for known in signal.Signals}
+        return f"The simulated VM was killed by {names.get(-status, f'signal {-status}')}."
+    errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4096))
+    lines = errors.read().decode(errors="replace").strip().splitlines()
+    if status == REFUSED and lines:
+        return lines[-1]
+    return f"The simulated VM died with status {status}{f': {lines[-1]}' if lines else '.'}"
