@@ -13,7 +13,7 @@ from tests.hotspot_logs import NOON, durations, events_of, life, pauses_of, real
 from tgcview.events import codec
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Incident, Skipped, VmInfo
-from tgcview.formats.hotspot import forms
+from tgcview.formats.hotspot import line_shapes as forms
 from tgcview.formats.stream import StreamReader
 
 SAMPLES = [

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from tgcview.formats.hotspot import decorations, header, safepoints, zgc
-from tgcview.formats.hotspot.forms import Form, Kind
 from tgcview.formats.hotspot.header import SIZE
+from tgcview.formats.hotspot.line_shapes import Kind, LineShape
 from tgcview.formats.hotspot.notes import DETAILS, NUMBER, Fields
 from tgcview.formats.hotspot.pauses import PAUSE
 
@@ -25,12 +25,12 @@ _PARTS_OF_A_PAUSE = tuple(
 _POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 
 
-def work_out(line: str) -> Form:
+def work_out(line: str) -> LineShape:
     parts = decorations.LINE.match(line)
     assert parts
     head, id_text, side, indent, message, word = parts.groups("")
     stamp, start = decorations.PARTS.fullmatch(head), parts.start(5)
-    form = Form(
+    shape = LineShape(
         slice(len(head)),
         head.count("["),
         bool(_TAGS.search(head, max(0, len(head) - 80))),
@@ -42,21 +42,21 @@ def work_out(line: str) -> Form:
         whole_pause=message.startswith(("Pause Young", "Pause Full")),
     )
     if stamp:
-        form.layout = hash((form.brackets, form.tagged, *map(bool, stamp.groups())))
-    if form.tagged and decorations.JOINT.search(line, start):
-        form.kind = "joined"
+        shape.layout = hash((shape.brackets, shape.tagged, *map(bool, stamp.groups())))
+    if shape.tagged and decorations.JOINT.search(line, start):
+        shape.kind = "joined"
     elif id_text and word == "Other:" and len(indent) > 2:
-        form.kind = "inner"
+        shape.kind = "inner"
     else:
-        form.kind, found = _numbered(form, message) if id_text else _plain(message)
+        shape.kind, found = _numbered(shape, message) if id_text else _plain(message)
         if found:
-            form.fields = _picker(found, start)
-        form.minor = form.kind in ("noise", "detail") and word != "Pause" and not form.policy
-    return form
+            shape.fields = _picker(found, start)
+        shape.minor = shape.kind in ("noise", "detail") and word != "Pause" and not shape.policy
+    return shape
 
 
-def _numbered(form: Form, message: str) -> tuple[Kind, re.Match[str] | None]:
-    word = "User=" if form.word.startswith("User=") else form.word
+def _numbered(shape: LineShape, message: str) -> tuple[Kind, re.Match[str] | None]:
+    word = "User=" if shape.word.startswith("User=") else shape.word
     if word == "Pause":
         if message.startswith(_PARTS_OF_A_PAUSE):
             return "noise", None
@@ -64,7 +64,7 @@ def _numbered(form: Form, message: str) -> tuple[Kind, re.Match[str] | None]:
         return "damaged" if not found else "pause" if found[5] else "start", found
     for pattern, take, sure in DETAILS.get(word, ()):
         if found := pattern.match(message):
-            form.take, form.policy = take, _POLICY_OF.get(word)
+            shape.take, shape.policy = take, _POLICY_OF.get(word)
             return "cpu" if word == "User=" else "detail", found
         if sure and sure.match(message):
             return "cpu" if word == "User=" else "damaged", None

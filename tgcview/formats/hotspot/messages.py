@@ -6,8 +6,8 @@ from tgcview.events import gc
 from tgcview.events.vm import Incident, Notice
 from tgcview.formats.hotspot import safepoints, shenandoah, zgc
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.forms import Form
 from tgcview.formats.hotspot.header import SAFEPOINT_STARTS, size
+from tgcview.formats.hotspot.line_shapes import LineShape
 from tgcview.formats.hotspot.meanings import SIZES_AND_TIME
 from tgcview.formats.hotspot.notes import Fields, Notes, number
 from tgcview.formats.hotspot.output import Ended, Output
@@ -47,39 +47,39 @@ class Messages:
         """If this collection had the latest line and goes on."""
         return self._notes.get(gc_id) if gc_id == self._id else None
 
-    def numbered(self, number: int, line: str, form: Form, gc_id: int, keep_text: bool) -> bool:
+    def numbered(self, number: int, line: str, shape: LineShape, gc_id: int, keep_text: bool) -> bool:
         """A line of GC(n)."""
-        kind, held = form.kind, self.output.held
+        kind, held = shape.kind, self.output.held
         if kind == "cpu" and held and held.gc_id == gc_id:
-            notes, kind = held.notes, "detail" if form.take else "damaged"
+            notes, kind = held.notes, "detail" if shape.take else "damaged"
         else:
             notes = self._notes.get(gc_id) or self._begin(gc_id)
         if keep_text and len(notes.text) < MAX_TEXT_LINES:
             notes.text.append(line[:1000])
         self._id = gc_id
         if kind == "pause":
-            return self._pause(gc_id, form.fields(line), notes)
+            return self._pause(gc_id, shape.fields(line), notes)
         if kind == "start":
             if notes.began_at_line:
                 self._unfinished(notes.began_at_line)
             notes.began_at_line = number
-        elif kind == "detail" and form.take:
-            form.take(notes, form.fields(line))
-            if form.policy:
-                self._header.learn("policy", form.policy)
+        elif kind == "detail" and shape.take:
+            shape.take(notes, shape.fields(line))
+            if shape.policy:
+                self._header.learn("policy", shape.policy)
         elif kind == "concurrent":
-            self._concurrent(gc_id, form.side, form.fields(line), notes)
+            self._concurrent(gc_id, shape.side, shape.fields(line), notes)
         elif kind == "other":
-            return self._other(gc_id, line[form.message], form, notes)
+            return self._other(gc_id, line[shape.message], shape, notes)
         return kind != "damaged"
 
-    def _other(self, gc_id: int, message: str, form: Form, notes: Notes) -> bool:
-        word = form.word
+    def _other(self, gc_id: int, message: str, shape: LineShape, notes: Notes) -> bool:
+        word = shape.word
         if word in zgc.ROWS and "%)" in message:
-            return self._tables.row(word, message, form.side)
+            return self._tables.row(word, message, shape.side)
         if word in ("Garbage", "Major", "Minor") and message.startswith(" Collection (", len(word)):
             return self._z_cycle(gc_id, message, notes)
-        if form.side and message.endswith(" Statistics:"):
+        if shape.side and message.endswith(" Statistics:"):
             self._tables.begin(word)
         elif word == "Max":
             self._header.read(message)
@@ -87,13 +87,13 @@ class Messages:
             return self._plain(message, word, None) is not False
         return not SIZES_AND_TIME.search(message)
 
-    def unnumbered(self, line: str, form: Form, keep_text: bool) -> bool | None:
+    def unnumbered(self, line: str, shape: LineShape, keep_text: bool) -> bool | None:
         """A line with no GC(n). None if it means nothing here."""
         text = line if keep_text else None
-        if form.kind == "safepoint":
-            self._safepoint(safepoints.safepoint(form.fields(line)), text)
+        if shape.kind == "safepoint":
+            self._safepoint(safepoints.safepoint(shape.fields(line)), text)
             return True
-        return None if form.kind == "noise" else self._plain(line[form.message], form.word, text)
+        return None if shape.kind == "noise" else self._plain(line[shape.message], shape.word, text)
 
     def _plain(self, message: str, word: str, text: str | None) -> bool | None:
         if message.startswith(SAFEPOINT_STARTS):

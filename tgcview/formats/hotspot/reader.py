@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from tgcview.events.base import Event
 from tgcview.formats import lines
 from tgcview.formats.hotspot.decorations import JOINT
-from tgcview.formats.hotspot.forms import Form, form_of
 from tgcview.formats.hotspot.header import BIRTH, SAFEPOINT_STARTS
+from tgcview.formats.hotspot.line_shapes import LineShape, form_of
 from tgcview.formats.hotspot.sections import NEXT_IDS, Sections
 
 if TYPE_CHECKING:
@@ -91,21 +91,21 @@ class HotSpotReader:
         sections, id_text, notes = self.sections, "", None
         for place in range(start, len(rows)):
             line = rows[place].rstrip()
-            form = form_of(line)
-            kind, gc_id = form.kind, form.gc_id
+            shape = form_of(line)
+            kind, gc_id = shape.kind, shape.gc_id
             # Most lines only add to the notes of the collection before them, or say nothing.
             if gc_id:
-                if notes and form.minor and line[gc_id] == id_text:
-                    sections.line, sections.form = line, form
-                    if take := form.take:
-                        take(notes, form.fields(line))
+                if notes and shape.minor and line[gc_id] == id_text:
+                    sections.line, sections.shape = line, shape
+                    if take := shape.take:
+                        take(notes, shape.fields(line))
                     continue
-            elif not form.tagged:
+            elif not shape.tagged:
                 return place
             elif kind == "noise":
-                sections.line, sections.form = line, form
+                sections.line, sections.shape = line, shape
                 continue
-            if len(line) > _LONGEST or not self._take(number + place - start, line, form):
+            if len(line) > _LONGEST or not self._take(number + place - start, line, shape):
                 return place
             id_text, notes = self._id_text, self._messages.open_notes(self._id)
         return len(rows)
@@ -140,113 +140,115 @@ class HotSpotReader:
         ):
             starts.append(at)
         for start in reversed(starts):
-            form = form_of(own := line[start:])
-            if form.tagged and (stamp := self.sections.parse(own, form)):
+            shape = form_of(own := line[start:])
+            if shape.tagged and (stamp := self.sections.parse(own, shape)):
                 # An application may have a logger called gc.
-                sure = form.gc_id or stamp.clock != "none" or form.kind == "safepoint"
-                alike = self.active and form.brackets == self.sections.form.brackets
+                sure = shape.gc_id or stamp.clock != "none" or shape.kind == "safepoint"
+                alike = self.active and shape.brackets == self.sections.shape.brackets
                 # The start of a damaged line's decorations is no prefix.
-                whole = not self.active or form.brackets >= self.sections.form.brackets or self._first
-                return own if whole and (sure or alike or BIRTH.match(own[form.message])) else None
+                whole = not self.active or shape.brackets >= self.sections.shape.brackets or self._first
+                return own if whole and (sure or alike or BIRTH.match(own[shape.message])) else None
         return None
 
-    def _take(self, number: int, line: str, form: Form | None = None) -> bool:
-        form, sections = form or form_of(line), self.sections
-        if form.kind == "joined":
+    def _take(self, number: int, line: str, shape: LineShape | None = None) -> bool:
+        shape, sections = shape or form_of(line), self.sections
+        if shape.kind == "joined":
             self.skip(number, "lines of HotSpot's log have run together")
             for piece in filter(None, JOINT.split(line)):
                 if (its_form := form_of(piece)).kind != "joined":
                     self._take(number, piece, its_form)
             return True
         if self._first:
-            own = form.gc_id or form.tagged
-            self._take_first(form.brackets if own and not self._first[0].endswith(line[form.message]) else 0)
+            own = shape.gc_id or shape.tagged
+            self._take_first(
+                shape.brackets if own and not self._first[0].endswith(line[shape.message]) else 0
+            )
         if (
-            form.layout != sections.form.layout
-            and form.layout
+            shape.layout != sections.shape.layout
+            and shape.layout
             and self._messages
-            and self._echoes(line, form)
+            and self._echoes(line, shape)
         ):
             self.skip(number, "a second log of the same JVM, with other decorators")
             return True
-        if not form.gc_id:
-            return self._plain(number, line, form)
-        id_text = line[form.gc_id]
-        if id_text != self._id_text or form.word == "Pause":
-            if (stamp := sections.parse(line, form)) is None:
+        if not shape.gc_id:
+            return self._plain(number, line, shape)
+        id_text = line[shape.gc_id]
+        if id_text != self._id_text or shape.word == "Pause":
+            if (stamp := sections.parse(line, shape)) is None:
                 if self.active:
                     self.skip(number, _DAMAGED)
                 return self.active
-            if not self.active and self._waits(number, line, form):
+            if not self.active and self._waits(number, line, shape):
                 return True
             self._id_text, self._id = id_text, int(id_text)
-            self._messages = sections.place(stamp, self._id, form.whole_pause)
-        sections.line, sections.form = line, form
+            self._messages = sections.place(stamp, self._id, shape.whole_pause)
+        sections.line, sections.shape = line, shape
         assert self._messages
-        if form.kind != "inner" and not self._messages.numbered(number, line, form, self._id, self._detail):
+        if shape.kind != "inner" and not self._messages.numbered(number, line, shape, self._id, self._detail):
             self.skip(number, _DAMAGED)
         return True
 
-    def _echoes(self, line: str, form: Form) -> bool:
-        latest, message = self.sections.form, line[form.message]
-        same_id = (form.gc_id and line[form.gc_id]) == (latest.gc_id and self.sections.line[latest.gc_id])
+    def _echoes(self, line: str, shape: LineShape) -> bool:
+        latest, message = self.sections.shape, line[shape.message]
+        same_id = (shape.gc_id and line[shape.gc_id]) == (latest.gc_id and self.sections.line[latest.gc_id])
         if message and same_id and message == self.sections.line[latest.message]:
-            self._echo = form.layout
+            self._echo = shape.layout
             return True
-        if form.layout != self._echo:
+        if shape.layout != self._echo:
             return False
         # It goes on alone, as after a restart with other options.
-        named = not form.gc_id and message.startswith("Using ") and BIRTH.match(message)
-        if named or (form.gc_id and int(line[form.gc_id]) > self._id + NEXT_IDS):
+        named = not shape.gc_id and message.startswith("Using ") and BIRTH.match(message)
+        if named or (shape.gc_id and int(line[shape.gc_id]) > self._id + NEXT_IDS):
             self._echo = 0
             return False
-        return bool(form.gc_id or form.tagged)
+        return bool(shape.gc_id or shape.tagged)
 
-    def _plain(self, number: int, line: str, form: Form) -> bool:
-        sections, message, tagged = self.sections, line[form.message], form.tagged
+    def _plain(self, number: int, line: str, shape: LineShape) -> bool:
+        sections, message, tagged = self.sections, line[shape.message], shape.tagged
         if line.endswith(_DROPPED):
             self.skip(number, _DROPS)
             if self._messages:
                 self._messages.lines_dropped(_DROPS_NOTICE)
             return True
-        birth = BIRTH.match(message) if form.kind == "other" else None
+        birth = BIRTH.match(message) if shape.kind == "other" else None
         if birth or not self._messages:
-            starts = SAFEPOINT_STARTS if form.brackets else SAFEPOINT_STARTS[0]
+            starts = SAFEPOINT_STARTS if shape.brackets else SAFEPOINT_STARTS[0]
             if not (birth or tagged or message.startswith(starts)):
                 return False
-            if (stamp := sections.parse(line, form)) is None:
+            if (stamp := sections.parse(line, shape)) is None:
                 return False
-            if not self.active and self._waits(number, line, form):
+            if not self.active and self._waits(number, line, shape):
                 return True
             self._messages = sections.place_start(stamp, bool(birth), bool(birth and birth[1]))
-            sections.line, sections.form, self._id_text = line, form, ""
-        earlier, its_form = sections.line, sections.form
+            sections.line, sections.shape, self._id_text = line, shape, ""
+        earlier, its_form = sections.line, sections.shape
         # Without tags, only their number tells the JVM's brackets from the application's.
-        if not tagged and form.brackets != its_form.brackets:
+        if not tagged and shape.brackets != its_form.brackets:
             return False
-        sections.line, sections.form = line, form
-        understood = self._messages.unnumbered(line, form, self._detail)
+        sections.line, sections.shape = line, shape
+        understood = self._messages.unnumbered(line, shape, self._detail)
         if understood is False or (tagged and message.startswith("GC(")):
             self.skip(number, _DAMAGED)
         elif understood is None and not (
-            tagged or birth or self._untagged(line, form, earlier[its_form.head])
+            tagged or birth or self._untagged(line, shape, earlier[its_form.head])
         ):
-            sections.line, sections.form = earlier, its_form
+            sections.line, sections.shape = earlier, its_form
             return False
         return True
 
-    def _untagged(self, line: str, form: Form, previous: str) -> bool:
-        head, message = line[form.head], line[form.message]
+    def _untagged(self, line: str, shape: LineShape, previous: str) -> bool:
+        head, message = line[shape.head], line[shape.message]
         if not head:
             return _UNDECORATED.match(message) is not None
         last = head[head.rindex("[") + 1 : -1].strip()
         # A host's name looks like a tag, but is the same on every line.
         other_tags = last[:1].isalpha() and last not in _LEVELS and f"[{last}" not in previous
-        return self.sections.parse(line, form) is not None and not other_tags and not message.startswith("[")
+        return self.sections.parse(line, shape) is not None and not other_tags and not message.startswith("[")
 
-    def _waits(self, number: int, line: str, form: Form) -> bool:
+    def _waits(self, number: int, line: str, shape: LineShape) -> bool:
         if number == 1:
-            self._first = (line, form.brackets)
+            self._first = (line, shape.brackets)
         self.active = True
         return self._first is not None
 

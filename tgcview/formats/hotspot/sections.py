@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from tgcview.events.base import Event
 from tgcview.formats.hotspot import decorations
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.forms import BLANK, Form
 from tgcview.formats.hotspot.header import Header, Section
+from tgcview.formats.hotspot.line_shapes import BLANK, LineShape
 
 if TYPE_CHECKING:
     from tgcview.formats.hotspot.messages import Messages
@@ -26,7 +26,7 @@ _LONGEST_START_S = 5
 class Sections:
     def __init__(self, emit: Callable[[Event], None], unfinished: Callable[[int], None]) -> None:
         self.messages: Messages | None = None
-        self.line, self.form = "", BLANK
+        self.line, self.shape = "", BLANK
         """The latest line."""
         self._emit, self._unfinished = emit, unfinished
         self._parsed: tuple[tuple[str, ...], Stamp | None] = ((), None)
@@ -37,15 +37,15 @@ class Sections:
         """The ids have come one by one, so a jump is a hole and not the work of grep."""
         self._named = False
 
-    def parse(self, line: str, form: Form) -> Stamp | None:
-        if not form.stamp:
+    def parse(self, line: str, shape: LineShape) -> Stamp | None:
+        if not shape.stamp:
             return None
-        if (parts := form.stamp(line)) != self._parsed[0]:
+        if (parts := shape.stamp(line)) != self._parsed[0]:
             self._parsed = (parts, decorations.stamp(parts))
         return self._parsed[1]
 
     def now(self) -> Stamp:
-        stamp = self.parse(self.line, self.form)
+        stamp = self.parse(self.line, self.shape)
         return stamp if stamp and stamp.clock == self._stamp.clock else self._stamp
 
     def place_start(self, stamp: Stamp, birth: bool, names_collector: bool) -> "Messages":

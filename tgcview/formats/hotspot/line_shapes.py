@@ -31,7 +31,7 @@ MAX_FORMS = 10_000
 _MAX_LENGTH = 400
 
 
-class Form(msgspec.Struct):
+class LineShape(msgspec.Struct):
     """No pattern that decides any of this may tell one digit from another."""
 
     head: slice
@@ -56,11 +56,11 @@ class Form(msgspec.Struct):
     """It does no more than `take` does."""
 
 
-BLANK = Form(slice(0), 0, False, None, None, "", slice(0), "")
-known: dict[bytes, Form] = {}
+BLANK = LineShape(slice(0), 0, False, None, None, "", slice(0), "")
+known: dict[bytes, LineShape] = {}
 
 
-def form_of(line: str) -> Form:
+def form_of(line: str) -> LineShape:
     if len(line) > _MAX_LENGTH:
         return _work_out(line)
     shape = line.encode().translate(_ZEROS)
@@ -69,11 +69,11 @@ def form_of(line: str) -> Form:
     except KeyError:
         if len(known) >= MAX_FORMS:
             known.clear()
-        form = known[shape] = _work_out(line)
-        return form
+        shape = known[shape] = _work_out(line)
+        return shape
 
 
-def _work_out(line: str) -> Form:
+def _work_out(line: str) -> LineShape:
     # Imported late, so that reading an OpenJ9 log compiles none of the patterns.
     from tgcview.formats.hotspot.meanings import work_out
 
