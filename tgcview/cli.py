@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import click
 
@@ -14,23 +14,33 @@ from tgcview.errors import TgcviewError
 _COMMANDS = ("report", "ps", "run", "compare", "whatif", "serve")
 
 
+class _Commands(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        return _load(cmd_name)
+
+
+def _load(name: str) -> click.Command:
+    """Only the chosen command is imported."""
+    return cast(click.Command, import_module(f"tgcview.commands.{name}").command)
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    # Importing, reading and drawing make many objects and few cycles, so looking for those often is time lost.
+    # Importing, reading and drawing make many objects and few cycles, so Python's collector need not run often.
     gc.set_threshold(30_000)
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--") if "--" in words else len(words)
     own, vm_options = words[:split], words[split + 1 :]
-    chosen = own.pop(0) if own and own[0] in _COMMANDS else None
-    name = f"tgcview {chosen}" if chosen else "tgcview"
-    command = import_module(f"tgcview.commands.{chosen or 'dashboard'}").command
-    # So that a watched JVM is put back as it was.
+    name, command = (
+        (f"tgcview {own[0]}", _Commands()) if own and own[0] in _COMMANDS else ("tgcview", _load("dashboard"))
+    )
+    # Exiting by an exception runs the clean-up that puts a watched JVM back as it was.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         if stray := next((word for word in own if word.startswith("-X")), None):
             raise TgcviewError(f"VM options go after --, as in: {name} sim -- {stray}")
-        command.main(own, name, obj=vm_options, standalone_mode=False)
+        command.main(own, "tgcview", obj=vm_options, standalone_mode=False)
     except click.ClickException as error:
         _fail(f"{error.format_message()} See {name} --help.")
     except TgcviewError as error:

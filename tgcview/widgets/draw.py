@@ -84,7 +84,7 @@ def _draw(block: Block, width: int, height: int) -> list[Line]:
         case Tree():
             return tables.draw_tree(block, (), width, height)
         case Note(text, role):
-            wrapped = wrap(text, width)
+            wrapped = list(wrap(text, width))
             if len(wrapped) > height:
                 wrapped[height - 1 :] = [fit(" ".join(wrapped[height - 1 :]), width)]
             return [[(line, role)] for line in wrapped]

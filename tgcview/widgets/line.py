@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
 
 from tgcview.widgets.blocks import Role
 
 Piece = tuple[str, Role]
 Line = list[Piece]
 
+_CONSOLE = Console()
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -55,11 +59,7 @@ def spread(left: Sequence[Piece], right: Sequence[Piece], width: int) -> Line:
     return [*kept, (" " * (width - length(kept) - length(right)), "text"), *right]
 
 
-def wrap(text: str, width: int) -> list[str]:
-    lines = [""]
-    for word in safe(text).split():
-        for part in chop_cells(word, max(2, width)):
-            if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(part) > width:
-                lines.append("")
-            lines[-1] += f" {part}" if lines[-1] else part
-    return lines
+@lru_cache(maxsize=1024)  # Each redraw wraps the same notes.
+def wrap(text: str, width: int) -> tuple[str, ...]:
+    lines = Text(" ".join(safe(text).split())).wrap(_CONSOLE, max(2, width))
+    return tuple(line.plain.rstrip() for line in lines)
