@@ -12,8 +12,8 @@ from tests import jvms
 from tests.corpus import DATA
 from tests.driver import dashboard, driven
 from tests.jvms import needs_hotspot
+from tgcview.events.commands import ProbeOffer
 from tgcview.events.vm import Notice, TraceState
-from tgcview.sources.base import Action
 from tgcview.sources.jvm import source
 from tgcview.sources.jvm.contract import Watcher
 
@@ -22,16 +22,17 @@ REMEDY = "Attach is disabled in this JVM, " + "so nothing can be asked of it, " 
 
 
 class Stand(Watcher):
-    actions = (Action("collect", "Collect now", "Stops the JVM for a while."),)
+    probes = (ProbeOffer("collect", "g", "heavy", "Collect now", "Stops the JVM for a while."),)
     traceable = frozenset({"scavengerSurvivalStats"})
 
     def __init__(self, jvm, agent):
-        self.jvm, self.calls = jvm, []
+        super().__init__(jvm)
+        self.calls = []
 
     def poll(self):
         return []
 
-    def act(self, name):
+    def probe(self, name):
         self.calls.append(name)
         return [Notice(self.jvm.now_s(), REMEDY)]
 
@@ -39,7 +40,7 @@ class Stand(Watcher):
         self.calls.append(options)
         return [TraceState(tuple(name for name, on in options.items() if on))]
 
-    def close(self):
+    def _release(self):
         self.calls.append("close")
 
 
@@ -102,10 +103,10 @@ def test_however_the_dashboard_is_left_the_watcher_is_closed_and_heard(pid, how)
     script = """
 import sys, time
 from tgcview import cli, errors
-from tgcview.sources.jvm import outsider, source
+from tgcview.sources.jvm import other_user, source
 
-class Slow(outsider.Outsider):
-    def close(self):
+class Slow(other_user.OtherUserWatcher):
+    def _release(self):
         time.sleep(0.3)
         raise errors.TgcviewError("closed to the end")
 

@@ -11,7 +11,7 @@ from tgcview.app import Dashboard
 from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Pause
 from tgcview.events.vm import VmInfo
-from tgcview.panels.catalogue import OVERVIEW
+from tgcview.panels.table import OVERVIEW
 from tgcview.session.session import Session
 from tgcview.sources.base import Batch, Source
 from tgcview.ui import keys, themes

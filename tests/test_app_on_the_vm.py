@@ -4,7 +4,7 @@ import psutil
 
 from tests.driver import dashboard, driven
 from tgcview.analysis.snapshot import Window
-from tgcview.panels.catalogue import TRACED
+from tgcview.panels.table import TRACED
 
 
 @driven

@@ -14,12 +14,12 @@ from tgcview import reports
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.snapshot import Window
 from tgcview.errors import TgcviewError
+from tgcview.events.commands import Can, ProbeOffer
 from tgcview.events.options import options_for_key
-from tgcview.panels import about, memory
-from tgcview.panels.catalogue import OVERVIEW
+from tgcview.panels import table
 from tgcview.panels.pane import Pane
-from tgcview.sources.base import Action, Can
 from tgcview.sources.files.overwriting import check_output
+from tgcview.sources.jvm.probes import PROBES
 from tgcview.ui import keys
 from tgcview.ui.screens.base import Page
 from tgcview.ui.screens.collections import Collections
@@ -27,7 +27,7 @@ from tgcview.ui.screens.confirm import Confirm
 from tgcview.ui.screens.explorer import Explorer
 from tgcview.ui.screens.findings import Findings
 from tgcview.ui.screens.help import Help
-from tgcview.ui.screens.live import Actions, Jvms, Output
+from tgcview.ui.screens.live import Jvms, Output, Probes
 from tgcview.ui.screens.pickers import Options, Runs
 from tgcview.ui.screens.viewport import Viewport
 from tgcview.ui.screens.zoom import Zoom
@@ -46,7 +46,7 @@ class Dashboard(Viewer):
         for binding in keys.BINDINGS:
             key = self.get_key_display(replace(binding, key=binding.key.partition(",")[0]))
             yield SystemCommand(binding.description, f"key {key}", partial(self.run_action, binding.action))
-        for pane in OVERVIEW:
+        for pane in table.OVERVIEW:
             yield SystemCommand(
                 f"Open pane: {pane.of(self.view.snapshot).title}",
                 "with its detail",
@@ -80,35 +80,37 @@ class Dashboard(Viewer):
     def _switch(self, names: Sequence[str]) -> None:
         self._answer(partial(self._controls.switch, names, self.view.snapshot))
 
-    def action_collect(self) -> None:
-        if Can.COLLECT in self.session.source.can:
-            self._answer(self._controls.collect)
-        else:
-            self.action_act("collect")
-
     def action_speed(self, step: int) -> None:
         self._answer(partial(self._controls.change_speed, step))
 
-    def action_actions(self) -> None:
-        if actions := self.session.source.actions:
-            self._open(Actions(self.view, actions, self.action_act))
+    def action_probes(self) -> None:
+        if offers := self.session.status.commands.probes:
+            self._open(Probes(self.view, offers, self.action_probe))
         else:
-            self._answer(self._controls.refuse_actions)
+            self._answer(self._controls.refuse_probe)
 
-    def action_act(self, name: str) -> None:
-        def ask() -> None:
-            action = self._controls.action(name)
-            self.push_screen(Confirm(f"{action.title}?", action.cost, "go ahead", partial(self._act, action)))
+    def action_probe(self, name: str) -> None:
+        commands = self.session.status.commands
+        if name == "collect" and Can.COLLECT in commands.can:
+            self._answer(self._controls.collect)
+        elif offer := commands.probe(name):
+            self.push_screen(Confirm(f"{offer.title}?", offer.cost, "go ahead", partial(self._probe, offer)))
+        else:
+            self._answer(self._controls.refuse_probe)
 
-        self._answer(ask)
-
-    def _act(self, action: Action) -> None:
+    def _probe(self, offer: ProbeOffer) -> None:
         if self.view.frozen:
             self.action_freeze()
-        self._answer(partial(self._controls.act, action))
-        if action.name == "memory" and self.screen is self.overview:
-            self.overview.choose(memory.PANE)
-        elif action.name == "histogram" and not isinstance(self.screen, Explorer):
+        self._answer(partial(self._controls.probe, offer))
+        if name := next(probe.pane for probe in PROBES if probe.name == offer.name):
+            self._reveal(table.named(name))
+
+    def _reveal(self, pane: Pane) -> None:
+        if pane in table.BY_KEY:
+            self.action_pane(pane.name)
+        elif pane in table.OVERVIEW:
+            self.overview.choose(pane)
+        elif not isinstance(self.screen, Explorer):
             self.action_explorer()
 
     def action_dismiss_notices(self) -> None:
@@ -169,7 +171,7 @@ class Dashboard(Viewer):
 
     def action_explorer(self) -> None:
         source = self.session.source
-        self._open(Explorer(self.view, source.walk_heap if Can.WALK_HEAP in source.can else None))
+        self._open(Explorer(self.view, source.walk_heap if Can.WALK_HEAP in source.commands.can else None))
 
     def action_findings(self) -> None:
         self._open(Findings(self.view, self._go_to))
@@ -205,11 +207,8 @@ class Dashboard(Viewer):
         whatif = WhatIfSession(self.session, self.view.snapshot)
         self._open(WhatIf(self.view, options, whatif.predict, watch, whatif.close))
 
-    def action_pane(self, key: str) -> None:
-        self._open(Zoom(self.view, keys.PANES[key]))
-
-    def action_about(self) -> None:
-        self._open(Zoom(self.view, about.PANE))
+    def action_pane(self, name: str) -> None:
+        self._open(Zoom(self.view, table.named(name)))
 
     def action_runs(self) -> None:
         self._open(Runs(self.view, lambda key: self._move(Viewport(key))))

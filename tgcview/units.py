@@ -1,5 +1,8 @@
 """Figures as people read them. An unknown figure is a dash, never zero."""
 
+import re
+from collections.abc import Sequence
+
 ABSENT = "–"
 _SIZES = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 
@@ -74,3 +77,17 @@ def count(value: float | None) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def parse_size(text: str) -> int | None:
+    """Bytes, from a size as a JVM's options give it: 512m."""
+    found = re.fullmatch(r"(\d{1,20})([kmgt]?)", text.lower(), re.ASCII)
+    return int(found[1]) << 10 * " kmgt".index(found[2] or " ") if found else None
+
+
+def last_size(options: Sequence[str], *prefixes: str) -> int | None:
+    """The size in the last option that has one of these prefixes, such as -Xmx."""
+    texts = (
+        option[len(start) :] for option in reversed(options) for start in prefixes if option.startswith(start)
+    )
+    return next((size for size in map(parse_size, texts) if size is not None), None)

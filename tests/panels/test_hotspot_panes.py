@@ -6,7 +6,7 @@ import pytest
 from tests import logs
 from tests.hotspot_logs import NAMES, real
 from tgcview.events.vm import HeapSample
-from tgcview.panels import catalogue, heap
+from tgcview.panels import heap, table
 from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, scavenger
 from tgcview.widgets.draw import plain
 
@@ -19,7 +19,7 @@ def shown(pane, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_no_pane_speaks_of_openj9(name):
     snapshot = logs.snapshot(real(name))
-    for pane in (*catalogue.CHARTS, *catalogue.TRACED):
+    for pane in (*table.CHARTS, *table.TRACED):
         content = pane.content(snapshot)
         text = pane.of(snapshot).title + plain([*content.overview, *content.detail], 120)
         assert not re.search(r"(?i)-Xtgc|verbose|nursery|tenure\b|scaveng|TLH", text), text

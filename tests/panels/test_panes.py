@@ -6,8 +6,8 @@ from tests.logs import header, pause, pauses, sample
 from tgcview.analysis.clock import Clock
 from tgcview.events.trace import ScavengerMemoryTrace
 from tgcview.panels import headline, heap
-from tgcview.panels.catalogue import record_blocks
 from tgcview.panels.openj9 import free_list, scavenger
+from tgcview.panels.table import record_blocks
 from tgcview.reports import as_json
 from tgcview.session.request import Request
 from tgcview.widgets.draw import plain

@@ -72,7 +72,7 @@ def test_counts_go_on_past_a_wrap_or_a_restart(dumped, expected):
 
 @pytest.mark.parametrize("pane", [hot_methods.PANE, locks.PANE])
 @pytest.mark.parametrize(
-    ("kind", "why"), [("log", "GC log has no"), ("jvm", "live JVM"), ("recording", "recording")]
+    ("kind", "why"), [("log", "GC log gives no"), ("jvm", "live JVM"), ("recording", "recording")]
 )
 def test_on_other_sources_the_panes_say_why_they_are_empty(pane, kind, why):
     shown = pane.content(Snapshot(Status(kind)))

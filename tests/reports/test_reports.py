@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 import tgcview
 from tests.corpus import DATA
 from tests.logs import header, pause, report, written
-from tgcview.panels.catalogue import OVERVIEW
+from tgcview.panels.table import OVERVIEW
 
 HOSTILE = "<script>x</script> | *b* [a](http://e.test) ``` ![i](j) @you &amp; {{7*7}}"
 SAMPLES = sorted(path for path in DATA.rglob("*.gz") if not path.name.startswith(("rotated", "run-")))

@@ -10,6 +10,7 @@ from tgcview.analysis.series import Points
 from tgcview.analysis.summary import Summary
 from tgcview.analysis.tally import Tally
 from tgcview.events.base import Reading
+from tgcview.events.commands import TRAITS, Commands, Kind, Traits
 from tgcview.events.counters import CounterSample
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, Skipped, VmInfo
 
@@ -29,12 +30,17 @@ class Window(NamedTuple):
 class Status:
     """How the source is doing."""
 
-    kind: Literal["simulated", "log", "jvm", "recording"] = "log"
+    kind: Kind = "log"
     name: str = ""
     state: Literal["running", "ended", "failed"] = "running"
     error: str | None = None
     progress: float | None = None
     speed: float | None = None
+    commands: Commands = field(default_factory=Commands)
+
+    @property
+    def traits(self) -> Traits:
+        return TRAITS[self.kind]
 
 
 class RunSummary(NamedTuple):
@@ -101,7 +107,7 @@ class Snapshot:
     @property
     def simulated(self) -> bool:
         """The VM is, or the one that wrote the log was."""
-        return self.status.kind == "simulated" or (self.vm is not None and self.vm.family == "simulated")
+        return self.status.traits.modelled or (self.vm is not None and self.vm.family == "simulated")
 
     @property
     def zoomed(self) -> bool:

@@ -64,7 +64,7 @@ def command(
     if "-" in request.sources and os.isatty(0):
         raise TgcviewError(NOT_PIPED)
     session = request.session(live=False)
-    watching = session.source.kind == "jvm"
+    watching = session.status.traits.attached
     once_only = watching or any(_is_pipe(name) for name in request.sources)
     with _ended_by(_SIGNALS if once_only else (), session.source) as signals:
         session.run()

@@ -10,6 +10,7 @@ from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import HeapSample, Incident, MemoryCategory, MemorySample, VmInfo
 from tgcview.formats.dumps import incident_of, time_in, time_in_name
 from tgcview.formats.verbosegc.header import SIMULATED
+from tgcview.units import last_size
 
 MAX_ROWS = 2000
 """Of memory categories, of VM arguments and of problems, each."""
@@ -22,8 +23,6 @@ _CATEGORY = re.compile(
     r"[| ]*+(?:\+--)?(.{1,200}?): (\d{1,3}(?:,\d{3}){0,6}) bytes? / (\d{1,20}) allocations?", re.A
 )
 _REGION = re.compile(r"(?:0x\w++\s++){3}0x([0-9A-Fa-f]{1,16})\s++.{0,40}(Nursery|Tenured) Region")
-_HEAP_SIZE = re.compile(r"-Xmx(\d{1,20})([kmgt]?)|-XX:MaxHeapSize=(\d{1,20})([kmgt]?)", re.I | re.A)
-_INITIAL_SIZE = re.compile(r"-Xms(\d{1,20})([kmgt]?)|-XX:InitialHeapSize=(\d{1,20})([kmgt]?)", re.I | re.A)
 _SINGLE_ROWS = {
     *("1TISIGINFO", "1TIDATETIME", "1TIDATETIMEUTC", "1TIFILENAME", "3XHNUMCPUS", "2CITARGETCPU"),
     *("1CIJAVAVERSION", "1CISTARTTIME", "1CIPROCESSID", "1STHEAPSPACE", "1STHEAPTOTAL", "1STHEAPINUSE"),
@@ -157,12 +156,6 @@ class JavacoreReader:
         values = (text.removeprefix(prefix) for text in reversed(self._arguments) if text.startswith(prefix))
         return next(values, None)
 
-    def _size(self, pattern: re.Pattern[str]) -> int | None:
-        for found in filter(None, map(pattern.fullmatch, reversed(self._arguments))):
-            unit = (found[2] or found[4] or " ").lower()
-            return int(found[1] or found[3]) << 10 * " kmgt".index(unit)
-        return None
-
     def _vm(self, time_s: float | None) -> VmInfo:
         limit = self._number("Memory Limit", r": (\d{1,20}) bytes")
         quota, period = (self._number(name, r": (\d{1,20}) micro") for name in _LIMITS[1:])
@@ -175,8 +168,8 @@ class JavacoreReader:
             "simulated" if version.startswith(SIMULATED) else "openj9",
             version=version.removeprefix(SIMULATED) or None,
             policy="gencon" if generational else self._last("-Xgcpolicy:"),
-            max_heap_bytes=self._size(_HEAP_SIZE),
-            initial_heap_bytes=self._size(_INITIAL_SIZE),
+            max_heap_bytes=last_size(self._arguments, "-Xmx", "-XX:MaxHeapSize="),
+            initial_heap_bytes=last_size(self._arguments, "-Xms", "-XX:InitialHeapSize="),
             cpus=self._number("2CITARGETCPU", r": (\d{1,6})$") or self._number("3XHNUMCPUS", r": (\d{1,6})$"),
             # Without a limit, cgroup v1 gives a number just under 2^63.
             container_limit_bytes=limit if limit and limit < 2**62 else None,

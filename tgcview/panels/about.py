@@ -93,4 +93,5 @@ PANE = Pane(
     build,
     "Which VM this is and how it was started, the errors and dumps that it announced, and the lines of the input"
     " that were not understood. A run is one lifetime of one VM.",
+    "i",
 )

@@ -10,9 +10,9 @@ from tgcview.events.base import TraceRecord
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Collection, Heap, Pause, Quanta, Work
 from tgcview.events.options import OPTION_OF_RECORD
-from tgcview.panels.catalogue import record_blocks
 from tgcview.panels.hotspot.young import age_table
 from tgcview.panels.pane import figures
+from tgcview.panels.table import record_blocks
 from tgcview.widgets.blocks import Bar, Bars, Block, Note, Table, Verbatim
 
 

@@ -20,7 +20,7 @@ def build(snapshot: Snapshot) -> Content:
         ("container memory", units.size(vm.container_limit_bytes if vm else None)),
         ("container CPUs", f"{vm.container_cpus:g}" if vm and vm.container_cpus else units.ABSENT),
     )
-    if snapshot.status.kind != "log":
+    if snapshot.status.traits.sampled:
         return nothing("No reading yet.", "A load needs two samples.")
     absent = Note("A log has no process or system load.")
     if not tally.timed_ms:

@@ -14,9 +14,9 @@ from tgcview.widgets.blocks import Figures, Note, Role
 def identity(snapshot: Snapshot) -> list[str]:
     """What is being watched, most important first."""
     status, vm = snapshot.status, snapshot.vm
-    name = None if status.kind == "simulated" else status.name.rpartition("/")[2] or status.name
+    name = None if status.traits.modelled else status.name.rpartition("/")[2] or status.name
     heap = units.size(vm.max_heap_bytes) if vm and vm.max_heap_bytes else None
-    workload = vm.workload if vm and status.kind == "simulated" else None
+    workload = vm.workload if vm and status.traits.modelled else None
     return [
         part for part in ("simulated" * snapshot.simulated, name, policy(snapshot), heap, workload) if part
     ]

@@ -23,7 +23,7 @@ def build(snapshot: Snapshot) -> Content:
     last_pause = next((point[0] for point in reversed(points.used) if point), float("-inf"))
     later = [(at, sample) for at, sample in samples if at > last_pause]
     # A log's own sizes stand for a javacore that was taken in the middle of it.
-    drawn = later if snapshot.status.kind == "log" else samples
+    drawn = samples if snapshot.status.traits.sampled else later
     sampled_used: list[Point | None] = [(at, sample.used_bytes) for at, sample in drawn]
     sampled_total: list[Point | None] = [(at, sample.total_bytes) for at, sample in drawn]
     used, committed = merged(points.used, sampled_used), merged(points.committed, sampled_total)
@@ -77,7 +77,7 @@ def build(snapshot: Snapshot) -> Content:
 
 
 def _no_sizes(snapshot: Snapshot, hotspot: bool) -> Content:
-    if snapshot.status.kind == "jvm":
+    if snapshot.status.traits.attached:
         agent = "Press A to load the agent, or start the JVM with -Xverbosegclog."
         return nothing("No heap sizes yet.", "Press i to see why, if this lasts." if hotspot else agent)
     option = "-Xlog:gc*:file=gc.log" if hotspot else "-Xverbosegclog:gc.xml"

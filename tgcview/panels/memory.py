@@ -13,10 +13,10 @@ def build(snapshot: Snapshot) -> Content:
     first, latest = snapshot.first_memory, snapshot.memory
     if first is None or latest is None:
         if snapshot.vm and snapshot.vm.family == "hotspot":
-            return _untracked(snapshot.vm.arguments, live=snapshot.status.kind == "jvm")
-        if snapshot.status.kind == "jvm":
+            return _untracked(snapshot.vm.arguments, live=snapshot.status.traits.attached)
+        if snapshot.status.traits.attached:
             return nothing("No reading yet.", "Press M to read them from a javacore, or A to load the agent.")
-        if snapshot.status.kind != "log":
+        if snapshot.status.traits.sampled:
             return nothing("No reading yet.")
         return nothing(
             "A GC log has no native memory.",

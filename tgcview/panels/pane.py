@@ -16,6 +16,7 @@ class Pane:
     build: Callable[[Snapshot], Content]
     help: str
     key: str | None = None
+    """It opens the pane, or for a pane with trace options it switches them."""
     options: tuple[str, ...] = ()
     """The trace options behind it."""
     hotspot: "Pane | None" = None
@@ -72,7 +73,7 @@ def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
     if snapshot.vm and any(
         name.lower() in a.lower() for a in snapshot.vm.arguments if "-Xtgc" in a for name in options
     ):
-        if snapshot.status.kind == "jvm":
+        if snapshot.status.traits.attached:
             return f"The JVM runs with {flag(options[0])}. It fills as that prints, if it prints to a file."
         return f"The JVM ran with {flag(options[0])}: give that output too{gives and f', for {gives}'}."
     return f"Start the JVM with {flag(*options)}{gives and f' for {gives}'}."

@@ -28,9 +28,9 @@ def build(snapshot: Snapshot) -> Content:
     policy = snapshot.vm.policy if snapshot.vm else None
     hotspot = snapshot.vm is not None and snapshot.vm.family == "hotspot"
     if summary.pause_count is None and snapshot.runs:
-        if hotspot and snapshot.status.kind == "jvm":
+        if hotspot and snapshot.status.traits.attached:
             return nothing("No pause times: the JVM has no counters or GC log to read.", _logging(snapshot))
-        if snapshot.status.kind == "jvm":
+        if snapshot.status.traits.attached:
             return nothing(
                 "No pause times yet.", "Press A to load the agent, or start the JVM with -Xverbosegclog."
             )
@@ -136,11 +136,11 @@ def _at_least(series: list[Series]) -> str:
 
 def _for_percentiles(snapshot: Snapshot) -> str:
     """They are known for a window in which every pause was logged."""
-    return "zoom in with +" if snapshot.enabled and snapshot.status.kind == "jvm" else "needs a log"
+    return "zoom in with +" if snapshot.enabled and snapshot.status.traits.attached else "needs a log"
 
 
 def _logging(snapshot: Snapshot) -> str:
-    if snapshot.enabled is None or snapshot.status.kind != "jvm":
+    if snapshot.enabled is None or not snapshot.status.traits.attached:
         return "A JVM from Java 11 on, started with -Xlog:gc*:gc.log, gives each pause."
     if snapshot.enabled:
         return "The JVM logs each pause now. Zoom in on that time with + for its percentiles."

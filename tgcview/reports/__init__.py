@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
+from tgcview import atomic
 from tgcview.analysis.query import Query
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
@@ -72,7 +73,7 @@ def check_writable(path: Path) -> None:
         if path.is_dir():
             raise TgcviewError(f"Cannot write {path}: it is a folder. Give a file name.")
         if not _is_special(path):
-            trial = _temporary(path.resolve())
+            trial = atomic.temporary_beside(path.resolve())
             trial.touch(exist_ok=False)
             trial.unlink()
     except (OSError, RuntimeError) as error:
@@ -84,26 +85,13 @@ def write(snapshot: Snapshot, path: Path, query: Query | None = None) -> None:
 
 
 def save(text: Iterable[str], path: Path) -> None:
-    """The file is either whole or as it was."""
-    data = (piece.encode(errors="replace") for piece in text)
     check_writable(path)
-    target = path.resolve()
-    temporary = _temporary(target)
     try:
         if _is_special(path):
-            with path.open("wb") as file:
-                file.writelines(data)
-            return
-        try:
-            with temporary.open("xb") as file:
-                if target.exists():
-                    os.fchmod(file.fileno(), target.stat().st_mode & 0o777)
-                file.writelines(data)
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+            with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                file.writelines(text)
+        else:
+            atomic.write(path.resolve(), text)
     except OSError as error:
         raise _unwritable(path, error) from None
 
@@ -111,10 +99,6 @@ def save(text: Iterable[str], path: Path) -> None:
 def _is_special(path: Path) -> bool:
     """A device or a pipe is written to, never replaced."""
     return path.exists() and not path.is_file()
-
-
-def _temporary(path: Path) -> Path:
-    return path.with_name(f".tgcview-{os.urandom(6).hex()}.tmp")
 
 
 def _unwritable(path: Path, error: Exception) -> TgcviewError:

@@ -2,24 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NamedTuple
 
 from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels import about, headline
-from tgcview.panels.catalogue import with_data
+from tgcview.panels import headline
 from tgcview.panels.findings import marked, verdict
 from tgcview.panels.pane import figures
+from tgcview.panels.table import report_sections
 from tgcview.reports import notices
 from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table
 
 MAX_FINDINGS = 30
 ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
 _FLAG = re.compile(r"(?<![^\s(])(-(?:X|D\w)[^\s`]*[^\s`.,;:)])")
-_OCCASIONAL = ("explorer", "simulated.hot_methods", "simulated.locks", "simulated.agent_output")
-"""Panes that show readings, and are left out without theirs. A log has none, so it need not import them."""
 
 
 class Card(NamedTuple):
@@ -63,11 +60,7 @@ def of(snapshot: Snapshot) -> Document:
     sections = [Section("summary", "Summary", _summary(snapshot, remarks))]
     if snapshot.findings:
         sections.append(Section("findings", "Findings", _findings(snapshot)))
-    occasional = [import_module(f"tgcview.panels.{name}").PANE for name in _OCCASIONAL if snapshot.readings]
-    for pane in (*with_data(snapshot), *occasional, about.PANE):
-        content = pane.content(snapshot)
-        if content.empty and pane in occasional:
-            continue
+    for pane, content in report_sections(snapshot):
         caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
         blocks = [block for block in (*content.overview, *caption, *content.detail) if _has_data(block)]
         sections.append(Section(pane.name, pane.title, blocks, pane.help))

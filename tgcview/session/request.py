@@ -58,7 +58,7 @@ class Request:
             session.run()
         except KeyboardInterrupt:
             # Ctrl-C ends the watching of a JVM early, and what was seen cannot be read again.
-            if session.source.kind != "jvm":
+            if not session.status.traits.attached:
                 raise
         return self.result(session), session
 

@@ -78,7 +78,9 @@ class Session:
     @property
     def status(self) -> Status:
         source = self.source
-        return Status(source.kind, source.name, self._state, self._error, source.progress, source.speed)
+        return Status(
+            source.kind, source.name, self._state, self._error, source.progress, source.speed, source.commands
+        )
 
     def snapshot(self, run: int | None = None, window: Window | None = None) -> Snapshot:
         status = self.status

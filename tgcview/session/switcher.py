@@ -57,7 +57,7 @@ class SessionSwitcher:
 def _watches(session: Session, pid: int) -> bool:
     vm = session.snapshot().vm
     return (
-        session.status.kind == "jvm"
+        session.status.traits.attached
         and session.status.state == "running"
         and vm is not None
         and vm.pid == pid

@@ -1,46 +1,25 @@
 """The contract between a source and the session that runs it."""
 
-import enum
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tgcview.events.base import Event
-
-
-class Can(enum.Flag):
-    """What a source can be asked to do."""
-
-    NOTHING = 0
-    SET_TRACE = enum.auto()
-    COLLECT = enum.auto()
-    SET_SPEED = enum.auto()
-    WALK_HEAP = enum.auto()
-
-
-class Action(NamedTuple):
-    """Something to ask of a real JVM that costs it something, and so is done only on the user's word."""
-
-    name: Literal["collect", "memory", "histogram", "agent"]
-    title: str
-    cost: str
+from tgcview.events.commands import Commands, Kind
 
 
 class Batch(NamedTuple):
     events: Sequence[Event]
     run: int = 0
-    """Tells the lifetimes of different VMs apart."""
+    """Which VM lifetime the events belong to."""
 
 
 class Source(ABC):
     """`batches` runs in one thread. Commands and `close` come from another, and must not block."""
 
-    kind: Literal["simulated", "log", "jvm", "recording"]
+    kind: Kind
     name: str
-    can: Can = Can.NOTHING
-    traceable: frozenset[str] = frozenset()
-    """The options that `set_trace` accepts."""
-    actions: Sequence[Action] = ()
+    commands: Commands = Commands()
     speed: float | None = None
     """VM seconds for each real second, where that can be set."""
     progress: float | None = None
@@ -74,8 +53,8 @@ class Source(ABC):
         """Walk the heap once, and find what keeps this class alive. The source answers with a Reading."""
         raise NotImplementedError
 
-    def act(self, name: str) -> None:
-        """Start one of `actions`. The source answers with its events, or with a Notice."""
+    def probe(self, name: str) -> None:
+        """Start one of its probes. The source answers with its events, or with a Notice."""
         raise NotImplementedError
 
     def set_speed(self, speed: float) -> None:

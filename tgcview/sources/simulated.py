@@ -12,8 +12,9 @@ import msgspec
 
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
+from tgcview.events.commands import Can, Commands
 from tgcview.formats.masking import mask_text
-from tgcview.sources.base import Batch, Can, Source
+from tgcview.sources.base import Batch, Source
 from tgcview.vm_protocol import options as vm_options
 from tgcview.vm_protocol import process as vm_process
 from tgcview.vm_protocol.calibration import Replica
@@ -26,8 +27,9 @@ class SimulatedSource(Source):
     """With a `speed` of None the VM runs as fast as it can."""
 
     kind = "simulated"
-    can = Can.SET_TRACE | Can.COLLECT | Can.SET_SPEED | Can.WALK_HEAP
-    traceable = frozenset(vm_options.TRACE_OPTIONS)
+    commands = Commands(
+        Can.COLLECT | Can.SET_SPEED | Can.WALK_HEAP | Can.PROFILE, frozenset(vm_options.TRACE_OPTIONS)
+    )
 
     def __init__(
         self,

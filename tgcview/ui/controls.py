@@ -5,20 +5,14 @@ from typing import NoReturn
 
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
+from tgcview.events.commands import Can, ProbeOffer
 from tgcview.events.options import OPTIONS, options_for_key
 from tgcview.events.vm import Notice
-from tgcview.panels.catalogue import pane_of
 from tgcview.panels.pane import flag
+from tgcview.panels.table import pane_of
 from tgcview.session.session import Session
-from tgcview.sources.base import Action, Can
 
 SPEEDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32)
-_NOT_OFFERED = {
-    "collect": "A log cannot be asked for a collection.",
-    "memory": "Only a live JVM is asked for its memory categories. Press p to pick one.",
-    "histogram": "Only a live JVM is asked for a class histogram. Press p to pick one.",
-    "agent": "The agent is for a live OpenJ9 that does not have it yet.",
-}
 
 
 class Controls:
@@ -32,13 +26,14 @@ class Controls:
 
     def keys(self) -> tuple[tuple[str, str], ...]:
         """For the footer."""
+        commands = self._source.commands
         offered = {
-            ("A", "agent"): any(action.name == "agent" for action in self._source.actions),
-            ("a", "ask"): bool(self._source.actions),
-            ("g", "collect"): Can.COLLECT in self._source.can,
-            ("m", "methods"): self._source.kind == "simulated",
-            ("l", "locks"): self._source.kind == "simulated",
-            ("< >", "speed"): Can.SET_SPEED in self._source.can,
+            ("A", "agent"): commands.probe("agent"),
+            ("a", "ask"): commands.probes,
+            ("g", "collect"): Can.COLLECT in commands.can,
+            ("m", "methods"): Can.PROFILE in commands.can,
+            ("l", "locks"): Can.PROFILE in commands.can,
+            ("< >", "speed"): Can.SET_SPEED in commands.can,
         }
         return tuple(key for key, there in offered.items() if there)
 
@@ -52,19 +47,20 @@ class Controls:
         }
 
     def switch(self, names: Sequence[str], snapshot: Snapshot) -> str | None:
-        key, live = OPTIONS[names[0]].key, self._source.kind == "jvm"
+        key, live = OPTIONS[names[0]].key, self._session.status.traits.attached
+        traceable = self._source.commands.traceable
         group = frozenset(options_for_key(key) if key else ())
-        able = [name for name in names if name in self._source.traceable]
-        if not able and key and (live or not self._source.traceable):
+        able = [name for name in names if name in traceable]
+        if not able and key and (live or not traceable):
             self.hidden ^= group
             return None
         if not able:
             raise TgcviewError(
                 f"This VM does not have {flag(*names)}."
-                if self._source.traceable
+                if traceable
                 else f"That cannot be turned on from here. Start the JVM with {flag(*names)}."
             )
-        self._require(Can.SET_TRACE, "This source cannot change what is traced.")
+        self._require_running()
         enabled = snapshot.enabled
         on = not any(self._asked.get(name, not live if enabled is None else name in enabled) for name in able)
         self._asked |= dict.fromkeys(able, on)
@@ -77,42 +73,30 @@ class Controls:
         )
 
     def collect(self) -> str:
-        self._require(Can.COLLECT, _NOT_OFFERED["collect"])
+        self._require_running()
         self._source.collect()
         return "Asked the VM for a global collection"
 
     def change_speed(self, step: int) -> str:
-        self._require(Can.SET_SPEED, "Only the simulated VM has a speed.")
+        if Can.SET_SPEED not in self._source.commands.can:
+            raise TgcviewError("Only the simulated VM has a speed.")
+        self._require_running()
         now = self._source.speed or SPEEDS[-1]
         speed = next((each for each in SPEEDS[::step] if (each - now) * step > 0), now)
         self._source.set_speed(speed)
         return f"Speed ×{speed:g}, or as near as this machine can manage"
 
-    def action(self, name: str) -> Action:
-        if found := next((action for action in self._source.actions if action.name == name), None):
-            return found
-        if self._source.kind != "jvm" or (name == "agent" and self._source.actions):
-            raise TgcviewError(_NOT_OFFERED[name])
-        raise self._closed_to_requests()
-
-    def refuse_actions(self) -> NoReturn:
-        if self._source.kind != "jvm":
-            raise TgcviewError("Only a live JVM has requests to choose from. Press p to pick one.")
-        raise self._closed_to_requests()
-
-    def _closed_to_requests(self) -> TgcviewError:
+    def probe(self, offer: ProbeOffer) -> str:
         self._require_running()
-        return TgcviewError("This JVM cannot be asked for that. Press i for the reason.")
+        self._source.probe(offer.name)
+        return f"Asked the JVM: {offer.title}"
 
-    def act(self, action: Action) -> str:
+    def refuse_probe(self) -> NoReturn:
+        if not self._session.status.traits.attached:
+            raise TgcviewError("Only a live JVM can be asked for that. Press p to pick one.")
         self._require_running()
-        self._source.act(action.name)
-        return f"Asked the JVM: {action.title}"
-
-    def _require(self, what: Can, otherwise: str) -> None:
-        if what not in self._source.can:
-            raise TgcviewError(otherwise)
-        self._require_running()
+        way = "a for what it can be asked" if self._source.commands.probes else "i for the reason"
+        raise TgcviewError(f"This JVM cannot be asked for that. Press {way}.")
 
     def _require_running(self) -> None:
         if self._session.status.state != "running":

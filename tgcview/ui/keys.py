@@ -2,11 +2,8 @@
 
 from textual.binding import Binding
 
-from tgcview.panels.catalogue import TRACED
-from tgcview.panels.simulated import agent_output, hot_methods, locks
-
-PANES = {pane.key: pane for pane in (hot_methods.PANE, locks.PANE, agent_output.PANE)}
-"""Those that are not on the overview, by the key that opens each."""
+from tgcview.panels.table import BY_KEY, TRACED
+from tgcview.sources.jvm.probes import PROBES
 
 BINDINGS = (
     *(
@@ -19,8 +16,7 @@ BINDINGS = (
     Binding("h", "explorer", "Explore the heap: map, classes, roots"),
     Binding("t", "options", "List the trace options"),
     Binding("c", "collections", "List the collections"),
-    *(Binding(f"{key}", f"pane('{key}')", f"Open pane: {pane.title}") for key, pane in PANES.items()),
-    Binding("i", "about", "Show the VM, notices, incidents and skipped input"),
+    *(Binding(f"{pane.key}", f"pane('{pane.name}')", f"Open pane: {pane.title}") for pane in BY_KEY),
     Binding("r", "runs", "Choose a run"),
     Binding("p", "jvms", "Pick a JVM on this machine"),
     Binding("o", "output", "Show the program's output"),
@@ -30,11 +26,8 @@ BINDINGS = (
     Binding("right", "pan(1)", "Go later"),
     Binding("0", "whole", "Show the whole run"),
     Binding("space", "freeze", "Freeze or unfreeze the view"),
-    Binding("a", "actions", "List what can be asked of a live JVM"),
-    Binding("g", "collect", "Request a global collection"),
-    Binding("M", "act('memory')", "Read a live JVM's memory categories"),
-    Binding("H", "act('histogram')", "Take a class histogram of a live JVM"),
-    Binding("A", "act('agent')", "Load the agent into a live OpenJ9"),
+    Binding("a", "probes", "List what can be asked of a live JVM"),
+    *(Binding(probe.key, f"probe('{probe.name}')", probe.description) for probe in PROBES),
     Binding("greater_than_sign,full_stop", "speed(1)", "Simulate faster"),
     Binding("less_than_sign,comma", "speed(-1)", "Simulate slower"),
     Binding("e", "export", "Export an HTML report"),
@@ -44,8 +37,6 @@ BINDINGS = (
     Binding("q,ctrl+c", "quit", "Quit"),
 )
 
-ACTION_KEYS = {"collect": "g", "memory": "M", "histogram": "H", "agent": "A"}
-
 HELP = {
     "Keys to look with": (
         ("tab enter esc", "Next pane; open it with its detail; go back"),
@@ -53,8 +44,8 @@ HELP = {
         ("w", "What if: predict the effect of other settings"),
         ("c", "Every collection: sort them, open one"),
         ("h", "The heap explorer: its map, classes and roots"),
-        ("m  l  O", "Simulated VM: hot methods; locks; what its agents print"),
-        ("i  r", "The VM, notices, incidents, skipped input; choose a run"),
+        ("  ".join(f"{pane.key}" for pane in BY_KEY), "; ".join(pane.title for pane in BY_KEY)),
+        ("r", "Choose a run"),
         ("+ - ← → 0", "Zoom in, zoom out, earlier, later, the whole run"),
         ("space", "Freeze the view while collection goes on"),
     ),
@@ -62,7 +53,7 @@ HELP = {
         ("1 to 6", "Switch a trace; where it is fixed, hide or show its pane"),
         ("t", "Every trace option, and the panes beyond the six"),
         ("a", "What a live JVM can be asked, and what that costs it"),
-        ("g  H  M  A", "Collect; class histogram; memory categories; load agent"),
+        *((probe.key, probe.description) for probe in PROBES),
         ("<  >", "Run the simulated VM slower or faster"),
     ),
     "Other keys": (

@@ -119,12 +119,11 @@ class Viewer(App[None]):
             else:
                 self._port = replace(self._port, run=snapshot.runs[number - 1].key)
                 snapshot = self.session.snapshot(self._port.run, self._port.shown)
-        self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S[snapshot.status.kind == "jvm"])
+        self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S[snapshot.status.traits.attached])
         self._controls.saw(snapshot)
         self._show(
             snapshot=snapshot,
             notices=self._notices.shown(snapshot, time.monotonic()),
-            traceable=self.session.source.traceable,
             keys=(("o", "output"),) * bool(self._program) + self._controls.keys(),
         )
 

@@ -145,7 +145,7 @@ def test_a_watch_of_a_set_length_ends_with_the_process_measured_and_no_secret(pi
 def test_a_failed_request_is_a_notice_and_closing_cancels_the_next_and_drops_the_rest(pid, stand):
     with watching(pid) as session:
         for name in ("fail", "slow", "never"):
-            session.source.act(name)
+            session.source.probe(name)
         wait_until(lambda: "slow" in stand.calls and "Attach is disabled." in notices(session))
     assert (session.source.closing_message, stand.calls) == (
         "Could not put it back.",
@@ -159,7 +159,7 @@ def test_a_stopped_jvm_is_named_and_is_asked_nothing(pid, stand):
         os.kill(pid, signal.SIGSTOP)
         try:
             wait_until(lambda: f"kill -CONT {pid}" in notices(session))
-            session.source.act("fail")
+            session.source.probe("fail")
             wait_until(lambda: notices(session).count("kill -CONT") == 2)
         finally:
             os.kill(pid, signal.SIGCONT)
@@ -177,7 +177,7 @@ def test_another_users_jvm_shows_its_process_and_names_the_user_to_be(pid, monke
     with watching(pid) as session:
         wait_until(lambda: session.snapshot().process)
         assert re.search(rf"sudo (-u \S+ )?tgcview {pid}", notices(session))
-        assert (session.snapshot().vm.family, session.source.actions) == ("hotspot", ())
+        assert (session.snapshot().vm.family, session.source.commands.probes) == ("hotspot", ())
 
 
 @each_family

@@ -63,13 +63,13 @@ known: dict[bytes, LineShape] = {}
 def form_of(line: str) -> LineShape:
     if len(line) > _MAX_LENGTH:
         return _work_out(line)
-    shape = line.encode().translate(_ZEROS)
+    key = line.encode().translate(_ZEROS)
     try:
-        return known[shape]
+        return known[key]
     except KeyError:
         if len(known) >= MAX_FORMS:
             known.clear()
-        shape = known[shape] = _work_out(line)
+        shape = known[key] = _work_out(line)
         return shape
 
 

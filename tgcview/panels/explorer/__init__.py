@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.commands import Can
 from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.panels.explorer import classes, heap_map, roots
 from tgcview.panels.pane import Pane
@@ -24,11 +25,11 @@ def refusal(snapshot: Snapshot) -> str | None:
 def absence(snapshot: Snapshot) -> Content:
     if words := refusal(snapshot):
         return nothing(words, "Dead objects count too: press g to collect them, or give a smaller -Xmx.")
-    if snapshot.status.kind == "simulated":
+    if Can.WALK_HEAP in snapshot.status.commands.can:
         if snapshot.status.state == "running":
             return nothing("Walking the heap…")
         return nothing("The VM stopped before its heap was walked.")
-    if snapshot.status.kind == "jvm":
+    if snapshot.status.traits.attached:
         return nothing(
             "No class histogram yet.",
             "Press H to take one. It pauses the JVM, so you are asked first. A second one, a minute or more later,"

@@ -15,7 +15,7 @@ def policy_of(snapshot: Snapshot) -> str | None:
 
 
 def remedy(snapshot: Snapshot, key: str, selection: str, gives: str) -> str:
-    if snapshot.status.kind == "jvm" and snapshot.enabled is not None:
+    if snapshot.status.traits.attached and snapshot.enabled is not None:
         return f"Key {key} switches the JVM's logging of {gives}."
     return f"Add {selection} to -Xlog for {gives}."
 

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.base import Reading
+from tgcview.events.commands import Can
 from tgcview.widgets.blocks import Content, nothing
 
 R = TypeVar("R", bound=Reading)
@@ -13,14 +14,13 @@ _LATELY = 10
 
 
 def unavailable(snapshot: Snapshot, what: str, tool: str) -> Content:
-    kind = snapshot.status.kind
-    if kind == "simulated" and snapshot.status.state == "running":
-        return nothing(f"No {what} yet.", "They come within a second.")
-    if kind == "simulated":
+    status = snapshot.status
+    if Can.PROFILE in status.commands.can:
+        if status.state == "running":
+            return nothing(f"No {what} yet.", "They come within a second.")
         return nothing(f"The VM ended before it gave any {what}.")
-    why = {"jvm": f"tgcview takes no {what} from a live JVM.", "recording": f"This recording has no {what}."}
     return nothing(
-        why.get(kind, f"A GC log has no {what}."),
+        f"{status.traits.noun} gives no {what}.",
         f"The simulated VM gives them: tgcview sim. For a real JVM, use {tool}.",
     )
 

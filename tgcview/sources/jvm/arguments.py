@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from tgcview.sources.jvm import option_syntax
+from tgcview.units import last_size
 
 Read = Callable[[str], str | None]
 """Gives the text of a file that an option names, or None if what the JVM read there is not known."""
@@ -19,7 +20,6 @@ _SETTINGS = "-XX:Flags="
 _OLD_SIZE = re.compile(r"-(?=(?:ms|mx|ss)\d)")
 """The launcher reads -mx1g as -Xmx1g."""
 _MAIN = re.compile(r".*\.(?:jar|war|java)|(?:[\w.]+/)?(?:\w+\.)*[A-Z][\w$]*")
-_SIZE = r"(\d{1,19})([kmgtKMGT]?)"
 _SHARE = re.compile(r"-XX:MaxRAMPercentage=(\d{1,3}(?:\.\d{0,9})?)")
 _KEPT_FROM_THE_HEAP = 512 << 20
 _MOST_BY_DEFAULT = 25 << 30
@@ -63,7 +63,7 @@ def is_unread(option: str) -> bool:
 def heap_limit_bytes(options: Sequence[str]) -> int | None:
     """Where an option gives it outright, and no unknown one comes later."""
     known = takewhile(lambda option: not is_unread(option), reversed(options))
-    return _size(list(known)[::-1], "-Xmx|-XX:MaxHeapSize=")
+    return last_size(list(known)[::-1], "-Xmx", "-XX:MaxHeapSize=")
 
 
 def openj9_default_heap_bytes(options: Sequence[str], machine_bytes: int, container_bytes: int | None) -> int:
@@ -77,12 +77,7 @@ def openj9_default_heap_bytes(options: Sequence[str], machine_bytes: int, contai
         chosen = min(
             max(container_bytes // 2, container_bytes - _KEPT_FROM_THE_HEAP), container_bytes * 3 // 4
         )
-    return max(min(chosen, _MOST_BY_DEFAULT), _size(options, "-Xms|-XX:InitialHeapSize=") or 0)
-
-
-def _size(options: Sequence[str], names: str) -> int | None:
-    found = next(filter(None, map(re.compile(f"(?:{names}){_SIZE}").fullmatch, reversed(options))), None)
-    return found and int(found[1]) << 10 * " kmgt".index(found[2].lower() or " ")
+    return max(min(chosen, _MOST_BY_DEFAULT), last_size(options, "-Xms", "-XX:InitialHeapSize=") or 0)
 
 
 def _launcher(words: list[str], read: Read, *, expanding: bool) -> tuple[list[str], list[str]]:

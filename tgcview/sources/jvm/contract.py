@@ -1,17 +1,21 @@
 """What the watching of a process needs from each family of JVM."""
 
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import psutil
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.sources.base import Action
+from tgcview.events.commands import ProbeOffer
+from tgcview.sources.jvm.probes import PROBES
+from tgcview.sources.jvm.probes.probe import Method, Probe
 
 
 @dataclass(frozen=True)
@@ -60,29 +64,58 @@ class Watcher(ABC):
     A command may block, within its own time limit. Its failure is a TgcviewError that names the remedy.
     """
 
-    actions: Sequence[Action] = ()
+    attachable: bool = False
     traceable: frozenset[str] = frozenset()
     behind: bool = False
     """There is a backlog, so `poll` should be called again at once."""
+
+    def __init__(self, jvm: Jvm) -> None:
+        self.jvm = jvm
+        self._cancelled = threading.Event()
+        self._closing = False
+        self._undo: dict[str, Callable[[Any], None]] = {}
+
+    @property
+    def probes(self) -> tuple[ProbeOffer, ...]:
+        return tuple(
+            ProbeOffer(probe.name, probe.key, probe.level, method.title, method.cost)
+            for probe in PROBES
+            if self.attachable and (method := self._method(probe)) and method.offered(self)
+        )
 
     @abstractmethod
     def poll(self) -> Sequence[Event]:
         """What is new about the heap and its collections. Called four times a second, and after the JVM's exit."""
 
-    @abstractmethod
-    def act(self, name: str) -> Sequence[Event]: ...
+    def probe(self, name: str) -> Sequence[Event]:
+        methods = {probe.name: method for probe in PROBES if (method := self._method(probe))}
+        if name not in methods:
+            raise TgcviewError(f"This JVM has no probe {name!r}. It has: {', '.join(methods)}.")
+        # Noted first, because a JVM may still carry out a request that timed out.
+        if undo := methods[name].undo:
+            self._undo[name] = undo
+        return methods[name].run(self)
 
     def set_trace(self, options: Mapping[str, bool]) -> Sequence[Event]:
         raise NotImplementedError
 
-    def cancel(self) -> None:  # noqa: B027
+    def cancel(self) -> None:
         """From any thread, without blocking: make a command that is under way give up."""
+        if not self._closing:
+            self._cancelled.set()
 
-    @abstractmethod
     def close(self) -> None:
         """Put back whatever was changed in the JVM, and release everything."""
+        # Undoing may need a command of its own, which must not be cancelled.
+        self._closing = True
+        self._cancelled.clear()
+        with ExitStack() as steps:
+            steps.callback(self._release)
+            while self._undo:
+                steps.callback(self._undo.popitem()[1], self)
 
+    @abstractmethod
+    def _release(self) -> None: ...
 
-def unknown_action(name: str, actions: Sequence[Action]) -> TgcviewError:
-    known = ", ".join(action.name for action in actions)
-    return TgcviewError(f"This JVM has no action {name!r}. It has: {known}.")
+    def _method(self, probe: Probe) -> Method[Any] | None:
+        return probe.hotspot if self.jvm.family == "hotspot" else probe.openj9

@@ -1,21 +1,22 @@
 """The source for `tgcview run`: a JVM from its first moment to its exit."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
+from tgcview.events.commands import Commands
 from tgcview.events.vm import Notice
-from tgcview.sources.base import Action, Batch, Can, Source
+from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.process import Monitor, name_of
 from tgcview.sources.jvm.program import Program
 from tgcview.sources.jvm.source import JvmSource
 
 _STARTS_WITHIN_S = 5.0
-_SIGNS_OF_A_START = (b"Signal Dispatch", b"Common-Cleaner")
+_THREADS_OF_A_STARTED_JVM = (b"Signal Dispatch", b"Common-Cleaner")
 
 
 class LaunchedSource(Source):
@@ -35,16 +36,8 @@ class LaunchedSource(Source):
         self.name = name_of(self._jvm)
 
     @property
-    def actions(self) -> Sequence[Action]:  # type: ignore[override]
-        return self._inner.actions if self._inner else ()
-
-    @property
-    def traceable(self) -> frozenset[str]:  # type: ignore[override]
-        return self._inner.traceable if self._inner else frozenset()
-
-    @property
-    def can(self) -> Can:  # type: ignore[override]
-        return self._inner.can if self._inner else Can.NOTHING
+    def commands(self) -> Commands:  # type: ignore[override]
+        return self._inner.commands if self._inner else Commands()
 
     def batches(self) -> Iterator[Batch]:
         yield Batch([self._monitor.introduce()])
@@ -67,9 +60,9 @@ class LaunchedSource(Source):
         if self._inner:
             self._inner.close()
 
-    def act(self, name: str) -> None:
+    def probe(self, name: str) -> None:
         if self._inner:
-            self._inner.act(name)
+            self._inner.probe(name)
 
     def set_trace(self, options: Mapping[str, bool]) -> None:
         if self._inner:
@@ -77,9 +70,9 @@ class LaunchedSource(Source):
 
     def _once_started(self) -> JvmSource | None:
         """A watcher that came too early would find no counters and no log, and say so."""
-        patience = time.monotonic() + _STARTS_WITHIN_S
+        deadline = time.monotonic() + _STARTS_WITHIN_S
         while self._program.running and not self._closed:
-            late = time.monotonic() > patience
+            late = time.monotonic() > deadline
             if late or self._has_started():
                 with suppress(TgcviewError):
                     return JvmSource(self._jvm.pid, agent=self._agent, reports_exit=False)
@@ -92,7 +85,7 @@ class LaunchedSource(Source):
     def _has_started(self) -> bool:
         with suppress(OSError):
             names = Path(f"/proc/{self._jvm.pid}/task").glob("*/comm")
-            return any(name.read_bytes().startswith(_SIGNS_OF_A_START) for name in names)
+            return any(name.read_bytes().startswith(_THREADS_OF_A_STARTED_JVM) for name in names)
         return False
 
     def _from_its_logs(self) -> Iterator[Batch]:

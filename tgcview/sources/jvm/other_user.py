@@ -11,18 +11,19 @@ from tgcview.sources.jvm.logs import Logs
 
 class OtherUserWatcher(Watcher):
     def __init__(self, jvm: Jvm, reason: str) -> None:
+        super().__init__(jvm)
         self._reason = reason
-        self._untold = [Notice(jvm.now_s(), reason)]
+        self._pending = [Notice(jvm.now_s(), reason)]
         self._logs = Logs(jvm)
 
     def poll(self) -> Sequence[Event]:
-        untold, self._untold = self._untold, []
+        pending, self._pending = self._pending, []
         events = self._logs.poll()
         self.behind = self._logs.behind
-        return [*untold, *events]
+        return [*pending, *events]
 
-    def act(self, name: str) -> Sequence[Event]:
+    def probe(self, name: str) -> Sequence[Event]:
         raise TgcviewError(self._reason)
 
-    def close(self) -> None:
+    def _release(self) -> None:
         self._logs.close()

@@ -10,8 +10,9 @@ from contextlib import suppress
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
+from tgcview.events.commands import Commands
 from tgcview.events.vm import Notice
-from tgcview.sources.base import Action, Batch, Can, Source
+from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import asked_for, user_name
@@ -43,7 +44,7 @@ class JvmSource(Source):
         self._duration_s = math.inf if live or duration_s is None else duration_s
         self._monitor = Monitor(jvm)
         self._watcher = _watcher(jvm, agent)
-        self._commands: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
+        self._requests: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
         self._answers: queue.SimpleQueue[Sequence[Event]] = queue.SimpleQueue()
         self._not_put_back: str | None = None
         self._polling = threading.Lock()
@@ -53,16 +54,13 @@ class JvmSource(Source):
         self._worker.start()
 
     @property
-    def actions(self) -> Sequence[Action]:  # type: ignore[override]
-        return () if self._closed.is_set() else self._watcher.actions
-
-    @property
-    def traceable(self) -> frozenset[str]:  # type: ignore[override]
-        return frozenset() if self._closed.is_set() else self._watcher.traceable
-
-    @property
-    def can(self) -> Can:  # type: ignore[override]
-        return Can.SET_TRACE if self.traceable else Can.NOTHING
+    def commands(self) -> Commands:  # type: ignore[override]
+        watcher = self._watcher
+        return (
+            Commands()
+            if self._closed.is_set()
+            else Commands(traceable=watcher.traceable, probes=watcher.probes)
+        )
 
     @property
     def closing_message(self) -> str | None:  # type: ignore[override]
@@ -100,10 +98,10 @@ class JvmSource(Source):
         self._closed.set()
         self._watcher.cancel()
         with suppress(queue.Full):
-            self._commands.put_nowait(tuple)
+            self._requests.put_nowait(tuple)
 
-    def act(self, name: str) -> None:
-        self._ask(lambda: self._watcher.act(name))
+    def probe(self, name: str) -> None:
+        self._ask(lambda: self._watcher.probe(name))
 
     def set_trace(self, options: Mapping[str, bool]) -> None:
         wanted = dict(options)
@@ -118,14 +116,14 @@ class JvmSource(Source):
 
     def _ask(self, command: Callable[[], Sequence[Event]]) -> None:
         try:
-            self._commands.put_nowait(command)
+            self._requests.put_nowait(command)
         except queue.Full:
             self._tell("The JVM has not answered the earlier requests yet. Try again when it has.")
 
     def _serve(self) -> None:
         while not self._closed.is_set() and threading.main_thread().is_alive():
             with suppress(queue.Empty):
-                command = self._commands.get(timeout=1)
+                command = self._requests.get(timeout=1)
                 if not self._closed.is_set():
                     self._run(command)
         self._closed.set()
@@ -154,12 +152,12 @@ class JvmSource(Source):
 
 def _watcher(jvm: Jvm, agent: bool) -> Watcher:
     if jvm.library is None:
-        return OtherUserWatcher(jvm, _closed(jvm))
+        return OtherUserWatcher(jvm, _access_notice(jvm))
     return hotspot.watcher(jvm) if jvm.family == "hotspot" else openj9.watcher(jvm, agent=agent)
 
 
-def _closed(jvm: Jvm) -> str:
-    """Even its own user is kept out of a process that has capabilities."""
+def _access_notice(jvm: Jvm) -> str:
+    """A process that has capabilities is closed even to its own user, who then needs plain sudo."""
     user = user_name(jvm.uid)
     sudo = "sudo" if jvm.uid in (0, os.geteuid()) or user.isdecimal() else f"sudo -u {user}"
     return (

@@ -12,7 +12,6 @@ from tgcview.widgets.bars import bar
 from tgcview.widgets.line import Line, Piece, length, safe, spread, wrap
 
 Key = tuple[str, str]
-_ENDS = {"simulated": "stopped", "jvm": "exited"}
 _NOTICE_LINES = 5
 
 
@@ -24,7 +23,6 @@ class View:
     frozen: bool = False
     hidden: frozenset[str] = frozenset()
     """Trace options that the user has turned off in a real JVM. Where that cannot be done, the pane is hidden."""
-    traceable: frozenset[str] = frozenset()
     keys: tuple[Key, ...] = ()
     """Those that this source adds."""
     flash: Line | None = None
@@ -32,10 +30,14 @@ class View:
     notices: tuple[Notice, ...] = ()
     """Those that are new, until the user has had time to read them."""
 
+    @property
+    def traceable(self) -> frozenset[str]:
+        return self.snapshot.status.commands.traceable
+
 
 def header(view: View, width: int) -> Line:
     snapshot = view.snapshot
-    label = "window" if snapshot.zoomed else "up" if snapshot.status.kind == "simulated" else "covers"
+    label = "window" if snapshot.zoomed else "up" if snapshot.status.traits.modelled else "covers"
     numbers = list(headline.key_figures(snapshot.summary, label).items)
     names, state, gap = [safe(name) for name in headline.identity(snapshot)], _state(view), "   "
     while True:
@@ -61,11 +63,11 @@ def _state(view: View) -> Line:
     if view.frozen:
         return [("‖ frozen ", "warning")]
     if status.state == "ended":
-        return [(f"■ {_ENDS.get(status.kind, 'end of input')} ", "warning")]
+        return [(f"■ {status.traits.end_label} ", "warning")]
     if status.progress is not None:
         return [("◌ loading ", "warning")]
     speed = f" ×{status.speed:g}" if status.speed not in (None, 1) else ""
-    return [("● following " if status.kind in ("log", "recording") else f"● live{speed} ", "good")]
+    return [(f"● live{speed} " if status.traits.live else "● following ", "good")]
 
 
 def notice(view: View, width: int) -> Line:

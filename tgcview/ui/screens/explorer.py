@@ -96,7 +96,7 @@ class Explorer(Page):
         listed = bool(self._names) and self._table.display
         offered = {
             ("esc", "back"): True,
-            ("H", "take a histogram"): self.view.snapshot.status.kind == "jvm",
+            ("H", "take a histogram"): bool(self.view.snapshot.status.commands.probe("histogram")),
             ("tab", "view"): bool(self._pages),
             ("↑ ↓", "class"): listed,
             ("s", f"sort by {'size' if self._by_growth else 'growth'}"): listed,
@@ -206,7 +206,7 @@ class Explorer(Page):
         text = f"Taken at {snapshot.clock.time(census.latest.time_s)}."
         if census.first:
             text += f" Growth is since {snapshot.clock.time(census.first.time_s)}."
-        elif snapshot.status.kind == "jvm":
+        elif snapshot.status.commands.probe("histogram"):
             text += " Press H again in a minute or more to see which classes grow."
         if not census.latest.live_only:
             text += " It counts garbage too, so a rise may be gone after the next collection."

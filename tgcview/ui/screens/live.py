@@ -10,9 +10,9 @@ from rich.cells import chop_cells
 from textual.binding import Binding, BindingType
 
 from tgcview import units
+from tgcview.events.commands import ProbeOffer
 from tgcview.events.vm import RunningJvm
 from tgcview.panels import jvms
-from tgcview.ui.keys import ACTION_KEYS
 from tgcview.ui.screens.base import Sheet
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.blocks import Note
@@ -82,10 +82,10 @@ class Jvms(Sheet):
 
     def _watched(self) -> int | None:
         snapshot = self.view.snapshot
-        return snapshot.vm.pid if snapshot.vm and snapshot.status.kind == "jvm" else None
+        return snapshot.vm.pid if snapshot.vm and snapshot.status.traits.attached else None
 
 
-class Actions(Sheet):
+class Probes(Sheet):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "app.pop_screen"),
         Binding("down,j", "step(1)", priority=True),
@@ -96,12 +96,9 @@ class Actions(Sheet):
         "Watching only reads. These requests make the JVM do something, so each states its cost and waits for a y.",
     )
 
-    def __init__(
-        self, view: View, actions: Sequence[tuple[str, str, str]], choose: Callable[[str], None]
-    ) -> None:
-        """Each action has a name, a title and a cost."""
+    def __init__(self, view: View, offers: Sequence[ProbeOffer], choose: Callable[[str], None]) -> None:
         super().__init__(view)
-        self._actions, self._choose = actions, choose
+        self._offers, self._choose = offers, choose
         self._chosen = 0
 
     def keys(self) -> Sequence[Key]:
@@ -109,25 +106,30 @@ class Actions(Sheet):
 
     def update(self) -> None:
         lines: list[Line] = []
-        for number, (name, title, cost) in enumerate(self._actions):
+        for number, offer in enumerate(self._offers):
             if number == self._chosen:
                 self.lines.cursor = len(lines)
-            lines.append([(f" {ACTION_KEYS[name]}  ", "accent"), (title, "strong")])
+            lines.append(
+                [(f" {offer.key}  ", "accent"), (offer.title, "strong"), (f"  {offer.level}", "muted")]
+            )
             lines += [
-                *([("    ", "text"), *line] for line in draw([Note(cost)], min(self.lines.width, 110) - 4)),
+                *(
+                    [("    ", "text"), *line]
+                    for line in draw([Note(offer.cost)], min(self.lines.width, 110) - 4)
+                ),
                 [],
             ]
         self.set_title("Ask the JVM")
         self.lines.show(len(lines), lines.__getitem__)
 
     def action_step(self, by: int) -> None:
-        self._chosen = (self._chosen + by) % len(self._actions)
+        self._chosen = (self._chosen + by) % len(self._offers)
         self.update()
         self.lines.action_move(0)
 
     def action_choose(self) -> None:
         self.app.pop_screen()
-        self._choose(self._actions[self._chosen][0])
+        self._choose(self._offers[self._chosen].name)
 
 
 class Output(Sheet):

@@ -14,7 +14,7 @@ class Notices:
     def shown(self, snapshot: Snapshot, now: float) -> tuple[Notice, ...]:
         """Each for a while after it is first seen, and once however often it is repeated."""
         # Those in a recording are about how it was made, and wait under i.
-        notices = () if snapshot.status.kind == "recording" else snapshot.readings_of(Notice)
+        notices = () if snapshot.status.traits.replayed else snapshot.readings_of(Notice)
         self._until = {
             notice: self._until.get(notice, now + (_WARNING_S if notice.warning else _OTHER_S))
             for notice in notices

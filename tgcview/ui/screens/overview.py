@@ -11,8 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Grid, Horizontal
 from textual.content import Content as Styled
 
-from tgcview.panels.catalogue import CHARTS, OVERVIEW, PROCESS, TRACED
 from tgcview.panels.pane import Pane
+from tgcview.panels.table import CHARTS, OVERVIEW, PROCESS, TRACED
 from tgcview.ui.screens.base import Page
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.ui.screens.zoom import Zoom, content_of, heading_of
@@ -99,7 +99,7 @@ class Overview(Page):
 
     def keys(self) -> Sequence[Key]:
         """The most useful first, as a narrow footer drops them from the end."""
-        own, live = self.view.keys, self.view.snapshot.status.kind == "jvm"
+        own, live = self.view.keys, self.view.snapshot.status.traits.attached
         return [
             *([("esc", "dismiss")] if self.view.notices else []),
             ("tab", "panes"),
@@ -120,7 +120,7 @@ class Overview(Page):
     def update(self) -> None:
         chosen = self.chosen.of(self.view.snapshot)
         self.topic = (chosen.title, chosen.help)
-        if self._undecided and len(self._pages) > 1 and self.view.snapshot.status.kind == "log":
+        if self._undecided and len(self._pages) > 1 and not self.view.snapshot.status.traits.sampled:
             # Input such as a javacore fills none of the first page.
             filled = [pane for pane in _LOWER if not pane.content(self.view.snapshot).empty]
             if filled:
@@ -163,7 +163,7 @@ class Overview(Page):
     def _arrange(self) -> None:
         width, height = self.app.size
         across = 3 if width >= _THREE_ACROSS else 2
-        rows = [TRACED[n : n + across] for n in range(0, len(TRACED), across)] + [PROCESS]
+        rows = [panes[n : n + across] for panes in (TRACED, PROCESS) for n in range(0, len(panes), across)]
         fitting = max(1, min(len(rows), (height - 14) // _PANE_ROWS))
         self._pages = [
             [pane for row in rows[n : n + fitting] for pane in row] for n in range(0, len(rows), fitting)
@@ -172,9 +172,13 @@ class Overview(Page):
         self.query_one("#tabs").display = len(self._pages) > 1
         self.query_one("#charts").styles.height = max(6, (height - 3) // (fitting + 1) + (fitting > 1))
         self.query_one("#panes").styles.grid_size_rows = sum(row[0] in self._page for row in rows)
-        for pane in _LOWER:
-            self._panes[pane].display = pane in self._page
-            self._panes[pane].styles.column_span = 4 if across == 3 and pane is PROCESS[1] else 6 // across
+        for row in rows:
+            for place, pane in enumerate(row):
+                self._panes[pane].display = pane in self._page
+                # The last pane of a row takes the rest of its six columns.
+                self._panes[pane].styles.column_span = (
+                    6 // across * (across - place if pane is row[-1] else 1)
+                )
         self.update()
 
     def _tabs(self, width: int) -> Line:

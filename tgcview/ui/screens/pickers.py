@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from tgcview import units
 from tgcview.events.options import OPTIONS
 from tgcview.panels.about import runs_table
-from tgcview.panels.catalogue import pane_of
+from tgcview.panels.table import pane_of
 from tgcview.ui.screens.base import Sheet
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.ui.screens.zoom import Zoom

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from tgcview.panels.catalogue import OVERVIEW
 from tgcview.panels.pane import Pane, flag
 from tgcview.panels.simulated import agent_output
+from tgcview.panels.table import OVERVIEW
 from tgcview.ui.screens.base import Sheet
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets import tables
@@ -19,7 +19,7 @@ def heading_of(pane: Pane, view: View) -> str:
     """A live JVM's counters fill a pane whether or not it logs for it, so that is said in the border."""
     snapshot = view.snapshot
     heading = pane.of(snapshot).heading
-    if snapshot.status.kind != "jvm" or view.traceable.isdisjoint(pane.options):
+    if not snapshot.status.traits.attached or view.traceable.isdisjoint(pane.options):
         return heading
     if snapshot.enabled and snapshot.enabled.intersection(pane.options):
         return f"{heading} ● logging on"
@@ -36,7 +36,7 @@ def content_of(pane: Pane, view: View) -> Content:
 
 def _why_fixed(pane: Pane, view: View) -> str:
     snapshot = view.snapshot
-    if snapshot.status.kind != "jvm":
+    if not snapshot.status.traits.attached:
         return "a log cannot change what was traced"
     if snapshot.vm and snapshot.vm.family == "openj9":
         return f"OpenJ9 reads {flag(*pane.options)} only when it starts"

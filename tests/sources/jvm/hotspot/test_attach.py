@@ -83,7 +83,7 @@ def test_each_action_is_answered_and_leaves_no_trace():
     with jvms.hotspot(*SMALL, "-XX:NativeMemoryTracking=summary") as process:
         found = ready(process.pid)
         assert not Path(f"/tmp/.java_pid{process.pid}").exists(), "watching alone must not attach"
-        answers = {action.name: found.act(action.name)[0] for action in found.actions}
+        answers = {action.name: found.probe(action.name)[0] for action in found.probes}
         found.close()
         assert not Path(f"/tmp/.attach_pid{process.pid}").exists()
         assert "thread dump" not in process.output.read_text()
@@ -112,7 +112,7 @@ def test_a_stopped_jvm_gets_no_signal_then_a_time_limit_and_a_dead_one_a_message
 
         while_stopped("kill -CONT")
         with pytest.raises(TgcviewError, match="-XX:NativeMemoryTracking=summary"):
-            ready(process.pid).act("memory")
+            ready(process.pid).probe("memory")
         while_stopped("did not answer")
         assert "thread dump" not in process.output.read_text()
     with pytest.raises(TgcviewError, match="exiting"):
@@ -133,8 +133,8 @@ def test_a_jvm_with_reduced_signals_is_reached_by_its_socket_and_survives_the_lo
 
 def test_an_unknown_action_asks_nothing_of_the_jvm(impostor, monkeypatch):
     monkeypatch.delattr(attach, "command")
-    with pytest.raises(TgcviewError, match=r"no action 'agent'.*memory, histogram, collect"):
-        watcher(impostor).act("agent")
+    with pytest.raises(TgcviewError, match=r"no probe 'agent'.*memory, histogram, collect"):
+        watcher(impostor).probe("agent")
 
 
 @programs.needs_c
@@ -143,10 +143,10 @@ def test_a_host_that_keeps_its_signals_from_the_jvm_is_not_signalled(tmp_path, o
     (tmp_path / "flags").write_text("+ReduceSignalUsage")
     with programs.embedded(tmp_path, option, handler="BEFORE") as host:
         jvms.wait_until(Path(f"/tmp/.java_pid{host.pid}").exists)
-        assert ready(host.pid).act("histogram")[0].total_objects > 1000
+        assert ready(host.pid).probe("histogram")[0].total_objects > 1000
         Path(f"/tmp/.java_pid{host.pid}").unlink()
         with pytest.raises(TgcviewError, match="-Xrs"):
-            ready(host.pid).act("collect")
+            ready(host.pid).probe("collect")
 
 
 @programs.needs_c
@@ -155,7 +155,7 @@ def test_nor_is_one_whose_jvm_has_no_counters_to_say_so(tmp_path):
         jvms.wait_until(Path(f"/tmp/.java_pid{host.pid}").exists)
         Path(f"/tmp/.java_pid{host.pid}").unlink()
         with pytest.raises(TgcviewError, match="left alone"):
-            ready(host.pid).act("collect")
+            ready(host.pid).probe("collect")
 
 
 @programs.needs_c
@@ -164,7 +164,7 @@ def test_a_host_that_replaced_the_jvms_handler_is_not_signalled(tmp_path):
         programs.embedded(tmp_path, handler="AFTER") as host,
         pytest.raises(TgcviewError, match="StartAttachListener"),
     ):
-        ready(host.pid).act("collect")
+        ready(host.pid).probe("collect")
 
 
 @programs.needs_c
@@ -173,7 +173,7 @@ def test_a_host_is_reached_if_it_handles_no_signal_or_its_jvm_listens(tmp_path, 
     with programs.embedded(tmp_path, *options, handler=handler) as host:
         if options:
             jvms.wait_until(Path(f"/tmp/.java_pid{host.pid}").exists)
-        assert ready(host.pid).act("histogram")[0].total_objects > 1000
+        assert ready(host.pid).probe("histogram")[0].total_objects > 1000
 
 
 @jvms.needs_hotspot
@@ -186,7 +186,7 @@ def test_the_trigger_file_is_removed_on_ctrl_c(monkeypatch):
         trigger = Path(f"/tmp/.attach_pid{process.pid}")
         monkeypatch.setattr(attach, "_quit", interrupt)
         with pytest.raises(KeyboardInterrupt):
-            ready(process.pid).act("collect")
+            ready(process.pid).probe("collect")
         assert not trigger.exists()
 
 
@@ -194,7 +194,7 @@ def test_the_trigger_file_is_removed_on_ctrl_c(monkeypatch):
 @jvms.needs_hotspot
 def test_root_reaches_another_users_jvm():
     with jvms.hotspot(*SMALL, user=65534, group=65534, cwd="/") as process:
-        assert ready(process.pid).act("histogram")[0].total_objects > 1000
+        assert ready(process.pid).probe("histogram")[0].total_objects > 1000
 
 
 @as_root
@@ -213,6 +213,6 @@ def test_a_jvm_with_its_own_pids_and_tmp_is_reached_from_outside():
             jvm = identify(psutil.Process(outer.pid).children()[0].pid)
             found = watcher(jvm)
             assert (jvm.inner_pid, found.poll()[0].policy) == (1, "Serial")
-            assert found.act("histogram")[0].total_objects > 1000
+            assert found.probe("histogram")[0].total_objects > 1000
         finally:
             outer.kill()

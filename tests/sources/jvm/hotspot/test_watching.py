@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from tgcview.panels.catalogue import OVERVIEW
 
 from tests import jvms
 from tgcview.analysis.analyser import Analyser
@@ -18,7 +19,6 @@ from tgcview.errors import TgcviewError
 from tgcview.events.counters import CountedPauses, CounterSample
 from tgcview.events.gc import Pause
 from tgcview.events.vm import Gap, Notice, TraceState
-from tgcview.panels.catalogue import OVERVIEW
 from tgcview.sources.jvm.discovery import identify
 from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, private_log, watcher
 
@@ -269,7 +269,7 @@ def test_with_attach_disabled_the_counters_are_still_shown_and_nothing_is_offere
     with jvms.hotspot(*SERIAL, "-XX:+DisableAttachMechanism") as process, watching(process) as found:
         events = jvms.poll_until(found, lambda events: of(CountedPauses, events))
         assert ["DisableAttachMechanism" in notice.text for notice in of(Notice, events)] == [True]
-        assert (found.actions, found.traceable) == ((), frozenset())
+        assert (found.probes, found.traceable) == ((), frozenset())
         with pytest.raises(TgcviewError, match="disabled"):
-            found.act("collect")
+            found.probe("collect")
         assert "thread dump" not in process.output.read_text()

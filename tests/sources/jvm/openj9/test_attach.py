@@ -38,20 +38,20 @@ def test_watching_passively_never_wakes_the_jvm_and_says_what_to_press(start, mo
     watching = watcher(target.jvm)
     (notice,) = of(Notice, watching.poll() + watching.poll())
     assert "no GC log" in notice.text and "Press A" in notice.text and "--agent" in notice.text
-    assert [action.name for action in watching.actions] == ["agent", "memory", "histogram", "collect"]
+    assert [offer.name for offer in watching.probes] == ["agent", "memory", "histogram", "collect"]
     assert target("wakings") == []
 
 
 def test_an_unknown_action_does_not_wake_the_jvm(start):
     target = start()
-    with pytest.raises(TgcviewError, match=r"no action 'dump'.*agent, memory"):
-        watcher(target.jvm).act("dump")
+    with pytest.raises(TgcviewError, match=r"no probe 'dump'.*agent, memory"):
+        watcher(target.jvm).probe("dump")
     assert target("wakings") == []
 
 
 def test_a_collection_is_requested_and_the_jvm_beside_it_only_stirs(start):
     target, other = start(), start()
-    watcher(target.jvm).act("collect")
+    watcher(target.jvm).probe("collect")
     assert target("commands") == ["ATTACH_DIAGNOSTICS:GC.run", "ATTACH_DETACH"]
     assert other("commands") == [] and len(other("wakings")) <= len(handshake.ROUNDS_S)
     target.assert_tidy()
@@ -59,7 +59,7 @@ def test_a_collection_is_requested_and_the_jvm_beside_it_only_stirs(start):
 
 def test_a_histogram_forces_no_collection_and_gives_no_size_for_arrays(start):
     target = start()
-    histogram, notice = watcher(target.jvm).act("histogram")
+    histogram, notice = watcher(target.jvm).probe("histogram")
     assert histogram.classes == (ClassCount("café.Order", 20, 480),)
     assert (histogram.total_objects, histogram.total_bytes) == (20, 480) and "300 long[]" in notice.text
     assert target("commands")[0].endswith("GC.class_histogram,all")
@@ -69,7 +69,7 @@ def test_a_histogram_forces_no_collection_and_gives_no_size_for_arrays(start):
 def test_a_javacore_gives_memory_categories_and_is_removed(start, mode):
     target = start()
     target(f"mode.add({mode!r})")
-    events = watcher(target.jvm).act("memory")
+    events = watcher(target.jvm).probe("memory")
     assert of(MemorySample, events)[0].roots[0].name == "JRE" and not of(Incident, events)
     assert not list(target.folder.rglob("tgcview-*"))
     target.assert_tidy()
@@ -90,14 +90,14 @@ def test_a_command_that_fails_says_why_and_leaves_nothing(start, monkeypatch, mo
     target = start()
     target(f"mode.add({mode!r})")
     with pytest.raises(TgcviewError, match=message):
-        watcher(target.jvm).act("memory")
+        watcher(target.jvm).probe("memory")
     target.assert_tidy()
 
 
 def test_a_connection_with_the_wrong_key_is_passed_over(start):
     target = start()
     target("mode.add('stranger')")
-    watcher(target.jvm).act("collect")
+    watcher(target.jvm).probe("collect")
     assert "ATTACH_DIAGNOSTICS:GC.run" in target("commands")
 
 
@@ -105,7 +105,7 @@ def test_a_jvm_that_never_wakes_times_out_and_its_posts_are_withdrawn(start, mon
     monkeypatch.setattr(handshake, "ROUNDS_S", (0.05, 0.05))
     target = start(deaf=True)
     with pytest.raises(TgcviewError, match="did not answer"):
-        watcher(target.jvm).act("collect")
+        watcher(target.jvm).probe("collect")
     target.assert_tidy()
 
 
@@ -123,7 +123,7 @@ def test_giving_up_in_mid_attach_cleans_up(start, monkeypatch, how):
     before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
     threading.Thread(target=give_up).start()
     with pytest.raises(TgcviewError if how == "quit" else KeyboardInterrupt):
-        watching.act("collect")
+        watching.probe("collect")
     signal.signal(signal.SIGUSR1, before)
     target.assert_tidy()
 
@@ -147,7 +147,7 @@ with posted(semaphore, 5):
 def test_a_reply_file_left_by_a_killed_tool_is_replaced(start):
     target = start()
     (target.own / "replyInfo").write_text("old\n")
-    watcher(target.jvm).act("collect")
+    watcher(target.jvm).probe("collect")
     target.assert_tidy()
 
 
@@ -156,14 +156,14 @@ def test_a_lock_that_another_tool_holds_is_waited_for_and_never_broken(start, mo
     target = start()
     target(f"hold({str(target.common / '_attachlock')!r})")
     with pytest.raises(TgcviewError, match="Another tool"):
-        watcher(target.jvm).act("collect")
+        watcher(target.jvm).probe("collect")
     assert target("wakings") == [] and (target.common / "_attachlock").exists()
 
 
 def test_a_jvm_with_an_attach_id_of_its_own_is_found_by_its_pid(start):
     target = start()
     target("globals().update(own=own.rename(common / 'orders'))")
-    watcher(target.jvm).act("collect")
+    watcher(target.jvm).probe("collect")
     assert target("commands")
 
 
@@ -171,12 +171,12 @@ def test_two_jvms_that_claim_one_pid_are_not_guessed_between(start):
     target, other = start(), start()
     (other.own / "attachInfo").write_text(f"processId={target.jvm.pid}\n")
     with pytest.raises(TgcviewError, match="Several JVMs"):
-        watcher(target.jvm).act("collect")
+        watcher(target.jvm).probe("collect")
 
 
 def test_with_attach_disabled_nothing_is_offered_and_the_option_is_named(start):
     watching = watcher(start("-Dcom.ibm.tools.attach.enable=no").jvm)
-    assert not watching.actions
+    assert not watching.probes
     assert "-Dcom.ibm.tools.attach.enable=no" in of(Notice, watching.poll())[0].text
 
 
@@ -184,7 +184,7 @@ def test_another_users_jvm_is_refused(start, monkeypatch):
     jvm = replace(start().jvm, uid=4242)
     monkeypatch.setattr(os, "geteuid", lambda: 4243)
     with pytest.raises(TgcviewError, match="another user"):
-        watcher(jvm).act("collect")
+        watcher(jvm).probe("collect")
 
 
 def test_a_jvm_that_is_unadvertised_stopped_or_gone_is_told_apart(start):
@@ -192,11 +192,11 @@ def test_a_jvm_that_is_unadvertised_stopped_or_gone_is_told_apart(start):
     watching = watcher(target.jvm)
     (target.own / "attachInfo").unlink()
     with pytest.raises(TgcviewError, match="does not offer attach"):
-        watching.act("collect")
+        watching.probe("collect")
     target.jvm.process.suspend()
     wait_until(lambda: target.jvm.process.status() == "stopped")
     with pytest.raises(TgcviewError, match="kill -CONT"):
-        watching.act("collect")
+        watching.probe("collect")
     target.end()
     with pytest.raises(TgcviewError, match="has exited"):
-        watching.act("collect")
+        watching.probe("collect")

@@ -57,6 +57,6 @@ def test_only_asking_for_the_agent_says_that_it_is_missing(start, tmp_path, monk
     watching = watcher(jvm)
     assert "compiler" not in of(Notice, watching.poll())[0].text
     with pytest.raises(TgcviewError, match="needs a C compiler"):
-        watching.act(watching.actions[0].name)
+        watching.probe(watching.probes[0].name)
     with pytest.raises(TgcviewError, match="needs a C compiler"):
         watcher(jvm, agent=True)

@@ -104,12 +104,12 @@ def test_a_jvm_with_no_flags_shows_everything_once_the_agent_is_loaded(common):
     with running(common) as (_, jvm), closing(watcher(jvm)) as watching:
         events = poll_until(watching, enough(Notice, 1))
         assert "--agent" in of(Notice, events)[0].text
-        (javacore,) = of(MemorySample, watching.act("memory"))
-        watching.act("agent")
+        (javacore,) = of(MemorySample, watching.probe("memory"))
+        watching.probe("agent")
         events = poll_until(watching, enough(Pause, 3))
-        watching.act("collect")
+        watching.probe("collect")
         poll_until(watching, lambda events: any("global" in work.cycles_ended for work in of(Work, events)))
-        histogram, arrays = watching.act("histogram")
+        histogram, arrays = watching.probe("histogram")
     assert of(VmInfo, events)[0].max_heap_bytes == 32 << 20
     sampled = of(MemorySample, events)[0].roots
     assert {"JRE", "Java Heap", "JIT Code Cache"} <= names(sampled) & names(javacore.roots)
@@ -139,7 +139,7 @@ print(flush=True)
 input()
 """
     with running(common) as (process, jvm), running(common, work=("steady", 10**8, 1, 1)) as (_, neighbour):
-        watcher(jvm).act("collect")
+        watcher(jvm).probe("collect")
         before = sockets(jvm), jvm.process.num_threads()
         for _ in range(100):
             with closing(watcher(jvm, agent=True)) as watching:
@@ -157,7 +157,7 @@ input()
         assert not list(common.glob("*/replyInfo*")) and not list(common.glob(".trash*"))
         with closing(watcher(jvm, agent=True)) as watching:
             poll_until(watching, enough(Pause, 2))
-        assert watcher(neighbour).act("histogram")[0].total_objects > 0
+        assert watcher(neighbour).probe("histogram")[0].total_objects > 0
         jcmd = [Path(jvms.OPENJ9).with_name("jcmd"), f"-J-Dcom.ibm.tools.attach.directory={common}"]
         assert b"worker-0" in subprocess.check_output([*jcmd, str(neighbour.pid), "Thread.print"])
         assert process.poll() is None and "Exception" not in process.output.read_text()
@@ -176,7 +176,7 @@ def test_a_viewer_that_never_reads_holds_up_neither_the_jvm_nor_its_exit(common,
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can start another user's JVM")
 def test_root_can_watch_another_users_jvm(common):
     with running(common, "-Xshareclasses:none", user=65534, group=65534, cwd=common) as (_, jvm):
-        assert of(MemorySample, watcher(jvm).act("memory"))
+        assert of(MemorySample, watcher(jvm).probe("memory"))
         with closing(watcher(jvm, agent=True)) as watching:
             poll_until(watching, enough(Pause, 2))
 
@@ -186,4 +186,4 @@ def test_a_refusal_to_load_agents_is_explained_even_when_its_option_cannot_be_se
     with running(common, "-XX:-EnableDynamicAgentLoading") as (_, jvm):
         with pytest.raises(TgcviewError, match="agent loading is disabled"):
             load_agent(jvm)
-        assert watcher(jvm).act("histogram")
+        assert watcher(jvm).probe("histogram")

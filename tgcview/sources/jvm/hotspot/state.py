@@ -1,12 +1,12 @@
 """What one reading of the counters means, under each collector."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from tgcview.events.counters import Allocated, CounterSample, EarlierPauses, PauseTotal, Space, Tlabs
 from tgcview.events.vm import HeapSample, VmInfo
 from tgcview.formats.perfdata import Counters
+from tgcview.units import last_size
 
 _POLICIES = {
     "Copy:MSC": "Serial",
@@ -19,7 +19,6 @@ _POLICIES = {
 _KINDS = ("young", "full", "concurrent")
 _YOUNG, _OLD = "sun.gc.generation.0", "sun.gc.generation.1"
 _CMS_PHASES = ("CMS Initial Mark", "CMS Final Remark")
-_METASPACE_LIMIT = re.compile(r"(?:^|\s|-XX:)MaxMetaspaceSize=(\d{1,19})([kmgt]?)(?!\S)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -239,9 +238,7 @@ class State:
     def _metaspace_limit_bytes(self) -> int | None:
         """From the options. The counter maxCapacity is what is reserved so far, which is no limit."""
         options = " ".join(self.counters.texts.get(f"java.rt.vm{kind}", "") for kind in ("Flags", "Args"))
-        for digits, unit in _METASPACE_LIMIT.findall(options)[-1:]:
-            return int(digits) << 10 * " kmgt".index(unit.lower() or " ")
-        return None
+        return last_size(options.split(), "-XX:MaxMetaspaceSize=", "MaxMetaspaceSize=")
 
     @property
     def _at_safepoints_ms(self) -> float:

@@ -1,48 +1,39 @@
-"""What can be asked of a JVM through attach."""
+"""The JVM's own account of its native memory."""
 
 import os
 import stat
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.vm import HeapSample, MemorySample, Notice, VmInfo
-from tgcview.formats.histogram import read_histogram
-from tgcview.formats.javacore import JavacoreReader
-from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.openj9.attach import Attachment, exchange
+from tgcview.events.vm import HeapSample, MemorySample, VmInfo
+from tgcview.formats.nmt import read_summary
+from tgcview.sources.jvm.probes.probe import Method
+
+if TYPE_CHECKING:
+    from tgcview.sources.jvm.contract import Jvm
+    from tgcview.sources.jvm.hotspot.watch import HotSpotWatcher
+    from tgcview.sources.jvm.openj9.watch import OpenJ9Watcher
 
 _WRITTEN = "Dump written to "
 _MAX_LINE = 1 << 16
-_ARRAYS_NAMED = 4
 
 
-def collect(jvm: Jvm, vm: Attachment) -> list[Event]:
-    vm.diagnose("GC.run")
-    return [Notice(jvm.now_s(), "The JVM has run a global collection.", warning=False)]
+def _hotspot(watcher: "HotSpotWatcher") -> list[Event]:
+    summary = read_summary(watcher.command("VM.native_memory summary scale=KB"))
+    return [MemorySample(watcher.jvm.now_s(), (summary,))]
 
 
-def histogram(jvm: Jvm, vm: Attachment) -> list[Event]:
-    """OpenJ9 multiplies a class's count by the size of the first instance it meets, which for arrays is no size."""
-    whole = read_histogram(vm.diagnose("GC.class_histogram", "all"), jvm.now_s(), live_only=False)
-    arrays = sorted((row for row in whole.classes if row.name.endswith("[]")), key=lambda row: -row.objects)
-    sized = replace(
-        whole,
-        classes=tuple(row for row in whole.classes if not row.name.endswith("[]")),
-        total_objects=whole.total_objects - sum(row.objects for row in arrays),
-        total_bytes=whole.total_bytes - sum(row.size_bytes for row in arrays),
-    )
-    commonest = ", ".join(f"{row.objects:,} {row.name}" for row in arrays[:_ARRAYS_NAMED])
-    text = f"OpenJ9 does not measure arrays, so the histogram and its total leave them out. It counted {commonest}."
-    return [sized, Notice(whole.time_s, text, warning=False)] if arrays else [sized]
-
-
-def memory(jvm: Jvm, vm: Attachment) -> list[Event]:
+def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
     """A javacore holds the JVM's environment, secrets and all, so it is written in private and then removed."""
-    with exchange(jvm) as folder:
+    from tgcview.sources.jvm.openj9.attach import exchange
+
+    jvm = watcher.jvm
+    with watcher.attached() as vm, exchange(jvm) as folder:
         folder.hand_over()
         name = f"{folder.inner.name}.txt"
         answer = vm.diagnose("Dump.java", str(folder.inner / name)).strip()
@@ -63,7 +54,9 @@ def memory(jvm: Jvm, vm: Attachment) -> list[Event]:
     return events
 
 
-def _read(jvm: Jvm, path: Path) -> list[Event]:
+def _read(jvm: "Jvm", path: Path) -> list[Event]:
+    from tgcview.formats.javacore import JavacoreReader
+
     reader = JavacoreReader()
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     with os.fdopen(descriptor, encoding="utf-8", errors="replace") as file:
@@ -80,3 +73,16 @@ def _read(jvm: Jvm, path: Path) -> list[Event]:
         elif isinstance(event, VmInfo):
             events.append(VmInfo("openj9", policy=event.policy, max_heap_bytes=event.max_heap_bytes))
     return events
+
+
+HOTSPOT = Method(
+    "Read native memory", "A few milliseconds. Needs -XX:NativeMemoryTracking=summary.", _hotspot
+)
+OPENJ9 = Method(
+    "Read the memory categories",
+    "The JVM writes a javacore, which is then removed. It stops for about 0.1 s, longer with many"
+    " threads, and notes the dump on its standard error.",
+    _openj9,
+    # The agent sends them every second.
+    offered=lambda watcher: not watcher.has_agent,
+)

@@ -1,22 +1,53 @@
-"""All the panes."""
+"""The table of panes. The overview, the keys, the help and the reports are made from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Literal
 
 from tgcview.analysis.clock import Clock
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.tally import Tally
 from tgcview.events.base import TraceRecord
 from tgcview.events.options import OPTIONS
-from tgcview.panels import cpu, heap, memory, pauses
+from tgcview.panels import about, cpu, explorer, heap, memory, pauses
 from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, numa, scavenger
 from tgcview.panels.pane import Pane, flag, remedy
+from tgcview.panels.simulated import agent_output, hot_methods, locks
 from tgcview.widgets.blocks import Block, Content, Note, nothing
 
-CHARTS = (heap.PANE, pauses.PANE)
-TRACED = (allocation.PANE, scavenger.PANE, compaction.PANE, free_list.PANE, numa.PANE, exclusive_access.PANE)
-PROCESS = (cpu.PANE, memory.PANE)
+Place = Literal["charts", "traces", "process", "by key", "explorer"]
+"""The first three are the overview's rows. The last has a screen of its own."""
+
+PANES: dict[Pane, Place] = {
+    heap.PANE: "charts",
+    pauses.PANE: "charts",
+    allocation.PANE: "traces",
+    scavenger.PANE: "traces",
+    compaction.PANE: "traces",
+    free_list.PANE: "traces",
+    numa.PANE: "traces",
+    exclusive_access.PANE: "traces",
+    cpu.PANE: "process",
+    memory.PANE: "process",
+    explorer.PANE: "explorer",
+    hot_methods.PANE: "by key",
+    locks.PANE: "by key",
+    agent_output.PANE: "by key",
+    about.PANE: "by key",
+}
+"""In the order of a report's sections."""
+
+
+def _at(place: Place) -> tuple[Pane, ...]:
+    return tuple(pane for pane in PANES if PANES[pane] == place)
+
+
+CHARTS, TRACED, PROCESS, BY_KEY = _at("charts"), _at("traces"), _at("process"), _at("by key")
 OVERVIEW = CHARTS + TRACED + PROCESS
+
+
+def named(name: str) -> Pane:
+    return next(pane for pane in PANES if pane.name == name)
 
 
 def pane_of(option: str) -> Pane:
@@ -35,12 +66,14 @@ def pane_of(option: str) -> Pane:
     )
 
 
-def with_data(snapshot: Snapshot) -> list[Pane]:
-    """The overview's panes, and those of other options that have records."""
-    return [
-        *(pane.of(snapshot) for pane in OVERVIEW),
-        *(pane_of(name) for name in OPTIONS if name in snapshot.tally.traces and not OPTIONS[name].key),
-    ]
+def report_sections(snapshot: Snapshot) -> Iterator[tuple[Pane, Content]]:
+    """The overview's panes, and any other that has data."""
+    traced = (pane_of(name) for name in OPTIONS if name in snapshot.tally.traces and not OPTIONS[name].key)
+    for pane in (*(pane.of(snapshot) for pane in OVERVIEW), *traced):
+        yield pane, pane.content(snapshot)
+    for pane in PANES:
+        if pane not in OVERVIEW and not (content := pane.content(snapshot)).empty:
+            yield pane, content
 
 
 def record_blocks(records: Mapping[str, Sequence[TraceRecord]], clock: Clock) -> list[Block]:

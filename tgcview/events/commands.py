@@ -1,0 +1,61 @@
+"""What a source declares of itself: its traits, and the commands that it takes now."""
+
+import enum
+from typing import Literal, NamedTuple
+
+Kind = Literal["simulated", "log", "jvm", "recording"]
+"""As reports and recordings store it. Code goes by the traits, not by this."""
+Level = Literal["light", "heavy", "lasting"]
+"""A heavy probe walks the heap. A lasting one leaves something in the JVM until it exits."""
+
+
+class Traits(NamedTuple):
+    noun: str
+    live: bool = False
+    """Its VM runs while it is read."""
+    attached: bool = False
+    """It watches another process, which was started with its own options and cannot be read again."""
+    sampled: bool = True
+    """It has readings of the heap and the process between collections."""
+    modelled: bool = False
+    replayed: bool = False
+    """Its notices are about an earlier watch."""
+    end_label: str = "end of input"
+
+
+TRAITS: dict[Kind, Traits] = {
+    "simulated": Traits("The simulated VM", live=True, modelled=True, end_label="stopped"),
+    "jvm": Traits("A live JVM", live=True, attached=True, end_label="exited"),
+    "log": Traits("A GC log", sampled=False),
+    "recording": Traits("This recording", replayed=True),
+}
+
+
+class Can(enum.Flag):
+    """What a source does at once, because it costs no real JVM anything."""
+
+    NOTHING = 0
+    COLLECT = enum.auto()
+    SET_SPEED = enum.auto()
+    WALK_HEAP = enum.auto()
+    PROFILE = enum.auto()
+
+
+class ProbeOffer(NamedTuple):
+    """A request that costs a real JVM something, and so waits for the user's consent."""
+
+    name: str
+    key: str
+    level: Level
+    title: str
+    cost: str
+
+
+class Commands(NamedTuple):
+    can: Can = Can.NOTHING
+    traceable: frozenset[str] = frozenset()
+    """The trace options that can be switched."""
+    probes: tuple[ProbeOffer, ...] = ()
+
+    def probe(self, name: str) -> ProbeOffer | None:
+        return next((offer for offer in self.probes if offer.name == name), None)

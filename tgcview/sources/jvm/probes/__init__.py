@@ -1,0 +1,21 @@
+"""The table of probes: what a live JVM can be asked, in the order that key a lists them."""
+
+from tgcview.sources.jvm.probes import agent, collect, histogram, memory
+from tgcview.sources.jvm.probes.probe import Probe
+
+PROBES: tuple[Probe, ...] = (
+    Probe("agent", "A", "lasting", "Load the agent into a live OpenJ9", openj9=agent.OPENJ9),
+    Probe(
+        "memory", "M", "light", "Read a live JVM's memory categories", memory.HOTSPOT, memory.OPENJ9, "memory"
+    ),
+    Probe(
+        "histogram",
+        "H",
+        "heavy",
+        "Take a class histogram of a live JVM",
+        histogram.HOTSPOT,
+        histogram.OPENJ9,
+        "heap-contents",
+    ),
+    Probe("collect", "g", "heavy", "Request a global collection", collect.HOTSPOT, collect.OPENJ9),
+)

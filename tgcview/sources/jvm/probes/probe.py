@@ -1,0 +1,42 @@
+"""What a row of the table of probes holds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from tgcview.events.base import Event
+from tgcview.events.commands import Level
+
+# The dashboard reads the table for its keys as it starts, so the code that attaches is not imported here.
+if TYPE_CHECKING:
+    from tgcview.sources.jvm.hotspot.watch import HotSpotWatcher
+    from tgcview.sources.jvm.openj9.watch import OpenJ9Watcher
+
+W = TypeVar("W")
+HEAP_WALK_S = 60.0
+"""How long HotSpot may take to answer a command that walks its heap."""
+
+
+@dataclass(frozen=True)
+class Method(Generic[W]):
+    """How one family of JVM is probed, through its Watcher."""
+
+    title: str
+    cost: str
+    run: Callable[[W], Sequence[Event]]
+    undo: Callable[[W], None] | None = None
+    """Called when the watching ends, if `run` was ever begun."""
+    offered: Callable[[W], bool] = lambda _: True
+
+
+@dataclass(frozen=True)
+class Probe:
+    name: str
+    key: str
+    level: Level
+    description: str
+    """For the help and the command palette."""
+    hotspot: "Method[HotSpotWatcher] | None" = None
+    openj9: "Method[OpenJ9Watcher] | None" = None
+    pane: str | None = None
+    """The name of the pane that shows the answer."""
