@@ -196,11 +196,22 @@ def _holds(now, stored):
     return now == stored or (isinstance(now, str) and now.endswith("***") and stored.startswith(now[:-4]))
 
 
-def test_a_recording_of_version_1_opens_whole():
-    path = DATA / "recordings" / "version-1.rec"
+RELEASED = [DATA / "recordings" / name for name in ("version-1.rec", "version-1-second.rec")]
+
+
+def _stored_events(path):
+    lines = gzip.decompress(path.read_bytes()).splitlines()
+    return [event for line in lines for event in json.loads(line).get("events", ())]
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
+def test_a_recording_of_version_1_opens_whole(path):
     text = gzip.decompress(path.read_bytes())
-    stored = [event for line in text.splitlines()[1:] for event in json.loads(line)["events"]]
     read = [event for _, events in recording.RecordingReader("r").feed(text) for event in events]
-    assert _holds(json.loads(codec.encode(read)), stored)
-    assert len({event["event"] for event in stored}) > 40
+    assert _holds(json.loads(codec.encode(read)), _stored_events(path))
     assert data(path)["summary"]["pause_count"] > 20
+
+
+def test_the_recordings_of_version_1_hold_every_event_class_of_that_release():
+    released = json.loads((DATA / "released-names.json").read_text())["events"]
+    assert {event["event"] for path in RELEASED for event in _stored_events(path)} == set(released)
