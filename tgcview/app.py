@@ -66,7 +66,7 @@ class Dashboard(Viewer):
         self.overview.choose(pane)
         self._open(Zoom(self.view, pane, self.overview.choose))
 
-    def _answer(self, command: Callable[[], str | None]) -> None:
+    def _run_command(self, command: Callable[[], str | None]) -> None:
         try:
             if words := command():
                 self._flash(words)
@@ -75,33 +75,33 @@ class Dashboard(Viewer):
         self._show(hidden=self._controls.hidden)
 
     def action_trace(self, key: str) -> None:
-        self._switch(options_for_key(key))
+        self._switch_trace(options_for_key(key))
 
-    def _switch(self, names: Sequence[str]) -> None:
-        self._answer(partial(self._controls.switch, names, self.view.snapshot))
+    def _switch_trace(self, names: Sequence[str]) -> None:
+        self._run_command(partial(self._controls.switch, names, self.view.snapshot))
 
     def action_speed(self, step: int) -> None:
-        self._answer(partial(self._controls.change_speed, step))
+        self._run_command(partial(self._controls.change_speed, step))
 
     def action_probes(self) -> None:
         if offers := self.session.status.commands.probes:
             self._open(Probes(self.view, offers, self.action_probe))
         else:
-            self._answer(self._controls.refuse_probe)
+            self._run_command(self._controls.refuse_probe)
 
     def action_probe(self, name: str) -> None:
         commands = self.session.status.commands
         if name == "collect" and Can.COLLECT in commands.can:
-            self._answer(self._controls.collect)
+            self._run_command(self._controls.collect)
         elif offer := commands.probe(name):
             self.push_screen(Confirm(f"{offer.title}?", offer.cost, "go ahead", partial(self._probe, offer)))
         else:
-            self._answer(self._controls.refuse_probe)
+            self._run_command(self._controls.refuse_probe)
 
     def _probe(self, offer: ProbeOffer) -> None:
         if self.view.frozen:
             self.action_freeze()
-        self._answer(partial(self._controls.probe, offer))
+        self._run_command(partial(self._controls.probe, offer))
         if name := next(probe.pane for probe in PROBES if probe.name == offer.name):
             self._reveal(table.named(name))
 
@@ -120,12 +120,12 @@ class Dashboard(Viewer):
     def action_jvms(self) -> None:
         from tgcview.sources.jvm.listing import listing
 
-        self._open(Jvms(self.view, listing, lambda pid: self._answer(partial(self._watch, pid))))
+        self._open(Jvms(self.view, listing, lambda pid: self._run_command(partial(self._watch, pid))))
 
     def _watch(self, pid: int) -> str:
         if (session := self.sessions.of_jvm(pid)) is not self.session:
-            self._turn_to(session)
-            self._look()
+            self._switch_to(session)
+            self._refresh_snapshot()
         return f"Watching {session.source.name}"
 
     def action_output(self) -> None:
@@ -142,29 +142,29 @@ class Dashboard(Viewer):
 
     def action_freeze(self) -> None:
         frozen, extent = not self.view.frozen, self.view.snapshot.extent
-        self._port = replace(self._port, frozen_at=extent[1] if frozen and extent else None)
+        self._viewport = replace(self._viewport, frozen_at=extent[1] if frozen and extent else None)
         self._show(frozen=frozen)
         if not frozen:
-            self._look()
+            self._refresh_snapshot()
 
     def action_zoom(self, factor: float) -> None:
-        self._move(self._port.zoomed(self.view.snapshot, factor))
+        self._move(self._viewport.zoomed(self.view.snapshot, factor))
 
     def action_pan(self, direction: int) -> None:
-        if self._port.window.length_s is None:
+        if self._viewport.window.length_s is None:
             self._flash("The whole run is in view. Zoom in with + to move through it.")
         else:
-            self._move(self._port.panned(self.view.snapshot, direction))
+            self._move(self._viewport.panned(self.view.snapshot, direction))
 
     def action_whole(self) -> None:
-        self._move(replace(self._port, window=Window()))
+        self._move(replace(self._viewport, window=Window()))
 
-    def _move(self, port: Viewport) -> None:
-        self._port = port
-        self._look()
+    def _move(self, viewport: Viewport) -> None:
+        self._viewport = viewport
+        self._refresh_snapshot()
 
     def action_options(self) -> None:
-        self._open(Options(self.view, self._switch))
+        self._open(Options(self.view, self._switch_trace))
 
     def action_collections(self) -> None:
         self._open(Collections(self.view, self.session))
@@ -178,32 +178,36 @@ class Dashboard(Viewer):
 
     def _go_to(self, finding: Finding) -> None:
         self.pop_screen()
-        self._turn_to_run_of(finding)
-        self._move(self._port.around(self.view.snapshot, finding))
+        self._show_run_of(finding)
+        self._move(self._viewport.around(self.view.snapshot, finding))
 
-    def _turn_to_run_of(self, finding: Finding) -> None:
+    def _show_run_of(self, finding: Finding) -> None:
         if (key := self.view.snapshot.runs[finding.run].key) != self.view.snapshot.run:
             self._move(Viewport(key))
 
     def action_whatif(self) -> None:
-        if earlier := self.sessions.back():
-            self._turn_to(earlier)
-            self._look()
+        if earlier := self.sessions.end_temporary():
+            self._switch_to(earlier)
+            self._refresh_snapshot()
         else:
-            self._answer(partial(self._try, self.screen.advised if isinstance(self.screen, Findings) else ()))
+            self._run_command(
+                partial(self._open_whatif, self.screen.advised if isinstance(self.screen, Findings) else ())
+            )
 
-    def _try(self, options: Sequence[str]) -> None:
+    def _open_whatif(self, options: Sequence[str]) -> None:
         from tgcview.ui.screens.whatif import WhatIf
         from tgcview.whatif.session import WhatIfSession, replica_source
 
         def watch(prediction: "Prediction") -> None:
             self.pop_screen()
-            self._turn_to(self.sessions.beside(replica_source(prediction.workload, prediction.settings)))
-            self._look()
+            self._switch_to(
+                self.sessions.start_temporary(replica_source(prediction.workload, prediction.settings))
+            )
+            self._refresh_snapshot()
             self._flash("The calibrated workload, on the simulated VM. Key w goes back.")
 
         if isinstance(self.screen, Findings) and (finding := self.screen.chosen):
-            self._turn_to_run_of(finding)
+            self._show_run_of(finding)
         whatif = WhatIfSession(self.session, self.view.snapshot)
         self._open(WhatIf(self.view, options, whatif.predict, watch, whatif.close))
 

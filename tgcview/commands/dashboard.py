@@ -60,7 +60,7 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
     palette = themes.load(theme or themes.DEFAULT)
     request = Request(**asked, vm_options=vm_options)
     if request.record:
-        # Or the refusal would leave a recording behind, whose name cannot be used again.
+        # Checked first, or a refusal would leave a recording that blocks its file name.
         _check_terminal("-" in request.sources)
     watch(
         request.session(live=True), palette, "-" in request.sources, request.run, request.record is not None
@@ -84,13 +84,13 @@ def watch(
 
 
 def show(app: "Dashboard") -> list[str]:
-    """Runs it and lets go of its sources. Gives what to print once the terminal is back."""
+    """Runs the app and closes its sources. Returns the lines to print afterwards."""
     from tgcview.widgets.line import safe
 
     try:
         app.run()
     finally:
-        # A hang-up comes twice, from the terminal and from the shell, and a JVM has to be put back.
+        # SIGHUP comes twice, from the terminal and the shell. The second must not interrupt the clean-up.
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         problems = app.sessions.close()
     return [

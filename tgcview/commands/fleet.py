@@ -17,7 +17,7 @@ from tgcview.session.session import Session
 _MAX_CURRENT_RUNS = 50
 
 
-class Member:
+class ServedSource:
     def __init__(self, name: str, request: Request, say: Callable[[str], None]) -> None:
         self.name, self._request, self._say = name, request, say
         self.session: Session | None = None
@@ -35,16 +35,16 @@ class Member:
             session.start()
             self.session = session
 
-    def tend(self) -> None:
+    def check(self) -> None:
         """Tries again for a log that is not there yet, and tells what has gone wrong, once."""
-        # A pid that was not a JVM's may be given to another's.
+        # A pid is not retried: the kernel may have given it to an unrelated JVM.
         if self.session is None and not self.name.isdecimal():
             self.open()
             if self.session and self._said:
                 self._say(f"{self.name}: it can be read now.")
         status = self.session.status if self.session else None
         if problem := (status.error or "it has ended." * (status.state == "ended")) if status else self.error:
-            self._tell(problem)
+            self._say_once(problem)
 
     def samples(self) -> list[Sample]:
         if (session := self.session) is None:
@@ -63,7 +63,7 @@ class Member:
         current = metrics.current_runs(snapshot)[:_MAX_CURRENT_RUNS]
         views = [snapshot if run.key == snapshot.run else session.snapshot(run.key) for run in current]
         for notice in reports.notices(snapshot):
-            self._tell(notice.text)
+            self._say_once(notice.text)
         if not views:
             return []
         samples = list(metrics.of_all_runs(snapshot, [sum(column) for column in zip(*counts, strict=True)]))
@@ -71,10 +71,10 @@ class Member:
             run.key: view.extent[1] if view.extent else 0 for run, view in zip(current, views, strict=True)
         }
         samples += metrics.of_findings(snapshot, ends)
-        # The last reading of a process that has gone is not its heap now.
+        # An exited JVM has no present heap, so its gauges are left out.
         return samples + (list(metrics.of_chosen_run(views[0])) if alive else [])
 
-    def _tell(self, message: str) -> None:
+    def _say_once(self, message: str) -> None:
         if message not in self._said and len(self._said) < 1000:
             self._said.add(message)
             self._say(f"{self.name}: {message}")
@@ -82,21 +82,21 @@ class Member:
 
 class Fleet(Collector):
     def __init__(self, requests: Mapping[str, Request], say: Callable[[str], None]) -> None:
-        self.members = [Member(name, request, say) for name, request in requests.items()]
+        self.sources = [ServedSource(name, request, say) for name, request in requests.items()]
         self.scraping = threading.Lock()
 
     def open(self) -> None:
-        """A source that fails is shown as down. If all do, or a simulation's options do, that is a mistake."""
-        for member in self.members:
-            member.open()
-            if member.error and member.name.partition(":")[0] == "sim":
-                raise TgcviewError(member.error)
-        if not any(member.session for member in self.members):
-            raise TgcviewError(self.members[0].error or "")
+        """A source that fails is shown as down. It is a usage error if all fail, or a simulated VM does."""
+        for source in self.sources:
+            source.open()
+            if source.error and source.name.partition(":")[0] == "sim":
+                raise TgcviewError(source.error)
+        if not any(source.session for source in self.sources):
+            raise TgcviewError(self.sources[0].error or "")
 
     def close(self) -> None:
-        sessions = [member.session for member in self.members if member.session]
-        # All are told first, so that they wind down side by side.
+        sessions = [source.session for source in self.sources if source.session]
+        # Closing a source does not block, so all of them stop in parallel.
         for session in sessions:
             session.source.close()
         for session in sessions:
@@ -104,4 +104,4 @@ class Fleet(Collector):
 
     def collect(self) -> Iterable[Metric]:
         with self.scraping:
-            return metrics.families([(member.name, member.samples()) for member in self.members])
+            return metrics.families([(source.name, source.samples()) for source in self.sources])

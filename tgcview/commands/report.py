@@ -71,7 +71,7 @@ def command(
         snapshot = request.result(session)
         if signals and not watching:
             snapshot = replace(snapshot, status=replace(snapshot.status, error=_CUT_SHORT))
-        # The report goes first: after a hang-up, there is nowhere to say the rest.
+        # Written before the notices, because printing those fails after a hang-up.
         target.write(reports.pieces(snapshot, target.format, session))
     with suppress(OSError):
         for notice in reports.notices(snapshot):
@@ -89,7 +89,7 @@ def _is_pipe(name: str) -> bool:
 
 @contextmanager
 def _ended_by(numbers: Sequence[int], source: "Source") -> Iterator[list[int]]:
-    """What cannot be read again is reported as far as it was seen. A second Ctrl-C gives that up."""
+    """These signals close the source, so that the report is still written. A second Ctrl-C aborts."""
     received: list[int] = []
 
     def end(number: int, _: object) -> None:

@@ -69,7 +69,7 @@ def command(
         raise TgcviewError("Give the command after --, as in: tgcview run -- java -jar app.jar")
     palette = themes.load(theme or themes.DEFAULT)
     for path in filter(None, (output, record)):
-        _refuse_the_programs_own(path, words)
+        _refuse_program_file(path, words)
     if output:
         reports.check_writable(output)
         reports.format_of(output)
@@ -84,16 +84,16 @@ def command(
             if interactive:
                 _with_the_dashboard(program, source, session, palette)
             else:
-                _beside_it(program, source, session)
-            _sum_up(session, output)
+                _without_the_dashboard(program, source, session)
+            _print_summary(session, output)
     sys.exit(program.wait())
 
 
-def _refuse_the_programs_own(path: Path, words: Sequence[str]) -> None:
+def _refuse_program_file(path: Path, words: Sequence[str]) -> None:
     from tgcview.sources.files.overwriting import same_file
     from tgcview.sources.jvm.launch import Java, command_line
 
-    # As OpenJ9, which reads more variables than HotSpot does.
+    # Parsed as for OpenJ9, which reads more variables than HotSpot does.
     words = [*words, *command_line(words, Java("openj9", 11)).options]
     named = {*words, *(part for word in words for part in re.split('[=:,@"]', word))}
     if any(same_file(path, Path(name)) for name in named if name):
@@ -134,9 +134,9 @@ def _with_the_dashboard(
             click.echo(line)
 
 
-def _beside_it(program: "Program", source: "LaunchedSource", session: "Session") -> None:
+def _without_the_dashboard(program: "Program", source: "LaunchedSource", session: "Session") -> None:
     def pass_on(number: int, _: object) -> None:
-        # What comes from the keyboard reaches the program by itself.
+        # The terminal sends Ctrl-C and Ctrl-\ to the program too.
         if number not in (signal.SIGINT, signal.SIGQUIT) or not _in_the_foreground():
             program.send(number)
 
@@ -146,7 +146,7 @@ def _beside_it(program: "Program", source: "LaunchedSource", session: "Session")
     source.start()
     try:
         session.run()
-    except Exception as error:  # The program matters more than the watching of it.
+    except Exception as error:  # A fault in watching must not end the program.
         click.echo(f"tgcview: the program is no longer watched. {error}", err=True)
     program.wait()
 
@@ -157,7 +157,7 @@ def _in_the_foreground() -> bool:
     return False
 
 
-def _sum_up(session: "Session", output: Path | None) -> None:
+def _print_summary(session: "Session", output: Path | None) -> None:
     from tgcview import reports, units
     from tgcview.panels.headline import key_figures
     from tgcview.sources.files.overwriting import check_output

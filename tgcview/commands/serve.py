@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tgcview.session.request import Request
 
 MAX_SOURCES = 200
-_TEND_S = 1
+_CHECK_S = 1
 _ADDRESS = re.compile(r"(?:(?:\[([0-9a-fA-F:.]+)\]|([\w.-]{1,253})):)?(\d{1,5})", re.ASCII)
 _REMEDIES = {
     errno.EADDRINUSE: "Stop what is using the port, or choose another with --listen.",
@@ -72,9 +72,9 @@ def command(
             fleet.open()
         say(f"Serving http://{f'[{host}]' if ':' in host else host}:{server.server_port}/metrics")
         while True:
-            for member in fleet.members:
-                member.tend()
-            time.sleep(_TEND_S)
+            for source in fleet.sources:
+                source.check()
+            time.sleep(_CHECK_S)
 
 
 def _address(listen: str) -> tuple[str, int]:

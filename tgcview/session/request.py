@@ -35,7 +35,7 @@ class Request:
     agent: bool = False
 
     def session(self, *, live: bool, detail: bool | None = None, store: EntryStore | None = None) -> Session:
-        """A live one follows its files, or runs the VM in real time."""
+        """A live session follows its files, or runs the VM in real time."""
         span = Span(
             None if self.since is None else Bound.parse(self.since),
             None if self.until is None else Bound.parse(self.until),
@@ -68,7 +68,7 @@ class Request:
         if not snapshot.runs:
             within = " between --since and --until" if self.since or self.until else ""
             raise TgcviewError(
-                f"{snapshot.status.name} has no GC data{within}.{_covers(session) if within else ''}"
+                f"{snapshot.status.name} has no GC data{within}.{_extent_text(session) if within else ''}"
             )
         if self.run is None:
             return snapshot
@@ -146,7 +146,7 @@ class Request:
         return duration_s
 
 
-def _covers(session: Session) -> str:
+def _extent_text(session: Session) -> str:
     from tgcview.analysis.clock import Clock
 
     extent = session.source.extent()

@@ -43,11 +43,11 @@ class Session:
             span, source.extent() if span.needs_extent else None, store or self._spool, in_full
         )
         self._lock = threading.Lock()
-        self._thread = threading.Thread(target=self._run_quietly, name="source", daemon=True)
+        self._thread = threading.Thread(target=self._run_and_keep_error, name="source", daemon=True)
         self._state: Literal["running", "ended", "failed"] = "running"
         self._error: str | None = None
         self.batches = 0
-        """How many have come, so that a viewer can tell when nothing is new."""
+        """How many batches have been read. A viewer skips its redraw while this is unchanged."""
 
     def run(self) -> None:
         """Read the source to its end."""
@@ -115,10 +115,10 @@ class Session:
             with self._lock:
                 self._recorder.close()
 
-    def _run_quietly(self) -> None:
+    def _run_and_keep_error(self) -> None:
         try:
             self.run()
         except TgcviewError as error:
             self._error, self._state = str(error), "failed"
-        except Exception as error:  # The screen must not go on saying "live".
+        except Exception as error:  # Otherwise the header would still say "live".
             self._error, self._state = f"Reading stopped on an internal error: {error!r}", "failed"

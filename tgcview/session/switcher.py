@@ -9,29 +9,34 @@ from tgcview.sources.base import Source
 class SessionSwitcher:
     def __init__(self, first: Session, keep_first: bool) -> None:
         self._sources = [first.source]
-        self._kept = first if keep_first else None
+        self._kept_open = first if keep_first else None
         self._current = first
-        self._behind: Session | None = None
+        self._before_temporary: Session | None = None
 
     def of_jvm(self, pid: int) -> Session:
-        """The JVM that was watched until now is let go of, and put back as it was."""
+        """Switches to that JVM. The previous session is closed, unless it is kept open."""
         from tgcview.sources.jvm.source import JvmSource
 
         session = next(
-            (each for each in (self._current, self._kept, self._behind) if each and _watches(each, pid)), None
+            (
+                each
+                for each in (self._current, self._kept_open, self._before_temporary)
+                if each and _watches(each, pid)
+            ),
+            None,
         )
         if session is None:
             session = self._start(JvmSource(pid))
-        return self._turn_to(session)
+        return self._switch_to(session)
 
-    def beside(self, source: Source) -> Session:
-        """The present session goes on, for `back`, unless it is itself one of these."""
-        self._behind = self._behind or self._current
-        return self._turn_to(self._start(source))
+    def start_temporary(self, source: Source) -> Session:
+        """Switches to a what-if replica. The session before the first replica keeps running meanwhile."""
+        self._before_temporary = self._before_temporary or self._current
+        return self._switch_to(self._start(source))
 
-    def back(self) -> Session | None:
-        behind, self._behind = self._behind, None
-        return behind and self._turn_to(behind)
+    def end_temporary(self) -> Session | None:
+        previous, self._before_temporary = self._before_temporary, None
+        return previous and self._switch_to(previous)
 
     def _start(self, source: Source) -> Session:
         session = Session(source, detail=True)
@@ -39,17 +44,17 @@ class SessionSwitcher:
         self._sources.append(source)
         return session
 
-    def _turn_to(self, session: Session) -> Session:
-        if self._current not in (session, self._kept, self._behind):
+    def _switch_to(self, session: Session) -> Session:
+        if self._current not in (session, self._kept_open, self._before_temporary):
             threading.Thread(target=self._current.close).start()
         self._current = session
         return session
 
     def close(self) -> list[str]:
-        """Gives what could not be put back."""
+        """Returns the sources' closing messages."""
         for source in self._sources:
             source.close()
-        for session in filter(None, {self._current, self._kept, self._behind}):
+        for session in filter(None, {self._current, self._kept_open, self._before_temporary}):
             session.close()
         return [words for source in self._sources if (words := source.closing_message)]
 

@@ -16,7 +16,7 @@ SPEEDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32)
 
 
 class Controls:
-    """Each method gives the words to show, or refuses with a TgcviewError. None of them blocks."""
+    """Each method returns a message to show, or raises a TgcviewError. None of them blocks."""
 
     def __init__(self, session: Session) -> None:
         self._session, self._source = session, session.source
@@ -37,10 +37,10 @@ class Controls:
         }
         return tuple(key for key, there in offered.items() if there)
 
-    def saw(self, snapshot: Snapshot) -> None:
-        """What the source has not confirmed yet is remembered, so that two quick presses cancel."""
+    def note_snapshot(self, snapshot: Snapshot) -> None:
+        """Forgets the trace switches that the source has confirmed. The rest let a second key press undo a first."""
         if (notices := snapshot.readings_of(Notice)) != self._notices:
-            # It may have refused.
+            # A new notice may be the refusal of a pending switch.
             self._notices, self._asked = notices, {}
         self._asked = {
             name: on for name, on in self._asked.items() if on != (name in (snapshot.enabled or ()))

@@ -38,7 +38,7 @@ def load(name: str) -> Palette:
 def all_with(chosen: Palette) -> list[Palette]:
     found = {}
     for name in available():
-        # A broken theme is an error when it is asked for, and no obstacle to the others.
+        # A broken theme is an error when it is asked for, and is otherwise left out.
         with suppress(TgcviewError):
             found[name] = load(name)
     return list((found | {chosen.name: chosen}).values())

@@ -1,4 +1,4 @@
-"""What keeps the screen in step with a session: one timer, and the state of the view."""
+"""Keeps the screen up to date with a session, on one timer."""
 
 import asyncio
 import os
@@ -57,19 +57,19 @@ class Viewer(App[None]):
         self.sessions = SessionSwitcher(session, keep_open or program is not None)
         self._program = program
         self._run_number = run_number
-        self._redraw_at = self._flash_until = self._eager_until = 0.0
-        self._turn_to(session)
+        self._redraw_at = self._flash_until = self._redraw_every_tick_until = 0.0
+        self._switch_to(session)
         self._palettes = [] if plain else themes.all_with(palette)
         for each in self._palettes:
             self.register_theme(theme_of(each))
         self.theme = "ansi-dark" if plain else palette.name
 
-    def _turn_to(self, session: Session) -> None:
+    def _switch_to(self, session: Session) -> None:
         self.session = session
         self.view = View(Snapshot(session.status))
         self._controls, self._notices = Controls(session), Notices()
-        self._port = Viewport()
-        self._seen: object = None
+        self._viewport = Viewport()
+        self._drawn_state: object = None
 
     def get_default_screen(self) -> Screen[None]:
         return self.overview
@@ -78,10 +78,10 @@ class Viewer(App[None]):
         return {f"role-{name}": "ansi_default" for name in COLORS}
 
     def on_mount(self) -> None:
-        self._eager_until = time.monotonic() + 3
+        self._redraw_every_tick_until = time.monotonic() + 3
         self.set_interval(_TICK_S, self._tick)
         if not self.is_headless:
-            # Leave by the usual way, which gives the terminal back in order.
+            # Exit through Textual, which restores the terminal.
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(
                     number, partial(self.exit, return_code=128 + number)
@@ -91,7 +91,7 @@ class Viewer(App[None]):
         self.call_after_refresh(self.session.start)
 
     def _tick(self) -> None:
-        if not self.is_running:  # The timer outlasts the screens as the app closes.
+        if not self.is_running:  # The timer still fires while the app closes its screens.
             return
         now, status = time.monotonic(), self.session.status
         if self.view.flash and now > self._flash_until:
@@ -103,24 +103,24 @@ class Viewer(App[None]):
         if self.view.frozen:
             if status != self.view.snapshot.status:
                 self._show(snapshot=replace(self.view.snapshot, status=status))
-        elif (self.session.batches, status) != self._seen and (
-            now >= self._redraw_at or now < self._eager_until
+        elif (self.session.batches, status) != self._drawn_state and (
+            now >= self._redraw_at or now < self._redraw_every_tick_until
         ):
-            self._look()
+            self._refresh_snapshot()
 
-    def _look(self) -> None:
-        self._seen = (self.session.batches, self.session.status)
-        snapshot = self.session.snapshot(self._port.run, self._port.shown)
+    def _refresh_snapshot(self) -> None:
+        self._drawn_state = (self.session.batches, self.session.status)
+        snapshot = self.session.snapshot(self._viewport.run, self._viewport.shown)
         loading = snapshot.status.progress is not None
         if self._run_number and snapshot.runs and not loading:
             number, self._run_number = self._run_number, None
             if number > len(snapshot.runs):
                 self._flash(f"There is no run {number}: the input has {len(snapshot.runs)}.", "critical")
             else:
-                self._port = replace(self._port, run=snapshot.runs[number - 1].key)
-                snapshot = self.session.snapshot(self._port.run, self._port.shown)
+                self._viewport = replace(self._viewport, run=snapshot.runs[number - 1].key)
+                snapshot = self.session.snapshot(self._viewport.run, self._viewport.shown)
         self._redraw_at = time.monotonic() + (0.4 if loading else _REDRAW_S[snapshot.status.traits.attached])
-        self._controls.saw(snapshot)
+        self._controls.note_snapshot(snapshot)
         self._show(
             snapshot=snapshot,
             notices=self._notices.shown(snapshot, time.monotonic()),
@@ -134,5 +134,5 @@ class Viewer(App[None]):
 
     def _flash(self, text: str, role: Role = "strong") -> None:
         self._flash_until = time.monotonic() + _FLASH_S * (2 if role == "critical" else 1)
-        self._eager_until = time.monotonic() + 1
+        self._redraw_every_tick_until = time.monotonic() + 1
         self._show(flash=[(safe(text), role)])

@@ -123,7 +123,7 @@ class Tree:
 
 @dataclass(frozen=True)
 class Verbatim:
-    """Someone else's text, line for line."""
+    """Text that is shown line for line, with no wrapping."""
 
     title: str
     text: str

@@ -14,7 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tgcview.widgets.line import Line
-from tgcview.widgets.styles import Pen
+from tgcview.widgets.styles import StripMaker
 
 Painter = Callable[[int, int], Sequence[Line]]
 """Lines for a width and a height."""
@@ -26,7 +26,7 @@ class Canvas(Widget):
     ALLOW_SELECT = False
     _painter: Painter | None = None
     _lines: Sequence[Line] = ()
-    _pen: Pen | None = None
+    _strip_maker: StripMaker | None = None
 
     def paint(self, painter: Painter) -> None:
         self._painter = painter
@@ -46,13 +46,13 @@ class Canvas(Widget):
         return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._pen = None
+        self._strip_maker = None
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         # Textual works out a widget's style and size anew each time that it is asked.
-        self._pen = self._pen or Pen(self.app, self.rich_style, self.size.width)
-        return self._pen.strip(self._lines[y] if y < len(self._lines) else ())
+        self._strip_maker = self._strip_maker or StripMaker(self.app, self.rich_style, self.size.width)
+        return self._strip_maker.strip(self._lines[y] if y < len(self._lines) else ())
 
 
 class Scroller(ScrollView, can_focus=True, inherit_bindings=False):
@@ -126,4 +126,4 @@ class Scroller(ScrollView, can_focus=True, inherit_bindings=False):
         if number == self.cursor and line:
             base += Style(reverse=True, color=self.app.current_theme.variables.get("role-accent"))
             line = [("".join(text for text, _ in line), "accent")]
-        return Pen(self.app, base, self.size.width).strip(line)
+        return StripMaker(self.app, base, self.size.width).strip(line)

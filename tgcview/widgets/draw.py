@@ -48,7 +48,7 @@ def _share(blocks: Sequence[Block], needs: list[tuple[int, int]], height: int) -
 
 
 def _need(block: Block, width: int) -> tuple[int, int]:
-    """The fewest lines that are any use, and all that the block can use."""
+    """The least and the most lines that the block can use."""
     match block:
         case Bars() if bars.share_a_line(block, width):
             return 1, 1

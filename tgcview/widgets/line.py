@@ -53,7 +53,7 @@ def clip(line: Sequence[Piece], width: int) -> Line:
 
 
 def spread(left: Sequence[Piece], right: Sequence[Piece], width: int) -> Line:
-    """One part at each edge. The left gives way."""
+    """One part at each edge. The left one is cut if they do not fit."""
     right = clip(right, width)
     kept = clip(left, max(0, width - length(right) - bool(right)))
     return [*kept, (" " * (width - length(kept) - length(right)), "text"), *right]

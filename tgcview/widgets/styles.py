@@ -37,7 +37,7 @@ def theme_of(palette: Palette) -> Theme:
     )
 
 
-class Pen:
+class StripMaker:
     """Turns lines into strips of one width, in the app's present theme."""
 
     def __init__(self, app: App[Any], base: Style, width: int) -> None:

@@ -78,7 +78,7 @@ def branches(nodes: Sequence[Node], closed: Collection[Path] = (), above: Path =
 
 
 def heaviest(tree: Tree, rows: int) -> set[Path]:
-    """A parent is no lighter than its children, so it comes with them."""
+    """A parent weighs at least as much as any child, so the result includes every parent."""
     return {b.path for b in sorted(branches(tree.roots), key=lambda b: (-b.node.weight, len(b.path)))[:rows]}
 
 

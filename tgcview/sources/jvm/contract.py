@@ -41,9 +41,9 @@ class Jvm:
     command: tuple[str, ...] = ()
     """The main class, jar or module, and its arguments. Secrets are not masked."""
     directory: Path = Path("/")
-    """Where it resolves relative paths, as it sees that."""
+    """Its working directory, as a path in its own file system."""
     library: Path | None = None
-    """Its libjvm or libj9vm, as it sees that. None for another user's JVM, which must not be touched."""
+    """Its libjvm or libj9vm, in its own file system. None for another user's JVM, which must not be touched."""
 
     @property
     def pid(self) -> int:

@@ -74,7 +74,7 @@ class JvmSource(Source):
             yield Batch([self._monitor.introduce()])
             deadline, next_sample = time.monotonic() + self._duration_s, 0.0
             while not self._closed.is_set():
-                # Asked before the poll, so that the last one sees all that the JVM wrote.
+                # Checked before the poll, so that the last poll sees all that the JVM wrote.
                 alive, now = self._monitor.alive, time.monotonic()
                 fresh = not self._watcher.behind
                 events = self._poll()
@@ -143,7 +143,7 @@ class JvmSource(Source):
                 self._answers.put(command())
             except TgcviewError as error:
                 self._tell(str(error))
-            except Exception as error:  # This thread must live to put the JVM back.
+            except Exception as error:  # This thread must survive to undo the changes to the JVM.
                 self._tell(f"The request failed on an internal error: {error!r}")
 
     def _tell(self, text: str) -> None:

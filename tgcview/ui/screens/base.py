@@ -59,7 +59,7 @@ class Page(Screen[None]):
         self.query_one("#footer", Canvas).paint(lambda width, _: [chrome.footer(self.keys(), width)])
 
 
-class Sheet(Page):
+class ListPage(Page):
     """One framed list or text that fills the screen."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen"), Binding("enter", "choose")]

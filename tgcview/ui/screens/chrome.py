@@ -24,11 +24,11 @@ class View:
     hidden: frozenset[str] = frozenset()
     """Trace options that the user has turned off in a real JVM. Where that cannot be done, the pane is hidden."""
     keys: tuple[Key, ...] = ()
-    """Those that this source adds."""
+    """The footer keys that only this source has."""
     flash: Line | None = None
     """The answer to the last key, for a few seconds."""
     notices: tuple[Notice, ...] = ()
-    """Those that are new, until the user has had time to read them."""
+    """New notices, for as long as the banner shows them."""
 
     @property
     def traceable(self) -> frozenset[str]:
@@ -112,7 +112,7 @@ def banner(view: View, width: int) -> list[Line]:
 
 
 def footer(keys: Sequence[Key], width: int) -> Line:
-    """Keys go from the right where there is no room, but help and quit stay."""
+    """Keys are dropped from the right where there is no room, but help and quit stay."""
     shown, last = list(keys), [("?", "help"), ("q", "quit")]
     while shown and length(key_line([*shown, *last])) > width:
         shown.pop()

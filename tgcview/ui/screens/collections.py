@@ -9,7 +9,7 @@ from tgcview import units
 from tgcview.analysis.query import Order, Query
 from tgcview.panels import collection
 from tgcview.panels.pauses import MARKS
-from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.bars import bar
 from tgcview.widgets.line import Line, fit
@@ -28,7 +28,7 @@ _RESORTED = 20_000
 """A longer list is sorted again only on a key, not as pauses come in."""
 
 
-class Collections(Sheet):
+class Collections(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "sort"),
         Binding("S", "reverse"),
@@ -61,7 +61,7 @@ class Collections(Sheet):
             self._order,
             self._descending,
             snapshot.status.progress is None,
-            # A JVM's log gives a pause after its counters have already taken the window past it.
+            # A logged pause can arrive after the counters have moved the window's end past it.
             None if growing else (snapshot.window, snapshot.summary.pause_count),
         )
         if wanted != self._listed and snapshot.run is not None and snapshot.window:
@@ -131,7 +131,7 @@ class Collections(Sheet):
         )
 
 
-class Detail(Sheet):
+class Detail(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("n,tab", "step(1)"), Binding("p,shift+tab", "step(-1)")]
     topic = (
         "One collection",

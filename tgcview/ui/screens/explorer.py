@@ -37,7 +37,7 @@ _TREND_CELLS = 26
 
 
 class Explorer(Page):
-    """It asks for the next walk when the last has been shown, so nothing is walked while it is out of sight."""
+    """Asks for the next heap walk once the last is drawn, so the heap is walked only while this is open."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,h", "app.pop_screen"),

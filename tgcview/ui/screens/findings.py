@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from tgcview import units
 from tgcview.analysis.finding import Finding
 from tgcview.panels.findings import explanation, marked, verdict
-from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
@@ -20,7 +20,7 @@ _MOST = 200
 _TEXT_WIDTH = 116
 
 
-class Findings(Sheet):
+class Findings(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f", "app.pop_screen"),
         Binding("down", "step(1)", priority=True),
@@ -37,7 +37,7 @@ class Findings(Sheet):
         super().__init__(view)
         self._open = open_finding
         self._starts: list[tuple[int, Finding]] = []
-        """The first line of each."""
+        """The line on which each finding starts."""
 
     def keys(self) -> Sequence[Key]:
         more = [("↑ ↓", "choose"), ("enter", "show on the charts")] if self.view.snapshot.findings else []
@@ -83,7 +83,7 @@ class Findings(Sheet):
         firsts, cursor = [line for line, _ in self._starts], self.lines.cursor or 0
         ahead = [line for line in firsts[::by] if (line - cursor) * by > 0]
         if by > 0 and firsts:
-            # Going to its last line first brings all of it into view.
+            # Scrolling to the finding's last line and then to its first brings all of it into view.
             self.lines.action_move(ahead[1] - 2 - cursor if ahead[1:] else 1 << 20)
         if ahead or firsts:
             self.lines.action_move((ahead[0] if ahead else firsts[::by][-1]) - (self.lines.cursor or 0))

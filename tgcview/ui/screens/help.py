@@ -6,14 +6,14 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from tgcview.ui.keys import HELP
-from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, fit
 
 
-class Help(Sheet):
+class Help(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark", "app.pop_screen")]
 
     def __init__(self, view: View, topic: tuple[str, str]) -> None:

@@ -13,7 +13,7 @@ from tgcview import units
 from tgcview.events.commands import ProbeOffer
 from tgcview.events.vm import RunningJvm
 from tgcview.panels import jvms
-from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
@@ -22,7 +22,7 @@ from tgcview.widgets.line import Line, fit, safe
 _LIST_AGAIN_S = 2.0
 
 
-class Jvms(Sheet):
+class Jvms(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("p", "app.pop_screen")]
     topic = (
         "JVMs",
@@ -85,7 +85,7 @@ class Jvms(Sheet):
         return snapshot.vm.pid if snapshot.vm and snapshot.status.traits.attached else None
 
 
-class Probes(Sheet):
+class Probes(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "app.pop_screen"),
         Binding("down,j", "step(1)", priority=True),
@@ -132,7 +132,7 @@ class Probes(Sheet):
         self._choose(self._offers[self._chosen].name)
 
 
-class Output(Sheet):
+class Output(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("o", "app.pop_screen")]
     topic = (
         "Output",
@@ -155,7 +155,7 @@ class Output(Sheet):
 
     def update(self) -> None:
         lines = self.lines
-        # The end also moves away when the terminal shrinks, so only going back from where it was counts.
+        # Following stops only on scrolling up. A smaller terminal also moves the end away, and must not stop it.
         following = lines.scroll_y >= min(self._followed_to, lines.max_scroll_y)
         if (following and not self.view.frozen) or not self._text:
             self._text = self._latest()
@@ -182,6 +182,6 @@ class Output(Sheet):
             self._followed_to = self.lines.scroll_y
 
 
-@lru_cache(maxsize=4096)  # Most lines were there at the previous look.
+@lru_cache(maxsize=4096)  # Most lines are the same from one update to the next.
 def _rows(line: str, width: int) -> list[str]:
     return chop_cells(safe(line.expandtabs()), width) or [""]

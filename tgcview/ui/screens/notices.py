@@ -12,8 +12,8 @@ class Notices:
         self._until: dict[Notice, float] = {}
 
     def shown(self, snapshot: Snapshot, now: float) -> tuple[Notice, ...]:
-        """Each for a while after it is first seen, and once however often it is repeated."""
-        # Those in a recording are about how it was made, and wait under i.
+        """A notice shows for some seconds from when it is first seen. Repeats show once."""
+        # A recording's notices are about an earlier watch, so only key i shows them.
         notices = () if snapshot.status.traits.replayed else snapshot.readings_of(Notice)
         self._until = {
             notice: self._until.get(notice, now + (_WARNING_S if notice.warning else _OTHER_S))

@@ -9,7 +9,7 @@ from tgcview import units
 from tgcview.events.options import OPTIONS
 from tgcview.panels.about import runs_table
 from tgcview.panels.table import pane_of
-from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.ui.screens.zoom import Zoom
 from tgcview.widgets.blocks import Note, Table
@@ -21,7 +21,7 @@ _NAMES = list(OPTIONS)
 _EXPLANATION_LINES = 3
 
 
-class Options(Sheet):
+class Options(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "switch"), Binding("t", "app.pop_screen")]
     topic = (
         "Trace options",
@@ -91,7 +91,7 @@ def _policies(policies: Sequence[str]) -> str:
     return ", ".join(policies).replace("gencon, optthruput, optavgpause", "gencon, opt…")
 
 
-class Runs(Sheet):
+class Runs(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("r", "app.pop_screen")]
     topic = (
         "Runs",

@@ -10,7 +10,7 @@ from tgcview.analysis.snapshot import Snapshot, Window
 @dataclass(frozen=True)
 class Viewport:
     run: int | None = None
-    """None for the one that ended last."""
+    """None for the run that ended last."""
     window: Window = Window()  # noqa: RUF009
     frozen_at: float | None = None
 

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from tgcview.errors import TgcviewError
-from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.whatif import report as whatif
 from tgcview.whatif.prediction import Prediction
@@ -20,7 +20,7 @@ from tgcview.widgets.draw import draw
 _TEXT_WIDTH = 104
 
 
-class WhatIf(Sheet):
+class WhatIf(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("w", "watch"), Binding("tab,shift+tab", "choose")]
     topic = (
         "What if",
@@ -92,21 +92,21 @@ class WhatIf(Sheet):
 
     def on_input_submitted(self) -> None:
         self._asked += 1
-        self._arrive(self._asked, Note("◌ Simulating…", "warning"))
+        self._show_answer(self._asked, Note("◌ Simulating…", "warning"))
         self.lines.focus()
         arguments = (self._asked, self._input.value.split(), self.app.call_from_thread)
-        threading.Thread(target=self._work, args=arguments, daemon=True).start()
+        threading.Thread(target=self._predict_in_thread, args=arguments, daemon=True).start()
 
-    def _work(self, number: int, options: Sequence[str], call: Callable[..., object]) -> None:
+    def _predict_in_thread(self, number: int, options: Sequence[str], call: Callable[..., object]) -> None:
         answer: Prediction | Note
         try:
             answer = self._predict(options)
         except TgcviewError as error:
             answer = Note(f"× {' '.join(str(error).split())}", "critical")
         with suppress(RuntimeError):  # The app has ended.
-            call(self._arrive, number, answer)
+            call(self._show_answer, number, answer)
 
-    def _arrive(self, number: int, answer: Prediction | Note) -> None:
+    def _show_answer(self, number: int, answer: Prediction | Note) -> None:
         if number == self._asked and self.is_attached:
             self._answer = answer
             self.show(self.view)

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from tgcview.panels.pane import Pane, flag
 from tgcview.panels.simulated import agent_output
 from tgcview.panels.table import OVERVIEW
-from tgcview.ui.screens.base import Sheet
+from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets import tables
 from tgcview.widgets.blocks import Chart, Content, Tree, nothing
@@ -43,11 +43,11 @@ def _why_fixed(pane: Pane, view: View) -> str:
     return "this JVM's logging cannot be switched for this pane"
 
 
-class Zoom(Sheet):
+class Zoom(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "step(1)"), Binding("shift+tab", "step(-1)")]
 
     def __init__(self, view: View, pane: Pane, stepped: Callable[[Pane], None] | None = None) -> None:
-        """With `stepped`, tab goes on to the overview's next pane, and tells it."""
+        """With `stepped`, tab shows the overview's next pane, and calls `stepped` with it."""
         super().__init__(view)
         self._pane, self._stepped = pane, stepped
         self._folded: set[tables.Path] = set()
