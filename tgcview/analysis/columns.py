@@ -109,8 +109,7 @@ class Columns:
         self.free_bytes.append(after.old_free_bytes if after else NAN)
 
     def add_cycle(self, at: float, work: Work) -> None:
-        """Any work may be given: only HotSpot's cycles with heap sizes are kept."""
-        if work.gc_id is not None and work.collections and (cycle := work.collections[-1]).after:
+        if work.is_cycle and work.collections and (cycle := work.collections[-1]).after:
             self.cycles.add_pause(
                 max([at, *self.cycles.at[-1:]]),
                 Pause(work.time_s, work.collections, cause=work.kickoff_reason),

@@ -4,12 +4,12 @@ from collections import deque
 
 from tgcview.analysis.episodes import MAX_KEYS, Episodes, Keyed
 from tgcview.analysis.floor import Floor
-from tgcview.analysis.room import TOOL_CAUSES, Room
+from tgcview.analysis.room import Room
 from tgcview.analysis.trend import Thinned, later, lower
+from tgcview.events import causes
 from tgcview.events.gc import (
     DEGENERATED,
     EVACUATION_FAILURE,
-    EXPLICIT_CAUSES,
     PROMOTION_FAILURE,
     Collection,
     Heap,
@@ -65,7 +65,8 @@ class Evidence:
         self._cycle_ended = False
         self._last_explicit: Pause | None = None
 
-    def add_pause(self, at: float, pause: Pause) -> None:
+    def add_pause(self, at: float, pause: Pause, *, counted: bool = False) -> None:
+        """A `counted` pause is one of a group from the counters, so its time is not its own."""
         ms = pause.duration_ms
         self.paused_ms += ms
         self.paused.add(at + ms / 1000, self.paused_ms)
@@ -74,9 +75,9 @@ class Evidence:
             self.slow_stops.add(pause.safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
         if not self.longest or ms + stop_ms > self.longest[0]:
             self.longest = (ms + stop_ms, at, pause)
-        if pause.cause in EXPLICIT_CAUSES:
+        if pause.cause in causes.EXPLICIT:
             self._add_explicit(at, pause)
-        elif pause.cause == "G1 Humongous Allocation":
+        elif pause.cause == causes.HUMONGOUS:
             self.room.add_humongous(at, pause)
         if reason := pause.percolate_reason or (
             pause.warnings and min(_OUT_OF_ROOM.intersection(pause.warnings), default=None)
@@ -90,6 +91,8 @@ class Evidence:
                 self.long.add(at, ms)
         if swept := self.add_work(at, pause):
             self.room.add_sweep(at, pause, swept)
+            if swept.type == "full" and not counted:
+                self.room.check_last_resort(at, pause, swept)
         elif reason == DEGENERATED and pause.collections:
             self.room.add_sweep(at, pause, pause.collections[-1])
 
@@ -176,10 +179,10 @@ class Evidence:
     def _add_explicit(self, at: float, pause: Pause) -> None:
         last, self._last_explicit = self._last_explicit, pause
         self.explicit.add(at, pause.duration_ms)
-        self.by_tools_ms += pause.duration_ms * (pause.cause in TOOL_CAUSES)
+        self.by_tools_ms += pause.duration_ms * (pause.cause in causes.BY_TOOL)
         # One call makes all the pauses of a concurrent cycle, and under Parallel a young pause before the full.
         if last and (
-            (pause.gc_id is not None and pause.gc_id == last.gc_id)
+            pause.continues_cycle
             or [each.type for each in (*last.collections, *pause.collections)] == ["young", "full"]
         ):
             self.explicit.count -= 1

@@ -3,23 +3,11 @@
 import math
 
 from tgcview.analysis.episodes import Episodes, Keyed
-from tgcview.events.gc import (
-    EXPLICIT_CAUSES,
-    Collection,
-    Heap,
-    Pause,
-)
+from tgcview.events import causes
+from tgcview.events.gc import Collection, Heap, Pause
 
 LARGE_BYTES = 64 << 10
 _FOR_ROOM = frozenset({"compact to meet allocation", "heap fragmented"})
-TOOL_CAUSES = (EXPLICIT_CAUSES - {"explicit", "System.gc()"}) | {
-    "dump",
-    "Heap Inspection Initiated GC",
-    "Heap Dump Initiated GC",
-}
-"""The flags against System.gc() do not stop these."""
-_UNFORCED = EXPLICIT_CAUSES | TOOL_CAUSES | {"idle"}
-_FOR_A_REQUEST = frozenset({"Allocation Failure", "G1 Compaction Pause", "G1 Humongous Allocation"})
 
 
 class Room:
@@ -42,13 +30,16 @@ class Room:
             self.unfit.add(at, pause.duration_ms)
             self.worst_unfit = max(self.worst_unfit, (0, before.free_bytes))
 
-    def _check_last_resort(self, at: float, pause: Pause, before: Heap, after: Heap) -> None:
+    def check_last_resort(self, at: float, pause: Pause, full: Collection) -> None:
         """A second full collection with nothing allocated since the first, which frees nothing either."""
+        before, after = full.before, full.after
+        if not before or not after or pause.cause in causes.NOT_FOR_MEMORY:
+            return
         (ended, left), self._last_full = self._last_full, (at + pause.duration_ms / 1000, after.used_bytes)
-        if pause.cause == "Metadata GC Clear Soft References":
+        if pause.cause == causes.METASPACE_LAST_RESORT:
             self.last_resorts.add("metaspace", at, pause.duration_ms)
         elif (
-            pause.cause in _FOR_A_REQUEST
+            pause.cause in causes.HEAP_REQUEST
             and at - ended < max(0.1, pause.duration_ms / 1000)
             and before.used_bytes <= left <= after.used_bytes + after.total_bytes / 100
             and not _full(after)
@@ -57,10 +48,8 @@ class Room:
 
     def add_sweep(self, at: float, pause: Pause, swept: Collection) -> None:
         before, after = next((c.before for c in pause.collections if c.before), None), swept.after
-        if not before or not after or pause.cause in _UNFORCED:
+        if not before or not after or pause.cause in causes.NOT_FOR_MEMORY:
             return
-        if pause.gc_id is not None and swept.type == "full":
-            self._check_last_resort(at, pause, before, after)
         total, request = after.total_bytes, pause.requested_bytes or 0
         compacted = swept.compaction is not None and swept.compaction.reason in _FOR_ROOM
         room = after.old_free_bytes if compacted else before.free_bytes if request >= LARGE_BYTES else 0

@@ -132,7 +132,7 @@ class Run:
             tally_group(tally, at, group)
             self._logged_at = None
             for pause in one_by_one(group):
-                self.evidence.add_pause(at, pause)
+                self.evidence.add_pause(at, pause, counted=True)
             allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
             self.columns.add_group(at, group, allocated - self._allocated, tenured - self._tenured)
             self._allocated, self._tenured = allocated, tenured
@@ -149,7 +149,8 @@ class Run:
                 self._close_entry(work)
             return
         self.counts_pauses = True
-        if work.gc_id is not None:
+        # These are logged as they end, so the VM was running then.
+        if work.is_cycle or work.stalls or work.other_safepoints:
             self.timeline.extend(work.time_s, at_most_s=math.inf)
         if work.cycles_ended or any(collection.allocation for collection in work.collections):
             self.timeline.extend(work.end_s or work.time_s, at_most_s=600)

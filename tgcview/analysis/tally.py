@@ -19,21 +19,6 @@ MAX_NAMES = 2000
 OTHERS = "(others)"
 """Stands for the names that came after the first MAX_NAMES."""
 
-_GC_OPERATIONS = (
-    "G1",
-    "Parallel",
-    "Serial",
-    "Gen",
-    "CGC",
-    "CMS",
-    "Collect",
-    "Z",
-    "XMark",
-    "XReloc",
-    "Shenandoah",
-)
-"""A collector's safepoint may have no pause in the log: another thread had just collected, or tags are off."""
-
 R = TypeVar("R", bound=TraceRecord)
 
 
@@ -206,7 +191,7 @@ class Tally:
             self.last_warning = (at, warning)
         if work.percolate_reason:
             self.percolations.add(work.percolate_reason)
-        if work.gc_id is not None:
+        if work.from_hotspot_log:
             self._add_hotspot(at, work)
 
     def add_record(self, record: TraceRecord) -> None:
@@ -247,7 +232,7 @@ class Tally:
             self._add_operation(work.safepoint)
         for safepoint in work.other_safepoints:
             self._add_operation(safepoint)
-            if not (safepoint.operation or "").startswith(_GC_OPERATIONS):
+            if not safepoint.for_collector:
                 self.other_stopped_ms += safepoint.stopped_ms or 0
         for stall in work.stalls:
             if stall.kind == "allocation":

@@ -2,11 +2,6 @@
 
 from tgcview.events.base import Event, Record
 
-EXPLICIT_CAUSES = frozenset(
-    {"explicit", "System.gc()", "Diagnostic Command", "JvmtiEnv ForceGarbageCollection"}
-)
-"""Somebody asked for the collection. OpenJ9's word is the first; the rest are HotSpot's."""
-
 EVACUATION_FAILURE = "evacuation failure"
 PROMOTION_FAILURE = "promotion failed"
 DEGENERATED = "degenerated cycle"
@@ -160,6 +155,8 @@ class Safepoint(Record, frozen=True):
     """HotSpot's name for what the threads were stopped for."""
     stopped_ms: float | None = None
     """The whole of the safepoint, with the time to stop."""
+    for_collector: bool = False
+    """Set in `Work.other_safepoints` if the collector asked for it, though the log has no pause for it."""
 
 
 class Stall(Record, frozen=True):
@@ -189,10 +186,14 @@ class Work(Event, frozen=True):
     serial: int | None = None
     """The VM's number for the last stanza. It only rises in a VM's lifetime."""
     gc_id: int | None = None
-    """HotSpot's GC(n), which the pauses of a concurrent cycle share."""
+    """HotSpot's GC(n), which the pauses of a concurrent cycle share. Not every HotSpot log has it."""
     stalls: tuple[Stall, ...] = ()
     other_safepoints: tuple[Safepoint, ...] = ()
     """Those that held no collection, such as a thread dump. They are not pauses."""
+    is_cycle: bool = False
+    """Its one collection is a whole concurrent cycle, which ended at `time_s` and began for `kickoff_reason`."""
+    from_hotspot_log: bool = False
+    """For sources, which tell HotSpot's runs apart by other rules than OpenJ9's."""
 
 
 class Pause(Work, frozen=True):
@@ -207,6 +208,8 @@ class Pause(Work, frozen=True):
     """Whether the allocation that caused the pause succeeded in the end."""
     interval_ms: float | None = None
     """Since the start of the previous pause, by a clock that does not step."""
+    continues_cycle: bool = False
+    """An earlier pause belongs to the same concurrent cycle."""
 
 
 class Quanta(Work, frozen=True):

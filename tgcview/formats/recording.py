@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
+from tgcview.events.gc import Pause, Work
 from tgcview.events.masking import mask_vm
 from tgcview.events.vm import Skipped, VmInfo
+from tgcview.formats.hotspot.pauses import without_pause
 
 VERSION = 1
 MAX_LINE = 64 << 20
@@ -54,6 +57,7 @@ class RecordingReader:
         self._number = 0
         self._headers = 0
         self._last_run = self._base = 0
+        self._highest_ids: dict[int, int] = {}
 
     def feed(self, data: bytes) -> Iterator[tuple[int, list[Event]]]:
         *whole, rest = data.split(b"\n")
@@ -80,9 +84,9 @@ class RecordingReader:
                 self._begin(msgspec.json.decode(line, type=_Header))
             elif line.strip():
                 batch = msgspec.json.decode(line, type=_Line)
-                self._last_run = max(self._last_run, self._base + batch.run)
-                events = self._events(bytes(batch.events))
-                yield self._base + batch.run, [mask_vm(e) if isinstance(e, VmInfo) else e for e in events]
+                run = self._base + batch.run
+                self._last_run = max(self._last_run, run)
+                yield run, [self._upgraded(run, event) for event in self._events(bytes(batch.events))]
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             yield 0, [Skipped(self._name, self._number, 1, reason)]
 
@@ -95,6 +99,21 @@ class RecordingReader:
             with suppress(msgspec.ValidationError):
                 events += codec.decode(b"[%b]" % each)
         return [*events, Skipped(self._name, self._number, 1, _UNKNOWN)]
+
+    def _upgraded(self, run: int, event: Event) -> Event:
+        """Masks and fills in what an earlier tgcview did not. There, only HotSpot's log gave a `gc_id`."""
+        if isinstance(event, VmInfo):
+            return mask_vm(event)
+        if not isinstance(event, Work) or event.gc_id is None or event.from_hotspot_log:
+            return event
+        if isinstance(event, Pause):
+            highest = self._highest_ids.get(run, -1)
+            self._highest_ids[run] = max(highest, event.gc_id)
+            return replace(event, from_hotspot_log=True, continues_cycle=event.gc_id <= highest)
+        others = tuple(map(without_pause, event.other_safepoints))
+        return replace(
+            event, from_hotspot_log=True, is_cycle=bool(event.collections), other_safepoints=others
+        )
 
     def _begin(self, found: _Header) -> None:
         if found.version > VERSION:

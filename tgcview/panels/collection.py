@@ -101,7 +101,7 @@ def _story(pause: Work, works: list[Work]) -> list[str]:
     return story + [
         f"A concurrent mark began: {work.kickoff_reason}."
         for work in works
-        if work.kickoff_reason and (work.gc_id is None or work is pause)
+        if work.kickoff_reason and not work.is_cycle
     ]
 
 

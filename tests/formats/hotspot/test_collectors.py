@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hotspot_logs import NAMES, cycles_of, durations, events_of, life, pauses_of, real
-from tgcview.events import gc
+from tgcview.events import causes, gc
 from tgcview.events.vm import Incident, Skipped, VmInfo
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -115,7 +115,7 @@ def test_g1_gives_eden_by_numa_node():
 def test_two_pauses_in_one_safepoint_stop_the_threads_once():
     young, full, later, *_ = pauses_of(real("17-parallel"))
     assert (young.safepoint, full.safepoint.time_to_stop_ms) == (None, 0.094778)
-    assert {young.cause, full.cause} <= gc.EXPLICIT_CAUSES
+    assert {young.cause, full.cause} <= causes.EXPLICIT
     assert young.collections[0].copying.tenured_bytes == 8 * KIB
     assert [pause.collections[0].allocation.total_bytes for pause in (young, full, later)] == [
         5906 * KIB,

@@ -6,9 +6,9 @@ from tgcview import units
 from tgcview.analysis.columns import Kind, describe
 from tgcview.analysis.evidence import LONG_MS, SLOW_MS
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.room import TOOL_CAUSES
 from tgcview.analysis.rules.case import Case, Result
-from tgcview.events.gc import EXPLICIT_CAUSES, Pause
+from tgcview.events import causes
+from tgcview.events.gc import Pause
 
 _STOPPING, _UNEXPLAINED, _UNSPLIT = "stopping threads", "in no phase", "collecting"
 _MANY_REFERENCES = 10_000
@@ -126,14 +126,14 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
             "The collector was mostly waiting, not working. Check the host for CPU limits, swapping and a slow"
             " disk under the GC log."
         )
-    if pause.cause in TOOL_CAUSES:
+    if pause.cause in causes.BY_TOOL:
         return "A tool asked for it, as jcmd and jmap do for GC.run, a class histogram or a heap dump."
-    if pause.cause in EXPLICIT_CAUSES:
+    if pause.cause in causes.EXPLICIT:
         flag = case.say("-Xdisableexplicitgc", "-XX:+DisableExplicitGC")
         return f"System.gc() asked for it. {flag} ignores such calls."
     if case.exhausted_at is not None:
         return "The heap was full: see that finding first."
-    if (pause.cause or "").startswith("Metadata GC"):
+    if pause.cause in causes.METASPACE:
         return "Metaspace reached its threshold, not the heap. A higher -XX:MetaspaceSize puts that off."
     if sum(resize.duration_ms or 0 for resize in pause.resizes) >= pause.duration_ms / 3:
         return "Much of it went to resizing the heap, which an -Xms equal to -Xmx prevents."

@@ -11,7 +11,7 @@ from tgcview.formats.hotspot.line_shapes import LineShape
 from tgcview.formats.hotspot.meanings import SIZES_AND_TIME
 from tgcview.formats.hotspot.notes import Fields, Notes, number
 from tgcview.formats.hotspot.output import Ended, Output
-from tgcview.formats.hotspot.pauses import Sizes, title
+from tgcview.formats.hotspot.pauses import Sizes, title, without_pause
 
 MAX_OPEN = 64
 """Collections whose end has not come."""
@@ -107,7 +107,8 @@ class Messages:
                 return message.endswith(")")  # At debug level, its start is logged too.
             stall, time_s = gc.Stall(word.lower(), found[2], number(found[3])), self._time_s()
             warnings = (gc.ALLOCATION_STALL,) if word == "Allocation" else ()
-            self.output.aside(gc.Work(time_s, warnings=warnings, gc_id=self._id, stalls=(stall,)))
+            work = gc.Work(time_s, warnings=warnings, gc_id=self._id, stalls=(stall,), from_hotspot_log=True)
+            self.output.aside(work)
         elif message.startswith("Out Of Memory ("):
             time_s = self._time_s()
             self.output.event(Incident(time_s, "out-of-memory", "OutOfMemoryError: Java heap space"), time_s)
@@ -180,8 +181,9 @@ class Messages:
                 held.notes.text.append(text)
             self.output.release(safepoint)
         else:
-            time_s = self._time_s()
-            self.output.event(gc.Work(time_s, gc_id=self._id, other_safepoints=(safepoint,)), time_s)
+            time_s, others = self._time_s(), (without_pause(safepoint),)
+            work = gc.Work(time_s, gc_id=self._id, other_safepoints=others, from_hotspot_log=True)
+            self.output.event(work, time_s)
         if self._cycle and self._cycle.done:
             self._end_shenandoah(self._cycle)
 
@@ -244,7 +246,15 @@ class Messages:
         end_s = end_s or self._time_s()
         text = "\n".join(notes.text) + "\n" if notes.text else None
         work = gc.Work(
-            end_s, (cycle,), ("concurrent",), kickoff_reason=notes.cause, text=text, end_s=end_s, gc_id=gc_id
+            end_s,
+            (cycle,),
+            ("concurrent",),
+            kickoff_reason=notes.cause,
+            text=text,
+            end_s=end_s,
+            gc_id=gc_id,
+            is_cycle=True,
+            from_hotspot_log=True,
         )
         self.output.event(work, end_s)
         if gc_id in self._notes:

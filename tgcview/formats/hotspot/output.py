@@ -41,6 +41,7 @@ class Output:
         self._emit = emit
         self._reached_s = 0.0
         self._pause_uptime_s: float | None = None
+        self._highest_id = -1
 
     def time_s(self, stamp: Stamp, gc_id: int) -> float:
         """The section keeps its first offset, so that summer time moves nothing."""
@@ -116,7 +117,11 @@ class Output:
             cause=title.cause or notes.cause,
             safepoint=safepoint,
             interval_ms=interval_ms,
+            continues_cycle=ended.gc_id <= self._highest_id,
+            from_hotspot_log=True,
         )
+        if ended.gc_id > self._highest_id:
+            self._highest_id = ended.gc_id
         self._send(pause, start_s, ended.end_s)
 
     def _send(self, event: Event, start_s: float, end_s: float) -> None:

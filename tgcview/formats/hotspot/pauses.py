@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from itertools import starmap
 
+from msgspec.structs import replace
+
 from tgcview.events import gc
 from tgcview.events.base import Record
 from tgcview.formats.hotspot.header import SIZE, Header
@@ -20,6 +22,7 @@ PAUSE = re.compile(
 _BRACKETS = re.compile(r" \(((?:[^()]|\(\))+)\)")
 _G1_KINDS = ("Normal", "Concurrent Start", "Prepare Mixed", "Mixed", "Concurrent End")
 _SHENANDOAH = ("Init ", "Final ", "Verify ", "Degenerated")
+_GC_OPERATION = re.compile("G1|Parallel|Serial|Gen|CGC|CMS|Collect|Z|XMark|XReloc|Shenandoah")
 _NO_SPACE = Space(0, 0, 0, 0)
 _MIB = 1 << 20
 
@@ -55,6 +58,11 @@ def title(text: str) -> Title:
         "G1" if g1 else None,
         initial_mark or "Concurrent Start" in remarks,
     )
+
+
+def without_pause(safepoint: gc.Safepoint) -> gc.Safepoint:
+    """A collector's safepoint has no pause in the log if another thread had just collected, or tags are off."""
+    return replace(safepoint, for_collector=bool(_GC_OPERATION.match(safepoint.operation or "")))
 
 
 class Sizes(Record, frozen=True):

@@ -2,6 +2,7 @@
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.events import causes
 from tgcview.panels.hotspot.common import pane, policy_of, remedy
 from tgcview.panels.hotspot.counted import allocation_history
 from tgcview.panels.pane import figures, means_over
@@ -17,7 +18,7 @@ def build(snapshot: Snapshot) -> Content:
                 "This log does not count allocation.", remedy(snapshot, "4", "gc+heap", "ZGC's tables")
             )
         return nothing("No allocation figures yet.", "They come from the heap's growth between collections.")
-    humongous = tally.causes.get("G1 Humongous Allocation", (None,))[0]
+    humongous = tally.causes.get(causes.HUMONGOUS, (None,))[0]
     overview: list[Block] = [
         figures(
             ("rate", summary.marked(units.rate(summary.allocation_rate))),

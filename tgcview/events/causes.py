@@ -1,0 +1,15 @@
+"""What the cause of a pause means. Events keep each VM's own word for it, because that is what users search for."""
+
+FORCED_BY_TOOL = frozenset({"Diagnostic Command", "JvmtiEnv ForceGarbageCollection"})
+EXPLICIT = FORCED_BY_TOOL | {"explicit", "System.gc()"}
+"""The application or a tool asked for a collection."""
+BY_TOOL = FORCED_BY_TOOL | {"dump", "Heap Inspection Initiated GC", "Heap Dump Initiated GC"}
+"""The options that disable System.gc() do not stop these."""
+NOT_FOR_MEMORY = EXPLICIT | BY_TOOL | {"idle"}
+"""These collections do not show that the heap is short of space."""
+
+HUMONGOUS = "G1 Humongous Allocation"
+HEAP_REQUEST = frozenset({"Allocation Failure", "G1 Compaction Pause", HUMONGOUS})
+"""Under HotSpot, an object did not fit."""
+METASPACE_LAST_RESORT = "Metadata GC Clear Soft References"
+METASPACE = frozenset({"Metadata GC Threshold", METASPACE_LAST_RESORT})
