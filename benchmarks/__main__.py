@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-# A child's peak memory starts from its parent's, so reading goes first, while this process is small.
+# A child process inherits its parent's peak memory, so reading goes first, while this process is small.
 ALL = (
     "reading",
     "hotspot_logs",

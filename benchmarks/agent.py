@@ -16,7 +16,7 @@ from tgcview.sources.jvm.discovery import running
 
 _LOAD = Path(__file__).parent.parent / "tests" / "data" / "Load.java"
 _WORK = ("steady", "20000", "0", "1")
-"""Unpaced, on a heap small enough for dozens of collections a second."""
+"""Load's arguments: no rate limit, on a heap small enough for dozens of collections a second."""
 _PAIRS = 15
 _SCAVENGES = 400
 """Of about 680. The heap is fixed, so each stands for the same amount of work."""
@@ -26,8 +26,8 @@ _REPORT = (sys.executable, "-m", "tgcview", "report", "--format", "csv")
 class _Timing(NamedTuple):
     whole_s: float
     """From the JVM's start to its exit."""
-    pace_s: float
-    """For its last scavenges, when the JIT has settled and the agent is in."""
+    steady_s: float
+    """The time for its last scavenges, after the JIT has warmed up and the agent has loaded."""
 
 
 def run() -> list[Result]:
@@ -39,12 +39,12 @@ def run() -> list[Result]:
         java = [f"{home}/bin/java", "-Xms128m", "-Xmx128m", "-Xgcthreads1", "-cp", folder]
         java += [f"-Dcom.ibm.tools.attach.directory={folder}/attach", "-XX:+EnableDynamicAgentLoading"]
         pairs = [_pair(java, Path(folder), agent_first=bool(number % 2)) for number in range(_PAIRS)]
-    paces = sorted(own.pace_s / base.pace_s for own, base in pairs)
+    steady = sorted(own.steady_s / base.steady_s for own, base in pairs)
     wholes = sorted(own.whole_s / base.whole_s for own, base in pairs)
     return [
         Result(name, median(ratios), target, "× GC log", f"pairs from {ratios[0]:.3f} to {ratios[-1]:.3f}")
         for name, ratios, target in (
-            ("Same work with the agent", paces, 1.02),
+            ("Same work with the agent", steady, 1.02),
             ("With the viewer's start and the attach", wholes, None),
         )
     ]
@@ -59,7 +59,9 @@ def _pair(java: list[str], folder: Path, *, agent_first: bool) -> tuple[_Timing,
 def _with_a_log(java: list[str], log: Path) -> _Timing:
     began = time.perf_counter()
     subprocess.run([*java, f"-Xverbosegclog:{log}", "Load", *_WORK], check=True)
-    return _Timing(time.perf_counter() - began, _pace_s(subprocess.check_output([*_REPORT, log], text=True)))
+    return _Timing(
+        time.perf_counter() - began, _steady_s(subprocess.check_output([*_REPORT, log], text=True))
+    )
 
 
 def _with_the_agent(java: list[str]) -> _Timing:
@@ -71,10 +73,10 @@ def _with_the_agent(java: list[str]) -> _Timing:
         words = [*_REPORT, str(jvm.pid), "--agent", "--duration", "1h"]
         with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as viewer:
             assert jvm.wait() == 0
-            return _Timing(time.perf_counter() - began, _pace_s(viewer.communicate()[0]))
+            return _Timing(time.perf_counter() - began, _steady_s(viewer.communicate()[0]))
 
 
-def _pace_s(pauses: str) -> float:
+def _steady_s(pauses: str) -> float:
     times = [datetime.fromisoformat(row["time"]) for row in csv.DictReader(pauses.splitlines())]
     assert len(times) > _SCAVENGES, f"only {len(times)} pauses were seen"
     return (times[-1] - times[-1 - _SCAVENGES]).total_seconds()

@@ -18,7 +18,7 @@ from benchmarks.result import Result
 _SOURCES = 200
 _DESCRIPTORS = 1024
 _FOLLOWING_S = 10
-_PATIENCE_S = 300
+_TIMEOUT_S = 300
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -65,10 +65,10 @@ def _serve(paths: Sequence[Path]) -> tuple[float, float, int]:
         try:
             assert child.stderr
             url, process = child.stderr.readline().split()[-1], psutil.Process(child.pid)
-            deadline = time.monotonic() + _PATIENCE_S
+            deadline = time.monotonic() + _TIMEOUT_S
             while _scrape(url).count("\ntgcview_gc_pauses_total") < len(paths):
                 if time.monotonic() > deadline:
-                    raise AssertionError(f"Some sources have no figures after {_PATIENCE_S} s.")
+                    raise AssertionError(f"Some sources have no figures after {_TIMEOUT_S} s.")
                 time.sleep(1)
             start_s = sum(process.cpu_times()[:2])
             time.sleep(_FOLLOWING_S)
@@ -78,7 +78,7 @@ def _serve(paths: Sequence[Path]) -> tuple[float, float, int]:
 
 
 def _scrape(url: str) -> str:
-    with _DIRECT.open(url, timeout=_PATIENCE_S) as response:
+    with _DIRECT.open(url, timeout=_TIMEOUT_S) as response:
         return str(response.read().decode())
 
 

@@ -21,7 +21,7 @@ for text in open(sys.argv[1]):
 _LINE = re.compile(r"\[([\d.]+)s\](\S.*?\]) (?:GC\((\d+)\))?(.*\n)")
 _PAUSE = re.compile(r"\) (?:[YyO]: )?Pause .*\dms\n")
 _TIMING = re.compile(r"(?<=\d\.)\d+(?=ms)|\d+(?= ns)")
-_BIRTH = datetime(2026, 3, 1, tzinfo=UTC)
+_START = datetime(2026, 3, 1, tzinfo=UTC)
 _LOGS = (
     ("100 MB of G1's -Xlog:gc*", "17-g1", 100_000_000, 12),
     ("30 MB of ZGC's -Xlog:gc*", "25-zgc", 30_000_000, 9),
@@ -30,9 +30,9 @@ _LOGS = (
 
 
 def write_log(path: Path, sample: str, size_bytes: int) -> int:
-    """Repeats a real log with its times and ids running on. Gives the number of pauses.
+    """Repeats a real log with increasing times and ids. Returns the number of pauses.
 
-    Each timing is changed, as in a real log, so that nothing is gained by remembering lines.
+    Each timing is changed, as in a real log, so that a cache of whole lines would not help.
     """
     text = gzip.decompress((SAMPLE.parent / "hotspot" / f"{sample}.log.gz").read_bytes()).decode()
     lines = [line for line in _LINE.findall(text) if "exit" not in line[1]]
@@ -40,15 +40,15 @@ def write_log(path: Path, sample: str, size_bytes: int) -> int:
     seconds, ids = float(lines[-1][0]), max(int(line[2] or 0) for line in lines) + 1
     rng, rounds, written = random.Random(1), 0, 0
 
-    def other(digits: re.Match[str]) -> str:
+    def varied(digits: re.Match[str]) -> str:
         return f"{int(int(digits[0]) * rng.uniform(0.9, 1)):0{len(digits[0])}}"
 
     with path.open("w", encoding="utf-8") as file:
         while written < size_bytes:
             for uptime, tags, gc_id, message in lines[start if rounds else 0 :]:
                 which, at = gc_id and f"GC({int(gc_id) + rounds * ids})", float(uptime) + rounds * seconds
-                time = f"{_BIRTH + timedelta(seconds=at):%Y-%m-%dT%H:%M:%S.%f}"[:-3]
-                written += file.write(f"[{time}+0000][{at:.3f}s]{tags} {which}{_TIMING.sub(other, message)}")
+                time = f"{_START + timedelta(seconds=at):%Y-%m-%dT%H:%M:%S.%f}"[:-3]
+                written += file.write(f"[{time}+0000][{at:.3f}s]{tags} {which}{_TIMING.sub(varied, message)}")
             rounds += 1
     return rounds * len(_PAUSE.findall(text))
 

@@ -73,7 +73,7 @@ def _delays(command: list[str], folder: str, flags: list[str]) -> list[float]:
                     if time.perf_counter() > began + 30:
                         raise RuntimeError(f"Collection {number + 1} never reached the screen.")
                 delays.append(time.perf_counter() - began)
-                # Each round meets the viewer's timers at another point.
+                # Vary the wait, so that each round falls at another phase of the viewer's timers.
                 terminal.read(1.5 + number / ROUNDS)
             terminal.type("q")
             terminal.read(10)

@@ -1,4 +1,4 @@
-"""Large logs, made by repeating a real one with its clock and ids running on."""
+"""Large logs, made by repeating a real one with increasing times and ids."""
 
 import gzip
 import re
@@ -10,7 +10,7 @@ _VARYING = re.compile(r'(?<= timestamp=")([^"]+)|(?<= id=")(\d+)|(?<=contextid="
 
 
 def write_log(path: Path, size_bytes: int) -> int:
-    """Gives the number of pauses."""
+    """Returns the number of pauses."""
     text = gzip.decompress(SAMPLE.read_bytes()).decode()
     first, last = text.index("<exclusive-start"), text.index("</verbosegc>")
     parts = _VARYING.split(text[first:last])

@@ -14,14 +14,14 @@ from benchmarks.result import Result
 _ROOT = Path(__file__).parent.parent
 _BASELINE = "ce7fd2a"
 """The last commit that compared each restart with all the runs before it."""
-_BIRTH = datetime(2026, 1, 1, tzinfo=UTC)
+_START = datetime(2026, 1, 1, tzinfo=UTC)
 _RESTARTS = 4000
 _PAUSES = 3
 
 
 def write_log(path: Path, restarts: int, wall_clock: bool = True) -> Path:
     def line(run: int, uptime_s: float, message: str) -> str:
-        moment = _BIRTH + timedelta(seconds=60 * run + uptime_s)
+        moment = _START + timedelta(seconds=60 * run + uptime_s)
         time = f"[{moment:%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "+0000]" if wall_clock else ""
         return f"{time}[{uptime_s:.3f}s][info][gc] {message}\n"
 

@@ -7,7 +7,7 @@ class Result(NamedTuple):
     name: str
     measured: float
     target: float | None
-    """The most that it may be."""
+    """An upper limit, or None if the figure is only reported."""
     unit: str
     detail: str = ""
 

@@ -17,13 +17,13 @@ from tgcview.events.options import MAIN_OPTIONS
 from tgcview.sources.jvm import launch
 
 Command = Callable[[Path], Sequence[str]]
-"""Given a folder for the logs."""
+"""Builds a java command from the folder for its logs."""
 
 _PROGRAM = Path(__file__).with_name("Threads.java")
 _HEAP = ("-Xms128m", "-Xmx128m", "-Xmn32m")
 _OPENJ9_PAUSE = re.compile(r'<exclusive-end .* durationms="([\d.]+)"')
 _HOTSPOT_PAUSE = re.compile(r'Safepoint "\w*Collect\w*".* At safepoint: (\d+) ns')
-"""HotSpot writes some of its lines after it has timed the pause, but before the threads go on."""
+"""Safepoint time, which unlike the logged pause includes the lines that HotSpot writes before threads resume."""
 
 
 def run() -> list[Result]:
@@ -39,7 +39,7 @@ def run() -> list[Result]:
 
 def _of_openj9(words: Sequence[str]) -> Iterator[Result]:
     under_run, plain = (
-        partial(launch.with_logging, words, launch.examine(words)),
+        partial(launch.with_logging, words, launch.detect_java(words)),
         _with(words, "-Xverbosegclog:"),
     )
     yield _compare("OpenJ9 under run", under_run, plain, "× GC log", 21, 1.1)
@@ -49,7 +49,7 @@ def _of_openj9(words: Sequence[str]) -> Iterator[Result]:
 
 
 def _of_hotspot(words: Sequence[str]) -> Iterator[Result]:
-    under_run = partial(launch.with_logging, words, launch.examine(words))
+    under_run = partial(launch.with_logging, words, launch.detect_java(words))
     yield _compare("HotSpot under run", under_run, _with(words, "-Xlog:gc*,safepoint:"), "× GC log", 11, 1.1)
     yield _compare("HotSpot under run", under_run, _with(words, "-Xlog:safepoint:"), "× no GC log", 11)
 

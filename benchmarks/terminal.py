@@ -47,7 +47,7 @@ class Terminal:
         os.close(self._own)
 
     def hang_up(self) -> None:
-        """As when a connection drops."""
+        """Closes the terminal, as a dropped SSH connection does."""
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), self._own)
 
@@ -55,7 +55,7 @@ class Terminal:
         os.write(self._own, keys.encode())
 
     def read(self, seconds: float, until: str | None = None) -> bool:
-        """Take the program's output for a while. True as soon as `until` is in it."""
+        """Collects output for up to `seconds`. Returns True as soon as it contains `until`."""
         deadline = time.perf_counter() + seconds
         with suppress(OSError):  # The program has closed the terminal.
             while (

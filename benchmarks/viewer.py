@@ -33,7 +33,7 @@ _LIVE_S = 60
 _SAMPLE_S = 120
 _DAY_S = 86_400
 _COLUMN_BYTES = 75
-"""A row of analysis/columns.py, with its place among the sorted durations."""
+"""Bytes for one pause: its row in the pause columns, and its entry in the sorted durations."""
 _ARRAY_SLACK = 1.125
 """Python's arrays grow in steps of up to an eighth."""
 
@@ -77,7 +77,7 @@ def _live() -> list[Result]:
 
 
 def _day() -> list[Result]:
-    """Two minutes of the VM's own events, repeated with the clock running on, and looked at after each."""
+    """Repeats two minutes of the VM's events for a simulated day, with a snapshot after each repeat."""
     with closing(SimulatedSource(speed=None, duration_s=_SAMPLE_S)) as source:
         events = [event for batch in source.batches() for event in batch.events]
     with closing(Spool()) as spool:

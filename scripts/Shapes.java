@@ -35,7 +35,7 @@ public class Shapes {
         }
     }
 
-    /** One lasting tree of depth SIZE, then passing ones that get deeper. */
+    /** One long-lived tree of depth SIZE, then short-lived ones that get deeper. */
     static void trees(int steps, int size) {
         Node lasting = Node.tree(size);
         for (int depth = 6; depth <= size; depth += 3) {

@@ -1,4 +1,4 @@
-"""Holds the allocation rate from HotSpot's counters against ThreadMXBean's, for docs/live-hotspot.md.
+"""Compares the allocation rate from HotSpot's counters with ThreadMXBean's, for docs/live-hotspot.md.
 
     python -m scripts.counter_allocation JDK_HOME...
 
@@ -29,7 +29,7 @@ CONCURRENT = ("Z", "Z -XX:+ZGenerational", "Shenandoah")
 MIB_PER_S = 60
 HEAP = "-Xmx512m"
 REGION_BYTES = 1 << 20
-"""G1's, for that heap."""
+"""G1's region size for that heap."""
 HEADER_BYTES = 16
 WARM_UP_S, WATCHED_S = 3, 10
 TOLERANCE = 0.15
@@ -47,7 +47,7 @@ class Case(NamedTuple):
 
     @property
     def region_factor(self) -> float:
-        """What G1 gives a humongous array, over its size."""
+        """The size of a humongous array's G1 regions, over its own size."""
         size = self.array_bytes + HEADER_BYTES
         humongous = self.collector == "G1" and size > REGION_BYTES / 2
         return math.ceil(size / REGION_BYTES) * REGION_BYTES / size if humongous else 1

@@ -13,7 +13,7 @@ from tests.sources.jvm.hotspot import programs
 from tgcview.sources.jvm import arguments, listing, option_syntax
 from tgcview.sources.jvm.arguments import CommandLine
 from tgcview.sources.jvm.discovery import identify
-from tgcview.sources.jvm.hotspot.stated import corrected
+from tgcview.sources.jvm.hotspot.counter_options import corrected_by_counters
 
 MIB = 1 << 20
 
@@ -76,7 +76,7 @@ def test_a_heap_limit_that_an_unknown_file_may_replace_is_unknown(line, limit):
 
 def stating(parsed, real):
     text = os.fsencode(" ".join(real))[:1024].decode(errors="replace")
-    return list(corrected(CommandLine(tuple(parsed), ()), {"java.rt.vmArgs": text}).options)
+    return list(corrected_by_counters(CommandLine(tuple(parsed), ()), {"java.rt.vmArgs": text}).options)
 
 
 VALUES = st.text("ab -Xé\udcff", max_size=8) | st.integers(300, 1100).map("é".__mul__)

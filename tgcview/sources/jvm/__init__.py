@@ -1,1 +1,1 @@
-"""Live JVMs: finding them, and watching them without harm."""
+"""Finds live JVMs and watches them."""

@@ -1,4 +1,4 @@
-"""The options that a JVM was started with, wherever they were written."""
+"""Collects a JVM's options from its command line, environment variables and option files."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,24 +10,24 @@ from tgcview.sources.jvm import option_syntax
 from tgcview.units import last_size
 
 Read = Callable[[str], str | None]
-"""Gives the text of a file that an option names, or None if what the JVM read there is not known."""
+"""Returns an option file's text, or None if what the JVM read from it is unknown."""
 
 WITH_A_VALUE = frozenset(
     "-cp -classpath --class-path -p --module-path --upgrade-module-path --add-modules --limit-modules"
     " --add-exports --add-opens --add-reads --patch-module --enable-native-access --source".split()
 )
-_SETTINGS = "-XX:Flags="
+_FLAGS_FILE = "-XX:Flags="
 _OLD_SIZE = re.compile(r"-(?=(?:ms|mx|ss)\d)")
 """The launcher reads -mx1g as -Xmx1g."""
-_MAIN = re.compile(r".*\.(?:jar|war|java)|(?:[\w.]+/)?(?:\w+\.)*[A-Z][\w$]*")
-_SHARE = re.compile(r"-XX:MaxRAMPercentage=(\d{1,3}(?:\.\d{0,9})?)")
-_KEPT_FROM_THE_HEAP = 512 << 20
-_MOST_BY_DEFAULT = 25 << 30
+_MAIN_CLASS_OR_JAR = re.compile(r".*\.(?:jar|war|java)|(?:[\w.]+/)?(?:\w+\.)*[A-Z][\w$]*")
+_RAM_PERCENTAGE = re.compile(r"-XX:MaxRAMPercentage=(\d{1,3}(?:\.\d{0,9})?)")
+_CONTAINER_RESERVE_BYTES = 512 << 20
+_MAX_DEFAULT_HEAP_BYTES = 25 << 30
 
 
 class CommandLine(NamedTuple):
     options: tuple[str, ...]
-    """In the order that they apply, so the last of a kind wins. `@NAME` stands for a file's unknown options."""
+    """In the order that they apply, so the last of a kind wins. `@NAME` stands for a file that was not read."""
     command: tuple[str, ...]
     """The main class, jar or module, and its arguments."""
 
@@ -52,17 +52,17 @@ def parse(
         ]
         command = [PurePath(word).name for word in words[:1]]
         command += (word for word in words[1:] if not word.startswith(("-J-", "-X", "-D", "-verbose")))
-    with_the_rest = _openj9 if family == "openj9" else _hotspot
-    return CommandLine(tuple(with_the_rest(options, environment, read)), tuple(command))
+    with_environment = _openj9 if family == "openj9" else _hotspot
+    return CommandLine(tuple(with_environment(options, environment, read)), tuple(command))
 
 
-def is_unread(option: str) -> bool:
+def is_unread_file(option: str) -> bool:
     return option.startswith("@")
 
 
 def heap_limit_bytes(options: Sequence[str]) -> int | None:
-    """Where an option gives it outright, and no unknown one comes later."""
-    known = takewhile(lambda option: not is_unread(option), reversed(options))
+    """The last -Xmx, unless an unread options file follows it and may override it."""
+    known = takewhile(lambda option: not is_unread_file(option), reversed(options))
     return last_size(list(known)[::-1], "-Xmx", "-XX:MaxHeapSize=")
 
 
@@ -70,14 +70,14 @@ def openj9_default_heap_bytes(options: Sequence[str], machine_bytes: int, contai
     """The limit that OpenJ9 chooses without -Xmx, before it rounds to whole regions."""
     if "-XX:-UseContainerSupport" in options or (container_bytes or 0) >= machine_bytes:
         container_bytes = None
-    if share := next(filter(None, map(_SHARE.fullmatch, reversed(options))), None):
+    if share := next(filter(None, map(_RAM_PERCENTAGE.fullmatch, reversed(options))), None):
         return int((container_bytes or machine_bytes) * float(share[1]) / 100)
     chosen = machine_bytes // 4
     if container_bytes:
         chosen = min(
-            max(container_bytes // 2, container_bytes - _KEPT_FROM_THE_HEAP), container_bytes * 3 // 4
+            max(container_bytes // 2, container_bytes - _CONTAINER_RESERVE_BYTES), container_bytes * 3 // 4
         )
-    return max(min(chosen, _MOST_BY_DEFAULT), last_size(options, "-Xms", "-XX:InitialHeapSize=") or 0)
+    return max(min(chosen, _MAX_DEFAULT_HEAP_BYTES), last_size(options, "-Xms", "-XX:InitialHeapSize=") or 0)
 
 
 def _launcher(words: list[str], read: Read, *, expanding: bool) -> tuple[list[str], list[str]]:
@@ -98,8 +98,8 @@ def _launcher(words: list[str], read: Read, *, expanding: bool) -> tuple[list[st
             value_next = False
         elif word.startswith("--module=") or not word.startswith("-"):
             main = word.removeprefix("--module=")
-            # If an unknown file held the main class, this is one of the program's arguments.
-            if any(map(is_unread, options)) and not _MAIN.fullmatch(main):
+            # If an unread file held the main class, this is one of the program's arguments.
+            if any(map(is_unread_file, options)) and not _MAIN_CLASS_OR_JAR.fullmatch(main):
                 break
             return options, [main, *(word for word, _ in reversed(left))]
         elif word not in ("-jar", "-m", "--module"):
@@ -114,8 +114,10 @@ def _hotspot(given: list[str], environment: Mapping[str, str], read: Read) -> li
         option_syntax.variable(environment.get(name, "")) for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS")
     )
     options = list(_with_files([*before, *given, *after], "-XX:VMOptionsFile=", option_syntax.variable, read))
-    # This file is read before any other option. Its words lack the -XX: in front.
-    for name in [option.removeprefix(_SETTINGS) for option in options if option.startswith(_SETTINGS)][-1:]:
+    # HotSpot reads the -XX:Flags file before all other options. Its entries omit the -XX: prefix.
+    for name in [option.removeprefix(_FLAGS_FILE) for option in options if option.startswith(_FLAGS_FILE)][
+        -1:
+    ]:
         text = read(name)
         options[:0] = (
             [f"@{name}"] if text is None else [f"-XX:{w}" for w in option_syntax.settings_file(text)]

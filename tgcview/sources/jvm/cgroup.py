@@ -1,4 +1,4 @@
-"""The limits that a process's control group sets, and how near them it is. Versions 1 and 2."""
+"""Reads the memory and CPU limits and usage of a process's cgroup, version 1 or 2."""
 
 import re
 from collections.abc import Iterator
@@ -11,12 +11,14 @@ _RECLAIMABLE = ("inactive_file", "active_file", "slab_reclaimable")
 
 
 class Periods(NamedTuple):
+    """Counts of CPU quota periods."""
+
     elapsed: int
     throttled: int
 
 
 class Cgroup:
-    """A limit may be set on any ancestor, as on a pod. Use and throttling are read where the tightest is."""
+    """Any ancestor group, such as a pod's, may set a limit. Usage comes from the group with the lowest one."""
 
     def __init__(self, pid: int, proc: Path = Path("/proc")) -> None:
         groups, mounts = _text(proc / str(pid) / "cgroup"), _text(proc / "self" / "mountinfo")
@@ -27,12 +29,12 @@ class Cgroup:
         return next((limit for limit, _ in self._memory_limits()), None)
 
     def used_bytes(self) -> int | None:
-        """Less what the kernel reclaims before it kills. It keeps tmpfs and locked pages on other lists."""
+        """Excludes the caches that the kernel reclaims before an OOM kill. tmpfs and locked pages count as used."""
         for _, folder in self._memory_limits():
             used = _number(_text(folder / "memory.current") or _text(folder / "memory.usage_in_bytes"))
             counts = _counts(folder / "memory.stat")
             if used is not None and "inactive_file" in counts:
-                # In version 1, only the totals take in the groups below.
+                # In version 1, only the total_ fields include child groups.
                 cache = sum(counts.get(f"total_{name}", counts.get(name, 0)) for name in _RECLAIMABLE)
                 return max(0, used - cache)
         return None
@@ -74,7 +76,7 @@ class Cgroup:
 
 
 def _folders(groups: str, mounts: str, controller: str) -> Iterator[Path]:
-    """The process's own first, then those of its ancestors that are visible from here."""
+    """The process's cgroup folder, then those of its ancestors that are mounted here."""
     paths = {
         name: PurePosixPath(path)
         for names, path in re.findall(r"(?m)^\d+:([^:\n]*):(.*)$", groups)

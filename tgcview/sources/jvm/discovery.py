@@ -1,4 +1,4 @@
-"""Tells which processes are JVMs, by looking in /proc. Nothing here touches a process."""
+"""Identifies JVMs by reading /proc. Nothing here signals or attaches to a process."""
 
 import os
 import pwd
@@ -16,13 +16,13 @@ import psutil
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm import arguments, option_syntax, zones
 from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.hotspot.counter_options import corrected_by_counters
 from tgcview.sources.jvm.hotspot.perf_file import read_once
-from tgcview.sources.jvm.hotspot.stated import corrected
 
 Family = Literal["openj9", "hotspot"]
 
 _LIBRARY = re.compile(rb" r-xp [^/\n]*(/[^\n]*/lib(?:jvm|j9vm\d+)\.so)(?: \(deleted\))?$", re.MULTILINE)
-_THREADS: dict[str, Family] = {
+_FAMILY_OF_THREAD: dict[str, Family] = {
     "VM Thread": "hotspot",
     "Signal Reporter": "openj9",
     "JIT Sampler": "openj9",
@@ -30,12 +30,12 @@ _THREADS: dict[str, Family] = {
     "Attach API wait": "openj9",
 }
 _MAX_OPTION_FILE = 1 << 20
-_STARTS_WITHIN_S = 3
-_START_KNOWN_TO_S = 0.02
+_STARTUP_WAIT_S = 3
+_START_TIME_ERROR_S = 0.02
 
 
 class NotAJvm(TgcviewError):
-    """The process is there, but has no JVM in it, or none yet."""
+    """The process exists but has not loaded a JVM."""
 
 
 def identify(pid: int) -> Jvm:
@@ -53,15 +53,15 @@ def identify(pid: int) -> Jvm:
         ) from None
 
 
-def asked_for(pid: int) -> Jvm:
-    """As `identify`, for a pid from the user: it may be of a JVM that is just starting, or of its start script."""
+def identify_requested(pid: int) -> Jvm:
+    """Like `identify`, but waits for a JVM that is starting, and names the JVM if the pid is its start script's."""
     while True:
         try:
             return identify(pid)
         except NotAJvm as error:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
-                if process.name() == "java" and time.time() - process.create_time() < _STARTS_WITHIN_S:
+                if process.name() == "java" and time.time() - process.create_time() < _STARTUP_WAIT_S:
                     time.sleep(0.1)
                     continue
                 for jvm in running(child.pid for child in process.children(recursive=True)):
@@ -78,7 +78,7 @@ def running(pids: Iterable[int]) -> Iterator[Jvm]:
 
 
 def runs_java(jvm: Jvm) -> bool:
-    """Its program is the java launcher, whatever name a start script gave the process."""
+    """Whether the executable is the java launcher, even if a start script renamed the process."""
     with suppress(OSError):
         return Path(f"/proc/{jvm.pid}/exe").readlink().name.removesuffix(" (deleted)") == "java"
     return False
@@ -99,7 +99,7 @@ def _describe(pid: int) -> Jvm:
     process = psutil.Process(pid)
     if status["State"].startswith("Z"):
         raise TgcviewError(f"Process {pid} has exited. List the JVMs with: tgcview ps")
-    # Where its folder is hidden, a relative path must lead nowhere.
+    # If we may not see its working directory, use one that does not exist, so relative paths match no file.
     root, directory, foreign, environment = Path("/"), Path("/proc/self/none"), False, {}
     try:
         family, library = _by_library(proc)
@@ -109,9 +109,9 @@ def _describe(pid: int) -> Jvm:
         raise NotAJvm(f"Process {pid} ({status['Name']}) is not a JVM. List the JVMs with: tgcview ps")
     if library:
         own_root = (proc / "root").readlink()
-        root = proc / "root" if _apart(proc, "mnt") else own_root
+        root = proc / "root" if _other_namespace(proc, "mnt") else own_root
         directory = Path("/", os.path.relpath((proc / "cwd").readlink(), own_root))
-        foreign = any(_apart(proc, name) for name in ("pid", "ipc", "net"))
+        foreign = any(_other_namespace(proc, name) for name in ("pid", "ipc", "net"))
         environment = process.environ()
     inner_pid = int(status.get("NSpid", str(pid)).split()[-1])
     offset_s = zones.utc_offset_s(environment.get("TZ"), root)
@@ -126,7 +126,7 @@ def _describe(pid: int) -> Jvm:
         arguments=(),
         environment=environment,
         utc_offset_s=offset_s,
-        started_s=_started(proc) + offset_s,
+        started_s=_start_time_s(proc) + offset_s,
         directory=directory,
         library=library,
     )
@@ -141,61 +141,63 @@ def _command_line(jvm: Jvm) -> arguments.CommandLine:
     # Only Java 8 has a folder for the architecture, as in lib/amd64/server/libjvm.so.
     folders = jvm.library.parts[-4:-2] if jvm.library else ()
     release = 8 if folders[:1] == ("lib",) and folders[1] != "lib" else None
-    line = arguments.parse(words, jvm.environment, jvm.family, partial(_as_at_start, jvm), release=release)
+    line = arguments.parse(
+        words, jvm.environment, jvm.family, partial(_read_if_unchanged, jvm), release=release
+    )
     if jvm.library is None:
         return line
     if jvm.family == "hotspot":
         counters = read_once(jvm)
-        return corrected(line, counters.texts) if counters else line
-    defaults = _as_at_start(jvm, str(jvm.library.parents[0 if release else 1] / "options.default"))
+        return corrected_by_counters(line, counters.texts) if counters else line
+    defaults = _read_if_unchanged(jvm, str(jvm.library.parents[0 if release else 1] / "options.default"))
     return line._replace(options=(*option_syntax.openj9_file(defaults or ""), *line.options))
 
 
-def _as_at_start(jvm: Jvm, name: str) -> str | None:
-    """None for a file that has gone or changed since. From here, /dev/stdin and the like are not the JVM's."""
+def _read_if_unchanged(jvm: Jvm, name: str) -> str | None:
+    """None if the file has gone or changed since the JVM started, or is one like /dev/stdin that differs by process."""
     path, started_s = jvm.path(name), jvm.started_s - jvm.utc_offset_s
     with suppress(OSError, ValueError):
-        ours = name.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/"))
-        if not ours and path.is_file() and os.access(path, os.R_OK):
-            text = option_file(path)
+        per_process = name.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/"))
+        if not per_process and path.is_file() and os.access(path, os.R_OK):
+            text = read_option_file(path)
             # Unlike mtime, ctime also shows an older file moved into its place.
             changed_s = max(path.stat().st_ctime, path.lstat().st_ctime)
-            return text if changed_s <= started_s + _START_KNOWN_TO_S else None
+            return text if changed_s <= started_s + _START_TIME_ERROR_S else None
     return None
 
 
 def _by_library(proc: Path) -> tuple[Family | None, Path | None]:
-    """OpenJ9 has a libjvm too, which it loads first, with its own libraries in a folder beside it."""
+    """OpenJ9 also has a libjvm and loads it before libj9vm, so libjvm alone does not mean HotSpot."""
     maps = (proc / "maps").read_bytes()
     if b"/libjvm.so" not in maps and b"/libj9vm" not in maps:
         return None, None
     libraries = [Path(os.fsdecode(name)) for name in _LIBRARY.findall(maps)]
-    if own := next((path for path in libraries if path.name != "libjvm.so"), None):
-        return "openj9", own
-    # Until HotSpot has its VM thread it is only starting, and cannot be told from an OpenJ9 that is.
+    if j9vm := next((path for path in libraries if path.name != "libjvm.so"), None):
+        return "openj9", j9vm
+    # Before HotSpot has started its VM thread, it looks the same as an OpenJ9 that is starting.
     return ("hotspot", libraries[0]) if libraries and _is_hotspot(proc, maps) else (None, None)
 
 
 def _is_hotspot(proc: Path, maps: bytes) -> bool:
-    # Java 8 does not name its threads, but by this time it has the class library's native half.
+    # Java 8 does not name its threads, but has loaded libjava.so by the time it has a VM thread.
     return _by_threads(proc) == "hotspot" or (b"/libjava.so" in maps and b"/libj9" not in maps)
 
 
 def _by_threads(proc: Path) -> Family | None:
-    """The names of threads are open to every user."""
+    """For another user's process: thread names are readable, unlike its memory map."""
     for task in (proc / "task").iterdir():
         with suppress(OSError):
-            if family := _THREADS.get((task / "comm").read_bytes().decode(errors="replace").strip()):
+            if family := _FAMILY_OF_THREAD.get((task / "comm").read_bytes().decode(errors="replace").strip()):
                 return family
     return None
 
 
-def _apart(proc: Path, namespace: str) -> bool:
+def _other_namespace(proc: Path, namespace: str) -> bool:
     return (proc / "ns" / namespace).readlink() != Path("/proc/self/ns", namespace).readlink()
 
 
-def _started(proc: Path) -> float:
-    """A start script may work for long before it becomes the JVM, but the VM's first thread dates from then."""
+def _start_time_s(proc: Path) -> float:
+    """Uses the second thread's start time, since a start script may run for long before it execs java."""
     tasks = list((proc / "task").iterdir())
     stat = (proc / "stat").read_bytes()
     with suppress(OSError, IndexError):
@@ -204,7 +206,7 @@ def _started(proc: Path) -> float:
     return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + ticks / os.sysconf("SC_CLK_TCK")
 
 
-def option_file(path: Path) -> str:
+def read_option_file(path: Path) -> str:
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open(errors="surrogateescape", newline="") as file:

@@ -11,20 +11,20 @@ from typing import NamedTuple
 from tgcview.errors import TgcviewError
 from tgcview.events.options import OPTIONS
 from tgcview.sources.jvm import arguments, log_files
-from tgcview.sources.jvm.discovery import Family, option_file
+from tgcview.sources.jvm.discovery import Family, read_option_file
 
 DEFAULT_TRACES = ("scavengerMemoryStats", "compaction", "freeList", "exclusiveaccess")
 """Each prints a few lines. benchmarks/run_cost.py measures what they and the others add to a pause."""
 _HOTSPOT_TAGS = "gc*,gc+age=trace,gc+tlab=debug,safepoint"
-_FROM_THE_ENVIRONMENT = (
+_OPTION_VARIABLES = (
     "JAVA_TOOL_OPTIONS",
     "JDK_JAVA_OPTIONS",
     "_JAVA_OPTIONS",
     "OPENJ9_JAVA_OPTIONS",
     "IBM_JAVA_OPTIONS",
 )
-_NO_LOGS = "-Xlog:disable"
-_VERSION_WITHIN_S = 30
+_XLOG_DISABLE = "-Xlog:disable"
+_VERSION_TIMEOUT_S = 30
 
 
 class Java(NamedTuple):
@@ -32,7 +32,7 @@ class Java(NamedTuple):
     release: int
 
 
-def examine(words: Sequence[str]) -> Java:
+def detect_java(words: Sequence[str]) -> Java:
     if not words:
         raise TgcviewError("Give the command after --, as in: tgcview run -- java -jar app.jar")
     if Path(words[0]).name != "java":
@@ -44,15 +44,15 @@ def examine(words: Sequence[str]) -> Java:
         raise TgcviewError(
             f"There is no program {words[0]}. Install a JVM, or give the whole path of its java."
         )
-    # Those options could start an agent, or write over a log.
-    environment = {name: value for name, value in os.environ.items() if name not in _FROM_THE_ENVIRONMENT}
+    # Options from the environment could make `java -version` start an agent or overwrite a log.
+    environment = {name: value for name, value in os.environ.items() if name not in _OPTION_VARIABLES}
     try:
         answer = subprocess.run(
             [words[0], "-Xmx32m", "-version"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env=environment,
-            timeout=_VERSION_WITHIN_S,
+            timeout=_VERSION_TIMEOUT_S,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise TgcviewError(f"Cannot run {words[0]} -version: {error}") from None
@@ -86,7 +86,7 @@ def _has_own_trace(options: Sequence[str]) -> bool:
 
 
 def with_logging(words: Sequence[str], java: Java, folder: Path, traces: Sequence[str] = ()) -> list[str]:
-    """Ours go first, so that the user's own options win, but for one that would turn ours off."""
+    """Inserts our options first, so that the user's override them, but after any -Xlog:disable."""
     own, program = command_line(words, java)
     added, place = [], 1
     if java.family == "openj9":
@@ -98,18 +98,18 @@ def with_logging(words: Sequence[str], java: Java, folder: Path, traces: Sequenc
     elif java.release > 8:
         path = folder / f"{log_files.RUN}.log"
         added.append(f"-Xlog:{_HOTSPOT_TAGS}:file={path}:time,uptime,level,tags:filecount=4,filesize=16m")
-        if _NO_LOGS in own:
-            place = _after_the_last_disabling(words, len(words) - len(program))
+        if _XLOG_DISABLE in own:
+            place = _after_last_xlog_disable(words, len(words) - len(program))
     return [*words[:place], *added, *words[place:]]
 
 
-def _after_the_last_disabling(words: Sequence[str], end: int) -> int:
-    """The option may be in a file that a word names."""
+def _after_last_xlog_disable(words: Sequence[str], end: int) -> int:
+    """The index after the last -Xlog:disable, or after the options file that holds it."""
     for place in reversed(range(1, end)):
-        if _NO_LOGS in arguments.parse(["java", words[place]], {}, "hotspot", _text_of).options:
+        if _XLOG_DISABLE in arguments.parse(["java", words[place]], {}, "hotspot", _text_of).options:
             return place + 1
     return 1
 
 
 def _text_of(name: str) -> str:
-    return option_file(Path(name))
+    return read_option_file(Path(name))

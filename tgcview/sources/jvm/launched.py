@@ -11,7 +11,7 @@ from tgcview.events.commands import Commands
 from tgcview.events.vm import Notice
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm.logs import Logs
-from tgcview.sources.jvm.process import Monitor, name_of
+from tgcview.sources.jvm.process import ProcessMonitor, name_of
 from tgcview.sources.jvm.program import Program
 from tgcview.sources.jvm.source import JvmSource
 
@@ -32,7 +32,7 @@ class LaunchedSource(Source):
 
     def start(self) -> None:
         self._jvm = self._program.start()
-        self._monitor = Monitor(self._jvm)
+        self._monitor = ProcessMonitor(self._jvm)
         self.name = name_of(self._jvm)
 
     @property
@@ -40,7 +40,7 @@ class LaunchedSource(Source):
         return self._inner.commands if self._inner else Commands()
 
     def batches(self) -> Iterator[Batch]:
-        yield Batch([self._monitor.introduce()])
+        yield Batch([self._monitor.vm_info()])
         self._inner = self._once_started()
         if self._closed:
             self.close()

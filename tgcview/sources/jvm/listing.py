@@ -7,12 +7,12 @@ import psutil
 
 from tgcview.events.vm import RunningJvm
 from tgcview.sources.jvm import discovery, hotspot
-from tgcview.sources.jvm.arguments import heap_limit_bytes, is_unread, openj9_default_heap_bytes
+from tgcview.sources.jvm.arguments import heap_limit_bytes, is_unread_file, openj9_default_heap_bytes
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.process import printable, workload
 
-_LOAD_OVER_S = 0.25
+_CPU_SAMPLE_S = 0.25
 
 
 def listing() -> list[RunningJvm]:
@@ -20,7 +20,7 @@ def listing() -> list[RunningJvm]:
     for jvm in jvms:
         with suppress(psutil.Error):
             jvm.process.cpu_percent()
-    time.sleep(_LOAD_OVER_S if jvms else 0)
+    time.sleep(_CPU_SAMPLE_S if jvms else 0)
     found = []
     for jvm in jvms:
         with suppress(psutil.Error):
@@ -31,12 +31,12 @@ def listing() -> list[RunningJvm]:
 def _heap_limit_bytes(jvm: Jvm) -> int | None:
     given = heap_limit_bytes(jvm.arguments)
     if jvm.library is None:
-        # Its environment is hidden, and may have options too.
+        # Another user's environment is unreadable and may hold options, so the default cannot be worked out.
         return given
     if jvm.family == "hotspot":
         return hotspot.max_heap_bytes(jvm) or given
-    # A program that embeds the VM gives it options that show nowhere.
-    if given or any(map(is_unread, jvm.arguments)) or not discovery.runs_java(jvm):
+    # A program that embeds the VM may pass options that are not on its command line.
+    if given or any(map(is_unread_file, jvm.arguments)) or not discovery.runs_java(jvm):
         return given
     memory_bytes = psutil.virtual_memory().total, Cgroup(jvm.pid).memory_limit_bytes()
     return openj9_default_heap_bytes(jvm.arguments, *memory_bytes)

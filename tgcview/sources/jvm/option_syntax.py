@@ -1,4 +1,4 @@
-"""How each reader of options splits its text into words. No two have the same rules."""
+"""Splits option files and environment variables into words. Each has its own quoting rules."""
 
 import re
 from collections.abc import Iterator
@@ -18,19 +18,19 @@ _OPENJ9_LINE = re.compile(r'(?:\\"|"(?:\\"|[^"])*+"?|[ \t]++(?!-)|[^ \t])++')
 
 
 def variable(text: str) -> list[str]:
-    """The launcher's and HotSpot's environment variables, and -XX:VMOptionsFile, which has no comments."""
+    """For the launcher's and HotSpot's environment variables, and -XX:VMOptionsFile. There are no comments."""
     return [_unquoted(word) for word in _WORD.findall(text)]
 
 
 def settings_file(text: str) -> list[str]:
-    """HotSpot's -XX:Flags. A quote ends with its line."""
+    """HotSpot's -XX:Flags. A line end closes a quote."""
     return [_unquoted(word) for word in _SETTING.findall(text) if word]
 
 
 def argument_file(text: str) -> Iterator[str]:
-    """The launcher's @file. A quote ends with its line, and a backslash counts only inside one.
+    """The launcher's @file. A line end closes a quote, and a backslash escapes only inside quotes.
 
-    A # begins a comment even in the middle of a word, and takes the unquoted text before it along.
+    A # begins a comment even in the middle of a word, and discards the word's unquoted text before it.
     """
     word: str | None = None
     for part in _ARGUMENT_PART.finditer(text):
@@ -53,7 +53,7 @@ def openj9_variable(text: str) -> list[str]:
 
 
 def openj9_file(text: str) -> Iterator[str]:
-    """-Xoptionsfile. A comment fills its line, and a space ends an option only before a dash."""
+    """-Xoptionsfile. Only a whole line can be a comment, and a space ends an option only before a dash."""
     text = re.sub(r"(?m)^#.*", "", re.sub(r"\r\n?", "\n", text))
     for line in re.sub(r"(?<![ \t])[ \t]*+\\\n\s*+", "", text).split("\n"):
         for word in _OPENJ9_LINE.findall(line.strip(" \t")):

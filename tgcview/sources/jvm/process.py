@@ -1,4 +1,4 @@
-"""What the operating system knows of a JVM."""
+"""A JVM's process as the operating system sees it: state, CPU, memory and container limits."""
 
 import os
 import time
@@ -14,7 +14,7 @@ from tgcview.sources.jvm.arguments import heap_limit_bytes
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
 
-_SHORTEST_S = 0.2
+_MIN_CPU_INTERVAL_S = 0.2
 """CPU time is counted in ticks of 10 ms, so a load over less than this is mostly rounding."""
 
 
@@ -31,7 +31,23 @@ def printable(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
-class Monitor:
+def is_alive(jvm: Jvm) -> bool:
+    return _status(jvm) != psutil.STATUS_ZOMBIE
+
+
+def is_stopped(jvm: Jvm) -> bool:
+    return _status(jvm) in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+
+
+def _status(jvm: Jvm) -> str:
+    """A process that has gone counts as a zombie."""
+    with suppress(psutil.Error):
+        if jvm.process.is_running():
+            return jvm.process.status()
+    return psutil.STATUS_ZOMBIE
+
+
+class ProcessMonitor:
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
         self._cgroup = Cgroup(jvm.pid)
@@ -42,17 +58,13 @@ class Monitor:
 
     @property
     def alive(self) -> bool:
-        with suppress(psutil.Error):
-            return self._jvm.process.is_running() and self._jvm.process.status() != psutil.STATUS_ZOMBIE
-        return False
+        return is_alive(self._jvm)
 
     @property
     def stopped(self) -> bool:
-        with suppress(psutil.Error):
-            return self._jvm.process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
-        return False
+        return is_stopped(self._jvm)
 
-    def introduce(self) -> VmInfo:
+    def vm_info(self) -> VmInfo:
         jvm = self._jvm
         return VmInfo(
             jvm.family,
@@ -77,7 +89,7 @@ class Monitor:
             return []
         now, used_s, system = time.monotonic(), times.user + times.system, psutil.cpu_percent()
         load = None
-        if self._previous and (elapsed_s := now - self._previous[0]) >= _SHORTEST_S:
+        if self._previous and (elapsed_s := now - self._previous[0]) >= _MIN_CPU_INTERVAL_S:
             load = min(100, 100 * (used_s - self._previous[1]) / elapsed_s / (os.cpu_count() or 1))
         self._previous = (now, used_s)
         sample = ProcessSample(
@@ -89,11 +101,12 @@ class Monitor:
             private_bytes=memory.rss - memory.shared,
             free_physical_bytes=psutil.virtual_memory().available,
             container_used_bytes=self._cgroup.used_bytes(),
-            throttled_percent=self._throttled(),
+            throttled_percent=self._throttled_percent(),
         )
-        return [sample, *self._stop_or_go()]
+        return [sample, *self._stop_notices()]
 
     def exit_events(self, always: bool) -> list[Event]:
+        """An OOM kill is always reported; an ordinary exit only with `always`."""
         now = self._jvm.now_s()
         if self._cgroup.oom_kills() > self._oom_kills:
             text = "Its container ran out of memory and the kernel killed a process. Lower -Xmx or raise the limit."
@@ -104,18 +117,15 @@ class Monitor:
         text = f"JVM {self._jvm.pid} has exited. What was seen of it is kept."
         return [Notice(now, text, warning=False)] if always else []
 
-    def _throttled(self) -> float | None:
+    def _throttled_percent(self) -> float | None:
         before, self._periods = self._periods, self._cgroup.periods()
         if not before or not self._periods:
             return None
-        # Periods are counted only while something in the group runs.
-        return (
-            100
-            * (self._periods.throttled - before.throttled)
-            / max(1, self._periods.elapsed - before.elapsed)
-        )
+        # No periods elapse while the whole group is idle.
+        elapsed = max(1, self._periods.elapsed - before.elapsed)
+        return 100 * (self._periods.throttled - before.throttled) / elapsed
 
-    def _stop_or_go(self) -> list[Event]:
+    def _stop_notices(self) -> list[Event]:
         was, self._was_stopped = self._was_stopped, self.stopped
         if was == self._was_stopped:
             return []

@@ -30,7 +30,7 @@ class Program:
     ) -> None:
         """Checks the command, but does not start it. Without `output`, it gets tgcview's own streams."""
         self._words, self._output = words, output
-        self._java = launch.examine(words)
+        self._java = launch.detect_java(words)
         self._traces = launch.checked_traces(traces, words, self._java)
         try:
             self._folder = Path(tempfile.mkdtemp(prefix="tgcview-run-"))
@@ -44,11 +44,9 @@ class Program:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> Jvm:
-        """What is known of the JVM even if it exits at once."""
-        command, output = (
-            launch.with_logging(self._words, self._java, self._folder, self._traces),
-            self._output,
-        )
+        """Describes the JVM from the command and not from /proc, since it may exit at once."""
+        command = launch.with_logging(self._words, self._java, self._folder, self._traces)
+        output = self._output
         began_s, offset_s = time.time(), zones.utc_offset_s(os.environ.get("TZ"), Path("/"))
         try:
             self._process = subprocess.Popen(
@@ -56,9 +54,9 @@ class Program:
                 stdin=subprocess.DEVNULL if output else None,
                 stdout=output.stdout if output else None,
                 stderr=output.stderr if output else None,
-                # Redirects such as 3>file reach it too. Python's own descriptors are not inheritable.
+                # Pass on redirects such as 3>file. Python's own descriptors are not inheritable.
                 close_fds=False,
-                # In a session of its own, it is out of reach of the keys and the terminal.
+                # A new session keeps Ctrl-C and the terminal's hangup from reaching it.
                 start_new_session=output is not None,
             )
         except OSError as error:
@@ -98,7 +96,7 @@ class Program:
             self._process.send_signal(number)
 
     def end(self) -> None:
-        """Its shutdown hooks get some time, unless the user will not wait."""
+        """Sends SIGTERM, then SIGKILL after GRACE_S or as soon as the wait is interrupted."""
         if self._process:
             try:
                 self.send(signal.SIGTERM)
@@ -115,7 +113,7 @@ class Program:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def lines(self) -> Sequence[str]:
-        """The last ones that it printed."""
+        """The last lines of its output."""
         return self._output.lines() if self._output else ()
 
     def incidents(self, last: bool = False) -> list[Event]:

@@ -15,9 +15,9 @@ from tgcview.events.vm import Notice
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
-from tgcview.sources.jvm.discovery import asked_for, user_name
+from tgcview.sources.jvm.discovery import identify_requested, user_name
 from tgcview.sources.jvm.other_user import OtherUserWatcher
-from tgcview.sources.jvm.process import Monitor, name_of, stopped_text
+from tgcview.sources.jvm.process import ProcessMonitor, name_of, stopped_text
 
 POLL_S = 0.25
 SAMPLE_S = 1.0
@@ -38,11 +38,11 @@ class JvmSource(Source):
         duration_s: float | None = None,
         reports_exit: bool = True,
     ) -> None:
-        self.jvm = jvm = asked_for(pid)
+        self.jvm = jvm = identify_requested(pid)
         self.name = name_of(jvm)
         self._reports_exit = reports_exit
         self._duration_s = math.inf if live or duration_s is None else duration_s
-        self._monitor = Monitor(jvm)
+        self._monitor = ProcessMonitor(jvm)
         self._watcher = _watcher(jvm, agent)
         self._requests: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
         self._answers: queue.SimpleQueue[Sequence[Event]] = queue.SimpleQueue()
@@ -71,7 +71,7 @@ class JvmSource(Source):
 
     def batches(self) -> Iterator[Batch]:
         try:
-            yield Batch([self._monitor.introduce()])
+            yield Batch([self._monitor.vm_info()])
             deadline, next_sample = time.monotonic() + self._duration_s, 0.0
             while not self._closed.is_set():
                 # Checked before the poll, so that the last poll sees all that the JVM wrote.

@@ -41,7 +41,7 @@ def impostor(tmp_path):
 
 @pytest.mark.parametrize("state", [None, serial(1)], ids=["no counters", "stale counters"])
 def test_a_process_that_is_not_a_ready_jvm_is_never_signalled(impostor, state):
-    with pytest.raises(TgcviewError, match="left alone"):
+    with pytest.raises(TgcviewError, match="no signal was sent"):
         attach.command(impostor, state, "VM.uptime", 1)
 
 
@@ -126,7 +126,7 @@ def test_a_jvm_with_reduced_signals_is_reached_by_its_socket_and_survives_the_lo
         jvm = dataclasses.replace(identify(process.pid), arguments=())
         assert attach.command(jvm, None, "VM.uptime", 60).endswith(" s\n")
         Path(f"/tmp/.java_pid{process.pid}").unlink()
-        with pytest.raises(TgcviewError, match="left alone"):
+        with pytest.raises(TgcviewError, match="no signal was sent"):
             attach.command(jvm, serial(1), "VM.uptime", 1)
         assert process.poll() is None
 
@@ -154,7 +154,7 @@ def test_nor_is_one_whose_jvm_has_no_counters_to_say_so(tmp_path):
     with programs.embedded(tmp_path, "-Xrs", "-XX:-UsePerfData", handler="BEFORE") as host:
         jvms.wait_until(Path(f"/tmp/.java_pid{host.pid}").exists)
         Path(f"/tmp/.java_pid{host.pid}").unlink()
-        with pytest.raises(TgcviewError, match="left alone"):
+        with pytest.raises(TgcviewError, match="no signal was sent"):
             ready(host.pid).probe("collect")
 
 

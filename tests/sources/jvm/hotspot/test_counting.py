@@ -16,8 +16,8 @@ from tgcview.events.gc import Collection, Pause
 from tgcview.events.vm import TraceState
 from tgcview.formats.perfdata import Counters
 from tgcview.panels import pauses as pause_pane
-from tgcview.sources.jvm.hotspot.groups import between
-from tgcview.sources.jvm.hotspot.pause_merger import PATIENCE_S, PauseMerger
+from tgcview.sources.jvm.hotspot.counted_pauses import between
+from tgcview.sources.jvm.hotspot.pause_merger import LOG_TIMEOUT_S, PauseMerger
 from tgcview.sources.jvm.hotspot.state import State
 
 
@@ -120,11 +120,11 @@ def counted(number):
 def test_each_pause_counts_once_whichever_logs_start_and_stop(logs_of_each_pause):
     merger, events, time_s = PauseMerger(), [], 0
     for logs in logs_of_each_pause:
-        time_s += 2 * int(PATIENCE_S)
+        time_s += 2 * int(LOG_TIMEOUT_S)
         events += merger.counted([counted(time_s)], STARTED_S + time_s + 1)
         for name in ("private", "own"):
             events += merger.from_log(name, [logged(time_s)] * (name in logs))
-        events += merger.counted([], STARTED_S + time_s + 2 + PATIENCE_S)
+        events += merger.counted([], STARTED_S + time_s + 2 + LOG_TIMEOUT_S)
     assert len({event.time_s for event in events}) == len(events) == len(logs_of_each_pause)
 
 

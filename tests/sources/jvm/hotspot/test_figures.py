@@ -23,7 +23,7 @@ from tgcview.panels import cpu, headline, heap
 from tgcview.panels import jvms as jvm_list
 from tgcview.panels.hotspot.counted import from_counters
 from tgcview.reports import as_json, metrics
-from tgcview.sources.jvm.hotspot import collecting
+from tgcview.sources.jvm.hotspot import event_stream
 from tgcview.sources.jvm.hotspot.state import State
 
 PACED = jvms.CHURN.with_name("Paced.java")
@@ -69,10 +69,10 @@ def steady(mib_per_s, policy="Serial", *, java=17, start_s=60, seconds=10, fill=
 def events_of(states):
     no_logs = SimpleNamespace(found=False, behind=False, poll=list, paths=list)
     with (
-        mock.patch.object(collecting, "Logs", return_value=no_logs),
-        mock.patch.object(collecting, "PerfFile"),
+        mock.patch.object(event_stream, "Logs", return_value=no_logs),
+        mock.patch.object(event_stream, "PerfFile"),
     ):
-        source = collecting.Collecting(None)
+        source = event_stream.EventStream(None)
     events = []
     for state in states:
         source._read = lambda state=state: state
@@ -188,7 +188,9 @@ def test_the_counters_of_concurrent_collectors_give_no_rate(policy):
 def test_a_log_that_is_switched_on_under_zgc_gives_the_rate_of_its_own_time():
     events = events_of(reading(60 + second, "Z") for second in range(31))
     cycle = (Collection("concurrent", allocation=Allocation(20 * MIB)),)
-    cycles = [Work(STARTED_S + at, cycle, ("concurrent",), gc_id=at) for at in range(70, 91, 2)]
+    cycles = [
+        Work(STARTED_S + at, cycle, ("concurrent",), gc_id=at, is_cycle=True) for at in range(70, 91, 2)
+    ]
     assert snapshot_of([*events, *cycles]).summary.allocation_bytes_per_s == 10 * MIB
     assert snapshot_of([*events, *cycles[-2:]]).summary.allocation_bytes_per_s is None
 

@@ -182,7 +182,7 @@ def test_root_can_watch_another_users_jvm(common):
 
 
 def test_a_refusal_to_load_agents_is_explained_even_when_its_option_cannot_be_seen(common, monkeypatch):
-    monkeypatch.setattr("tgcview.sources.jvm.openj9.agent.forbidden", lambda _: None)
+    monkeypatch.setattr("tgcview.sources.jvm.openj9.agent.why_agent_disabled", lambda _: None)
     with running(common, "-XX:-EnableDynamicAgentLoading") as (_, jvm):
         with pytest.raises(TgcviewError, match="agent loading is disabled"):
             load_agent(jvm)

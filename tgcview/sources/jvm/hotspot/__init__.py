@@ -11,7 +11,7 @@ def watcher(jvm: Jvm) -> Watcher:
 
 
 def max_heap_bytes(jvm: Jvm) -> int | None:
-    """From the counters, which know it also without -Xmx."""
+    """From the counters, which have the limit even if no -Xmx was given."""
     if counters := read_once(jvm):
         return State(counters, jvm.now_s(), jvm.started_s).vm_info().max_heap_bytes
     return None

@@ -1,6 +1,11 @@
 """Estimates allocation from what the spaces gain between readings and at collections.
 
-docs/live-hotspot.md has the method, and scripts/counter_allocation.py measures it against real JVMs.
+Between two readings, what counts as allocated is:
+- with no collection, what eden and the old generation gained;
+- with collections of a full eden, the rest of eden, a whole eden for each further one, and what eden holds now;
+- with other collections (System.gc(), a humongous allocation, G1's full ones), the recent rate;
+- where sizes change only in pauses, one eden from each collection of a full eden to the next.
+The unused ends of TLABs, eden and G1's regions are subtracted. scripts/counter_allocation.py measures the error.
 """
 
 import math
@@ -15,9 +20,9 @@ _EDEN_WAS_FULL = frozenset(
 )
 _HUMONGOUS = "G1 Humongous Allocation"
 _G1_FILL = (0.85, 0.95, 1.0)
-"""Eden's use at a collection over its capacity: least, usual and most. The capacity includes a reserve of 5%."""
+"""Eden's use at a collection over its capacity: least, likely and most. The capacity includes a reserve of 5%."""
 _REGION_BYTES = (1 << 20, 1 << 29)
-"""The least and the most that G1 allows."""
+"""G1's smallest and largest region sizes."""
 _RECENT = 12
 """How many intervals between readings give the recent rate."""
 
@@ -32,7 +37,7 @@ class Fill(NamedTuple):
 
 class _Gain(NamedTuple):
     seconds: float
-    """For which the application ran."""
+    """Time outside pauses."""
     eden_bytes: float
     old_bytes: float | None
     """Allocated straight into the old generation. None where a collection hides that."""
@@ -55,7 +60,7 @@ def eden_fill(old: State, new: State) -> Fill | None:
 
 
 class AllocationMeter:
-    """Give it every reading."""
+    """`add` must be called with every reading of the counters."""
 
     def __init__(self) -> None:
         self._last: State | None = None
@@ -65,10 +70,10 @@ class AllocationMeter:
         self._until_s = self._began_s = 0.0
         self._region_bytes = _REGION_BYTES[1]
         self._filled_share = 1.0
-        """Of G1's eden regions. The counters take each for full."""
+        """How full G1's eden regions really are. The counters report each one as full."""
 
     def add(self, new: State) -> None:
-        # Neither of these collectors' counters shows what a concurrent cycle frees while the heap fills.
+        # ZGC and Shenandoah free memory concurrently, and no counter says how much.
         if new.policy in ("ZGC", "Shenandoah") or not new.spaces or new.in_collection:
             return
         old, self._last = self._last, new
@@ -89,11 +94,11 @@ class AllocationMeter:
             self._count(total, new.time_s - old.time_s, new.time_s)
 
     def take(self) -> Allocated | None:
-        """What has been seen since the last call."""
+        """The allocation since the previous call."""
         if not self._seconds:
             return None
         taken = Allocated(self._until_s, self._seconds, max(0, round(self._bytes)))
-        # Waste is known only after eden has gained it, so it may have to come off the next figure.
+        # TLAB waste is reported after it was counted as allocated, so carry a negative balance forward.
         self._bytes, self._seconds = min(0, self._bytes), 0
         return taken
 
@@ -103,9 +108,9 @@ class AllocationMeter:
         self._until_s = until_s
 
     def _add_fills(self, old: State, new: State) -> None:
-        """Where eden's use is never shown, all that is known is that it filled from one collection to the next."""
+        """For stale sizes: assumes that eden filled once between one collection and the next."""
         fill = eden_fill(old, new)
-        if fill is None or new.eden_is_crammed:
+        if fill is None or new.eden_holds_live_data:
             return
         total = fill.likely_bytes + _later_fills_bytes(old, new, fill) - _wasted_bytes(old, new)
         until_s = min(new.time_s, max(old.time_s, new.collected_s))
@@ -123,7 +128,7 @@ class AllocationMeter:
             freed = grown < -self._region_bytes if new.policy == "G1" else grown < 0
             return _Gain(seconds, now - was, None if freed else grown) if now >= was else None
         humongous = new.cause == _HUMONGOUS
-        if new.eden_is_crammed or not new.has_eden:
+        if new.eden_holds_live_data or not new.has_eden:
             return None
         lately_humongous = humongous or any(gain.humongous for gain in self._recent)
         if lately_humongous and not self._old_gains():
@@ -131,33 +136,33 @@ class AllocationMeter:
             self._recent.append(_Gain(0, 0, None, humongous))
             return None
         recent_s = sum(gain.seconds for gain in self._recent)
-        usual = sum(gain.eden_bytes for gain in self._recent) / recent_s * seconds if recent_s else None
+        expected = sum(gain.eden_bytes for gain in self._recent) / recent_s * seconds if recent_s else None
         fill, several = eden_fill(old, new), max(_collections(old, new)) > 1
         if fill is None or (several and lately_humongous):
-            return None if usual is None else _Gain(seconds, max(now, usual), None, humongous)
-        if several and usual is not None and new.policy == "G1" and _resized(old, new):
+            return None if expected is None else _Gain(seconds, max(now, expected), None, humongous)
+        if several and expected is not None and new.policy == "G1" and _resized(old, new):
             # G1 sizes eden anew at each collection, and the sizes in between were not seen.
-            return _Gain(seconds, max(fill.least_bytes - was + now, usual), None)
+            return _Gain(seconds, max(fill.least_bytes - was + now, expected), None)
         capacity = old.spaces["eden"].committed_bytes
         fullest = max(
             (eden.used_bytes for eden in self._edens if eden.committed_bytes == capacity), default=0
         )
         fill = Fill(*(max(fullest, size) for size in fill))
         first = fill.likely_bytes
-        if usual is not None and not several and self._old_gains():
-            first = min(fill.most_bytes, max(fill.least_bytes, was + usual - now))
+        if expected is not None and not several and self._old_gains():
+            first = min(fill.most_bytes, max(fill.least_bytes, was + expected - now))
         return _Gain(seconds, first - was + _later_fills_bytes(old, new, fill) + now, None)
 
     def _old_gains(self) -> list[tuple[float, float]]:
         return [(gain.seconds, gain.old_bytes) for gain in self._recent if gain.old_bytes is not None]
 
     def _hidden_old_bytes(self, gain: _Gain) -> float:
-        """At the recent rate, and at least the object that caused the collection."""
+        """Allocation into the old generation that a collection hid: the recent rate, or one humongous object."""
         gains = self._old_gains()
         seconds = sum(seconds for seconds, _ in gains)
-        usual = sum(grown for _, grown in gains) / seconds * gain.seconds if seconds else 0
+        expected = sum(grown for _, grown in gains) / seconds * gain.seconds if seconds else 0
         one_object = min((grown for _, grown in gains if grown >= self._region_bytes / 2), default=0)
-        return max(usual, one_object * gain.humongous)
+        return max(expected, one_object * gain.humongous)
 
     def _measure_regions(self, old: State | None, new: State) -> None:
         # No counter has a region's size, but each capacity is a whole number of regions.
@@ -171,7 +176,7 @@ class AllocationMeter:
 
 
 def _collections(old: State, new: State) -> tuple[int, int]:
-    """Young and full ones."""
+    """The numbers of young and of full collections between two readings."""
     counts = {
         now.kind: now.count - was.count for was, now in zip(old.collectors, new.collectors, strict=False)
     }
@@ -188,7 +193,7 @@ def _resized(old: State, new: State) -> bool:
 
 
 def _later_fills_bytes(old: State, new: State, first: Fill) -> float:
-    """Of the collections after the first. A full one either follows a young one or takes its place."""
+    """Eden's content at each collection after the first. A full one follows a young one or replaces it."""
     was, now = (state.spaces["eden"].committed_bytes for state in (old, new))
     return (max(_collections(old, new)) - 1) * first.likely_bytes * (was + now) / max(1, 2 * was)
 

@@ -16,13 +16,13 @@ from pathlib import Path
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot import sigquit
-from tgcview.sources.jvm.hotspot.places import flag, socket_name, tmp_folder
+from tgcview.sources.jvm.hotspot.environment import flag, socket_name, tmp_folder
 from tgcview.sources.jvm.hotspot.state import State
 from tgcview.sources.jvm.hotspot.trigger import Trigger
 
 MAX_ANSWER_BYTES = 64 << 20
 START_S = 5.0
-_PROMPT_S = 0.5
+_QUICK_START_S = 0.5
 """A JVM that is not paused opens its socket within this time."""
 _STEP_S = 0.02
 _CONNECT_AS = """
@@ -34,7 +34,7 @@ sys.exit(socket.socket(fileno=connection).connect_ex(sys.argv[5]))
 
 
 def disabled(jvm: Jvm, state: State | None) -> bool:
-    """The counters know of flags that the command line does not show."""
+    """Prefers the counters, which also reflect flags that are not on the command line."""
     return not state.attachable if state else bool(flag(jvm, "DisableAttachMechanism"))
 
 
@@ -47,12 +47,12 @@ def command(
     wake: bool = True,
     cancelled: Callable[[], bool] = bool,
 ) -> str:
-    """Runs a diagnostic command, as jcmd does. Without `wake`, only if the JVM already listens."""
+    """Runs a diagnostic command, as jcmd does. `wake` allows SIGQUIT to start the attach listener."""
     if disabled(jvm, state):
         raise TgcviewError("Attach is disabled in this JVM. Restart it without -XX:+DisableAttachMechanism.")
     try:
         with tmp_folder(jvm) as tmp:
-            connection = _connect(jvm, tmp) or (_wake(jvm, state, tmp, cancelled) if wake else None)
+            connection = _connect(jvm, tmp) or (_start_listener(jvm, state, tmp, cancelled) if wake else None)
         if connection is None:
             raise TgcviewError(
                 f"JVM {jvm.pid} does not answer on its attach socket. It may be hung or in a long pause:"
@@ -75,7 +75,7 @@ def command(
     status, _, text = answer.partition("\n")
     if not status:
         raise TgcviewError(
-            f"JVM {jvm.pid} hung up. It is exiting, or wants tgcview run as its user and group."
+            f"JVM {jvm.pid} hung up. It is exiting, or needs tgcview to run as its user and group."
         )
     if status != "0":
         said = text.strip().partition("\n")[0][:200] or f"error {status[:20]}"
@@ -83,11 +83,11 @@ def command(
     return text
 
 
-def tidy(jvm: Jvm) -> None:
+def remove_stale_trigger(jvm: Jvm) -> None:
     """Removes a trigger file that a viewer left, if the JVM no longer needs it."""
     with suppress(OSError), tmp_folder(jvm) as tmp:
         trigger = Trigger(jvm, tmp)
-        if trigger.ours and _open(jvm, tmp):
+        if trigger.ours and _has_listener(jvm, tmp):
             trigger.remove()
 
 
@@ -110,10 +110,8 @@ def _exchange(connection: socket.socket, line: str, deadline: float, cancelled: 
 def _connect(jvm: Jvm, tmp: int) -> socket.socket | None:
     """None if the socket is missing, is a dead JVM's, or has a full queue."""
     name = socket_name(jvm)
-    if (
-        not Path(f"/proc/self/fd/{tmp}/{name}").is_socket()
-        or Path(f"/proc/self/fd/{tmp}/{name}").is_symlink()
-    ):
+    path = Path(f"/proc/self/fd/{tmp}/{name}")
+    if not path.is_socket() or path.is_symlink():
         return None
     with ExitStack() as undo:
         connection = undo.enter_context(socket.socket(socket.AF_UNIX))
@@ -126,7 +124,7 @@ def _connect(jvm: Jvm, tmp: int) -> socket.socket | None:
                 child, pass_fds=(connection.fileno(), tmp), capture_output=True
             ).returncode
         else:
-            failed = connection.connect_ex(f"/proc/self/fd/{tmp}/{name}")
+            failed = connection.connect_ex(str(path))
         if failed:
             return None
         listener, _, _ = struct.unpack(
@@ -140,21 +138,23 @@ def _connect(jvm: Jvm, tmp: int) -> socket.socket | None:
     return connection
 
 
-def _open(jvm: Jvm, tmp: int) -> bool:
-    """A signal would now only dump the threads, even if the socket takes no connection."""
+def _has_listener(jvm: Jvm, tmp: int) -> bool:
+    """If so, SIGQUIT would only print a thread dump, even when the socket refuses connections."""
     return Path(f"/proc/self/fd/{tmp}", socket_name(jvm)).exists() and sigquit.listens(jvm)
 
 
-def _wake(jvm: Jvm, state: State | None, tmp: int, cancelled: Callable[[], bool]) -> socket.socket | None:
+def _start_listener(
+    jvm: Jvm, state: State | None, tmp: int, cancelled: Callable[[], bool]
+) -> socket.socket | None:
     deadline, signalled = time.monotonic() + START_S, False
     while not cancelled():
         signalled = signalled or _signal(jvm, state, tmp)
         if connection := _connect(jvm, tmp):
-            tidy(jvm)
+            remove_stale_trigger(jvm)
             return connection
         if time.monotonic() > deadline:
             break
-        time.sleep(_STEP_S if signalled else _PROMPT_S)
+        time.sleep(_STEP_S if signalled else _QUICK_START_S)
     return None
 
 
@@ -170,21 +170,21 @@ def _signal(jvm: Jvm, state: State | None, tmp: int) -> bool:
         except BlockingIOError:
             return False
         undo.callback(fcntl.flock, process, fcntl.LOCK_UN)
-        if _open(jvm, tmp):
+        if _has_listener(jvm, tmp):
             return False
         sigquit.require_safe(jvm, state)
         trigger = Trigger(jvm, tmp)
         if not trigger.create():
             return False
-        with ExitStack() as unsent:
-            unsent.callback(trigger.remove)
+        with ExitStack() as unless_sent:
+            unless_sent.callback(trigger.remove)
             # Another tool may have had its answer, and removed its file, since the check above.
-            if _open(jvm, tmp):
+            if _has_listener(jvm, tmp):
                 return False
             _quit(jvm, process)
-            unsent.pop_all()
+            unless_sent.pop_all()
         undo.callback(lambda: trigger.remove() if trigger.answered else trigger.remove_later(process))
-        deadline = time.monotonic() + _PROMPT_S
+        deadline = time.monotonic() + _QUICK_START_S
         while not trigger.answered and time.monotonic() < deadline:
             time.sleep(_STEP_S)
         return True

@@ -9,13 +9,13 @@ from pathlib import Path
 from tgcview.errors import TgcviewError
 from tgcview.formats.perfdata import MAX_BYTES, Counters, PerfData
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.hotspot.places import flag, tmp_folder
+from tgcview.sources.jvm.hotspot.environment import flag, tmp_folder
 
 _TRIES = 4
 
 
 class PerfFile:
-    """It is read, not mapped: a mapped file that someone cuts short would kill the viewer."""
+    """Uses pread and not mmap, since truncating a mapped file would kill the viewer with SIGBUS."""
 
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
@@ -23,7 +23,7 @@ class PerfFile:
         self._data = PerfData()
 
     def read(self) -> Counters | None:
-        """None while there are none. An open file keeps the last values after the JVM's exit."""
+        """None if the JVM has no counters yet. Once open, the file keeps its last values after the JVM exits."""
         try:
             if self._descriptor is None:
                 self._descriptor = self._open()
@@ -31,7 +31,7 @@ class PerfFile:
                 return None
             size = min(MAX_BYTES, os.fstat(self._descriptor).st_size)
             data = os.pread(self._descriptor, size, 0)
-            # The JVM takes no lock, so only two equal reads show that no update was caught half done.
+            # The JVM writes without a lock, so read until two reads agree.
             for _ in range(_TRIES):
                 earlier, data = data, os.pread(self._descriptor, size, 0)
                 if data == earlier:
@@ -45,7 +45,7 @@ class PerfFile:
         if flag(self._jvm, "UsePerfData") is False:
             return "The JVM keeps no counters: restart it without -XX:-UsePerfData."
         if flag(self._jvm, "PerfDisableSharedMem"):
-            return "The JVM keeps its counters to itself: restart it without -XX:+PerfDisableSharedMem."
+            return "The JVM does not share its counters: restart it without -XX:+PerfDisableSharedMem."
         return (
             "The JVM has no hsperfdata file: it needs a writable /tmp, and a user with a name, to make one."
         )
@@ -56,7 +56,7 @@ class PerfFile:
             self._descriptor = None
 
     def _open(self) -> int | None:
-        """Only the file that the JVM has mapped: another of that name may be a dead JVM's."""
+        """Opens only the file that the JVM has mapped: another with its pid may be left from a dead JVM."""
         try:
             maps = Path(f"/proc/{self._jvm.pid}/maps").read_bytes()
         except (FileNotFoundError, ProcessLookupError):
@@ -79,7 +79,7 @@ class PerfFile:
 
 
 def read_once(jvm: Jvm) -> Counters | None:
-    """None if there are none, for any reason."""
+    """None if the counters are missing or unreadable."""
     with suppress(TgcviewError), closing(PerfFile(jvm)) as file:
         return file.read()
     return None

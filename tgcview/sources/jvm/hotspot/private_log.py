@@ -1,4 +1,4 @@
-"""A log output of the viewer's own, added through VM.log. The JVM's other outputs are never changed."""
+"""A GC log that tgcview adds to a running JVM through VM.log. The JVM's other outputs are never changed."""
 
 import fcntl
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.hotspot.places import TMP, hand_over, tmp_folder
+from tgcview.sources.jvm.hotspot.environment import TMP, chown_to_jvm, tmp_folder
 
 SELECTIONS = {
     "allocation": "gc+tlab=debug",
@@ -24,7 +24,7 @@ SELECTIONS = {
 }
 """What each trace option adds to gc*."""
 _ROTATION = "filecount=2,filesize=2M"
-"""With the file being written, 6 MiB at most, however long a killed viewer leaves it on."""
+"""Two old files and the current one: 6 MiB at most, even if a killed viewer leaves the log on."""
 _FILE = "tgcview-gc.log"
 
 Run = Callable[[str], str]
@@ -53,7 +53,7 @@ class PrivateLog:
             with tmp_folder(jvm) as tmp:
                 os.mkdir(name, 0o700, dir_fd=tmp)
             log = cls(jvm, name)
-            hand_over(log._folder, jvm)
+            chown_to_jvm(log._folder, jvm)
         except OSError as error:
             raise TgcviewError(
                 f"Logging needs a folder in the JVM's /tmp, which must be writable: {error.strerror}."
@@ -62,7 +62,7 @@ class PrivateLog:
 
     @classmethod
     def abandoned(cls, jvm: Jvm) -> list["PrivateLog"]:
-        """Those of viewers that were killed."""
+        """The logs left by viewers that were killed."""
         found = []
         for path in jvm.path(TMP).glob(f"{_prefix(jvm)}*"):
             with suppress(OSError):
@@ -73,14 +73,14 @@ class PrivateLog:
 
     @property
     def path(self) -> Path:
-        """By the descriptor, so that it can be read to its end after the JVM's root has gone."""
+        """Goes through the open folder, so it stays readable after /proc/PID/root has gone."""
         return Path(f"/proc/self/fd/{self._folder}/{_FILE}")
 
     def select(self, options: Collection[str], run: Run) -> None:
         what = ",".join(["all=off", "gc*=info", *sorted({SELECTIONS[name] for name in options})])
-        # The JVM takes an output's options only as it adds it. While it rotates, the file is missing.
+        # output_options is valid only for a new output. Look for any file: the log is absent during rotation.
         rotation = "" if any(self.path.parent.iterdir()) else f" output_options={_ROTATION}"
-        # Before the answer: a request that timed out may still be carried out.
+        # Set first, because the JVM may still carry out a request that timed out.
         self._added = True
         _log(run, f"output=file={self._inner} what={what} decorators=time,uptime,level,tags{rotation}")
 
@@ -94,7 +94,7 @@ class PrivateLog:
         for file in self.path.parent.iterdir():
             with suppress(OSError):
                 file.unlink()
-        # Once the JVM has exited, a /tmp of its own cannot be reached.
+        # A container's /tmp cannot be reached once the JVM has exited.
         with suppress(OSError), tmp_folder(self._jvm) as tmp:
             os.rmdir(self._name, dir_fd=tmp)
         self.release()
@@ -104,7 +104,7 @@ class PrivateLog:
 
 
 def _prefix(jvm: Jvm) -> str:
-    """With the start time in ticks, since containers that share a /tmp repeat each other's pids."""
+    """Includes the process's start time, since containers that share a /tmp can have the same pids."""
     ticks = "0"
     with suppress(OSError):
         ticks = Path(f"/proc/{jvm.pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
@@ -112,6 +112,6 @@ def _prefix(jvm: Jvm) -> str:
 
 
 def _log(run: Run, arguments: str) -> None:
-    """VM.log reports success by saying nothing."""
+    """VM.log prints nothing on success."""
     if said := run(f"VM.log {arguments}").strip():
         raise TgcviewError(f"The JVM did not change its logging: {said.splitlines()[0][:200]}")

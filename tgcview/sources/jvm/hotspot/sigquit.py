@@ -7,27 +7,27 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.hotspot.places import flag, socket_name
+from tgcview.sources.jvm.hotspot.environment import flag, socket_name
 from tgcview.sources.jvm.hotspot.state import State
 
 _SIGQUIT_BIT = 1 << 2
 _SIGNAL_CALLS = (b"sigaction\0", b"signal\0", b"sigset\0", b"sigwait", b"sigtimedwait\0", b"signalfd\0")
-"""A program that handles a signal has one of these among the names that it imports."""
+"""A program that handles signals imports one of these symbols."""
 _LAUNCHER_CALL = b"JLI_Launch\0"
 _RESTARTS_LISTENER = (b"check_socket_file", b"Restart Attach Listener")
-"""The function that opens a deleted socket again, and its log line. An older libjvm has neither."""
+"""Strings in a libjvm that can reopen a deleted attach socket: the function's name and its log line."""
 _C_RUNTIME = re.compile(r"(ld|libc|libdl|libgcc_s|libm|libnss_\w+|libpthread|librt|libstdc\+\+)[-.].*")
 _CODE = re.compile(r" r-xp [^/\n]*(/.*)")
 _CHUNK_BYTES = 1 << 20
 
 
 def require_safe(jvm: Jvm, state: State | None) -> None:
-    """Raises unless the signal is known to be the JVM's to handle."""
+    """Raises unless the JVM itself is known to handle SIGQUIT."""
     if not jvm.process.is_running():
         raise ProcessLookupError
     status = Path(f"/proc/{jvm.pid}/status").read_text(errors="replace")
     if re.search(r"^State:\s+[Tt]", status, re.MULTILINE):
-        raise TgcviewError(f"JVM {jvm.pid} is stopped. Let it go on with: kill -CONT {jvm.pid}")
+        raise TgcviewError(f"JVM {jvm.pid} is stopped. Resume it with: kill -CONT {jvm.pid}")
     if flag(jvm, "ReduceSignalUsage"):
         raise TgcviewError(
             f"JVM {jvm.pid} runs with -Xrs and its attach socket is gone. Only a restart brings that back."
@@ -41,12 +41,12 @@ def require_safe(jvm: Jvm, state: State | None) -> None:
     loaded = any(name.removesuffix(" (deleted)") == str(jvm.library) for name in code)
     if not (caught and int(caught[1], 16) & _SIGQUIT_BIT and started and loaded and jvm.library):
         raise TgcviewError(
-            f"JVM {jvm.pid} is not known to be ready for attach, so it was left alone."
+            f"JVM {jvm.pid} is not known to be ready for attach, so no signal was sent."
             " If it is still starting, try again. Java 8 also needs its hsperfdata file."
         )
     if _host_may_handle_signals(jvm, jvm.library, code):
         raise TgcviewError(
-            f"JVM {jvm.pid} is embedded in a program that may handle SIGQUIT itself, so it was left alone."
+            f"JVM {jvm.pid} is embedded in a program that may handle SIGQUIT itself, so no signal was sent."
             " Start the JVM with -XX:+StartAttachListener, and attach needs no signal."
         )
     if listens(jvm) and not _contains(jvm.path(jvm.library), _RESTARTS_LISTENER):
@@ -73,7 +73,7 @@ def listens(jvm: Jvm) -> bool:
 
 
 def _host_may_handle_signals(jvm: Jvm, library: Path, code: set[str]) -> bool:
-    """Linux shows that a signal has a handler, but not whose. A host can replace the JVM's at any time."""
+    """Linux shows that a signal has a handler, but not whose. An embedding program can replace the JVM's."""
     program = Path(f"/proc/{jvm.pid}/exe")
     if _contains(program, _SIGNAL_CALLS) is not False:
         return True

@@ -1,4 +1,4 @@
-"""What one reading of the counters means, under each collector."""
+"""Interprets one reading of HotSpot's hsperfdata counters, for each collector."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,14 +23,14 @@ _CMS_PHASES = ("CMS Initial Mark", "CMS Final Remark")
 
 @dataclass(frozen=True)
 class Collector:
-    """Its finished pauses. Times count from the JVM's start."""
+    """One collector's finished pauses. Times count from the JVM's start."""
 
     kind: str
     count: int
     total_ms: float
     last_start_ms: float | None = None
     last_ms: float | None = None
-    """Unknown while the next one is under way."""
+    """None while a pause is in progress."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class State:
 
     @property
     def in_collection(self) -> bool:
-        """The generations are being collected, so their sizes are neither those before nor those after."""
+        """A collection is in progress, so the spaces' sizes are inconsistent."""
         return self.has_eden and (self.collecting or any(each.last_ms is None for each in self.collectors))
 
     @property
@@ -90,12 +90,12 @@ class State:
 
     @property
     def sizes_are_stale(self) -> bool:
-        """ZGC updates them only in its pauses. So do Serial and Parallel since Java 25 dropped its sampler."""
+        """ZGC updates sizes only in pauses. So do Serial and Parallel from Java 25, which has no periodic sampler."""
         sampled = (self.java or 0) < 25 or "sun.os.hrt.ticks" in self.counters.numbers
         return self.policy == "ZGC" or (self.policy in ("Serial", "Parallel") and not sampled)
 
     @property
-    def eden_is_crammed(self) -> bool:
+    def eden_holds_live_data(self) -> bool:
         """The latest collection was a full one that had no room in the old generation for what is in eden."""
         if not self.has_eden or self.policy == "G1" or self.in_cms_cycle:
             return False
@@ -107,8 +107,8 @@ class State:
     @cached_property
     def collectors(self) -> tuple[Collector, ...]:
         if self.policy == "Shenandoah":
-            # Its own counters take in the concurrent phases, so its pauses are the safepoints.
-            count = max(0, self._number("sun.rt.safepoints") - self.unsettled)
+            # Shenandoah's collector counters include concurrent phases, so count safepoints instead.
+            count = max(0, self._number("sun.rt.safepoints") - self.in_shenandoah_pause)
             return (Collector("concurrent", count, self._at_safepoints_ms),)
         found = []
         for number, kind in enumerate(_KINDS):
@@ -128,14 +128,14 @@ class State:
         return tuple(found)
 
     @property
-    def unsettled(self) -> bool:
-        """Shenandoah is at work, so the latest safepoint may be counted but not yet timed."""
+    def in_shenandoah_pause(self) -> bool:
+        """While this is true, the latest safepoint may be counted but not yet timed."""
         entered, left = (self._number(f"sun.gc.collector.1.last{when}Time") for when in ("Entry", "Exit"))
         return self.policy == "Shenandoah" and entered > left
 
     @property
-    def activity(self) -> int:
-        """Rises whenever the collector does anything."""
+    def invocations(self) -> int:
+        """Of all collectors, including concurrent phases and a pause in progress."""
         return sum(self._number(f"sun.gc.collector.{number}.invocations") for number in range(3))
 
     @cached_property
@@ -188,9 +188,9 @@ class State:
             if (own := [collector for collector in self.collectors if collector.kind == kind])
         )
 
-    def earlier(self) -> EarlierPauses:
-        untouched = self.has_eden and not self.activity and not self.sizes_are_stale
-        return EarlierPauses(self.started_s, self.totals(), self.used_bytes if untouched else None)
+    def earlier_pauses(self) -> EarlierPauses:
+        never_collected = self.has_eden and not self.invocations and not self.sizes_are_stale
+        return EarlierPauses(self.started_s, self.totals(), self.used_bytes if never_collected else None)
 
     def vm_info(self) -> VmInfo:
         young, old = (self._size(f"{generation}.maxCapacity") for generation in (_YOUNG, _OLD))
@@ -201,7 +201,7 @@ class State:
 
     def heap_sample(self) -> HeapSample:
         if self.policy == "ZGC":
-            # Its generations have no capacity of their own: the old one's is whatever it uses.
+            # ZGC's generations have no meaningful capacity: the old one's always equals its use.
             return HeapSample(self.time_s, self.used_bytes, self.committed_bytes)
         young, old = self.spaces.get("eden") or self.spaces.get("young"), self.spaces.get("old")
         parts = [
@@ -242,7 +242,7 @@ class State:
 
     @property
     def _at_safepoints_ms(self) -> float:
-        """Before Java 13, the counter takes in the time to stop."""
+        """Before Java 13, safepointTime includes the time to reach the safepoint."""
         stopping_ms = self._ms("sun.rt.safepointSyncTime") if (self.java or 0) < 13 else 0
         return max(0, self._ms("sun.rt.safepointTime") - stopping_ms)
 

@@ -1,7 +1,7 @@
 """The file that makes SIGQUIT start a JVM's attach listener.
 
-A JVM at a safepoint looks for it only afterwards. It dumps its threads if the file has gone by then, and
-also for a second signal. So the file stays until the socket is open, and while it does nobody signals again.
+A JVM at a safepoint handles the signal only when the safepoint ends. It prints a thread dump if the file has gone
+by then, or if a second signal comes. So the file stays until the socket is open, and no viewer signals while it exists.
 """
 
 import os
@@ -14,17 +14,17 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.hotspot.places import hand_over, socket_name
+from tgcview.sources.jvm.hotspot.environment import chown_to_jvm, socket_name
 
 _OUR_MODE = stat.S_IFREG | 0o400
-"""Tells a viewer's file from another tool's, and unlike content needs no room on the disk."""
-_OURS_LASTS_S = 24 * 3600
-_OTHERS_LAST_S = 12
+"""This mode marks the file as tgcview's. Unlike content, it works on a full disk."""
+_OUR_EXPIRY_S = 24 * 3600
+_OTHER_EXPIRY_S = 12
 """jcmd removes its file after 10.5 s. An older one was left by a tool that was killed."""
 _REMOVE_LATER = """
 import os, sys, time
 if os.fork(): sys.exit()
-tmp, process, lasts_s, made_ns, socket_ns = map(int, sys.argv[1:6])
+tmp, process, expiry_s, made_ns, socket_ns = map(int, sys.argv[1:6])
 trigger, socket = sys.argv[6:]
 def changed_ns(name):
     try: return os.lstat(name, dir_fd=tmp).st_ctime_ns
@@ -32,7 +32,7 @@ def changed_ns(name):
 def alive():
     try: return os.readlink("exe", dir_fd=process)
     except OSError: return False
-deadline = time.monotonic() + lasts_s
+deadline = time.monotonic() + expiry_s
 while alive() and changed_ns(socket) in (0, socket_ns):
     if changed_ns(trigger) != made_ns or time.monotonic() > deadline: sys.exit()
     time.sleep(0.2)
@@ -47,10 +47,10 @@ class Trigger:
         self._made_ns = self._stale_socket_ns = 0
 
     def create(self) -> bool:
-        """False if someone else's signal may still be on its way."""
+        """False if another tool's or viewer's signal may still be pending."""
         # The JVM looks in its working directory first, which is where jcmd writes.
         first = Path(f"/proc/{self._jvm.pid}/cwd", self._name)
-        if self._awaited(Path(f"/proc/self/fd/{self._tmp}", self._name)) or self._awaited(first):
+        if self._is_pending(Path(f"/proc/self/fd/{self._tmp}", self._name)) or self._is_pending(first):
             return False
         self.remove()
         if first.exists() and first.stat().st_uid != self._jvm.uid:
@@ -65,7 +65,7 @@ class Trigger:
         except FileExistsError:
             return False
         try:
-            hand_over(descriptor, self._jvm)
+            chown_to_jvm(descriptor, self._jvm)
             self._made_ns = os.fstat(descriptor).st_ctime_ns
         except OSError:
             self.remove()
@@ -76,7 +76,7 @@ class Trigger:
 
     @property
     def ours(self) -> bool:
-        """Some viewer made it."""
+        """Whether any tgcview process made the file."""
         with suppress(OSError):
             return os.lstat(self._name, dir_fd=self._tmp).st_mode == _OUR_MODE
         return False
@@ -91,8 +91,8 @@ class Trigger:
             os.unlink(self._name, dir_fd=self._tmp)
 
     def remove_later(self, process: int) -> None:
-        """By a process that outlives the viewer, once the JVM has answered or exited. `process` is its /proc folder."""
-        words = (self._tmp, process, _OURS_LASTS_S, self._made_ns, self._stale_socket_ns)
+        """Starts a daemon that removes it once the JVM answers or exits. `process` is the open /proc/PID."""
+        words = (self._tmp, process, _OUR_EXPIRY_S, self._made_ns, self._stale_socket_ns)
         command = [sys.executable, "-I", "-S", "-c", _REMOVE_LATER, *map(str, words)]
         # If it cannot be started, the next viewer removes the file.
         with suppress(OSError):
@@ -106,12 +106,12 @@ class Trigger:
                 start_new_session=True,
             )
 
-    def _awaited(self, path: Path) -> bool:
-        """One from before the JVM's start was for an earlier JVM with this pid."""
+    def _is_pending(self, path: Path) -> bool:
+        """Whether this trigger file is recent. One older than the JVM was for an earlier JVM with this pid."""
         with suppress(OSError):
             status = path.lstat()
-            lasts_s = _OURS_LASTS_S if status.st_mode == _OUR_MODE else _OTHERS_LAST_S
-            return abs(time.time() - status.st_mtime) < min(lasts_s, self._jvm.now_s() - self._jvm.started_s)
+            expiry_s = _OUR_EXPIRY_S if status.st_mode == _OUR_MODE else _OTHER_EXPIRY_S
+            return abs(time.time() - status.st_mtime) < min(expiry_s, self._jvm.now_s() - self._jvm.started_s)
         return False
 
     def _changed_ns(self, name: str) -> int:

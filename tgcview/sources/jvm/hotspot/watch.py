@@ -12,8 +12,8 @@ from tgcview.events.base import Event
 from tgcview.events.vm import Notice, TraceState
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.hotspot import attach
-from tgcview.sources.jvm.hotspot.collecting import Collecting
-from tgcview.sources.jvm.hotspot.places import flag
+from tgcview.sources.jvm.hotspot.environment import flag
+from tgcview.sources.jvm.hotspot.event_stream import EventStream
 from tgcview.sources.jvm.hotspot.private_log import SELECTIONS, PrivateLog
 from tgcview.sources.jvm.logs import Logs
 
@@ -26,9 +26,9 @@ _NUMA_SINCE = 14
 class HotSpotWatcher(Watcher):
     def __init__(self, jvm: Jvm) -> None:
         super().__init__(jvm)
-        self._collecting = Collecting(jvm)
+        self._stream = EventStream(jvm)
         self._lock = threading.Lock()
-        """Guards `_collecting` and `_waiting`. It is never held while the JVM is waited for."""
+        """Guards `_stream` and `_waiting`. It is never held while the JVM is waited for."""
         self._waiting: list[Event] = []
         self._private: PrivateLog | None = None
         self._enabled: frozenset[str] = frozenset()
@@ -39,10 +39,10 @@ class HotSpotWatcher(Watcher):
     def poll(self) -> Sequence[Event]:
         alive = self._alive()
         with self._lock:
-            events, self._waiting = [*self._waiting, *self._collecting.poll()], []
-            if not (alive or self._collecting.behind):
-                events += self._collecting.finish()
-            self.behind = self._collecting.behind
+            events, self._waiting = [*self._waiting, *self._stream.poll()], []
+            if not (alive or self._stream.behind):
+                events += self._stream.finish()
+            self.behind = self._stream.behind
         if alive and not self.behind:
             self._update_commands()
             if not self._cleaned_up:
@@ -65,7 +65,7 @@ class HotSpotWatcher(Watcher):
         return []
 
     def _release(self) -> None:
-        self._collecting.close()
+        self._stream.close()
         log, self._private = self._private, None
         if log and not self._turn_off(log, QUICK_S, wake=True):
             raise TgcviewError(
@@ -75,18 +75,16 @@ class HotSpotWatcher(Watcher):
 
     def command(self, line: str, limit_s: float = QUICK_S) -> str:
         """Runs a diagnostic command, as jcmd does."""
-        return attach.command(
-            self.jvm, self._collecting.state, line, limit_s, cancelled=self._cancelled.is_set
-        )
+        return attach.command(self.jvm, self._stream.state, line, limit_s, cancelled=self._cancelled.is_set)
 
     def _update_commands(self) -> None:
-        state = self._collecting.state
+        state = self._stream.state
         usable = not attach.disabled(self.jvm, state)
         self.attachable = usable
         self.traceable = frozenset(SELECTIONS if usable and not (state and state.java == 8) else ())
 
     def _select(self, wanted: frozenset[str]) -> None:
-        state = self._collecting.state
+        state = self._stream.state
         if not flag(self.jvm, "UseNUMA") or (state and (state.java or 0) < _NUMA_SINCE):
             wanted -= {"numa"}
         if self._private is None:
@@ -95,14 +93,14 @@ class HotSpotWatcher(Watcher):
             self._private = PrivateLog.create(self.jvm)
         self._private.select(wanted, self.command)
         with self._lock:
-            if self._collecting.private is None:
-                self._waiting += self._collecting.expect_log()
-                self._collecting.private = Logs(self.jvm, only=[self._private.path])
+            if self._stream.private is None:
+                self._waiting += self._stream.expect_log()
+                self._stream.private = Logs(self.jvm, only=[self._private.path])
 
     def _stop_logging(self) -> None:
         if self._private:
             with self._lock:
-                self._waiting += self._collecting.drop_private()
+                self._waiting += self._stream.drop_private()
             self._private.stop(self.command)
             self._private.remove()
             self._private = None
@@ -110,7 +108,7 @@ class HotSpotWatcher(Watcher):
     def _turn_off(self, log: PrivateLog, limit_s: float, *, wake: bool) -> bool:
         """If the JVM does not answer, the folder stays, so that a later viewer finds it and tries again."""
         try:
-            log.stop(partial(attach.command, self.jvm, self._collecting.state, limit_s=limit_s, wake=wake))
+            log.stop(partial(attach.command, self.jvm, self._stream.state, limit_s=limit_s, wake=wake))
         except TgcviewError:
             if self._alive():
                 log.release()
@@ -125,7 +123,7 @@ class HotSpotWatcher(Watcher):
 
     def _clean_up(self) -> list[Event]:
         events: list[Event] = [TraceState(tuple(sorted(self._enabled)))] if self.traceable else []
-        attach.tidy(self.jvm)
+        attach.remove_stale_trigger(self.jvm)
         turned_off = [self._turn_off(log, _CLEAN_UP_S, wake=False) for log in PrivateLog.abandoned(self.jvm)]
         if any(turned_off):
             text = "Turned off the logging that an earlier tgcview left on in this JVM."
@@ -133,11 +131,13 @@ class HotSpotWatcher(Watcher):
         return events
 
     def _new_notices(self) -> list[Event]:
-        jvm, collecting, texts = self.jvm, self._collecting, []
+        jvm, stream, texts = self.jvm, self._stream, []
         refused = flag(jvm, "UsePerfData") is False or flag(jvm, "PerfDisableSharedMem")
-        if collecting.trouble and (refused or jvm.now_s() - jvm.started_s > _STARTING_S):
-            texts.append(collecting.trouble + (" Keys 1-6 still log each pause." if self.traceable else ""))
-        if collecting.state and collecting.state.policy == "ZGC" and not collecting.logging:
+        if stream.counters_error and (refused or jvm.now_s() - jvm.started_s > _STARTING_S):
+            texts.append(
+                stream.counters_error + (" Keys 1-6 still log each pause." if self.traceable else "")
+            )
+        if stream.state and stream.state.policy == "ZGC" and not stream.logging:
             texts.append(
                 "ZGC's counters show the heap as each cycle found it, not what the cycle left."
                 + (" Any of the keys 1-6 logs that." if self.traceable else " -Xlog:gc*:gc.log logs that.")

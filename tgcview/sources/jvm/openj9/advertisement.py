@@ -1,4 +1,4 @@
-"""Where a JVM offers itself for attach, and why it cannot be reached if it does not."""
+"""Finds the directory in which an OpenJ9 advertises itself for attach (its attachInfo file)."""
 
 import os
 import stat
@@ -7,12 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.openj9.properties import parse_properties
-from tgcview.sources.jvm.process import stopped_text
+from tgcview.sources.jvm.process import is_alive, is_stopped, stopped_text
 
 _COMMON = ".com_ibm_tools_attach"
 _MAX_BYTES = 1 << 20
@@ -25,8 +23,8 @@ def system_property(jvm: Jvm, name: str) -> str | None:
     return next((a.removeprefix(prefix) for a in reversed(jvm.arguments) if a.startswith(prefix)), None)
 
 
-def obstacle(jvm: Jvm) -> str | None:
-    """What rules attach out for as long as this JVM lives."""
+def why_not_attachable(jvm: Jvm) -> str | None:
+    """A permanent reason why attach cannot work, or None."""
     if (system_property(jvm, "com.ibm.tools.attach.enable") or "").lower() == "no":
         return f"JVM {jvm.pid} has attach disabled. Start it without -Dcom.ibm.tools.attach.enable=no."
     if os.geteuid() not in (0, jvm.uid):
@@ -40,8 +38,8 @@ def obstacle(jvm: Jvm) -> str | None:
 
 
 def find_advertisement(jvm: Jvm, check: Callable[[], None]) -> Path:
-    """The JVM's own directory, inside the one that it shares with the others."""
-    if reason := obstacle(jvm):
+    """The JVM's subdirectory of the common attach directory."""
+    if reason := why_not_attachable(jvm):
         raise TgcviewError(reason)
     own = system_property(jvm, "com.ibm.tools.attach.directory")
     places = (
@@ -70,12 +68,9 @@ def find_advertisement(jvm: Jvm, check: Callable[[], None]) -> Path:
 
 
 def _require_running(jvm: Jvm) -> None:
-    status: str = psutil.STATUS_ZOMBIE
-    with suppress(psutil.Error):
-        status = jvm.process.status() if jvm.process.is_running() else status
-    if status == psutil.STATUS_ZOMBIE:
+    if not is_alive(jvm):
         raise TgcviewError(f"JVM {jvm.pid} has exited.")
-    if status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP):
+    if is_stopped(jvm):
         raise TgcviewError(stopped_text(jvm.pid))
 
 

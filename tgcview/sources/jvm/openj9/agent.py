@@ -11,23 +11,23 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.openj9.attach import Exchange, attached, exchange
+from tgcview.sources.jvm.openj9.attach import PrivateFolder, attached, private_folder
 
 LIBRARY = Path(__file__).with_name("libagent.so")
 LOAD_S = 20.0
 _DISABLED = "-XX:-EnableDynamicAgentLoading"
-_WITHOUT = "Start it with -Xverbosegclog instead."
+_USE_A_LOG = "Start it with -Xverbosegclog instead."
 _REFUSALS = {
-    "101": f"it lacks OpenJ9's extensions for verbose GC and memory categories. {_WITHOUT}",
-    "102": f"it would not turn verbose GC on. {_WITHOUT}",
+    "101": f"it lacks OpenJ9's extensions for verbose GC and memory categories. {_USE_A_LOG}",
+    "102": f"it would not turn verbose GC on. {_USE_A_LOG}",
     "103": "it could not open the viewer's socket. Check its limit on open files, and any SELinux policy.",
     "104": "the agent already serves four viewers. Quit one of them.",
     "105": "it cannot start another thread. Check its limits on processes and memory.",
 }
-"""By the results in native/channel.h."""
+"""By the agent's result codes in native/channel.h."""
 
 
-def missing() -> str | None:
+def why_agent_missing() -> str | None:
     if LIBRARY.is_file():
         return None
     return (
@@ -36,7 +36,7 @@ def missing() -> str | None:
     )
 
 
-def forbidden(jvm: Jvm) -> str | None:
+def why_agent_disabled(jvm: Jvm) -> str | None:
     choices = [option for option in jvm.arguments if option in (_DISABLED, "-XX:+EnableDynamicAgentLoading")]
     if choices[-1:] != [_DISABLED]:
         return None
@@ -44,27 +44,31 @@ def forbidden(jvm: Jvm) -> str | None:
 
 
 def load_agent(jvm: Jvm, cancelled: threading.Event | None = None) -> socket.socket:
-    """The socket's name is gone by the time this returns, so nobody else can ever open it."""
-    if reason := missing() or forbidden(jvm):
+    """The socket's file is removed before this returns, so no other process can connect later."""
+    if reason := why_agent_missing() or why_agent_disabled(jvm):
         raise TgcviewError(reason)
-    with attached(jvm, cancelled) as vm, exchange(jvm) as folder, socket.socket(socket.AF_UNIX) as server:
+    with (
+        attached(jvm, cancelled) as vm,
+        private_folder(jvm) as folder,
+        socket.socket(socket.AF_UNIX) as server,
+    ):
         server.bind(str(folder.here / "channel"))
         (folder.here / "channel").chmod(0o600)
         server.listen()
         server.settimeout(1)
         library = _library(jvm, folder)
-        folder.hand_over()
+        folder.chown_to_jvm()
         reply = vm.request(f"ATTACH_LOADAGENTPATH({library},{folder.inner})", LOAD_S).decode(errors="replace")
         if not reply.startswith("ATTACH_ACK"):
-            raise TgcviewError(f"JVM {jvm.pid} did not take the agent: {_why(reply)}")
+            raise TgcviewError(f"JVM {jvm.pid} did not take the agent: {_refusal_reason(reply)}")
         return server.accept()[0]
 
 
-def _library(jvm: Jvm, folder: Exchange) -> Path:
-    """What to have the JVM load. It may be unable to see, or to read, the installed file.
+def _library(jvm: Jvm, folder: PrivateFolder) -> Path:
+    """The path for the JVM to load: usually a copy, as it may be unable to read the installed file.
 
-    OpenJ9 knows an agent by its path, even if that has been deleted. So the path of a copy that it has
-    is given again, and any other is new: a second try at a path that once failed to load hangs.
+    OpenJ9 identifies an agent by its path, even a deleted one, so an already loaded copy's path is reused.
+    Otherwise the path is new each time, because OpenJ9 hangs on a path that once failed to load.
     """
     name = f"libtgcview-{hashlib.sha256(LIBRARY.read_bytes()).hexdigest()[:12]}.so"
     with suppress(OSError):
@@ -78,9 +82,9 @@ def _library(jvm: Jvm, folder: Exchange) -> Path:
     return folder.inner / name
 
 
-def _why(reply: str) -> str:
+def _refusal_reason(reply: str) -> str:
     if (code := re.search(r"AgentInitializationException\s*(\d+)", reply)) and code[1] in _REFUSALS:
         return _REFUSALS[code[1]]
     if "AgentLoadException" in reply:
-        return f"agent loading is disabled, or the library was built for another system. {_WITHOUT}"
-    return f"{reply.removeprefix('ATTACH_ERR').strip()[:200]}. {_WITHOUT}"
+        return f"agent loading is disabled, or the library was built for another system. {_USE_A_LOG}"
+    return f"{reply.removeprefix('ATTACH_ERR').strip()[:200]}. {_USE_A_LOG}"

@@ -1,4 +1,4 @@
-"""A conversation with a JVM over OpenJ9's attach protocol."""
+"""Sends commands to a JVM over OpenJ9's attach protocol."""
 
 import os
 import shutil
@@ -13,11 +13,11 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.openj9.handshake import STEP_S, Check, summon
+from tgcview.sources.jvm.openj9.handshake import STEP_S, Check, connect
 from tgcview.sources.jvm.openj9.properties import parse_properties
 
 REPLY_S = 120.0
-"""A collection or a histogram of a large heap takes its time."""
+"""Long enough for a collection or a class histogram of a large heap."""
 MAX_REPLY_BYTES = 64 << 20
 _DETACH_S = 1.0
 
@@ -48,7 +48,7 @@ class Attachment:
         return bytes(reply[:-1])
 
     def diagnose(self, *words: str) -> str:
-        """Run a command of jcmd's."""
+        """Runs a diagnostic command, as jcmd does."""
         reply = self.request("ATTACH_DIAGNOSTICS:" + ",".join(words))
         answer = {
             key.removeprefix("openj9_diagnostics."): value for key, value in parse_properties(reply).items()
@@ -66,7 +66,7 @@ def attached(jvm: Jvm, cancelled: threading.Event | None = None) -> Iterator[Att
             raise TgcviewError("Cancelled.")
 
     try:
-        with summon(jvm, check) as connection:
+        with connect(jvm, check) as connection:
             attachment = Attachment(jvm, connection, check)
             yield attachment
             # After a failure the connection is just closed, which ends the JVM's thread as well.
@@ -81,33 +81,34 @@ def attached(jvm: Jvm, cancelled: threading.Event | None = None) -> Iterator[Att
 
 
 @dataclass(frozen=True)
-class Exchange:
+class PrivateFolder:
     """A directory for passing files, which only the JVM's user can enter."""
 
     here: Path
+    """The path for this process."""
     inner: Path
-    """As the JVM sees it."""
+    """The path for the JVM."""
     _owner: int
 
-    def hand_over(self) -> None:
-        """Until now it was ours alone, so root cannot have been led astray while filling it."""
+    def chown_to_jvm(self) -> None:
+        """Call this after filling it. Before then the JVM's user cannot plant links for root to follow."""
         for path in (*self.here.iterdir(), self.here):
             os.lchown(path, self._owner, -1)
 
 
 @contextmanager
-def exchange(jvm: Jvm) -> Iterator[Exchange]:
+def private_folder(jvm: Jvm) -> Iterator[PrivateFolder]:
     tmp = jvm.environment.get("TMPDIR", "")
-    # A comma would end the path in a command, and a dump's name is a pattern.
+    # A comma separates a command's arguments, and % is a token in a dump's name.
     usable = tmp.startswith("/") and tmp.isascii() and not set(tmp) & set(",%") and jvm.path(tmp).is_dir()
     # Resolved, because the agent's copy is later found by its name in the JVM's memory map.
     parent = Path(tmp if usable else "/tmp")
     parent = parent.resolve() if jvm.root == Path("/") else parent
     name = Path(tempfile.mkdtemp(prefix="tgcview-", dir=jvm.path(parent))).name
-    # The way through /proc closes when the JVM exits.
+    # Keep a descriptor for the clean-up, since /proc/PID/root disappears when the JVM exits.
     descriptor = os.open(jvm.path(parent), os.O_RDONLY | os.O_DIRECTORY)
     try:
-        yield Exchange(Path(f"/proc/self/fd/{descriptor}", name), parent / name, jvm.uid)
+        yield PrivateFolder(Path(f"/proc/self/fd/{descriptor}", name), parent / name, jvm.uid)
     finally:
         shutil.rmtree(name, ignore_errors=True, dir_fd=descriptor)
         os.close(descriptor)

@@ -17,9 +17,9 @@ from tgcview.sources.jvm.contract import Jvm
 
 _HEADER = struct.Struct("=cI")
 _MAX_FRAME = 1 << 16
-_TURN_BYTES = 1 << 18
+_READ_BYTES = 1 << 18
 _FLUSH_S = 0.5
-"""The most that the VM is taken to need between the start of a pause and its first record."""
+"""The longest delay assumed between the start of a pause and the agent's first record of it."""
 _PAUSE_START = re.compile(
     rb'^<(?:exclusive-start|af|sys|con|trigger-start|gc-op id="\d+" type="(?:heartbeat|syncgc)") ', re.M
 )
@@ -34,7 +34,7 @@ class Channel:
         self._data = b""
         self._reader: StreamReader | None = None
         """None until a pause begins: the stream can start, or resume, in the middle of one."""
-        self._passed = b""
+        self._partial_line = b""
         self._first_pause = True
         self._in_pause = False
         self._covered_s = 0.0
@@ -43,7 +43,7 @@ class Channel:
         if self.ended:
             return []
         try:
-            data = self._connection.recv(_TURN_BYTES)
+            data = self._connection.recv(_READ_BYTES)
         except BlockingIOError:
             self.behind = False
             return []
@@ -56,7 +56,9 @@ class Channel:
             return [event for kind, body in self._frames() for event in self._events(kind, body)]
         except (ValueError, IndexError, RecursionError, TgcviewError):
             self.close()
-            return [Notice(self._jvm.now_s(), "The agent sent something unreadable, so tgcview has left it.")]
+            return [
+                Notice(self._jvm.now_s(), "The agent sent something unreadable, so tgcview disconnected.")
+            ]
 
     def close(self) -> None:
         self.behind, self.ended = False, True
@@ -84,10 +86,10 @@ class Channel:
                 return list(self._verbose_gc(body))
             case b"M":
                 sample = _memory(body.decode(errors="replace"), self._jvm.utc_offset_s)
-                return [sample, *self._quiet_until((sample.time_s or 0) - _FLUSH_S)]
+                return [sample, *self._idle_until((sample.time_s or 0) - _FLUSH_S)]
             case b"D":
                 self.dropped += int(body)
-                self._reader, self._passed, self._in_pause = None, b"", False
+                self._reader, self._partial_line, self._in_pause = None, b"", False
                 text = (
                     f"The agent dropped {self.dropped:,} records of verbose GC while tgcview was not reading."
                     " The JVM was not held up. Time without a record is left out of the figures."
@@ -95,15 +97,15 @@ class Channel:
                 return [Gap(), Notice(self._jvm.now_s(), text)]
         raise ValueError(kind)
 
-    def _quiet_until(self, time_s: float) -> list[Event]:
-        """Time with no collection counts too, or an idle JVM's overhead would be overstated."""
+    def _idle_until(self, time_s: float) -> list[Event]:
+        """Extends the timeline while there is no collection, or an idle JVM's overhead would be overstated."""
         return [] if self._in_pause or time_s <= self._covered_s else [VmInfo("openj9", time_s)]
 
     def _verbose_gc(self, text: bytes) -> Iterator[Event]:
         if self._reader is None:
-            text = self._passed + text
+            text = self._partial_line + text
             if not (start := _PAUSE_START.search(text)):
-                self._passed = text[text.rfind(b"\n") + 1 :][:_MAX_FRAME]
+                self._partial_line = text[text.rfind(b"\n") + 1 :][:_MAX_FRAME]
                 return
             self._reader, self._first_pause, text = StreamReader("agent"), True, text[start.start() :]
         if (start_at := text.rfind(b"<exclusive-start ")) != (end_at := text.rfind(b"<exclusive-end ")):
@@ -112,7 +114,7 @@ class Channel:
             if isinstance(event, Work):
                 self._covered_s = max(self._covered_s, event.end_s or event.time_s)
             if isinstance(event, Pause) and self._first_pause:
-                # Where verbose GC was off, the VM counts this interval from the zero of its clock.
+                # If verbose GC was off until now, the VM measures the first interval from its clock's zero.
                 self._first_pause = False
                 yield replace(event, interval_ms=None)
             elif not isinstance(event, Opening):
@@ -122,14 +124,14 @@ class Channel:
 def _memory(text: str, utc_offset_s: int) -> MemorySample:
     time_ms, *lines = text.removesuffix("\n").split("\n")
     rows = [line.split(" ", 4) for line in lines]
-    family: dict[int, list[int]] = {}
+    children_of: dict[int, list[int]] = {}
     for number, row in enumerate(rows):
-        family.setdefault(int(row[0]), []).append(number)
+        children_of.setdefault(int(row[0]), []).append(number)
 
     def children(parent: int) -> Iterator[MemoryCategory]:
-        for number in family.get(parent, ()):
+        for number in children_of.get(parent, ()):
             deep, shallow, allocations = (max(0, int(field)) for field in rows[number][1:4])
-            # As in a javacore, so that the two can be compared.
+            # A javacore also omits categories with no allocations.
             if allocations:
                 yield MemoryCategory(rows[number][4], deep, shallow, allocations, tuple(children(number)))
 

@@ -1,6 +1,6 @@
-"""Wakes one JVM so that it connects to us.
+"""OpenJ9's attach handshake: write a port into the JVM's directory, post the semaphore, and accept its connection.
 
-The locks and the semaphore are shared with every other JVM, so each is a context and is held only briefly.
+The locks and the semaphore are shared with every other JVM, so they are held briefly and always released.
 """
 
 import errno
@@ -20,43 +20,43 @@ from tgcview.sources.jvm.openj9.advertisement import find_advertisement, system_
 from tgcview.sources.jvm.openj9.semaphore import open_semaphore, posted
 
 ROUNDS_S = (1.0, 2.0, 4.0)
-"""Another JVM can take this one's post, hence several. After 20 s a waiting JVM would break our locks."""
+"""The wait in each try. Another JVM can take this one's post, hence retries. A JVM breaks locks after 20 s."""
 LOCK_S = 5.0
 STEP_S = 0.02
 _SYNC_LOCKS_S = 0.5
 _GREETING_S = 1.0
 _REPLY = "replyInfo"
 _CONTROL_FILES = ("_attachlock", "_controller", "_notifier")
-_SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK
-_one_at_a_time = threading.Lock()
-"""File locks do not keep the threads of one process apart."""
+_NO_LINK_OR_WAIT = os.O_NOFOLLOW | os.O_NONBLOCK
+_thread_lock = threading.Lock()
+"""File locks do not exclude threads of the same process."""
 
 Check = Callable[[], None]
-"""Called during every wait. It raises to give up."""
+"""Called during every wait. It raises to cancel the attach."""
 
 
-def summon(jvm: Jvm, check: Check) -> socket.socket:
+def connect(jvm: Jvm, check: Check) -> socket.socket:
     own = find_advertisement(jvm, check)
     common, key = own.parent, secrets.token_hex(16)
-    six = (system_property(jvm, "java.net.preferIPv6Addresses") or "").lower() == "true"
-    six &= (system_property(jvm, "java.net.preferIPv4Stack") or "").lower() != "true"
-    address, family = ("::1", socket.AF_INET6) if six else ("127.0.0.1", socket.AF_INET)
+    ipv6 = (system_property(jvm, "java.net.preferIPv6Addresses") or "").lower() == "true"
+    ipv6 &= (system_property(jvm, "java.net.preferIPv4Stack") or "").lower() != "true"
+    address, family = ("::1", socket.AF_INET6) if ipv6 else ("127.0.0.1", socket.AF_INET)
     with socket.create_server((address, 0), family=family) as server:
         server.settimeout(STEP_S)
         for wait_s in ROUNDS_S:
-            with _one_at_a_time, ExitStack() as held:
+            with _thread_lock, ExitStack() as held:
                 semaphore = open_semaphore(common / "_notifier")
                 held.enter_context(_shared_lock(common / "_attachlock", check))
                 with _shared_lock(common / "_controller", check):
-                    everyone = [path for path in common.iterdir() if _counts(path.name)]
+                    vm_folders = [path for path in common.iterdir() if _is_vm_folder(path.name)]
                 # A woken JVM blocks on its lock, and so takes only one post.
                 deadline = time.monotonic() + _SYNC_LOCKS_S
-                for directory in everyone:
+                for directory in vm_folders:
                     with suppress(OSError):
                         sync = held.enter_context(_opened(directory / "attachNotificationSync", os.O_WRONLY))
                         _lock(sync, deadline, check)
-                held.enter_context(_reply(jvm, own, f"{key}\n{server.getsockname()[1]}\n"))
-                held.enter_context(posted(semaphore, len(everyone)))
+                held.enter_context(_reply_file(jvm, own, f"{key}\n{server.getsockname()[1]}\n"))
+                held.enter_context(posted(semaphore, len(vm_folders)))
                 if connection := _accept(server, f"ATTACH_CONNECTED {key} \0".encode(), wait_s, check):
                     return connection
     raise TgcviewError(
@@ -65,14 +65,14 @@ def summon(jvm: Jvm, check: Check) -> socket.socket:
     )
 
 
-def _counts(name: str) -> bool:
+def _is_vm_folder(name: str) -> bool:
     return name.lower() not in _CONTROL_FILES and not name.startswith(".trash_")
 
 
 @contextmanager
 def _opened(path: Path, flags: int) -> Iterator[int]:
     """Anyone can write in these directories, so a link is never followed. Closing releases a lock."""
-    descriptor = os.open(path, flags | _SAFELY, 0o600)
+    descriptor = os.open(path, flags | _NO_LINK_OR_WAIT, 0o600)
     try:
         yield descriptor
     finally:
@@ -106,8 +106,8 @@ def _lock(descriptor: int, deadline: float, check: Check) -> bool:
 
 
 @contextmanager
-def _reply(jvm: Jvm, directory: Path, text: str) -> Iterator[None]:
-    """A JVM that finds this file with the wrong owner or half written swallows the posts of others."""
+def _reply_file(jvm: Jvm, directory: Path, text: str) -> Iterator[None]:
+    """Writes replyInfo atomically. If it is partial or has the wrong owner, the JVM consumes other JVMs' posts."""
     draft = f"{_REPLY}.tgcview"
     with _opened(directory, os.O_RDONLY | os.O_DIRECTORY) as folder:
         try:
@@ -130,11 +130,11 @@ def _accept(server: socket.socket, greeting: bytes, wait_s: float, check: Check)
     deadline = time.monotonic() + wait_s
     while time.monotonic() < deadline:
         check()
-        with suppress(TimeoutError, ConnectionError), ExitStack() as unproven:
-            connection = unproven.enter_context(server.accept()[0])
+        with suppress(TimeoutError, ConnectionError), ExitStack() as unverified:
+            connection = unverified.enter_context(server.accept()[0])
             connection.settimeout(_GREETING_S)
             with connection.makefile("rb") as stream:
                 if stream.read(len(greeting)) == greeting:
-                    unproven.pop_all()
+                    unverified.pop_all()
                     return connection
     return None

@@ -1,4 +1,4 @@
-"""Java's properties text, as the attach API writes it: one line for each, with no continuations."""
+"""Parses Java properties as the attach API writes them: one a line, with no continuation lines."""
 
 import re
 

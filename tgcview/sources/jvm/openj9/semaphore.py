@@ -17,7 +17,7 @@ class _Operation(ctypes.Structure):
 
 
 def open_semaphore(notifier: Path) -> int:
-    """Never creates it: one that no JVM waits on would only be litter."""
+    """Never creates it: if it is missing, no JVM is waiting on it."""
     key = _libc.ftok(os.fsencode(notifier), PROJECT)
     if key == -1 or (semaphore := _libc.semget(key, 0, 0)) == -1:
         raise OSError(ctypes.get_errno(), "its semaphore is gone", str(notifier))
@@ -35,7 +35,7 @@ def posted(semaphore: int, count: int) -> Iterator[None]:
         while count and _apply(semaphore, (-1, _UNDO)):
             count -= 1
         if count:
-            # A change of nothing in all, after which the kernel has nothing to take from another attacher.
+            # A net change of zero clears our undo count, or our exit would withdraw another tool's posts.
             _apply(semaphore, (count, 0), (-count, _UNDO))
 
 

@@ -13,8 +13,8 @@ from tgcview.events.vm import Gap, Notice, VmInfo
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.log_files import outputs
 from tgcview.sources.jvm.logs import Logs
-from tgcview.sources.jvm.openj9.advertisement import obstacle
-from tgcview.sources.jvm.openj9.agent import forbidden, load_agent, missing
+from tgcview.sources.jvm.openj9.advertisement import why_not_attachable
+from tgcview.sources.jvm.openj9.agent import load_agent, why_agent_disabled, why_agent_missing
 from tgcview.sources.jvm.openj9.attach import Attachment, attached
 from tgcview.sources.jvm.openj9.channel import Channel
 from tgcview.sources.jvm.openj9.merge import GRACE_S, Merger
@@ -25,12 +25,12 @@ _LOG_OPENS_S = 5.0
 
 class OpenJ9Watcher(Watcher):
     def __init__(self, jvm: Jvm, *, agent: bool) -> None:
-        if agent and (reason := missing()):
+        if agent and (reason := why_agent_missing()):
             raise TgcviewError(reason)
         super().__init__(jvm)
         self._agent_wanted = agent
         self._logs, self._merger = Logs(jvm), Merger()
-        self._obstacle = obstacle(jvm)
+        self._obstacle = why_not_attachable(jvm)
         self.attachable = not self._obstacle
         self._channel: Channel | None = None
         self._arrived: Channel | None = None
@@ -118,8 +118,8 @@ class OpenJ9Watcher(Watcher):
             cause = "This JVM's GC log goes to a pipe or a terminal, which cannot be followed."
         else:
             cause = "This JVM's GC log cannot be read, or is still empty."
-        remedy = self._obstacle or forbidden(jvm)
-        if not remedy and missing():
+        remedy = self._obstacle or why_agent_disabled(jvm)
+        if not remedy and why_agent_missing():
             remedy = "Start it with -Xverbosegclog to see its collections. Press a for what can be read now."
         remedy = (
             remedy or "Press A to load the agent, or give --agent, to see its collections with no restart."

@@ -30,11 +30,11 @@ def _hotspot(watcher: "HotSpotWatcher") -> list[Event]:
 
 def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
     """A javacore holds the JVM's environment, secrets and all, so it is written in private and then removed."""
-    from tgcview.sources.jvm.openj9.attach import exchange
+    from tgcview.sources.jvm.openj9.attach import private_folder
 
     jvm = watcher.jvm
-    with watcher.attached() as vm, exchange(jvm) as folder:
-        folder.hand_over()
+    with watcher.attached() as vm, private_folder(jvm) as folder:
+        folder.chown_to_jvm()
         name = f"{folder.inner.name}.txt"
         answer = vm.diagnose("Dump.java", str(folder.inner / name)).strip()
         written = Path(answer.removeprefix(_WRITTEN))

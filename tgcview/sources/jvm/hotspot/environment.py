@@ -1,4 +1,4 @@
-"""The JVM's flags, its temporary folder, and its socket there."""
+"""A HotSpot JVM's environment: its boolean flags, its /tmp, and the name of its attach socket."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 from tgcview.sources.jvm.contract import Jvm
 
 TMP = Path("/tmp")
-"""HotSpot on Linux uses this whatever java.io.tmpdir says."""
+"""HotSpot on Linux ignores java.io.tmpdir for its own files."""
 
 
 def flag(jvm: Jvm, name: str) -> bool | None:
@@ -25,7 +25,7 @@ def socket_name(jvm: Jvm) -> str:
 
 @contextmanager
 def tmp_folder(jvm: Jvm) -> Iterator[int]:
-    """A descriptor. Under another root, a link would lead to this process's files and not the JVM's."""
+    """Opens the JVM's /tmp. In a container it must not be a link, which would resolve to the host's files."""
     follow = 0 if jvm.root == Path("/") else os.O_NOFOLLOW
     descriptor = os.open(jvm.path(TMP), os.O_RDONLY | os.O_DIRECTORY | follow)
     try:
@@ -34,7 +34,7 @@ def tmp_folder(jvm: Jvm) -> Iterator[int]:
         os.close(descriptor)
 
 
-def hand_over(descriptor: int, jvm: Jvm) -> None:
-    """Root makes files for a JVM that has to own them."""
+def chown_to_jvm(descriptor: int, jvm: Jvm) -> None:
+    """The JVM's user must own the files that root makes for it."""
     if os.geteuid() == 0:
         os.fchown(descriptor, jvm.uid, jvm.gid)

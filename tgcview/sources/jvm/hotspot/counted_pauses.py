@@ -7,18 +7,18 @@ from tgcview.sources.jvm.hotspot.state import Collector, State
 
 
 def between(old: State, new: State, *, sizes: bool = True) -> list[CountedPauses]:
-    """In order of time. Leave out `sizes` where a log gives those, though not the pauses."""
-    if new.policy == "Shenandoah" and new.activity == old.activity and not old.unsettled:
+    """In time order. Pass `sizes=False` if a log has the heap's sizes but not the pauses, as ZGC's can."""
+    if new.policy == "Shenandoah" and new.invocations == old.invocations and not old.in_shenandoah_pause:
         return []
-    moved = [
+    advanced = [
         (was, now) for was, now in zip(old.collectors, new.collectors, strict=False) if now.count > was.count
     ]
-    moved.sort(key=lambda pair: pair[1].last_start_ms or 0)
-    counts = {now.kind: now.count - was.count for was, now in moved}
+    advanced.sort(key=lambda pair: pair[1].last_start_ms or 0)
+    counts = {now.kind: now.count - was.count for was, now in advanced}
     # Sizes are known before the first of these pauses and after the last, not between them.
-    sized = [now for _, now in moved if now.kind != "concurrent"] or [now for _, now in moved]
+    sized = [now for _, now in advanced if now.kind != "concurrent"] or [now for _, now in advanced]
     groups = []
-    for was, now in moved:
+    for was, now in advanced:
         first, last = now is sized[0], now is sized[-1]
         kind = "concurrent" if now.kind == "full" and new.in_cms_cycle else now.kind
         count, total_ms = now.count - was.count, max(0, now.total_ms - was.total_ms)
@@ -47,6 +47,7 @@ def between(old: State, new: State, *, sizes: bool = True) -> list[CountedPauses
 
 
 def _longest(now: Collector, count: int, total_ms: float) -> tuple[float, bool]:
+    """The longest pause or a lower bound on it, and whether it is exact."""
     if count == 1 or now.last_ms is None:
         return total_ms / count, count == 1
     last_ms = min(now.last_ms, total_ms)
@@ -80,8 +81,8 @@ def _after(new: State, kind: str) -> Heap | None:
     if kind == "concurrent":
         return None
     eden, survivor, old = new.spaces.values()
-    # What is in eden is new, unless the collection had to leave it there.
-    young_bytes = survivor.used_bytes + eden.used_bytes * (kind == "full" and new.eden_is_crammed)
+    # Eden's content was allocated after the collection, unless a full one had no room to move it.
+    young_bytes = survivor.used_bytes + eden.used_bytes * (kind == "full" and new.eden_holds_live_data)
     young_total = eden.committed_bytes + survivor.committed_bytes
     return Heap(
         total - old.used_bytes - young_bytes,

@@ -1,6 +1,7 @@
-"""The options and the command that a JVM's counters state, which outrank those parsed from its command line.
+"""Corrects the options parsed from a JVM's command line with those in its counters, which are authoritative.
 
-The counters join the words with spaces and cut the text short. The parsed words make up for both.
+The counters hold them as one truncated, space-separated string, so the parsed options supply the word
+boundaries and the truncated tail.
 """
 
 import os
@@ -8,14 +9,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from tgcview.sources.jvm.arguments import WITH_A_VALUE, CommandLine, is_unread
+from tgcview.sources.jvm.arguments import WITH_A_VALUE, CommandLine, is_unread_file
 
 _CUT_AT_BYTES = 1024
 _NEXT_OPTION = re.compile(
     r" (?=-(?:[XD]|-\w|agent|javaagent|verbose|(?:en|dis)able|[ed]s?a\b)|(?:exit|abort|vfprintf)(?: |$))|$"
 )
 """The last three are the hooks that a program passes to a JVM that it embeds."""
-_NOT_STATED = re.compile(
+_NOT_IN_COUNTERS = re.compile(
     r"(?:-cp|-classpath|--class-path|-Djava\.class\.path|-Dsun\.java\.command|-XX:VMOptionsFile)=.*"
     r"|-(?:server|client|d64|-?show-?version|Xdiag|-disable-@files)",
     re.DOTALL,
@@ -23,22 +24,22 @@ _NOT_STATED = re.compile(
 _RESPELLED = {"-verbosegc": "-verbose:gc", "-noverify": "-Xverify:none", "-p": "--module-path"}
 
 
-def corrected(parsed: CommandLine, texts: Mapping[str, str]) -> CommandLine:
-    if (stated := texts.get("java.rt.vmArgs")) is None:
+def corrected_by_counters(parsed: CommandLine, texts: Mapping[str, str]) -> CommandLine:
+    if (vm_args := texts.get("java.rt.vmArgs")) is None:
         return parsed
     settings = re.split(r" (?=[+-][A-Z]|[A-Z]\w+=)", texts.get("java.rt.vmFlags", ""))
-    text = " ".join(filter(None, [*(f"-XX:{word}" for word in settings if word), stated]))
+    text = " ".join(filter(None, [*(f"-XX:{word}" for word in settings if word), vm_args]))
     command = parsed.command
     # An argument file may have held the main class too.
-    if any(map(is_unread, parsed.options)) and (main := texts.get("sun.rt.javaCommand")):
+    if any(map(is_unread_file, parsed.options)) and (main := texts.get("sun.rt.javaCommand")):
         command = command if main == _decoded(" ".join(command)) else tuple(main.split(" "))
     limits = re.findall(r"-XX:PerfMaxStringConstLength=(\d{1,9})\b", " ".join([*parsed.options, text]))
-    cut = len(stated.encode()) >= (int(limits[-1]) if limits else _CUT_AT_BYTES)
+    cut = len(vm_args.encode()) >= (int(limits[-1]) if limits else _CUT_AT_BYTES)
     return CommandLine(_options(parsed.options, text, cut=cut), command)
 
 
 def _options(parsed: tuple[str, ...], text: str, *, cut: bool) -> tuple[str, ...]:
-    expected = list(_as_the_vm_gets_them(parsed))
+    expected = list(_after_launcher(parsed))
     joined = _decoded(" ".join(expected))
     if joined == text or (cut and joined.startswith(text.rstrip("\ufffd"))):
         return parsed
@@ -49,16 +50,16 @@ def _options(parsed: tuple[str, ...], text: str, *, cut: bool) -> tuple[str, ...
     return (*found, *expected[max((b.b + b.size for b in blocks if b.size), default=0) :])
 
 
-def _as_the_vm_gets_them(options: Sequence[str]) -> Iterator[str]:
+def _after_launcher(options: Sequence[str]) -> Iterator[str]:
     words = iter(options)
     for word in words:
         option = _RESPELLED.get(word, word) + (f"={next(words, '')}" if word in WITH_A_VALUE else "")
-        if not _NOT_STATED.fullmatch(option):
+        if not _NOT_IN_COUNTERS.fullmatch(option):
             yield option
 
 
 def _split(text: str, expected: Sequence[str], *, cut: bool) -> Iterator[str]:
-    """Of a text that was cut, the last option is left out."""
+    """If the text was truncated, its last option may be partial and is left out."""
     spaced = {_decoded(option): option for option in expected if " " in option or not option.isascii()}
     while text:
         if cut and any(known.startswith(text.rstrip("\ufffd")) for known in spaced):
@@ -72,5 +73,5 @@ def _split(text: str, expected: Sequence[str], *, cut: bool) -> Iterator[str]:
 
 
 def _decoded(text: str) -> str:
-    """As the counters' texts are."""
+    """Decodes the way the counters' strings are decoded, so that the two can be compared."""
     return os.fsencode(text).decode(errors="replace")
