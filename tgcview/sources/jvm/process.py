@@ -56,14 +56,6 @@ class ProcessMonitor:
         self._previous: tuple[float, float] | None = None
         self._was_stopped = False
 
-    @property
-    def alive(self) -> bool:
-        return is_alive(self._jvm)
-
-    @property
-    def stopped(self) -> bool:
-        return is_stopped(self._jvm)
-
     def vm_info(self) -> VmInfo:
         jvm = self._jvm
         return VmInfo(
@@ -126,7 +118,7 @@ class ProcessMonitor:
         return 100 * (self._periods.throttled - before.throttled) / elapsed
 
     def _stop_notices(self) -> list[Event]:
-        was, self._was_stopped = self._was_stopped, self.stopped
+        was, self._was_stopped = self._was_stopped, is_stopped(self._jvm)
         if was == self._was_stopped:
             return []
         text = f"JVM {self._jvm.pid} is running again." if was else stopped_text(self._jvm.pid)

@@ -17,7 +17,7 @@ from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import identify_requested, user_name
 from tgcview.sources.jvm.other_user import OtherUserWatcher
-from tgcview.sources.jvm.process import ProcessMonitor, name_of, stopped_text
+from tgcview.sources.jvm.process import ProcessMonitor, is_alive, is_stopped, name_of, stopped_text
 
 POLL_S = 0.25
 SAMPLE_S = 1.0
@@ -75,7 +75,7 @@ class JvmSource(Source):
             deadline, next_sample = time.monotonic() + self._duration_s, 0.0
             while not self._closed.is_set():
                 # Checked before the poll, so that the last poll sees all that the JVM wrote.
-                alive, now = self._monitor.alive, time.monotonic()
+                alive, now = is_alive(self.jvm), time.monotonic()
                 fresh = not self._watcher.behind
                 events = self._poll()
                 if alive and (now >= next_sample or now >= deadline):
@@ -134,9 +134,9 @@ class JvmSource(Source):
                 self._not_put_back = str(error)
 
     def _run(self, command: Callable[[], Sequence[Event]]) -> None:
-        if not self._monitor.alive:
+        if not is_alive(self.jvm):
             self._tell(f"JVM {self.jvm.pid} has exited, so nothing can be asked of it.")
-        elif self._monitor.stopped:
+        elif is_stopped(self.jvm):
             self._tell(stopped_text(self.jvm.pid))
         else:
             try:

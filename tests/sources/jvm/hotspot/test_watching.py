@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from tgcview.panels.catalogue import OVERVIEW
 
 from tests import jvms
 from tgcview.analysis.analyser import Analyser
@@ -19,6 +18,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.counters import CountedPauses, CounterSample
 from tgcview.events.gc import Pause
 from tgcview.events.vm import Gap, Notice, TraceState
+from tgcview.panels.table import OVERVIEW
 from tgcview.sources.jvm.discovery import identify
 from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, private_log, watcher
 
