@@ -17,7 +17,7 @@ async def test_all_six_panes_have_data_within_ten_seconds_of_vm_time():
         session, start = app.app.session, app.app.view.snapshot.extent[0]
         early = session.snapshot(window=Window(end=start + 10))
         assert [pane.name for pane in TRACED if pane.content(early).empty] == []
-        assert len(early.tally.trace_counts) == 8
+        assert len(early.totals.traces.counts) == 8
 
 
 @driven

@@ -16,7 +16,7 @@ from tgcview.analysis.columns import Kind
 from tgcview.analysis.series import BUCKETS
 from tgcview.analysis.snapshot import Status, Window
 from tgcview.analysis.spool import Spool
-from tgcview.analysis.tally import MAX_NAMES, OTHERS
+from tgcview.analysis.totals.sums import MAX_NAMES, OTHERS
 from tgcview.events.gc import Pause, Safepoint
 
 T0 = 1_000_000
@@ -46,7 +46,11 @@ def test_a_snapshot_does_not_change_when_more_comes():
     before = analyser.snapshot(Status())
     analyser.add(0, events(pauses(3, 9)))
     analyser.snapshot(Status())
-    assert (before.summary.collections, len(before.tally.recent), before.tally.causes.count) == (
+    assert (
+        before.summary.collections,
+        len(before.totals.pauses.recent),
+        before.totals.pauses.ms_by_cause.count,
+    ) == (
         {"scavenge": 2},
         2,
         2,
@@ -76,7 +80,11 @@ def test_figures_and_panes_follow_the_window():
     )
     assert (summary.elapsed_ms, summary.allocated_bytes, summary.tenured_bytes) == (10_000, 10_000, 1000)
     assert (summary.collections, summary.time_to_stop_total_ms) == ({"scavenge": 10}, 0.5)
-    assert (found.tally.allocated_bytes, found.per_second(found.tally.allocated_bytes)) == (10_000, 1000)
+    allocated = found.totals.allocation.total_bytes
+    assert (allocated, found.per_second(allocated)) == (
+        10_000,
+        1000,
+    )
     assert found.overall.pause_count == 100
 
 
@@ -104,8 +112,8 @@ def test_two_windows_add_up_to_the_whole(name):
 def test_panes_say_when_they_hold_only_the_end_of_a_window(monkeypatch):
     monkeypatch.setattr(module, "REPLAYED", 5)
     found = analysed(events(header() + pauses(1, 100))).snapshot(Status(), window=Window(50))
-    assert (found.tally_is_partial, found.tally.pause_count, found.summary.pause_count) == (True, 5, 50)
-    assert found.per_second(found.tally.allocated_bytes) == pytest.approx(1000, rel=0.03)
+    assert (found.totals_are_partial, found.totals.pauses.count, found.summary.pause_count) == (True, 5, 50)
+    assert found.per_second(found.totals.allocation.total_bytes) == pytest.approx(1000, rel=0.03)
 
 
 def test_zooming_and_panning_stay_within_the_run():
@@ -143,13 +151,13 @@ def test_no_temporary_folder_costs_only_detail(monkeypatch, tmp_path):
 
 def test_endless_thread_names_are_summed_together():
     found = [Pause(T0 + n, safepoint=Safepoint(1, last_thread=f"t{n}")) for n in range(MAX_NAMES + 50)]
-    responders = analysed(found).snapshot(Status()).tally.last_responders
+    responders = analysed(found).snapshot(Status()).totals.safepoints.ms_by_last_thread
     assert (len(responders), responders[OTHERS][0]) == (MAX_NAMES + 1, 50)
 
 
 def test_the_thread_that_asked_is_not_blamed_when_there_was_none_to_wait_for():
     found = [Pause(T0, safepoint=Safepoint(1, threads=0, last_thread="asker"))]
-    assert not analysed(found).snapshot(Status()).tally.last_responders
+    assert not analysed(found).snapshot(Status()).totals.safepoints.ms_by_last_thread
 
 
 def test_a_rate_over_time_is_spread_over_the_time_that_it_built_up_in():

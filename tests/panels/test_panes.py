@@ -21,14 +21,14 @@ def shown(module, snapshot):
 def test_the_free_lists_figures_are_of_one_moment_and_say_which():
     snapshot = Request(["sim"], duration="30s").read_all()
     content = free_list.PANE.content(snapshot)
-    at, swept = snapshot.tally.swept_heap
+    at, swept = snapshot.totals.heap.swept
     largest = max(
         pool.largest_bytes
-        for pool in snapshot.tally.traces["freeListSummary"][-1].pools
+        for pool in snapshot.totals.traces.recent["freeListSummary"][-1].pools
         if pool.name in ("SOA", "LOA")
     )
     assert content.caption == f"after the global at {snapshot.clock.time(at)}"
-    assert largest <= swept.tenure_free_bytes != snapshot.tally.heap.tenure_free_bytes
+    assert largest <= swept.tenure_free_bytes != snapshot.totals.heap.latest.tenure_free_bytes
 
 
 def test_a_policy_without_a_nursery_says_so():

@@ -9,16 +9,15 @@ from functools import partial
 import msgspec
 
 from tgcview.analysis.clock import Bounds, Span
-from tgcview.analysis.counted import tally_group
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.rules import examine, worst_first
-from tgcview.analysis.rules.case import Case
+from tgcview.analysis.rules.base import RuleInput
 from tgcview.analysis.run import Run
 from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window
 from tgcview.analysis.spool import Entry, EntryStore
 from tgcview.analysis.summarise import summarise
 from tgcview.analysis.summary import Summary, combine
-from tgcview.analysis.tally import Tally
+from tgcview.analysis.totals import Totals
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.counters import CountedPauses
@@ -52,7 +51,7 @@ class Analyser:
         self._skipped_lines = 0
         self._skipped: list[Skipped] = []
         self._skipped_reasons: Counter[str] = Counter()
-        self._replayed: tuple[tuple[int, range], Tally, int] | None = None
+        self._replayed: tuple[tuple[int, range], Totals, int] | None = None
 
     def add(self, key: int, events: Sequence[Event]) -> None:
         understood = [event for event in events if type(event) is not Skipped]
@@ -81,7 +80,7 @@ class Analyser:
                 self._summaries[known] = RunSummary(
                     known, run.vm, summarise(run), tuple(run.readings.incidents), run.clock
                 )
-                self._findings[known] = examine(Case(run, self._summaries[known].summary, self._in_full))
+                self._findings[known] = examine(RuleInput(run, self._summaries[known].summary, self._in_full))
         runs = sorted(
             (
                 found
@@ -112,7 +111,7 @@ class Analyser:
             self._overall = combine([found.summary for found in runs], durations)
         counts: Counter[str] = Counter()
         for run in everything:
-            counts.update(run.tally.trace_counts)
+            counts.update(run.totals.traces.counts)
         if key not in self._runs:
             # A file of dump messages beside a log should not hide that log.
             key = next((r.key for r in reversed(runs) if r.summary.pause_count is not None), runs[-1].key)
@@ -127,16 +126,16 @@ class Analyser:
         start, end = shown or (0, 0)
         rows = run.columns.between(start, end)
         stretches = run.stretches()
-        partial_tally, tally_start = False, start
+        is_partial, totals_start = False, start
         if shown == extent:
             # A JVM's counters go back to its start, but the panes show the time that it was watched.
             summary = summarise(run, shown) if run.earlier else self._summaries[key].summary
-            tally = run.tally.copy()
+            totals = run.totals.copy()
         else:
             summary = summarise(run, shown)
-            tally, first = self._replay(key, rows)
-            if partial_tally := first > rows.start:
-                tally_start = run.columns.at[first - 1]
+            totals, first = self._replay(key, rows)
+            if is_partial := first > rows.start:
+                totals_start = run.columns.at[first - 1]
         return replace(
             whole,
             run=key,
@@ -159,36 +158,36 @@ class Analyser:
             heap_samples=tuple(
                 sorted((s for s in run.readings.heap if start <= s[0] <= end), key=lambda s: s[0])
             ),
-            tally=tally,
-            tally_s=run.covered_s((tally_start, end)),
-            tally_is_partial=partial_tally,
+            totals=totals,
+            totals_s=run.covered_s((totals_start, end)),
+            totals_are_partial=is_partial,
         )
 
-    def _replay(self, key: int, rows: range) -> tuple[Tally, int]:
-        """A tally of the last of these rows, and the first row that it holds."""
+    def _replay(self, key: int, rows: range) -> tuple[Totals, int]:
+        """A totals of the last of these rows, and the first row that it holds."""
         if self._replayed is None or self._replayed[0] != (key, rows):
-            tally, first, run = Tally(), rows.stop, self._runs[key]
+            totals, first, run = Totals(), rows.stop, self._runs[key]
             for row in rows[-REPLAYED:]:
                 for event in self.entry(key, row) or ():
                     first = min(first, row)
                     if isinstance(event, Pause):
-                        tally.add_pause(run.columns.at[row], event)
+                        totals.add_pause(run.columns.at[row], event)
                     elif isinstance(event, CountedPauses):
-                        tally_group(tally, run.columns.at[row], event)
+                        totals.add_counted(run.columns.at[row], event)
                     elif isinstance(event, Quanta):
-                        tally.add_quanta(event)
+                        totals.add_quanta(event)
                     elif isinstance(event, Work):
-                        tally.add_work(run.columns.at[row], event)
+                        totals.add_work(run.columns.at[row], event)
                     elif isinstance(event, TraceRecord):
-                        tally.add_record(event)
-            self._replayed = ((key, rows), tally, first)
+                        totals.traces.add(event)
+            self._replayed = ((key, rows), totals, first)
         return self._replayed[1:]
 
     def _begin(self, key: int) -> Run:
         if len(self._runs) == MAX_RUNS:
             raise TgcviewError(f"The input holds more than {MAX_RUNS:,} runs of a VM. Give fewer files.")
         if (older := self._runs.get(key - _RUNS_WITH_HISTORY)) is not None:
-            older.tally.forget_history()
+            older.totals.forget_history()
         run = self._runs[key] = Run(self._span.zone, partial(self._spool.add, key) if self._spool else None)
         return run
 

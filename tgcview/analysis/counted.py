@@ -3,52 +3,32 @@
 from array import array
 from bisect import bisect_left
 
-from msgspec.structs import replace
-
 from tgcview.analysis.columns import Columns
-from tgcview.analysis.tally import Tally
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause
 
 _MAX_REPEATS = 100
 
 
-def one_by_one(group: CountedPauses) -> list[Pause]:
-    """For the findings, which add up and look for rows of pauses: the longest, after even shares of the rest."""
+def all_but_longest(group: CountedPauses) -> list[Pause]:
+    """Pauses of equal length in place of the others, for the rules that look for collections in a row."""
     repeats = min(group.count - 1, _MAX_REPEATS)
-    share = Pause(
-        group.time_s,
-        tuple(replace(collection, copying=None) for collection in group.collections),
-        duration_ms=(group.total_ms - group.longest_ms) / max(1, repeats),
-        cause=group.cause,
-    )
-    # Which pause ends a concurrent cycle is not known, so any of them is taken to.
-    cycles = group.cycles_ended or ("concurrent",)
-    return [*[share] * repeats, replace(stand_in(group), cycles_ended=cycles)]
+    ms = (group.total_ms - group.longest_ms) / max(1, repeats)
+    return [Pause(group.time_s, group.collections, duration_ms=ms, cause=group.cause)] * repeats
 
 
-def stand_in(group: CountedPauses) -> Pause:
-    """The group as one pause, for what looks at kinds, causes and sizes. Never count or time with it."""
+def longest_of(group: CountedPauses) -> Pause:
+    """It carries the sizes of the whole group, and its length may be only a lower bound."""
     return Pause(
         group.time_s, group.collections, group.cycles_ended, duration_ms=group.longest_ms, cause=group.cause
     )
-
-
-def tally_group(tally: Tally, at: float, group: CountedPauses) -> None:
-    tally.add_work(at, group)
-    tally.pause_count += group.count
-    tally.pause_total_ms += group.total_ms
-    cause = group.cause or "not given"
-    count, total_ms, most_ms = tally.causes.get(cause, (0, 0, 0))
-    tally.causes[cause] = (count + group.count, total_ms + group.total_ms, max(most_ms, group.longest_ms))
 
 
 class CountedColumns(Columns):
     def __init__(self) -> None:
         super().__init__()
         self._counted = array("I")
-        self._vague = array("I")
-        """The rows whose duration is only a lower bound."""
+        self._lower_bounds = array("I")
 
     def add_group(self, at: float, group: CountedPauses, allocated: int, tenured: int) -> None:
         row = len(self)
@@ -57,8 +37,8 @@ class CountedColumns(Columns):
             column.append(value)
         self._counted.append(row)
         if not group.longest_known:
-            self._vague.append(row)
-        self.add_pause(at, stand_in(group), allocated, tenured, group.cycles_ended)
+            self._lower_bounds.append(row)
+        self.add_pause(at, longest_of(group), allocated, tenured, group.cycles_ended)
         for collection in group.collections:
             if collection.before and not collection.after:
                 self.total_bytes[row] = collection.before.total_bytes
@@ -67,7 +47,7 @@ class CountedColumns(Columns):
         return _any_in(self._counted, rows)
 
     def longest_known(self, rows: range) -> bool:
-        return not _any_in(self._vague, rows)
+        return not _any_in(self._lower_bounds, rows)
 
 
 def _any_in(numbers: "array[int]", rows: range) -> bool:

@@ -1,18 +1,18 @@
-"""What the findings need beyond the tally, gathered as events come and of bounded size."""
+"""What the rules need beyond the totals. It is gathered as events come, and is of bounded size."""
 
 from collections import deque
 
-from tgcview.analysis.episodes import MAX_KEYS, Episodes, Keyed
 from tgcview.analysis.floor import Floor
-from tgcview.analysis.room import Room
-from tgcview.analysis.trend import Thinned, later, lower
+from tgcview.analysis.pressure import HeapPressure
+from tgcview.analysis.totals import Totals
+from tgcview.analysis.totals.sums import Occurrences, OccurrencesByName
+from tgcview.analysis.trend import BoundedSeries, later, lower
 from tgcview.events import causes
 from tgcview.events.gc import (
     DEGENERATED,
     EVACUATION_FAILURE,
     PROMOTION_FAILURE,
     Collection,
-    Heap,
     Pause,
     Quanta,
     Work,
@@ -20,47 +20,48 @@ from tgcview.events.gc import (
 from tgcview.events.vm import MemoryCategory, MemorySample, ProcessSample
 
 SLOW_MS = 50
-"""Shorter waits than this are not worth anybody's attention."""
+"""A shorter wait raises no finding."""
 LONG_MS = 200
 """The default pause target of G1 and of the balanced policy."""
 _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
 _OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, DEGENERATED})
 _THROTTLE_SAMPLES = 10
+_MAX_CATEGORIES = 200
 
 
 class Evidence:
-    def __init__(self) -> None:
+    def __init__(self, totals: Totals) -> None:
+        """`totals` must be given each event first."""
+        self._totals = totals
         self.floor = Floor()
-        self.paused = Thinned(later)
+        self.pressure = HeapPressure()
+        self.paused = BoundedSeries(later)
         """The running total of pause time."""
-        self.paused_ms = 0.0
-        self.heap: Heap | None = None
-        self.freed_bytes = 0
-        self.tenured_bytes = 0
         self.old_at_start: int | None = None
-        """What the old generation held before any of that was tenured."""
+        """The old generation's use before the first tenuring that was seen."""
         self.by_last_cycle = (0, 0)
         """The bytes freed and tenured, when the floor was last confirmed."""
         self.longest: tuple[float, float, Pause] | None = None
-        """With the time to stop threads: how long, when and which."""
-        self.long = Episodes()
-        self.explicit = Episodes()
+        """Length, time and pause. Unlike in the totals, the length includes the time to stop threads."""
+        self.long = Occurrences()
+        self.explicit = Occurrences()
         self.by_tools_ms = 0.0
-        """The part of that which was not System.gc()."""
-        self.percolations = Keyed()
-        self.failed = Episodes()
-        self.excessive = Keyed()
-        self.stalls = Episodes()
-        self.room = Room()
-        self.slow_stops = Keyed()
-        self.starved = Episodes()
+        """The part of the explicit pauses that System.gc() did not cause."""
+        self.escalations = OccurrencesByName()
+        """Pauses that percolated or ran out of room to copy to, by reason."""
+        self.excessive = OccurrencesByName()
+        """OpenJ9's warnings of excessive GC."""
+        self.slow_stops = OccurrencesByName()
+        """By the thread that was last to stop."""
+        self.starved = Occurrences()
+        """Pauses that got much less CPU time than they lasted."""
         self.starved_cpu_ms = 0.0
         self.throttled: tuple[float, float, float] | None = None
         """The highest mean percentage over a few samples, and their span."""
         self.fullest: tuple[float, ProcessSample] | None = None
         """When the container used the most."""
-        self.categories: dict[tuple[str, ...], Thinned] = {}
+        self.categories: dict[tuple[str, ...], BoundedSeries] = {}
         self._throttling: deque[tuple[float, float]] = deque(maxlen=_THROTTLE_SAMPLES)
         self._cycle_ended = False
         self._last_explicit: Pause | None = None
@@ -68,8 +69,7 @@ class Evidence:
     def add_pause(self, at: float, pause: Pause, *, counted: bool = False) -> None:
         """A `counted` pause is one of a group from the counters, so its time is not its own."""
         ms = pause.duration_ms
-        self.paused_ms += ms
-        self.paused.add(at + ms / 1000, self.paused_ms)
+        self.paused.add(at + ms / 1000, self._totals.pauses.total_ms)
         stop_ms = pause.safepoint.time_to_stop_ms if pause.safepoint else 0
         if stop_ms >= SLOW_MS and pause.safepoint:
             self.slow_stops.add(pause.safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
@@ -78,52 +78,43 @@ class Evidence:
         if pause.cause in causes.EXPLICIT:
             self._add_explicit(at, pause)
         elif pause.cause == causes.HUMONGOUS:
-            self.room.add_humongous(at, pause)
+            self.pressure.add_humongous(at, pause)
         if reason := pause.percolate_reason or (
             pause.warnings and min(_OUT_OF_ROOM.intersection(pause.warnings), default=None)
         ):
-            self.percolations.add(reason, at, ms)
-        if pause.satisfied is False:
-            self.failed.add(at, ms)
+            self.escalations.add(reason, at, ms)
         if ms >= SLOW_MS:
             self._check_cpu(at, pause)
             if ms >= LONG_MS:
                 self.long.add(at, ms)
         if swept := self.add_work(at, pause):
-            self.room.add_sweep(at, pause, swept)
+            self.pressure.add_sweep(at, pause, swept)
             if swept.type == "full" and not counted:
-                self.room.check_last_resort(at, pause, swept)
+                self.pressure.check_last_resort(at, pause, swept)
         elif reason == DEGENERATED and pause.collections:
-            self.room.add_sweep(at, pause, pause.collections[-1])
+            self.pressure.add_sweep(at, pause, pause.collections[-1])
 
     def add_work(self, at: float, work: Work) -> Collection | None:
-        """Gives its last collection of the whole heap."""
+        """Returns its last collection of the whole heap."""
         for warning in work.warnings:
             if warning.startswith("excessive gc"):
                 self.excessive.add(warning, at, 0)
-        for stall in work.stalls:
-            if stall.kind == "allocation":
-                self.stalls.add(at, stall.duration_ms)
         after = swept = kind = None
         used = 0
         for collection in work.collections:
             if collection.after:
                 after, kind = collection.after, collection.type
                 used = after.used_bytes
-                if collection.before and (freed := collection.before.used_bytes - used) > 0:
-                    self.freed_bytes += freed
                 if kind in _SWEEPING:
                     swept = collection
-                self.floor.add_allocation(collection)
-            if (copying := collection.copying) and copying.tenured_bytes and not copying.aborted:
-                self.tenured_bytes += copying.tenured_bytes
-        self._cycle_ended |= not _MARKING.isdisjoint(work.cycles_ended) and kind != "concurrent young"
+                self.floor.add_collection(collection, used)
+        if work.cycles_ended and kind != "concurrent young" and not _MARKING.isdisjoint(work.cycles_ended):
+            self._cycle_ended = True
         if after:
-            if not self.heap:
+            if self.old_at_start is None:
                 young = (after.nursery_total_bytes or 0) - (after.survivor_total_bytes or 0)
                 young_used = max(0, young - (after.nursery_free_bytes or 0))
-                self.old_at_start = max(0, used - young_used - self.tenured_bytes)
-            self.heap = after
+                self.old_at_start = max(0, used - young_used - (self._totals.young.tenured_bytes or 0))
             # An increment of marking frees nothing, so what it leaves includes an eden full of garbage.
             if kind == "global mark phase":
                 return swept
@@ -131,27 +122,22 @@ class Evidence:
                 self.floor.begin_freeing()
             elif kind == "mixed":
                 self.floor.keep_freeing()
-            # Dark matter is no live data: it builds up from sweep to sweep, and a compaction drops it at once.
+            # Dark matter is not live data: it builds up from sweep to sweep, and a compaction drops it at once.
             used = after.live_bytes or (max(0, used - dark) if (dark := after.dark_matter_bytes) else used)
-            self.add_use(at, used, swept=bool(swept or after.live_bytes))
+            self._add_use(at, used, bool(swept or after.live_bytes))
         return swept
 
     def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None) -> None:
-        self.add_paused(at, group.count * group.mean_ms)
+        self.paused.add(at + group.count * group.mean_ms / 1000, self._totals.pauses.total_ms)
         if heap_bytes and group.free_bytes is not None:
-            self.add_use(at, max(0, heap_bytes - group.free_bytes))
+            self._add_use(at, max(0, heap_bytes - group.free_bytes), swept=False)
 
-    def add_paused(self, at: float, ms: float) -> None:
-        self.paused_ms += ms
-        self.paused.add(at + ms / 1000, self.paused_ms)
-
-    def add_use(self, at: float, used_bytes: int, *, swept: bool = False, ends_cycle: bool = False) -> None:
-        """The heap's use after a collection."""
+    def _add_use(self, at: float, used_bytes: int, swept: bool) -> None:
         floor, cycles = self.floor, self.floor.cycles
-        floor.add(at, used_bytes, self.freed_bytes, ends_cycle=ends_cycle or self._cycle_ended, swept=swept)
+        floor.add(at, used_bytes, self._totals.allocation.total_bytes, self._cycle_ended, swept)
         self._cycle_ended = False
         if floor.cycles > cycles:
-            self.by_last_cycle = (self.freed_bytes, self.tenured_bytes)
+            self.by_last_cycle = (floor.freed_bytes, self._totals.young.tenured_bytes or 0)
 
     def add_sample(self, at: float, sample: MemorySample | ProcessSample) -> None:
         if isinstance(sample, MemorySample):
@@ -169,8 +155,8 @@ class Evidence:
 
     def _add_category(self, at: float, above: tuple[str, ...], category: MemoryCategory) -> None:
         path = (*above, category.name)
-        if path not in self.categories and len(self.categories) < MAX_KEYS:
-            self.categories[path] = Thinned(lower, 64)
+        if path not in self.categories and len(self.categories) < _MAX_CATEGORIES:
+            self.categories[path] = BoundedSeries(lower, 64)
         if path in self.categories:
             self.categories[path].add(at, category.bytes_shallow)
         for child in category.children:

@@ -1,6 +1,6 @@
 """The heap's use after collections, and how much of it is known to be live."""
 
-from tgcview.analysis.trend import Point, Thinned, later, lower
+from tgcview.analysis.trend import BoundedSeries, Point, later, lower
 from tgcview.events.gc import Collection, Heap
 
 _SURVIVAL = 0.75
@@ -19,29 +19,25 @@ class Floor:
         self.cycles = 0
         self.upheld = self.cleared = 0
         """How many of the cycles found what had built up since the one before to be live, and how many freed it."""
+        self.level: Point | None = None
+        """The last confirmed floor."""
         self.first: Point | None = None
         self.latest: Point | None = None
-        self.confirmed = Thinned(lower)
+        self.confirmed = BoundedSeries(lower)
         """With the bounds before each cycle that found most of them to be live."""
-        self.since = Thinned(lower, 64)
+        self.since = BoundedSeries(lower, 64)
         """The bounds since the last confirmed floor."""
         self.freed_bytes = 0
-        self.allocated = Thinned(later)
+        self.allocated = BoundedSeries(later)
         """The running total."""
         self.sweeps_late = False
         """The sweep goes on after the pause, so the last floor is too high until the next collection corrects it."""
-        self._allocated = self._counted = self._bound = self._dark = 0.0
+        self._allocated = self._bound = self._dark = 0.0
         self._compacted: Point = (0, 0)
-        self._level: Point | None = None
         self._lowest: Point | None = None
         self._peak = 0.0
         self._wait = 0
-        self._freeing = False
-
-    @property
-    def level(self) -> Point | None:
-        """The last confirmed floor."""
-        return self._level
+        self._freeing = self._freed_lately = False
 
     def begin_freeing(self) -> None:
         """G1 frees empty regions at its remark, and may have refilled them by the time that the cycle ends."""
@@ -52,37 +48,29 @@ class Floor:
         """A mixed collection is still clearing what the last cycle found dead."""
         self._wait = max(self._wait, 2)
 
-    def add_allocation(self, collection: Collection) -> None:
-        """Before `add`, for each collection. A global one can show that earlier floors were too high."""
-        if collection.type == "global" and collection.after:
-            self._allow_for_waste(collection.after, collection.compaction is not None)
-        if not (allocation := collection.allocation):
+    def add_collection(self, collection: Collection, used_bytes: int) -> None:
+        """Call it before `add`, for each collection. A global one can show that earlier floors were too high."""
+        before, allocation = collection.before, collection.allocation
+        if before and (freed := before.used_bytes - used_bytes) > 0:
+            self.freed_bytes += freed
+            self._freed_lately = True
+        if collection.type != "global":
             return
-        self._counted += allocation.total_bytes
-        level, before = self._level, collection.before
-        if collection.type == "global" and level and before and before.nursery_total_bytes is None:
+        if collection.after:
+            self._allow_for_waste(collection.after, collection.compaction is not None)
+        if allocation and (level := self.level) and before and before.nursery_total_bytes is None:
             # A flat heap's use now, less what was allocated, is what the last sweep really left.
             left = before.used_bytes - allocation.total_bytes - (allocation.discarded_bytes or 0)
             self.sweeps_late = level == self.latest and 0 < left < 0.85 * level[1]
             if self.sweeps_late:
-                self._level = (level[0], left)
-                self.confirmed.points[-1] = lower(self.confirmed.points[-1], self._level)
+                self.level = (level[0], left)
+                self.confirmed.points[-1] = lower(self.confirmed.points[-1], self.level)
 
-    def add(
-        self,
-        at: float,
-        used_bytes: float,
-        freed_bytes: int = 0,
-        *,
-        ends_cycle: bool = False,
-        swept: bool = False,
-    ) -> None:
-        """After a collection. It may end a cycle over the whole heap, and may have `swept` all of it too.
-
-        `freed_bytes` is the total so far.
-        """
-        fruitful, self.freed_bytes = freed_bytes > self.freed_bytes or not freed_bytes, freed_bytes
-        self._allocated = max(self._allocated, self._counted, freed_bytes + used_bytes)
+    def add(self, at: float, used_bytes: float, allocated_bytes: int, ends_cycle: bool, swept: bool) -> None:
+        """After a collection, which may end a cycle over the whole heap, and may have `swept` all of it too."""
+        freed_some, self._freed_lately = self._freed_lately or not self.freed_bytes, False
+        # Where the log does not count allocation, it is at least what was freed and what is left.
+        self._allocated = max(self._allocated, allocated_bytes, self.freed_bytes + used_bytes)
         self.allocated.add(at, self._allocated)
         point = self.latest = (at, used_bytes)
         self.first = self.first or point
@@ -99,15 +87,15 @@ class Floor:
         if not swept:
             self.since.add(at, used_bytes)
         # A collection that failed or only marked leaves an eden full of garbage.
-        if fruitful or swept:
+        if freed_some or swept:
             self._bound = used_bytes
 
     def _allow_for_waste(self, after: Heap, compacted: bool) -> None:
         """The VM counts only part of what a sweep cannot reuse. A compaction drops the rest from the floor too."""
         dark, self._dark = self._dark, after.dark_matter_bytes or 0
-        if not compacted or not self._level:
+        if not compacted or not self.level:
             return
-        (at, level), used = self._level, after.used_bytes - self._dark
+        (at, level), used = self.level, after.used_bytes - self._dark
         (since, base), self._compacted = self._compacted, (at, used)
         if 0 < level - used <= min(2 * dark, level / 4):
             self.confirmed.points = [
@@ -122,7 +110,7 @@ class Floor:
         self._wait = wait
 
     def _confirm(self, floor: Point) -> None:
-        base = (self._level or self.first or floor)[1]
+        base = (self.level or self.first or floor)[1]
         between = [point for point in self.since.points if point[0] < floor[0]]
         self.cycles += 1
         kept, built_up = floor[1] - base, self._peak - base
@@ -136,4 +124,4 @@ class Floor:
             for at, used in between:
                 self.confirmed.add(at, min(used, floor[1]))
         self.confirmed.add(*floor)
-        self._level, self._lowest, self.since = floor, None, Thinned(lower, 64)
+        self.level, self._lowest, self.since = floor, None, BoundedSeries(lower, 64)

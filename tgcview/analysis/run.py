@@ -9,20 +9,20 @@ import msgspec
 
 from tgcview.analysis.allocation import EstimatedAllocation
 from tgcview.analysis.clock import Bounds, Clock
-from tgcview.analysis.counted import CountedColumns, one_by_one, tally_group
+from tgcview.analysis.counted import CountedColumns, all_but_longest, longest_of
 from tgcview.analysis.evidence import Evidence
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
 from tgcview.analysis.spool import Entry
-from tgcview.analysis.tally import Tally
 from tgcview.analysis.timeline import Timeline
+from tgcview.analysis.totals import Totals
 from tgcview.errors import TgcviewError
 from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord
 from tgcview.events.counters import CountedPauses, CounterSample, EarlierPauses, PauseTotal
 from tgcview.events.gc import Pause, Quanta, Work
 
-_MAX_LEAD = 200
+_MAX_WAITING = 200
 """How many records may wait for the pause that they belong to."""
 
 
@@ -31,26 +31,30 @@ class Run:
         self.vm: vm.VmInfo | None = None
         self.bounds: Bounds | None = None
         self.timeline = Timeline()
-        self.columns = CountedColumns()
-        self.estimated = EstimatedAllocation()
-        self.reducer = Reducer(self.columns, self.estimated)
-        self.tally = Tally()
-        self.evidence = Evidence()
+        self._begin()
         self.enabled: frozenset[str] | None = None
-        self.readings = Readings()
         self.counts_pauses = False
         """Whether the input would show a pause if there was one: a javacore does not."""
         self._earlier: EarlierPauses | None = None
         self._zone, self._keep = zone, keep
-        self._lead: deque[Event] = deque(maxlen=_MAX_LEAD)
+        self._since_pause: deque[Event] = deque(maxlen=_MAX_WAITING)
         self._cycles: tuple[str, ...] = ()
-        self._allocated = self._tenured = 0
         self._within = True
         self._steps = 0
         self._logged_before_bytes = 0
         """What a log says was allocated before the first reading of the counters."""
         self._logged_at: float | None = None
         self._sampled_pauses: tuple[PauseTotal, ...] = ()
+
+    def _begin(self) -> None:
+        self.columns = CountedColumns()
+        self.estimated = EstimatedAllocation()
+        self.reducer = Reducer(self.columns, self.estimated)
+        self.totals = Totals()
+        self.evidence = Evidence(self.totals)
+        self.readings = Readings()
+        self._allocated = self._tenured = 0
+        """The totals at the previous pause."""
 
     @property
     def clock(self) -> Clock:
@@ -109,31 +113,36 @@ class Run:
                 self._add_other(event)
 
     def _add_pause(self, pause: Pause) -> None:
-        time_s, interval_ms, tally = pause.time_s, pause.interval_ms, self.tally
+        time_s, interval_ms, totals = pause.time_s, pause.interval_ms, self.totals
         duration_s = pause.duration_ms / 1000
         # The end as logged, unless the clock stepped during the pause.
         if pause.end_s is not None and abs(pause.end_s - time_s - duration_s) < 0.01:
             duration_s = pause.end_s - time_s
         at = self.timeline.pause(time_s, None if interval_ms is None else interval_ms / 1000, duration_s)
         if self._admit(time_s):
-            tally.add_pause(at, pause)
+            totals.add_pause(at, pause)
             self.evidence.add_pause(at, pause)
             if self._earlier:
                 self._estimate_from_log(at, pause)
-            allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
+            allocated, tenured = totals.allocation.total_bytes, totals.young.tenured_bytes or 0
             cycles = self._cycles + pause.cycles_ended
             self.columns.add_pause(at, pause, allocated - self._allocated, tenured - self._tenured, cycles)
             self._allocated, self._tenured = allocated, tenured
             self._close_entry(pause)
 
     def _add_group(self, group: CountedPauses) -> None:
-        at, tally = self.timeline.pause(group.time_s, None, 0), self.tally
+        at, totals = self.timeline.pause(group.time_s, None, 0), self.totals
         if self._admit(group.time_s):
-            tally_group(tally, at, group)
             self._logged_at = None
-            for pause in one_by_one(group):
+            for pause in all_but_longest(group):
                 self.evidence.add_pause(at, pause, counted=True)
-            allocated, tenured = tally.allocated_bytes, tally.tenured_bytes or 0
+            totals.add_counted(at, group)
+            # Which pause ends a concurrent cycle is not known, so assume that any of them may.
+            longest = msgspec.structs.replace(
+                longest_of(group), cycles_ended=group.cycles_ended or ("concurrent",)
+            )
+            self.evidence.add_pause(at, longest, counted=True)
+            allocated, tenured = totals.allocation.total_bytes, totals.young.tenured_bytes or 0
             self.columns.add_group(at, group, allocated - self._allocated, tenured - self._tenured)
             self._allocated, self._tenured = allocated, tenured
             self._close_entry(group)
@@ -142,7 +151,7 @@ class Run:
         if isinstance(work, Quanta):
             at = self.timeline.reach(work.time_s)
             if self._admit(work.time_s):
-                self.tally.add_quanta(work)
+                self.totals.add_quanta(work)
                 heap_bytes = self.vm.max_heap_bytes if self.vm else None
                 self.evidence.add_quanta(at, work, heap_bytes)
                 self.columns.add_quanta(at, work, heap_bytes, self._cycles)
@@ -156,19 +165,19 @@ class Run:
             self.timeline.extend(work.end_s or work.time_s, at_most_s=600)
         if self._counts(work.time_s):
             at = work.time_s + self.timeline.ahead_s
-            self.tally.add_work(at, work)
+            self.totals.add_work(at, work)
             self.evidence.add_work(at, work)
             self.columns.add_cycle(at, work)
             if self._earlier:
                 self._estimate_from_log(at, work)
-            self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_LEAD]
+            self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_WAITING]
             if self._keep:
-                self._lead.append(work)
+                self._since_pause.append(work)
 
     def _estimate_from_log(self, at: float, work: Work) -> None:
         """ZGC's and Shenandoah's counters have no allocation, so a log that is switched on stands in."""
         amounts = [each.allocation.total_bytes for each in work.collections if each.allocation]
-        if amounts and self.vm and self.vm.policy in ("ZGC", "Shenandoah"):
+        if amounts and self.vm and self.vm.policy in vm.CONCURRENT_POLICIES:
             if self._logged_at is not None:
                 self.estimated.add(at, at - self._logged_at, sum(amounts))
             self._logged_at = at
@@ -176,7 +185,7 @@ class Run:
     def _estimate_from_counters(self, sample: CounterSample) -> None:
         ahead_s, estimated = self.timeline.ahead_s, self.estimated
         if not estimated.watched:
-            self._logged_before_bytes = self.tally.allocated_bytes
+            self._logged_before_bytes = self.totals.allocation.total_bytes
         estimated.watch(sample.time_s + ahead_s)
         if made := sample.allocated:
             estimated.add(made.until_s + ahead_s, made.seconds, made.total_bytes)
@@ -188,9 +197,9 @@ class Run:
 
     def _add_record(self, record: TraceRecord) -> None:
         if not self.bounds:
-            self.tally.add_record(record)
+            self.totals.traces.add(record)
         if self._keep or self.bounds:
-            self._lead.append(record)
+            self._since_pause.append(record)
 
     def _counts(self, time_s: float) -> bool:
         if self.bounds is None:
@@ -208,9 +217,7 @@ class Run:
                 " Give a time, or +10m from the start."
             )
         # What seemed late enough was before the step, and so is too early.
-        self.columns, self.tally, self.readings = CountedColumns(), Tally(), Readings()
-        self.evidence, self.estimated = Evidence(), EstimatedAllocation()
-        self.reducer, self._allocated, self._tenured = Reducer(self.columns, self.estimated), 0, 0
+        self._begin()
         self.timeline.forget()
 
     def _admit(self, time_s: float) -> bool:
@@ -222,18 +229,18 @@ class Run:
             self._check_step(time_s, self.bounds)
         self._within = self._counts(time_s)
         if not self._within:
-            self._lead.clear()
+            self._since_pause.clear()
             self._cycles = ()
         else:
-            for event in self._lead:
+            for event in self._since_pause:
                 if isinstance(event, TraceRecord):
-                    self.tally.add_record(event)
+                    self.totals.traces.add(event)
         return self._within
 
     def _close_entry(self, pause: Work) -> None:
         if self._keep:
-            self._keep(len(self.columns) - 1, [*self._lead, pause])
-        self._lead.clear()
+            self._keep(len(self.columns) - 1, [*self._since_pause, pause])
+        self._since_pause.clear()
         self._cycles = ()
 
     def _add_other(self, event: Event) -> None:
@@ -250,7 +257,9 @@ class Run:
         elif isinstance(event, vm.Gap):
             self.timeline.gap()
         elif isinstance(event, vm.StrayRecords) and not self.bounds:
-            self.tally.trace_counts[event.option] = self.tally.trace_counts.get(event.option, 0) + event.count
+            self.totals.traces.counts[event.option] = (
+                self.totals.traces.counts.get(event.option, 0) + event.count
+            )
         elif isinstance(event, EarlierPauses):
             self._earlier = event
         elif isinstance(event, Reading):

@@ -8,7 +8,7 @@ from tgcview.analysis.clock import Clock
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.series import Points
 from tgcview.analysis.summary import Summary
-from tgcview.analysis.tally import Tally
+from tgcview.analysis.totals import Totals
 from tgcview.events.base import Reading
 from tgcview.events.commands import TRAITS, Commands, Kind, Traits
 from tgcview.events.counters import CounterSample
@@ -51,7 +51,7 @@ class RunSummary(NamedTuple):
     clock: Clock
 
     @property
-    def grave(self) -> list[tuple[float | None, Incident]]:
+    def failures(self) -> list[tuple[float | None, Incident]]:
         return [(at, incident) for at, incident in self.incidents if incident.kind != "dump"]
 
 
@@ -93,11 +93,11 @@ class Snapshot:
     summary: Summary = field(default_factory=Summary)
     points: Points = field(default_factory=Points)
     heap_samples: tuple[tuple[float, HeapSample], ...] = ()
-    tally: Tally = field(default_factory=Tally)
-    tally_s: float = 0
-    """The time that the tally covers."""
-    tally_is_partial: bool = False
-    """The window has too many pauses to go through again, so the tally holds only its last ones."""
+    totals: Totals = field(default_factory=Totals)
+    totals_s: float = 0
+    """The time that the totals covers."""
+    totals_are_partial: bool = False
+    """The window has too many pauses to go through again, so the totals holds only its last ones."""
 
     @property
     def run_number(self) -> int | None:
@@ -108,6 +108,14 @@ class Snapshot:
     def simulated(self) -> bool:
         """The VM is, or the one that wrote the log was."""
         return self.status.traits.modelled or (self.vm is not None and self.vm.family == "simulated")
+
+    @property
+    def hotspot(self) -> bool:
+        return self.vm is not None and self.vm.family == "hotspot"
+
+    @property
+    def policy(self) -> str | None:
+        return self.vm.policy if self.vm else None
 
     @property
     def zoomed(self) -> bool:
@@ -128,5 +136,5 @@ class Snapshot:
         return cast(tuple[R, ...], self.readings.get(kind, ()))
 
     def per_second(self, amount: float | None) -> float | None:
-        """A figure of the tally as a rate."""
-        return amount / self.tally_s if amount is not None and self.tally_s else None
+        """A figure of the totals as a rate."""
+        return amount / self.totals_s if amount is not None and self.totals_s else None

@@ -10,12 +10,13 @@ from tgcview.analysis.columns import Columns
 from tgcview.analysis.run import Run
 from tgcview.analysis.summary import Summary, known, overhead, percentile, rounded
 from tgcview.events.counters import EarlierPauses
+from tgcview.events.vm import CONCURRENT_POLICIES
 
 _SAMPLE_S = 1.0
 """The counters are sampled this often, so a span may reach so far beyond their estimate."""
 
 
-class _Totals(NamedTuple):
+class _Sums(NamedTuple):
     pauses: int
     total_ms: float
     ascending_ms: Sequence[float]
@@ -27,34 +28,35 @@ class _Totals(NamedTuple):
 
 
 def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
-    tally, columns = run.tally, run.columns
+    totals, columns = run.totals, run.columns
     start, end = _ends(run, window)
     if not run.counts_pauses:
-        _, total, most = tally.traced_stops.get("all", (0, None, None))
+        stops = totals.traces.stops
+        total, most = (stops.total_ms, stops.most_ms) if stops else (None, None)
         return Summary(start, end, time_to_stop_total_ms=rounded(total), time_to_stop_max_ms=most)
     rows = columns.between(*window) if window else range(len(columns))
-    totals = _of_rows(columns, rows) if window else _of_run(run)
+    sums = _of_rows(columns, rows) if window else _of_run(run)
     elapsed_ms = None if run.clock.kind == "none" else run.covered_s(window) * 1000
-    if run.vm and run.vm.policy == "ZGC" and tally.cycles and not tally.pause_count:
+    if run.vm and run.vm.policy == "ZGC" and totals.cycles.ended and not totals.pauses.count:
         # Under plain -Xlog:gc, ZGC logs its cycles but not their pauses.
         return _of_cycles(run, window, Summary(start, end, rounded(elapsed_ms)))
     each_known = columns.grouped(rows) is None
-    tenures = tally.tenured_bytes is not None or (run.vm is not None and run.vm.policy == "gencon")
+    tenures = totals.young.tenured_bytes is not None or (run.vm is not None and run.vm.policy == "gencon")
     summary = Summary(
         start=start,
         end=end,
         elapsed_ms=rounded(elapsed_ms),
-        gc_overhead_percent=overhead(totals.total_ms, elapsed_ms),
-        pause_count=totals.pauses,
-        pause_total_ms=rounded(totals.total_ms),
-        pause_max_ms=percentile(totals.ascending_ms, 100) if columns.longest_known(rows) else None,
-        pause_p50_ms=percentile(totals.ascending_ms, 50) if each_known else None,
-        pause_p99_ms=percentile(totals.ascending_ms, 99) if each_known else None,
-        time_to_stop_total_ms=rounded(totals.stops_ms[0]) if totals.stops_ms else None,
-        time_to_stop_max_ms=rounded(totals.stops_ms[1]) if totals.stops_ms else None,
-        allocated_bytes=totals.allocated_bytes if tally.allocations else None,
-        tenured_bytes=totals.tenured_bytes if tenures else None,
-        collections=dict(totals.cycles),
+        gc_overhead_percent=overhead(sums.total_ms, elapsed_ms),
+        pause_count=sums.pauses,
+        pause_total_ms=rounded(sums.total_ms),
+        pause_max_ms=percentile(sums.ascending_ms, 100) if columns.longest_known(rows) else None,
+        pause_p50_ms=percentile(sums.ascending_ms, 50) if each_known else None,
+        pause_p99_ms=percentile(sums.ascending_ms, 99) if each_known else None,
+        time_to_stop_total_ms=rounded(sums.stops_ms[0]) if sums.stops_ms else None,
+        time_to_stop_max_ms=rounded(sums.stops_ms[1]) if sums.stops_ms else None,
+        allocated_bytes=sums.allocated_bytes if totals.allocation.known else None,
+        tenured_bytes=sums.tenured_bytes if tenures else None,
+        collections=dict(sums.cycles),
     )
     summary = _with_allocation(summary, run, window)
     earlier = None if window else run.earlier
@@ -86,7 +88,7 @@ def _with_allocation(summary: Summary, run: Run, window: tuple[float, float] | N
 
 def _without_cycles(summary: Summary, run: Run) -> Summary:
     """Counters do not count concurrent cycles, so those that a log gave meanwhile would be too few."""
-    if run.vm and run.vm.policy in ("ZGC", "Shenandoah"):
+    if run.vm and run.vm.policy in CONCURRENT_POLICIES:
         return replace(summary, collections=None)
     counts = summary.collections or {}
     return replace(summary, collections={kind: n for kind, n in counts.items() if kind != "concurrent"})
@@ -94,9 +96,9 @@ def _without_cycles(summary: Summary, run: Run) -> Summary:
 
 def _of_cycles(run: Run, window: tuple[float, float] | None, span: Summary) -> Summary:
     cycles = run.columns.cycles
-    totals = _of_rows(cycles, cycles.between(*window)) if window else _of_run(run)
-    allocated_bytes = totals.allocated_bytes if run.tally.allocations else None
-    summary = replace(span, allocated_bytes=allocated_bytes, collections=dict(totals.cycles))
+    sums = _of_rows(cycles, cycles.between(*window)) if window else _of_run(run)
+    allocated_bytes = sums.allocated_bytes if run.totals.allocation.known else None
+    summary = replace(span, allocated_bytes=allocated_bytes, collections=dict(sums.cycles))
     return _with_allocation(summary, run, window)
 
 
@@ -143,20 +145,20 @@ def _ends(run: Run, window: tuple[float, float] | None) -> tuple[str | None, str
     return (clock.iso(extent[0]), clock.iso(extent[1])) if extent else (None, None)
 
 
-def _of_run(run: Run) -> _Totals:
-    tally = run.tally
-    return _Totals(
-        tally.pause_count,
-        tally.pause_total_ms,
+def _of_run(run: Run) -> _Sums:
+    totals = run.totals
+    return _Sums(
+        totals.pauses.count,
+        totals.pauses.total_ms,
         run.columns.sorted_ms(),
-        (tally.stop_total_ms, tally.stop_max_ms) if tally.stop_count else None,
-        tally.allocated_bytes,
-        tally.tenured_bytes or 0,
-        tally.cycles,
+        (totals.safepoints.to_stop_ms, totals.safepoints.max_to_stop_ms) if totals.safepoints.count else None,
+        totals.allocation.total_bytes,
+        totals.young.tenured_bytes or 0,
+        totals.cycles.ended,
     )
 
 
-def _of_rows(columns: Columns, rows: range) -> _Totals:
+def _of_rows(columns: Columns, rows: range) -> _Sums:
     part = slice(rows.start, rows.stop)
     ascending, stops = sorted(columns.duration_ms[part]), known(columns.time_to_stop_ms[part])
     more, more_ms, more_stop_ms = columns.grouped(rows) or (0, 0, 0)
@@ -164,7 +166,7 @@ def _of_rows(columns: Columns, rows: range) -> _Totals:
     for label, times in columns.label_counts(rows):
         for cycle in label.cycles:
             cycles[cycle] += times
-    return _Totals(
+    return _Sums(
         len(rows) + more,
         sum(ascending) + more_ms,
         ascending,

@@ -13,7 +13,7 @@ _SLICES = 16
 _GRID = 32
 
 
-class Thinned:
+class BoundedSeries:
     """One point for each slice of time. The slices widen as the series grows, and `merge` picks what stays."""
 
     def __init__(self, merge: Callable[[Point, Point], Point], most: int = 256) -> None:

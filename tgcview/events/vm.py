@@ -4,6 +4,9 @@ from typing import Literal
 
 from tgcview.events.base import Event, Reading, Record
 
+CONCURRENT_POLICIES = ("ZGC", "Shenandoah")
+"""These free memory in concurrent cycles, and pause only for the steps of a cycle."""
+
 
 class VmInfo(Event, frozen=True):
     """Who the VM is. A source may repeat it; what it knows then replaces what was known."""

@@ -83,7 +83,7 @@ def runs_table(snapshot: Snapshot, most: int | None = None) -> Table:
 
 
 def _description(run: RunSummary) -> str:
-    words = [f"× {incident.title}" for _, incident in run.grave[:1]]
+    words = [f"× {incident.title}" for _, incident in run.failures[:1]]
     return " ".join(words + [word for word in (run.vm.policy, run.vm.workload) if word] if run.vm else words)
 
 

@@ -12,7 +12,7 @@ _NEARLY_FULL = 0.9
 def build(snapshot: Snapshot) -> Content:
     if snapshot.process:
         return _process(snapshot)
-    tally, vm = snapshot.tally, snapshot.vm
+    cpu, vm = snapshot.totals.cpu, snapshot.vm
     machine = figures(
         ("CPUs", units.count(vm.cpus if vm else None)),
         ("GC threads", units.count(vm.gc_threads if vm else None)),
@@ -23,14 +23,14 @@ def build(snapshot: Snapshot) -> Content:
     if snapshot.status.traits.sampled:
         return nothing("No reading yet.", "A load needs two samples.")
     absent = Note("A log has no process or system load.")
-    if not tally.timed_ms:
+    if not cpu.timed_ms:
         return Content([machine, absent], empty=not machine.items)
     parts: list[tuple[str, float | None, Role]] = [
-        ("user", tally.user_ms, "first"),
-        ("system", tally.system_ms, "second"),
-        ("stalled", tally.stall_ms, "third"),
+        ("user", cpu.user_ms, "first"),
+        ("system", cpu.system_ms, "second"),
+        ("stalled", cpu.stall_ms, "third"),
     ]
-    busy = figures(("CPUs busy during GC", f"{(tally.user_ms + tally.system_ms) / tally.timed_ms:.1f}"))
+    busy = figures(("CPUs busy during GC", f"{(cpu.user_ms + cpu.system_ms) / cpu.timed_ms:.1f}"))
     bars = [Bar(name, ms, units.millis(ms), role) for name, ms, role in parts if ms is not None]
     return Content([machine, Bars("Time of the GC threads", bars), busy, absent])
 

@@ -37,7 +37,7 @@ def key_figures(summary: Summary, span_label: str) -> Figures:
 
 def notice(snapshot: Snapshot) -> Note | None:
     """What stops the watching, else the worst finding, else the longest pause."""
-    clock, tally = snapshot.clock, snapshot.tally
+    clock, longest = snapshot.clock, snapshot.totals.pauses.longest
     if snapshot.status.error:
         return Note(f"× {snapshot.status.error}", "critical")
     if snapshot.limited and not snapshot.runs:
@@ -48,9 +48,9 @@ def notice(snapshot: Snapshot) -> Note | None:
             return Note(f"× {f'Run {number}: ' * (len(snapshot.runs) > 1)}{crash.title}{when}", "critical")
     if snapshot.findings:
         return marked(snapshot, snapshot.findings[0])
-    # Metronome's quanta are not among the tally's pauses, and nor is the start of a long window.
-    if tally.longest and round(max(tally.longest)[0], 3) == snapshot.summary.pause_max_ms:
-        duration_ms, _, at, pause = max(tally.longest)
+    # Metronome's quanta are not among the totals's pauses, and nor is the start of a long window.
+    if longest and round(max(longest)[0], 3) == snapshot.summary.pause_max_ms:
+        duration_ms, _, at, pause = max(longest)
         what = describe(pause)[1]
         what += "" if what == why(pause) else f" ({why(pause)})"
         return Note(

@@ -27,10 +27,9 @@ def build(snapshot: Snapshot) -> Content:
     sampled_used: list[Point | None] = [(at, sample.used_bytes) for at, sample in drawn]
     sampled_total: list[Point | None] = [(at, sample.total_bytes) for at, sample in drawn]
     used, committed = merged(points.used, sampled_used), merged(points.committed, sampled_total)
-    hotspot = snapshot.vm is not None and snapshot.vm.family == "hotspot"
     if not snapshot.window or not any(used):
         if snapshot.summary.pause_count != 0 and snapshot.runs:
-            return _no_sizes(snapshot, hotspot)
+            return _no_sizes(snapshot)
         why = "This JVM tells its heap's use only at collections. " * snapshot.present_use_is_unknown
         return nothing("No collection yet.", f"{why}The heap is drawn from the first one on.")
     limit = snapshot.vm.max_heap_bytes if snapshot.vm else None
@@ -49,7 +48,10 @@ def build(snapshot: Snapshot) -> Content:
         marks = [(at, top) for at, incident in snapshot.incidents if incident.kind == kind and at is not None]
         series.append(Series(kind.replace("-", " "), marks, role, mark))
     start, end = snapshot.window
-    heap, names = snapshot.tally.generations or snapshot.tally.heap, _NAMES[hotspot]
+    heap, names = (
+        snapshot.totals.heap.with_generations or snapshot.totals.heap.latest,
+        _NAMES[snapshot.hotspot],
+    )
     gauges = _sample_gauges(later[-1][1], names) if later else _heap_gauges(heap, names) if heap else []
     if snapshot.present_use_is_unknown:
         gauges = [bar._replace(label=f"{bar.label} at GC") for bar in gauges]
@@ -67,7 +69,7 @@ def build(snapshot: Snapshot) -> Content:
             ("What and why", "Times", "In all"),
             [
                 (why, units.count(times), units.size(total))
-                for why, times, total, _ in snapshot.tally.resizes.by_total()[:20]
+                for why, times, total, _ in snapshot.totals.heap.resized_bytes.by_total()[:20]
             ],
         ),
     ]
@@ -76,11 +78,13 @@ def build(snapshot: Snapshot) -> Content:
     )
 
 
-def _no_sizes(snapshot: Snapshot, hotspot: bool) -> Content:
+def _no_sizes(snapshot: Snapshot) -> Content:
     if snapshot.status.traits.attached:
         agent = "Press A to load the agent, or start the JVM with -Xverbosegclog."
-        return nothing("No heap sizes yet.", "Press i to see why, if this lasts." if hotspot else agent)
-    option = "-Xlog:gc*:file=gc.log" if hotspot else "-Xverbosegclog:gc.xml"
+        return nothing(
+            "No heap sizes yet.", "Press i to see why, if this lasts." if snapshot.hotspot else agent
+        )
+    option = "-Xlog:gc*:file=gc.log" if snapshot.hotspot else "-Xverbosegclog:gc.xml"
     return nothing("This input has no heap sizes.", f"Start the JVM with {option} and give that log.")
 
 

@@ -12,7 +12,7 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Content, Node, Tree, nothin
 def build(snapshot: Snapshot) -> Content:
     first, latest = snapshot.first_memory, snapshot.memory
     if first is None or latest is None:
-        if snapshot.vm and snapshot.vm.family == "hotspot":
+        if snapshot.vm and snapshot.hotspot:
             return _untracked(snapshot.vm.arguments, live=snapshot.status.traits.attached)
         if snapshot.status.traits.attached:
             return nothing("No reading yet.", "Press M to read them from a javacore, or A to load the agent.")

@@ -23,7 +23,7 @@ class Pane:
     """What stands in for it when the VM is HotSpot."""
 
     def of(self, snapshot: Snapshot) -> "Pane":
-        return self.hotspot if self.hotspot and snapshot.vm and snapshot.vm.family == "hotspot" else self
+        return self.hotspot if self.hotspot and snapshot.hotspot else self
 
     @property
     def heading(self) -> str:
@@ -36,9 +36,9 @@ class Pane:
         return snapshot.enabled.isdisjoint(self.options)
 
     def content(self, snapshot: Snapshot) -> Content:
-        policy = snapshot.vm.policy if snapshot.vm else None
+        policy = snapshot.policy
         for name in () if self.key else self.options:
-            if policy and policy not in OPTIONS[name].policies and name not in snapshot.tally.traces:
+            if policy and policy not in OPTIONS[name].policies and name not in snapshot.totals.traces.recent:
                 return nothing(
                     f"{flag(name)} does not apply to the {policy} policy.",
                     f"It prints under {', '.join(OPTIONS[name].policies)}." if OPTIONS[name].policies else "",
@@ -48,9 +48,9 @@ class Pane:
                 "off", f"Key {self.key} turns it on" if self.key else "Space turns it on, in the list under t"
             )
         content = self.of(snapshot).build(snapshot)
-        if self.options and snapshot.tally_is_partial:
+        if self.options and snapshot.totals_are_partial:
             note = Note(
-                f"From the last {units.span(snapshot.tally_s)} of the window. Zoom in to see earlier detail."
+                f"From the last {units.span(snapshot.totals_s)} of the window. Zoom in to see earlier detail."
             )
             return replace(content, overview=[note, *content.overview])
         return content
@@ -62,7 +62,7 @@ def flag(*options: str) -> str:
 
 def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
     """How to get an option's data, as far as that is up to the user."""
-    policy = snapshot.vm.policy if snapshot.vm else None
+    policy = snapshot.policy
     options = tuple(name for name in options if policy is None or policy in OPTIONS[name].policies)
     if not options:
         return f"Under the {policy} policy, -Xtgc has nothing to add here."
@@ -99,4 +99,4 @@ def history(
 
 
 def means_over(snapshot: Snapshot) -> str:
-    return f"rates are means over {units.span(snapshot.tally_s)}" if snapshot.tally_s else ""
+    return f"rates are means over {units.span(snapshot.totals_s)}" if snapshot.totals_s else ""

@@ -25,8 +25,7 @@ _TOTALS_ONLY = (
 
 def build(snapshot: Snapshot) -> Content:
     summary = snapshot.summary
-    policy = snapshot.vm.policy if snapshot.vm else None
-    hotspot = snapshot.vm is not None and snapshot.vm.family == "hotspot"
+    policy, hotspot = snapshot.policy, snapshot.hotspot
     if summary.pause_count is None and snapshot.runs:
         if hotspot and snapshot.status.traits.attached:
             return nothing("No pause times: the JVM has no counters or GC log to read.", _logging(snapshot))
@@ -90,16 +89,16 @@ def build(snapshot: Snapshot) -> Content:
 
 
 def _detail(snapshot: Snapshot, counted: bool, lifetime: list[Block]) -> list[Block]:
-    summary, tally = snapshot.summary, snapshot.tally
+    summary, totals = snapshot.summary, snapshot.totals
     causes = [
         Bar(cause, total, f"{units.millis(total)} in {units.plural(count, 'pause')}")
-        for cause, count, total, _ in tally.causes.by_total()[:20]
+        for cause, count, total, _ in totals.pauses.ms_by_cause.by_total()[:20]
     ]
     longest = [
         (snapshot.clock.precise(at), units.millis(ms), describe(pause)[1], why(pause))
-        for ms, _, at, pause in sorted(tally.longest, reverse=True)
+        for ms, _, at, pause in sorted(totals.pauses.longest, reverse=True)
     ]
-    part = f" (the window's last {units.span(snapshot.tally_s)})" if snapshot.tally_is_partial else ""
+    part = f" (the window's last {units.span(snapshot.totals_s)})" if snapshot.totals_are_partial else ""
     among = (
         "" if summary.pause_p50_ms is not None else ", of those logged" if counted else ", apart from quanta"
     )
@@ -124,7 +123,7 @@ def _detail(snapshot: Snapshot, counted: bool, lifetime: list[Block]) -> list[Bl
         Table(
             f"Warnings from the VM{part}",
             ("Warning", "Times"),
-            [(text, units.count(count)) for text, count, _, _ in tally.warnings.by_total()[:20]],
+            [(text, units.count(count)) for text, count, _, _ in totals.pauses.warnings.by_total()[:20]],
         ),
     ]
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from tgcview.analysis.clock import Clock
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.analysis.tally import Tally
+from tgcview.analysis.totals import Totals
 from tgcview.events.base import TraceRecord
 from tgcview.events.options import OPTIONS
 from tgcview.panels import about, cpu, explorer, heap, memory, pauses
@@ -68,7 +68,9 @@ def pane_of(option: str) -> Pane:
 
 def report_sections(snapshot: Snapshot) -> Iterator[tuple[Pane, Content]]:
     """The overview's panes, and any other that has data."""
-    traced = (pane_of(name) for name in OPTIONS if name in snapshot.tally.traces and not OPTIONS[name].key)
+    traced = (
+        pane_of(name) for name in OPTIONS if name in snapshot.totals.traces.recent and not OPTIONS[name].key
+    )
     for pane in (*(pane.of(snapshot) for pane in OVERVIEW), *traced):
         yield pane, pane.content(snapshot)
     for pane in PANES:
@@ -78,21 +80,21 @@ def report_sections(snapshot: Snapshot) -> Iterator[tuple[Pane, Content]]:
 
 def record_blocks(records: Mapping[str, Sequence[TraceRecord]], clock: Clock) -> list[Block]:
     """What the trace options said about one pause."""
-    tally = Tally()
+    totals = Totals()
     for group in records.values():
         for record in group:
-            tally.add_record(record)
+            totals.traces.add(record)
     blocks: list[Block] = []
     for pane in {pane.name: pane for pane in map(pane_of, records)}.values():
         heading = Note(flag(*(name for name in pane.options if name in records)), "accent")
-        blocks += [heading, *pane.build(Snapshot(clock=clock, tally=tally)).overview]
+        blocks += [heading, *pane.build(Snapshot(clock=clock, totals=totals)).overview]
     return blocks
 
 
 def _build(option: str, snapshot: Snapshot) -> Content:
     from tgcview.panels.openj9.options import VIEWS
 
-    records = snapshot.tally.traces.get(option)
+    records = snapshot.totals.traces.recent.get(option)
     if option not in VIEWS:
         return nothing(OPTIONS[option].summary)
     if not records:

@@ -9,7 +9,7 @@ from tgcview.analysis.columns import describe
 from tgcview.analysis.rules import IDS
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import rounded
-from tgcview.analysis.tally import Shares
+from tgcview.analysis.totals.sums import SumsByName
 from tgcview.events.vm import VmInfo
 from tgcview.reports import notices
 
@@ -39,14 +39,14 @@ def render(snapshot: Snapshot) -> str:
 
 
 def data(snapshot: Snapshot) -> dict[str, Any]:
-    traces = snapshot.tally.traces
+    traces = snapshot.totals.traces.recent
     # An export from a zoomed dashboard holds what is on the screen.
     runs = (
         [(snapshot.vm, snapshot.summary)]
         if snapshot.zoomed
         else [(run.vm, run.summary) for run in snapshot.runs]
     )
-    counts = snapshot.tally.trace_counts if snapshot.zoomed else snapshot.trace_counts
+    counts = snapshot.totals.traces.counts if snapshot.zoomed else snapshot.trace_counts
     process = snapshot.process[-1] if snapshot.process else None
     report = {
         "schema": SCHEMA,
@@ -133,8 +133,8 @@ def _readings(snapshot: Snapshot) -> dict[str, object]:
 
 
 def _detail(snapshot: Snapshot) -> dict[str, object]:
-    tally, clock = snapshot.tally, snapshot.clock
-    latest = tally.heap
+    totals, clock = snapshot.totals, snapshot.clock
+    latest = totals.heap.latest
     sample = snapshot.heap_samples[-1][1] if snapshot.heap_samples else None
     heap, counters = latest or sample, snapshot.counters
     return {
@@ -142,9 +142,9 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
         "heap_used_bytes": heap.used_bytes if heap else None,
         "heap_committed_bytes": heap.total_bytes if heap else counters.committed_bytes if counters else None,
         "tenure_free_bytes": latest.tenure_free_bytes if latest else None,
-        "dark_matter_bytes": tally.swept_heap[1].dark_matter_bytes if tally.swept_heap else None,
-        "tlh_bytes": tally.tlh_bytes,
-        "flipped_bytes": tally.flipped_bytes if tally.copyings else None,
+        "dark_matter_bytes": totals.heap.swept[1].dark_matter_bytes if totals.heap.swept else None,
+        "tlh_bytes": totals.allocation.tlh_bytes,
+        "flipped_bytes": totals.young.flipped_bytes if totals.young.count else None,
         "longest_pauses": [
             {
                 "time": clock.dated(at),
@@ -152,19 +152,21 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
                 "what": describe(pause)[1],
                 "cause": pause.cause,
             }
-            for ms, _, at, pause in sorted(tally.longest, reverse=True)
+            for ms, _, at, pause in sorted(totals.pauses.longest, reverse=True)
         ],
-        "causes": _shares(tally.causes, "pause_ms"),
-        "allocating_threads": _shares(tally.traced_threads or tally.top_threads, "bytes"),
-        "percolations": _shares(tally.percolations),
-        "compactions": _shares(tally.compactions, "moved_bytes"),
-        "last_responders": _shares(tally.last_responders, "time_to_stop_ms"),
-        "resizes": _shares(tally.resizes, "bytes"),
-        "warnings": _shares(tally.warnings),
+        "causes": _shares(totals.pauses.ms_by_cause, "pause_ms"),
+        "allocating_threads": _shares(
+            totals.traces.bytes_by_thread or totals.allocation.bytes_by_top_thread, "bytes"
+        ),
+        "percolations": _shares(totals.young.percolations),
+        "compactions": _shares(totals.compaction.bytes_by_reason, "moved_bytes"),
+        "last_responders": _shares(totals.safepoints.ms_by_last_thread, "time_to_stop_ms"),
+        "resizes": _shares(totals.heap.resized_bytes, "bytes"),
+        "warnings": _shares(totals.pauses.warnings),
     }
 
 
-def _shares(shares: Shares, amount: str | None = None) -> list[dict[str, object]]:
+def _shares(shares: SumsByName, amount: str | None = None) -> list[dict[str, object]]:
     return [
         {"name": name, "count": count, **({amount: rounded(total)} if amount else {})}
         for name, count, total, _ in shares.by_total()[:_MAX_NAMES]

@@ -117,14 +117,16 @@ def of_all_runs(snapshot: Snapshot, up_to: Sequence[int]) -> Iterator[Sample]:
 
 
 def of_chosen_run(snapshot: Snapshot) -> Iterator[Sample]:
-    summary, after = snapshot.summary, snapshot.tally.heap
+    summary, after = snapshot.summary, snapshot.totals.heap.latest
     yield Sample("gc_pause_max_seconds", _over(summary.pause_max_ms, 1000))
     if vm := snapshot.vm:
         names = {"family": vm.family, "version": vm.version, "policy": vm.policy}
         yield Sample("vm_info", 1, {name: _label(value or "") for name, value in names.items()})
         yield Sample("heap_max_bytes", vm.max_heap_bytes)
         yield Sample("container_memory_limit_bytes", vm.container_limit_bytes)
-    paused_at = snapshot.tally.recent[-1][0] if snapshot.tally.recent and after else float("-inf")
+    paused_at = (
+        snapshot.totals.pauses.recent[-1][0] if snapshot.totals.pauses.recent and after else float("-inf")
+    )
     if snapshot.counters and snapshot.present_use_is_unknown:
         yield Sample("heap_committed_bytes", snapshot.counters.committed_bytes)
     elif heap := next((sample for at, sample in snapshot.heap_samples[-1:] if at >= paused_at), after):

@@ -79,7 +79,7 @@ class Request:
         chosen = snapshot.runs[self.run - 1]
         snapshot = session.snapshot(chosen.key)
         own = tuple(structs.replace(each, run=0) for each in snapshot.findings if each.run == self.run - 1)
-        counts = snapshot.tally.trace_counts
+        counts = snapshot.totals.traces.counts
         return replace(snapshot, runs=(chosen,), overall=chosen.summary, findings=own, trace_counts=counts)
 
     def _source(self, live: bool) -> Source:

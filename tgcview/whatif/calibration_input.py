@@ -1,9 +1,9 @@
-"""A log that can be calibrated from, and what it hides."""
+"""Checks that a log can be calibrated from, and lists the caveats that come from it."""
 
 from collections.abc import Iterator
 
 from tgcview import units
-from tgcview.analysis.rules.case import of_the_heap
+from tgcview.analysis.rules.base import of_the_heap
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
 from tgcview.whatif import settings
@@ -29,8 +29,8 @@ def refuse_other_vms(snapshot: Snapshot) -> None:
 
 def ran_out_of_memory(snapshot: Snapshot) -> bool:
     return bool(
-        snapshot.tally.failed_allocations
-        or any("will fail" in warning for warning in snapshot.tally.warnings)
+        snapshot.totals.pauses.failed
+        or any("will fail" in warning for warning in snapshot.totals.pauses.warnings)
         or any(each.kind == "out-of-memory" and of_the_heap(each) for _, each in snapshot.incidents)
     )
 

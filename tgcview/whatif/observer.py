@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from tgcview.analysis.room import LARGE_BYTES
+from tgcview.analysis.pressure import LARGE_BYTES
 from tgcview.analysis.spool import Entry
 from tgcview.events.base import Event
 from tgcview.events.gc import Collection, Heap, Pause, Work
@@ -44,7 +44,7 @@ class Observer:
         share = self._large_requests / max(1, self._requests)
         observed.large_share = min(share, self._outside_tlh_bytes / max(1, observed.allocated_bytes))
         if share:
-            # It is the largest that do not fit in a TLH.
+            # Keep the largest requests, since those are the ones allocated outside TLHs.
             sample = sorted(self._large_sample, reverse=True)
             observed.large_requests = sample[: math.ceil(len(sample) * observed.large_share / share)]
         return observed
@@ -139,7 +139,7 @@ class Observer:
 
 
 class Observers:
-    """One for each run, as the analysis's Keeper."""
+    """An Observer for each run. It is the EntryStore through which the analysis passes each pause."""
 
     def __init__(self, in_full: Callable[[Pause], Pause]) -> None:
         self._in_full = in_full

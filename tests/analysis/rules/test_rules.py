@@ -2,7 +2,7 @@ import pytest
 
 from tests import logs
 from tests.analysis.rules.made import MIB, START, found, pause, quiet, severities, snapshot, vm
-from tgcview.analysis.rules.case import flag_size
+from tgcview.analysis.rules.base import flag_size
 from tgcview.events.counters import EarlierPauses, PauseTotal
 from tgcview.events.gc import ClassUnloading, Compaction, Phase, References, Resize, Safepoint, Stall, Work
 from tgcview.events.vm import Incident, MemoryCategory, MemorySample, ProcessSample

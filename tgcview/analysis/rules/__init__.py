@@ -17,9 +17,9 @@ from tgcview.analysis.rules import (
     starvation,
     tenuring,
 )
-from tgcview.analysis.rules.case import Case, Result
+from tgcview.analysis.rules.base import Result, RuleInput
 
-RULES: dict[str, Callable[[Case], Result | None]] = {
+RULES: dict[str, Callable[[RuleInput], Result | None]] = {
     "heap-exhausted": exhaustion.check,
     "container-limit": container.check,
     "leak": leak.check,
@@ -41,11 +41,11 @@ def worst_first(finding: Finding) -> tuple[int, int, int]:
     return -SEVERITIES.index(finding.severity), IDS.index(finding.id), -finding.run
 
 
-def examine(case: Case) -> list[Finding]:
-    findings, clock = [], case.run.clock
+def examine(data: RuleInput) -> list[Finding]:
+    findings, clock = [], data.run.clock
     for name, check in RULES.items():
-        if found := check(case):
-            case.found[name] = found.severity
+        if found := check(data):
+            data.found[name] = found.severity
             start, end = map(clock.dated, found.span) if found.span else (None, None)
             findings.append(Finding(name, *found[:4], start=start, end=end, span=found.span))
     return findings

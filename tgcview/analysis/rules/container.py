@@ -4,18 +4,18 @@ from collections.abc import Iterable
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.case import MIB, Case, Result
+from tgcview.analysis.rules.base import MIB, Result, RuleInput
 from tgcview.events.vm import MemoryCategory
 
 _NOT_COUNTED = ("Java Heap", "Unused <32bit", "JIT Code Cache", "JIT Data Cache", "Shared Class Cache")
 """The heap, and what OpenJ9 reports at its reserved size, which is mostly untouched."""
 
 
-def check(case: Case) -> Result | None:
-    limit, heap = case.vm.container_limit_bytes, case.vm.max_heap_bytes
+def check(data: RuleInput) -> Result | None:
+    limit, heap = data.vm.container_limit_bytes, data.vm.max_heap_bytes
     if not limit:
         return None
-    native, fullest = _native_bytes(case), case.evidence.fullest
+    native, fullest = _native_bytes(data), data.evidence.fullest
     used = (fullest[1].container_used_bytes or 0) if fullest else 0
     need = (heap or 0) + (native or 0)
     severity: Severity
@@ -33,7 +33,7 @@ def check(case: Case) -> Result | None:
     facts = [f"The container's limit is {units.size(limit)}"]
     facts += [f"the heap may grow to {units.size(heap)}"] if heap else []
     facts += [f"native memory takes {units.size(native)} more" if native else "native memory comes on top"]
-    facts += [f"the container used {units.size(used)} at {case.time(fullest[0])}"] if fullest else []
+    facts += [f"the container used {units.size(used)} at {data.time(fullest[0])}"] if fullest else []
     fits = int(min(0.75 * limit, 0.9 * limit - (native or 0))) // MIB
     smaller = f"Lower the heap to -Xmx{fits}m, or raise" if 0 < fits * MIB < (heap or 0) else "Raise"
     return Result(
@@ -41,12 +41,12 @@ def check(case: Case) -> Result | None:
         title,
         f"{'; '.join(facts)}.",
         f"{smaller} the container's limit. Past it, the kernel kills the JVM with no OutOfMemoryError and no dump.",
-        case.run.extent(),
+        data.run.extent(),
     )
 
 
-def _native_bytes(case: Case) -> int | None:
-    readings, heap = case.run.readings, case.evidence.heap
+def _native_bytes(data: RuleInput) -> int | None:
+    readings, heap = data.run.readings, data.heap
     process = readings.process[-1] if readings.process else None
     # Resident size also counts mapped files, whose pages the kernel reclaims.
     resident = min(filter(None, (process.private_bytes, process.rss_bytes)), default=0) if process else 0

@@ -1,18 +1,18 @@
 """explicit-gc: System.gc() costs a real share of the pauses."""
 
 from tgcview import units
-from tgcview.analysis.rules.case import Case, Result
+from tgcview.analysis.rules.base import Result, RuleInput
 
 
-def check(case: Case) -> Result | None:
-    calls = case.evidence.explicit
-    share = case.share(calls.total_ms)
+def check(data: RuleInput) -> Result | None:
+    calls = data.evidence.explicit
+    share = data.share(calls.total_ms)
     costly = share >= 0.25 and (calls.count >= 6 or (calls.count >= 3 and calls.most_ms >= 200))
     if not costly and (share < 0.1 or (calls.count < 3 and calls.most_ms < 200)):
         return None
-    by_tools = case.evidence.by_tools_ms > calls.total_ms / 2
+    by_tools = data.evidence.by_tools_ms > calls.total_ms / 2
     return Result(
-        "warning" if costly and case.felt(calls) else "info",
+        "warning" if costly and data.matters(calls) else "info",
         f"{'A tool that asks for collections' if by_tools else 'System.gc()'} causes"
         f" {units.percent(100 * share)} of all pause time",
         f"{units.plural(calls.count, 'explicit collection')} took {units.millis(calls.total_ms)},"
@@ -20,21 +20,21 @@ def check(case: Case) -> Result | None:
         "Find the script that runs jcmd GC.run, or the agent that forces collections. -XX:+DisableExplicitGC"
         " stops neither."
         if by_tools
-        else _advice(case),
+        else _advice(data),
         calls.span,
     )
 
 
-def _advice(case: Case) -> str:
-    find = case.say(
+def _advice(data: RuleInput) -> str:
+    find = data.for_vm(
         "-Xdump:stack:events=fullgc prints the stack that asked for each global collection",
         "from Java 17, a flight recording's jdk.SystemGC events have its stack",
     )
     concurrent = "-XX:+ExplicitGCInvokesConcurrent"
-    flags = case.say(
+    flags = data.for_vm(
         "-Xdisableexplicitgc ignores the calls",
         "-XX:+DisableExplicitGC ignores the calls"
-        + f", and {concurrent} makes them concurrent" * (case.policy == "g1" and not case.given(concurrent)),
+        + f", and {concurrent} makes them concurrent" * (data.policy == "g1" and not data.given(concurrent)),
     )
     return (
         f"{flags}. Better, remove the caller: {find}. RMI calls it every hour"

@@ -2,7 +2,7 @@
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.case import MIB, Case, Result, about
+from tgcview.analysis.rules.base import MIB, Result, RuleInput, about
 from tgcview.analysis.rules.growth import STARTING_S, growth, undercut
 from tgcview.analysis.trend import Point, Rise, between
 
@@ -10,46 +10,46 @@ _FLOATING = ("shenandoah", "optavgpause", "metronome")
 """What these leave after a cycle includes all that was allocated during it."""
 
 
-def check(case: Case) -> Result | None:
-    heap_bytes, floor = case.heap_bytes, case.evidence.floor
-    if not heap_bytes or case.policy in ("nogc", "epsilon"):
+def check(data: RuleInput) -> Result | None:
+    heap_bytes, floor = data.heap_bytes, data.evidence.floor
+    if not heap_bytes or data.policy in ("nogc", "epsilon"):
         return None
-    floors = _floors(case)
-    rise = _rise(case, floors, heap_bytes)
+    floors = _floors(data)
+    rise = _rise(data, floors, heap_bytes)
     # A few floors that each come from another phase of the work can line up by chance.
     needed = 4 if rise and rise.scatter <= 1 / 25 else 6
     if rise and (floor.upheld > floor.cleared or min(floor.cycles, rise.moments) >= needed):
-        return _confirmed(case, rise, heap_bytes) or _unconfirmed(case, heap_bytes)
-    if case.policy in _FLOATING:
-        rise = rise or _rise_of_lows(case, floors, heap_bytes)
+        return _confirmed(data, rise, heap_bytes) or _unconfirmed(data, heap_bytes)
+    if data.policy in _FLOATING:
+        rise = rise or _rise_of_lows(data, floors, heap_bytes)
     elif rise and rise.moments < 5 and not rise.straight:
         rise = None
     if rise and not rise.slowing and _large(rise, heap_bytes, 0.1, 2.5):
         cycles = units.plural(floor.cycles, "collection")
-        return _suspected(case, rise, f"After {cycles} of the whole heap, that is not yet certain.")
-    return _unconfirmed(case, heap_bytes)
+        return _suspected(data, rise, f"After {cycles} of the whole heap, that is not yet certain.")
+    return _unconfirmed(data, heap_bytes)
 
 
-def _rise_of_lows(case: Case, floors: list[Point], heap_bytes: int) -> Rise | None:
+def _rise_of_lows(data: RuleInput, floors: list[Point], heap_bytes: int) -> Rise | None:
     lows = undercut(floors)
-    rise = _rise(case, lows, heap_bytes) if len(lows) >= 4 else None
+    rise = _rise(data, lows, heap_bytes) if len(lows) >= 4 else None
     # The last tooth of a sawtooth is undercut by nothing.
     return rise if rise and 3 * (rise.first[0] - floors[0][0]) < rise.last[0] - floors[0][0] else None
 
 
-def _floors(case: Case) -> list[Point]:
-    floor, full_at = case.evidence.floor, case.exhausted_at
+def _floors(data: RuleInput) -> list[Point]:
+    floor, full_at = data.evidence.floor, data.exhausted_at
     points = floor.confirmed.points
     if full_at is not None:
         return [point for point in points if point[0] <= full_at]
     return points[:-1] if floor.sweeps_late else points
 
 
-def _rise(case: Case, points: list[Point], heap_bytes: int) -> Rise | None:
+def _rise(data: RuleInput, points: list[Point], heap_bytes: int) -> Rise | None:
     levels = [used for _, used in points]
     if not levels or levels[-1] - min(levels) < min(4 * MIB, heap_bytes / 50):
         return None
-    floor, full = case.evidence.floor, case.exhausted_at is not None
+    floor, full = data.evidence.floor, data.exhausted_at is not None
     tight = max(levels) >= 0.8 * heap_bytes and levels[-1] >= 0.7 * heap_bytes
     rise = growth(floor, points, 3, cramped=full or tight)
     if (full or tight) and (not rise or (full and rise.slowing)):
@@ -62,8 +62,8 @@ def _rise(case: Case, points: list[Point], heap_bytes: int) -> Rise | None:
     return rise
 
 
-def _confirmed(case: Case, rise: Rise, heap_bytes: int) -> Result | None:
-    floor, full_at = case.evidence.floor, case.exhausted_at
+def _confirmed(data: RuleInput, rise: Rise, heap_bytes: int) -> Result | None:
+    floor, full_at = data.evidence.floor, data.exhausted_at
     large = _large(rise, heap_bytes, 0.05 if floor.cycles >= 12 else 0.1, 4)
     slowing, tight = rise.slowing and full_at is None, rise.last[1] >= 0.8 * heap_bytes
     severity: Severity
@@ -75,30 +75,30 @@ def _confirmed(case: Case, rise: Rise, heap_bytes: int) -> Result | None:
         severity = "info"
     else:
         return None
-    rate = case.rate(rise.per_s)
+    rate = data.rate(rise.per_s)
     if slowing:
         title = "Live data still grows, but ever more slowly, as a cache that fills does"
-    elif full_at is None and _brief(rise) and case.timed:
+    elif full_at is None and _brief(rise) and data.timed:
         length = units.span(rise.last[0] - rise.first[0])
-        title = f"Live data grows {rate} (seen for {length}){_forecast(case, rise, 'would fill')}"
+        title = f"Live data grows {rate} (seen for {length}){_forecast(data, rise, 'would fill')}"
     elif full_at is None:
-        title = f"Live data grows {rate}{_forecast(case, rise)}"
+        title = f"Live data grows {rate}{_forecast(data, rise)}"
     else:
         title = f"Live data grew {rate} until the heap was full"
     return Result(
         severity,
         title,
-        f"{_movement(case, rise, heap_bytes)}, confirmed by"
+        f"{_movement(data, rise, heap_bytes)}, confirmed by"
         f" {units.plural(floor.cycles, 'collection')} of the whole heap.",
-        f"See whether it levels off, and leave it the room. If it does not: {_find_it(case)}"
+        f"See whether it levels off, and leave it the room. If it does not: {_find_it(data)}"
         if slowing
-        else f"{_find_it(case)} {_caveat(case, rise)}",
+        else f"{_find_it(data)} {_caveat(data, rise)}",
         (rise.first[0], rise.last[0]),
     )
 
 
-def _unconfirmed(case: Case, heap_bytes: int) -> Result | None:
-    floor = case.evidence.floor
+def _unconfirmed(data: RuleInput, heap_bytes: int) -> Result | None:
+    floor = data.evidence.floor
     points = floor.since.points
     if (
         floor.cleared > floor.upheld
@@ -114,18 +114,21 @@ def _unconfirmed(case: Case, heap_bytes: int) -> Result | None:
         or not (len(points) >= 8 or rise.straight)
     ):
         return None
-    doubt = "No collection of the whole heap has confirmed it, so this may be garbage that waits in the old generation."
-    return _suspected(case, rise, doubt)
+    return _suspected(
+        data,
+        rise,
+        "No collection of the whole heap has confirmed it, so this may be garbage that waits in the old generation.",
+    )
 
 
-def _suspected(case: Case, rise: Rise, doubt: str) -> Result:
+def _suspected(data: RuleInput, rise: Rise, caveat: str) -> Result:
     young = " A start-up or a cache that is still filling looks the same." * _brief(rise)
     return Result(
         "info",
-        f"Suspected leak: use after collection grows {case.rate(rise.per_s)}{_forecast(case, rise, 'would fill')}",
-        f"{_movement(case, rise, case.heap_bytes or 0)}. {doubt}{young}",
+        f"Suspected leak: use after collection grows {data.rate(rise.per_s)}{_forecast(data, rise, 'would fill')}",
+        f"{_movement(data, rise, data.heap_bytes or 0)}. {caveat}{young}",
         "Wait for the next global collection, or ask for one (jcmd PID GC.run, which pauses the application)."
-        f" If use stays as high, it is live. {_find_it(case)}",
+        f" If use stays as high, it is live. {_find_it(data)}",
         (rise.first[0], rise.last[0]),
     )
 
@@ -140,36 +143,36 @@ def _brief(rise: Rise) -> bool:
     return rise.last[0] - rise.first[0] < STARTING_S
 
 
-def _forecast(case: Case, rise: Rise, fills: str = "fills") -> str:
-    heap, now = case.evidence.heap, (case.evidence.floor.latest or rise.last)[0]
-    if not case.vm.max_heap_bytes or not case.timed:
+def _forecast(data: RuleInput, rise: Rise, fills: str = "fills") -> str:
+    heap, now = data.heap, (data.evidence.floor.latest or rise.last)[0]
+    if not data.vm.max_heap_bytes or not data.timed:
         return ""
-    room = case.vm.max_heap_bytes - ((heap.survivor_total_bytes or 0) if heap else 0) - rise.last[1]
+    room = data.vm.max_heap_bytes - ((heap.survivor_total_bytes or 0) if heap else 0) - rise.last[1]
     left_s = room / rise.per_s - (now - rise.last[0])
     return f"; the heap {fills} in about {about(left_s)}" if left_s >= 1 else "; the heap is almost full"
 
 
-def _movement(case: Case, rise: Rise, heap_bytes: int) -> str:
+def _movement(data: RuleInput, rise: Rise, heap_bytes: int) -> str:
     return (
-        f"Use after collection rose from {units.size(rise.first[1])} at {case.time(rise.first[0])} to"
-        f" {units.size(rise.last[1])} at {case.time(rise.last[0])}, in a heap of {units.size(heap_bytes)}"
+        f"Use after collection rose from {units.size(rise.first[1])} at {data.time(rise.first[0])} to"
+        f" {units.size(rise.last[1])} at {data.time(rise.last[0])}, in a heap of {units.size(heap_bytes)}"
     )
 
 
-def _find_it(case: Case) -> str:
-    if case.vm.family == "simulated":
+def _find_it(data: RuleInput) -> str:
+    if data.vm.family == "simulated":
         return "The heap explorer (key h) shows which class grows, and what keeps it alive."
-    dump = case.say("Dump.heap", "GC.heap_dump FILE")
+    dump = data.for_vm("Dump.heap", "GC.heap_dump FILE")
     return (
         "Compare two class histograms taken some time apart (jcmd PID GC.class_histogram), then find what holds"
         f" the growing class in a heap dump (jcmd PID {dump})."
     )
 
 
-def _caveat(case: Case, rise: Rise) -> str:
+def _caveat(data: RuleInput, rise: Rise) -> str:
     if not _brief(rise):
         return "A larger -Xmx only buys time."
     return (
         "If it is a leak, a larger -Xmx only buys time. A start-up or a cache that is still filling looks the same"
-        + (" until it levels off." if case.exhausted_at is None else ", and just needs the room.")
+        + (" until it levels off." if data.exhausted_at is None else ", and just needs the room.")
     )

@@ -6,7 +6,7 @@ from tgcview import units
 from tgcview.analysis.columns import Kind, describe
 from tgcview.analysis.evidence import LONG_MS, SLOW_MS
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.case import Case, Result
+from tgcview.analysis.rules.base import Result, RuleInput
 from tgcview.events import causes
 from tgcview.events.gc import Pause
 
@@ -24,15 +24,15 @@ _SHORTER_GLOBALS = {
 }
 
 
-def check(case: Case) -> Result | None:
-    if not case.evidence.longest:
+def check(data: RuleInput) -> Result | None:
+    if not data.evidence.longest:
         return None
-    length_ms, at, pause = case.evidence.longest
-    usual_ms = case.summary.pause_p50_ms if (case.summary.pause_count or 0) >= 5 else None
+    length_ms, at, pause = data.evidence.longest
+    usual_ms = data.summary.pause_p50_ms if (data.summary.pause_count or 0) >= 5 else None
     outlier = bool(usual_ms and length_ms >= max(SLOW_MS, 10 * usual_ms))
     if not outlier and length_ms < 1000:
         return None
-    pause = case.in_full(pause)
+    pause = data.in_full(pause)
     parts = _parts(pause)
     what = describe(pause)[1] + (f" ({pause.cause})" if pause.cause else "")
     severity: Severity = "critical" if length_ms >= 10_000 else "warning" if length_ms >= LONG_MS else "info"
@@ -45,13 +45,13 @@ def check(case: Case) -> Result | None:
     if parts:
         facts.append("Its parts: " + ", ".join(f"{name} {units.millis(ms)}" for name, ms in parts[:8]))
     facts += _circumstances(pause)
-    if (long := case.evidence.long).count > 1:
+    if (long := data.evidence.long).count > 1:
         facts.append(f"In all, {long.count:,} pauses took {LONG_MS} ms or more")
     return Result(
         severity,
-        f"A pause of {units.millis(length_ms)} at {case.time(at)}{_mostly(pause, main)}",
+        f"A pause of {units.millis(length_ms)} at {data.time(at)}{_mostly(pause, main)}",
         ". ".join(facts) + ".",
-        _advice(case, pause, (main or "").lower()),
+        _advice(data, pause, (main or "").lower()),
         (at - (length_ms - pause.duration_ms) / 1000, at + pause.duration_ms / 1000),
     )
 
@@ -112,14 +112,14 @@ def _circumstances(pause: Pause) -> list[str]:
     return facts
 
 
-def _advice(case: Case, pause: Pause, main: str) -> str:
+def _advice(data: RuleInput, pause: Pause, main: str) -> str:
     user_ms, system_ms = _cpu_ms(pause) or (pause.duration_ms, 0)
     if main == _STOPPING:
         return "The collection was not the problem: see the finding on threads that are slow to stop."
     if system_ms > max(user_ms, pause.duration_ms / 2):
         return (
             "The time went to the kernel, as with swapping or the first touch of new heap pages. Check swap,"
-            f" and make -Xms equal to -Xmx{case.say('', ' with -XX:+AlwaysPreTouch')}."
+            f" and make -Xms equal to -Xmx{data.for_vm('', ' with -XX:+AlwaysPreTouch')}."
         )
     if _waited(pause) or main == _UNEXPLAINED:
         return (
@@ -129,9 +129,9 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
     if pause.cause in causes.BY_TOOL:
         return "A tool asked for it, as jcmd and jmap do for GC.run, a class histogram or a heap dump."
     if pause.cause in causes.EXPLICIT:
-        flag = case.say("-Xdisableexplicitgc", "-XX:+DisableExplicitGC")
+        flag = data.for_vm("-Xdisableexplicitgc", "-XX:+DisableExplicitGC")
         return f"System.gc() asked for it. {flag} ignores such calls."
-    if case.exhausted_at is not None:
+    if data.exhausted_at is not None:
         return "The heap was full: see that finding first."
     if pause.cause in causes.METASPACE:
         return "Metaspace reached its threshold, not the heap. A higher -XX:MetaspaceSize puts that off."
@@ -140,26 +140,26 @@ def _advice(case: Case, pause: Pause, main: str) -> str:
     if "unloading" in main:
         return "Class loaders are made and dropped in numbers. Reuse them."
     if "ref" in main or _references(pause):
-        flag = ", and keep -XX:+ParallelRefProcEnabled on" * (case.policy in ("g1", "parallel", "cms"))
+        flag = ", and keep -XX:+ParallelRefProcEnabled on" * (data.policy in ("g1", "parallel", "cms"))
         return f"Each reference object is work for the collector. Use fewer of them and no finalizers{flag}."
     kind = describe(pause)[0]
     if kind is Kind.MINOR:
-        return f"Much survived at once. {_shorter_copying(case)}"
+        return f"Much survived at once. {_shorter_copying(data)}"
     if kind is Kind.OTHER:
-        more = case.say("-Xtgc:rootscantime", "-Xlog:gc+phases=debug")
+        more = data.for_vm("-Xtgc:rootscantime", "-Xlog:gc+phases=debug")
         return f"Such a pause is brief unless there are very many threads, classes or references. {more} shows which."
-    better = _SHORTER_GLOBALS.get(case.policy, "")
-    if kind is Kind.COMPACTING and not case.hotspot:
+    better = _SHORTER_GLOBALS.get(data.policy, "")
+    if kind is Kind.COMPACTING and not data.hotspot:
         return f"Compaction moves all live data. A larger -Xmx makes it rarer. {better}".strip()
     why = "A collection of the whole heap takes as long as there is live data."
     return f"{why} A larger -Xmx makes it rarer. {better}".strip()
 
 
-def _shorter_copying(case: Case) -> str:
-    if case.policy == "g1":
+def _shorter_copying(data: RuleInput) -> str:
+    if data.policy == "g1":
         return "A lower -XX:MaxGCPauseMillis, with no -Xmn, makes G1 copy less at a time."
-    if case.policy == "balanced":
+    if data.policy == "balanced":
         return "A lower -Xgc:targetPausetime, with no -Xmn, makes it copy less at a time."
-    if case.hotspot or case.vm.concurrent_scavenge or case.vm.family == "simulated":
+    if data.hotspot or data.vm.concurrent_scavenge or data.vm.family == "simulated":
         return "A smaller -Xmn bounds the copying, at the price of more collections."
     return "-Xgc:concurrentScavenge does most of the copying while the application runs."

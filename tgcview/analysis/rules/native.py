@@ -1,7 +1,7 @@
 """native-growth: a memory category that keeps growing."""
 
 from tgcview import units
-from tgcview.analysis.rules.case import MIB, Case, Result
+from tgcview.analysis.rules.base import MIB, Result, RuleInput
 from tgcview.analysis.trend import rising
 
 _FOLLOW_THE_HEAP = frozenset({"Java Heap", "Object Table"})
@@ -22,10 +22,10 @@ _ADVICE = {
 }
 
 
-def check(case: Case) -> Result | None:
+def check(data: RuleInput) -> Result | None:
     rises = [
         (rise, path)
-        for path, series in case.evidence.categories.items()
+        for path, series in data.evidence.categories.items()
         if series.points[-1][1] - series.points[0][1] >= 8 * MIB
         and _FOLLOW_THE_HEAP.isdisjoint(path)
         and (rise := rising(series.points, at_least=3))
@@ -41,9 +41,9 @@ def check(case: Case) -> Result | None:
     )
     return Result(
         "warning" if rise.growth >= 32 * MIB and not _bounded(path) else "info",
-        f"Native memory for {path[-1]} grows {case.rate(rise.per_s)}",
-        f"{' › '.join(path)} rose from {units.size(rise.first[1])} at {case.time(rise.first[0])} to"
-        f" {units.size(rise.last[1])} at {case.time(rise.last[0])}.{also and f' Also growing: {also}.'}",
+        f"Native memory for {path[-1]} grows {data.rate(rise.per_s)}",
+        f"{' › '.join(path)} rose from {units.size(rise.first[1])} at {data.time(rise.first[0])} to"
+        f" {units.size(rise.last[1])} at {data.time(rise.last[0])}.{also and f' Also growing: {also}.'}",
         f"{advice} -Xmx does not limit this memory.",
         (rise.first[0], rise.last[0]),
     )

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.case import Case, Result, exact_size, flag_size
+from tgcview.analysis.rules.base import Result, RuleInput, exact_size, flag_size
 
 _LEVELS: tuple[tuple[float, Severity], ...] = ((50, "critical"), (10, "warning"), (5, "info"))
 _STRETCH_S = 60
@@ -14,33 +14,33 @@ def enough_data(pause_count: int | None, elapsed_ms: float | None) -> bool:
     return (pause_count or 0) >= 10 and (elapsed_ms or 0) >= 1000
 
 
-def check(case: Case) -> Result | None:
-    summary = case.summary
-    if not case.timed or not _telling(summary.pause_count, summary.pause_total_ms, summary.elapsed_ms):
+def check(data: RuleInput) -> Result | None:
+    summary = data.summary
+    if not data.timed or not _telling(summary.pause_count, summary.pause_total_ms, summary.elapsed_ms):
         return None
     whole = summary.gc_overhead_percent or 0
     overall = (
         f"{units.plural(summary.pause_count or 0, 'pause')} took {units.millis(summary.pause_total_ms)}"
         f" of {units.span((summary.elapsed_ms or 0) / 1000)}"
     )
-    overall += ", since the JVM started" if case.run.earlier else ""
+    overall += ", since the JVM started" if data.run.earlier else ""
     rule = "Under 5% is fine, and over 10% is a concern."
     for level, severity in _LEVELS:
-        stretch = _watched(case, max(level, whole))
+        stretch = _watched(data, max(level, whole))
         if not stretch and whole > level:
             title = f"The application is paused {units.percent(whole)} of the time"
-            return Result(severity, title, f"{overall}. {rule}", _advice(case), case.run.extent())
+            return Result(severity, title, f"{overall}. {rule}", _advice(data), data.run.extent())
         if not stretch and severity != "info":
-            stretch = _worst_stretch(case, level)
+            stretch = _worst_stretch(data, level)
         if stretch:
             start, end, paused_ms = stretch
             share = units.share(min(paused_ms / 1000, end - start), end - start)
             return Result(
                 severity,
                 f"The application was paused {share} of the time for {units.span(end - start)}",
-                f"From {case.time(start)} to {case.time(end)}, pauses took {units.millis(paused_ms)}."
+                f"From {data.time(start)} to {data.time(end)}, pauses took {units.millis(paused_ms)}."
                 f" In all, {overall} ({units.percent(whole)}). {rule}",
-                _advice(case),
+                _advice(data),
                 (start, end),
             )
     return None
@@ -50,22 +50,22 @@ def _telling(pause_count: int | None, paused_ms: float | None, elapsed_ms: float
     return enough_data(pause_count, elapsed_ms) or (paused_ms or 0) >= 5000
 
 
-def _watched(case: Case, percent: float) -> tuple[float, float, float] | None:
+def _watched(data: RuleInput, percent: float) -> tuple[float, float, float] | None:
     """A live JVM's whole life must not hide what it does now, however brief the look."""
-    stretches, paused_ms = case.run.stretches(), case.evidence.paused_ms
-    if not case.run.earlier:
+    stretches, paused_ms = data.run.stretches(), data.totals.pauses.total_ms
+    if not data.run.earlier:
         return None
     start, end = stretches[0][0], stretches[-1][1]
     elapsed_ms = 1000 * (end - start)
-    telling = _telling(case.run.tally.pause_count, paused_ms, elapsed_ms) or paused_ms >= max(
+    telling = _telling(data.totals.pauses.count, paused_ms, elapsed_ms) or paused_ms >= max(
         2000, elapsed_ms / 2
     )
     return (start, end, paused_ms) if telling and 100 * paused_ms > percent * elapsed_ms > 0 else None
 
 
-def _worst_stretch(case: Case, percent: float) -> tuple[float, float, float] | None:
+def _worst_stretch(data: RuleInput, percent: float) -> tuple[float, float, float] | None:
     """The one that is furthest above this share, if it is long enough not to be a burst."""
-    totals = case.evidence.paused.points
+    totals = data.evidence.paused.points
     best, excess, first, found = 0.0, 0.0, 0, None
     for place, ((before, paused), (at, total)) in enumerate(pairwise(totals)):
         if excess <= 0:
@@ -76,39 +76,39 @@ def _worst_stretch(case: Case, percent: float) -> tuple[float, float, float] | N
     return found
 
 
-def _advice(case: Case) -> str:
-    heap, level, limit = case.evidence.heap, case.evidence.floor.level, case.vm.max_heap_bytes
-    if case.exhausted_at is not None:
+def _advice(data: RuleInput) -> str:
+    heap, level, limit = data.heap, data.evidence.floor.level, data.vm.max_heap_bytes
+    if data.exhausted_at is not None:
         return "The heap was full: see that finding first."
-    if case.share(case.evidence.explicit.total_ms) >= 0.5:
+    if data.share(data.evidence.explicit.total_ms) >= 0.5:
         return "Most of it is System.gc(): see that finding first."
-    if case.share(case.evidence.starved.total_ms) >= 0.5 and "gc-starved" in case.found:
+    if data.share(data.evidence.starved.total_ms) >= 0.5 and "gc-starved" in data.found:
         return (
             "For most of it the GC threads were kept from running: see that finding before changing the heap."
         )
     tight = bool(level and limit and level[1] > 0.4 * limit)
-    if tight and case.warned("leak"):
+    if tight and data.warned("leak"):
         return (
             "Live data keeps growing, which leaves the collector less and less room: see that finding first."
         )
     if level and limit and tight:
         return (
             f"The heap stays {units.share(level[1], limit)} full after a collection of all of it, which leaves the"
-            f" collector little room. Try {case.sizes(3 * level[1])}."
+            f" collector little room. Try {data.sizes(3 * level[1])}."
         )
-    if case.warned("premature-tenuring"):
+    if data.warned("premature-tenuring"):
         return "Objects are promoted only to die soon after: see that finding first."
-    if heap and limit and not case.grown(heap):
+    if heap and limit and not data.grown(heap):
         start = flag_size(limit / 2) if heap.total_bytes < limit / 4 else exact_size(limit)
         return (
             f"The heap has grown to only {units.size(heap.total_bytes)} of its {units.size(limit)}."
             f" Start it larger, so that it is collected less often: -Xms{start}."
         )
-    rate = case.summary.allocation_rate
-    written = case.summary.marked(units.rate(rate))
+    rate = data.summary.allocation_rate
+    written = data.summary.marked(units.rate(rate))
     less = f" Or allocate less than {written}: see the allocation pane." if rate else ""
-    if case.policy == "gencon" and heap and heap.nursery_total_bytes:
+    if data.policy == "gencon" and heap and heap.nursery_total_bytes:
         nursery, whole = heap.nursery_total_bytes, limit or heap.total_bytes
-        larger = case.sizes(whole + nursery, 2 * nursery)
+        larger = data.sizes(whole + nursery, 2 * nursery)
         return f"A larger nursery is collected less often: try {larger}.{less}"
-    return f"A larger heap is collected less often: {case.larger_heap(2)}.{less}"
+    return f"A larger heap is collected less often: {data.larger_heap(2)}.{less}"

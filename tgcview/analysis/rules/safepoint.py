@@ -2,13 +2,13 @@
 
 from tgcview import units
 from tgcview.analysis.evidence import SLOW_MS
-from tgcview.analysis.rules.case import Case, Result
+from tgcview.analysis.rules.base import Result, RuleInput
 
 
-def check(case: Case) -> Result | None:
-    slow = sorted(case.evidence.slow_stops.items(), key=lambda item: -item[1].total_ms)
+def check(data: RuleInput) -> Result | None:
+    slow = sorted(data.evidence.slow_stops.items(), key=lambda item: -item[1].total_ms)
     if not slow:
-        return _chronic(case)
+        return _chronic(data)
     count, most_ms = sum(each.count for _, each in slow), max(each.most_ms for _, each in slow)
     name, worst = slow[0]
     how_often = "" if count == 1 else " in each" if worst.count == count else f" in {worst.count:,} of them"
@@ -19,19 +19,19 @@ def check(case: Case) -> Result | None:
         + (f"; the slowest was “{name}”" if name else ""),
         f"{units.plural(count, 'pause')} began with a wait of {SLOW_MS} ms or more,"
         f" {units.millis(sum(each.total_ms for _, each in slow))} in all, on top of the pauses themselves.{who}",
-        _advice(case),
+        _advice(data),
         (min(each.first for _, each in slow), max(each.last for _, each in slow)),
     )
 
 
-def _chronic(case: Case) -> Result | None:
-    summary = case.summary
+def _chronic(data: RuleInput) -> Result | None:
+    summary = data.summary
     stop_ms, elapsed_ms = summary.time_to_stop_total_ms or 0, summary.elapsed_ms or 0
     if (summary.pause_count or 0) < 10 or stop_ms < max(
         500, 0.01 * elapsed_ms, (summary.pause_total_ms or 0) / 2
     ):
         return None
-    last = case.run.tally.last_responders.by_total()
+    last = data.totals.safepoints.ms_by_last_thread.by_total()
     return Result(
         "warning" if stop_ms >= 0.05 * elapsed_ms else "info",
         f"Waiting for threads to stop takes {units.share(stop_ms, elapsed_ms)} of the time",
@@ -41,22 +41,22 @@ def _chronic(case: Case) -> Result | None:
             if last
             else ""
         ),
-        _advice(case),
-        case.run.extent(),
+        _advice(data),
+        data.run.extent(),
     )
 
 
-def _advice(case: Case) -> str:
+def _advice(data: RuleInput) -> str:
     # The other collectors poll in counted loops by default.
     loops = " a long counted loop (-XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000)," * (
-        case.policy in ("serial", "parallel", "cms")
+        data.policy in ("serial", "parallel", "cms")
     )
-    look = case.say(
+    look = data.for_vm(
         "Look at that thread's stack in a javacore (jcmd PID Dump.java) for a long JNI critical section or a huge"
         " array copy. -Xdump:java:events=slow takes one as it happens.",
         f"-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 names the thread. Look for{loops} a huge array copy"
         " or a memory-mapped file.",
     )
-    if case.warned("gc-starved"):
+    if data.warned("gc-starved"):
         return f"The GC threads were short of CPU too, and a thread must run to stop: see that finding first. {look}"
     return f"{look} If it is another thread each time, the host is short of CPU."

@@ -1,45 +1,44 @@
 """premature-tenuring: much is promoted, and then dies in tenure."""
 
 from tgcview import units
-from tgcview.analysis.rules.case import MIB, Case, Result
+from tgcview.analysis.rules.base import MIB, Result, RuleInput
 
 _SEARCH = " That is a first step, and may not be enough: tgcview whatif LOG --suggest ranks sizes without a restart."
 
 
-def check(case: Case) -> Result | None:
-    evidence, floor = case.evidence, case.evidence.floor
+def check(data: RuleInput) -> Result | None:
+    evidence, floor = data.evidence, data.evidence.floor
     # In a full heap everything is tenured early, and a larger nursery would only make it worse.
-    if not floor.level or not floor.first or case.exhausted_at is not None:
+    if not floor.level or not floor.first or data.exhausted_at is not None:
         return None
     freed, tenured = evidence.by_last_cycle
     died = tenured - max(0, floor.level[1] - (evidence.old_at_start or 0))
     # A start-up is not held against a run that has promoted little since.
-    share = min(
-        died / max(1, freed), (died + evidence.tenured_bytes - tenured) / max(1, evidence.freed_bytes)
-    )
-    if died < max(16 * MIB, tenured / 2) or share < 0.03 or case.run.tally.copyings < 10:
+    since = (data.totals.young.tenured_bytes or 0) - tenured
+    share = min(died / max(1, freed), (died + since) / max(1, floor.freed_bytes))
+    if died < max(16 * MIB, tenured / 2) or share < 0.03 or data.totals.young.count < 10:
         return None
-    young, old = case.say("nursery", "young generation"), case.say("tenure", "old space")
-    search = _SEARCH if case.policy == "gencon" else ""
+    young, old = data.for_vm("nursery", "young generation"), data.for_vm("tenure", "old space")
+    search = _SEARCH if data.policy == "gencon" else ""
     return Result(
         "warning" if share >= 0.1 else "info",
         f"{units.share(min(died, freed), freed)} of garbage outlives the {young} and dies in {old}",
-        f"By {case.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
+        f"By {data.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
         f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
         f" {units.size(floor.level[1])} stayed in use.",
-        f"Give objects longer to die in the {young}: {_larger(case, floor.level[1])}.{search}",
+        f"Give objects longer to die in the {young}: {_larger(data, floor.level[1])}.{search}",
         (floor.first[0], floor.level[0]),
     )
 
 
-def _larger(case: Case, live_bytes: float) -> str:
-    heap, limit = case.evidence.heap, case.vm.max_heap_bytes
-    if case.policy == "g1":
+def _larger(data: RuleInput, live_bytes: float) -> str:
+    heap, limit = data.heap, data.vm.max_heap_bytes
+    if data.policy == "g1":
         return "raise -Xmx or -XX:MaxGCPauseMillis, which lets G1 choose a larger one, and drop any -Xmn"
     if not heap or not heap.nursery_total_bytes or not limit:
         return "raise -Xmn, and -Xmx with it"
     now = heap.nursery_total_bytes
     wanted = min(4 * now, 0.7 * limit, limit - 2 * live_bytes)
     if wanted >= 1.5 * now:
-        return f"try {case.sizes(None, wanted)} (it is {units.size(now)})"
-    return f"try {case.sizes(limit + 1.5 * now, 2.5 * now)} (it is {units.size(now)})"
+        return f"try {data.sizes(None, wanted)} (it is {units.size(now)})"
+    return f"try {data.sizes(limit + 1.5 * now, 2.5 * now)} (it is {units.size(now)})"

@@ -3,30 +3,34 @@
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events import causes
-from tgcview.panels.hotspot.common import pane, policy_of, remedy
+from tgcview.events.vm import CONCURRENT_POLICIES
+from tgcview.panels.hotspot.common import pane, remedy
 from tgcview.panels.hotspot.counted import allocation_history
 from tgcview.panels.pane import figures, means_over
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally, summary = snapshot.tally, snapshot.summary
-    stalls = tally.stalls.by_total()
-    if not tally.allocations and not stalls:
-        if policy_of(snapshot) == "ZGC" and tally.recent_cycles:
+    totals, summary, allocation = snapshot.totals, snapshot.summary, snapshot.totals.allocation
+    stalls = allocation.stall_ms_by_thread.by_total()
+    if not allocation.known and not stalls:
+        if snapshot.policy == "ZGC" and totals.cycles.recent:
             return nothing(
                 "This log does not count allocation.", remedy(snapshot, "4", "gc+heap", "ZGC's tables")
             )
         return nothing("No allocation figures yet.", "They come from the heap's growth between collections.")
-    humongous = tally.causes.get(causes.HUMONGOUS, (None,))[0]
+    humongous = totals.pauses.ms_by_cause.get(causes.HUMONGOUS, (None,))[0]
     overview: list[Block] = [
         figures(
             ("rate", summary.marked(units.rate(summary.allocation_rate))),
             ("total", summary.marked(units.size(summary.allocated_bytes))),
-            ("stalls", units.count(tally.stalls.count or None), "warning"),
-            ("stalled", units.millis(tally.stalls.total or None), "warning"),
+            ("stalls", units.count(allocation.stalls.count or None), "warning"),
+            ("stalled", units.millis(allocation.stalls.total_ms or None), "warning"),
             ("humongous GCs", units.count(humongous), "warning"),
-            ("TLAB waste", units.share(tally.discarded_bytes, tally.allocated_with_tlabs_bytes)),
+            (
+                "TLAB waste",
+                units.share(allocation.discarded_bytes, allocation.discarded_out_of_bytes),
+            ),
         )
     ]
     if stalls:
@@ -44,7 +48,7 @@ def build(snapshot: Snapshot) -> Content:
             units.count(made.outside_tlab_count),
             units.size(made.discarded_bytes),
         )
-        for at, pause in reversed(tally.recent)
+        for at, pause in reversed(totals.pauses.recent)
         for collection in pause.collections
         if (made := collection.allocation) and made.tlab_refills is not None
     ][:10]
@@ -56,7 +60,7 @@ def build(snapshot: Snapshot) -> Content:
         Table("Allocation stalls", ("Thread", "Times", "In all", "Worst"), by_thread),
         Table("TLABs before the latest collections", headers, tlabs),
     ]
-    if not tlabs and policy_of(snapshot) not in ("ZGC", "Shenandoah"):
+    if not tlabs and snapshot.policy not in CONCURRENT_POLICIES:
         detail.append(Note(remedy(snapshot, "1", "gc+tlab=debug", "TLAB refills and waste")))
     return Content(overview, detail, caption=means_over(snapshot))
 

@@ -7,12 +7,6 @@ from tgcview.panels.hotspot.counted import from_counters
 from tgcview.panels.pane import Pane
 from tgcview.widgets.blocks import Content
 
-CONCURRENT = ("ZGC", "Shenandoah")
-
-
-def policy_of(snapshot: Snapshot) -> str | None:
-    return snapshot.vm.policy if snapshot.vm else None
-
 
 def remedy(snapshot: Snapshot, key: str, selection: str, gives: str) -> str:
     if snapshot.status.traits.attached and snapshot.enabled is not None:
@@ -24,11 +18,10 @@ def pane(name: str, title: str, key: str, build: Callable[[Snapshot], Content], 
     """Where the log has nothing for it, a live JVM's counters may."""
 
     def either(snapshot: Snapshot) -> Content:
-        tally = snapshot.tally
-        logged = build(snapshot)
-        if logged.empty or not (tally.recent or tally.recent_cycles):
+        logged, has_log = build(snapshot), snapshot.totals.pauses.recent or snapshot.totals.cycles.recent
+        if logged.empty or not has_log:
             counted = from_counters(name, snapshot)
-            if counted and not (counted.empty and (tally.recent or tally.recent_cycles)):
+            if counted and not (counted.empty and has_log):
                 return counted
         return logged
 

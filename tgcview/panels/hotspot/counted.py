@@ -8,6 +8,7 @@ from tgcview.analysis import history as slices
 from tgcview.analysis.columns import Kind
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.counters import CounterSample, PauseTotal
+from tgcview.events.vm import CONCURRENT_POLICIES
 from tgcview.panels.heap import gauge
 from tgcview.panels.pane import figures, history
 from tgcview.widgets.blocks import Bars, Block, Columns, Content, Note, Table, nothing
@@ -29,7 +30,7 @@ def allocation_history(snapshot: Snapshot) -> Columns:
     points, summary, rates = snapshot.points, snapshot.summary, []
     if snapshot.window and summary.allocation_is_estimate and points.estimated_allocation:
         rates = slices.estimated_rates(points.estimated_allocation, snapshot.window)
-    elif snapshot.window and snapshot.tally_s and summary.allocation_rate is not None:
+    elif snapshot.window and snapshot.totals_s and summary.allocation_rate is not None:
         rates = slices.rates(points.steps, snapshot.window, lambda step: step.allocated_bytes)
     return history("Rate over time", rates, lambda rate: summary.marked(units.rate(rate)))
 
@@ -61,13 +62,13 @@ def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
 
 def _why_no_rate(snapshot: Snapshot, now: CounterSample) -> str:
     remedy = "" if snapshot.enabled is None else " Key 1 logs it."
-    if snapshot.vm and snapshot.vm.policy in ("ZGC", "Shenandoah"):
+    if snapshot.policy in CONCURRENT_POLICIES:
         return f"This collector's counters do not tell allocation.{remedy}"
     if now.sizes_are_stale:
         return "No rate: this JVM's counters tell allocation only when eden fills."
     return (
         f"No rate: the counters did not show the heap's growth.{remedy}"
-        if snapshot.tally.pause_count
+        if snapshot.totals.pauses.count
         else "No rate yet."
     )
 
@@ -76,15 +77,15 @@ def _young(snapshot: Snapshot, now: CounterSample) -> Content:
     spaces = {space.name: space for space in now.spaces}
     if "old" not in spaces:
         return nothing("This collector shows no young generation.", "Its whole heap is in the Heap pane.")
-    tally, survivor, whole = snapshot.tally, spaces.get("survivor"), spaces.get("young")
+    totals, survivor, whole = snapshot.totals, spaces.get("survivor"), spaces.get("young")
     promotion = Columns("", (), "")
-    if tally.tenured_bytes is not None and snapshot.window:
+    if totals.young.tenured_bytes is not None and snapshot.window:
         rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
         promotion = history("Promotion", rates, units.rate, "second")
     age = units.count(now.tenure_age)
     young = _total(now, "young")
     top = figures(
-        ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
+        ("promoted", units.rate(snapshot.per_second(totals.young.tenured_bytes))),
         ("tenure age", f"{age} of {now.max_tenure_age}" if now.tenure_age and now.max_tenure_age else age),
         ("survivors", units.size(survivor.used_bytes if survivor else None)),
         ("used at the last pause", units.size(whole.used_bytes if whole and now.sizes_are_stale else None)),
@@ -176,13 +177,12 @@ def _safepoints(snapshot: Snapshot, now: CounterSample) -> Content:
         if b.safepoints > a.safepoints
     ]
     other_ms = max(0, now.stopped_ms - now.time_to_stop_ms - sum(total.total_ms for total in now.pauses))
-    shenandoah = snapshot.vm is not None and snapshot.vm.policy == "Shenandoah"
     overview: list[Block] = [
         figures(
             ("since JVM start", units.count(now.safepoints)),
             ("mean to stop", units.millis(now.time_to_stop_ms / now.safepoints)),
             ("stopped", units.millis(now.stopped_ms)),
-            ("not for GC", units.millis(None if shenandoah else other_ms)),
+            ("not for GC", units.millis(None if snapshot.policy == "Shenandoah" else other_ms)),
         ),
         history("Mean time to stop, lately", means, units.millis, "second"),
     ]

@@ -3,22 +3,22 @@
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.gc import Pause
-from tgcview.panels.hotspot.common import pane, policy_of, remedy
+from tgcview.panels.hotspot.common import pane, remedy
 from tgcview.panels.pane import figures
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    if not tally.recent_fulls:
-        if policy_of(snapshot) == "ZGC":
+    fulls, recent = snapshot.totals.compaction.full_ms_by_cause, snapshot.totals.compaction.recent_fulls
+    if not recent:
+        if snapshot.policy == "ZGC":
             return nothing("ZGC has no full collection.", "When it falls behind, threads stall: see pane 1.")
         return nothing(
             "No full collection in this window." if snapshot.zoomed else "No full collection so far.",
             "It takes a heap that has filled up, or a System.gc().",
         )
-    at, latest = tally.recent_fulls[-1]
-    causes = tally.fulls.by_total()[:20]
+    at, latest = recent[-1]
+    causes = fulls.by_total()[:20]
     phases = [
         Bar(phase.name.rpartition(": ")[2], phase.duration_ms, units.millis(phase.duration_ms), "third")
         for collection in latest.collections
@@ -26,8 +26,8 @@ def build(snapshot: Snapshot) -> Content:
     ]
     overview: list[Block] = [
         figures(
-            ("count", units.count(tally.fulls.count)),
-            ("took", units.millis(tally.fulls.total)),
+            ("count", units.count(fulls.count)),
+            ("took", units.millis(fulls.total)),
             ("longest", units.millis(max(most for _, _, _, most in causes))),
             ("latest", snapshot.clock.time(at)),
         ),
@@ -41,7 +41,7 @@ def build(snapshot: Snapshot) -> Content:
             *_sizes(pause),
             pause.cause or units.ABSENT,
         )
-        for at, pause in list(tally.recent_fulls)[:-16:-1]
+        for at, pause in list(recent)[:-16:-1]
     ]
     detail: list[Block] = [Table("The latest", ("Time", "Took", "Before", "After", "Why"), rows, "<>>><")]
     if not phases and latest.collections[0].type == "full":

@@ -8,11 +8,11 @@ from tgcview.widgets.blocks import Bar, Bars, Content, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    heap, nodes = snapshot.tally.generations, snapshot.vm.numa_nodes if snapshot.vm else None
+    heap, nodes = snapshot.totals.heap.with_generations, snapshot.vm.numa_nodes if snapshot.vm else None
     edens = next(
         (
             c.eden_by_node
-            for _, pause in reversed(snapshot.tally.recent)
+            for _, pause in reversed(snapshot.totals.pauses.recent)
             for c in pause.collections
             if c.eden_by_node
         ),

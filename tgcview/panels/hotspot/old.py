@@ -4,14 +4,15 @@ from tgcview import units
 from tgcview.analysis import history as slices
 from tgcview.analysis.series import Step
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels.hotspot.common import CONCURRENT, pane, policy_of, remedy
+from tgcview.events.vm import CONCURRENT_POLICIES
+from tgcview.panels.hotspot.common import pane, remedy
 from tgcview.panels.pane import figures
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    heap = tally.generations or tally.heap
+    totals = snapshot.totals
+    heap = totals.heap.with_generations or totals.heap.latest
     if not heap:
         return nothing("No heap sizes yet.", "They come with each collection.")
     old_total, old_free = heap.tenure_total_bytes, heap.tenure_free_bytes
@@ -19,8 +20,8 @@ def build(snapshot: Snapshot) -> Content:
     # A live JVM's counters have the bytes, where G1's log has only regions.
     if snapshot.heap_samples and (sample := snapshot.heap_samples[-1][1]).tenure_total_bytes:
         old = sample.tenure_used_bytes
-    cycles, cycles_ms, _ = tally.steps.get("concurrent", (None, 0, 0))
-    whole = [c for _, work in tally.recent_cycles for c in work.collections if c.type == "concurrent"]
+    cycles, cycles_ms, _ = totals.cycles.ms_by_collection.get("concurrent", (None, 0, 0))
+    whole = [c for _, work in totals.cycles.recent for c in work.collections if c.type == "concurrent"]
     live = next((c.after.live_bytes for c in reversed(whole) if c.after), None)
     overview: list[Block] = [
         figures(
@@ -33,7 +34,9 @@ def build(snapshot: Snapshot) -> Content:
         ),
         _trend(snapshot),
     ]
-    why = [Bar(cause, count, units.count(count)) for cause, count, _, _ in tally.cycle_causes.by_total()[:20]]
+    why = [
+        Bar(cause, count, units.count(count)) for cause, count, _, _ in totals.cycles.causes.by_total()[:20]
+    ]
     phases = [
         Bar(phase.name, phase.duration_ms, units.millis(phase.duration_ms), "second")
         for cycle in whole[-1:]
@@ -47,7 +50,7 @@ def build(snapshot: Snapshot) -> Content:
             *(units.size(heap.used_bytes if heap else None) for heap in (c.before, c.after)),
             work.kickoff_reason or units.ABSENT,
         )
-        for at, work in list(tally.recent_cycles)[:-11:-1]
+        for at, work in list(totals.cycles.recent)[:-11:-1]
         for c in work.collections
         if c.after
     ]
@@ -56,7 +59,7 @@ def build(snapshot: Snapshot) -> Content:
         Bars("The latest concurrent cycle, beside the application", phases),
         Table("Recent cycles", ("Ended", "Of", "Took", "Before", "After", "Why"), rows, "<<>>><"),
     ]
-    if old is None and policy_of(snapshot) not in CONCURRENT:
+    if old is None and snapshot.policy not in CONCURRENT_POLICIES:
         detail.append(Note(remedy(snapshot, "4", "gc+heap", "each generation")))
     return Content(overview, detail)
 
@@ -65,10 +68,13 @@ def _trend(snapshot: Snapshot) -> Columns:
     """What each collection left, of the old generation where the log has it."""
     if not snapshot.window:
         return Columns("", (), "")
-    if snapshot.tally.generations and snapshot.tally.generations.humongous_bytes is None:
+    if (
+        snapshot.totals.heap.with_generations
+        and snapshot.totals.heap.with_generations.humongous_bytes is None
+    ):
         frees = slices.peaks(snapshot.points.steps, snapshot.window, lambda s: s.least_free_bytes, level=True)
         known = [free for free in frees if free is not None]
-        top = max([*known, snapshot.tally.generations.tenure_total_bytes or 0])
+        top = max([*known, snapshot.totals.heap.with_generations.tenure_total_bytes or 0])
         return Columns(
             "Free over time", frees if known else (), f"low {units.size(min(known, default=0))}", top=top
         )

@@ -9,18 +9,19 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Content, Table, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    if not tally.operations:
+    safepoints = snapshot.totals.safepoints
+    stopped, stops = safepoints.stopped_ms_by_operation, safepoints.to_stop_ms_by_operation
+    if not stopped:
         return nothing(
             "No safepoint is logged.", remedy(snapshot, "6", "safepoint", "the time to stop threads")
         )
-    stops, operations = tally.operation_stops, tally.operations.by_total()[:20]
+    operations = stopped.by_total()[:20]
     overview: list[Block] = [
         figures(
             ("mean to stop", units.millis(stops.total / stops.count)),
             ("max", units.millis(max(most for _, _, most in stops.values()))),
-            ("stopped", units.millis(tally.operations.total)),
-            ("not for GC", units.millis(tally.other_stopped_ms)),
+            ("stopped", units.millis(stopped.total)),
+            ("not for GC", units.millis(safepoints.not_for_gc_ms)),
         ),
         Bars("Stopped for", [Bar(name, ms, units.millis(ms), "second") for name, _, ms, _ in operations[:3]]),
     ]

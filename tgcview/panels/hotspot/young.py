@@ -4,7 +4,8 @@ from tgcview import units
 from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.gc import EVACUATION_FAILURE, PROMOTION_FAILURE, Copying
-from tgcview.panels.hotspot.common import CONCURRENT, pane, policy_of, remedy
+from tgcview.events.vm import CONCURRENT_POLICIES
+from tgcview.panels.hotspot.common import pane, remedy
 from tgcview.panels.pane import figures, history, means_over
 from tgcview.widgets.blocks import Block, Columns, Content, Note, Table, nothing
 
@@ -12,10 +13,11 @@ _AVERAGED = 10
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally, policy = snapshot.tally, policy_of(snapshot)
-    young = [tally.steps[kind] for kind in ("young", "mixed", "concurrent young") if kind in tally.steps]
+    totals, policy = snapshot.totals, snapshot.policy
+    by_type = totals.cycles.ms_by_collection
+    young = [by_type[kind] for kind in ("young", "mixed", "concurrent young") if kind in by_type]
     if not young:
-        if policy in CONCURRENT:
+        if policy in CONCURRENT_POLICIES:
             return nothing(
                 "No young collection.",
                 f"Unless it is generational, {policy} collects the whole heap at once.",
@@ -24,34 +26,44 @@ def build(snapshot: Snapshot) -> Content:
             "No young collection in this window." if snapshot.zoomed else "No young collection yet."
         )
     count, total_ms = sum(n for n, _, _ in young), sum(ms for _, ms, _ in young)
-    aged = [copying for copying in tally.recent_copyings if copying.age_bytes][-_AVERAGED:]
-    failures = sum(tally.warnings.get(name, (0,))[0] for name in (EVACUATION_FAILURE, PROMOTION_FAILURE))
-    if tally.tenured_bytes is not None and snapshot.window and snapshot.tally_s:
+    aged = [copying for copying in totals.young.recent if copying.age_bytes][-_AVERAGED:]
+    failures = sum(
+        totals.pauses.warnings.get(name, (0,))[0] for name in (EVACUATION_FAILURE, PROMOTION_FAILURE)
+    )
+    if totals.young.tenured_bytes is not None and snapshot.window and snapshot.totals_s:
         rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
         trend = history("Promotion", rates, units.rate, "second")
     else:
-        works = [work for _, work in (tally.recent_cycles if policy in CONCURRENT else tally.recent)]
+        works = [
+            work
+            for _, work in (totals.cycles.recent if policy in CONCURRENT_POLICIES else totals.pauses.recent)
+        ]
         lengths = [c.duration_ms for w in works for c in w.collections if c.type.endswith(("young", "mixed"))]
         trend = history(f"Last {len(lengths)} collections", lengths, units.millis, "second")
-    mean = ("mean cycle" if policy in CONCURRENT else "mean pause", units.millis(total_ms / count or None))
+    mean = (
+        "mean cycle" if policy in CONCURRENT_POLICIES else "mean pause",
+        units.millis(total_ms / count or None),
+    )
     overview: list[Block] = [
         figures(
             ("collections", units.count(count)),
             mean,
-            ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
-            ("tenuring age", units.count(tally.tenure_age)),
+            ("promoted", units.rate(snapshot.per_second(totals.young.tenured_bytes))),
+            ("tenuring age", units.count(totals.young.tenure_age)),
             ("ran out of room", units.count(failures or None), "warning"),
         ),
         _by_age(aged) if aged else trend,
     ]
     summary = snapshot.summary
-    allocated_bytes = summary.allocated_bytes if summary.allocation_is_estimate else tally.allocated_bytes
-    latest = tally.recent_copyings[-1] if tally.recent_copyings else None
+    allocated_bytes = (
+        summary.allocated_bytes if summary.allocation_is_estimate else totals.allocation.total_bytes
+    )
+    latest = totals.young.recent[-1] if totals.young.recent else None
     detail: list[Block] = [
         figures(
-            ("mixed", units.count(tally.steps.get("mixed", (None,))[0])),
-            ("promoted in all", units.size(tally.tenured_bytes)),
-            ("of all allocation", summary.marked(units.share(tally.tenured_bytes, allocated_bytes))),
+            ("mixed", units.count(by_type.get("mixed", (None,))[0])),
+            ("promoted in all", units.size(totals.young.tenured_bytes)),
+            ("of all allocation", summary.marked(units.share(totals.young.tenured_bytes, allocated_bytes))),
             ("latest survivors", units.size(latest.flipped_bytes if latest else None)),
             ("survivor target", units.size(latest.desired_survivor_bytes if latest else None)),
         )
@@ -60,9 +72,9 @@ def build(snapshot: Snapshot) -> Content:
         detail += [trend, age_table(aged[-1])]
     elif not latest and policy != "Shenandoah":
         detail.append(Note(remedy(snapshot, "4", "gc+heap", "what is promoted")))
-    if not aged and policy not in (*CONCURRENT, "Parallel"):
+    if not aged and policy not in (*CONCURRENT_POLICIES, "Parallel"):
         detail.append(Note(remedy(snapshot, "2", "gc+age=trace", "survivors by age")))
-    if policy == "G1" and tally.tenured_bytes is not None:
+    if policy == "G1" and totals.young.tenured_bytes is not None:
         detail.append(Note("Promotion is in whole regions, and leaves out mixed and failed collections."))
     return Content(overview, detail, caption=means_over(snapshot))
 

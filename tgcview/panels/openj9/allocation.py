@@ -12,13 +12,13 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothi
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    records = tally.records("allocation", AllocationTrace)
-    traced, non_tlh, traced_discards = tally.traced_allocation
-    if tally.allocations:
-        total, tlh, discarded = tally.allocated_bytes, tally.tlh_bytes, tally.discarded_bytes
+    allocation, traces = snapshot.totals.allocation, snapshot.totals.traces
+    records = traces.of(AllocationTrace)
+    if allocation.known:
+        total, tlh, discarded = allocation.total_bytes, allocation.tlh_bytes, allocation.discarded_bytes
     elif records:
-        total, tlh, discarded = traced, traced - non_tlh, traced_discards
+        total, discarded = traces.allocated_bytes, traces.discarded_bytes
+        tlh = total - traces.non_tlh_bytes
     elif snapshot.summary.pause_count:
         return nothing("This log does not count allocation.", remedy(snapshot, "allocation"))
     else:
@@ -26,15 +26,15 @@ def build(snapshot: Snapshot) -> Content:
             "No allocation figures yet.",
             "They come with each collection, from verbose GC or -Xtgc:allocation.",
         )
-    title, threads, whole = ("Top threads", tally.traced_threads, traced)
+    title, threads, whole = ("Top threads", traces.bytes_by_thread, traces.allocated_bytes)
     if not threads:
-        title, threads, whole = ("Largest consumers", tally.top_threads, total)
+        title, threads, whole = ("Largest consumers", allocation.bytes_by_top_thread, total)
     bars = [
         Bar(name, amount, units.share(amount, whole))
         for name, _, amount, _ in threads.by_total()[:12]
         if amount
     ]
-    if tally.allocations and snapshot.window:
+    if allocation.known and snapshot.window:
         rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.allocated_bytes)
         trend = history("Rate over time", rates, units.rate)
     else:

@@ -9,9 +9,9 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothi
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    records = tally.records("compaction", CompactionTrace)
-    if not tally.compactions and not records:
+    compaction, traces = snapshot.totals.compaction, snapshot.totals.traces
+    by_reason, records = compaction.bytes_by_reason, traces.of(CompactionTrace)
+    if not by_reason and not records:
         if snapshot.summary.pause_count is None and snapshot.runs:
             return nothing(
                 "This input shows no compaction.", "Verbose GC and -Xtgc:compaction both report them."
@@ -21,26 +21,26 @@ def build(snapshot: Snapshot) -> Content:
             "It takes free memory in pieces too small to use, or a System.gc().",
         )
     threads = records[-1].threads if records else ()
-    if tally.compactions:
+    if by_reason:
         overview: list[Block] = [
             figures(
-                ("count", units.count(tally.compactions.count)),
-                ("moved", units.size(tally.compactions.total)),
-                ("took", units.millis(tally.compaction_ms)),
-                ("latest", snapshot.clock.time(tally.recent_compactions[-1][0])),
+                ("count", units.count(by_reason.count)),
+                ("moved", units.size(by_reason.total)),
+                ("took", units.millis(compaction.total_ms)),
+                ("latest", snapshot.clock.time(compaction.recent[-1][0])),
             ),
             Bars(
                 "Why",
                 [
                     Bar(why.removeprefix("compact "), n, units.count(n), "third")
-                    for why, n, _, _ in sorted(tally.compactions.by_total(), key=lambda r: -r[1])[:20]
+                    for why, n, _, _ in sorted(by_reason.by_total(), key=lambda r: -r[1])[:20]
                 ],
             ),
         ]
     else:
         overview = [
             figures(
-                ("count", units.count(tally.trace_counts["compaction"])),
+                ("count", units.count(traces.counts["compaction"])),
                 ("latest moved", units.size(sum(thread.moved_bytes for thread in threads))),
             ),
             Note(records[-1].reason or "", "text"),
@@ -67,7 +67,7 @@ def build(snapshot: Snapshot) -> Content:
             units.count(c.moved_objects),
             c.reason or units.ABSENT,
         )
-        for at, c in list(tally.recent_compactions)[:-16:-1]
+        for at, c in list(compaction.recent)[:-16:-1]
     ]
     detail: list[Block] = [
         Table(

@@ -10,21 +10,21 @@ from tgcview.widgets.blocks import Bar, Bars, Content, Table, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    stops = [pause.safepoint for _, pause in tally.recent if pause.safepoint]
-    if tally.stop_count:
-        count, total, most = tally.stop_count, tally.stop_total_ms, tally.stop_max_ms
+    totals, safepoints = snapshot.totals, snapshot.totals.safepoints
+    stops = [pause.safepoint for _, pause in totals.pauses.recent if pause.safepoint]
+    if safepoints.count:
+        count, total, most = safepoints.count, safepoints.to_stop_ms, safepoints.max_to_stop_ms
         times = [stop.time_to_stop_ms for stop in stops]
-    elif tally.traced_stops:
-        count, total, most = tally.traced_stops["all"]
-        times = [record.total_ms for record in tally.records("exclusiveaccess", ExclusiveAccessTrace)]
+    elif traced := totals.traces.stops:
+        count, total, most = traced.count, traced.total_ms, traced.most_ms
+        times = [record.total_ms for record in totals.traces.of(ExclusiveAccessTrace)]
     else:
         return nothing("No threads stopped yet.", remedy(snapshot, "exclusiveaccess"))
     trend = history(f"Last {len(times)} stops", times, units.millis, "second")
-    if tally.stop_count and snapshot.window:
+    if safepoints.count and snapshot.window:
         worst = slices.peaks(snapshot.points.steps, snapshot.window, lambda step: step.longest_stop_ms)
         trend = history("Over time", worst, units.millis, "second")
-    responders = tally.last_responders.by_total()[:20]
+    responders = safepoints.ms_by_last_thread.by_total()[:20]
     rows = [
         (name, units.count(n), units.millis(ms), units.millis(ms / n), units.millis(worst))
         for name, n, ms, worst in responders

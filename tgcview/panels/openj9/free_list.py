@@ -15,10 +15,10 @@ _OPTIONS = ("freeList", "freeListSummary")
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally = snapshot.tally
-    heap, lists = tally.heap, tally.records("freeList", FreeListTrace)
-    summaries = tally.records("freeListSummary", FreeListSummaryTrace)
-    at, swept = tally.swept_heap or (None, None)
+    totals = snapshot.totals
+    heap, lists = totals.heap.latest, totals.traces.of(FreeListTrace)
+    summaries = totals.traces.of(FreeListSummaryTrace)
+    at, swept = totals.heap.swept or (None, None)
     free = _latest_free(snapshot)
     if not (heap or lists or summaries or free is not None):
         return nothing("No free-memory figures yet.", remedy(snapshot, *_OPTIONS))
@@ -68,7 +68,7 @@ def _latest_free(snapshot: Snapshot) -> float | None:
 
 
 def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> Columns:
-    heap, steps = snapshot.tally.heap, snapshot.points.steps
+    heap, steps = snapshot.totals.heap.latest, snapshot.points.steps
     frees = (
         slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, level=True)
         if snapshot.window

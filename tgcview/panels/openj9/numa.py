@@ -9,7 +9,7 @@ from tgcview.widgets.blocks import Bar, Bars, Content, Table, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    records = snapshot.tally.records("numa", NumaTrace)
+    records = snapshot.totals.traces.of(NumaTrace)
     if not records:
         count = snapshot.vm.numa_nodes if snapshot.vm else None
         known = "No NUMA figures." if count is None else f"The VM uses {units.plural(count, 'NUMA node')}."

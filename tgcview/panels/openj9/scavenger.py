@@ -16,25 +16,28 @@ _AVERAGED = 10
 
 
 def build(snapshot: Snapshot) -> Content:
-    tally, policy = snapshot.tally, snapshot.vm.policy if snapshot.vm else None
-    ages = [record for record in tally.records(_OPTIONS[0], SurvivalTrace) if not record.partial][-_AVERAGED:]
-    memory = tally.records(_OPTIONS[1], ScavengerMemoryTrace)
-    if not (tally.copyings or ages or memory):
+    young, traces, policy = snapshot.totals.young, snapshot.totals.traces, snapshot.policy
+    ages = [record for record in traces.of(SurvivalTrace) if not record.partial][-_AVERAGED:]
+    memory = traces.of(ScavengerMemoryTrace)
+    if not (young.count or ages or memory):
         if policy not in (None, "gencon", "balanced"):
             return nothing(f"The {policy} policy has no nursery.", "Only -Xgcpolicy:gencon scavenges.")
         return nothing(
             "No scavenge yet.", "Verbose GC shows each one, and -Xtgc:scavengerSurvivalStats adds the ages."
         )
-    tenure_age = ages[-1].tenure_age if tally.tenure_age is None and ages else tally.tenure_age
-    last = memory[-1] if memory and not tally.copyings else None
+    tenure_age = ages[-1].tenure_age if young.tenure_age is None and ages else young.tenure_age
+    last = memory[-1] if memory and not young.count else None
     overview: list[Block] = [
         figures(
             ("last kept young", units.size(last.flipped_bytes if last else None)),
             ("last promoted", units.size(last.tenured_bytes if last else None)),
-            ("promoted", units.rate(snapshot.per_second(tally.tenured_bytes))),
+            ("promoted", units.rate(snapshot.per_second(young.tenured_bytes))),
             ("tenure age", units.count(tenure_age)),
-            ("copied", units.rate(snapshot.per_second(tally.flipped_bytes if tally.copyings else None))),
-            ("tilt", units.percent(tally.tilt_percent)),
+            (
+                "copied",
+                units.rate(snapshot.per_second(young.flipped_bytes if young.count else None)),
+            ),
+            ("tilt", units.percent(young.tilt_percent)),
         ),
         _by_age(ages) if ages else _trend(snapshot),
     ]
@@ -42,28 +45,32 @@ def build(snapshot: Snapshot) -> Content:
 
 
 def _detail(snapshot: Snapshot, ages: list[SurvivalTrace], memory: list[ScavengerMemoryTrace]) -> list[Block]:
-    tally, policy = snapshot.tally, snapshot.vm.policy if snapshot.vm else None
+    totals, young, policy = snapshot.totals, snapshot.totals.young, snapshot.policy
+    heap = totals.heap.latest
     detail: list[Block] = []
-    if tally.copyings:
+    if young.count:
         detail.append(
             figures(
-                ("promoted in all", units.size(tally.tenured_bytes)),
-                ("of all allocation", units.share(tally.tenured_bytes, tally.allocated_bytes)),
+                ("promoted in all", units.size(young.tenured_bytes)),
+                ("of all allocation", units.share(young.tenured_bytes, totals.allocation.total_bytes)),
                 (
                     "overflowed the survivor space",
-                    units.size(tally.failed_flip_bytes if policy != "balanced" else None),
+                    units.size(young.failed_flip_bytes if policy != "balanced" else None),
                 ),
                 (
                     "aborted",
-                    units.count(None if policy == "balanced" else tally.aborted),
-                    "warning" if tally.aborted else "strong",
+                    units.count(None if policy == "balanced" else young.aborted),
+                    "warning" if young.aborted else "strong",
                 ),
-                ("remembered objects", units.count(tally.heap.remembered_count if tally.heap else None)),
+                (
+                    "remembered objects",
+                    units.count(heap.remembered_count if heap else None),
+                ),
             )
         )
     percolations = [
         Bar(why, count, units.count(count), "third")
-        for why, count, _, _ in tally.percolations.by_total()[:20]
+        for why, count, _, _ in young.percolations.by_total()[:20]
     ]
     detail.append(Bars("Scavenges that became global collections", percolations))
     if memory:
@@ -83,14 +90,14 @@ def _detail(snapshot: Snapshot, ages: list[SurvivalTrace], memory: list[Scavenge
 
 
 def _trend(snapshot: Snapshot) -> Columns:
-    tally = snapshot.tally
-    if tally.tenured_bytes is not None and snapshot.window:
+    totals = snapshot.totals
+    if snapshot.totals.young.tenured_bytes is not None and snapshot.window:
         rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
         return history("Promotion", rates, units.rate, "second")
-    copied = [c.copying.flipped_bytes for _, pause in tally.recent for c in pause.collections if c.copying]
-    copied = copied or [
-        m.flipped_bytes + m.tenured_bytes for m in tally.records(_OPTIONS[1], ScavengerMemoryTrace)
+    copied = [
+        c.copying.flipped_bytes for _, pause in totals.pauses.recent for c in pause.collections if c.copying
     ]
+    copied = copied or [m.flipped_bytes + m.tenured_bytes for m in totals.traces.of(ScavengerMemoryTrace)]
     return history(f"Last {len(copied)} copies", copied, units.size, "second")
 
 

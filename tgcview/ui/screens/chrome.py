@@ -84,7 +84,7 @@ def notice(view: View, width: int) -> Line:
     hints = [("f", units.plural(len(snapshot.findings), "finding"))] if snapshot.findings else []
     if len(snapshot.runs) > 1:
         hints.append(("r", f"run {snapshot.run_number}/{len(snapshot.runs)}"))
-    if more := len(snapshot.tally.traces.keys() - MAIN_OPTIONS):
+    if more := len(snapshot.totals.traces.recent.keys() - MAIN_OPTIONS):
         hints.append(("t", units.plural(more, "more trace")))
     if snapshot.status.error or any(run.incidents for run in snapshot.runs):
         hints.append(("i", "more"))

@@ -76,7 +76,7 @@ class Options(ListPage):
 
     def _state(self, name: str) -> str:
         snapshot = self.view.snapshot
-        records, vm = snapshot.tally.trace_counts.get(name), snapshot.vm
+        records, vm = snapshot.totals.traces.counts.get(name), snapshot.vm
         hotspot = vm is not None and vm.family == "hotspot"
         if vm and vm.policy and vm.policy not in OPTIONS[name].policies and not records and not hotspot:
             return "– other policy"

@@ -2,7 +2,7 @@
 
 import math
 
-from tgcview.analysis.episodes import Episodes, Keyed
+from tgcview.analysis.totals.sums import Occurrences, OccurrencesByName
 from tgcview.events import causes
 from tgcview.events.gc import Collection, Heap, Pause
 
@@ -10,25 +10,25 @@ LARGE_BYTES = 64 << 10
 _FOR_ROOM = frozenset({"compact to meet allocation", "heap fragmented"})
 
 
-class Room:
+class HeapPressure:
     def __init__(self) -> None:
-        self.last_resorts = Keyed()
+        self.last_resorts = OccurrencesByName()
         """HotSpot's last tries before an OutOfMemoryError, which its GC log does not name: heap or metaspace."""
-        self.futile = Episodes()
+        self.thrashing = Occurrences()
         """The longest row of global collections that freed little of a full heap."""
-        self.futile_heap: Heap | None = None
-        self.unfit = Episodes()
-        self.worst_unfit: tuple[int, int] = (0, 0)
+        self.thrashing_heap: Heap | None = None
+        self.fragmented = Occurrences()
+        self.worst_fragmented: tuple[int, int] = (0, 0)
         """The largest request that did not fit, and the bytes that were free."""
-        self._row = Episodes()
+        self._row = Occurrences()
         self._swept_until = -math.inf
         self._last_full = (-math.inf, 0)
 
     def add_humongous(self, at: float, pause: Pause) -> None:
         before = next((c.before for c in pause.collections if c.before), None)
         if before and before.free_bytes >= before.total_bytes / 10:
-            self.unfit.add(at, pause.duration_ms)
-            self.worst_unfit = max(self.worst_unfit, (0, before.free_bytes))
+            self.fragmented.add(at, pause.duration_ms)
+            self.worst_fragmented = max(self.worst_fragmented, (0, before.free_bytes))
 
     def check_last_resort(self, at: float, pause: Pause, full: Collection) -> None:
         """A second full collection with nothing allocated since the first, which frees nothing either."""
@@ -54,8 +54,8 @@ class Room:
         compacted = swept.compaction is not None and swept.compaction.reason in _FOR_ROOM
         room = after.old_free_bytes if compacted else before.free_bytes if request >= LARGE_BYTES else 0
         if room >= max(request, total / 10):
-            self.unfit.add(at, pause.duration_ms)
-            self.worst_unfit = max(self.worst_unfit, (request, room))
+            self.fragmented.add(at, pause.duration_ms)
+            self.worst_fragmented = max(self.worst_fragmented, (request, room))
         # One huge request after another brings on collections early, with little to free.
         if request >= total / 100 and pause.satisfied is not False:
             return
@@ -64,17 +64,17 @@ class Room:
         # Between full collections the application may have the young generation, and so a little more to free.
         relentless = ran_s < pause.duration_ms / 2000 and freed < 0.25 and after.used_bytes > total / 2
         if not relentless and (freed >= 0.1 or not _full(after)):
-            self._row = Episodes()
+            self._row = Occurrences()
             return
         # After a spell of ordinary running, it is the first of a new row.
         if ran_s > 9 * pause.duration_ms / 1000:
-            self._row = Episodes()
+            self._row = Occurrences()
         self._row.add(at, pause.duration_ms)
-        if self._row.count >= self.futile.count:
+        if self._row.count >= self.thrashing.count:
             # Parallel's committed size swings from one collection to the next.
-            seen = self.futile_heap if self.futile is self._row else None
-            self.futile = self._row
-            self.futile_heap = seen if seen and seen.total_bytes > after.total_bytes else after
+            seen = self.thrashing_heap if self.thrashing is self._row else None
+            self.thrashing = self._row
+            self.thrashing_heap = seen if seen and seen.total_bytes > after.total_bytes else after
 
 
 def _full(heap: Heap) -> bool:

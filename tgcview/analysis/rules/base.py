@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tgcview import units
-from tgcview.analysis.episodes import Episodes
 from tgcview.analysis.evidence import SLOW_MS, Evidence
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.run import Run
 from tgcview.analysis.summary import Summary
+from tgcview.analysis.totals import Totals
+from tgcview.analysis.totals.sums import Occurrences
 from tgcview.events.gc import Heap, Pause
 from tgcview.events.vm import Incident, VmInfo
 
@@ -27,7 +28,7 @@ class Result(NamedTuple):
 
 
 @dataclass
-class Case:
+class RuleInput:
     run: Run
     summary: Summary
     in_full: Callable[[Pause], Pause]
@@ -38,6 +39,15 @@ class Case:
     @property
     def evidence(self) -> Evidence:
         return self.run.evidence
+
+    @property
+    def totals(self) -> Totals:
+        return self.run.totals
+
+    @property
+    def heap(self) -> Heap | None:
+        """After the latest collection."""
+        return self.run.totals.heap.latest
 
     @cached_property
     def vm(self) -> VmInfo:
@@ -54,7 +64,7 @@ class Case:
     @property
     def heap_bytes(self) -> int | None:
         """The limit, or else the size that the heap last had."""
-        return self.vm.max_heap_bytes or (self.evidence.heap.total_bytes if self.evidence.heap else None)
+        return self.vm.max_heap_bytes or (self.heap.total_bytes if self.heap else None)
 
     @cached_property
     def out_of_memory(self) -> list[tuple[float | None, Incident]]:
@@ -63,7 +73,7 @@ class Case:
     @cached_property
     def thrashed(self) -> bool:
         """Global collections ran back to back in a heap that could grow no more."""
-        row, heap = self.evidence.room.futile, self.evidence.room.futile_heap
+        row, heap = self.evidence.pressure.thrashing, self.evidence.pressure.thrashing_heap
         return row.count >= 3 and heap is not None and self.grown(heap)
 
     def grown(self, heap: Heap) -> bool:
@@ -74,12 +84,12 @@ class Case:
     def exhausted_at(self) -> float | None:
         """When the Java heap was first seen to be full."""
         evidence = self.evidence
-        times = [each.first for each in (evidence.failed, *evidence.excessive.values()) if each]
-        times += [evidence.room.futile.first] if self.thrashed else []
+        times = [each.first for each in (self.totals.pauses.failed, *evidence.excessive.values()) if each]
+        times += [evidence.pressure.thrashing.first] if self.thrashed else []
         times += [at for at, error in self.out_of_memory if at is not None and of_the_heap(error)]
         return min(times, default=None)
 
-    def say(self, openj9: str, hotspot: str) -> str:
+    def for_vm(self, openj9: str, hotspot: str) -> str:
         return hotspot if self.hotspot else openj9
 
     def larger_heap(self, factor: float) -> str:
@@ -106,11 +116,11 @@ class Case:
 
     def share(self, ms: float) -> float:
         """Of all the pause time that was seen, from 0 to 1. The summary of a live JVM can go back further."""
-        return ms / self.evidence.paused_ms if self.evidence.paused_ms else 0
+        return ms / self.totals.pauses.total_ms if self.totals.pauses.total_ms else 0
 
-    def felt(self, episodes: Episodes) -> bool:
+    def matters(self, pauses: Occurrences) -> bool:
         """A large share of very little pause time is still very little."""
-        return episodes.most_ms >= SLOW_MS or episodes.total_ms >= 0.002 * 1000 * self.run.covered_s()
+        return pauses.most_ms >= SLOW_MS or pauses.total_ms >= 0.002 * 1000 * self.run.covered_s()
 
     def cost(self, ms: float) -> str:
         return f"{units.millis(ms)}, {units.percent(100 * self.share(ms))} of all pause time"
