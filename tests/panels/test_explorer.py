@@ -22,7 +22,7 @@ def of(*histograms):
 
 
 def changes(*histograms):
-    return {row.name: (row.growth_bytes, row.step_bytes) for row in classes.census(of(*histograms)).rows}
+    return {row.name: (row.growth_bytes, row.step_bytes) for row in classes.class_sizes(of(*histograms)).rows}
 
 
 def test_growth_is_since_the_first_histogram_and_the_last_change_since_the_one_before():

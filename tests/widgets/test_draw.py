@@ -68,7 +68,7 @@ def test_whatever_is_drawn_stays_in_its_room_and_holds_no_control_character(bloc
 
 def test_bars_are_in_proportion_and_say_when_some_were_left_out():
     bars = Bars("T", [Bar("a", 10, "x"), Bar("b", 5, "y"), Bar("c", 1, "z")])
-    assert plain([bars], 14, 3) == "T     and more\na ━━━━━━━━━━ x\nb ━━━━━      y"
+    assert plain([bars], 14, 3) == "T  1 not shown\na ━━━━━━━━━━ x\nb ━━━━━      y"
 
 
 def test_a_history_that_is_too_long_keeps_its_peak():

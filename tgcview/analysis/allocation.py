@@ -1,4 +1,4 @@
-"""Allocation as a watched JVM's counters tell it. They may be silent on parts of the time."""
+"""Allocation as estimated from a live JVM's counters, which may cover only parts of the time."""
 
 from typing import NamedTuple
 
@@ -6,14 +6,14 @@ Span = tuple[float, float]
 
 _MAX_PERIODS = 1024
 _LEAST_SEEN = 1 / 3
-"""An estimate is given only if this much of it was seen, the rest being filled in at the same rate."""
+"""An estimate is given only if this share of it was measured. The rest is filled in at the same rate."""
 
 
 class Period(NamedTuple):
     start: float
     end: float
     seconds: float
-    """How much of the period was seen."""
+    """The measured part of the period."""
     total_bytes: float
 
     def share_in(self, start: float, end: float) -> float:
@@ -81,15 +81,9 @@ class EstimatedAllocation:
         return [period for period in self._periods if period.share_in(*window)]
 
     def _merge_shortest(self) -> None:
-        """Of the older half, so that the recent past keeps its detail."""
+        """Merges two periods of the older half, so that the recent past keeps its detail."""
         periods = self._periods
         place = min(range(_MAX_PERIODS // 2), key=lambda n: periods[n + 1].end - periods[n].start)
         first, second = periods[place : place + 2]
-        periods[place : place + 2] = [
-            Period(
-                first.start,
-                second.end,
-                first.seconds + second.seconds,
-                first.total_bytes + second.total_bytes,
-            )
-        ]
+        seconds, total_bytes = first.seconds + second.seconds, first.total_bytes + second.total_bytes
+        periods[place : place + 2] = [Period(first.start, second.end, seconds, total_bytes)]

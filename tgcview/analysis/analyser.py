@@ -38,11 +38,11 @@ class Analyser:
         span: Span,
         extent: tuple[float, float] | None = None,
         spool: EntryStore | None = None,
-        in_full: Callable[[Pause], Pause] = lambda pause: pause,
+        with_phases: Callable[[Pause], Pause] = lambda pause: pause,
     ) -> None:
-        """`extent` is the first and last time in the input, where the source can tell ahead."""
+        """`extent` is the first and last time in the input, if the source knows them in advance."""
         self._span, self._extent, self._spool = span, extent, spool
-        self._in_full = in_full
+        self._with_phases = with_phases
         self._findings: dict[int, list[Finding]] = {}
         self._runs: dict[int, Run] = {}
         self._summaries: dict[int, RunSummary] = {}
@@ -80,7 +80,9 @@ class Analyser:
                 self._summaries[known] = RunSummary(
                     known, run.vm, summarise(run), tuple(run.readings.incidents), run.clock
                 )
-                self._findings[known] = examine(RuleInput(run, self._summaries[known].summary, self._in_full))
+                self._findings[known] = examine(
+                    RuleInput(run, self._summaries[known].summary, self._with_phases)
+                )
         runs = sorted(
             (
                 found
@@ -155,6 +157,7 @@ class Analyser:
             points=run.reducer.points(
                 range(max(0, rows.start - 1), min(len(run.columns), rows.stop + 1)), stretches, (start, end)
             ),
+            estimated_allocation=tuple(run.estimated.within((start, end))),
             heap_samples=tuple(
                 sorted((s for s in run.readings.heap if start <= s[0] <= end), key=lambda s: s[0])
             ),
@@ -164,7 +167,7 @@ class Analyser:
         )
 
     def _replay(self, key: int, rows: range) -> tuple[Totals, int]:
-        """A totals of the last of these rows, and the first row that it holds."""
+        """The totals of the last REPLAYED of these rows, and the first row that they include."""
         if self._replayed is None or self._replayed[0] != (key, rows):
             totals, first, run = Totals(), rows.stop, self._runs[key]
             for row in rows[-REPLAYED:]:
@@ -204,7 +207,7 @@ class Analyser:
 
     def _add_skipped(self, skipped: Skipped) -> None:
         self._skipped_lines += skipped.lines
-        # A chatty application must not crowd out the example of real damage.
+        # Limit each reason, so that an application's own output leaves room for an example of real damage.
         if len(self._skipped) < _EXAMPLES and self._skipped_reasons[skipped.reason] < _EXAMPLES_OF_A_REASON:
             self._skipped_reasons[skipped.reason] += 1
             self._skipped.append(skipped)

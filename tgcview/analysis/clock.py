@@ -1,4 +1,4 @@
-"""Times as people read them, and the span of time that they ask for."""
+"""Formats times for display, and resolves --since and --until."""
 
 import math
 import re
@@ -130,7 +130,7 @@ class Bound:
         return self.moment is None
 
     def resolve(self, clock: Clock, first: float, last: float | None, after: float | None = None) -> float:
-        """On the VM's clock, for input that runs from `first` to `last`."""
+        """This bound on the VM's clock, for input that runs from `first` to `last`."""
         if self.moment is not None:
             return clock.wall(self.moment)
         if self.after_start_s is not None:
@@ -152,7 +152,7 @@ class Bound:
 
 
 class Bounds(NamedTuple):
-    """A span, on the VM's clock as it ran before any step."""
+    """A resolved Span, on the VM's clock before it was ever set back."""
 
     since_s: float = -math.inf
     until_s: float = math.inf
@@ -166,7 +166,7 @@ class Bounds(NamedTuple):
 
 @dataclass(frozen=True)
 class Span:
-    """The part of the input that counts."""
+    """The part of the input that --since and --until select."""
 
     since: Bound | None = None
     until: Bound | None = None

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Quanta, Work
 
 NAN = math.nan
@@ -24,7 +25,7 @@ class Kind(enum.IntEnum):
 
 
 class Label(NamedTuple):
-    """What many pauses have in common."""
+    """The description of a pause, stored once for all the pauses that share it."""
 
     kind: Kind
     what: str
@@ -42,7 +43,7 @@ class Row(NamedTuple):
     used_after_bytes: float | None
     total_bytes: float | None
     pauses: int
-    """More than one for a group of quanta."""
+    """More than one for a group of quanta or of counted pauses."""
     total_ms: float
 
 
@@ -65,13 +66,22 @@ def describe(pause: Pause | Quanta) -> tuple[Kind, str]:
     return kind, " → ".join(dict.fromkeys(names)) or "no collection"
 
 
+def longest_of(group: CountedPauses) -> Pause:
+    """It carries the sizes of the whole group, and its length may be only a lower bound."""
+    return Pause(group.time_s, group.collections, duration_ms=group.longest_ms, cause=group.cause)
+
+
+def _any_in(numbers: Sequence[int], rows: range) -> bool:
+    return bisect_left(numbers, rows.start) < bisect_left(numbers, rows.stop)
+
+
 class Columns:
     """Rows are in time order. An unknown figure is NaN."""
 
     def __init__(self, of_cycles: bool = False) -> None:
         self.at = array("d")
         self.duration_ms = array("d")
-        """For a group of metronome quanta, the longest."""
+        """For a group of metronome quanta or of counted pauses, the longest."""
         self.time_to_stop_ms = array("f")
         self.kind = bytearray()
         self.label = array("H")
@@ -86,7 +96,9 @@ class Columns:
         self._label_numbers: dict[object, int] = {}
         self._sorted_ms = array("d")
         self._groups = (array("d"), array("d"), array("d"), array("d"))
-        """For each group of quanta: its row, and what it adds to that row's count, length and time to stop."""
+        """For each group of pauses: its row, and what it adds to that row's count, length and time to stop."""
+        self._counted, self._lower_bounds = array("I"), array("I")
+        """The rows that are groups of counted pauses, and those of them whose longest is only a lower bound."""
         self.cycles: Columns = self if of_cycles else Columns(of_cycles=True)
         """The heap around concurrent cycles that free memory outside any pause. These rows are not pauses."""
 
@@ -118,16 +130,21 @@ class Columns:
                 work.cycles_ended,
             )
 
+    def add_counted(self, at: float, group: CountedPauses, allocated: int, tenured: int) -> None:
+        row = len(self)
+        self._add_group(group.count, group.total_ms - group.longest_ms, 0)
+        self._counted.append(row)
+        if not group.longest_known:
+            self._lower_bounds.append(row)
+        self.add_pause(at, longest_of(group), allocated, tenured, group.cycles_ended)
+        for collection in group.collections:
+            if collection.before and not collection.after:
+                self.total_bytes[row] = collection.before.total_bytes
+
     def add_quanta(self, at: float, group: Quanta, heap_bytes: int | None, cycles: tuple[str, ...]) -> None:
         stop_ms = group.max_time_to_stop_ms
-        extra = (
-            len(self),
-            group.count - 1,
-            group.count * group.mean_ms - group.max_ms,
-            group.count * (group.mean_time_to_stop_ms or 0) - (stop_ms or 0),
-        )
-        for column, value in zip(self._groups, extra, strict=True):
-            column.append(value)
+        more_stop_ms = group.count * (group.mean_time_to_stop_ms or 0) - (stop_ms or 0)
+        self._add_group(group.count, group.count * group.mean_ms - group.max_ms, more_stop_ms)
         used = max(0, heap_bytes - group.free_bytes) if heap_bytes and group.free_bytes is not None else NAN
         self._add(at, group, None, 0, 0, cycles)
         self.duration_ms.append(group.max_ms)
@@ -141,15 +158,8 @@ class Columns:
         return range(bisect_left(self.at, start), bisect_right(self.at, end))
 
     def row(self, number: int) -> Row:
-        stop, before, after, total = (
-            None if math.isnan(column[number]) else column[number]
-            for column in (
-                self.time_to_stop_ms,
-                self.used_before_bytes,
-                self.used_after_bytes,
-                self.total_bytes,
-            )
-        )
+        columns = (self.time_to_stop_ms, self.used_before_bytes, self.used_after_bytes, self.total_bytes)
+        stop, before, after, total = (None if math.isnan(each[number]) else each[number] for each in columns)
         label = self.labels[self.label[number]]
         more, more_ms, _ = self.grouped(range(number, number + 1)) or (0, 0, 0)
         ms = self.duration_ms[number]
@@ -165,13 +175,23 @@ class Columns:
         return self._sorted_ms
 
     def grouped(self, rows: range) -> tuple[int, float, float] | None:
-        """What groups of quanta add to these rows' count, length and time to stop, if there are any."""
+        """What the groups among them add to these rows' count, length and time to stop, if there are any."""
         numbers, counts, lengths, stops = self._groups
         part = slice(bisect_left(numbers, rows.start), bisect_left(numbers, rows.stop))
         return (int(sum(counts[part])), sum(lengths[part]), sum(stops[part])) if numbers[part] else None
 
+    def any_counted(self, rows: range) -> bool:
+        return _any_in(self._counted, rows)
+
+    def longest_known(self, rows: range) -> bool:
+        return not _any_in(self._lower_bounds, rows)
+
     def label_counts(self, rows: range) -> list[tuple[Label, int]]:
         return [(self.labels[n], count) for n, count in Counter(self.label[rows.start : rows.stop]).items()]
+
+    def _add_group(self, count: int, more_ms: float, more_stop_ms: float) -> None:
+        for column, value in zip(self._groups, (len(self), count - 1, more_ms, more_stop_ms), strict=True):
+            column.append(value)
 
     def _add(
         self,

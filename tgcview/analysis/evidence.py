@@ -1,13 +1,15 @@
 """What the rules need beyond the totals. It is gathered as events come, and is of bounded size."""
 
-from collections import deque
+from msgspec.structs import replace
 
+from tgcview.analysis.columns import longest_of
 from tgcview.analysis.floor import Floor
 from tgcview.analysis.pressure import HeapPressure
 from tgcview.analysis.totals import Totals
 from tgcview.analysis.totals.sums import Occurrences, OccurrencesByName
 from tgcview.analysis.trend import BoundedSeries, later, lower
 from tgcview.events import causes
+from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import (
     DEGENERATED,
     EVACUATION_FAILURE,
@@ -28,6 +30,7 @@ _MARKING = frozenset({"global", "global mark phase", "concurrent"})
 _OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, DEGENERATED})
 _THROTTLE_SAMPLES = 10
 _MAX_CATEGORIES = 200
+_MAX_REPEATS = 100
 
 
 class Evidence:
@@ -60,9 +63,9 @@ class Evidence:
         self.throttled: tuple[float, float, float] | None = None
         """The highest mean percentage over a few samples, and their span."""
         self.fullest: tuple[float, ProcessSample] | None = None
-        """When the container used the most."""
+        """The sample in which the container used the most memory."""
         self.categories: dict[tuple[str, ...], BoundedSeries] = {}
-        self._throttling: deque[tuple[float, float]] = deque(maxlen=_THROTTLE_SAMPLES)
+        self._throttling: list[tuple[float, float]] = []
         self._cycle_ended = False
         self._last_explicit: Pause | None = None
 
@@ -84,7 +87,10 @@ class Evidence:
         ):
             self.escalations.add(reason, at, ms)
         if ms >= SLOW_MS:
-            self._check_cpu(at, pause)
+            user_ms, system_ms, wall_ms = pause.cpu_times_ms or (0, 0, 0)
+            if wall_ms >= SLOW_MS and user_ms + system_ms < 0.6 * wall_ms:
+                self.starved.add(at, wall_ms)
+                self.starved_cpu_ms += user_ms + system_ms
             if ms >= LONG_MS:
                 self.long.add(at, ms)
         if swept := self.add_work(at, pause):
@@ -93,6 +99,17 @@ class Evidence:
                 self.pressure.check_last_resort(at, pause, swept)
         elif reason == DEGENERATED and pause.collections:
             self.pressure.add_sweep(at, pause, pause.collections[-1])
+
+    def add_counted(self, at: float, group: CountedPauses) -> None:
+        """Adds the longest pause, after even shares of the rest, for the rules that look for pauses in a row."""
+        longest, repeats = longest_of(group), min(group.count - 1, _MAX_REPEATS)
+        other = replace(longest, duration_ms=(group.total_ms - group.longest_ms) / max(1, repeats))
+        # Which pause ends a concurrent cycle is not known, so assume that any group may.
+        for pause in (
+            *[other] * repeats,
+            replace(longest, cycles_ended=group.cycles_ended or ("concurrent",)),
+        ):
+            self.add_pause(at, pause, counted=True)
 
     def add_work(self, at: float, work: Work) -> Collection | None:
         """Returns its last collection of the whole heap."""
@@ -148,7 +165,7 @@ class Evidence:
         if used and (not self.fullest or used > (self.fullest[1].container_used_bytes or 0)):
             self.fullest = (at, sample)
         if sample.throttled_percent is not None:
-            self._throttling.append((at, sample.throttled_percent))
+            self._throttling = [*self._throttling[1 - _THROTTLE_SAMPLES :], (at, sample.throttled_percent)]
             mean = sum(percent for _, percent in self._throttling) / _THROTTLE_SAMPLES
             if not self.throttled or mean > self.throttled[0]:
                 self.throttled = (mean, self._throttling[0][0], at)
@@ -172,11 +189,3 @@ class Evidence:
             or [each.type for each in (*last.collections, *pause.collections)] == ["young", "full"]
         ):
             self.explicit.count -= 1
-
-    def _check_cpu(self, at: float, pause: Pause) -> None:
-        timed = [c for c in pause.collections if c.user_ms is not None]
-        cpu_ms = sum((c.user_ms or 0) + (c.system_ms or 0) for c in timed)
-        wall_ms = min(pause.duration_ms, sum(c.duration_ms or pause.duration_ms for c in timed))
-        if wall_ms >= SLOW_MS and cpu_ms < 0.6 * wall_ms:
-            self.starved.add(at, wall_ms)
-            self.starved_cpu_ms += cpu_ms

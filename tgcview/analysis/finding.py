@@ -22,4 +22,4 @@ class Finding(Record, frozen=True):
     start: str | None = None
     end: str | None = None
     span: tuple[float, float] | None = None
-    """The same on its run's timeline."""
+    """`start` and `end` as places on the run's timeline."""

@@ -1,10 +1,12 @@
-"""The heap's use after collections, and how much of it is known to be live."""
+"""Estimates live data, the floor under the heap's sawtooth, from the use after each collection."""
 
 from tgcview.analysis.trend import BoundedSeries, Point, later, lower
 from tgcview.events.gc import Collection, Heap
 
 _SURVIVAL = 0.75
-_DOUBTFUL = 0.55
+"""If a cycle keeps this share of the growth since the last floor, that growth counts as live."""
+_GARBAGE = 0.55
+"""If it keeps less than this, the growth counts as garbage. In between, it is scaled down."""
 _SETTLING = 4
 """A concurrent cycle only marks. This many collections later, most of what it found dead is gone."""
 
@@ -17,19 +19,19 @@ class Floor:
 
     def __init__(self) -> None:
         self.cycles = 0
-        self.upheld = self.cleared = 0
-        """How many of the cycles found what had built up since the one before to be live, and how many freed it."""
+        self.kept_cycles = self.freeing_cycles = 0
+        """How many cycles found the growth since the previous one to be live, and how many freed it."""
         self.level: Point | None = None
         """The last confirmed floor."""
         self.first: Point | None = None
         self.latest: Point | None = None
         self.confirmed = BoundedSeries(lower)
-        """With the bounds before each cycle that found most of them to be live."""
+        """The floors, and the upper bounds between them that the next cycle showed to be mostly live."""
         self.since = BoundedSeries(lower, 64)
-        """The bounds since the last confirmed floor."""
+        """The upper bounds since the last confirmed floor."""
         self.freed_bytes = 0
         self.allocated = BoundedSeries(later)
-        """The running total."""
+        """The running total of allocation."""
         self.sweeps_late = False
         """The sweep goes on after the pause, so the last floor is too high until the next collection corrects it."""
         self._allocated = self._bound = self._dark = 0.0
@@ -59,7 +61,7 @@ class Floor:
         if collection.after:
             self._allow_for_waste(collection.after, collection.compaction is not None)
         if allocation and (level := self.level) and before and before.nursery_total_bytes is None:
-            # A flat heap's use now, less what was allocated, is what the last sweep really left.
+            # A flat heap's use now, minus what was allocated, is what the last sweep really left.
             left = before.used_bytes - allocation.total_bytes - (allocation.discarded_bytes or 0)
             self.sweeps_late = level == self.latest and 0 < left < 0.85 * level[1]
             if self.sweeps_late:
@@ -91,7 +93,7 @@ class Floor:
             self._bound = used_bytes
 
     def _allow_for_waste(self, after: Heap, compacted: bool) -> None:
-        """The VM counts only part of what a sweep cannot reuse. A compaction drops the rest from the floor too."""
+        """Lowers earlier floors after a compaction, since the VM's dark matter is only part of a sweep's waste."""
         dark, self._dark = self._dark, after.dark_matter_bytes or 0
         if not compacted or not self.level:
             return
@@ -114,13 +116,13 @@ class Floor:
         between = [point for point in self.since.points if point[0] < floor[0]]
         self.cycles += 1
         kept, built_up = floor[1] - base, self._peak - base
-        if between and kept < _DOUBTFUL * built_up:
-            self.cleared += 1
+        if between and kept < _GARBAGE * built_up:
+            self.freeing_cycles += 1
         elif between and 0 < kept < _SURVIVAL * built_up:
             for at, used in between:
                 self.confirmed.add(at, min(base + (used - base) * kept / built_up, floor[1]))
         elif between and floor[1] > base:
-            self.upheld += 1
+            self.kept_cycles += 1
             for at, used in between:
                 self.confirmed.add(at, min(used, floor[1]))
         self.confirmed.add(*floor)

@@ -11,7 +11,7 @@ Figure = Callable[[Step], float | None]
 
 
 def rates(steps: Sequence[Step | None], window: Span, amount: Figure) -> list[float | None]:
-    """An amount is spread over the time since the last step that allocated, which is when it built up."""
+    """Spreads each amount over the time since the previous step that allocated."""
     sums, weights = [0.0] * SLICES, [0.0] * SLICES
     first, width = window[0], (window[1] - window[0]) / SLICES
     since, total = None, 0.0
@@ -45,7 +45,7 @@ def estimated_rates(periods: Sequence[Period], window: Span) -> list[float | Non
 def peaks(
     steps: Sequence[Step | None], window: Span, figure: Figure, level: bool = False
 ) -> list[float | None]:
-    """The highest in each slice. A level stands until the next one, and its lowest is what matters."""
+    """The highest value in each slice. With `level`, a value holds until the next one, and the lowest is taken."""
     values: list[float | None] = [None] * SLICES
     following = None
     for step in reversed(steps):

@@ -10,7 +10,7 @@ from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample
 MAX_INCIDENTS = 500
 _SAMPLES = 300
 _MAX_PATHS = 50
-_OF_A_CLASS = 30
+_KEPT_PER_CLASS = 30
 
 
 class Readings:
@@ -24,7 +24,7 @@ class Readings:
 
     def add_reading(self, reading: Reading) -> None:
         kept = self.others.get(type(reading), ())
-        self.others[type(reading)] = (*kept[:1], *kept[1:][2 - _OF_A_CLASS :], reading)
+        self.others[type(reading)] = (*kept[:1], *kept[1:][2 - _KEPT_PER_CLASS :], reading)
 
     def add(self, at: float | None, event: HeapSample | ProcessSample | MemorySample | Incident) -> None:
         if isinstance(event, Incident):
@@ -39,7 +39,7 @@ class Readings:
                 self._thin_heap()
 
     def _thin_heap(self) -> None:
-        """The latest are all kept. Of the others, one stands for each equal slice of their time."""
+        """Keeps all the latest samples, and one older sample for each equal slice of time."""
         older = self.heap[:-_SAMPLES]
         first, last = min(at for at, _ in older), max(at for at, _ in older)
         width = (last - first) / (_SAMPLES // 2) or 1

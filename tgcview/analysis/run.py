@@ -9,7 +9,7 @@ import msgspec
 
 from tgcview.analysis.allocation import EstimatedAllocation
 from tgcview.analysis.clock import Bounds, Clock
-from tgcview.analysis.counted import CountedColumns, all_but_longest, longest_of
+from tgcview.analysis.columns import Columns
 from tgcview.analysis.evidence import Evidence
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
@@ -27,7 +27,7 @@ _MAX_WAITING = 200
 
 
 class Run:
-    def __init__(self, zone: tzinfo | None, keep: Callable[[int, Entry], None] | None) -> None:
+    def __init__(self, zone: tzinfo | None, store: Callable[[int, Entry], None] | None) -> None:
         self.vm: vm.VmInfo | None = None
         self.bounds: Bounds | None = None
         self.timeline = Timeline()
@@ -36,7 +36,7 @@ class Run:
         self.counts_pauses = False
         """Whether the input would show a pause if there was one: a javacore does not."""
         self._earlier: EarlierPauses | None = None
-        self._zone, self._keep = zone, keep
+        self._zone, self._store = zone, store
         self._since_pause: deque[Event] = deque(maxlen=_MAX_WAITING)
         self._cycles: tuple[str, ...] = ()
         self._within = True
@@ -47,14 +47,13 @@ class Run:
         self._sampled_pauses: tuple[PauseTotal, ...] = ()
 
     def _begin(self) -> None:
-        self.columns = CountedColumns()
+        self.columns = Columns()
         self.estimated = EstimatedAllocation()
-        self.reducer = Reducer(self.columns, self.estimated)
+        self.reducer = Reducer(self.columns)
         self.totals = Totals()
         self.evidence = Evidence(self.totals)
         self.readings = Readings()
-        self._allocated = self._tenured = 0
-        """The totals at the previous pause."""
+        self._at_last_row = (0, 0)
 
     @property
     def clock(self) -> Clock:
@@ -79,7 +78,7 @@ class Run:
 
     @property
     def earlier(self) -> EarlierPauses | None:
-        """They have no place on the timeline, so they count only for the run as a whole."""
+        """The pauses from before the watching. They have no times, so they count only for the whole run."""
         return (
             self._earlier
             if self._earlier and self._counts(self._earlier.started_s) and self.stretches()
@@ -113,39 +112,35 @@ class Run:
                 self._add_other(event)
 
     def _add_pause(self, pause: Pause) -> None:
-        time_s, interval_ms, totals = pause.time_s, pause.interval_ms, self.totals
+        time_s, interval_ms = pause.time_s, pause.interval_ms
         duration_s = pause.duration_ms / 1000
         # The end as logged, unless the clock stepped during the pause.
         if pause.end_s is not None and abs(pause.end_s - time_s - duration_s) < 0.01:
             duration_s = pause.end_s - time_s
         at = self.timeline.pause(time_s, None if interval_ms is None else interval_ms / 1000, duration_s)
         if self._admit(time_s):
-            totals.add_pause(at, pause)
+            self.totals.add_pause(at, pause)
             self.evidence.add_pause(at, pause)
             if self._earlier:
                 self._estimate_from_log(at, pause)
-            allocated, tenured = totals.allocation.total_bytes, totals.young.tenured_bytes or 0
-            cycles = self._cycles + pause.cycles_ended
-            self.columns.add_pause(at, pause, allocated - self._allocated, tenured - self._tenured, cycles)
-            self._allocated, self._tenured = allocated, tenured
+            allocated, tenured = self._since_last_row()
+            self.columns.add_pause(at, pause, allocated, tenured, self._cycles + pause.cycles_ended)
             self._close_entry(pause)
 
     def _add_group(self, group: CountedPauses) -> None:
-        at, totals = self.timeline.pause(group.time_s, None, 0), self.totals
+        at = self.timeline.pause(group.time_s, None, 0)
         if self._admit(group.time_s):
             self._logged_at = None
-            for pause in all_but_longest(group):
-                self.evidence.add_pause(at, pause, counted=True)
-            totals.add_counted(at, group)
-            # Which pause ends a concurrent cycle is not known, so assume that any of them may.
-            longest = msgspec.structs.replace(
-                longest_of(group), cycles_ended=group.cycles_ended or ("concurrent",)
-            )
-            self.evidence.add_pause(at, longest, counted=True)
-            allocated, tenured = totals.allocation.total_bytes, totals.young.tenured_bytes or 0
-            self.columns.add_group(at, group, allocated - self._allocated, tenured - self._tenured)
-            self._allocated, self._tenured = allocated, tenured
+            self.totals.add_counted(at, group)
+            self.evidence.add_counted(at, group)
+            self.columns.add_counted(at, group, *self._since_last_row())
             self._close_entry(group)
+
+    def _since_last_row(self) -> tuple[int, int]:
+        """The bytes allocated and tenured since the previous call."""
+        allocated, tenured = self._at_last_row
+        now = self._at_last_row = self.totals.allocation.total_bytes, self.totals.young.tenured_bytes or 0
+        return now[0] - allocated, now[1] - tenured
 
     def _add_work(self, work: Work) -> None:
         if isinstance(work, Quanta):
@@ -171,11 +166,11 @@ class Run:
             if self._earlier:
                 self._estimate_from_log(at, work)
             self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_WAITING]
-            if self._keep:
+            if self._store:
                 self._since_pause.append(work)
 
     def _estimate_from_log(self, at: float, work: Work) -> None:
-        """ZGC's and Shenandoah's counters have no allocation, so a log that is switched on stands in."""
+        """ZGC's and Shenandoah's counters have no allocation, so use the log while it is switched on."""
         amounts = [each.allocation.total_bytes for each in work.collections if each.allocation]
         if amounts and self.vm and self.vm.policy in vm.CONCURRENT_POLICIES:
             if self._logged_at is not None:
@@ -189,7 +184,7 @@ class Run:
         estimated.watch(sample.time_s + ahead_s)
         if made := sample.allocated:
             estimated.add(made.until_s + ahead_s, made.seconds, made.total_bytes)
-        # More than an eden would have caused a collection.
+        # Since the last collection, at most one eden can have been allocated.
         edens = (space.committed_bytes for space in sample.spaces if space.name == "eden")
         if sample.sizes_are_stale and (made or sample.pauses != self._sampled_pauses):
             estimated.unseen_limit_bytes = next(edens, None) if made else None
@@ -198,7 +193,7 @@ class Run:
     def _add_record(self, record: TraceRecord) -> None:
         if not self.bounds:
             self.totals.traces.add(record)
-        if self._keep or self.bounds:
+        if self._store or self.bounds:
             self._since_pause.append(record)
 
     def _counts(self, time_s: float) -> bool:
@@ -209,14 +204,14 @@ class Run:
         return since - 1e-4 <= time_s <= until + 1e-4
 
     def _check_step(self, time_s: float, bounds: Bounds) -> None:
-        """Counting back from the end goes by the clock, which will not do if it stepped within that reach."""
+        """A span that counts back from the end uses the wall clock, so it fails if that was set back within it."""
         self._steps = len(self.timeline.steps)
         if bounds.until_s < math.inf or time_s > bounds.since_s:
             raise TgcviewError(
                 "The VM's clock was set back, so tgcview cannot count back from the end."
                 " Give a time, or +10m from the start."
             )
-        # What seemed late enough was before the step, and so is too early.
+        # All that was kept so far came before the clock was set back, so it is outside the span.
         self._begin()
         self.timeline.forget()
 
@@ -238,8 +233,8 @@ class Run:
         return self._within
 
     def _close_entry(self, pause: Work) -> None:
-        if self._keep:
-            self._keep(len(self.columns) - 1, [*self._since_pause, pause])
+        if self._store:
+            self._store(len(self.columns) - 1, [*self._since_pause, pause])
         self._since_pause.clear()
         self._cycles = ()
 

@@ -6,17 +6,15 @@ from dataclasses import dataclass, field
 from itertools import compress, pairwise
 from typing import NamedTuple, TypeVar
 
-from tgcview.analysis.allocation import EstimatedAllocation, Period
 from tgcview.analysis.columns import Columns, Kind
 from tgcview.analysis.summary import known
+from tgcview.analysis.trend import Point
 
 BUCKETS = 256
-"""A window has between this many and twice as many."""
+"""A window has between this many buckets and twice as many."""
 _FEW = 2
 """A bucket with no more pauses than this keeps them all."""
 _IS_KIND = {kind: bytes(int(byte == kind) for byte in range(256)) for kind in Kind}
-
-Point = tuple[float, float]
 
 
 class Step(NamedTuple):
@@ -39,7 +37,6 @@ class Points:
     committed: list[Point | None] = field(default_factory=list)
     steps: list[Step | None] = field(default_factory=list)
     pauses: dict[Kind, list[Point]] = field(default_factory=dict)
-    estimated_allocation: list[Period] = field(default_factory=list)
 
     def extend(self, more: "Points") -> None:
         self.used += more.used
@@ -51,7 +48,7 @@ class Points:
 
 
 def merged(first: list[Timed | None], second: list[Timed | None]) -> list[Timed | None]:
-    """By time. A break in a line stays just before the point that follows it."""
+    """Merges two lines by time. A break in a line stays just before the point that follows it."""
     keyed: list[tuple[float, int, Timed | None]] = []
     for line in (first, second):
         at = math.inf
@@ -63,25 +60,23 @@ def merged(first: list[Timed | None], second: list[Timed | None]) -> list[Timed 
 class Reducer:
     """Buckets have fixed edges, so a growing run recomputes only its last one."""
 
-    def __init__(self, columns: Columns, estimated: EstimatedAllocation | None = None) -> None:
-        self._columns, self._estimated = columns, estimated
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
         self._buckets: dict[tuple[int, int], Points] = {}
         self._of_cycles = None if columns.cycles is columns else Reducer(columns.cycles)
 
     def points(
         self, rows: range, stretches: list[tuple[float, float]], window: tuple[float, float] | None = None
     ) -> Points:
-        """Lines break between stretches. They take in the concurrent cycles in the window."""
+        """Lines break between stretches. They include the concurrent cycles in the window."""
         found, cycles = self._points(rows, stretches), self._columns.cycles
-        if self._estimated and window:
-            found.estimated_allocation = self._estimated.within(window)
         if self._of_cycles is None or not len(cycles):
             return found
         within = cycles.between(*window) if window else range(len(cycles))
         more = self._of_cycles.points(
             range(max(0, within.start - 1), min(len(cycles), within.stop + 1)), stretches
         )
-        # The pause after a cycle carries what that cycle allocated, so of a cycle's step only the level is new.
+        # The next pause's step already includes what a cycle allocated, so do not count that twice.
         steps = [step and step._replace(allocated_bytes=0, tenured_bytes=0) for step in more.steps]
         return Points(
             merged(found.used, more.used),
@@ -89,7 +84,6 @@ class Reducer:
             merged(found.committed, more.committed),
             merged(found.steps, steps) if rows else more.steps,
             found.pauses,
-            found.estimated_allocation,
         )
 
     def _points(self, rows: range, stretches: list[tuple[float, float]]) -> Points:

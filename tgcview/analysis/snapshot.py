@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeVar, cast
 
+from tgcview.analysis.allocation import Period
 from tgcview.analysis.clock import Clock
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.series import Points
@@ -12,7 +13,7 @@ from tgcview.analysis.totals import Totals
 from tgcview.events.base import Reading
 from tgcview.events.commands import TRAITS, Commands, Kind, Traits
 from tgcview.events.counters import CounterSample
-from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, Skipped, VmInfo
+from tgcview.events.vm import HeapSample, Incident, MemorySample, Notice, ProcessSample, Skipped, VmInfo
 
 R = TypeVar("R", bound=Reading)
 
@@ -68,13 +69,13 @@ class Snapshot:
     trace_counts: Mapping[str, int] = field(default_factory=dict)
     skipped_lines: int = 0
     skipped: tuple[Skipped, ...] = ()
-    """Examples."""
+    """A few examples."""
     limited: bool = False
     """--since or --until has left some of the input out."""
 
     # The chosen run.
     run: int | None = None
-    """Its key."""
+    """The key of the run."""
     vm: VmInfo | None = None
     clock: Clock = field(default_factory=Clock)
     extent: tuple[float, float] | None = None
@@ -92,12 +93,13 @@ class Snapshot:
     window: tuple[float, float] | None = None
     summary: Summary = field(default_factory=Summary)
     points: Points = field(default_factory=Points)
+    estimated_allocation: tuple[Period, ...] = ()
     heap_samples: tuple[tuple[float, HeapSample], ...] = ()
     totals: Totals = field(default_factory=Totals)
     totals_s: float = 0
-    """The time that the totals covers."""
+    """The time that the totals cover."""
     totals_are_partial: bool = False
-    """The window has too many pauses to go through again, so the totals holds only its last ones."""
+    """The window has too many pauses to read again, so the totals include only its last ones."""
 
     @property
     def run_number(self) -> int | None:
@@ -106,7 +108,7 @@ class Snapshot:
 
     @property
     def simulated(self) -> bool:
-        """The VM is, or the one that wrote the log was."""
+        """Also true of a log that the simulated VM wrote."""
         return self.status.traits.modelled or (self.vm is not None and self.vm.family == "simulated")
 
     @property
@@ -123,16 +125,21 @@ class Snapshot:
 
     @property
     def counters(self) -> CounterSample | None:
-        """A watched HotSpot's latest."""
+        """The latest reading of a live HotSpot's counters."""
         return next(reversed(self.readings_of(CounterSample)), None)
 
     @property
     def present_use_is_unknown(self) -> bool:
-        """The JVM is watched, but tells its heap's use only at collections."""
+        """The JVM is watched, but updates its heap's use only at collections."""
         return self.counters is not None and self.counters.sizes_are_stale
 
+    @property
+    def notices(self) -> list[Notice]:
+        """Each notice once, however often it was given."""
+        return list({notice.text: notice for notice in self.readings_of(Notice)}.values())
+
     def readings_of(self, kind: type[R]) -> tuple[R, ...]:
-        """The run's first one, and its latest few."""
+        """The run's first reading of this class, and its latest few."""
         return cast(tuple[R, ...], self.readings.get(kind, ()))
 
     def per_second(self, amount: float | None) -> float | None:

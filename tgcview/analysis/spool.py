@@ -1,4 +1,4 @@
-"""The full detail of pauses, compressed in a temporary file of bounded size."""
+"""Spools the full detail of each pause to a compressed temporary file of bounded size, to be read on demand."""
 
 import os
 import tempfile
@@ -16,11 +16,11 @@ BASE_CAPACITY = 64 << 20
 _BLOCK = 32
 
 Entry = list[Event]
-"""What came since the previous pause, and then the pause."""
+"""The events since the previous pause, and then the pause."""
 
 
 class EntryStore(Protocol):
-    """Is given every pause that counts."""
+    """Receives the entry of every pause within --since and --until."""
 
     def add(self, run: int, row: int, entry: Entry) -> None: ...
 
@@ -34,7 +34,7 @@ class _Block(NamedTuple):
 
 
 class Spool:
-    """When it is full, or the disk is, the oldest detail goes. Figures never depend on it."""
+    """A ring buffer on disk, which drops the oldest detail. A run's figures never depend on it."""
 
     def __init__(self, capacity: int = BASE_CAPACITY) -> None:
         self._capacity = capacity
@@ -46,7 +46,7 @@ class Spool:
         self._load = lru_cache(maxsize=4)(self._read)
 
     def add(self, run: int, row: int, entry: Entry) -> None:
-        if row == 0:  # A run can begin again.
+        if row == 0:  # A run starts over when its clock is set back.
             self._blocks.pop(run, None)
             self._pending = [] if run == self._pending_run else self._pending
         if self._pending and (run != self._pending_run or len(self._pending) == _BLOCK):

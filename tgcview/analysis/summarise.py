@@ -67,7 +67,7 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
 
 
 def _with_allocation(summary: Summary, run: Run, window: tuple[float, float] | None) -> Summary:
-    """A log that has every pause of the span is believed. Otherwise the figure is the counters' estimate."""
+    """Uses the log if it has every pause of the span, and otherwise the estimate from the counters."""
     rows = run.columns.between(*window) if window else range(len(run.columns))
     logged = summary.allocation_rate
     if logged is not None and not (run.began_with_counters or run.columns.any_counted(rows)):
@@ -87,7 +87,7 @@ def _with_allocation(summary: Summary, run: Run, window: tuple[float, float] | N
 
 
 def _without_cycles(summary: Summary, run: Run) -> Summary:
-    """Counters do not count concurrent cycles, so those that a log gave meanwhile would be too few."""
+    """Counters do not count concurrent cycles, so the count from a part-time log would be too low."""
     if run.vm and run.vm.policy in CONCURRENT_POLICIES:
         return replace(summary, collections=None)
     counts = summary.collections or {}
@@ -103,7 +103,7 @@ def _of_cycles(run: Run, window: tuple[float, float] | None, span: Summary) -> S
 
 
 def _with_earlier(watched: Summary, run: Run, earlier: EarlierPauses) -> Summary:
-    """Back to the JVM's start. Of the earlier pauses only the totals are known."""
+    """Extends a summary back to the JVM's start. Only the totals of the earlier pauses are known."""
     unwatched_ms = max(0, run.stretches()[0][0] - earlier.started_s) * 1000
     elapsed_ms = (watched.elapsed_ms or 0) + unwatched_ms
     total_ms = (watched.pause_total_ms or 0) + sum(total.total_ms for total in earlier.totals)

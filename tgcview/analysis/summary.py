@@ -42,7 +42,7 @@ class Summary(Record, frozen=True):
         return self.per_second(self.allocated_bytes) if rate is None else rate
 
     def marked(self, allocation: str) -> str:
-        """A written figure of allocation, with the sign of an estimate if it is one."""
+        """Puts ≈ before a formatted allocation figure, if it is an estimate."""
         return f"≈{allocation}" if self.allocation_is_estimate and allocation != ABSENT else allocation
 
     def per_second(self, amount: float | None) -> float | None:
@@ -75,7 +75,7 @@ def combine(parts: Sequence[Summary], durations: Sequence[Sequence[float]] | Non
     counted = [Counter(part.collections) for part in parts if part.collections is not None]
     # A run with no clock, or whose log leaves out its pauses, has no share in the overhead.
     timed = [part for part in parts if part.elapsed_ms is not None and part.pause_total_ms is not None]
-    # A total that lacks one run's part would be too little for the time of them all.
+    # If one run has a rate but no total, the sum would be too low, so it is left out.
     rated = [part for part in parts if part.elapsed_ms and part.allocation_rate is not None]
     partial = any(part.allocated_bytes is None for part in rated)
     weighted = sum((part.allocation_rate or 0) * (part.elapsed_ms or 0) for part in rated)

@@ -1,11 +1,9 @@
 """The time that a run's input covers, on an axis that never goes back."""
 
-from collections.abc import Iterator
-
 from tgcview.analysis.clock import Bounds
 
 _SLACK_S = 5.0
-"""How far the wall clock and the VM's own intervals may differ before it means something."""
+"""How far the wall clock and the VM's own intervals may differ before that counts as a step or a gap."""
 
 
 class Timeline:
@@ -69,16 +67,11 @@ class Timeline:
 
     def covered(self, bounds: Bounds) -> list[tuple[float, float]]:
         """The stretches of the timeline that the input covers."""
-        found = []
-        for start, end, ahead_s in self._stretches():
+        found, current = [], [] if self._start is None else [(self._start, self._end, self.ahead_s)]
+        for start, end, ahead_s in self._closed + current:
             since, until = bounds.on_the_clock(ahead_s)
             found.append((max(start, since + ahead_s), min(end, until + ahead_s)))
         return [(start, end) for start, end in found if start <= end]
-
-    def _stretches(self) -> Iterator[tuple[float, float, float]]:
-        yield from self._closed
-        if self._start is not None:
-            yield self._start, self._end, self.ahead_s
 
     def _step(self, wall_s: float, at: float) -> float:
         at = max(at, self._end)

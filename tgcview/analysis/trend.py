@@ -61,10 +61,10 @@ class Rise(NamedTuple):
     per_s: float
     factor: float
     """The level in the last quarter over that in the first."""
-    moments: int
-    """How many points it rests on, counting close neighbours as one."""
+    troughs: int
+    """How many slices of time have a point that supports it."""
     slowing: bool
-    """It bends as a cache that fills does."""
+    """The rise slows down, like that of a cache as it fills."""
     scatter: float
     """How far the furthest of all the points is from a straight line, as a share of the rise."""
 
@@ -85,7 +85,7 @@ def rising(points: Sequence[Point], at_least: int = 4) -> Rise | None:
     for skipped in (0, 0.25, 0.5):
         cut = bisect_left(points, (start + skipped * (end - start),))
         found = _steady(points[cut:], whole=not cut) if len(points) - cut >= at_least else None
-        # The slope of one more tooth of a sawtooth is no news.
+        # If an earlier point was about as high, this is only one more tooth of a sawtooth.
         if found and all(value <= found.last[1] - found.growth / 2 for _, value in points[:cut]):
             if not found.slowing:
                 return found
@@ -119,7 +119,7 @@ def _steady(points: Sequence[Point], whole: bool) -> Rise | None:
     # The tail of a curve that levels off is nearly straight.
     if not whole and steps[-1] < 0.6 * steps[0]:
         return None
-    # Most of it was a jump at the start, so the rest is judged by itself.
+    # Most of the rise was a jump at the start. The caller tries again without the start.
     if grid[-1] - grid[0] > 1.5 * mean * 4:
         return None
     slowing = steps[0] > steps[1] > steps[2] < (0.65 if whole else 0.8) * steps[0]
@@ -139,7 +139,7 @@ def between(points: Sequence[Point], at: float) -> float:
 
 
 def _levelled(highs: Sequence[float], growth: float) -> bool:
-    """It ends in a flat stretch, and a longer one than a staircase has between its steps."""
+    """Whether it ends in a flat stretch that is longer than those between its earlier steps."""
     flat = [after - before < growth / _GRID / 3 for before, after in pairwise(highs)]
     spells = [len(list(spell)) for is_flat, spell in groupby(flat) if is_flat]
     return flat[-1] and spells[-1] > max(3, 1.5 * max(spells[:-1], default=0))

@@ -6,7 +6,7 @@ _SHORTEST_S = 0.05
 
 
 def zoomed(snapshot: Snapshot, window: Window, factor: float) -> Window:
-    """About the middle, or about the newest data while the window is there."""
+    """Zooms around the middle, or keeps the end fixed if the window follows the newest data."""
     if not snapshot.window or not snapshot.extent:
         return window
     (start, end), (first, last) = snapshot.window, snapshot.extent
@@ -23,7 +23,7 @@ def panned(snapshot: Snapshot, window: Window, direction: int) -> Window:
 
 
 def around(span: tuple[float, float] | None, extent: tuple[float, float] | None) -> Window:
-    """With a margin, and wide enough for a single pause to be seen among its neighbours."""
+    """A window on a span, with a margin, and wide enough for a single pause to be seen among its neighbours."""
     if not span or not extent:
         return Window()
     first, last = extent

@@ -57,7 +57,6 @@ def command(
 
 
 def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]":
-    from tgcview import reports
     from tgcview.reports import as_json, saved
     from tgcview.session.request import Request
     from tgcview.sources.files.inputs import display_name
@@ -74,7 +73,7 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
             raise TgcviewError(str(error).replace(path, name) if path != source else str(error)) from None
     if path != source:
         snapshot = replace(snapshot, status=replace(snapshot.status, name=name))
-    for notice in reports.notices(snapshot):
+    for notice in snapshot.notices:
         say(f"{name}: {notice.text}")
     return saved.checked(name, as_json.data(snapshot)), snapshot
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
-from tgcview import reports
 from tgcview.errors import TgcviewError
 from tgcview.reports import metrics
 from tgcview.reports.metrics import Sample
@@ -62,7 +61,7 @@ class ServedSource:
         counts = [session.pauses_up_to(run.key, (*metrics.BUCKETS_MS, math.inf)) for run in snapshot.runs]
         current = metrics.current_runs(snapshot)[:_MAX_CURRENT_RUNS]
         views = [snapshot if run.key == snapshot.run else session.snapshot(run.key) for run in current]
-        for notice in reports.notices(snapshot):
+        for notice in snapshot.notices:
             self._say_once(notice.text)
         if not views:
             return []

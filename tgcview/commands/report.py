@@ -74,7 +74,7 @@ def command(
         # Written before the notices, because printing those fails after a hang-up.
         target.write(reports.pieces(snapshot, target.format, session))
     with suppress(OSError):
-        for notice in reports.notices(snapshot):
+        for notice in snapshot.notices:
             say(notice.text)
     # Ctrl-C is the usual way to end a watch.
     if signals and not (watching and signals[0] == signal.SIGINT):

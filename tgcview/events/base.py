@@ -16,7 +16,7 @@ class Event(Record, frozen=True, tag=True, tag_field="event"):
 
 
 class Reading(Event, frozen=True):
-    """A look at the VM apart from its collections. The first and the latest few of each class are kept."""
+    """A measurement of the VM that is not a collection. The first and the latest few of each class are kept."""
 
     time_s: float
 

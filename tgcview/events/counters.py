@@ -1,4 +1,4 @@
-"""What HotSpot's performance counters tell: exact totals, but not each pause."""
+"""What HotSpot's performance counters give: exact totals, but not each pause."""
 
 from tgcview.events.base import Event, Reading, Record
 from tgcview.events.gc import Work
@@ -16,7 +16,7 @@ class CountedPauses(Work, frozen=True):
     """The longest took at least this, and exactly this if `longest_known`."""
     longest_known: bool = False
     cause: str | None = None
-    """The JVM keeps only that of its latest collection."""
+    """The JVM keeps only the cause of its latest collection."""
 
 
 class PauseTotal(Record, frozen=True):
@@ -78,11 +78,11 @@ class CounterSample(Reading, frozen=True):
     stopped_ms: float = 0.0
     """In safepoints of every kind, with the time to stop."""
     allocated: Allocated | None = None
-    """What the counters have told since the previous sample."""
+    """The estimate since the previous sample, if the counters gave one."""
     sizes_are_stale: bool = False
     """The use of `spaces` is as the latest collection left it, and not the present."""
     threads: int | None = None
-    """Live ones."""
+    """The number of live threads."""
 
     @property
     def committed_bytes(self) -> int | None:

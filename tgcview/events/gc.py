@@ -30,7 +30,7 @@ class Heap(Record, frozen=True):
     """G1's regions for objects of half a region or more. They count as tenure."""
     metaspace_bytes: int | None = None
     live_bytes: int | None = None
-    """What a concurrent cycle marked. Unlike what is used after it, this leaves out what came meanwhile."""
+    """What a concurrent cycle marked. Unlike what is used after it, this leaves out what was allocated meanwhile."""
     total_is_estimate: bool = False
     """ZGC's short log gives only a percentage. The total is then the limit, worked out from that."""
 
@@ -62,7 +62,7 @@ class Allocation(Record, frozen=True):
     tlab_refills: int | None = None
     outside_tlab_count: int | None = None
     threads: int | None = None
-    """How many allocated."""
+    """How many threads allocated."""
 
 
 class Copying(Record, frozen=True):
@@ -169,7 +169,7 @@ class Stall(Record, frozen=True):
 
 
 class Work(Event, frozen=True):
-    """Collector activity. On its own it is no pause: concurrent work, or a pause whose end is missing."""
+    """Collector activity. A plain Work is not a pause: concurrent work, or a pause whose end is missing."""
 
     time_s: float
     collections: tuple[Collection, ...] = ()
@@ -181,7 +181,7 @@ class Work(Event, frozen=True):
     kickoff_reason: str | None = None
     """Why a concurrent mark was started."""
     text: str | None = None
-    """The VM's own words."""
+    """The log's lines for it."""
     end_s: float | None = None
     serial: int | None = None
     """The VM's number for the last stanza. It only rises in a VM's lifetime."""
@@ -189,7 +189,7 @@ class Work(Event, frozen=True):
     """HotSpot's GC(n), which the pauses of a concurrent cycle share. Not every HotSpot log has it."""
     stalls: tuple[Stall, ...] = ()
     other_safepoints: tuple[Safepoint, ...] = ()
-    """Those that held no collection, such as a thread dump. They are not pauses."""
+    """Safepoints that held no collection, such as a thread dump. They are not pauses."""
     is_cycle: bool = False
     """Its one collection is a whole concurrent cycle, which ended at `time_s` and began for `kickoff_reason`."""
     from_hotspot_log: bool = False
@@ -197,7 +197,7 @@ class Work(Event, frozen=True):
 
 
 class Pause(Work, frozen=True):
-    """The application stood still from `time_s`, for `duration_ms`. It may hold no collection, or several."""
+    """The application was stopped from `time_s`, for `duration_ms`. It may hold no collection, or several."""
 
     duration_ms: float = 0.0
     cause: str | None = None
@@ -210,6 +210,14 @@ class Pause(Work, frozen=True):
     """Since the start of the previous pause, by a clock that does not step."""
     continues_cycle: bool = False
     """An earlier pause belongs to the same concurrent cycle."""
+
+    @property
+    def cpu_times_ms(self) -> tuple[float, float, float] | None:
+        """User, system and wall time of the collections that gave their CPU time, which may not be all."""
+        timed = [c for c in self.collections if c.user_ms is not None]
+        user_ms, system_ms = sum(c.user_ms or 0 for c in timed), sum(c.system_ms or 0 for c in timed)
+        wall_ms = min(self.duration_ms, sum(c.duration_ms or self.duration_ms for c in timed))
+        return (user_ms, system_ms, wall_ms) if timed else None
 
 
 class Quanta(Work, frozen=True):

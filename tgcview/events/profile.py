@@ -44,6 +44,7 @@ class LockCounts(Record, frozen=True):
     recursive: int
     spins: int
     yields: int
+    """Like `spins`, it is modelled from the time waited, and not measured."""
     held_ms: float
 
 
@@ -56,5 +57,5 @@ class Locks(Reading, frozen=True):
 
 class AgentOutput(Reading, frozen=True):
     lines: tuple[str, ...]
-    """The last that agents printed."""
+    """The last lines that agents printed."""
     total_lines: int

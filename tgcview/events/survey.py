@@ -9,7 +9,7 @@ FULL_CELL = 255
 class HeapMap(Record, frozen=True):
     """A range of the heap in equal cells. Each cell has a byte of each kind: its share, out of FULL_CELL.
 
-    What the three leave is free.
+    The rest of the cell is free.
     """
 
     name: str
@@ -30,7 +30,7 @@ class RegionUse(Record, frozen=True):
     """Objects that no root reaches, and that have yet to be collected."""
     dark_bytes: int
     free_bytes: int
-    """With the unused ends of TLHs."""
+    """It includes the unused ends of TLHs."""
     holes: int
     """Free stretches."""
     largest_hole_bytes: int
@@ -47,7 +47,7 @@ class RootUse(Record, frozen=True):
 
 
 class Holder(Record, frozen=True):
-    """One variable, in all the threads that have it, or the roots of one kind that have no name."""
+    """A root variable, across all the threads that have it, or else all the unnamed roots of one kind."""
 
     kind: str
     name: str
@@ -79,7 +79,7 @@ class RootPath(Record, frozen=True):
     holder: Holder
     steps: tuple[Step, ...]
     omitted_steps: int = 0
-    """From before the last step of a long path."""
+    """How many steps of a long path are left out, just before its last."""
 
 
 class HeapSurvey(Reading, frozen=True):

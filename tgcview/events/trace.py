@@ -30,7 +30,7 @@ class AllocationTrace(TraceRecord, frozen=True):
     tlh_reused_count: int | None = None
     threads: tuple[ThreadAllocation, ...] = ()
     repeated_tlh_bytes: int = 0
-    """Left out here, after discards, because a mark increment has reported them. Verbose GC has them now."""
+    """TLH bytes, net of discards, left out because a mark increment reported them. Verbose GC counts them here."""
 
     @property
     def total_bytes(self) -> int:

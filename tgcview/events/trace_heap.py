@@ -103,7 +103,7 @@ class FreeGapsTrace(TraceRecord, frozen=True):
     neighbours: tuple[ClassCount, ...]
     """The classes of the live objects that end the gaps, with the number and size of those gaps."""
     whole: bool
-    """The list has no last line. Unless another report follows it, the figures are lower bounds."""
+    """The list has no end marker, so it is known to be whole only if another report follows it."""
 
 
 class HeapWalkTrace(TraceRecord, frozen=True):
@@ -118,7 +118,7 @@ class HeapWalkTrace(TraceRecord, frozen=True):
     classes: tuple[ClassCount, ...]
     """Those that take the most bytes, largest first."""
     whole: bool
-    """The list has no last line. Unless another report follows it, the figures are lower bounds."""
+    """The list has no end marker, so it is known to be whole only if another report follows it."""
 
 
 class LargeAllocationTrace(TraceRecord, frozen=True):

@@ -51,11 +51,11 @@ class CollectionSetGroup(Record, frozen=True):
     return_percent: float
     """The share of its bytes that collecting the group has freed, on average."""
     regions_before: int
-    """Of those in the collection set, as are the bytes."""
+    """These regions and bytes are only those in the collection set."""
     regions_after: int
     overflowed_regions: int
     bytes_before: int
-    """To three digits."""
+    """The VM prints three significant digits."""
     bytes_after: int
 
 
@@ -71,7 +71,7 @@ class ProjectedGroup(Record, frozen=True):
     context: int
     age: int
     live_bytes: int
-    """To three digits."""
+    """The VM prints three significant digits."""
     survival_percent: int
     error_regions: float | None
     """How far the projection was off for each region, in region sizes."""

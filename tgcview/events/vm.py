@@ -9,7 +9,7 @@ CONCURRENT_POLICIES = ("ZGC", "Shenandoah")
 
 
 class VmInfo(Event, frozen=True):
-    """Who the VM is. A source may repeat it; what it knows then replaces what was known."""
+    """The VM's identity and settings. If a source repeats it, the fields that are set replace the earlier ones."""
 
     family: Literal["simulated", "openj9", "hotspot"]
     time_s: float | None = None
@@ -61,7 +61,7 @@ class ProcessSample(Event, frozen=True):
     private_bytes: int | None = None
     free_physical_bytes: int | None = None
     container_used_bytes: int | None = None
-    """What the cgroup is charged, less the caches that the kernel can reclaim."""
+    """What the cgroup is charged, minus the caches that the kernel can reclaim."""
     throttled_percent: float | None = None
     """Of the cgroup's CPU periods since the previous sample."""
 

@@ -3,7 +3,6 @@
 from tgcview import units
 from tgcview.analysis.readings import MAX_INCIDENTS
 from tgcview.analysis.snapshot import RunSummary, Snapshot
-from tgcview.events.vm import Notice
 from tgcview.panels.pane import Pane, figures
 from tgcview.widgets.blocks import Block, Content, Note, Table, Verbatim
 
@@ -26,7 +25,7 @@ def build(snapshot: Snapshot) -> Content:
                 ("to", (summary.end or units.ABSENT).replace("T", " ")),
             )
         )
-    for notice in {notice.text: notice for notice in snapshot.readings_of(Notice)}.values():
+    for notice in snapshot.notices:
         text = f"{'▲' if notice.warning else '●'} {snapshot.clock.time(notice.time_s)} {notice.text}"
         blocks.append(Note(text, "warning" if notice.warning else "text"))
     incidents = [
@@ -55,9 +54,7 @@ def build(snapshot: Snapshot) -> Content:
 
 def policy(snapshot: Snapshot) -> str | None:
     vm = snapshot.vm
-    return (
-        f"{vm.policy} (concurrent scavenge)" if vm and vm.concurrent_scavenge else vm.policy if vm else None
-    )
+    return f"{vm.policy} (concurrent scavenge)" if vm and vm.concurrent_scavenge else snapshot.policy
 
 
 def runs_table(snapshot: Snapshot, most: int | None = None) -> Table:

@@ -19,19 +19,15 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Note, Table, Verbatim
 def build(row: Row, entry: Entry | None, clock: Clock) -> list[Block]:
     pause = entry[-1] if entry else None
     safepoint = pause.safepoint if isinstance(pause, Pause) else None
+    last_thread = safepoint.last_thread if safepoint and safepoint.threads != 0 else None
+    grouped = row.label.what == "quanta" or row.pauses > 1
     blocks: list[Block] = [
         figures(
             ("at", clock.iso(row.at).replace("T", " ")),
-            (
-                "longest" if row.label.what == "quanta" or row.pauses > 1 else "pause",
-                units.millis(row.duration_ms),
-            ),
+            ("longest" if grouped else "pause", units.millis(row.duration_ms)),
             ("to stop threads", units.millis(row.time_to_stop_ms)),
             ("safepoint", (safepoint.operation if safepoint else None) or units.ABSENT),
-            (
-                "last to stop",
-                (safepoint.last_thread if safepoint and safepoint.threads != 0 else None) or units.ABSENT,
-            ),
+            ("last to stop", last_thread or units.ABSENT),
         )
     ]
     if entry is None or not isinstance(pause, Work):
@@ -40,7 +36,7 @@ def build(row: Row, entry: Entry | None, clock: Clock) -> list[Block]:
             Note("The detail of this pause is no longer kept. Its figures still count in every total."),
         ]
     works = [event for event in entry if isinstance(event, Work)]
-    blocks.append(Note(" ".join(_story(pause, works)), "text"))
+    blocks.append(Note(" ".join(_explanation(pause, works)), "text"))
     warnings = Counter(warning for work in works for warning in work.warnings)
     blocks += [Note(f"▲ {text}{f' ({n:,} times)' * (n > 1)}", "warning") for text, n in warnings.items()]
     if isinstance(pause, Pause):
@@ -80,7 +76,7 @@ def build(row: Row, entry: Entry | None, clock: Clock) -> list[Block]:
     return [*blocks, Verbatim("The VM's own text", text)] if text else blocks
 
 
-def _story(pause: Work, works: list[Work]) -> list[str]:
+def _explanation(pause: Work, works: list[Work]) -> list[str]:
     if isinstance(pause, Quanta):
         return [
             f"{pause.count:,} metronome quanta of {units.millis(pause.mean_ms)} on average.",
@@ -92,13 +88,15 @@ def _story(pause: Work, works: list[Work]) -> list[str]:
             f"Latest cause: {pause.cause or 'not given'}.",
         ]
     assert isinstance(pause, Pause)
-    story = [f"{'' if pause.gc_id is None else f'GC({pause.gc_id}). '}Cause: {pause.cause or 'not given'}."]
+    sentences = [
+        f"{'' if pause.gc_id is None else f'GC({pause.gc_id}). '}Cause: {pause.cause or 'not given'}."
+    ]
     if pause.requested_bytes:
         outcome = {True: "", False: ", and did not get them", None: ""}[pause.satisfied]
-        story.append(f"A thread needed {units.size(pause.requested_bytes)}{outcome}.")
+        sentences.append(f"A thread needed {units.size(pause.requested_bytes)}{outcome}.")
     if pause.percolate_reason:
-        story.append(f"The scavenge became a global collection: {pause.percolate_reason}.")
-    return story + [
+        sentences.append(f"The scavenge became a global collection: {pause.percolate_reason}.")
+    return sentences + [
         f"A concurrent mark began: {work.kickoff_reason}."
         for work in works
         if work.kickoff_reason and not work.is_cycle
@@ -155,7 +153,7 @@ def _collection(c: Collection) -> list[Block]:
 
 
 def _generations(c: Collection) -> Table:
-    """Only HotSpot's, whose log may give nothing else of the spaces."""
+    """For HotSpot's collections, whose log may say nothing else about the spaces."""
     rows = []
     if c.type in ("young", "mixed", "full") and c.before and c.after:
         for name, before, after in zip(
@@ -167,10 +165,9 @@ def _generations(c: Collection) -> Table:
 
 
 def _used(heap: Heap) -> tuple[int | None, ...]:
-    spaces = (
-        (heap.nursery_total_bytes, heap.nursery_free_bytes),
-        (heap.tenure_total_bytes, heap.tenure_free_bytes),
+    young = (
+        None
+        if heap.nursery_total_bytes is None
+        else heap.nursery_total_bytes - (heap.nursery_free_bytes or 0)
     )
-    return *(
-        None if total is None or free is None else total - free for total, free in spaces
-    ), heap.humongous_bytes
+    return young, None if heap.tenure_total_bytes is None else heap.tenure_used_bytes, heap.humongous_bytes

@@ -21,7 +21,7 @@ def build(snapshot: Snapshot) -> Content:
         ("container CPUs", f"{vm.container_cpus:g}" if vm and vm.container_cpus else units.ABSENT),
     )
     if snapshot.status.traits.sampled:
-        return nothing("No reading yet.", "A load needs two samples.")
+        return nothing("No reading yet.", "CPU load takes two samples to work out.")
     absent = Note("A log has no process or system load.")
     if not cpu.timed_ms:
         return Content([machine, absent], empty=not machine.items)
@@ -53,7 +53,7 @@ def _process(snapshot: Snapshot) -> Content:
         figures(
             ("resident", units.size(latest.rss_bytes)),
             ("virtual", units.size(latest.virtual_bytes)),
-            ("private", units.size(latest.private_bytes)),
+            ("private virtual" if snapshot.simulated else "private", units.size(latest.private_bytes)),
             ("free RAM", units.size(latest.free_physical_bytes)),
         ),
         history(f"Load, {recent}", own[-120:], units.percent),
@@ -73,9 +73,7 @@ def _process(snapshot: Snapshot) -> Content:
                 "These are real readings of the process that runs the simulation, not of the heap that it models."
             )
         )
-    return Content(
-        overview, detail, caption=f"private is {'virtual' if snapshot.simulated else 'resident'} less shared"
-    )
+    return Content(overview, detail, caption="the simulator's own process" if snapshot.simulated else "")
 
 
 def _against_the_limits(snapshot: Snapshot) -> list[Bar]:
@@ -120,9 +118,11 @@ PANE = Pane(
     "cpu",
     "CPU",
     build,
-    "Loads are shares of all the machine's CPUs. Resident is the memory that the process holds in RAM, and private"
-    " leaves out shared pages. In a container with limits, throttled is the share of CPU periods in which it was"
-    " made to wait, which lengthens pauses; container is its memory less the file cache that can be dropped, and"
+    "Loads are shares of all the machine's CPUs. Resident is the memory that the process holds in RAM. Private is"
+    " that minus the pages shared with other processes; the simulated VM, like OpenJ9's tooling interface,"
+    " subtracts them from the virtual size. In a container with limits,"
+    " throttled is the share of CPU periods in which it was"
+    " made to wait, which lengthens pauses; container is its memory use without the file cache that can be dropped, and"
     " at the limit the kernel kills the JVM. A log has none of these, and shows the time of the"
     " GC threads instead: much system time means paging, and fewer busy CPUs than GC threads means that they"
     " waited for work or for a CPU.",

@@ -1,4 +1,4 @@
-"""The top line of figures, and the one thing most worth saying under the charts."""
+"""The top line of figures, and the notice under the charts."""
 
 from tgcview import units
 from tgcview.analysis.columns import describe
@@ -36,7 +36,7 @@ def key_figures(summary: Summary, span_label: str) -> Figures:
 
 
 def notice(snapshot: Snapshot) -> Note | None:
-    """What stops the watching, else the worst finding, else the longest pause."""
+    """An error or a crash, else the worst finding, else the longest pause."""
     clock, longest = snapshot.clock, snapshot.totals.pauses.longest
     if snapshot.status.error:
         return Note(f"× {snapshot.status.error}", "critical")
@@ -48,13 +48,10 @@ def notice(snapshot: Snapshot) -> Note | None:
             return Note(f"× {f'Run {number}: ' * (len(snapshot.runs) > 1)}{crash.title}{when}", "critical")
     if snapshot.findings:
         return marked(snapshot, snapshot.findings[0])
-    # Metronome's quanta are not among the totals's pauses, and nor is the start of a long window.
+    # The longest in the totals may not be the longest of all: they lack quanta and the start of a long window.
     if longest and round(max(longest)[0], 3) == snapshot.summary.pause_max_ms:
         duration_ms, _, at, pause = max(longest)
         what = describe(pause)[1]
         what += "" if what == why(pause) else f" ({why(pause)})"
-        return Note(
-            f"Longest pause {units.millis(duration_ms)} at {clock.time(at)}: {what}",
-            "text",
-        )
+        return Note(f"Longest pause {units.millis(duration_ms)} at {clock.time(at)}: {what}", "text")
     return None

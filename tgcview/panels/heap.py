@@ -1,8 +1,9 @@
 """Heap occupancy over time, and how full each space is now."""
 
 from tgcview import units
-from tgcview.analysis.series import Point, merged
+from tgcview.analysis.series import merged
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.analysis.trend import Point
 from tgcview.events.gc import Heap
 from tgcview.events.vm import HeapSample
 from tgcview.panels.pane import Pane, figures
@@ -15,14 +16,14 @@ _MARKS: dict[str, tuple[str, Role]] = {
     "out-of-memory": ("×", "critical"),
 }
 _NAMES = {False: ("nursery", "tenure"), True: ("young", "old")}
-"""Of the generations, by whether the VM is HotSpot."""
+"""The names of the generations, by whether the VM is HotSpot."""
 
 
 def build(snapshot: Snapshot) -> Content:
     points, samples = snapshot.points, snapshot.heap_samples
     last_pause = next((point[0] for point in reversed(points.used) if point), float("-inf"))
     later = [(at, sample) for at, sample in samples if at > last_pause]
-    # A log's own sizes stand for a javacore that was taken in the middle of it.
+    # A javacore's sizes are drawn only after the log's last pause, since the log has its own until then.
     drawn = samples if snapshot.status.traits.sampled else later
     sampled_used: list[Point | None] = [(at, sample.used_bytes) for at, sample in drawn]
     sampled_total: list[Point | None] = [(at, sample.total_bytes) for at, sample in drawn]
@@ -30,7 +31,7 @@ def build(snapshot: Snapshot) -> Content:
     if not snapshot.window or not any(used):
         if snapshot.summary.pause_count != 0 and snapshot.runs:
             return _no_sizes(snapshot)
-        why = "This JVM tells its heap's use only at collections. " * snapshot.present_use_is_unknown
+        why = "This JVM reports its heap's use only at collections. " * snapshot.present_use_is_unknown
         return nothing("No collection yet.", f"{why}The heap is drawn from the first one on.")
     limit = snapshot.vm.max_heap_bytes if snapshot.vm else None
     peak = max([point[1] for point in used if point])
@@ -117,9 +118,7 @@ def _heap_gauges(heap: Heap, names: tuple[str, str]) -> list[Bar]:
             names[0] if heap.tenure_total_bytes else "eden", total - heap.nursery_free_bytes, total
         )
     if heap.tenure_total_bytes and heap.tenure_free_bytes is not None:
-        return spaces + gauge(
-            names[1], heap.tenure_total_bytes - heap.tenure_free_bytes, heap.tenure_total_bytes, "second"
-        )
+        return spaces + gauge(names[1], heap.tenure_used_bytes, heap.tenure_total_bytes, "second")
     if heap.total_is_estimate:
         return []
     return spaces + gauge("heap", heap.used_bytes, heap.total_bytes, "second")

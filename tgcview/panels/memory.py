@@ -25,19 +25,18 @@ def build(snapshot: Snapshot) -> Content:
     earlier = None if first is latest else first.roots
     headers = ("Category", "Total", *(() if earlier is None else ("Change",)), "Own", "Allocations")
     grown = sorted(_growth(latest.roots, first.roots), reverse=True)[:8]
+    read_at, since = (
+        units.ABSENT if time_s is None else snapshot.clock.stamp(time_s)
+        for time_s in (latest.time_s, None if earlier is None else first.time_s)
+    )
     detail: list[Block] = [
         figures(
-            ("read at", units.ABSENT if latest.time_s is None else snapshot.clock.stamp(latest.time_s)),
-            (
-                "change since",
-                units.ABSENT
-                if earlier is None or first.time_s is None
-                else snapshot.clock.stamp(first.time_s),
-            ),
+            ("read at", read_at),
+            ("change since", since),
             ("container limit", units.size(snapshot.vm.container_limit_bytes if snapshot.vm else None)),
         ),
         Bars(
-            "What grew, by own bytes",
+            "What grew, without its children",
             [Bar(name, amount, units.change(amount), "third") for amount, name in grown],
         ),
     ]

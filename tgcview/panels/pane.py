@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from tgcview import units
+from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.options import OPTIONS
 from tgcview.widgets.blocks import Columns, Content, Figure, Figures, Note, Role, nothing
@@ -16,11 +17,11 @@ class Pane:
     build: Callable[[Snapshot], Content]
     help: str
     key: str | None = None
-    """It opens the pane, or for a pane with trace options it switches them."""
+    """It switches the pane's trace options, or opens a pane that has none."""
     options: tuple[str, ...] = ()
     """The trace options behind it."""
     hotspot: "Pane | None" = None
-    """What stands in for it when the VM is HotSpot."""
+    """The pane that replaces it when the VM is HotSpot."""
 
     def of(self, snapshot: Snapshot) -> "Pane":
         return self.hotspot if self.hotspot and snapshot.hotspot else self
@@ -61,7 +62,7 @@ def flag(*options: str) -> str:
 
 
 def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
-    """How to get an option's data, as far as that is up to the user."""
+    """Tells the user how to get an option's data."""
     policy = snapshot.policy
     options = tuple(name for name in options if policy is None or policy in OPTIONS[name].policies)
     if not options:
@@ -80,7 +81,7 @@ def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
 
 
 def figures(*items: tuple[str, str] | tuple[str, str, Role]) -> Figures:
-    """Those that the source gives."""
+    """Leaves out the figures that the source lacks."""
     return Figures([Figure(*item) for item in items if item[1] != units.ABSENT])
 
 
@@ -91,12 +92,42 @@ def history(
     role: Role = "first",
     top: float | None = None,
 ) -> Columns:
-    """Empty, and so not drawn, until there is something to compare."""
+    """A column chart. It is empty, and so not drawn, until there are two values."""
     known = [value for value in values if value is not None]
     if len(known) < 2:
         return Columns(title, (), "")
     return Columns(title, values, f"peak {write(max(known))}", role=role, top=top)
 
 
+def promotion_history(snapshot: Snapshot) -> Columns:
+    known = snapshot.window if snapshot.totals.young.tenured_bytes is not None else None
+    rates = slices.rates(snapshot.points.steps, known, lambda step: step.tenured_bytes) if known else []
+    return history("Promotion", rates, units.rate, "second")
+
+
+def stop_history(snapshot: Snapshot, title: str) -> Columns:
+    steps, window = snapshot.points.steps, snapshot.window
+    worst = slices.peaks(steps, window, lambda step: step.longest_stop_ms) if window else []
+    return history(title, worst, units.millis, "second")
+
+
+def free_history(snapshot: Snapshot, total_bytes: int) -> Columns:
+    steps, window = snapshot.points.steps, snapshot.window
+    frees = slices.peaks(steps, window, lambda step: step.least_free_bytes, level=True) if window else []
+    known = [free for free in frees if free is not None]
+    low = f"low {units.size(min(known, default=0))}"
+    return Columns("Free over time", frees if known else (), low, top=max([*known, total_bytes]))
+
+
+def survivors_by_age(tables: Sequence[Sequence[int]], first_age: int) -> Columns:
+    """The mean of several age tables."""
+    means = [0.0] * max(15, *map(len, tables))
+    for table in tables:
+        for number, size in enumerate(table):
+            means[number] += size / len(tables)
+    labels = [str(first_age + number) for number in range(len(means))]
+    return Columns("Survivors by age", means, f"peak {units.size(max(means))}", labels, "second")
+
+
 def means_over(snapshot: Snapshot) -> str:
-    return f"rates are means over {units.span(snapshot.totals_s)}" if snapshot.totals_s else ""
+    return f"rates averaged over {units.span(snapshot.totals_s)}" if snapshot.totals_s else ""

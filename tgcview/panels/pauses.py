@@ -19,7 +19,7 @@ MARKS: dict[Kind, tuple[str, Role]] = {
 }
 _TOTALS_ONLY = (
     "The JVM's counters give exact totals but not each pause. Where several fell between two readings, one mark"
-    " stands for them, at the least that the longest can have taken. "
+    " stands for them all, and its height is a lower bound for the longest. "
 )
 
 
@@ -114,12 +114,7 @@ def _detail(snapshot: Snapshot, counted: bool, lifetime: list[Block]) -> list[Bl
         *([Note(_TOTALS_ONLY + _logging(snapshot))] if counted else []),
         *lifetime,
         Bars(f"Pause time by cause{part}", causes),
-        Table(
-            f"Longest pauses{among}{part}",
-            ("Time", "Pause", "What", "Why"),
-            longest,
-            "<><<",
-        ),
+        Table(f"Longest pauses{among}{part}", ("Time", "Pause", "What", "Why"), longest, "<><<"),
         Table(
             f"Warnings from the VM{part}",
             ("Warning", "Times"),
@@ -134,7 +129,7 @@ def _at_least(series: list[Series]) -> str:
 
 
 def _for_percentiles(snapshot: Snapshot) -> str:
-    """They are known for a window in which every pause was logged."""
+    """How to get percentiles, which need a window in which every pause was logged."""
     return "zoom in with +" if snapshot.enabled and snapshot.status.traits.attached else "needs a log"
 
 
@@ -156,10 +151,7 @@ def _since_start(snapshot: Snapshot) -> list[Block]:
             if t.count
         ]
         line = figures(
-            (
-                "since JVM start",
-                units.count(sum(t.count for t in now.pauses)),
-            ),
+            ("since JVM start", units.count(sum(t.count for t in now.pauses))),
             ("paused", units.millis(total_ms)),
             ("GC", units.share(total_ms, now.uptime_s * 1000)),
         )
@@ -189,7 +181,7 @@ PANE = Pane(
     "pauses",
     "Pauses",
     build,
-    "Each mark is one time that the application stood still: its height is the length, and its shape the kind of"
+    "Each mark is one time that the application was stopped: its height is the length, and its shape the kind of"
     " collection. Half of the pauses were no longer than p50, and 99 in 100 no longer than p99. Where a few"
     " pauses dwarf the rest, the scale is logarithmic. The time taken to"
     " stop the threads comes on top, and is in pane 6. Press c to list the pauses and open one.",

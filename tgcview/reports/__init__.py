@@ -11,7 +11,6 @@ from tgcview import atomic
 from tgcview.analysis.query import Query
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
-from tgcview.events.vm import Notice
 
 FORMATS = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt", "csv": ".csv"}
 EXTENSIONS = {extension: name for name, extension in FORMATS.items()} | {
@@ -47,11 +46,6 @@ def pieces(snapshot: Snapshot, format: str, query: Query | None = None) -> Itera
     return [import_module(f"{__name__}.as_{format}").render(document.of(snapshot))]
 
 
-def notices(snapshot: Snapshot) -> list[Notice]:
-    """Each once, however often it was given."""
-    return list({notice.text: notice for notice in snapshot.readings_of(Notice)}.values())
-
-
 def format_of(path: Path) -> str:
     if path.suffix.lower() not in EXTENSIONS:
         raise TgcviewError(
@@ -68,7 +62,7 @@ def fresh_path() -> Path:
 
 
 def check_writable(path: Path) -> None:
-    """So that a long read does not end in a report that cannot be saved."""
+    """Checks early, so that a long read does not end in a report that cannot be saved."""
     try:
         if path.is_dir():
             raise TgcviewError(f"Cannot write {path}: it is a folder. Give a file name.")

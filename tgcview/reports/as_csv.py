@@ -54,7 +54,7 @@ def pieces(snapshot: Snapshot, query: Query) -> Iterator[str]:
 
 @lru_cache(1024)
 def _text(text: str) -> str:
-    """Never a formula, also where the spreadsheet's locale splits cells at semicolons and ignores quotes."""
+    """Keeps a spreadsheet from running text as a formula, even in a locale that splits cells at semicolons."""
     return ";".join(
         f"'{part}" if part.lstrip(' "').strip().startswith(_FORMULA) else part
         for part in safe(text).split(";")

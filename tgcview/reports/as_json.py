@@ -11,7 +11,6 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import rounded
 from tgcview.analysis.totals.sums import SumsByName
 from tgcview.events.vm import VmInfo
-from tgcview.reports import notices
 
 SCHEMA = 1
 _MAX_NAMES = 50
@@ -23,7 +22,7 @@ _READINGS = {
     "locks": "Locks",
     "agent_output": "AgentOutput",
 }
-"""By the name of the class, which a report of a log then need not import."""
+"""Classes are given by name, so that a report of a log need not import them."""
 _PROCESS = (
     "cpu_percent",
     "system_cpu_percent",
@@ -66,7 +65,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "memory_categories": snapshot.memory.roots if snapshot.memory else (),
         "findings": _findings(snapshot),
         "rules": IDS,
-        "notices": [{"text": notice.text, "warning": notice.warning} for notice in notices(snapshot)],
+        "notices": [{"text": notice.text, "warning": notice.warning} for notice in snapshot.notices],
         **_readings(snapshot),
         "incidents": [
             {
@@ -154,20 +153,20 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
             }
             for ms, _, at, pause in sorted(totals.pauses.longest, reverse=True)
         ],
-        "causes": _shares(totals.pauses.ms_by_cause, "pause_ms"),
-        "allocating_threads": _shares(
+        "causes": _sums(totals.pauses.ms_by_cause, "pause_ms"),
+        "allocating_threads": _sums(
             totals.traces.bytes_by_thread or totals.allocation.bytes_by_top_thread, "bytes"
         ),
-        "percolations": _shares(totals.young.percolations),
-        "compactions": _shares(totals.compaction.bytes_by_reason, "moved_bytes"),
-        "last_responders": _shares(totals.safepoints.ms_by_last_thread, "time_to_stop_ms"),
-        "resizes": _shares(totals.heap.resized_bytes, "bytes"),
-        "warnings": _shares(totals.pauses.warnings),
+        "percolations": _sums(totals.young.percolations),
+        "compactions": _sums(totals.compaction.bytes_by_reason, "moved_bytes"),
+        "last_responders": _sums(totals.safepoints.ms_by_last_thread, "time_to_stop_ms"),
+        "resizes": _sums(totals.heap.resized_bytes, "bytes"),
+        "warnings": _sums(totals.pauses.warnings),
     }
 
 
-def _shares(shares: SumsByName, amount: str | None = None) -> list[dict[str, object]]:
+def _sums(sums: SumsByName, amount: str | None = None) -> list[dict[str, object]]:
     return [
         {"name": name, "count": count, **({amount: rounded(total)} if amount else {})}
-        for name, count, total, _ in shares.by_total()[:_MAX_NAMES]
+        for name, count, total, _ in sums.by_total()[:_MAX_NAMES]
     ]

@@ -13,7 +13,7 @@ from tgcview.reports.saved import Report
 
 Outcome = Literal["better", "worse", "mixed", "same", "unknown"]
 _FEW_PAUSES = 100
-_LEADS: dict[Outcome, str] = {"better": "Better", "worse": "Worse", "mixed": "Mixed"}
+_VERDICT_WORDS: dict[Outcome, str] = {"better": "Better", "worse": "Worse", "mixed": "Mixed"}
 
 
 class FindingChange(NamedTuple):
@@ -27,12 +27,11 @@ class FindingChange(NamedTuple):
     def word(self) -> str:
         if not self.before or not self.after:
             return "went" if self.before else "came"
-        rise = _rank(self.after) - _rank(self.before)
-        return "worsened" if rise > 0 else "eased" if rise < 0 else "stayed"
+        return "worsened" if self.rise > 0 else "eased" if self.rise < 0 else "stayed"
 
     @property
-    def weight(self) -> int:
-        """Above zero where it got worse. An info finding weighs nothing."""
+    def rise(self) -> int:
+        """Steps of severity gained. An info finding counts the same as none."""
         return _rank(self.after) - _rank(self.before)
 
 
@@ -41,8 +40,10 @@ class Comparison:
         self.before, self.after = before, after
         self.changes = {change.measure.id: change for change in changes(before.summary, after.summary)}
         old, new = _worst(before), _worst(after)
-        fates = (FindingChange(id, old.get(id), new.get(id)) for id in {**new, **old})
-        self.fates = sorted(fates, key=lambda fate: (fate.word == "stayed", -abs(fate.weight)))
+        finding_changes = (FindingChange(id, old.get(id), new.get(id)) for id in {**new, **old})
+        self.finding_changes = sorted(
+            finding_changes, key=lambda change: (change.word == "stayed", -abs(change.rise))
+        )
 
     @cached_property
     def _deciding(self) -> tuple[list[Change], list[FindingChange]]:
@@ -55,12 +56,14 @@ class Comparison:
         ]
         moved = [self.changes[name] for name in names if self._judgement(name) in ("better", "worse")]
         judged = self.before.judged and self.after.judged
-        return moved, [fate for fate in self.fates if fate.weight and judged]
+        return moved, [change for change in self.finding_changes if change.rise and judged]
 
     @property
     def outcome(self) -> Outcome:
-        moved, fates = self._deciding
-        ways = {change.judgement == "worse" for change in moved} | {fate.weight > 0 for fate in fates}
+        moved, finding_changes = self._deciding
+        ways = {change.judgement == "worse" for change in moved} | {
+            change.rise > 0 for change in finding_changes
+        }
         if not ways:
             return "same" if self._judgement("gc_overhead_percent") else "unknown"
         return "mixed" if len(ways) > 1 else "worse" if True in ways else "better"
@@ -74,13 +77,13 @@ class Comparison:
                 f"About the same: time paused and the pauses' length are within {NOISE_PERCENT}% or too close to"
                 " matter, and no warning came or went."
             )
-        moved, fates = self._deciding
+        moved, finding_changes = self._deciding
         parts = [f"{c.measure.label} {c.measure.write(c.before)} → {c.measure.write(c.after)}" for c in moved]
-        news = [f"{fate.id} {fate.word}" for fate in fates]
-        return f"{_LEADS[self.outcome]}: {'; '.join(filter(None, (', '.join(news), ', '.join(parts))))}."
+        findings = [f"{change.id} {change.word}" for change in finding_changes]
+        return f"{_VERDICT_WORDS[self.outcome]}: {'; '.join(filter(None, (', '.join(findings), ', '.join(parts))))}."
 
     def settings(self) -> list[tuple[str, str, str]]:
-        """Those that both sides give, and that differ."""
+        """The settings that both sides give, and that differ."""
         before, after = self.before.vm, self.after.vm
         rows = [
             (label, write(old), write(new))
@@ -136,7 +139,7 @@ class Comparison:
                 for id, change in self.changes.items()
             },
             "findings": {
-                word: [fate.id for fate in self.fates if fate.word == word]
+                word: [change.id for change in self.finding_changes if change.word == word]
                 for word in ("came", "went", "worsened", "eased", "stayed")
             },
             "caveats": list(self.caveats()),
@@ -158,8 +161,8 @@ _SETTINGS: tuple[tuple[str, str, Any], ...] = (
     ("CPUs", "cpus", str),
     ("container limit", "container_limit_bytes", units.size),
 )
-_UNTELLING = ("-Xverbosegclog", "-Xtgc", "-Xlog", "-Xmx", "-Xms")
-"""Where the log went says nothing, and the heap's sizes have rows of their own."""
+_NOT_COMPARED = ("-Xverbosegclog", "-Xtgc", "-Xlog", "-Xmx", "-Xms")
+"""Logging options do not matter here, and the heap's sizes have rows of their own."""
 
 
 def _only(these: tuple[str, ...], others: tuple[str, ...]) -> dict[str, str]:
@@ -168,7 +171,7 @@ def _only(these: tuple[str, ...], others: tuple[str, ...]) -> dict[str, str]:
     return {
         re.sub(r"(?<=^-XX:)[+-]|=.*|(?<!^-XX):.*|\d+[kmgtKMGT]?$", "", argument): argument
         for argument in these
-        if argument.startswith("-X") and argument not in known and not argument.startswith(_UNTELLING)
+        if argument.startswith("-X") and argument not in known and not argument.startswith(_NOT_COMPARED)
     }
 
 

@@ -11,7 +11,6 @@ from tgcview.panels import headline
 from tgcview.panels.findings import marked, verdict
 from tgcview.panels.pane import figures
 from tgcview.panels.table import report_sections
-from tgcview.reports import notices
 from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table
 
 MAX_FINDINGS = 30
@@ -23,7 +22,7 @@ class Card(NamedTuple):
     """A finding, as a report sets it out."""
 
     label: str
-    """What stands for it on a chart."""
+    """The number that marks it on a chart."""
     finding: Finding
     where: str
     span: tuple[float, float] | None = None
@@ -36,7 +35,7 @@ class Card(NamedTuple):
 
     @property
     def advice(self) -> list[str]:
-        """Words and the VM's options by turns, so that an option can be kept in one piece."""
+        """Alternating prose and JVM options, so that an option can be kept in one piece."""
         return _FLAG.split(self.finding.advice)
 
 
@@ -80,7 +79,7 @@ def period(start: str | None, end: str | None) -> str:
 
 
 def _verdicts(snapshot: Snapshot) -> list[Note]:
-    """The gravest first. A crash is no finding, but "nothing wrong" must not come before it."""
+    """The worst first. A crash is not a finding, but "nothing wrong" must not come before it."""
     worst = snapshot.findings[0] if snapshot.findings else None
     judged = Note(verdict(snapshot), ROLES[worst.severity] if worst else "strong")
     notice = headline.notice(snapshot)
@@ -130,7 +129,7 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
         )
     if snapshot.status.progress is not None:
         blocks.append(Note(f"Only {snapshot.status.progress:.0%} of the input had been read.", "warning"))
-    blocks += [Note(notice.text, "warning") for notice in notices(snapshot) if notice.warning]
+    blocks += [Note(notice.text, "warning") for notice in snapshot.notices if notice.warning]
     if snapshot.skipped_lines:
         blocks.append(
             Note(

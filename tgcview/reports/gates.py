@@ -19,7 +19,7 @@ _CYCLES = {
     "balanced": ("partial gc", "global mark phase", "global garbage collect"),
     "hotspot": ("young", "mixed", "full", "concurrent"),
 }
-"""What a collector can do, and so has done zero times if it is not counted. Any other name is a mistake."""
+"""The cycles that each collector has. One that never ran counts as zero, and any other name is an error."""
 _OPERATORS: dict[str, Callable[[float, float], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
@@ -36,10 +36,10 @@ class SeverityGate:
     severity: Severity
 
     def broken(self, snapshot: Snapshot) -> str | None:
-        """Where nothing is found and nothing was seen of the collector, that is a TgcviewError."""
+        """Says why the gate fails. Raises TgcviewError if there is no finding and no GC data to judge by."""
         least = SEVERITIES.index(self.severity)
         found = [finding for finding in snapshot.findings if SEVERITIES.index(finding.severity) >= least]
-        # A crash is no finding, but it is graver than any.
+        # A crash is not a finding, but it counts as critical.
         for run in snapshot.runs:
             for crash in (incident for _, incident in run.incidents if incident.kind == "crash"):
                 also = ", ".join(dict.fromkeys(finding.id for finding in found))
@@ -63,7 +63,7 @@ class Bound:
     limit: float
 
     def broken(self, snapshot: Snapshot) -> str | None:
-        """A figure that the source lacks is a TgcviewError."""
+        """Says why the gate fails. Raises TgcviewError if the source lacks the figure."""
         value = self._value(snapshot)
         return f"{self.field} is {value}" if _OPERATORS[self.sign](value, self.limit) else None
 

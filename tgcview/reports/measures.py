@@ -7,7 +7,7 @@ from tgcview import units
 from tgcview.analysis.summary import Summary
 
 NOISE_PERCENT = 10
-"""A smaller change is not called one."""
+"""A smaller change is judged to be the same."""
 _GIB = 1 << 30
 _MAX_CYCLES = 12
 
@@ -22,7 +22,7 @@ class Measure(NamedTuple):
     write: Callable[[float | None], str]
     of: Callable[[Summary], float | None]
     matters_from: float | None = None
-    """For a cost, the least difference worth a word. None for what is neither good nor bad."""
+    """The least difference that counts as better or worse. None for a figure that is neither good nor bad."""
 
 
 class Change(NamedTuple):
@@ -45,7 +45,7 @@ class Change(NamedTuple):
 
 
 def changes(before: Summary, after: Summary) -> list[Change]:
-    """Those that at least one side has."""
+    """A Change for each measure that at least one side has."""
     cycles = list({**(before.collections or {}), **(after.collections or {})})[:_MAX_CYCLES]
     estimated = before if before.allocation_is_estimate else after
     found = (
@@ -56,7 +56,7 @@ def changes(before: Summary, after: Summary) -> list[Change]:
 
 
 def _marked(measure: Measure, summary: Summary) -> Measure:
-    """What rests on allocation is an estimate where that is."""
+    """Marks the figures that derive from allocation with ≈, if that is an estimate."""
     if measure.group != "allocation" and not measure.id.startswith("allocated_bytes"):
         return measure
     return measure._replace(write=lambda value: summary.marked(measure.write(value)))

@@ -44,7 +44,10 @@ _FAMILIES = {
     "process_resident_memory_bytes": ("gauge", "Resident size of the VM's process."),
     "process_cpu_ratio": ("gauge", "The VM's share of all the machine's CPUs."),
     "container_memory_limit_bytes": ("gauge", "The memory limit of the VM's container."),
-    "container_memory_used_bytes": ("gauge", "Memory that the VM's container uses, less reclaimable cache."),
+    "container_memory_used_bytes": (
+        "gauge",
+        "Memory that the VM's container uses, without reclaimable cache.",
+    ),
     "findings": ("gauge", "Findings of the current run, by severity."),
     "finding": ("gauge", "1 for each finding of the current run."),
     "finding_age_seconds": ("gauge", "VM time from the end of a finding's span to the newest data."),
@@ -81,7 +84,7 @@ def of_state(state: str) -> list[Sample]:
 def current_runs(snapshot: Snapshot) -> list[RunSummary]:
     """The run that started last, and then any others that were alive with it, as in a shared folder.
 
-    Going by the latest end would flit between those from one scrape to the next.
+    Choosing by the latest end would switch between those from one scrape to the next.
     """
     runs = [run for run in snapshot.runs if run.summary.pause_count is not None] or list(snapshot.runs)
     runs.sort(key=lambda run: (run.summary.start or "", run.key), reverse=True)
@@ -157,7 +160,7 @@ def of_findings(snapshot: Snapshot, ends: dict[int, float]) -> Iterator[Sample]:
 
 
 def _allocated_bytes(snapshot: Snapshot) -> int | None:
-    """An estimate's running total never falls, as a counter must not."""
+    """For an estimate, uses its running total, since a counter must never fall."""
     summaries = [run.summary for run in snapshot.runs]
     totals = [
         s.allocated_bytes if s.watched_allocated_bytes is None else s.watched_allocated_bytes

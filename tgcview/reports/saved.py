@@ -1,4 +1,4 @@
-"""Reads a JSON report back. Whatever schema 1 was ever written must open."""
+"""Reads a JSON report back. Every report of schema 1 must open, whichever version wrote it."""
 
 import json
 import re
@@ -83,7 +83,7 @@ def parse(name: str, content: bytes) -> Report:
 
 
 def _mask_arguments(data: Any) -> None:
-    """The report may have been written with more of their values."""
+    """An earlier tgcview masked fewer secrets."""
     runs = data.get("runs") if isinstance(data, dict) else None
     for part in (data, *(runs if isinstance(runs, list) else ())):
         match part:

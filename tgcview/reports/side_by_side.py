@@ -68,15 +68,19 @@ def _source(side: str, report: Report) -> tuple[str, str, str]:
 
 
 def _findings(comparison: Comparison) -> list[Block | Card]:
-    fates = comparison.fates[:MAX_FINDINGS]
-    if not fates:
+    changes = comparison.finding_changes[:MAX_FINDINGS]
+    if not changes:
         return [Note("None on either side.")]
-    rows = [(fate.id, _severity(fate.before), _severity(fate.after), fate.word) for fate in fates]
-    roles: list[Role] = ["critical" if f.weight > 0 else "good" if f.weight < 0 else "muted" for f in fates]
-    new = [fate.after for fate in fates if fate.after and fate.word in ("came", "worsened")]
+    rows = [(change.id, _severity(change.before), _severity(change.after), change.word) for change in changes]
+    roles: list[Role] = ["critical" if f.rise > 0 else "good" if f.rise < 0 else "muted" for f in changes]
+    new = [change.after for change in changes if change.after and change.word in ("came", "worsened")]
     return [
         Table("", ("Finding", "Before", "After", ""), rows, "<<<<", roles),
-        *(Note(f"Gone: {fate.before.title}", "text") for fate in fates if fate.before and not fate.after),
+        *(
+            Note(f"Gone: {change.before.title}", "text")
+            for change in changes
+            if change.before and not change.after
+        ),
         *(Card(str(number), finding, f"{finding.id} · after") for number, finding in enumerate(new, 1)),
     ]
 

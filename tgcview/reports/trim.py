@@ -16,7 +16,7 @@ Point = tuple[float, float] | None
 class Limits(NamedTuple):
     rows: int
     letters: int
-    """Of a name or a cell. Prose may have five times as many."""
+    """The most in a name or a cell. Prose may have five times as many."""
     points: int
 
     def name(self, text: str) -> str:
@@ -109,7 +109,7 @@ def _pruned(nodes: Sequence[Node], kept: set[Path], above: Path, limits: Limits)
 
 
 def _thinned(points: Sequence[Point], most: int) -> Sequence[Point]:
-    """By lowest and highest, so that spikes survive, as does a gap."""
+    """Keeps the lowest and highest of each group, so that spikes and gaps survive."""
     if len(points) <= most:
         return points
     step = -(-3 * len(points) // most)

@@ -30,7 +30,7 @@ def draw_bars(bars: Bars, width: int, height: int) -> list[Line]:
         left, right = (_rows([row], (width - 3) // 2)[0] for row in bars.rows)
         return [spread(left, right, width)]
     rows = bars.rows[: height - bool(bars.title)]
-    more = "and more" if len(rows) < len(bars.rows) else ""
+    more = f"{len(bars.rows) - len(rows)} not shown" if len(rows) < len(bars.rows) else ""
     title = (
         [spread([(safe(bars.title), "muted")], [(more, "muted")] if more else [], width)]
         if bars.title

@@ -1,4 +1,4 @@
-"""What a rule is given, and what it gives back."""
+"""The input and the result of a rule, and helpers for its wording."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,10 +31,10 @@ class Result(NamedTuple):
 class RuleInput:
     run: Run
     summary: Summary
-    in_full: Callable[[Pause], Pause]
+    with_phases: Callable[[Pause], Pause]
     """Adds the phases that a quick reading leaves out."""
     found: dict[str, Severity] = field(default_factory=dict)
-    """By the rules so far. Causes are checked first, so a symptom can point to its cause."""
+    """What earlier rules found. Causes are checked first, so a symptom can point to its cause."""
 
     @property
     def evidence(self) -> Evidence:
@@ -73,10 +73,11 @@ class RuleInput:
     @cached_property
     def thrashed(self) -> bool:
         """Global collections ran back to back in a heap that could grow no more."""
-        row, heap = self.evidence.pressure.thrashing, self.evidence.pressure.thrashing_heap
-        return row.count >= 3 and heap is not None and self.grown(heap)
+        series, heap = self.evidence.pressure.thrashing, self.evidence.pressure.thrashing_heap
+        return series.count >= 3 and heap is not None and self.grown(heap)
 
     def grown(self, heap: Heap) -> bool:
+        """Whether the heap is near its limit."""
         # Parallel's size leaves out a survivor space of up to a ninth, and it shrinks eden when the old is full.
         return heap.total_bytes >= (0.75 if self.policy == "parallel" else 0.9) * (self.heap_bytes or 0)
 
@@ -115,11 +116,11 @@ class RuleInput:
         return self.found.get(name, "info") != "info"
 
     def share(self, ms: float) -> float:
-        """Of all the pause time that was seen, from 0 to 1. The summary of a live JVM can go back further."""
+        """A share, from 0 to 1, of the pause time while watching. A live JVM's summary can go back further."""
         return ms / self.totals.pauses.total_ms if self.totals.pauses.total_ms else 0
 
     def matters(self, pauses: Occurrences) -> bool:
-        """A large share of very little pause time is still very little."""
+        """Whether one was slow or together they took 0.2% of the run. A large share of little time is no problem."""
         return pauses.most_ms >= SLOW_MS or pauses.total_ms >= 0.002 * 1000 * self.run.covered_s()
 
     def cost(self, ms: float) -> str:
@@ -150,13 +151,13 @@ def flag_size(size_bytes: float) -> str:
 
 
 def exact_size(size_bytes: int) -> str:
-    """Never more than it is, since an -Xms over the -Xmx stops the VM from starting."""
+    """Rounded down, since an -Xms over the -Xmx stops the VM from starting."""
     mib = size_bytes // MIB
     return f"{mib // 1024}g" if mib % 1024 == 0 else f"{mib}m"
 
 
 def about(seconds: float) -> str:
-    """A forecast, with no more digits than it deserves."""
+    """A forecast, to two significant digits."""
     for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{float(f'{seconds / length:.2g}'):,.0f} {unit}"

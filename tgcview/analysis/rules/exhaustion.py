@@ -1,4 +1,4 @@
-"""heap-exhausted: the VM ran out of memory, or all but."""
+"""heap-exhausted: the VM ran out of memory, or nearly did."""
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
@@ -16,11 +16,11 @@ def check(data: RuleInput) -> Result | None:
         dumps = f" Dumps: {', '.join(list(paths)[:4])}." if paths else ""
         facts.append(f"{_when(data, *errors[0])}{more}.{dumps}")
     if data.thrashed and evidence.pressure.thrashing_heap:
-        row, heap = evidence.pressure.thrashing, evidence.pressure.thrashing_heap
-        spans.append(row.span)
+        series, heap = evidence.pressure.thrashing, evidence.pressure.thrashing_heap
+        spans.append(series.span)
         facts.append(
-            f"From {data.time(row.first)}, {row.count:,} global collections in a row freed little,"
-            f" took {units.share(row.total_ms / 1000, row.last - row.first)} of the time and left"
+            f"From {data.time(series.first)}, {series.count:,} global collections in a row freed little,"
+            f" took {units.share(series.total_ms / 1000, series.last - series.first)} of the time and left"
             f" {units.size(heap.used_bytes)} of {units.size(heap.total_bytes)} in use."
         )
     for warning, times in evidence.excessive.items():
@@ -40,7 +40,7 @@ def check(data: RuleInput) -> Result | None:
     if not facts:
         return _last_resort(data)
     span = (min(start for start, _ in spans), max(end for _, end in spans)) if spans else None
-    severity, title = _verdict(data)
+    severity, title = _severity_and_title(data)
     return Result(severity, title, " ".join(facts), _advice(data), span)
 
 
@@ -67,8 +67,8 @@ def _last_resort(data: RuleInput) -> Result | None:
     return None
 
 
-def _verdict(data: RuleInput) -> tuple[Severity, str]:
-    evidence, row = data.evidence, data.evidence.pressure.thrashing
+def _severity_and_title(data: RuleInput) -> tuple[Severity, str]:
+    evidence, series = data.evidence, data.evidence.pressure.thrashing
     if data.out_of_memory:
         return "critical", _when(data, *data.out_of_memory[0])
     if data.exhausted_at is None:
@@ -81,7 +81,7 @@ def _verdict(data: RuleInput) -> tuple[Severity, str]:
         return "critical", f"The heap was full at {when}: the VM reported excessive GC"
     if data.totals.pauses.failed:
         return "critical", f"The heap was full at {when}: an allocation failed"
-    severe = row.count >= 5 and row.total_ms / 1000 >= (row.last - row.first) / 2
+    severe = series.count >= 5 and series.total_ms / 1000 >= (series.last - series.first) / 2
     return (
         "critical" if severe else "warning",
         f"The heap was full at {when}: global collections freed little",

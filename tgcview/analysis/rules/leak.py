@@ -3,10 +3,10 @@
 from tgcview import units
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules.base import MIB, Result, RuleInput, about
-from tgcview.analysis.rules.growth import STARTING_S, growth, undercut
+from tgcview.analysis.rules.growth import STARTING_S, growth, rising_lows
 from tgcview.analysis.trend import Point, Rise, between
 
-_FLOATING = ("shenandoah", "optavgpause", "metronome")
+_FLOATING_GARBAGE = ("shenandoah", "optavgpause", "metronome")
 """What these leave after a cycle includes all that was allocated during it."""
 
 
@@ -18,11 +18,11 @@ def check(data: RuleInput) -> Result | None:
     rise = _rise(data, floors, heap_bytes)
     # A few floors that each come from another phase of the work can line up by chance.
     needed = 4 if rise and rise.scatter <= 1 / 25 else 6
-    if rise and (floor.upheld > floor.cleared or min(floor.cycles, rise.moments) >= needed):
+    if rise and (floor.kept_cycles > floor.freeing_cycles or min(floor.cycles, rise.troughs) >= needed):
         return _confirmed(data, rise, heap_bytes) or _unconfirmed(data, heap_bytes)
-    if data.policy in _FLOATING:
+    if data.policy in _FLOATING_GARBAGE:
         rise = rise or _rise_of_lows(data, floors, heap_bytes)
-    elif rise and rise.moments < 5 and not rise.straight:
+    elif rise and rise.troughs < 5 and not rise.straight:
         rise = None
     if rise and not rise.slowing and _large(rise, heap_bytes, 0.1, 2.5):
         cycles = units.plural(floor.cycles, "collection")
@@ -31,9 +31,9 @@ def check(data: RuleInput) -> Result | None:
 
 
 def _rise_of_lows(data: RuleInput, floors: list[Point], heap_bytes: int) -> Rise | None:
-    lows = undercut(floors)
+    lows = rising_lows(floors)
     rise = _rise(data, lows, heap_bytes) if len(lows) >= 4 else None
-    # The last tooth of a sawtooth is undercut by nothing.
+    # The last tooth of a sawtooth always looks like a rise, so require one that began early.
     return rise if rise and 3 * (rise.first[0] - floors[0][0]) < rise.last[0] - floors[0][0] else None
 
 
@@ -51,14 +51,14 @@ def _rise(data: RuleInput, points: list[Point], heap_bytes: int) -> Rise | None:
         return None
     floor, full = data.evidence.floor, data.exhausted_at is not None
     tight = max(levels) >= 0.8 * heap_bytes and levels[-1] >= 0.7 * heap_bytes
-    rise = growth(floor, points, 3, cramped=full or tight)
+    rise = growth(floor, points, 3, nearly_full=full or tight)
     if (full or tight) and (not rise or (full and rise.slowing)):
         # A full heap is level or erratic for want of room, which says nothing about the application.
         top = next(place for place, used in enumerate(levels) if used >= 0.9 * max(levels))
         times = (points[place][0] for place in (0, top, -1))
         first, then, now = (between(floor.allocated.points, at) if floor.freed_bytes else at for at in times)
         if full or now - then <= (then - first) / 2:
-            return growth(floor, points[: top + 1], 3, cramped=True) or rise
+            return growth(floor, points[: top + 1], 3, nearly_full=True) or rise
     return rise
 
 
@@ -77,7 +77,7 @@ def _confirmed(data: RuleInput, rise: Rise, heap_bytes: int) -> Result | None:
         return None
     rate = data.rate(rise.per_s)
     if slowing:
-        title = "Live data still grows, but ever more slowly, as a cache that fills does"
+        title = "Live data still grows, but ever more slowly, like a cache that is filling"
     elif full_at is None and _brief(rise) and data.timed:
         length = units.span(rise.last[0] - rise.first[0])
         title = f"Live data grows {rate} (seen for {length}){_forecast(data, rise, 'would fill')}"
@@ -88,11 +88,11 @@ def _confirmed(data: RuleInput, rise: Rise, heap_bytes: int) -> Result | None:
     return Result(
         severity,
         title,
-        f"{_movement(data, rise, heap_bytes)}, confirmed by"
+        f"{_describe_rise(data, rise, heap_bytes)}, confirmed by"
         f" {units.plural(floor.cycles, 'collection')} of the whole heap.",
-        f"See whether it levels off, and leave it the room. If it does not: {_find_it(data)}"
+        f"See whether it levels off, and leave it the room. If it does not: {_how_to_find(data)}"
         if slowing
-        else f"{_find_it(data)} {_caveat(data, rise)}",
+        else f"{_how_to_find(data)} {_caveat(data, rise)}",
         (rise.first[0], rise.last[0]),
     )
 
@@ -101,7 +101,7 @@ def _unconfirmed(data: RuleInput, heap_bytes: int) -> Result | None:
     floor = data.evidence.floor
     points = floor.since.points
     if (
-        floor.cleared > floor.upheld
+        floor.freeing_cycles > floor.kept_cycles
         or len(points) < 4
         or points[-1][1] - min(used for _, used in points) < 4 * MIB
     ):
@@ -122,13 +122,13 @@ def _unconfirmed(data: RuleInput, heap_bytes: int) -> Result | None:
 
 
 def _suspected(data: RuleInput, rise: Rise, caveat: str) -> Result:
-    young = " A start-up or a cache that is still filling looks the same." * _brief(rise)
+    start_up = " A start-up or a cache that is still filling looks the same." * _brief(rise)
     return Result(
         "info",
         f"Suspected leak: use after collection grows {data.rate(rise.per_s)}{_forecast(data, rise, 'would fill')}",
-        f"{_movement(data, rise, data.heap_bytes or 0)}. {caveat}{young}",
+        f"{_describe_rise(data, rise, data.heap_bytes or 0)}. {caveat}{start_up}",
         "Wait for the next global collection, or ask for one (jcmd PID GC.run, which pauses the application)."
-        f" If use stays as high, it is live. {_find_it(data)}",
+        f" If use stays as high, it is live. {_how_to_find(data)}",
         (rise.first[0], rise.last[0]),
     )
 
@@ -152,14 +152,14 @@ def _forecast(data: RuleInput, rise: Rise, fills: str = "fills") -> str:
     return f"; the heap {fills} in about {about(left_s)}" if left_s >= 1 else "; the heap is almost full"
 
 
-def _movement(data: RuleInput, rise: Rise, heap_bytes: int) -> str:
+def _describe_rise(data: RuleInput, rise: Rise, heap_bytes: int) -> str:
     return (
         f"Use after collection rose from {units.size(rise.first[1])} at {data.time(rise.first[0])} to"
         f" {units.size(rise.last[1])} at {data.time(rise.last[0])}, in a heap of {units.size(heap_bytes)}"
     )
 
 
-def _find_it(data: RuleInput) -> str:
+def _how_to_find(data: RuleInput) -> str:
     if data.vm.family == "simulated":
         return "The heap explorer (key h) shows which class grows, and what keeps it alive."
     dump = data.for_vm("Dump.heap", "GC.heap_dump FILE")

@@ -32,7 +32,7 @@ def check(data: RuleInput) -> Result | None:
     outlier = bool(usual_ms and length_ms >= max(SLOW_MS, 10 * usual_ms))
     if not outlier and length_ms < 1000:
         return None
-    pause = data.in_full(pause)
+    pause = data.with_phases(pause)
     parts = _parts(pause)
     what = describe(pause)[1] + (f" ({pause.cause})" if pause.cause else "")
     severity: Severity = "critical" if length_ms >= 10_000 else "warning" if length_ms >= LONG_MS else "info"
@@ -65,10 +65,8 @@ def _mostly(pause: Pause, main: str | None) -> str:
 
 
 def _waited(pause: Pause) -> bool:
-    """A collection's own time is the measure, since a pause may hold several and not all are timed."""
-    cpu_ms = _cpu_ms(pause)
-    wall_ms = sum(c.duration_ms or pause.duration_ms for c in pause.collections if c.user_ms is not None)
-    return cpu_ms is not None and sum(cpu_ms) < 0.5 * min(wall_ms, pause.duration_ms)
+    user_ms, system_ms, wall_ms = pause.cpu_times_ms or (0, 0, 0)
+    return user_ms + system_ms < 0.5 * wall_ms
 
 
 def _parts(pause: Pause) -> list[tuple[str, float]]:
@@ -96,24 +94,19 @@ def _references(pause: Pause) -> dict[str, int]:
     return {kind: count for kind, count in found if count >= _MANY_REFERENCES}
 
 
-def _cpu_ms(pause: Pause) -> tuple[float, float] | None:
-    timed = [c for c in pause.collections if c.user_ms is not None]
-    return (sum(c.user_ms or 0 for c in timed), sum(c.system_ms or 0 for c in timed)) if timed else None
-
-
 def _circumstances(pause: Pause) -> list[str]:
     facts = []
     if references := _references(pause):
         facts.append(f"It handled {', '.join(f'{n:,} {kind}' for kind, n in references.items())} references")
     if classes := sum(c.class_unloading.classes for c in pause.collections if c.class_unloading):
         facts.append(f"It unloaded {classes:,} {'class' if classes == 1 else 'classes'}")
-    if cpu := _cpu_ms(pause):
+    if cpu := pause.cpu_times_ms:
         facts.append(f"CPU time was {units.millis(cpu[0])} user and {units.millis(cpu[1])} system")
     return facts
 
 
 def _advice(data: RuleInput, pause: Pause, main: str) -> str:
-    user_ms, system_ms = _cpu_ms(pause) or (pause.duration_ms, 0)
+    user_ms, system_ms, _ = pause.cpu_times_ms or (pause.duration_ms, 0, 0)
     if main == _STOPPING:
         return "The collection was not the problem: see the finding on threads that are slow to stop."
     if system_ms > max(user_ms, pause.duration_ms / 2):
@@ -138,7 +131,7 @@ def _advice(data: RuleInput, pause: Pause, main: str) -> str:
     if sum(resize.duration_ms or 0 for resize in pause.resizes) >= pause.duration_ms / 3:
         return "Much of it went to resizing the heap, which an -Xms equal to -Xmx prevents."
     if "unloading" in main:
-        return "Class loaders are made and dropped in numbers. Reuse them."
+        return "Class loaders are created and dropped in large numbers. Reuse them."
     if "ref" in main or _references(pause):
         flag = ", and keep -XX:+ParallelRefProcEnabled on" * (data.policy in ("g1", "parallel", "cms"))
         return f"Each reference object is work for the collector. Use fewer of them and no finalizers{flag}."

@@ -1,4 +1,4 @@
-"""gc-overhead: the share of time that the application stood still."""
+"""gc-overhead: the share of time for which the application was paused."""
 
 from itertools import pairwise
 
@@ -16,7 +16,9 @@ def enough_data(pause_count: int | None, elapsed_ms: float | None) -> bool:
 
 def check(data: RuleInput) -> Result | None:
     summary = data.summary
-    if not data.timed or not _telling(summary.pause_count, summary.pause_total_ms, summary.elapsed_ms):
+    if not data.timed or not _enough_to_judge(
+        summary.pause_count, summary.pause_total_ms, summary.elapsed_ms
+    ):
         return None
     whole = summary.gc_overhead_percent or 0
     overall = (
@@ -46,25 +48,25 @@ def check(data: RuleInput) -> Result | None:
     return None
 
 
-def _telling(pause_count: int | None, paused_ms: float | None, elapsed_ms: float | None) -> bool:
+def _enough_to_judge(pause_count: int | None, paused_ms: float | None, elapsed_ms: float | None) -> bool:
     return enough_data(pause_count, elapsed_ms) or (paused_ms or 0) >= 5000
 
 
 def _watched(data: RuleInput, percent: float) -> tuple[float, float, float] | None:
-    """A live JVM's whole life must not hide what it does now, however brief the look."""
+    """The time that was watched, if its overhead is over `percent`. A live JVM's lifetime mean can hide that."""
     stretches, paused_ms = data.run.stretches(), data.totals.pauses.total_ms
     if not data.run.earlier:
         return None
     start, end = stretches[0][0], stretches[-1][1]
     elapsed_ms = 1000 * (end - start)
-    telling = _telling(data.totals.pauses.count, paused_ms, elapsed_ms) or paused_ms >= max(
+    enough = _enough_to_judge(data.totals.pauses.count, paused_ms, elapsed_ms) or paused_ms >= max(
         2000, elapsed_ms / 2
     )
-    return (start, end, paused_ms) if telling and 100 * paused_ms > percent * elapsed_ms > 0 else None
+    return (start, end, paused_ms) if enough and 100 * paused_ms > percent * elapsed_ms > 0 else None
 
 
 def _worst_stretch(data: RuleInput, percent: float) -> tuple[float, float, float] | None:
-    """The one that is furthest above this share, if it is long enough not to be a burst."""
+    """The stretch of a minute or more whose pause time is furthest above this share."""
     totals = data.evidence.paused.points
     best, excess, first, found = 0.0, 0.0, 0, None
     for place, ((before, paused), (at, total)) in enumerate(pairwise(totals)):

@@ -13,7 +13,7 @@ def check(data: RuleInput) -> Result | None:
         return None
     freed, tenured = evidence.by_last_cycle
     died = tenured - max(0, floor.level[1] - (evidence.old_at_start or 0))
-    # A start-up is not held against a run that has promoted little since.
+    # The second share keeps start-up from raising the finding in a run that has promoted little since.
     since = (data.totals.young.tenured_bytes or 0) - tenured
     share = min(died / max(1, freed), (died + since) / max(1, floor.freed_bytes))
     if died < max(16 * MIB, tenured / 2) or share < 0.03 or data.totals.young.count < 10:

@@ -12,6 +12,7 @@ from tgcview.analysis.totals.cycles import CycleTotals
 from tgcview.analysis.totals.heap import HeapTotals
 from tgcview.analysis.totals.pauses import PauseTotals
 from tgcview.analysis.totals.safepoints import SafepointTotals
+from tgcview.analysis.totals.sums import MAX_NAMES, OTHERS
 from tgcview.analysis.totals.traces import TraceTotals
 from tgcview.analysis.totals.young import YoungTotals
 from tgcview.events.counters import CountedPauses
@@ -19,7 +20,7 @@ from tgcview.events.gc import Pause, Quanta, Work
 
 
 class Totals:
-    """Hands each piece of an event to its part. This runs for every pause, so it skips the parts with no news."""
+    """Hands each piece of an event to its part. This runs for every pause, so it calls only the parts that change."""
 
     def __init__(self) -> None:
         self.pauses = PauseTotals()
@@ -90,8 +91,11 @@ class Totals:
                     self.heap.with_generations = after
                 if type == "global":
                     self.heap.swept = (at, after)
+        ended = self.cycles.ended
         for type in work.cycles_ended:
-            self.cycles.add_ended(type)
+            if type not in ended and len(ended) >= MAX_NAMES:
+                type = OTHERS
+            ended[type] = ended.get(type, 0) + 1
         if work.is_cycle:
             self.cycles.recent.append((at, work))
             self.cycles.causes.add(work.kickoff_reason or "not given")

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from tgcview.analysis.totals.sums import MAX_NAMES, OTHERS, SumsByName
+from tgcview.analysis.totals.sums import SumsByName
 from tgcview.events.gc import Work
 
 
@@ -14,8 +14,3 @@ class CycleTotals:
         self.recent: deque[tuple[float, Work]] = deque(maxlen=60)
         self.causes = SumsByName()
         """Like `recent`, of concurrent cycles only."""
-
-    def add_ended(self, type: str) -> None:
-        if type not in self.ended and len(self.ended) >= MAX_NAMES:
-            type = OTHERS
-        self.ended[type] = self.ended.get(type, 0) + 1

@@ -14,7 +14,7 @@ from tgcview.formats.hotspot.output import Ended, Output
 from tgcview.formats.hotspot.pauses import Sizes, title, without_pause
 
 MAX_OPEN = 64
-"""Collections whose end has not come."""
+"""The most collections that may be waiting for their last line."""
 MAX_PHASES = 64
 MAX_TEXT_LINES = 400
 
@@ -23,7 +23,7 @@ _WHOLE = frozenset({"young", "mixed", "full", "degenerated", "degenerated young"
 
 
 class Messages:
-    """Each method that takes a message gives False if it is damaged."""
+    """Each method that takes a message returns False if it is damaged."""
 
     def __init__(self, output: Output, now: Callable[[], Stamp], unfinished: Callable[[int], None]) -> None:
         """`now` gives the stamp of the line being read. `unfinished` is told where a pause with no end began."""
@@ -44,7 +44,7 @@ class Messages:
         self._tables.from_birth()
 
     def open_notes(self, gc_id: int) -> Notes | None:
-        """If this collection had the latest line and goes on."""
+        """The notes of this collection, if it wrote the latest line and has not ended."""
         return self._notes.get(gc_id) if gc_id == self._id else None
 
     def numbered(self, number: int, line: str, shape: LineShape, gc_id: int, keep_text: bool) -> bool:

@@ -17,7 +17,7 @@ _EARLIEST_S = 1e-6
 
 
 class Ended(msgspec.Struct, gc=False):
-    """A pause whose own line has come. Its CPU time and its safepoint follow that."""
+    """A pause whose last line has been read. It is held for its CPU time and safepoint, which follow."""
 
     gc_id: int
     title: Title
@@ -27,7 +27,7 @@ class Ended(msgspec.Struct, gc=False):
     end_s: float
     uptime_s: float | None
     began_young: bool = False
-    """It is a full collection that a young one gave way to, within one pause."""
+    """A young collection turned into this full one, within one pause."""
 
 
 class Output:
@@ -44,7 +44,7 @@ class Output:
         self._highest_id = -1
 
     def time_s(self, stamp: Stamp, gc_id: int) -> float:
-        """The section keeps its first offset, so that summer time moves nothing."""
+        """Uses the section's first UTC offset, so that a change to summer time does not shift the timeline."""
         if stamp.utc_s is not None and not self.clock:
             return stamp.utc_s + (self.first.utc_offset_s or 0)
         if stamp.uptime_s is not None and self.clock == "uptime":
@@ -55,7 +55,7 @@ class Output:
         inner = self.held
         nested = inner and (inner.title.type, ended.title.type) == ("full", "young")
         if inner and nested and ended.gc_id < inner.gc_id and ended.duration_ms >= inner.duration_ms:
-            # Java 11's Serial and CMS log a full collection inside the young one that gave way to it.
+            # Java 11's Serial and CMS log a full collection inside the young one that caused it.
             # The outer lines have the pause's length and its sizes, and the inner ones its phases.
             notes, outer = inner.notes, ended.notes
             notes.spaces, notes.tlabs = outer.spaces or notes.spaces, outer.tlabs or notes.tlabs
@@ -82,7 +82,7 @@ class Output:
         self._send(work, work.time_s, work.time_s)
 
     def reach(self, stamp: Stamp, gc_id: int) -> None:
-        """Say all that is known, up to the line with this stamp."""
+        """Emits all that is known, up to the line with this stamp."""
         self.release()
         if self.clock == "none" and not self.opened and len(self.header.facts) < 2:
             return  # With no decorations, a line or two may be the application's.

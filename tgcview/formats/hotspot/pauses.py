@@ -17,7 +17,7 @@ PAUSE = re.compile(
     rf"(?: \({NUMBER}s\))?)$",
     re.ASCII,
 )
-"""With no duration, it is the start."""
+"""A line with no duration marks the start of the pause."""
 
 _BRACKETS = re.compile(r" \(((?:[^()]|\(\))+)\)")
 _G1_KINDS = ("Normal", "Concurrent Start", "Prepare Mixed", "Mixed", "Concurrent End")
@@ -32,7 +32,7 @@ class Title(Record, frozen=True):
     cause: str | None
     warnings: tuple[str, ...]
     policy: str | None
-    """The only collector that has such a pause."""
+    """The collector, if only one has this kind of pause."""
     starts_marking: bool = False
 
 
@@ -166,7 +166,7 @@ def copied(kept: int, promoted: int | None, notes: Notes) -> gc.Copying:
 
 
 def _kept(kept: int | None, spaces: dict[str, Space]) -> int:
-    """A young collection that gave way to a full one at once has copied nothing."""
+    """A young collection that turned into a full one at once has copied nothing."""
     young = spaces.get("young")
     return 0 if young and young.after >= young.before else kept or 0
 
@@ -195,25 +195,29 @@ def _g1_spaces(
 
 
 def _g1_old(rest: int, regions: int, region: int) -> int:
-    """`rest` is the heap less the young. It is too low, as the heap is in whole MiB and a young region is part full."""
+    """`rest` is the heap minus the young regions. It is too low, as the heap is in whole MiB and a young region is part full."""
     least = max(_MIB // 2, min(region, rest + region + _MIB // 2)) // 2
     return min(max(rest, least), regions * region)
 
 
-_Room = tuple[int, int]
+_Size = tuple[int, int]
 """Free and total bytes."""
 
 
 def _before_and_after(
     whole: Space, young: Space | None, old: Space | None, humongous: Space | None, meta: Space | None
 ) -> tuple[gc.Heap, gc.Heap]:
-    youngs, olds = (_room(young), _room(old)) if young and old else ((None, None), (None, None))
-    before, after = map(_heap, _room(whole), youngs, olds, _use(humongous), _use(meta))
+    youngs, olds = (_sizes(young), _sizes(old)) if young and old else ((None, None), (None, None))
+    before, after = map(_heap, _sizes(whole), youngs, olds, _use(humongous), _use(meta))
     return before, after
 
 
 def _heap(
-    whole: _Room, young: _Room | None, old: _Room | None, large: int | None, meta: int | None
+    whole: _Size,
+    young: _Size | None,
+    old: _Size | None,
+    large: int | None,
+    meta: int | None,
 ) -> gc.Heap:
     if not young or not old:
         return gc.Heap(*whole, metaspace_bytes=meta)
@@ -224,7 +228,7 @@ def _use(space: Space | None) -> tuple[int | None, int | None]:
     return (space.before, space.after) if space else (None, None)
 
 
-def _room(space: Space) -> tuple[_Room, _Room]:
+def _sizes(space: Space) -> tuple[_Size, _Size]:
     """Before and after. Only the size after may be logged, and the heap may have shrunk."""
     before, after, was, now = space.before, space.after, space.capacity_before, space.capacity
     was, now = was if was > before else before, now if now > after else after

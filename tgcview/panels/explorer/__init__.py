@@ -43,19 +43,19 @@ def absence(snapshot: Snapshot) -> Content:
 
 
 def build(snapshot: Snapshot) -> Content:
-    census = classes.census(snapshot)
-    if census is None:
+    sizes = classes.class_sizes(snapshot)
+    if sizes is None:
         return absence(snapshot)
     blocks: list[Block] = [
-        Note(f"At {snapshot.clock.time(census.latest.time_s)}: {classes.caption(census)}.", "text"),
-        classes.table("The largest classes", census.rows[:_CLASSES]),
+        Note(f"At {snapshot.clock.time(sizes.latest.time_s)}: {classes.caption(sizes)}.", "text"),
+        classes.table("The largest classes", sizes.rows[:_CLASSES]),
     ]
-    growing = [row for row in classes.by_growth(census.rows)[:_GROWING] if (row.growth_bytes or 0) > 0]
-    if growing and len(census.rows) > _CLASSES:
+    growing = [row for row in classes.by_growth(sizes.rows)[:_GROWING] if (row.growth_bytes or 0) > 0]
+    if growing and len(sizes.rows) > _CLASSES:
         blocks.append(classes.table("The classes that grew most", growing))
     for survey in snapshot.readings_of(HeapSurvey)[-1:]:
         lines, scale = heap_map.draw_maps(survey.maps, _WIDTH, _MAP_ROWS)
-        for name in dict.fromkeys(row.name for row in [*census.rows[:1], *growing[:1]]):
+        for name in dict.fromkeys(row.name for row in [*sizes.rows[:1], *growing[:1]]):
             blocks.append(
                 Verbatim(f"What keeps {name} alive", _plain(roots.draw_paths(survey, name, _WIDTH)))
             )

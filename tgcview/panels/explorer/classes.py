@@ -14,7 +14,7 @@ from tgcview.widgets.line import Line, cells, fit
 _NAME_CELLS, _MIN_NAME_CELLS = 64, 22
 _BAR_CELLS, _MIN_BAR_CELLS = 30, 6
 _NOTABLE_GROWTH = 0.01
-"""Of all the classes' bytes."""
+"""Growth is highlighted from this share of all the classes' bytes."""
 
 
 class Row(NamedTuple):
@@ -28,16 +28,16 @@ class Row(NamedTuple):
     dead_bytes: int | None
 
 
-class Census(NamedTuple):
+class ClassSizes(NamedTuple):
     rows: list[Row]
     """The largest first."""
     latest: ClassHistogram
     first: ClassHistogram | None
 
 
-def census(snapshot: Snapshot) -> Census | None:
+def class_sizes(snapshot: Snapshot) -> ClassSizes | None:
     surveys = snapshot.readings_of(HeapSurvey)
-    # The first walk may be of a heap that had hardly begun to fill, beside which everything would grow for ever.
+    # Skip the first walk: the heap may have been nearly empty, and every class would always seem to have grown.
     surveys = surveys[len(surveys) > 2 :]
     histograms = [_histogram(survey) for survey in surveys] or snapshot.readings_of(ClassHistogram)
     if not histograms:
@@ -53,24 +53,17 @@ def census(snapshot: Snapshot) -> Census | None:
     for entry in latest.classes:
         objects[entry.name] += entry.objects
     rows = [
-        Row(
-            name,
-            objects[name],
-            size,
-            growth.get(name),
-            step.get(name),
-            dead.get(name),
-        )
+        Row(name, objects[name], size, growth.get(name), step.get(name), dead.get(name))
         for name, size in sorted(sizes.items(), key=lambda entry: -entry[1])
     ]
-    return Census(rows, latest, earlier[0] if earlier else None)
+    return ClassSizes(rows, latest, earlier[0] if earlier else None)
 
 
 def by_growth(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: -(row.growth_bytes or 0))
 
 
-def caption(found: Census) -> str:
+def caption(found: ClassSizes) -> str:
     latest, first = found.latest, found.first
     what = "live" if latest.live_only else "live and dead"
     total = f"{units.size(latest.total_bytes)} {what}"
@@ -124,7 +117,7 @@ def draw_rows(rows: Sequence[Row], width: int) -> list[Line]:
 
 
 def short_name(name: str, width: int) -> str:
-    """Packages shrink to their initials, from the left, and then go."""
+    """Shortens packages to their initials, from the left, and drops them if that is not enough."""
     *packages, simple = name.split(".")
     for count in range(len(packages) + 1):
         short = ".".join([*(package[:1] for package in packages[:count]), *packages[count:], simple])
@@ -150,7 +143,7 @@ def _sizes(classes: Sequence[ClassCount]) -> dict[str, int]:
 
 
 def _changes(now: dict[str, int], earlier: ClassHistogram) -> dict[str, int]:
-    """A class that a shortened histogram leaves out was smaller than any that it lists, and counts from there."""
+    """If the earlier histogram was cut short, a class that it lacks is taken to be as large as its smallest."""
     before = _sizes(earlier.classes)
     least = 0 if sum(before.values()) >= earlier.total_bytes else min(before.values(), default=0)
     return {

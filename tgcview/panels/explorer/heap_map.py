@@ -40,13 +40,13 @@ def draw_maps(maps: Sequence[HeapMap], width: int, height: int) -> tuple[list[Li
 def legend(scale: float, width: int) -> Line:
     for brief in (False, True):
         entries: list[tuple[Piece, str]] = [
-            (("▇▅▂", "first"), "live" if brief else "live, by share"),
+            (("▇▅▂", "first"), "live" if brief else "live (taller is more)"),
             (("▒░", "second"), "dead" if brief else "mostly dead objects"),
             (_DARK, "dark matter" if brief else "over ⅛ dark matter"),
             (_FREE, "free"),
         ]
         line: Line = [piece for mark, meaning in entries for piece in (mark, (f" {meaning}   ", "muted"))]
-        line.append((f"{units.size(round(scale))} a character", "muted"))
+        line.append((f"{units.size(round(scale))} per character", "muted"))
         if length(line) <= width:
             break
     return line
@@ -74,16 +74,8 @@ def _mark(live: float, dead: float, dark: float) -> Piece:
 
 
 def regions_table(regions: Sequence[RegionUse], brief: bool = False) -> Table:
-    headers = (
-        "Regions",
-        "Size",
-        "Live",
-        "Dead",
-        "Dark",
-        "Free",
-        "Holes",
-        "Largest" if brief else "Largest hole",
-    )
+    largest = "Largest" if brief else "Largest hole"
+    headers = ("Regions", "Size", "Live", "Dead", "Dark", "Free", "Holes", largest)
     counted = any(use.regions > 1 for use in regions)
     rows = [
         (
@@ -101,7 +93,7 @@ def regions_table(regions: Sequence[RegionUse], brief: bool = False) -> Table:
 
 
 def trends(surveys: Sequence[HeapSurvey]) -> list[Block]:
-    """From one walk to the next. A wholly free region is no sign of fragmentation."""
+    """Holes and dark matter at each walk. Wholly free regions are not counted as holes."""
     holes = [sum(use.holes for use in each.regions if use.free_bytes < use.size_bytes) for each in surveys]
     dark = [sum(use.dark_bytes for use in each.regions) for each in surveys]
     return [history("Holes", holes, units.count), history("Dark matter", dark, units.size, "critical")]

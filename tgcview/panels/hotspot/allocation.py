@@ -36,7 +36,7 @@ def build(snapshot: Snapshot) -> Content:
     if stalls:
         bars = [Bar(thread, ms, units.millis(ms), "third") for thread, _, ms, _ in stalls[:3]]
         overview.append(Bars("Waited for memory", bars))
-    if summary.allocation_rate is None and snapshot.points.estimated_allocation:
+    if summary.allocation_rate is None and snapshot.estimated_allocation:
         overview.append(Note("The log covers too little of this window for a rate. Zoom in with +."))
     overview.append(allocation_history(snapshot))
     tlabs = [

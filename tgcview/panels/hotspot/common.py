@@ -15,7 +15,7 @@ def remedy(snapshot: Snapshot, key: str, selection: str, gives: str) -> str:
 
 
 def pane(name: str, title: str, key: str, build: Callable[[Snapshot], Content], help: str) -> Pane:
-    """Where the log has nothing for it, a live JVM's counters may."""
+    """A pane that falls back on a live JVM's counters when the log has nothing for it."""
 
     def either(snapshot: Snapshot) -> Content:
         logged, has_log = build(snapshot), snapshot.totals.pauses.recent or snapshot.totals.cycles.recent

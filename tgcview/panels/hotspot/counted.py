@@ -10,7 +10,7 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.counters import CounterSample, PauseTotal
 from tgcview.events.vm import CONCURRENT_POLICIES
 from tgcview.panels.heap import gauge
-from tgcview.panels.pane import figures, history
+from tgcview.panels.pane import figures, history, promotion_history
 from tgcview.widgets.blocks import Bars, Block, Columns, Content, Note, Table, nothing
 
 
@@ -28,8 +28,8 @@ def _content(snapshot: Snapshot, overview: list[Block], detail: list[Block], key
 
 def allocation_history(snapshot: Snapshot) -> Columns:
     points, summary, rates = snapshot.points, snapshot.summary, []
-    if snapshot.window and summary.allocation_is_estimate and points.estimated_allocation:
-        rates = slices.estimated_rates(points.estimated_allocation, snapshot.window)
+    if snapshot.window and summary.allocation_is_estimate and snapshot.estimated_allocation:
+        rates = slices.estimated_rates(snapshot.estimated_allocation, snapshot.window)
     elif snapshot.window and snapshot.totals_s and summary.allocation_rate is not None:
         rates = slices.rates(points.steps, snapshot.window, lambda step: step.allocated_bytes)
     return history("Rate over time", rates, lambda rate: summary.marked(units.rate(rate)))
@@ -51,7 +51,7 @@ def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
             units.size(tlabs.wasted_bytes),
             units.count(tlabs.slow_allocations),
         )
-        headers = ("Threads that took one", "Refills", "Wasted", "Allocations outside")
+        headers = ("Allocating threads", "Refills", "Wasted", "Outside TLABs")
         detail.append(Table("TLABs between the latest two collections", headers, [row], ">>>>"))
     if summary.allocation_rate is None:
         overview.insert(1, Note(_why_no_rate(snapshot, now)))
@@ -63,9 +63,9 @@ def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
 def _why_no_rate(snapshot: Snapshot, now: CounterSample) -> str:
     remedy = "" if snapshot.enabled is None else " Key 1 logs it."
     if snapshot.policy in CONCURRENT_POLICIES:
-        return f"This collector's counters do not tell allocation.{remedy}"
+        return f"This collector's counters do not count allocation.{remedy}"
     if now.sizes_are_stale:
-        return "No rate: this JVM's counters tell allocation only when eden fills."
+        return "No rate: this JVM's counters show allocation only when eden fills."
     return (
         f"No rate: the counters did not show the heap's growth.{remedy}"
         if snapshot.totals.pauses.count
@@ -78,10 +78,7 @@ def _young(snapshot: Snapshot, now: CounterSample) -> Content:
     if "old" not in spaces:
         return nothing("This collector shows no young generation.", "Its whole heap is in the Heap pane.")
     totals, survivor, whole = snapshot.totals, spaces.get("survivor"), spaces.get("young")
-    promotion = Columns("", (), "")
-    if totals.young.tenured_bytes is not None and snapshot.window:
-        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
-        promotion = history("Promotion", rates, units.rate, "second")
+    promotion = promotion_history(snapshot)
     age = units.count(now.tenure_age)
     young = _total(now, "young")
     top = figures(
@@ -118,7 +115,7 @@ def _young(snapshot: Snapshot, now: CounterSample) -> Content:
 def _full(snapshot: Snapshot, now: CounterSample) -> Content:
     full = _total(now, "full")
     if full is None:
-        remedy = "" if snapshot.enabled is None else "Key 3 switches on logging, which does."
+        remedy = "" if snapshot.enabled is None else "Key 3 switches on logging, which shows them."
         return nothing("This collector's counters do not tell full collections apart.", remedy)
     if not full.count:
         return nothing("No full collection since the JVM started.")
@@ -152,7 +149,7 @@ def _old(snapshot: Snapshot, now: CounterSample) -> Content | None:
             ("metaspace at last GC", units.size(unlimited)),
         ),
         Bars("", [bar for s in limited for bar in gauge(s.name, s.used_bytes, s.max_bytes, "second")]),
-        history("Used, lately", levels, units.size, "second"),
+        history("Used, latest readings", levels, units.size, "second"),
     ]
     rows = [
         (
@@ -184,7 +181,7 @@ def _safepoints(snapshot: Snapshot, now: CounterSample) -> Content:
             ("stopped", units.millis(now.stopped_ms)),
             ("not for GC", units.millis(None if snapshot.policy == "Shenandoah" else other_ms)),
         ),
-        history("Mean time to stop, lately", means, units.millis, "second"),
+        history("Mean time to stop, latest readings", means, units.millis, "second"),
     ]
     detail: list[Block] = [
         figures(

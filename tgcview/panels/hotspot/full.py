@@ -15,7 +15,7 @@ def build(snapshot: Snapshot) -> Content:
             return nothing("ZGC has no full collection.", "When it falls behind, threads stall: see pane 1.")
         return nothing(
             "No full collection in this window." if snapshot.zoomed else "No full collection so far.",
-            "It takes a heap that has filled up, or a System.gc().",
+            "One happens when the heap fills up, or on System.gc().",
         )
     at, latest = recent[-1]
     causes = fulls.by_total()[:20]
@@ -43,7 +43,9 @@ def build(snapshot: Snapshot) -> Content:
         )
         for at, pause in list(recent)[:-16:-1]
     ]
-    detail: list[Block] = [Table("The latest", ("Time", "Took", "Before", "After", "Why"), rows, "<>>><")]
+    detail: list[Block] = [
+        Table("Recent full collections", ("Time", "Took", "Before", "After", "Why"), rows, "<>>><")
+    ]
     if not phases and latest.collections[0].type == "full":
         detail.append(Note(remedy(snapshot, "3", "gc+phases", "the phases")))
     return Content(overview, detail)

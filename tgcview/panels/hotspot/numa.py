@@ -8,17 +8,10 @@ from tgcview.widgets.blocks import Bar, Bars, Content, nothing
 
 
 def build(snapshot: Snapshot) -> Content:
-    heap, nodes = snapshot.totals.heap.with_generations, snapshot.vm.numa_nodes if snapshot.vm else None
-    edens = next(
-        (
-            c.eden_by_node
-            for _, pause in reversed(snapshot.totals.pauses.recent)
-            for c in pause.collections
-            if c.eden_by_node
-        ),
-        (),
-    )
-    if edens and heap:
+    totals, nodes = snapshot.totals, snapshot.vm.numa_nodes if snapshot.vm else None
+    latest_first = (c for _, pause in reversed(totals.pauses.recent) for c in pause.collections)
+    edens = next((c.eden_by_node for c in latest_first if c.eden_by_node), ())
+    if edens and totals.heap.with_generations:
         bars = [Bar(f"node {node}", regions, units.count(regions)) for node, regions in edens]
         total = sum(regions for _, regions in edens)
         top = figures(("nodes", units.count(len(edens))), ("eden regions", units.count(total)))

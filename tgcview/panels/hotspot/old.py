@@ -15,8 +15,7 @@ def build(snapshot: Snapshot) -> Content:
     heap = totals.heap.with_generations or totals.heap.latest
     if not heap:
         return nothing("No heap sizes yet.", "They come with each collection.")
-    old_total, old_free = heap.tenure_total_bytes, heap.tenure_free_bytes
-    old = None if old_total is None or old_free is None else old_total - old_free
+    old = None if heap.tenure_total_bytes is None else heap.tenure_used_bytes
     # A live JVM's counters have the bytes, where G1's log has only regions.
     if snapshot.heap_samples and (sample := snapshot.heap_samples[-1][1]).tenure_total_bytes:
         old = sample.tenure_used_bytes
@@ -56,8 +55,8 @@ def build(snapshot: Snapshot) -> Content:
     ]
     detail: list[Block] = [
         Bars("Why concurrent cycles began", why),
-        Bars("The latest concurrent cycle, beside the application", phases),
-        Table("Recent cycles", ("Ended", "Of", "Took", "Before", "After", "Why"), rows, "<<>>><"),
+        Bars("Concurrent phases of the latest cycle", phases),
+        Table("Recent cycles", ("Ended", "Scope", "Took", "Before", "After", "Why"), rows, "<<>>><"),
     ]
     if old is None and snapshot.policy not in CONCURRENT_POLICIES:
         detail.append(Note(remedy(snapshot, "4", "gc+heap", "each generation")))
@@ -65,7 +64,7 @@ def build(snapshot: Snapshot) -> Content:
 
 
 def _trend(snapshot: Snapshot) -> Columns:
-    """What each collection left, of the old generation where the log has it."""
+    """Free space in the old generation where the log has it, and otherwise the heap's use after GC."""
     if not snapshot.window:
         return Columns("", (), "")
     if (

@@ -1,10 +1,9 @@
 """How long threads take to stop, and what they are stopped for."""
 
 from tgcview import units
-from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels.hotspot.common import pane, remedy
-from tgcview.panels.pane import figures, history
+from tgcview.panels.pane import figures, stop_history
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Table, nothing
 
 
@@ -24,10 +23,8 @@ def build(snapshot: Snapshot) -> Content:
             ("not for GC", units.millis(safepoints.not_for_gc_ms)),
         ),
         Bars("Stopped for", [Bar(name, ms, units.millis(ms), "second") for name, _, ms, _ in operations[:3]]),
+        stop_history(snapshot, "Time to stop for GC"),
     ]
-    if snapshot.window:
-        worst = slices.peaks(snapshot.points.steps, snapshot.window, lambda step: step.longest_stop_ms)
-        overview.append(history("Time to stop for GC", worst, units.millis, "second"))
     rows = [
         (name, units.count(count), *map(units.millis, (ms, most, *stops[name][1:])))
         for name, count, ms, most in operations

@@ -1,13 +1,12 @@
 """What survives in the young generation, and what is promoted."""
 
 from tgcview import units
-from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.gc import EVACUATION_FAILURE, PROMOTION_FAILURE, Copying
 from tgcview.events.vm import CONCURRENT_POLICIES
 from tgcview.panels.hotspot.common import pane, remedy
-from tgcview.panels.pane import figures, history, means_over
-from tgcview.widgets.blocks import Block, Columns, Content, Note, Table, nothing
+from tgcview.panels.pane import figures, history, means_over, promotion_history, survivors_by_age
+from tgcview.widgets.blocks import Block, Content, Note, Table, nothing
 
 _AVERAGED = 10
 
@@ -31,8 +30,7 @@ def build(snapshot: Snapshot) -> Content:
         totals.pauses.warnings.get(name, (0,))[0] for name in (EVACUATION_FAILURE, PROMOTION_FAILURE)
     )
     if totals.young.tenured_bytes is not None and snapshot.window and snapshot.totals_s:
-        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
-        trend = history("Promotion", rates, units.rate, "second")
+        trend = promotion_history(snapshot)
     else:
         works = [
             work
@@ -52,7 +50,7 @@ def build(snapshot: Snapshot) -> Content:
             ("tenuring age", units.count(totals.young.tenure_age)),
             ("ran out of room", units.count(failures or None), "warning"),
         ),
-        _by_age(aged) if aged else trend,
+        survivors_by_age([copying.age_bytes for copying in aged], 1) if aged else trend,
     ]
     summary = snapshot.summary
     allocated_bytes = (
@@ -77,15 +75,6 @@ def build(snapshot: Snapshot) -> Content:
     if policy == "G1" and totals.young.tenured_bytes is not None:
         detail.append(Note("Promotion is in whole regions, and leaves out mixed and failed collections."))
     return Content(overview, detail, caption=means_over(snapshot))
-
-
-def _by_age(copyings: list[Copying]) -> Columns:
-    means = [0.0] * max(15, *(len(copying.age_bytes) for copying in copyings))
-    for copying in copyings:
-        for number, size in enumerate(copying.age_bytes):
-            means[number] += size / len(copyings)
-    labels = [str(age) for age in range(1, len(means) + 1)]
-    return Columns("Survivors by age", means, f"peak {units.size(max(means))}", labels, "second")
 
 
 def age_table(copying: Copying) -> Table:

@@ -18,7 +18,7 @@ def build(snapshot: Snapshot) -> Content:
             )
         return nothing(
             "No compaction in this window." if snapshot.zoomed else "No compaction so far.",
-            "It takes free memory in pieces too small to use, or a System.gc().",
+            "One happens when free memory is too fragmented, or on System.gc().",
         )
     threads = records[-1].threads if records else ()
     if by_reason:

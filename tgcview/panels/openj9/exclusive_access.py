@@ -1,11 +1,10 @@
 """How long threads take to stop, and which is last."""
 
 from tgcview import units
-from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import ExclusiveAccessTrace
 from tgcview.panels.hotspot import safepoints as hotspot
-from tgcview.panels.pane import Pane, figures, history, remedy
+from tgcview.panels.pane import Pane, figures, history, remedy, stop_history
 from tgcview.widgets.blocks import Bar, Bars, Content, Table, nothing
 
 
@@ -22,8 +21,7 @@ def build(snapshot: Snapshot) -> Content:
         return nothing("No threads stopped yet.", remedy(snapshot, "exclusiveaccess"))
     trend = history(f"Last {len(times)} stops", times, units.millis, "second")
     if safepoints.count and snapshot.window:
-        worst = slices.peaks(snapshot.points.steps, snapshot.window, lambda step: step.longest_stop_ms)
-        trend = history("Over time", worst, units.millis, "second")
+        trend = stop_history(snapshot, "Over time")
     responders = safepoints.ms_by_last_thread.by_total()[:20]
     rows = [
         (name, units.count(n), units.millis(ms), units.millis(ms / n), units.millis(worst))
@@ -52,7 +50,7 @@ PANE = Pane(
     "Exclusive access",
     build,
     "Before a pause can begin, every running thread has to reach a safe point. Those that stop first wait for the"
-    " last, so this time is added to the pause that the application feels. It should be well under a millisecond."
+    " last, so this time is added to each pause. It should be well under a millisecond."
     " A thread that is last again and again is in a long loop or a native call, or is not getting a CPU.",
     "6",
     ("exclusiveaccess",),

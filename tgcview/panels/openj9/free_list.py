@@ -3,12 +3,11 @@
 import math
 
 from tgcview import units
-from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.gc import Heap
 from tgcview.events.trace import FreeListSummaryTrace, FreeListTrace, FreePool
 from tgcview.panels.hotspot import old as hotspot
-from tgcview.panels.pane import Pane, figures, history, remedy
+from tgcview.panels.pane import Pane, figures, free_history, history, remedy
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
 _OPTIONS = ("freeList", "freeListSummary")
@@ -46,7 +45,7 @@ def build(snapshot: Snapshot) -> Content:
             else ""
         )
         return Content([figures(*now, dark_matter), areas, _trend(snapshot, lists)], detail, caption=caption)
-    # The list is walked only in a global collection, so these four are all of that moment.
+    # The list is walked only in a global collection, so these four figures all date from the last one.
     then = figures(
         ("free", units.size(swept.old_free_bytes if swept else None)),
         ("entries", units.count(sum(sum(pool.counts) for pool in tenure))),
@@ -68,17 +67,10 @@ def _latest_free(snapshot: Snapshot) -> float | None:
 
 
 def _trend(snapshot: Snapshot, lists: list[FreeListTrace]) -> Columns:
-    heap, steps = snapshot.totals.heap.latest, snapshot.points.steps
-    frees = (
-        slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, level=True)
-        if snapshot.window
-        else []
-    )
-    known = [free for free in frees if free is not None]
-    if not known:
-        return history(f"Entries, last {len(lists)}", [r.free_entries for r in lists], units.count)
-    top = max(*known, (heap.tenure_total_bytes or heap.total_bytes) if heap else 0)
-    return Columns("Free over time", frees, f"low {units.size(min(known))}", top=top)
+    heap = snapshot.totals.heap.latest
+    free = free_history(snapshot, (heap.tenure_total_bytes or heap.total_bytes) if heap else 0)
+    entries = [record.free_entries for record in lists]
+    return free if free.values else history(f"Entries, last {len(lists)}", entries, units.count)
 
 
 def _areas(heap: Heap) -> list[Bar]:

@@ -1,14 +1,20 @@
 """What survives in the nursery, and what is promoted to tenure."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from tgcview import units
-from tgcview.analysis import history as slices
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import AgeSurvival, ScavengerMemoryTrace, SurvivalTrace
 from tgcview.panels.hotspot import young as hotspot
-from tgcview.panels.pane import Pane, figures, history, means_over, remedy
+from tgcview.panels.pane import (
+    Pane,
+    figures,
+    history,
+    means_over,
+    promotion_history,
+    remedy,
+    survivors_by_age,
+)
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
 _OPTIONS = ("scavengerSurvivalStats", "scavengerMemoryStats")
@@ -27,6 +33,7 @@ def build(snapshot: Snapshot) -> Content:
         )
     tenure_age = ages[-1].tenure_age if young.tenure_age is None and ages else young.tenure_age
     last = memory[-1] if memory and not young.count else None
+    survivors = [[age.flipped_bytes + age.tenured_bytes for age in record.ages] for record in ages]
     overview: list[Block] = [
         figures(
             ("last kept young", units.size(last.flipped_bytes if last else None)),
@@ -39,7 +46,7 @@ def build(snapshot: Snapshot) -> Content:
             ),
             ("tilt", units.percent(young.tilt_percent)),
         ),
-        _by_age(ages) if ages else _trend(snapshot),
+        survivors_by_age(survivors, 0) if ages else _trend(snapshot),
     ]
     return Content(overview, partial(_detail, snapshot, ages, memory), caption=means_over(snapshot))
 
@@ -92,26 +99,16 @@ def _detail(snapshot: Snapshot, ages: list[SurvivalTrace], memory: list[Scavenge
 def _trend(snapshot: Snapshot) -> Columns:
     totals = snapshot.totals
     if snapshot.totals.young.tenured_bytes is not None and snapshot.window:
-        rates = slices.rates(snapshot.points.steps, snapshot.window, lambda step: step.tenured_bytes)
-        return history("Promotion", rates, units.rate, "second")
+        return promotion_history(snapshot)
     copied = [
         c.copying.flipped_bytes for _, pause in totals.pauses.recent for c in pause.collections if c.copying
     ]
     copied = copied or [m.flipped_bytes + m.tenured_bytes for m in totals.traces.of(ScavengerMemoryTrace)]
-    return history(f"Last {len(copied)} copies", copied, units.size, "second")
-
-
-def _by_age(records: Sequence[SurvivalTrace]) -> Columns:
-    means = [0.0] * max(15, *(len(record.ages) for record in records))
-    for record in records:
-        for number, age in enumerate(record.ages):
-            means[number] += (age.flipped_bytes + age.tenured_bytes) / len(records)
-    labels = [str(age) for age in range(len(means))]
-    return Columns("Survivors by age", means, f"peak {units.size(max(means))}", labels, "second")
+    return history(f"Copied in the last {len(copied)} collections", copied, units.size, "second")
 
 
 def _survived(age: AgeSurvival) -> str:
-    """After an aborted scavenge, the VM's count of the cohort is only a part of it."""
+    """After an aborted scavenge, the VM's count of the cohort is too low."""
     kept, cohort = age.flipped_bytes + age.tenured_bytes, age.cohort_bytes or 0
     return units.share(min(kept, cohort), cohort) if kept <= 1.1 * cohort else units.ABSENT
 

@@ -9,9 +9,13 @@ from tgcview.panels.pane import Pane, figures, history
 from tgcview.panels.simulated.profiles import unavailable
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
+_MODELLED = (
+    "Spins and yields are modelled, not measured: a waiting thread is taken to spin every 50 ns, and to yield its"
+    " CPU after every 256 spins."
+)
 _TOP = 8
 _BUSY = 0.1
-"""The share of its enters that had to wait, from which a monitor is marked."""
+"""A monitor is marked if this share of its enters had to wait."""
 
 
 def build(snapshot: Snapshot) -> Content:
@@ -55,12 +59,13 @@ def build(snapshot: Snapshot) -> Content:
         for lock in locks
     ]
     detail: list[Block] = [
-        Table("Every monitor", ("Monitor", "Enters", "Waited", "Recursive", "Yields", "Mean hold"), rows)
+        Table("Every monitor", ("Monitor", "Enters", "Waited", "Recursive", "Yields", "Mean hold"), rows),
+        Note(_MODELLED),
     ]
     if snapshot.status.state == "running":
         steps = [(a, b) for a, b in pairwise(readings[1:]) if b.time_s > a.time_s]
         rates = [(_contended(b) - _contended(a)) / (b.time_s - a.time_s) for a, b in steps]
-        detail.append(history("Waits each second, lately", rates, units.count))
+        detail.append(history("Waits per second, latest readings", rates, units.count))
     return Content(
         [
             figures(
@@ -72,7 +77,7 @@ def build(snapshot: Snapshot) -> Content:
             Bars("Share of the time held", held),
         ],
         detail,
-        caption="since the VM started",
+        caption="since the VM started; spins and yields are modelled",
     )
 
 
@@ -95,7 +100,7 @@ PANE = Pane(
     build,
     "The lock monitor counts each time that a thread enters a monitor, and whether another thread had it. A monitor"
     " that is held for much of the time makes the others queue, and more threads then add no speed: hold it for less,"
-    " or split it. A thread that has spun too long yields its CPU. The VM's own locks guard the heap as threads get"
-    " TLHs, and are held through each pause.",
+    " or split it. The VM's own locks guard the heap as threads get TLHs, and are held through each pause."
+    f" {_MODELLED}",
     "l",
 )

@@ -9,8 +9,7 @@ from tgcview.events.commands import Can
 from tgcview.widgets.blocks import Content, nothing
 
 R = TypeVar("R", bound=Reading)
-_LATELY = 10
-"""Readings."""
+_RECENT_READINGS = 10
 
 
 def unavailable(snapshot: Snapshot, what: str, tool: str) -> Content:
@@ -26,8 +25,8 @@ def unavailable(snapshot: Snapshot, what: str, tool: str) -> Content:
 
 
 def earlier(snapshot: Snapshot, readings: Sequence[R]) -> R | None:
-    """A reading of a few seconds ago, while there is a present to compare with it."""
-    recent = readings[1:][-_LATELY - 1 :]
+    """A reading from a few seconds ago, to compare with the latest while the VM runs."""
+    recent = readings[1:][-_RECENT_READINGS - 1 :]
     if snapshot.status.state == "running" and recent and recent[0].time_s < recent[-1].time_s:
         return recent[0]
     return None

@@ -179,36 +179,36 @@ class Explorer(Page):
         if state == self._listed:
             return
         self._listed = state
-        census = classes.census(snapshot)
-        if census is None or not census.rows:
+        sizes = classes.class_sizes(snapshot)
+        if sizes is None or not sizes.rows:
             self._names, self._list.cursor, heading = [], None, []
             lines = draw(explorer.absence(snapshot).overview, min(width, 76))
             _title(self._table, "Heap explorer")
         else:
-            rows = classes.by_growth(census.rows) if self._by_growth else census.rows
+            rows = classes.by_growth(sizes.rows) if self._by_growth else sizes.rows
             self._names = [row.name for row in rows]
             self._list.cursor = self._names.index(self._chosen) if self._chosen in self._names else 0
             header, *lines = classes.draw_rows(rows, width)
-            heading = [*self._explanation(census, width), header]
+            heading = [*self._explanation(sizes, width), header]
             _title(
                 self._table,
                 f"Classes by {'growth' if self._by_growth else 'size'}",
-                classes.caption(census),
+                classes.caption(sizes),
             )
         self._heading.styles.height = len(heading)
         self._heading.paint(lambda *_: heading)
         self._list.show(len(lines), lines.__getitem__)
 
-    def _explanation(self, census: classes.Census, width: int) -> list[Line]:
+    def _explanation(self, sizes: classes.ClassSizes, width: int) -> list[Line]:
         if self._surveys:
             return []
         snapshot = self.view.snapshot
-        text = f"Taken at {snapshot.clock.time(census.latest.time_s)}."
-        if census.first:
-            text += f" Growth is since {snapshot.clock.time(census.first.time_s)}."
+        text = f"Taken at {snapshot.clock.time(sizes.latest.time_s)}."
+        if sizes.first:
+            text += f" Growth is since {snapshot.clock.time(sizes.first.time_s)}."
         elif snapshot.status.commands.probe("histogram"):
             text += " Press H again in a minute or more to see which classes grow."
-        if not census.latest.live_only:
+        if not sizes.latest.live_only:
             text += " It counts garbage too, so a rise may be gone after the next collection."
         return [*draw([Note(text)], width), []]
 

@@ -28,7 +28,7 @@ def backtrace(records: Sequence[BacktraceTrace]) -> Content:
         [
             figures(("threads", units.count(len(threads))), ("last", _thread_label(records[-1].thread))),
             ranking(
-                f"Who set off the {latest(len(records), 'collection')}",
+                f"Threads that set off the {latest(len(records), 'collection')}",
                 ((_thread_label(name), count) for name, count in threads),
                 lambda count: f"{count:.0f} ({units.share(count, len(records))})",
             ),

@@ -49,7 +49,7 @@ def class_name(name: str) -> str:
 
 
 def class_label(name: str) -> str:
-    """A long name loses the start of its package, which says least."""
+    """Cuts a long name from the left, since the start of the package says least."""
     name = class_name(name)
     return name if len(name) <= LABEL_WIDTH else f"…{name[1 - LABEL_WIDTH :]}"
 

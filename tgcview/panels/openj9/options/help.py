@@ -70,8 +70,8 @@ HELP: dict[str, str] = {
     ),
     "dynamicCollectionSet": (
         "The regions of each age, and the share of their bytes that collecting them has freed. The"
-        " collector adds older regions to a partial collection where that return is good. A pile at the"
-        " highest age is long-lived data."
+        " collector adds older regions to a partial collection where that return is good. Many regions at the"
+        " highest age are long-lived data."
     ),
     "projectedStats": (
         "The live bytes that the collector expects in the regions of each age, and how far off it was. A"
@@ -102,7 +102,7 @@ HELP: dict[str, str] = {
     ),
     "sizeClasses": (
         "Metronome cuts each region into cells of one size, and an object takes the smallest cell that holds it."
-        " Rounding is what the cells have over their objects. A free cell serves only its own size, so much"
+        " Rounding is the space that objects leave unused in cells. A free cell serves only its own size, so much"
         " space in one class's free cells is lost to the others. Only the simulated VM has this option."
     ),
 }

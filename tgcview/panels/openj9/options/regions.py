@@ -32,19 +32,11 @@ def allocation_contexts(records: Sequence[AllocationContextTrace]) -> Content:
     history = [sum(each.regions - each.idle_regions for each in record.contexts) for record in records]
     rows = [
         [
+            *map(units.count, (each.index, each.numa_node, each.threads, each.unmarked_regions)),
             *map(
                 units.count,
-                (
-                    each.index,
-                    each.numa_node,
-                    each.threads,
-                    each.unmarked_regions,
-                    each.marked_regions,
-                    each.idle_regions,
-                    each.local_regions,
-                    each.foreign_regions,
-                ),
-            )
+                (each.marked_regions, each.idle_regions, each.local_regions, each.foreign_regions),
+            ),
         ]
         for each in last.contexts
     ]
@@ -209,16 +201,8 @@ def card_lists(records: Sequence[CardListTrace]) -> Content:
         for bound, count in zip(last.bounds, last.regions, strict=True)
     ]
     bars = [Bar(label, count, units.plural(count, "region")) for label, count in buckets if count]
-    if last.overflowed_regions:
-        bars.insert(
-            0,
-            Bar(
-                "overflowed",
-                last.overflowed_regions,
-                units.plural(last.overflowed_regions, "region"),
-                "warning",
-            ),
-        )
+    if overflowed := last.overflowed_regions:
+        bars.insert(0, Bar("overflowed", overflowed, units.plural(overflowed, "region"), "warning"))
     overview: list[Block] = [
         figures(
             ("cards", units.count(last.cards)),
