@@ -7,16 +7,13 @@ from hypothesis import strategies as st
 from tests.corpus import CORPUS, DATA, needs_corpus, read
 from tgcview.events import codec
 from tgcview.events.vm import HeapSample, Incident, MemorySample, VmInfo
-from tgcview.formats.javacore import JavacoreReader, is_javacore
+from tgcview.formats.javacore import is_javacore, read_javacore
 
 TEXT = read(DATA / "tgc/javacore.txt.gz").decode()
 
 
 def parse(text):
-    reader = JavacoreReader()
-    for line in text.split("\n"):
-        reader.feed(line)
-    return reader.finish()
+    return read_javacore(text.split("\n"))
 
 
 def event(text, kind):
@@ -34,8 +31,8 @@ def line_of(text, part):
 
 
 def test_a_javacore_is_known_by_its_title_wherever_that_starts():
-    assert is_javacore(TEXT) and is_javacore(f"\ufeff{TEXT}") and is_javacore(f"$ cat javacore.txt\n{TEXT}")
-    assert not is_javacore("JVMDUMP010I Java dump written to javacore.txt")
+    assert all(is_javacore(f"{before}{TEXT}".encode()) for before in ("", "\ufeff", "$ cat javacore.txt\n"))
+    assert not is_javacore(b"JVMDUMP010I Java dump written to javacore.txt")
 
 
 def test_the_vm_and_its_times():
@@ -135,6 +132,6 @@ def test_a_tree_past_the_limit_of_depth_is_refused():
 )
 def test_javacores_of_three_generations(name, pid, total):
     text = read(CORPUS / f"{name}.txt.gz").decode(errors="replace")
-    assert is_javacore(text[:65536])
+    assert is_javacore(text.encode())
     assert (parse(text).pid, parse(text).problems, len(parse(text).events)) == (pid, (), 4)
     assert sum(each.bytes_shallow for each in walk(event(text, MemorySample).roots)) == total

@@ -169,13 +169,13 @@ def test_an_out_of_memory_error_in_a_mixed_stream_is_an_incident_with_its_dumps(
 def test_a_quiet_stream_gives_up_a_pause_that_lacks_only_its_line_end():
     reader = StreamReader("input")
     assert len(only(Pause, reader.feed(CLEAN.rstrip().encode()))) == 2
-    assert len(only(Pause, reader.settle())) == 1
+    assert len(only(Pause, reader.flush())) == 1
     assert only(Skipped, reader.feed(b"\n\nhello\n") + reader.finish())[0].line == CLEAN.count("\n") + 1
 
 
 def test_a_stream_that_goes_quiet_in_mid_pause_loses_nothing():
     reader, data = StreamReader("input"), CLEAN.encode()
-    found = reader.feed(data[:-300]) + reader.settle() + reader.feed(data[-300:]) + reader.finish()
+    found = reader.feed(data[:-300]) + reader.flush() + reader.feed(data[-300:]) + reader.finish()
     assert only(Pause, found) == only(Pause, events(data))
 
 

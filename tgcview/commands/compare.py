@@ -1,10 +1,7 @@
 """`tgcview compare`."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -59,14 +56,17 @@ def command(
 def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]":
     from tgcview.reports import as_json, saved
     from tgcview.session.request import Request
-    from tgcview.sources.files.inputs import display_name
+    from tgcview.sources.files.inputs import as_file, display_name, first_bytes
 
+    if source == "-" and os.isatty(0):
+        raise TgcviewError(NOT_PIPED)
     name = display_name(Path(source))
-    with _stored(source) as path:
-        if os.path.isfile(path) and saved.looks_like_one(_start(path, saved.HEAD_BYTES)):  # noqa: PTH113
+    with as_file(Path(source)) as file:
+        path = source if file == Path(source) else str(file)
+        if os.path.isfile(path) and saved.looks_like_one(first_bytes(file, saved.HEAD_BYTES)):  # noqa: PTH113
             if span["since"] or span["until"]:
                 raise TgcviewError(f"--since and --until cannot narrow the JSON report {name}. Give its log.")
-            return saved.parse(name, _start(path, saved.MAX_BYTES + 1)), None
+            return saved.parse(name, first_bytes(file, saved.MAX_BYTES + 1)), None
         try:
             snapshot = Request([path], **span).read_all()
         except TgcviewError as error:
@@ -76,36 +76,3 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
     for notice in snapshot.notices:
         say(f"{name}: {notice.text}")
     return saved.checked(name, as_json.data(snapshot)), snapshot
-
-
-@contextmanager
-def _stored(source: str) -> Iterator[str]:
-    """A pipe is copied to a file, since what it holds is known only once some of it has been read."""
-    from tgcview.sources.files.inputs import unreadable
-
-    if source == "-" and os.isatty(0):
-        raise TgcviewError(NOT_PIPED)
-    try:
-        if source != "-" and not Path(source).is_fifo():
-            yield source
-            return
-        with (
-            os.fdopen(os.dup(0), "rb") if source == "-" else Path(source).open("rb") as pipe,
-            tempfile.NamedTemporaryFile(prefix="tgcview-") as copy,
-        ):
-            shutil.copyfileobj(pipe, copy)
-            copy.flush()
-            yield copy.name
-    except OSError as error:
-        raise unreadable(Path(source), error) from None
-
-
-def _start(path: str, size: int) -> bytes:
-    """At least this much where there is as much, unpacked."""
-    from tgcview.sources.files.inputs import Input
-
-    content = bytearray()
-    with closing(Input(Path(path))) as file:
-        while len(content) < size and (piece := file.read()) is not None:
-            content += piece
-    return bytes(content)

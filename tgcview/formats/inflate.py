@@ -33,7 +33,7 @@ class Inflater:
                 if not (data := data.lstrip(b"\0")):
                     break
                 self._member = zlib.decompressobj(wbits=31)
-            # Small steps keep what precedes damage: a call that fails gives nothing.
+            # A call that fails returns nothing, so small steps save more of what precedes the damage.
             step, data = data[:4096], data[4096:]
             try:
                 pieces.append(self._member.decompress(step))

@@ -1,19 +1,20 @@
-"""Javacores: who the VM is, its heap, its native memory by category, and why it dumped."""
+"""Javacores: the VM's settings, its heap, its native memory by category, and why it dumped."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from tgcview.events.base import Event, Record
 from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import HeapSample, Incident, MemoryCategory, MemorySample, VmInfo
-from tgcview.formats.dumps import incident_of, time_in, time_in_name
+from tgcview.formats.base import Dump
+from tgcview.formats.dump_messages import incident_of, time_in, time_in_name
 from tgcview.formats.verbosegc.header import SIMULATED
 from tgcview.units import last_size
 
 MAX_ROWS = 2000
-"""Of memory categories, of VM arguments and of problems, each."""
+"""The most memory categories, VM arguments or problems that are kept."""
 MAX_DEPTH = 32
 MAX_ARGUMENT = 4096
 """Characters kept of an argument."""
@@ -30,17 +31,15 @@ _SINGLE_ROWS = {
 _LIMITS = ("Memory Limit", "CPU Quota", "CPU Period")
 
 
-class Javacore(Record, frozen=True):
-    pid: int | None
-    started_s: float | None
-    time_s: float | None
-    events: tuple[Event, ...]
-    problems: tuple[tuple[int, str], ...]
-    """Line numbers, from 1, and what is wrong there."""
+def is_javacore(head: bytes) -> bool:
+    return _HEADER.search(head[: 1 << 16].decode(errors="replace")) is not None
 
 
-def is_javacore(head: str) -> bool:
-    return _HEADER.search(head) is not None
+def read_javacore(lines: Iterable[str]) -> Dump:
+    reader = _Reader()
+    for line in lines:
+        reader.feed(line)
+    return reader.finish()
 
 
 @dataclass
@@ -69,7 +68,7 @@ def _category(node: _Node) -> MemoryCategory:
     return MemoryCategory(node.name, node.size, last.size, node.allocations, (*map(_category, named),))
 
 
-class JavacoreReader:
+class _Reader:
     def __init__(self) -> None:
         self._line = 0
         self._titles = 0
@@ -128,7 +127,7 @@ class JavacoreReader:
         if len(self._problems) < MAX_ROWS:
             self._problems.append((line, reason))
 
-    def finish(self) -> Javacore:
+    def finish(self) -> Dump:
         time_s = self._time("1TIDATETIME")
         path = self._text("1TIFILENAME").partition(":")[2].strip()
         pid = self._number("1CIPROCESSID", r": (\d{1,20}) \(")
@@ -137,7 +136,7 @@ class JavacoreReader:
         started_s = self._time("1CISTARTTIME")
         events = self._vm(time_s), self._heap(time_s), self._memory(time_s), self._incident(time_s, path)
         found = tuple(event for event in events if event is not None)
-        return Javacore(pid, started_s, time_s, found, tuple(sorted(set(self._problems))))
+        return Dump(found, time_s, pid, started_s, tuple(sorted(set(self._problems))))
 
     def _text(self, tag: str) -> str:
         return self._rows.get(tag, (0, ""))[1]

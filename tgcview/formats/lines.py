@@ -1,36 +1,16 @@
-"""Bytes to whole lines, and the wrapping that log collectors put around a line."""
+"""Decodes bytes to whole lines of text."""
 
 import codecs
 import io
 import re
 
-import msgspec
-
 from tgcview.errors import TgcviewError
 
+LONG_LINE = 1 << 20
+"""A longer line is skipped."""
 MAX_LINE = 16 << 20
-
-_TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
-_STAMP = rf"\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?"
-_SYSLOG_STAMP = rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME}"
-_SENDER = r" [\w.-]{1,255} [\w./@-]{1,255}(?:\[\d+\])?:"
-_ORIGIN = r"(?:\[pod/[\w./-]{1,600}\]|[a-z][\w.-]{0,255} +\|) "
-_STAMPED = (
-    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|{_SENDER}|:)?"
-    rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
-)
-# A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
-_ONE_PREFIX = re.compile(rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|{_STAMPED}(?:[ \t]|$)")
-_PREFIX = re.compile(rf"^(?:{_ONE_PREFIX.pattern}){{1,4}}", re.MULTILINE)
-_NAMED = re.compile(
-    rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
-    rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
-)
+"""Input with a longer line is refused."""
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
-
-
-class _DockerLine(msgspec.Struct):
-    log: str
 
 
 class Lines:
@@ -46,7 +26,7 @@ class Lines:
 
     @property
     def partial(self) -> str:
-        """What has come since the last line end."""
+        """The text since the last line end."""
         return "".join(self._partial)
 
     def feed(self, data: bytes, final: bool = False) -> str:
@@ -73,30 +53,30 @@ class Lines:
         return partial
 
 
-def has_prefix(text: str) -> bool:
-    return _PREFIX.match(text) is not None
+class UnreadText:
+    """Whole lines that have arrived. A grammar consumes some by advancing `position` and `number`."""
 
+    def __init__(self) -> None:
+        self.text, self.position = "", 0
+        self.number = 0
+        """Of the last line that was consumed."""
+        self.more_soon = self.waiting = False
+        """If more text is expected soon, a grammar may set `waiting` to leave the rest until then."""
+        self._rows: tuple[list[str], int] | None = None
 
-def origin(line: str) -> str:
-    """The pod, service or process that a line's prefix names, if it names one."""
-    match = _NAMED.match(line)
-    return match[1] or match[0] if match else ""
+    def extend(self, text: str, more_soon: bool) -> None:
+        self.replace(self.text[self.position :] + text)
+        self.more_soon, self.waiting = more_soon, False
 
+    def replace(self, rest: str) -> None:
+        self.text, self.position, self._rows = rest, 0, None
 
-def without_prefixes(text: str) -> str:
-    return _PREFIX.sub("", text)
+    def next_line(self) -> str:
+        start, self.position = self.position, self.text.index("\n", self.position) + 1
+        self.number += 1
+        return self.text[start : self.position - 1]
 
-
-def without_one_prefix(line: str) -> str:
-    prefix = _ONE_PREFIX.match(line)
-    return line[prefix.end() :] if prefix else line
-
-
-def unwrapped(line: str) -> str:
-    """The line that Docker's json-file driver has put in an object, or the line as it is."""
-    if line.startswith('{"log":'):
-        try:
-            return msgspec.json.decode(line, type=_DockerLine).log.replace("\n", "")
-        except (msgspec.MsgspecError, RecursionError):
-            pass
-    return line
+    def rows(self) -> tuple[list[str], int]:
+        """The text as a list of lines, and the index of the next unread one."""
+        self._rows = self._rows or (self.text[self.position :].split("\n")[:-1], self.number)
+        return self._rows[0], self.number - self._rows[1]

@@ -19,7 +19,7 @@ class Counters(NamedTuple):
 
 
 class PerfData:
-    """An entry never moves, so the table of them is walked again only when the JVM has added one."""
+    """Entries never move, so they are indexed again only when the JVM has added one."""
 
     def __init__(self) -> None:
         self._count = -1

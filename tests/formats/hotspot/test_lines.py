@@ -13,7 +13,7 @@ from tests.hotspot_logs import NOON, durations, events_of, life, pauses_of, real
 from tgcview.events import codec
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Incident, Skipped, VmInfo
-from tgcview.formats.hotspot import line_shapes as forms
+from tgcview.formats.hotspot import line_shapes
 from tgcview.formats.stream import StreamReader
 
 SAMPLES = [
@@ -181,18 +181,18 @@ def test_a_quick_reading_lacks_only_the_text_of_each_pause(log, at, length, junk
 @settings(max_examples=30, deadline=None)
 @given(st.sampled_from(SAMPLES), st.permutations(b"0123456789"))
 def test_lines_with_other_digits_that_were_read_before_change_nothing(log, digits):
-    forms.known.clear()
+    line_shapes.known.clear()
     alone = events_of(log)
-    forms.known.clear()
+    line_shapes.known.clear()
     events_of(log.translate(bytes.maketrans(b"0123456789", bytes(digits))))
     assert events_of(log) == alone
 
 
 def test_endless_kinds_of_line_take_bounded_memory(monkeypatch):
-    monkeypatch.setattr(forms, "MAX_FORMS", 20)
-    forms.known.clear()
+    monkeypatch.setattr(line_shapes, "MAX_SHAPES", 20)
+    line_shapes.known.clear()
     noise = "".join(f"[1.000s][info][gc] {'x' * n}\n" for n in range(100))
-    assert len(pauses_of(life(0) + noise)) == 1 and len(forms.known) <= 20
+    assert len(pauses_of(life(0) + noise)) == 1 and len(line_shapes.known) <= 20
 
 
 @pytest.mark.parametrize("log", SAMPLES, ids=["g1", "parallel", "zgc", "shenandoah"])

@@ -157,13 +157,13 @@ def test_after_a_hole_of_any_length_a_figure_that_came_before_by_chance_is_not_t
     alike = [replace(r, non_tlh_bytes=8) if isinstance(r, trace.AllocationTrace) else r for r in records]
     earlier = alike * (2 * LOOKAHEAD // len(alike) + 1)
     aligner, found = after_a_hole(pauses, earlier + records)
-    assert (found, aligner.passed.total(), aligner.mismatches) == (groups, len(earlier), 0)
+    assert (found, aligner.dropped.total(), aligner.mismatches) == (groups, len(earlier), 0)
 
 
 def test_after_a_hole_records_with_no_figure_are_not_given_to_the_wrong_pauses():
     pauses, records = run(SAMPLES, "run-concurrentscavenge")
     aligner, found = after_a_hole(pauses, only(trace.SurvivalTrace, records))
-    assert aligner.blind and not any(found)
+    assert aligner.unmatchable and not any(found)
 
 
 def test_after_a_hole_a_trace_of_another_run_is_noticed():

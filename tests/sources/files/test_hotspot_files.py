@@ -208,3 +208,8 @@ def test_following_through_rotation_and_a_restart(tmp_path, follow, monkeypatch)
 )
 def test_an_openj9_log_goes_on_after_what_looks_like_hotspot(tmp_path, other, counts):
     assert runs(written(tmp_path, "stdout", header() + pauses(1, 2) + other + pauses(3, 4))) == counts
+
+
+def test_a_hotspot_log_keeps_its_last_pause_after_an_openj9_log_that_was_cut_in_a_pause(tmp_path):
+    cut = (header() + pauses(1, 3)).rpartition("<exclusive-end")[0]
+    assert sorted(runs(written(tmp_path, "stdout", cut + life(4)))) == [2, 5]

@@ -14,7 +14,7 @@ from tests.sources.files.test_following import append, expect, follow, wait_for 
 from tests.sources.jvm.test_logs import following
 from tgcview.events.gc import Pause
 from tgcview.session.request import Request
-from tgcview.sources.files import descriptors, holding
+from tgcview.sources.files import closing, descriptors
 from tgcview.sources.files.inputs import Input
 
 # ruff: noqa: F811
@@ -98,7 +98,7 @@ def test_a_deleted_log_whose_writer_cannot_be_seen_is_closed_once_it_is_long_qui
     log.unlink()
     time.sleep(0.2)
     assert held(tmp_path) == ["gc.xml (deleted)"]
-    monkeypatch.setattr(holding, "_ABANDONED_S", 0)
+    monkeypatch.setattr(closing, "_ABANDONED_S", 0)
     wait_for(session, lambda _: not held(tmp_path))
 
 
@@ -125,13 +125,13 @@ def test_a_folder_of_many_jvms_keeps_few_open_and_follows_all(tmp_path, follow):
     for n, log in enumerate(logs):
         append(log, collections(2, 2, wall(10 * n)))
     assert len(counted(session, 120).runs) == 40
-    wait_for(session, lambda _: len(held(tmp_path)) == holding.MAX_DESCRIPTORS)
+    wait_for(session, lambda _: len(held(tmp_path)) == closing.MAX_DESCRIPTORS)
 
 
 def test_a_parked_file_is_found_under_its_new_name(tmp_path):
     source = Input(log := written(tmp_path, "gc.log", "first\n"))
     assert source.read() == b"first\n"
-    source.park()
+    source.suspend()
     append(log, "second\n")
     log.rename(tmp_path / "gc.log.0")
     written(tmp_path, "gc.log", "first\nof another file\n")
@@ -142,7 +142,7 @@ def test_a_parked_file_is_found_under_its_new_name(tmp_path):
 def test_a_parked_file_is_not_confused_with_a_new_one_that_has_its_inode(tmp_path):
     source = Input(log := written(tmp_path, "gc.log", "first\n"))
     source.read()
-    source.park()
+    source.suspend()
     log.write_text("other and longer\n")
     assert (source.read(), source.closed) == (None, True)
 

@@ -22,9 +22,9 @@ PARTS = re.compile(
 JOINT = re.compile(
     r"(?<![\] ]) ?(?=(?:\[[\w:.,+ -]{1,60}\]){1,11}\[(?:gc|safepoint)[a-z0-9_,]{0,80} {0,80}\] )"
 )
-"""Where a line end was lost."""
+"""Matches between two lines whose line end was lost."""
 _WALL_FROM_S = 10**9
-"""A count of milliseconds that is this many seconds is the time since 1970, and not the uptime."""
+"""A millisecond decoration of at least this many seconds is the time since 1970, not the uptime."""
 
 
 class Stamp(Record, frozen=True):
@@ -35,7 +35,7 @@ class Stamp(Record, frozen=True):
     pid: int | None = None
     """Known only beside a thread id: a number on its own may be either."""
     clock: Literal["uptime", "none"] | None = "none"
-    """As VmInfo has it."""
+    """The same as VmInfo.clock."""
 
 
 def stamp(parts: tuple[str, ...]) -> Stamp | None:

@@ -1,11 +1,10 @@
-"""What a log says of its JVM."""
+"""The JVM's version, collector and sizes, from the first lines of its log."""
 
 import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tgcview.events.vm import VmInfo
-from tgcview.formats.verbosegc.header import Opening
 
 SIZE = r"\d{1,16}[BKMGT]"
 _POLICIES = {
@@ -18,11 +17,11 @@ _POLICIES = {
     "Epsilon": "Epsilon",
     "Epsilon GC": "Epsilon",
 }
-BIRTH = re.compile(
+STARTUP = re.compile(
     rf"Using ({'|'.join(_POLICIES)})$|Initializing The Z Garbage Collector$|CardTable entry size: \d+$"
     rf"|Heap region size: {SIZE}$|Heuristics ergonomically sets -XX|Min heap equals to max heap"
 )
-"""What a JVM says only as it starts."""
+"""Messages that a JVM logs only at startup."""
 
 SAFEPOINT_STARTS = ('Safepoint "', "Total time for which application threads")
 
@@ -43,21 +42,9 @@ def size(text: str) -> int:
     return int(text[:-1]) << _SHIFTS[text[-1]]
 
 
-def may_tell(message: str) -> bool:
-    """Of the JVM or of its start, if only with other digits."""
-    return message.startswith("Using ") or bool(_FACTS.match(message) or BIRTH.match(message))
-
-
-class Section(Opening, frozen=True):
-    """An unbroken part of one HotSpot JVM's log begins. `serial` is its first GC id."""
-
-    born: bool = False
-    """It begins as the JVM does."""
-    birth_s: float | None = None
-    """In UTC, where the log has both the wall clock and the uptime."""
-    pid: int | None = None
-    line_s: float = 0
-    """When its first line was written. The pause that this line belongs to may have begun earlier."""
+def is_about_the_jvm(message: str) -> bool:
+    """Whether this message, or one that differs only in its digits, describes the JVM or its startup."""
+    return message.startswith("Using ") or bool(_FACTS.match(message) or STARTUP.match(message))
 
 
 @dataclass

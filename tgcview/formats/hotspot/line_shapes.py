@@ -1,4 +1,4 @@
-"""What a line is and where its figures lie, worked out once for all lines that differ only in their digits."""
+"""Caches what a line is and where its figures are, for all lines that differ only in their digits."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 if TYPE_CHECKING:
-    from tgcview.formats.hotspot.notes import Take
+    from tgcview.formats.hotspot.details import Take
 
 Kind = Literal[
     "noise",
@@ -21,18 +21,18 @@ Kind = Literal[
     "joined",
     "other",
 ]
-"""`inner` is a part of a phase that has a phase's name. `joined` is several lines.
+"""`inner` is a subphase that has the name of a phase. `joined` is several lines whose line ends were lost.
 
-What is `other` must be read each time.
+An `other` line has no cached fields, and is parsed each time.
 """
 
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-MAX_FORMS = 10_000
+MAX_SHAPES = 10_000
 _MAX_LENGTH = 400
 
 
 class LineShape(msgspec.Struct):
-    """No pattern that decides any of this may tell one digit from another."""
+    """The patterns that fill it must treat all digits alike, or the cache would be wrong."""
 
     head: slice
     brackets: int
@@ -53,28 +53,28 @@ class LineShape(msgspec.Struct):
     layout: int = 0
     """The same for all lines with one set of decorators."""
     minor: bool = False
-    """It does no more than `take` does."""
+    """Calling `take`, if there is one, is all that this line needs."""
 
 
 BLANK = LineShape(slice(0), 0, False, None, None, "", slice(0), "")
 known: dict[bytes, LineShape] = {}
 
 
-def form_of(line: str) -> LineShape:
+def shape_of(line: str) -> LineShape:
     if len(line) > _MAX_LENGTH:
-        return _work_out(line)
+        return _classify(line)
     key = line.encode().translate(_ZEROS)
     try:
         return known[key]
     except KeyError:
-        if len(known) >= MAX_FORMS:
+        if len(known) >= MAX_SHAPES:
             known.clear()
-        shape = known[key] = _work_out(line)
+        shape = known[key] = _classify(line)
         return shape
 
 
-def _work_out(line: str) -> LineShape:
+def _classify(line: str) -> LineShape:
     # Imported late, so that reading an OpenJ9 log compiles none of the patterns.
-    from tgcview.formats.hotspot.meanings import work_out
+    from tgcview.formats.hotspot.classify import classify
 
-    return work_out(line)
+    return classify(line)

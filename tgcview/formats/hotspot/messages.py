@@ -5,11 +5,11 @@ from collections.abc import Callable
 from tgcview.events import gc
 from tgcview.events.vm import Incident, Notice
 from tgcview.formats.hotspot import safepoints, shenandoah, zgc
+from tgcview.formats.hotspot.classify import SIZES_AND_TIME
 from tgcview.formats.hotspot.decorations import Stamp
+from tgcview.formats.hotspot.details import Details, Fields, number
 from tgcview.formats.hotspot.header import SAFEPOINT_STARTS, size
 from tgcview.formats.hotspot.line_shapes import LineShape
-from tgcview.formats.hotspot.meanings import SIZES_AND_TIME
-from tgcview.formats.hotspot.notes import Fields, Notes, number
 from tgcview.formats.hotspot.output import Ended, Output
 from tgcview.formats.hotspot.pauses import Sizes, title, without_pause
 
@@ -29,7 +29,7 @@ class Messages:
         """`now` gives the stamp of the line being read. `unfinished` is told where a pause with no end began."""
         self.output, self._header = output, output.header
         self._now, self._unfinished = now, unfinished
-        self._notes: dict[int, Notes] = {}
+        self._details: dict[int, Details] = {}
         self._began_s: dict[int, float] = {}
         self._tables = zgc.Tables()
         self._cycle: shenandoah.Cycle | None = None
@@ -38,47 +38,47 @@ class Messages:
         self._entered: str | None = None
         self._id = 0
 
-    def from_birth(self) -> None:
+    def mark_startup(self) -> None:
         """The heap is empty, so all that the first collection finds in it was allocated."""
-        self.output.born, self.output.meter.used = True, 0
-        self._tables.from_birth()
+        self.output.at_startup, self.output.meter.used = True, 0
+        self._tables.mark_startup()
 
-    def open_notes(self, gc_id: int) -> Notes | None:
-        """The notes of this collection, if it wrote the latest line and has not ended."""
-        return self._notes.get(gc_id) if gc_id == self._id else None
+    def open_details(self, gc_id: int) -> Details | None:
+        """The details of this collection, if it wrote the latest line and has not ended."""
+        return self._details.get(gc_id) if gc_id == self._id else None
 
     def numbered(self, number: int, line: str, shape: LineShape, gc_id: int, keep_text: bool) -> bool:
         """A line of GC(n)."""
         kind, held = shape.kind, self.output.held
         if kind == "cpu" and held and held.gc_id == gc_id:
-            notes, kind = held.notes, "detail" if shape.take else "damaged"
+            details, kind = held.details, "detail" if shape.take else "damaged"
         else:
-            notes = self._notes.get(gc_id) or self._begin(gc_id)
-        if keep_text and len(notes.text) < MAX_TEXT_LINES:
-            notes.text.append(line[:1000])
+            details = self._details.get(gc_id) or self._begin(gc_id)
+        if keep_text and len(details.text) < MAX_TEXT_LINES:
+            details.text.append(line[:1000])
         self._id = gc_id
         if kind == "pause":
-            return self._pause(gc_id, shape.fields(line), notes)
+            return self._pause(gc_id, shape.fields(line), details)
         if kind == "start":
-            if notes.began_at_line:
-                self._unfinished(notes.began_at_line)
-            notes.began_at_line = number
+            if details.began_at_line:
+                self._unfinished(details.began_at_line)
+            details.began_at_line = number
         elif kind == "detail" and shape.take:
-            shape.take(notes, shape.fields(line))
+            shape.take(details, shape.fields(line))
             if shape.policy:
                 self._header.learn("policy", shape.policy)
         elif kind == "concurrent":
-            self._concurrent(gc_id, shape.side, shape.fields(line), notes)
+            self._concurrent(gc_id, shape.side, shape.fields(line), details)
         elif kind == "other":
-            return self._other(gc_id, line[shape.message], shape, notes)
+            return self._other(gc_id, line[shape.message], shape, details)
         return kind != "damaged"
 
-    def _other(self, gc_id: int, message: str, shape: LineShape, notes: Notes) -> bool:
+    def _other(self, gc_id: int, message: str, shape: LineShape, details: Details) -> bool:
         word = shape.word
         if word in zgc.ROWS and "%)" in message:
             return self._tables.row(word, message, shape.side)
         if word in ("Garbage", "Major", "Minor") and message.startswith(" Collection (", len(word)):
-            return self._z_cycle(gc_id, message, notes)
+            return self._z_cycle(gc_id, message, details)
         if shape.side and message.endswith(" Statistics:"):
             self._tables.begin(word)
         elif word == "Max":
@@ -116,7 +116,7 @@ class Messages:
             if "already pending" not in message:
                 self._trigger = shenandoah.cause(message.partition(": ")[2])
         elif message == "Promotion failed":
-            (self._notes.get(self._id) or Notes()).warnings.append(gc.PROMOTION_FAILURE)
+            (self._details.get(self._id) or Details()).warnings.append(gc.PROMOTION_FAILURE)
         elif not self._header.read(message):
             return None
         return True
@@ -130,26 +130,26 @@ class Messages:
     def finish(self) -> None:
         if self._cycle and self._cycle.done:
             self._end_shenandoah(self._cycle)
-        for gc_id in list(self._notes):
+        for gc_id in list(self._details):
             self._drop(gc_id)
 
     def _time_s(self) -> float:
         return self.output.time_s(self._now(), self._id)
 
-    def _begin(self, gc_id: int) -> Notes:
-        if len(self._notes) == MAX_OPEN:
-            self._drop(next(iter(self._notes)))
-        notes = self._notes[gc_id] = Notes(cause=self._trigger)
+    def _begin(self, gc_id: int) -> Details:
+        if len(self._details) == MAX_OPEN:
+            self._drop(next(iter(self._details)))
+        details = self._details[gc_id] = Details(cause=self._trigger)
         if gc_id > self._id:
             self._trigger = None
-        return notes
+        return details
 
     def _drop(self, gc_id: int) -> None:
         self._began_s.pop(gc_id, None)
-        if line := self._notes.pop(gc_id).began_at_line:
+        if line := self._details.pop(gc_id).began_at_line:
             self._unfinished(line)
 
-    def _pause(self, gc_id: int, fields: Fields, notes: Notes) -> bool:
+    def _pause(self, gc_id: int, fields: Fields, details: Details) -> bool:
         name, before, after, committed, duration = fields
         what, stamp = title(name), self._now()
         if what.policy:
@@ -157,28 +157,28 @@ class Messages:
         if what.type in _WHOLE:
             if not before:
                 return False
-            del self._notes[gc_id]
+            del self._details[gc_id]
             self._cycle = None
             self._kickoff = what.cause if what.starts_marking else self._kickoff
         else:
-            # A step of a cycle, whose notes go on.
-            cycle, notes = notes, Notes(cause=notes.cause, text=notes.text)
+            # A step of a cycle, whose details go on.
+            cycle, details = details, Details(cause=details.cause, text=details.text)
             cycle.began_at_line, cycle.text = 0, []
             if not what.policy:
-                notes.cause = "Concurrent Cycle"
-                notes.spaces, cycle.spaces = cycle.spaces, {}
+                details.cause = "Concurrent Cycle"
+                details.spaces, cycle.spaces = cycle.spaces, {}
             elif what.policy == "Shenandoah":
                 self._shenandoah(gc_id, name.lower(), None)
         sizes = Sizes(size(before), size(after), size(committed)) if before else None
         end_s = self.output.time_s(stamp, gc_id)
-        self.output.hold(Ended(gc_id, what, number(duration), sizes, notes, end_s, stamp.uptime_s))
+        self.output.hold(Ended(gc_id, what, number(duration), sizes, details, end_s, stamp.uptime_s))
         return True
 
     def _safepoint(self, safepoint: gc.Safepoint, text: str | None) -> None:
         held, self._entered = self.output.held, None
         if held and (safepoint.stopped_ms or 0) + _SLACK_MS >= held.duration_ms:
             if text:
-                held.notes.text.append(text)
+                held.details.text.append(text)
             self.output.release(safepoint)
         else:
             time_s, others = self._time_s(), (without_pause(safepoint),)
@@ -187,21 +187,21 @@ class Messages:
         if self._cycle and self._cycle.done:
             self._end_shenandoah(self._cycle)
 
-    def _concurrent(self, gc_id: int, side: str, fields: Fields, notes: Notes) -> None:
+    def _concurrent(self, gc_id: int, side: str, fields: Fields, details: Details) -> None:
         name, before, after, committed, duration = fields
         policy = self._header.facts.get("policy")
         if name in ("Cycle", "Mark Cycle") or (name == "Reset" and policy in ("CMS", None)):
             # G1's Mark holds the Remark pause and several phases that are listed beside it.
-            phases = tuple(gc.Phase(*phase) for phase in notes.phases.items() if phase[0] != "Mark")
+            phases = tuple(gc.Phase(*phase) for phase in details.phases.items() if phase[0] != "Mark")
             whole_ms = None if name == "Reset" else number(duration)
-            notes.cause = self._kickoff
-            self._end_cycle(gc_id, gc.Collection("concurrent", whole_ms, phases=phases), notes)
+            details.cause = self._kickoff
+            self._end_cycle(gc_id, gc.Collection("concurrent", whole_ms, phases=phases), details)
         elif name == "Undo Cycle":
             self._drop(gc_id)
         else:
             label = f"{'Old' if side == 'O' else 'Young'}: {name}" if side else name
-            if len(notes.phases) < MAX_PHASES:
-                notes.phases[label] = round(notes.phases.get(label, 0) + number(duration), 3)
+            if len(details.phases) < MAX_PHASES:
+                details.phases[label] = round(details.phases.get(label, 0) + number(duration), 3)
             if name[0].islower() or policy == "Shenandoah":
                 self._header.learn("policy", "Shenandoah")
                 sizes = Sizes(size(before), size(after), size(committed)) if before else None
@@ -223,14 +223,14 @@ class Messages:
         self._cycle.step(step, sizes, self.output.meter)
 
     def _end_shenandoah(self, cycle: shenandoah.Cycle) -> None:
-        self._cycle, notes = None, self._notes.get(cycle.gc_id) or Notes()
-        self._end_cycle(cycle.gc_id, cycle.collection(notes), notes, cycle.end_s)
+        self._cycle, details = None, self._details.get(cycle.gc_id) or Details()
+        self._end_cycle(cycle.gc_id, cycle.collection(details), details, cycle.end_s)
 
-    def _z_cycle(self, gc_id: int, message: str, notes: Notes) -> bool:
+    def _z_cycle(self, gc_id: int, message: str, details: Details) -> bool:
         if not (found := zgc.CYCLE.match(message)):
             return False
         self._header.learn("policy", "ZGC")
-        notes.cause, time_s = found[2], self._time_s()
+        details.cause, time_s = found[2], self._time_s()
         if found[8]:
             self._drop(gc_id)
         elif not found[3]:
@@ -239,17 +239,19 @@ class Messages:
             began_s = None if self.output.clock == "none" else self._began_s.get(gc_id)
             seconds = number(found[7]) if found[7] else None if began_s is None else time_s - began_s
             duration_ms = None if seconds is None else round(seconds * 1000, 3)
-            self._end_cycle(gc_id, self._tables.collection(found, duration_ms, notes), notes)
+            self._end_cycle(gc_id, self._tables.collection(found, duration_ms, details), details)
         return True
 
-    def _end_cycle(self, gc_id: int, cycle: gc.Collection, notes: Notes, end_s: float | None = None) -> None:
+    def _end_cycle(
+        self, gc_id: int, cycle: gc.Collection, details: Details, end_s: float | None = None
+    ) -> None:
         end_s = end_s or self._time_s()
-        text = "\n".join(notes.text) + "\n" if notes.text else None
+        text = "\n".join(details.text) + "\n" if details.text else None
         work = gc.Work(
             end_s,
             (cycle,),
             ("concurrent",),
-            kickoff_reason=notes.cause,
+            kickoff_reason=details.cause,
             text=text,
             end_s=end_s,
             gc_id=gc_id,
@@ -257,5 +259,5 @@ class Messages:
             from_hotspot_log=True,
         )
         self.output.event(work, end_s)
-        if gc_id in self._notes:
+        if gc_id in self._details:
             self._drop(gc_id)

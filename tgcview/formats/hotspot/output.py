@@ -7,9 +7,10 @@ import msgspec
 from tgcview.events import gc
 from tgcview.events.base import Event
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.header import Header, Section
-from tgcview.formats.hotspot.notes import Notes
+from tgcview.formats.hotspot.details import Details
+from tgcview.formats.hotspot.header import Header
 from tgcview.formats.hotspot.pauses import Meter, Sizes, Title
+from tgcview.formats.starts import Section
 
 _COUNTED = {kind: (kind,) for kind in ("young", "mixed", "full")}
 _EARLIEST_S = 1e-6
@@ -23,7 +24,7 @@ class Ended(msgspec.Struct, gc=False):
     title: Title
     duration_ms: float
     sizes: Sizes | None
-    notes: Notes
+    details: Details
     end_s: float
     uptime_s: float | None
     began_young: bool = False
@@ -32,7 +33,7 @@ class Ended(msgspec.Struct, gc=False):
 
 class Output:
     def __init__(self, first: Stamp, header: Header, emit: Callable[[Event], None]) -> None:
-        self.first, self.header, self.born = first, header, False
+        self.first, self.header, self.at_startup = first, header, False
         self.clock = first.clock
         self.meter = Meter(header)
         self.first_id: int | None = None
@@ -57,11 +58,11 @@ class Output:
         if inner and nested and ended.gc_id < inner.gc_id and ended.duration_ms >= inner.duration_ms:
             # Java 11's Serial and CMS log a full collection inside the young one that caused it.
             # The outer lines have the pause's length and its sizes, and the inner ones its phases.
-            notes, outer = inner.notes, ended.notes
-            notes.spaces, notes.tlabs = outer.spaces or notes.spaces, outer.tlabs or notes.tlabs
-            notes.warnings += outer.warnings
-            notes.text = [*outer.text[:1], *notes.text, *outer.text[1:]]
-            ended.title, ended.notes, ended.began_young = inner.title, notes, True
+            details, outer = inner.details, ended.details
+            details.spaces, details.tlabs = outer.spaces or details.spaces, outer.tlabs or details.tlabs
+            details.warnings += outer.warnings
+            details.text = [*outer.text[:1], *details.text, *outer.text[1:]]
+            ended.title, ended.details, ended.began_young = inner.title, details, True
         else:
             self.release()
         self.held = ended
@@ -94,9 +95,9 @@ class Output:
             self._emit(self.header.vm(later, self.first.utc_offset_s, self.clock))
 
     def _pause(self, ended: Ended, safepoint: gc.Safepoint | None) -> None:
-        title, notes, duration_s = ended.title, ended.notes, ended.duration_ms / 1000
+        title, details, duration_s = ended.title, ended.details, ended.duration_ms / 1000
         warnings = (
-            tuple(dict.fromkeys((*notes.warnings, *title.warnings))) if notes.warnings else title.warnings
+            tuple(dict.fromkeys((*details.warnings, *title.warnings))) if details.warnings else title.warnings
         )
         start_s = ended.end_s if self.clock == "none" else max(ended.end_s - duration_s, _EARLIEST_S)
         interval_ms = None
@@ -106,15 +107,15 @@ class Output:
                 interval_ms = max(0.0, round((self._pause_uptime_s - previous) * 1000, 3))
         pause = gc.Pause(
             start_s,
-            (self.meter.collection(title.type, ended.duration_ms, ended.sizes, notes, warnings),),
+            (self.meter.collection(title.type, ended.duration_ms, ended.sizes, details, warnings),),
             ("young", "full") if ended.began_young else _COUNTED.get(title.type, ()),
             warnings=warnings,
             kickoff_reason=title.cause if title.starts_marking else None,
-            text="\n".join(notes.text) + "\n" if notes.text else None,
+            text="\n".join(details.text) + "\n" if details.text else None,
             end_s=ended.end_s,
             gc_id=ended.gc_id,
             duration_ms=ended.duration_ms,
-            cause=title.cause or notes.cause,
+            cause=title.cause or details.cause,
             safepoint=safepoint,
             interval_ms=interval_ms,
             continues_cycle=ended.gc_id <= self._highest_id,
@@ -138,6 +139,8 @@ class Output:
             self.opened, first = True, self.first
             line_s = self.time_s(first, self.first_id or 0)
             time_s = self._reached_s = min(by_s, line_s)
-            birth_s = None if first.utc_s is None or first.uptime_s is None else first.utc_s - first.uptime_s
+            jvm_start_s = (
+                None if first.utc_s is None or first.uptime_s is None else first.utc_s - first.uptime_s
+            )
             vm = self.header.vm(time_s, first.utc_offset_s, self.clock)
-            self._emit(Section(vm, self.first_id, time_s, self.born, birth_s, first.pid, line_s))
+            self._emit(Section(vm, self.first_id, time_s, self.at_startup, jvm_start_s, first.pid, line_s))

@@ -1,4 +1,4 @@
-"""A `Pause` line and its notes, as a Collection."""
+"""A `Pause` line and its details, as a Collection."""
 
 import re
 from functools import lru_cache
@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from tgcview.events import gc
 from tgcview.events.base import Record
+from tgcview.formats.hotspot.details import NUMBER, Details, Space
 from tgcview.formats.hotspot.header import SIZE, Header
-from tgcview.formats.hotspot.notes import NUMBER, Notes, Space
 
 _NAME = r"[A-Z][A-Za-z ]{0,40}?(?: \((?:[^()]|\(\)){1,80}\)){0,4}"
 PAUSE = re.compile(
@@ -80,16 +80,16 @@ class Meter:
         self._region_bytes = _MIB
 
     def collection(
-        self, kind: str, duration_ms: float, sizes: Sizes | None, notes: Notes, warnings: tuple[str, ...]
+        self, kind: str, duration_ms: float, sizes: Sizes | None, details: Details, warnings: tuple[str, ...]
     ) -> gc.Collection:
         before = after = allocation = copying = None
         if sizes:
-            before, after, copying = self._heaps(kind, sizes, notes, warnings)
+            before, after, copying = self._heaps(kind, sizes, details, warnings)
             if self.used is not None:
                 grown = before.total_bytes - before.free_bytes - self.used
-                allocation = allocated(grown if grown > 0 else 0, notes)
+                allocation = allocated(grown if grown > 0 else 0, details)
             self.used = after.total_bytes - after.free_bytes
-        user_ms, system_ms = notes.cpu_ms or (None, None)
+        user_ms, system_ms = details.cpu_ms or (None, None)
         return gc.Collection(
             kind,
             duration_ms,
@@ -97,18 +97,18 @@ class Meter:
             after,
             allocation,
             copying,
-            phases=tuple(starmap(gc.Phase, notes.phases.items())) if notes.phases else (),
-            references=tuple(notes.references.values()) if notes.references else (),
+            phases=tuple(starmap(gc.Phase, details.phases.items())) if details.phases else (),
+            references=tuple(details.references.values()) if details.references else (),
             user_ms=user_ms,
             system_ms=system_ms,
-            gc_threads=notes.threads,
-            eden_by_node=notes.eden_by_node,
+            gc_threads=details.threads,
+            eden_by_node=details.eden_by_node,
         )
 
     def _heaps(
-        self, kind: str, sizes: Sizes, notes: Notes, warnings: tuple[str, ...]
+        self, kind: str, sizes: Sizes, details: Details, warnings: tuple[str, ...]
     ) -> tuple[gc.Heap, gc.Heap, gc.Copying | None]:
-        spaces = notes.spaces
+        spaces = details.spaces
         young, old, humongous = spaces.get("young"), spaces.get("old"), None
         kept = promoted = None
         if young and old:
@@ -124,44 +124,48 @@ class Meter:
             whole = Space(sizes.before, sizes.after, sizes.committed, sizes.committed)
             young = old = None
             if "Eden" in spaces and "Survivor" in spaces and "Old" in spaces:
-                region = self._region(sizes, notes)
-                young, old, humongous = _g1_spaces(whole, spaces, region, sum(notes.ages.values()))
+                region = self._region(sizes, details)
+                young, old, humongous = _g1_spaces(whole, spaces, region, sum(details.ages.values()))
                 kept = spaces["Survivor"].after * region
                 # Otherwise old regions were freed too, or young ones became old where they lay.
                 if kind == "young" and not warnings:
                     promoted = max(0, spaces["Old"].after - spaces["Old"].before) * region
         copying = None
-        if kind in ("young", "mixed") and (kept is not None or notes.tenure_age is not None):
-            copying = copied(0 if gc.PROMOTION_FAILURE in warnings else _kept(kept, spaces), promoted, notes)
+        if kind in ("young", "mixed") and (kept is not None or details.tenure_age is not None):
+            copying = copied(
+                0 if gc.PROMOTION_FAILURE in warnings else _kept(kept, spaces), promoted, details
+            )
         return *_before_and_after(whole, young, old, humongous, spaces.get("metaspace")), copying
 
-    def _region(self, sizes: Sizes, notes: Notes) -> int:
+    def _region(self, sizes: Sizes, details: Details) -> int:
         """A rotated file lacks the header. The size is a power of two, and regions in use are over half full."""
         if self._header.region_bytes:
             return self._header.region_bytes
-        regions = sum(space.before for name, space in notes.spaces.items() if name != "metaspace")
+        regions = sum(space.before for name, space in details.spaces.items() if name != "metaspace")
         while regions and self._region_bytes * regions < sizes.before:
             self._region_bytes *= 2
         return self._region_bytes
 
 
-def allocated(total_bytes: int, notes: Notes) -> gc.Allocation:
-    if not notes.tlabs:
+def allocated(total_bytes: int, details: Details) -> gc.Allocation:
+    if not details.tlabs:
         return gc.Allocation(total_bytes)
-    threads, refills, outside, wasted = notes.tlabs
+    threads, refills, outside, wasted = details.tlabs
     return gc.Allocation(
         total_bytes, discarded_bytes=wasted, tlab_refills=refills, outside_tlab_count=outside, threads=threads
     )
 
 
-def copied(kept: int, promoted: int | None, notes: Notes) -> gc.Copying:
-    ages = tuple([notes.ages.get(age, 0) for age in range(1, max(notes.ages) + 1)]) if notes.ages else ()
+def copied(kept: int, promoted: int | None, details: Details) -> gc.Copying:
+    ages = (
+        tuple([details.ages.get(age, 0) for age in range(1, max(details.ages) + 1)]) if details.ages else ()
+    )
     return gc.Copying(
         sum(ages) or kept,
         tenured_bytes=promoted,
-        tenure_age=notes.tenure_age,
+        tenure_age=details.tenure_age,
         age_bytes=ages,
-        desired_survivor_bytes=notes.desired_survivor_bytes,
+        desired_survivor_bytes=details.desired_survivor_bytes,
     )
 
 
@@ -195,7 +199,7 @@ def _g1_spaces(
 
 
 def _g1_old(rest: int, regions: int, region: int) -> int:
-    """`rest` is the heap minus the young regions. It is too low, as the heap is in whole MiB and a young region is part full."""
+    """`rest` is the heap minus the young. It is too low: sizes are in whole MiB, and a young region is part full."""
     least = max(_MIB // 2, min(region, rest + region + _MIB // 2)) // 2
     return min(max(rest, least), regions * region)
 

@@ -3,7 +3,7 @@
 import re
 
 from tgcview.events.gc import Safepoint
-from tgcview.formats.hotspot.notes import NUMBER, Fields, number
+from tgcview.formats.hotspot.details import NUMBER, Fields, number
 
 SAFEPOINT = re.compile(
     r'Safepoint "(\w{1,80})", Time since last: -?\d+ ns, Reaching safepoint: (\d{1,16}) ns,'
@@ -26,7 +26,7 @@ def safepoint(fields: Fields) -> Safepoint:
 
 
 def of_java_11(message: str, entered: str | None) -> Safepoint | None:
-    """It names the operation on an earlier line, which gave `entered`."""
+    """Java 11 names the operation on an earlier line. Pass that name as `entered`."""
     if found := _JAVA_11.match(message):
         stopped_ms, stopping_ms = (round(number(text) * 1000, 4) for text in found.groups())
         return Safepoint(stopping_ms, operation=entered, stopped_ms=stopped_ms)

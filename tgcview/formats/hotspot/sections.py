@@ -1,4 +1,4 @@
-"""Divides HotSpot's lines into sections, at each restart and at each hole in the GC ids."""
+"""Divides HotSpot's lines into sections, at each restart and at each gap in the GC ids."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 from tgcview.events.base import Event
 from tgcview.formats.hotspot import decorations
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.header import Header, Section
+from tgcview.formats.hotspot.header import Header
 from tgcview.formats.hotspot.line_shapes import BLANK, LineShape
+from tgcview.formats.starts import NEXT_IDS, Section
 
 if TYPE_CHECKING:
     from tgcview.formats.hotspot.messages import Messages
 
-NEXT_IDS = 4
-"""A collection this far past the last one follows it: a few take an id and log nothing."""
 MAX_BEHIND = 1000
 """A concurrent cycle keeps its id while young collections take later ones."""
 
@@ -34,8 +33,8 @@ class Sections:
         """Of the latest line that was placed."""
         self._highest: int | None = None
         self._dense = False
-        """The ids have come one by one, so a jump is a hole and not the work of grep."""
-        self._named = False
+        """The ids have been consecutive, so a jump means missing lines and not a log filtered by grep."""
+        self._collector_named = False
 
     def parse(self, line: str, shape: LineShape) -> Stamp | None:
         if not shape.stamp:
@@ -48,16 +47,16 @@ class Sections:
         stamp = self.parse(self.line, self.shape)
         return stamp if stamp and stamp.clock == self._stamp.clock else self._stamp
 
-    def place_start(self, stamp: Stamp, birth: bool, names_collector: bool) -> "Messages":
-        """For the first line of all, and for each line that a JVM writes only as it starts."""
-        again = self._highest is not None or (self._named and names_collector)
+    def place_start(self, stamp: Stamp, startup: bool, names_collector: bool) -> "Messages":
+        """Begin a section if needed, at the input's first line or at a line that a JVM logs only at startup."""
+        again = self._highest is not None or (self._collector_named and names_collector)
         # At debug level, other lines of the same start come first.
         since_s = (stamp.utc_s or 0) - (self._stamp.utc_s or 0)
         apart = self._earlier(stamp) or since_s > (stamp.uptime_s or _LONGEST_START_S) + _SAME_MOMENT_S
         messages = self._begin(stamp, Header()) if not self.messages or again or apart else self.messages
-        if birth:
-            messages.from_birth()
-        self._named = self._named or names_collector
+        if startup:
+            messages.mark_startup()
+        self._collector_named = self._collector_named or names_collector
         return messages
 
     def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> "Messages":
@@ -70,7 +69,7 @@ class Sections:
         if not messages or stamp.clock != messages.output.clock or stamp.pid != messages.output.first.pid:
             messages = self._begin(stamp, Header())
         elif highest is None:
-            if messages.output.born and gc_id > NEXT_IDS:
+            if messages.output.at_startup and gc_id > NEXT_IDS:
                 messages = self._begin(stamp, messages.output.header)
             elif self._earlier(stamp):
                 messages = self._begin(stamp, Header())
@@ -88,34 +87,34 @@ class Sections:
         return messages
 
     def distance_to(self, section: Section) -> tuple[bool, bool, float] | None:
-        """How badly that section fits as the next, the least being best, or None if it cannot be."""
-        if not self.messages or section.born or not section.vm:
+        """How badly that section fits as the next one, or None if it cannot be. Lower is better."""
+        if not self.messages or section.at_startup:
             return None
         output, highest = self.messages.output, self._highest
         if section.vm.clock != output.clock or section.pid != output.first.pid:
             return None
         offset_s = (output.first.utc_offset_s or 0) - (section.vm.utc_offset_s or 0)
         later_s = section.line_s + offset_s - output.time_s(self.now(), highest or 0)
-        if section.serial is None or (highest is None and not output.born):
+        if section.serial is None or (highest is None and not output.at_startup):
             # A small file may hold nothing but safepoints, or the heap at exit.
             return (
                 (False, True, abs(later_s)) if later_s > -_SAME_MOMENT_S or output.clock == "none" else None
             )
         ids = section.serial - (highest or 0)
-        # An id that goes on outweighs a wall clock that was set back.
+        # If the ids continue, accept a wall clock that was set back.
         if -MAX_BEHIND <= ids <= NEXT_IDS and (later_s > -_OUT_OF_ORDER_S or (ids >= 0 and not output.clock)):
             return later_s < -_SAME_MOMENT_S, ids not in (0, 1), abs(later_s)
         return None
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         if self.messages:
             self.messages.output.reach(self.now(), self._highest or 0)
 
     def finish(self) -> None:
         if self.messages:
             self.messages.finish()
-            self.settle()
-        self.messages, self._highest, self._named = None, None, False
+            self.flush()
+        self.messages, self._highest, self._collector_named = None, None, False
 
     def _earlier(self, stamp: Stamp) -> bool:
         now, before = stamp.uptime_s, self._stamp.uptime_s

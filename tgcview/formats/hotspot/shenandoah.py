@@ -1,14 +1,14 @@
-"""Shenandoah's cycles. No line says that one has ended, so that is told from its steps."""
+"""Shenandoah's cycles. No line says that one has ended, so that is inferred from its steps."""
 
 from dataclasses import dataclass
 
 from tgcview.events import gc
-from tgcview.formats.hotspot.notes import Notes
+from tgcview.formats.hotspot.details import Details
 from tgcview.formats.hotspot.pauses import Meter, Sizes, allocated
 
 
 def cause(trigger: str) -> str:
-    """Without its figures, so that like causes add up."""
+    """The trigger without its figures, so that equal causes are counted together."""
     if trigger.endswith(")") and "GC request (" in trigger:
         return trigger.partition("(")[2][:-1][:80]
     for words, name in (
@@ -33,7 +33,7 @@ class Cycle:
     end_s: float
     type: str = "concurrent"
     cleaned: bool = False
-    """Its latest step that matters was a cleanup, where a cycle with nothing to move stops."""
+    """The latest step was a cleanup. A cycle with nothing to evacuate ends there."""
     updated: bool = False
     done: bool = False
     sizes: Sizes | None = None
@@ -60,7 +60,7 @@ class Cycle:
         elif self.cleaned and name.startswith(("final roots", "reset after collect")):
             self.done = True
 
-    def collection(self, notes: Notes) -> gc.Collection:
+    def collection(self, details: Details) -> gc.Collection:
         before = after = None
         if sizes := self.sizes:
             total = max(sizes.committed, sizes.after)
@@ -71,8 +71,8 @@ class Cycle:
             round((self.end_s - self.start_s) * 1000, 3) or None,
             before,
             after,
-            None if self.allocated_bytes is None else allocated(self.allocated_bytes, notes),
-            phases=tuple(gc.Phase(*phase) for phase in notes.phases.items()),
-            references=tuple(notes.references.values()),
-            gc_threads=notes.threads,
+            None if self.allocated_bytes is None else allocated(self.allocated_bytes, details),
+            phases=tuple(gc.Phase(*phase) for phase in details.phases.items()),
+            references=tuple(details.references.values()),
+            gc_threads=details.threads,
         )

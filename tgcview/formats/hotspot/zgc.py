@@ -3,7 +3,7 @@
 import re
 
 from tgcview.events import gc
-from tgcview.formats.hotspot.notes import NUMBER, Notes
+from tgcview.formats.hotspot.details import NUMBER, Details
 from tgcview.formats.hotspot.pauses import allocated, copied
 
 CYCLE = re.compile(
@@ -32,7 +32,7 @@ class Tables:
         self._limit = (0, 0)
         """The highest percentage seen, and the size of heap that it implies."""
 
-    def from_birth(self) -> None:
+    def mark_startup(self) -> None:
         self._used = 0
 
     def begin(self, part: str) -> None:
@@ -55,7 +55,7 @@ class Tables:
             self._kept += last
         return True
 
-    def collection(self, end: re.Match[str], duration_ms: float | None, notes: Notes) -> gc.Collection:
+    def collection(self, end: re.Match[str], duration_ms: float | None, details: Details) -> gc.Collection:
         before, after = int(end[3]) << 20, int(end[5]) << 20
         self._limit = max(
             self._limit,
@@ -66,9 +66,9 @@ class Tables:
         minor = end[1] == "Minor"
         parts = () if minor else ("Heap",) if end[1] == "Garbage" else ("Young", "Old")
         lives = [live for part in parts if (live := self._cell(part, "Live:")) is not None]
-        meta = notes.spaces.get("metaspace")
-        allocation = None if self._allocated is None else allocated(self._allocated, notes)
-        copying = None if self._promoted is None else copied(self._kept, self._promoted, notes)
+        meta = details.spaces.get("metaspace")
+        allocation = None if self._allocated is None else allocated(self._allocated, details)
+        copying = None if self._promoted is None else copied(self._kept, self._promoted, details)
         self._allocated, self._promoted, self._kept = None, None, 0
         return gc.Collection(
             "concurrent young" if minor else "concurrent",
@@ -83,9 +83,9 @@ class Tables:
             ),
             allocation,
             copying,
-            phases=tuple(gc.Phase(*phase) for phase in notes.phases.items()),
-            references=tuple(notes.references.values()),
-            gc_threads=notes.threads,
+            phases=tuple(gc.Phase(*phase) for phase in details.phases.items()),
+            references=tuple(details.references.values()),
+            gc_threads=details.threads,
         )
 
     def _cell(self, part: str, name: str) -> int | None:

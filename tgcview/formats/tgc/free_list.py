@@ -40,7 +40,7 @@ def _summary(moment: str) -> Report:
 
 
 def _largest(printed: int, counts: list[int]) -> int:
-    """The VM prints only the low 32 bits, signed. This is the least size that fits them and the counts."""
+    """The VM prints only the low 32 bits, signed. Returns the smallest size that agrees with them and the counts."""
     size = printed % 2**32 if printed < 0 else printed
     return size + 2**32 if counts[-1] and size < 2**30 else size
 

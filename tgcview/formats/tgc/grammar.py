@@ -1,8 +1,8 @@
 """How a trace option's output is described.
 
 A report is a generator. It yields the lines that may come next, is sent the one that came with its
-values, and returns a record, or None if it has nothing that is right. A line that is none of those
-never reaches it, so other output may fall in between. When another report begins it is sent
+values, and returns a record, or None if it has no valid one. It is never sent any other line,
+so unrelated output may fall in between. When another report begins it is sent
 INTERRUPTED, and must return. Where it could end without a further line, it also yields FLUSHED.
 """
 
@@ -88,7 +88,7 @@ Openers = Mapping[Line, Callable[..., Report | TraceRecord]]
 
 
 class Incomplete(Exception):
-    """A report lacks a line that it cannot do without."""
+    """A required line of a report is missing."""
 
 
 def expect(line: Line) -> Steps[list[Any]]:

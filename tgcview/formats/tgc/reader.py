@@ -1,10 +1,13 @@
-"""Hands each line to the report that is open, or opens the one that it begins."""
+"""Passes each line of -Xtgc output to the report that is being read, or starts a new report with it."""
 
 import re
 from collections.abc import Callable
 from typing import Any
 
-from tgcview.events.base import TraceRecord
+from tgcview.events.base import Event, TraceRecord
+from tgcview.events.gc import Pause
+from tgcview.formats.base import Grammar, Sink
+from tgcview.formats.starts import LogStart
 from tgcview.formats.tgc import (
     ages,
     collector,
@@ -36,8 +39,8 @@ class TgcReader:
     def __init__(self) -> None:
         self._records: list[TraceRecord] = []
         self._report: Report | None = None
-        self._behind: list[TraceRecord] = []
-        """Printed after the first line of the open report."""
+        self._queued: list[TraceRecord] = []
+        """Records that other threads printed while the open report was being printed."""
         self._expected: tuple[Line, ...] = ()
         self._openers: dict[str, list[tuple[Line, Callable[..., Report | TraceRecord]]]] = {}
         for openers in (
@@ -72,7 +75,7 @@ class TgcReader:
         return records
 
     def flush(self) -> None:
-        """Complete the open report if it is right as it stands. Otherwise it goes on waiting."""
+        """End the open report if it needs no more lines. Otherwise it stays open."""
         if FLUSHED in self._expected:
             self._send((FLUSHED, []))
         self._release()
@@ -82,11 +85,11 @@ class TgcReader:
             values = line.read(text)
             if values is None:
                 continue
-            if line not in collector.BACKGROUND or len(self._behind) >= MAX_ROWS:
+            if line not in collector.BACKGROUND or len(self._queued) >= MAX_ROWS:
                 self._send((INTERRUPTED, []))
             report = start(*values)
             if isinstance(report, TraceRecord):
-                (self._behind if self._report else self._records).append(report)
+                (self._queued if self._report else self._records).append(report)
             else:
                 self._report = report
                 self._send(None)
@@ -108,5 +111,31 @@ class TgcReader:
         self._release()
 
     def _release(self) -> None:
-        self._records += self._behind
-        self._behind.clear()
+        self._records += self._queued
+        self._queued.clear()
+
+
+class TgcGrammar(Grammar):
+    def __init__(self, sink: Sink, detail: bool) -> None:
+        super().__init__(sink, detail)
+        self._reader = TgcReader()
+
+    def read_line(self, number: int, line: str) -> bool:
+        if not self._reader.feed(line):
+            return False
+        self.active = True
+        for record in self._reader.take():
+            self.emit(record)
+        return True
+
+    def before(self, event: Event) -> None:
+        # A record belongs to the next pause in its stream.
+        if isinstance(event, Pause | LogStart):
+            self.flush(mid_line=False)
+
+    def flush(self, mid_line: bool) -> None:
+        if not mid_line:
+            self.active = False
+            self._reader.flush()
+            for record in self._reader.take():
+                self.emit(record)

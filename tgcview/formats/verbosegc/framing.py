@@ -7,8 +7,9 @@ from functools import lru_cache
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.gc import Pause, Work
-from tgcview.formats.verbosegc import header
+from tgcview.formats.starts import LogStart
 from tgcview.formats.verbosegc.elements import parse
+from tgcview.formats.verbosegc.header import read_header
 from tgcview.formats.verbosegc.shapes import Shapes
 
 MAX_DEPTH = 10_000
@@ -27,7 +28,7 @@ STANZAS = _IN_PAUSE | frozenset(
     " trigger-start trigger-end out-of-memory af sys con gc".split()
 )
 OPENERS = STANZAS - _IN_PAUSE - {"initialized"} | {"exclusive-start"}
-"""What can begin a text that makes events by itself."""
+"""The elements that begin a pause, or that are a whole stanza outside one."""
 _PARENTS = {
     "gc-op": ("concurrent-end", "concurrent-start"),
     "mem-info": ("gc-start", "gc-end"),
@@ -45,18 +46,18 @@ KNOWN = STANZAS | _PARTS | {"verbosegc"}
 _VERSION = re.compile(r'\sversion="([^"]*)"')
 _SHAPES = {detail: Shapes(detail) for detail in (False, True)}
 """Shared, because the files of a set have the same shapes."""
-_AGAIN = Shapes(detail=True)
+_DETAILED = Shapes(detail=True)
 
 Line = tuple[int, str]
 
 
 @lru_cache(maxsize=4)
 def in_full(pause: Pause) -> Pause:
-    """With what a reading without detail left out."""
+    """Reads a pause again from its text, with the detail that a fast reading left out."""
     whole = not pause.collections or any(each.phases for each in pause.collections)
     if whole or not pause.text or not pause.text.startswith("<"):
         return pause
-    return next((again for again in _AGAIN.read(pause.text)[0] if isinstance(again, Pause)), pause)
+    return next((again for again in _DETAILED.read(pause.text)[0] if isinstance(again, Pause)), pause)
 
 
 class Framer:
@@ -68,22 +69,22 @@ class Framer:
         self._open: list[str] = []
         self._stanza: list[Line] = []
         self._pause: list[Line] = []
-        self._held = 0
+        self._characters = 0
         self._unknown_depth = 0
         self._version: str | None = None
-        self._waiting: header.Opening | None = header.Opening(None, None, None)
+        self._pending_start: LogStart | None = LogStart(None, None, None)
 
     @property
     def between_pauses(self) -> bool:
         return not (self._stanza or self._pause)
 
     def whole(self, text: str, lines: int) -> bool:
-        """Take a pause, or a stanza outside one, in one step if its shape is familiar."""
+        """Take a pause, or a stanza outside one, in one step if its shape is known."""
         events = self._shapes.known(text, lines)
         if events is None:
             return False
         self._unknown_depth = 0
-        if self._waiting:
+        if self._pending_start:
             self._deliver(events)
         else:
             for event in events:
@@ -100,7 +101,7 @@ class Framer:
         line = (number, match[0] + "\n")
         if name == "verbosegc":
             self.finish()
-            self._waiting = header.Opening(None, None, None)
+            self._pending_start = LogStart(None, None, None)
             self._version = found[1] if (found := _VERSION.search(attributes)) else None
         elif name not in KNOWN or (name in STANZAS and name != "initialized" and not (closing or attributes)):
             self._unknown_depth = max(0, self._unknown_depth + (-1 if closing else 0 if empty else 1))
@@ -110,10 +111,10 @@ class Framer:
             self._close(name, line)
         else:
             self._begin(name, line, bool(empty))
-        self._held = 0 if self.between_pauses else self._held + len(line[1])
+        self._characters = 0 if self.between_pauses else self._characters + len(line[1])
         if self._unknown_depth + len(self._open) > MAX_DEPTH:
             raise self._refusal(number, f"elements are nested more than {MAX_DEPTH:,} deep")
-        if len(self._stanza) + len(self._pause) > MAX_TAGS or self._held > MAX_CHARACTERS:
+        if len(self._stanza) + len(self._pause) > MAX_TAGS or self._characters > MAX_CHARACTERS:
             raise self._refusal(
                 number, f"one pause has more than {MAX_TAGS:,} tags or {MAX_CHARACTERS >> 20} MiB"
             )
@@ -121,9 +122,9 @@ class Framer:
     def finish(self) -> None:
         self._abandon_stanza()
         self._abandon_pause()
-        if self._waiting and self._waiting.vm:
-            self._emit(self._waiting)
-            self._waiting = None
+        if self._pending_start and self._pending_start.vm:
+            self._emit(self._pending_start)
+            self._pending_start = None
 
     def _begin(self, name: str, line: Line, empty: bool) -> None:
         nested = self._open and (name in _PARTS or self._open[-1] in _PARENTS.get(name, ()))
@@ -167,10 +168,10 @@ class Framer:
 
     def _open_log(self, stanza: list[Line]) -> None:
         text = "".join(text for _, text in stanza)
-        found = header.opening(parse(text + "</initialized>").children[0], self._version)
+        found = read_header(parse(text + "</initialized>").children[0], self._version)
         # A Java 6 header has no time, so it waits for the first pause.
-        self._waiting = found if found.time_s is None else None
-        if not self._waiting:
+        self._pending_start = found if found.time_s is None else None
+        if not self._pending_start:
             self._emit(found)
 
     def _read(self, lines: list[Line]) -> None:
@@ -181,9 +182,9 @@ class Framer:
 
     def _deliver(self, events: tuple[Event, ...]) -> None:
         for event in events:
-            if self._waiting and isinstance(event, Work):
-                self._emit(header.Opening(self._waiting.vm, event.serial, event.time_s))
-                self._waiting = None
+            if self._pending_start and isinstance(event, Work):
+                self._emit(LogStart(self._pending_start.vm, event.serial, event.time_s))
+                self._pending_start = None
             self._emit(event)
 
     def _abandon_stanza(self) -> None:
@@ -192,7 +193,7 @@ class Framer:
         name, stanza = self._open[0], self._stanza
         self._open, self._stanza = [], []
         if name == "initialized":
-            # What a cut header does say is still true.
+            # The attributes before the cut are still valid.
             self._skip(stanza[-1][0], "<initialized> is cut short")
             self._abandon_pause()
             self._open_log(stanza)

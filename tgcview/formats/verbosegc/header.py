@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from tgcview.events.base import Event
 from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import VmInfo
+from tgcview.formats.starts import LogStart
 from tgcview.formats.verbosegc.elements import Element
 from tgcview.formats.verbosegc.template import seconds
 
@@ -12,16 +12,7 @@ SIMULATED = "tgcview-simulated-"
 """How the version of a log from the simulated VM begins."""
 
 
-class Opening(Event, frozen=True):
-    """Where a VM's log begins or resumes. A source tells from it whose log follows."""
-
-    vm: VmInfo | None
-    """None where the header is missing."""
-    serial: int | None
-    time_s: float | None
-
-
-def opening(stanza: Element, version: str | None) -> Opening:
+def read_header(stanza: Element, version: str | None) -> LogStart:
     everything = list(stanza.walk())
     values = {e.get("name"): e.get("value") for e in everything if e.name == "attribute"}
     arguments = tuple(mask_argument(e.get("name") or "") for e in everything if e.name == "vmarg")
@@ -47,7 +38,7 @@ def opening(stanza: Element, version: str | None) -> Opening:
         arguments=arguments,
         workload=next((a.removeprefix(COMMAND) for a in arguments if a.startswith(COMMAND)), None),
     )
-    return Opening(vm, _number(stanza.get("id")), time_s)
+    return LogStart(vm, _number(stanza.get("id")), time_s)
 
 
 def _number(text: str | None) -> int | None:

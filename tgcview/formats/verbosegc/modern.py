@@ -110,7 +110,7 @@ def _resize(r: Recorder, resize: Element) -> Slot | None:
 
 
 def _collections(r: Recorder, root: Element, paused: bool) -> list[Slot | None]:
-    """One for each gc-start to gc-end, also where damage has taken either away."""
+    """One for each pair of gc-start and gc-end, even if damage has removed one of the two."""
     found: list[Slot | None] = []
     group = Element("", root.pieces)
 
@@ -128,7 +128,7 @@ def _collections(r: Recorder, root: Element, paused: bool) -> list[Slot | None]:
         if stanza.name == "concurrent-end":
             for op in stanza.all("gc-op"):
                 copying = _copying(r, op) if op.get("type") in _COPYING_OPS else None
-                # Logged inside a pause, the op still ran before it, so it is not one of its phases.
+                # This op is logged inside the pause but ran before it, so it is not one of its phases.
                 if copying or not paused:
                     phases = r.several([] if paused else [_phase(r, op)])
                     found.append(

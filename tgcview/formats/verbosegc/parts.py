@@ -22,7 +22,7 @@ def sizes(free: int, total: int) -> Attributes:
 
 
 def spread(pattern: str, value: float) -> Attributes:
-    """The least, mean and most of a group of one."""
+    """The min, mean and max attributes of a group that has one member."""
     return {pattern.format(name): value for name in ("min", "mean", "max")}
 
 

@@ -12,7 +12,7 @@ _MAX_SHAPES = 1000
 _COMMON = 200
 """A pattern reads a shape in half the time, but is slow to compile, so a shape gets one after this many uses."""
 _MAX_PATTERNS = 4
-"""For one number of lines. Each that fails to match costs time."""
+"""The most patterns for texts with the same number of lines. Each failed match costs time."""
 
 
 @dataclass(slots=True)
@@ -24,7 +24,7 @@ class _Shape:
 
 
 class Shapes:
-    """Remembers a template for each shape of text. The shape is all but the figures and names."""
+    """Remembers a template for each shape of text. A shape is the text without its figures and names."""
 
     def __init__(self, detail: bool) -> None:
         self._detail = detail

@@ -1,4 +1,4 @@
-"""Reads stanzas of one shape again and again, at the cost of converting their numbers.
+"""Compiles a template for each shape of stanza, so that reading one only converts its numbers.
 
 A log holds a few dozen shapes, however long it is. The first stanzas of a shape are parsed and
 interpreted in full, but the interpreter handles slots in place of values, and a Recorder notes
@@ -70,7 +70,7 @@ class Template(NamedTuple):
     places: list[int]
     """Where the values that it reads are, in the text split at its double quotes."""
     fill: Callable[[Sequence[str], str], tuple[Event, ...]]
-    """From those values and the text. A value that is not what the shape promises is a ValueError."""
+    """Makes the events from those values and the text. A value of the wrong type raises ValueError."""
 
 
 class Recorder:
@@ -118,7 +118,7 @@ class Recorder:
         return Slot(f"({''.join(f'{self._expression(item)},' for item in items if item is not None)})")
 
     def make(self, record: type[Record], **fields: object) -> Slot | None:
-        """A record, or None if a field that it cannot do without is None."""
+        """A record, or None if a required field is None."""
         defaults = _defaults(record)
         values = [fields.pop(name, None) for name in defaults]
         assert not fields, fields

@@ -17,7 +17,7 @@ LOOKAHEAD = 10_000
 """How many records are searched for a pause that the next ones do not match."""
 _NEARBY = 64
 """More records than any pause prints."""
-_HOLE = 100
+_GAP_IDS = 100
 """A jump of this many stanza ids means that the log lacks pauses, as when rotation has overwritten them."""
 _TRIES = 3
 """In a live trace, the records of the latest pause may not be whole yet."""
@@ -26,8 +26,8 @@ _Kind = type[TraceRecord]
 _Figure = tuple[_Kind, int]
 
 
-class _Work(NamedTuple):
-    """What a pause held."""
+class _Counts(NamedTuple):
+    """How many collections of each kind a pause held."""
 
     collections: int
     scavenges: int
@@ -40,7 +40,7 @@ class _Work(NamedTuple):
     """Collections that were neither explicit nor the continuation of a scavenge."""
 
 
-_EXACT: dict[_Kind, Callable[[_Work], int]] = {
+_EXACT: dict[_Kind, Callable[[_Counts], int]] = {
     trace.ExclusiveAccessTrace: lambda _: 1,
     trace.AllocationTrace: lambda work: work.collections,
     trace.FreeListTrace: lambda work: work.collections,
@@ -63,7 +63,7 @@ _EXACT: dict[_Kind, Callable[[_Work], int]] = {
     trace_regions.CompactScoresTrace: lambda work: work.compactions,
     trace_regions.CompactTimingTrace: lambda work: work.compactions,
 }
-_USUAL: dict[_Kind, Callable[[_Work], int]] = {
+_USUAL: dict[_Kind, Callable[[_Counts], int]] = {
     trace_collector.ExcessiveGcTrace: lambda work: work.checks,
     trace_collector.ParallelTrace: lambda work: work.collections + 2 * work.globals + 2 * work.reclaims,
     trace_heap.FragmentationTrace: lambda work: work.globals + work.reclaims,
@@ -73,12 +73,12 @@ _USUAL: dict[_Kind, Callable[[_Work], int]] = {
     trace_heap.LargeSizesTrace: lambda work: 3 * work.collections,
     trace_regions.CardListTrace: lambda work: work.reclaims + work.compactions,
 }
-"""The most that a pause takes of an irregular option after its last regular record."""
+"""For options that print irregularly: the most records that a pause takes after its last regular one."""
 _QUOTAS = _EXACT | _USUAL
 
 
 def can_align(record: TraceRecord) -> bool:
-    """Whether the record's option prints a known number of times. A file needs one such to be aligned."""
+    """Whether the record's option prints a known number of times. Aligning needs one such option."""
     return type(record) in _EXACT
 
 
@@ -86,7 +86,7 @@ def _quota(pause: Pause) -> Counter[_Kind]:
     types = Counter(collection.type for collection in pause.collections)
     collections = len(pause.collections)
     percolated = bool(pause.percolate_reason and types["scavenge"] and types["global"])
-    work = _Work(
+    work = _Counts(
         collections,
         types["scavenge"],
         types["global"],
@@ -114,7 +114,7 @@ def _figure(record: TraceRecord) -> _Figure | None:
 
 
 def _agree(pause: Pause, records: list[TraceRecord]) -> bool:
-    """Under steady load one figure soon comes again by chance, so a far search goes by several."""
+    """Under steady load one figure soon recurs by chance, so a long search compares several."""
     stops = [each.total_ms for each in records if isinstance(each, trace.ExclusiveAccessTrace)]
     if stops and pause.safepoint and stops != [pause.safepoint.time_to_stop_ms]:
         return False
@@ -135,26 +135,26 @@ class Aligner:
         self.mismatches = 0
         """Pauses whose figures were not found in the trace, and that got their records by count alone."""
         self.strays = 0
-        """How many of the latest pause's records, from the first, are of no pause in the log."""
-        self.passed: Counter[_Kind] = Counter()
-        """Records that were let go in a search, as they are of pauses that the log lacks."""
-        self.blind = False
+        """How many of the records just returned, from the first, belong to no pause in the log."""
+        self.dropped: Counter[_Kind] = Counter()
+        """Records that a search passed over, because the log lacks their pauses."""
+        self.unmatchable = False
         """The log lacks pauses, and the trace has no figure by which to find the place after them."""
         self._serial = 0
-        self._lost = False
+        self._after_gap = False
         self._tries = 0
         self._records = records
         self._ahead: deque[TraceRecord] = deque()
         self._figures: deque[_Figure | None] = deque()
         self._first_kind: _Kind | None = None
         self._kinds: set[_Kind] = set()
-        self._owed: Counter[_Kind] = Counter()
+        self._outstanding: Counter[_Kind] = Counter()
         self._mid_scavenge = False
 
     def follow(self, work: Work) -> None:
-        """Give it all of the log's work in turn, and each pause before asking for its records."""
+        """Call it for all of the log's work in order, and for a pause before `for_pause`."""
         if work.serial:
-            self._lost |= work.serial - self._serial > _HOLE
+            self._after_gap |= work.serial - self._serial > _GAP_IDS
             self._serial = work.serial
 
     def for_pause(self, pause: Pause) -> list[TraceRecord]:
@@ -162,10 +162,10 @@ class Aligner:
         late = self._late()
         self.strays = 0
         quota = _quota(pause)
-        self._peek(_NEARBY if self._lost else 0)
+        self._peek(_NEARBY if self._after_gap else 0)
         count, unused = self._span(0, quota)
         figures = self._figures_of(pause)
-        if self._lost:
+        if self._after_gap:
             if not self._seek(pause, figures, quota):
                 return late
             count, unused = self._span(0, quota)
@@ -179,12 +179,12 @@ class Aligner:
                 self.mismatches += 1
                 self.strays = len(late) + count
         if self._peek(count) is None:
-            self._owed += unused
+            self._outstanding += unused
         return late + [self._pop() for _ in range(count)]
 
     def rest(self) -> Iterator[TraceRecord]:
         """The records that no pause has taken."""
-        self._owed.clear()
+        self._outstanding.clear()
         while self._peek(0) is not None:
             yield self._pop()
 
@@ -205,12 +205,12 @@ class Aligner:
         return self._ahead.popleft()
 
     def _late(self) -> list[TraceRecord]:
-        """Records that earlier pauses were due, but that had not been read to their end by then."""
-        if not self._owed:
+        """Records of earlier pauses that had not been fully written when those pauses were read."""
+        if not self._outstanding:
             return []
-        due = Counter({kind: count for kind, count in self._owed.items() if kind in _EXACT})
+        due = Counter({kind: count for kind, count in self._outstanding.items() if kind in _EXACT})
         count, unused = self._span(0, due)
-        self._owed = unused if self._peek(count) is None else Counter()
+        self._outstanding = unused if self._peek(count) is None else Counter()
         return [self._pop() for _ in range(count)]
 
     def _span(self, start: int, quota: Counter[_Kind]) -> tuple[int, Counter[_Kind]]:
@@ -245,23 +245,25 @@ class Aligner:
         return [figure for figure in figures if figure[1] and figure[0] in self._kinds]
 
     def _seek(self, pause: Pause, figures: list[_Figure], quota: Counter[_Kind]) -> bool:
-        """Let go of all that comes before the pause's records, however far ahead they are."""
-        self.blind = bool(self._kinds - {trace.CompactionTrace}) and self._kinds.isdisjoint(_WITH_FIGURES)
+        """Drop all that comes before the pause's records, however far ahead they are."""
+        self.unmatchable = bool(self._kinds - {trace.CompactionTrace}) and self._kinds.isdisjoint(
+            _WITH_FIGURES
+        )
         while figures:
             for start in self._places(figures, quota):
                 if _agree(pause, list(islice(self._ahead, start, self._span(start, quota)[0]))):
-                    self._pass(start)
-                    self._lost, self._tries = False, 0
+                    self._drop(start)
+                    self._after_gap, self._tries = False, 0
                     return True
             if len(self._ahead) <= LOOKAHEAD:
                 self._tries += 1
                 self.mismatches += self._tries >= _TRIES
                 break
-            self._pass(LOOKAHEAD - _NEARBY)
+            self._drop(LOOKAHEAD - _NEARBY)
         return False
 
-    def _pass(self, count: int) -> None:
-        self.passed.update(type(self._pop()) for _ in range(count))
+    def _drop(self, count: int) -> None:
+        self.dropped.update(type(self._pop()) for _ in range(count))
 
     def _places(self, figures: list[_Figure], quota: Counter[_Kind]) -> Iterator[int]:
         """Where the pause's records would begin, for each of its figures that lies ahead."""

@@ -32,10 +32,10 @@ def scarce() -> bool:
 
 
 def has_writer(fd: int) -> bool | None:
-    """Whether any process has the file open for writing. None if the system will not say, as of another user's.
+    """Whether any process has the file open for writing. None if the system will not say.
 
-    Linux grants a read lease only when there is no writer. Ask only about a deleted file: a lease would
-    hold up a JVM that opened the file at that moment.
+    Linux grants the file's owner a read lease only when there is no writer. Ask only about a deleted file:
+    a lease would hold up a JVM that opened the file at that moment.
     """
     if sys.platform != "linux":
         return None

@@ -1,10 +1,7 @@
 """Tells what a file is from its first bytes."""
 
-import codecs
-import re
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -12,25 +9,18 @@ from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Work
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.vm import Incident, VmInfo
-from tgcview.formats.hotspot.header import Section
-from tgcview.formats.javacore import is_javacore
-from tgcview.formats.recording import is_recording
+from tgcview.formats import table
+from tgcview.formats.starts import LogStart, Section
 from tgcview.formats.stream import StreamReader, read_events
-from tgcview.formats.verbosegc.header import Opening
+from tgcview.formats.unsupported import why_unrecognised
 from tgcview.sources.files.align import can_align
 from tgcview.sources.files.inputs import Input, Mark, Vanished
 
 HEAD = 1 << 18
 _STEP = 1 << 14
-_JAVA_8 = re.compile(
-    rb"(?:^|\d: )\[(?:(?:Full )?GC(?:--)? ?(?:\(|pause |\[[A-Z1]|\d+K->|\d+[.,]\d+: |concurrent-|remark)|CMS-conc)"
-    rb"|^CommandLine flags: -XX",
-    re.MULTILINE,
-)
-_UNIFIED = re.compile(rb"GC\(\d+\) |\[gc[ ,\]]|<exclusive-start |<verbosegc")
-_ARCHIVES = {b"PK\3\4": "zip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 
-Kind = Literal["log", "trace", "messages", "javacore", "text", "unusable"]
+Kind = Literal["log", "trace", "messages", "dump", "text", "unusable"]
+"""The "messages" are about dumps and crashes. In "text", nothing has been recognised yet."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +28,7 @@ class FileHead:
     path: Path
     kind: Kind
     problem: str = ""
-    """Why the file is of no use; for text, if the rest of it is like its head."""
+    """Why the file cannot be read. For "text", it applies if no log turns up later in the file."""
     whole: bool = False
     """The head was all of the file."""
     head: int = 0
@@ -49,52 +39,17 @@ class FileHead:
     serial: int | None = None
     time_s: float | None = None
     options: frozenset[str] = frozenset()
-    """Those that have records in the head."""
+    """The -Xtgc options that have records in the head."""
     alignable: bool = False
     section: Section | None = None
     """How it begins, if it is a HotSpot log."""
+    dump_format: table.TextDump | None = field(default=None, kw_only=True)
     modified_ns: int = field(default=0, compare=False)
     mark: Mark | None = field(default=None, compare=False)
 
 
-def refusal(head: bytes) -> str | None:
-    """Why a head like this cannot be read as text."""
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "is UTF-16 text. Convert it with: iconv -f utf-16 -t utf-8"
-    if is_recording(head):
-        return "is a recording. Name it by itself to open it."
-    archive = next((name for magic, name in _ARCHIVES.items() if head.startswith(magic)), None)
-    if archive or head[257:262] == b"ustar":
-        return f"is a {archive or 'tar'} archive. Unpack it first; only gzip is read as it is."
-    if _JAVA_8.search(head) and not _UNIFIED.search(head):
-        return (
-            "is a GC log of HotSpot from Java 8 or earlier, which tgcview does not read."
-            " Use Java 11 or later with -Xlog:gc*:file=gc.log:time,uptime,level,tags"
-        )
-    if _UNIFIED.search(head) and _doubled(head):
-        return "has every line twice, as from two appenders or shippers. Remove the copies with: uniq"
-    return None
-
-
-def _doubled(head: bytes) -> bool:
-    lines = [line for line in head[:_STEP].splitlines() if line.strip()]
-    return sum(one == other for one, other in pairwise(lines)) > max(8, 0.45 * len(lines))
-
-
-def why_useless(head: bytes) -> str:
-    """For input in which nothing was understood."""
-    if not head.strip(b" \t\r\n" + codecs.BOM_UTF8):
-        return "is empty. If the JVM has only just started, try again in a moment."
-    if b"\0" in head or head[:4096].decode(errors="replace").count("\ufffd") > 200:
-        return "is a binary file, not a GC log."
-    return (
-        "holds no verbose GC, -Xtgc or javacore output, and no HotSpot GC log."
-        " Start OpenJ9 with -Xverbosegclog:gc.xml, or HotSpot with -Xlog:gc*:file=gc.log"
-    )
-
-
 def read_head(path: Path, identity: tuple[int, int] | None = None) -> FileHead:
-    """With an identity, of the file that had this name when the folder was looked through."""
+    """With an identity, reads that file even if rotation has renamed it since the folder was listed."""
     with closing(Input(path, Mark(identity) if identity else None)) as source:
         head, whole = b"", False
         # Leading NULs are the hole that truncation leaves under a writer that keeps its offset.
@@ -104,50 +59,50 @@ def read_head(path: Path, identity: tuple[int, int] | None = None) -> FileHead:
             return FileHead(
                 path,
                 "unusable",
-                f"is unreadable: {source.problem}." if source.problem else why_useless(b"\0"),
+                f"is unreadable: {source.problem}." if source.problem else why_unrecognised(b"\0"),
             )
     whole, head = whole and len(head) <= HEAD, head[:HEAD]
-    if problem := refusal(head):
-        return FileHead(path, "unusable", problem)
-    if is_javacore(head[: 1 << 16].decode(errors="replace")):
-        return FileHead(path, "javacore", size=source.size)
+    if isinstance(row := table.detect(head), table.TextDump):
+        return FileHead(path, "dump", size=source.size, dump_format=row)
+    if row:
+        return FileHead(path, "unusable", row.problem)
     reader = StreamReader(source.name, detail=False)
     events = []
-    for start in range(0, len(head), _STEP):
-        events += reader.feed(head[start : start + _STEP])
+    for at in range(0, len(head), _STEP):
+        events += reader.feed(head[at : at + _STEP])
         if any(isinstance(event, Work) for event in events):
             break
     events += reader.finish()
-    opening = next((event for event in events if isinstance(event, Opening)), None)
+    start = next((event for event in events if isinstance(event, LogStart)), None)
     records = [event for event in events if isinstance(event, TraceRecord)]
-    kind: Kind = "log" if opening else "trace" if records else "text"
+    kind: Kind = "log" if start else "trace" if records else "text"
     if kind == "text" and any(isinstance(event, Incident) for event in events):
         kind = "messages"
     if kind == "text" and b"\0" in head:
         kind = "unusable"
-    opening = opening or Opening(None, None, None)
+    start = start or LogStart(None, None, None)
     return FileHead(
         path,
         kind,
-        why_useless(head) if kind in ("text", "unusable") else "",
+        why_unrecognised(head) if kind in ("text", "unusable") else "",
         whole,
         hash(head[:_STEP]),
         source.compressed,
         source.size,
-        opening.vm,
-        opening.serial,
+        start.vm,
+        start.serial,
         # Old VMs repeat their first header in every rotated file, so a pause is the better guide.
-        next((event.time_s for event in events if isinstance(event, Work)), opening.time_s),
+        next((event.time_s for event in events if isinstance(event, Work)), start.time_s),
         frozenset(OPTION_OF_RECORD[type(record)] for record in records),
         any(map(can_align, records)),
-        opening if isinstance(opening, Section) else None,
+        start if isinstance(start, Section) else None,
         source.modified_ns,
         source.mark,
     )
 
 
 def last_work(log: FileHead, size: int = HEAD) -> Work | None:
-    """None also if rotation has deleted the file."""
+    """The last work in the last `size` bytes. None if there is none, or the file is gone."""
     tail = b""
     with suppress(Vanished), closing(Input(log.path, log.mark)) as source:
         tail = source.tail(size)

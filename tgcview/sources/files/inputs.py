@@ -1,11 +1,13 @@
-"""The bytes of a file or a pipe, unpacked, as far as they have been written."""
+"""The bytes of a file or a pipe, decompressed, as far as they have been written."""
 
 import errno
 import os
 import select
+import shutil
 import stat
+import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,31 +44,31 @@ class Stamp(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """Tells a file again after it has been renamed, and from a new one that was given its inode."""
+    """Recognises a file after a rename, and tells it from a new file that was given its inode."""
 
     identity: tuple[int, int]
     offset: int = 0
     before: bytes = b""
-    """What the file holds up to that offset."""
+    """The last bytes before that offset."""
 
 
 class Input:
-    """A file may be parked, which closes it. It is opened again when it has changed."""
+    """A suspended file has no descriptor. It is opened again when it has changed."""
 
     def __init__(self, path: Path, mark: Mark | None = None) -> None:
-        """With a mark it is that file, whatever rotation has since done to the name."""
-        self.path = self._place = path
+        """With a mark, opens the marked file even if rotation has renamed it."""
+        self.path = self._location = path
         self.name = display_name(path)
         try:
             if mark:
-                self._fd, self._place = _find(path, mark)
+                self._fd, self._location = _find(path, mark)
             else:
                 self._fd = descriptors.open_for_reading(None if path == STDIN else path)
             status = os.fstat(self._fd)
         except OSError as error:
             raise unreadable(path, error) from None
         self.closed = False
-        """For good: a parked file is closed once it turns out to be deleted or written anew."""
+        """Closed for good. A suspended file is closed once it turns out to be deleted or written anew."""
         self.identity = (status.st_dev, status.st_ino)
         self.is_file = stat.S_ISREG(status.st_mode) and path != STDIN
         self.size, self.modified_ns = status.st_size, status.st_mtime_ns
@@ -74,10 +76,10 @@ class Input:
         """When it was last written, as of the latest read."""
         self.offset = 0
         self.ended = False
-        """A pipe's writer has gone."""
+        """A pipe's writer has closed it."""
         self._start = b""
         self._inflater: inflate.Inflater | None = None
-        self._last = b""
+        self._last = self._peeked = b""
 
     @property
     def compressed(self) -> bool:
@@ -87,17 +89,33 @@ class Input:
     def problem(self) -> str | None:
         return self._inflater.problem if self._inflater else None
 
+    def peek(self, size: int, wait_s: float = 0) -> bytes:
+        """The next bytes, without consuming them: at least `size`, unless no more come within `wait_s`."""
+        head, step = bytearray(), min(size, _PIECE) if self.is_file else _PIECE
+        while len(head) < size and (data := self.read(step, wait_s)) is not None:
+            head += data
+        self._peeked = bytes(head)
+        return self._peeked
+
+    def to_the_end(self) -> Iterator[bytes]:
+        """Waits for a pipe's writer to finish."""
+        while (data := self.read(wait_s=0.25)) is not None or not (self.is_file or self.ended):
+            yield data or b""
+
     def read(self, size: int = _PIECE, wait_s: float = 0) -> bytes | None:
-        """The next bytes, which may be none while unpacking; None when there are no more for now."""
-        sniffing = self.offset < len(inflate.MAGIC)
+        """The next bytes, which may be empty while decompressing. None when there are no more for now."""
+        if self._peeked:
+            data, self._peeked = self._peeked, b""
+            return data
+        at_start = self.offset < len(inflate.MAGIC)
         try:
-            data = self._next(min(size, inflate.PIECE) if sniffing or self._inflater else size, wait_s)
+            data = self._next(min(size, inflate.PIECE) if at_start or self._inflater else size, wait_s)
         except OSError as error:
             raise unreadable(self.path, error) from None
         if not data:
             return None
         self.offset += len(data)
-        if sniffing:
+        if at_start:
             data = self._start = self._start + data
             if len(data) < len(inflate.MAGIC):
                 return b""
@@ -116,7 +134,7 @@ class Input:
 
     def rewritten(self) -> bool:
         """Whether the file was truncated, even if it has since grown past where reading stopped."""
-        return self.is_file and self.is_open and not _holds(self._fd, self.mark)
+        return self.is_file and self.is_open and not _matches(self._fd, self.mark)
 
     def deleted(self) -> bool:
         with suppress(OSError):
@@ -127,25 +145,25 @@ class Input:
         """For a deleted file. None where it cannot be told."""
         return descriptors.has_writer(self._fd)
 
-    def park(self) -> None:
+    def suspend(self) -> None:
         if self.is_file and self.is_open:
             descriptors.close(self._fd)
             self._fd = -1
 
     def seen_at(self, place: Path, stamp: Stamp) -> bool:
-        """Takes note of a parked file's present name. Gives whether it has changed since it was read."""
-        self._place = place
+        """Records a suspended file's present name. Returns whether it has changed since it was read."""
+        self._location = place
         return stamp != (self.identity, self.offset, self.written_ns)
 
     def resume(self) -> bool:
-        """Whether it is open, which a parked file is made if it may hold more."""
+        """Reopens a suspended file if it has changed. Returns whether the file is open."""
         if self.is_open or self.closed:
             return self.is_open
         with suppress(OSError):
-            if not self.seen_at(self._place, Stamp.of(self._place.stat())):
+            if not self.seen_at(self._location, Stamp.of(self._location.stat())):
                 return False
         try:
-            self._fd, self._place = _find(self._place, self.mark)
+            self._fd, self._location = _find(self._location, self.mark)
         except OSError as error:
             # Any other trouble, such as a lack of descriptors, may pass.
             self.closed = isinstance(error, FileNotFoundError | PermissionError)
@@ -154,7 +172,7 @@ class Input:
         return self.is_open
 
     def tail(self, size: int) -> bytes:
-        """The last bytes of a file. A compressed one has to be unpacked to its end for them."""
+        """The last bytes of a file. A compressed one has to be decompressed to its end for them."""
         self.read(len(inflate.MAGIC))
         if not self._inflater:
             return os.pread(self._fd, size, max(0, os.fstat(self._fd).st_size - size))
@@ -183,14 +201,38 @@ class Input:
         return data
 
 
+def first_bytes(path: Path, size: int) -> bytes:
+    """At least `size` bytes of a file if it has as many, decompressed."""
+    with closing(Input(path)) as source:
+        return source.peek(size)
+
+
+@contextmanager
+def as_file(path: Path) -> Iterator[Path]:
+    """Copies a pipe to a temporary file, for a reader that must seek or read twice."""
+    try:
+        if path != STDIN and not path.is_fifo():
+            yield path
+            return
+        with (
+            os.fdopen(os.dup(0), "rb") if path == STDIN else path.open("rb") as pipe,
+            tempfile.NamedTemporaryFile(prefix="tgcview-") as copy,
+        ):
+            shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            yield Path(copy.name)
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
 def _find(path: Path, mark: Mark) -> tuple[int, Path]:
     """Opens the marked file, by that name or by another in the same folder."""
-    for place in _places(path, mark.identity[1]):
+    for place in _names_of(path, mark.identity[1]):
         with suppress(FileNotFoundError):
             fd = descriptors.open_for_reading(place)
             status = os.fstat(fd)
             same = (status.st_dev, status.st_ino) == mark.identity
-            if same and _holds(fd, mark):
+            if same and _matches(fd, mark):
                 return fd, place
             descriptors.close(fd)
             if same:
@@ -198,7 +240,7 @@ def _find(path: Path, mark: Mark) -> tuple[int, Path]:
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
 
 
-def _places(path: Path, inode: int) -> Iterator[Path]:
+def _names_of(path: Path, inode: int) -> Iterator[Path]:
     yield path
     for other in list(path.parent.iterdir()):
         try:
@@ -208,7 +250,7 @@ def _places(path: Path, inode: int) -> Iterator[Path]:
             continue
 
 
-def _holds(fd: int, mark: Mark) -> bool:
+def _matches(fd: int, mark: Mark) -> bool:
     try:
         return os.pread(fd, len(mark.before), mark.offset - len(mark.before)) == mark.before
     except OSError:

@@ -7,19 +7,22 @@ from pathlib import PureWindowsPath
 from tgcview.events.options import OPTIONS
 from tgcview.events.vm import VmInfo
 from tgcview.sources.files.head import FileHead, last_work
-from tgcview.sources.files.rotation import likely_set_name, set_name
+from tgcview.sources.files.inputs import Input
+from tgcview.sources.files.rotation import likely_set_name, number_in_set, set_name
 
+MAX_CLOCK_STEP_S = 7300
+"""Summer time moves a clock by an hour or two."""
 _AT_EVERY_PAUSE = ("exclusiveaccess", "allocation", "freeList", "numa")
 
 
 def identity(vm: VmInfo | None) -> object:
-    """The same in every header that one JVM writes."""
+    """A value that is the same in every header that one JVM writes."""
     return vm and (vm.version, vm.policy, vm.max_heap_bytes, vm.initial_heap_bytes, vm.arguments)
 
 
 def in_order(logs: Sequence[FileHead]) -> list[FileHead]:
     """By time, whatever the files are called."""
-    by_time = sorted(logs, key=_place)
+    by_time = sorted(logs, key=_sort_key)
     starts: dict[tuple[object, int | None], list[FileHead]] = {}
     for log in by_time:
         starts.setdefault((_set(log), log.serial), []).append(log)
@@ -27,8 +30,8 @@ def in_order(logs: Sequence[FileHead]) -> list[FileHead]:
     for log in by_time if len(logs) > 1 else ():
         if log.vm and not log.compressed and (work := last_work(log, 1 << 14)) and work.serial:
             followers = starts.get((_set(log), work.serial + 1), [])
-            # A step back is an hour or two. Further back, it is another JVM with the same arguments.
-            if len(followers) == 1 and -7300 < (followers[0].time_s or 0) - (log.time_s or 0) < 0:
+            # Further back than a clock steps, it is another JVM with the same arguments.
+            if len(followers) == 1 and -MAX_CLOCK_STEP_S < (followers[0].time_s or 0) - (log.time_s or 0) < 0:
                 stepped.add(_set(log))
     # Within a set whose clock stepped back, only the ids give the order.
     by_serial = {
@@ -38,13 +41,23 @@ def in_order(logs: Sequence[FileHead]) -> list[FileHead]:
     return [next(by_serial[_set(log)]) if _set(log) in stepped else log for log in by_time]
 
 
-def _place(log: FileHead) -> tuple[object, ...]:
-    if not (section := log.section) or not section.vm:
+def _sort_key(log: FileHead) -> tuple[object, ...]:
+    if not (section := log.section):
         return log.time_s or 0, not log.options, -log.size, log.path
-    if section.born and section.vm.clock:
+    if section.at_startup and section.vm.clock:
         # Uptimes do not say which JVM came first. At its start, HotSpot gives the previous log a number.
         return 0, log.path.name == set_name(log.path), log.modified_ns, log.path
-    return section.line_s - (section.vm.utc_offset_s or 0), not section.born, -log.size, log.path
+    return section.line_s - (section.vm.utc_offset_s or 0), not section.at_startup, -log.size, log.path
+
+
+def numbering_distance(earlier: Input, log: FileHead) -> tuple[float, ...]:
+    """Breaks a tie between HotSpot files with no wall clock. They are numbered in turn, but for the newest."""
+    if not (log.vm and log.vm.clock):
+        return ()
+    before, number = number_in_set(earlier.path), number_in_set(log.path)
+    if number is None:
+        return -earlier.modified_ns, -(before or 0)
+    return (before != number - 1, -(before or 0) if number == 0 else 0)
 
 
 def _set(log: FileHead) -> tuple[object, str]:

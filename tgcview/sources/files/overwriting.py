@@ -20,7 +20,7 @@ _LOG_OR_DUMP = re.compile(
     rb"|Java Runtime Environment|Native Memory Tracking|#instances|object count|^// Version: ",
     re.MULTILINE,
 )
-"""Also those that tgcview does not read: an application's log, a thread dump, a crash report, a histogram."""
+"""Also matches what tgcview does not read: an application's log, a thread dump, a crash report, a histogram."""
 _REMEDY = "Choose another name for the report."
 
 
@@ -43,12 +43,12 @@ def check_output(path: Path, sources: Iterable[str] = (), record: Path | None = 
         return
     if any(same_file(path.resolve().parent, Path(source)) for source in sources):
         raise TgcviewError(f"{name} is in the folder that is being read. {_REMEDY}")
-    if _LOG_NAME.search(path.resolve().name) or (head.strip() and _holds_evidence(path, head)):
+    if _LOG_NAME.search(path.resolve().name) or (head.strip() and _holds_log_or_dump(path, head)):
         raise TgcviewError(f"{name} holds a log, a dump or a recording, not an earlier report. {_REMEDY}")
 
 
 def same_file(one: Path, other: Path) -> bool:
-    """By any name, or by the same name if they are still to be made."""
+    """Compares inodes, or resolved names if the files do not exist yet."""
     with suppress(OSError, ValueError):
         return one.samefile(other)
     with suppress(OSError, ValueError):
@@ -63,6 +63,6 @@ def _files_of(source: str) -> Iterator[Path]:
             yield from Path("/proc", source, "fd").iterdir()
 
 
-def _holds_evidence(path: Path, head: bytes) -> bool:
-    """A file that is longer than its head may have a log further on."""
+def _holds_log_or_dump(path: Path, head: bytes) -> bool:
+    """A file that is longer than its head counts, because it may have a log further on."""
     return len(head) > HEAD or bool(_LOG_OR_DUMP.search(head)) or read_head(path).kind != "text"

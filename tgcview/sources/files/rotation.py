@@ -18,7 +18,7 @@ _MAX_WILDCARDS = 3
 
 
 class Pattern(NamedTuple):
-    """A name around the number or date that may be its place in a rotated set."""
+    """The parts of a file name before and after a number or date that rotation may have added."""
 
     before: str
     after: str
@@ -43,7 +43,7 @@ def number_in_set(path: Path) -> int | None:
 
 
 def patterns(name: str) -> list[Pattern]:
-    """Each way in which it could be a rotated file's name, from the last number to the first."""
+    """One pattern for each number or date in the name, from the last to the first."""
     return [Pattern(name[: found.start()], name[found.end() :]) for found in _NUMBER.finditer(name)][::-1]
 
 

@@ -1,45 +1,45 @@
-"""Which of a VM's pauses have been read, so that overlapping input counts once."""
+"""Remembers which pauses have been read, so that overlapping input counts once."""
 
 from array import array
 from bisect import bisect_left
-from collections import deque
 
-from tgcview.events.gc import Work
-
-_TIME_BITS = 24
-_SERIAL_MASK = (1 << 39) - 1
-_STRETCHES = 4
-"""How many times the ids may fall back before the oldest are forgotten."""
+_FINGERPRINT_BITS = 44
+_BUCKET_BITS = 18
+"""A bucket holds this many bits of positions, so that an entry fits in a signed 64-bit integer."""
 
 
-def key_of(work: Work) -> int:
-    """The id and the time of its last stanza, which an excerpt has even if it lacks the first."""
-    milliseconds = round((work.end_s or work.time_s) * 1000)
-    return ((work.serial or 0) & _SERIAL_MASK) << _TIME_BITS | milliseconds & ((1 << _TIME_BITS) - 1)
-
-
-class Seen:
-    """Eight bytes for each."""
+class SeenWork:
+    """A set of keys, in eight bytes each. A key is a position that mostly rises, and any other integer."""
 
     def __init__(self) -> None:
-        self.highest = 0
-        self._stretches: deque[array[int]] = deque(maxlen=_STRETCHES)
+        self._buckets: dict[int, array[int]] = {}
 
-    def add(self, key: int) -> None:
-        if not self._stretches or key < self._stretches[-1][-1]:
-            self._stretches.append(array("q"))
-        self._stretches[-1].append(key)
-        if key > self.highest:
-            self.highest = key
+    def add(self, key: tuple[int, int]) -> bool:
+        """Returns whether it is new."""
+        bucket, entry = _packed(*key)
+        if (entries := self._buckets.get(bucket)) is None:
+            entries = self._buckets[bucket] = array("q")
+        if not entries or entry > entries[-1]:
+            entries.append(entry)
+        elif entries[place := bisect_left(entries, entry)] == entry:
+            return False
+        else:
+            entries.insert(place, entry)
+        return True
 
-    def contradicts(self, key: int) -> bool:
-        """The id is known, but with another time."""
-        lowest = key >> _TIME_BITS << _TIME_BITS
-        places = ((keys, bisect_left(keys, lowest)) for keys in self._stretches)
-        known = any(at < len(keys) and keys[at] >> _TIME_BITS == key >> _TIME_BITS for keys, at in places)
-        return known and key not in self
+    def __contains__(self, key: tuple[int, int]) -> bool:
+        bucket, entry = _packed(*key)
+        return self._any_within(bucket, entry, entry + 1)
 
-    def __contains__(self, key: int) -> bool:
-        return key <= self.highest and any(
-            keys[0] <= key <= keys[-1] and keys[bisect_left(keys, key)] == key for keys in self._stretches
-        )
+    def has_position(self, position: int) -> bool:
+        bucket, lowest = _packed(position, 0)
+        return self._any_within(bucket, lowest, lowest + (1 << _FINGERPRINT_BITS))
+
+    def _any_within(self, bucket: int, start: int, end: int) -> bool:
+        entries = self._buckets.get(bucket)
+        return bool(entries and entries[-1] >= start and entries[bisect_left(entries, start)] < end)
+
+
+def _packed(position: int, fingerprint: int) -> tuple[int, int]:
+    bucket, within = divmod(position, 1 << _BUCKET_BITS)
+    return bucket, within << _FINGERPRINT_BITS | fingerprint & ((1 << _FINGERPRINT_BITS) - 1)

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.files.head import FileHead, last_work, read_head
+from tgcview.sources.files.hotspot_run import SAME_START_S
 from tgcview.sources.files.ordering import identity
 from tgcview.sources.files.rotation import Pattern, declared_pattern, patterns, plain_name, set_name
-from tgcview.sources.files.sections import SAME_BIRTH_S
 
 _LOOK_AGAIN_S = 1.0
 _TICK_NS = 20_000_000
-"""Two changes to a folder this close together may leave it with the same time."""
-_TELLING_BYTES = 1 << 14
-"""Once a file is this long, more of it says nothing new about how it begins."""
+"""Two changes to a folder this close together may leave it with the same modification time."""
+_ENOUGH_BYTES = 1 << 14
+"""Once a file is this long, it is not examined again as it grows."""
 _NEXT_STANZAS = 3
-_SEAM_S = 2.0
+_MAX_GAP_S = 2.0
 
 
 class RotatedSet(NamedTuple):
@@ -29,17 +29,17 @@ class RotatedSet(NamedTuple):
 
 
 def rotated_set(path: Path) -> RotatedSet:
-    """As it is now. A file that has no such set is one by itself."""
+    """The path's set as it is now. A file that is not rotated is a set of one."""
     return _folder(path.parent.absolute()).set_of(path)
 
 
-def head_of(path: Path) -> bytes:
+def raw_start(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as file:
         return file.read(512)
     return b""
 
 
-class _Verdict(NamedTuple):
+class _LastCheck(NamedTuple):
     at: float
     names: list[str]
     beginnings: list[tuple[bytes, int]]
@@ -56,7 +56,7 @@ class _Folder:
         self._groups: dict[Pattern, list[str]] = {}
         self._by_set_name: dict[str, list[Pattern]] = {}
         self._proven: set[Pattern] = set()
-        self._unproven: dict[Pattern, _Verdict] = {}
+        self._unproven: dict[Pattern, _LastCheck] = {}
 
     def set_of(self, path: Path) -> RotatedSet:
         plain = plain_name(path)
@@ -84,10 +84,10 @@ class _Folder:
         for pattern in self._groups:
             self._by_set_name.setdefault(pattern.set_name, []).append(pattern)
         self._proven &= self._groups.keys()
-        self._unproven = {key: verdict for key, verdict in self._unproven.items() if key in self._groups}
+        self._unproven = {key: check for key, check in self._unproven.items() if key in self._groups}
 
     def _rotates(self, pattern: Pattern, asking: str) -> bool:
-        """Whether the files that are named so are one set."""
+        """Whether the files whose names fit this pattern are one set."""
         if pattern in self._proven:
             return True
         if not (names := self._groups.get(pattern)):
@@ -105,7 +105,7 @@ class _Folder:
             logs = [log for log in map(_log, paths, beginnings) if log]
             if _shown_by_content(pattern, logs):
                 self._proven.add(pattern)
-        self._unproven[pattern] = _Verdict(time.monotonic(), names, beginnings)
+        self._unproven[pattern] = _LastCheck(time.monotonic(), names, beginnings)
         return pattern in self._proven
 
 
@@ -117,7 +117,7 @@ def _beginning(path: Path) -> tuple[bytes, int]:
     with suppress(OSError):
         # Opening a named pipe would wait for its writer.
         if path.is_file():
-            return head_of(path), min(path.stat().st_size, _TELLING_BYTES)
+            return raw_start(path), min(path.stat().st_size, _ENOUGH_BYTES)
     return b"", 0
 
 
@@ -130,41 +130,41 @@ def _log(path: Path, beginning: tuple[bytes, int]) -> FileHead | None:
 
 
 def _shown_by_content(pattern: Pattern, logs: Sequence[FileHead]) -> bool:
-    """A header says so, or one of the files goes on where another ends."""
+    """Whether a header declares the pattern, or one of the files continues where another ends."""
     at_the_end = not pattern.after and pattern.before.endswith(".")
     for log in logs:
         declared = declared_pattern(log)
         padded = not log.section and at_the_end and plain_name(log.path)[len(pattern.before) :][:-2] == "0"
         if declared == pattern or (padded and not declared):
             return True
-    # HotSpot numbers a file only at the end of its name. Whatever does so elsewhere leaves the newest bare.
+    # HotSpot numbers a file only at the end of its name. Other tools leave the newest file unnumbered.
     later = [
         log
         for log in logs
         if (
-            not log.section.born and (at_the_end or plain_name(log.path) == pattern.set_name)
+            not log.section.at_startup and (at_the_end or plain_name(log.path) == pattern.set_name)
             if log.section
             else (log.serial or 0) > 1 and not declared_pattern(log)
         )
     ]
     with suppress(TgcviewError):
-        return any(_leads_to_any(log, later) for log in logs if later)
+        return any(_continued_by_any(log, later) for log in logs if later)
     return False
 
 
-def _leads_to_any(log: FileHead, later: Sequence[FileHead]) -> bool:
-    if not (work := last_work(log, _TELLING_BYTES)):
+def _continued_by_any(log: FileHead, later: Sequence[FileHead]) -> bool:
+    if not (work := last_work(log, _ENOUGH_BYTES)):
         return False
     for other in later:
         after_s = (other.time_s or 0) - work.time_s
         if other is log or after_s < 0 or bool(log.section) != bool(other.section):
             continue
         if log.section and other.section:
-            apart_s = abs((log.section.birth_s or 0) - (other.section.birth_s or 0))
-            if apart_s < SAME_BIRTH_S and 0 <= (other.serial or 0) - (work.gc_id or 0) <= 1:
+            apart_s = abs((log.section.jvm_start_s or 0) - (other.section.jvm_start_s or 0))
+            if apart_s < SAME_START_S and 0 <= (other.serial or 0) - (work.gc_id or 0) <= 1:
                 return True
         elif other.vm and identity(other.vm) == identity(log.vm):
             begun_s = (other.vm.time_s or work.time_s) - (work.end_s or work.time_s)
-            if 0 < (other.serial or 0) - (work.serial or 0) <= _NEXT_STANZAS and abs(begun_s) < _SEAM_S:
+            if 0 < (other.serial or 0) - (work.serial or 0) <= _NEXT_STANZAS and abs(begun_s) < _MAX_GAP_S:
                 return True
     return False

@@ -1,4 +1,4 @@
-"""Logs, traces and javacores from files, folders and pipes."""
+"""Logs, traces and dumps from files, folders and pipes."""
 
 import threading
 import time
@@ -10,19 +10,19 @@ from weakref import WeakSet
 
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Notice, Skipped
-from tgcview.formats.javacore import Javacore
+from tgcview.formats.base import Dump
 from tgcview.sources.base import Batch, Source
-from tgcview.sources.files.feeds import read_javacore
+from tgcview.sources.files.feeds import read_dump
 from tgcview.sources.files.head import FileHead, last_work, read_head
 from tgcview.sources.files.inputs import Input, Stamp, Vanished, display_name
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.ordering import identity, in_order
+from tgcview.sources.files.paths import InputPaths
 from tgcview.sources.files.pipes import read_pipe
 from tgcview.sources.files.rotation import declared_pattern, likely_set_name, plain_name, set_name
-from tgcview.sources.files.watch import Watch
 
 POLL_S = 0.25
-_USABLE = ("log", "trace", "messages", "javacore")
+_USABLE = ("log", "trace", "messages", "dump")
 _GZIP_RATIO = 15
 _LISTED = 4
 _followers: WeakSet[Source] = WeakSet()
@@ -32,33 +32,33 @@ class FileSource(Source):
     kind: Literal["log", "recording"] = "log"
 
     def __init__(self, paths: Sequence[Path], *, follow: bool = False) -> None:
-        """Refuses at once what can be seen to be of no use."""
-        self._watch, self._follow = Watch(paths), follow
-        self._stamps = self._watch.asked_for()
+        """Raises at once if the first bytes of the files show nothing to read."""
+        self._paths, self._follow = InputPaths(paths), follow
+        self._stamps = self._paths.asked_for()
         self._heads = [
-            (read_head if path in self._watch.files else _try_read_head)(path, stamp.identity)
+            (read_head if path in self._paths.files else _try_read_head)(path, stamp.identity)
             for path, stamp in self._stamps.items()
         ]
         logs = (found.path for found in self._heads if found.kind == "log" and found.path in paths)
         self.name = display_name(next(logs, paths[0])) + (f" +{len(paths) - 1}" if len(paths) > 1 else "")
-        if not self._watch.pipes and not any(map(self._worth_reading, self._heads)):
+        if not self._paths.pipes and not any(map(self._worth_reading, self._heads)):
             raise self._nothing_found()
         if follow:
-            self._watch.begin_following()
+            self._paths.begin_following()
             _followers.add(self)
         sizes = [(found.size, found.compressed) for found in self._heads if self._worth_reading(found)]
         self._stored_bytes = sum(size for size, _ in sizes)
         self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
         self.progress = 0.0 if sizes else None
-        self._pipes = [Input(path) for path in self._watch.pipes]
+        self._pipes = [Input(path) for path in self._paths.pipes]
         self._open_logs = OpenLogs(live=follow)
         self._closed = threading.Event()
-        self._look_s = 0.0
+        self._listing_s = 0.0
         self._retry_at: dict[Path, float] = {}
 
     def extent(self) -> tuple[float, float] | None:
         logs = in_order([found for found in self._heads if found.kind == "log"])
-        # Of one JVM's files the order counts, because its clock may have been set back.
+        # Go by the order of one JVM's files, not their times, because its clock may have been set back.
         firsts: dict[object, float | None] = {}
         lasts: dict[object, float | None] = {}
         for log in logs:
@@ -66,7 +66,7 @@ class FileSource(Source):
             firsts.setdefault(who, (log.vm and log.vm.time_s) or log.time_s)
             lasts[who] = (work.end_s or work.time_s) if work else log.time_s
         if not logs:
-            firsts = lasts = {p.path: _javacore(p.path).time_s for p in self._heads if p.kind == "javacore"}
+            firsts = lasts = {p.path: _dump(p).time_s for p in self._heads if p.kind == "dump"}
         first, last = (
             min(filter(None, firsts.values()), default=None),
             max(filter(None, lasts.values()), default=None),
@@ -74,10 +74,10 @@ class FileSource(Source):
         return (first, last) if first and last and not self._pipes else None
 
     def batches(self) -> Iterator[Batch]:
-        with closing(self.turns()) as turns:
-            yield from (batch for batch in turns if batch.events)
+        with closing(self.batches_with_breaks()) as batches:
+            yield from (batch for batch in batches if batch.events)
 
-    def turns(self) -> Generator[Batch, None, None]:
+    def batches_with_breaks(self) -> Generator[Batch, None, None]:
         """The batches, and an empty one wherever the caller may do other work."""
         try:
             for batch in self._everything():
@@ -111,7 +111,7 @@ class FileSource(Source):
         ):
             raise self._nothing_found()
         self.progress = None
-        following = self._follow and bool(self._watch.files or self._watch.folders)
+        following = self._follow and bool(self._paths.files or self._paths.folders)
         for pipe in self._pipes:
             for batch in read_pipe(pipe, self._open_logs, detail=self._follow):
                 if self._open_logs.replayed:
@@ -122,38 +122,38 @@ class FileSource(Source):
         while following:
             yield from self._poll()
             # A folder of thousands of files is slow to look through, and so are hundreds of sources.
-            self._closed.wait(max(POLL_S, min(2, 10 * self._look_s * len(_followers))))
+            self._closed.wait(max(POLL_S, min(2, 10 * self._listing_s * len(_followers))))
             yield Batch(())
 
     def _notices(self) -> Iterator[Batch]:
-        """A named file is read by itself, which must not pass for the whole of a run that it is only part of."""
-        named, told = set(self._watch.files), set[Path]()
+        """Warns when a named file is only a part of a rotated set."""
+        named, told = set(self._paths.files), set[Path]()
         for log in reversed(in_order([p for p in self._heads if p.kind == "log" and p.path in named])):
-            born = log.section.born if log.section else log.serial == 1
+            at_startup = log.section.at_startup if log.section else log.serial == 1
             numbered = set_name(log.path) != plain_name(log.path) or declared_pattern(log)
-            if (born and not numbered) or not (run := self._open_logs.run_of(log.path)):
+            if (at_startup and not numbered) or not (run := self._open_logs.run_of(log.path)):
                 continue
-            if (others := self._watch.left_out(log.path, self._stamps)) and told.isdisjoint(others):
+            if (others := self._paths.left_out(log.path, self._stamps)) and told.isdisjoint(others):
                 told.update(others)
                 yield Batch([Notice(run.last_s, _part_of_a_set(log.path, others))], run.key)
 
     def _read(self, heads: list[FileHead]) -> Iterator[Batch]:
-        yield from self._open_logs.read([found for found in heads if found.kind != "javacore"])
-        cores = [(_javacore(found.path), found.path) for found in heads if found.kind == "javacore"]
-        for core, path in sorted(cores, key=lambda pair: pair[0].time_s or 0):
-            yield self._open_logs.place(core, display_name(path))
+        yield from self._open_logs.read([found for found in heads if found.kind != "dump"])
+        dumps = [(_dump(found), found.path) for found in heads if found.kind == "dump"]
+        for dump, path in sorted(dumps, key=lambda pair: pair[0].time_s or 0):
+            yield self._open_logs.add_dump(dump, display_name(path))
 
     def _poll(self) -> Iterator[Batch]:
-        # Look before reading: a new file then proves that the one before it is complete.
+        # List before reading: a new file then proves that the one before it is complete.
         began = time.thread_time()
-        stamps = self._watch.current()
-        self._look_s = time.thread_time() - began
+        stamps = self._paths.current()
+        self._listing_s = time.thread_time() - began
         reopened = yield from self._open_logs.drain(stamps)
-        held = self._open_logs.held()
+        followed = self._open_logs.followed()
         due = {
             path: stamp
             for path, stamp in stamps.items()
-            if stamp.identity not in held and (stamp.identity in reopened or self._due(path, stamp))
+            if stamp.identity not in followed and (stamp.identity in reopened or self._due(path, stamp))
         }
         heads = [_try_read_head(path, stamp.identity) for path, stamp in due.items()]
         self._stamps = {path: stamp for path, stamp in (self._stamps | due).items() if path in stamps}
@@ -161,10 +161,10 @@ class FileSource(Source):
             path: at for path, at in self._retry_at.items() if path in stamps and path not in due
         }
         for found in heads:
-            # A javacore is written for a while, and an application's own log for ever.
+            # Do not reread a growing dump or an application's own log at every poll.
             if found.kind != "log" and due[found.path].size >= 1 << 14:
                 self._retry_at[found.path] = time.monotonic() + 5
-        # A javacore that is deleted before it is read leaves nothing to tell.
+        # A dump may be deleted before it is read.
         with suppress(Vanished):
             yield from self._read([found for found in heads if self._worth_reading(found)])
 
@@ -175,13 +175,13 @@ class FileSource(Source):
         return stamp != before and time.monotonic() >= self._retry_at.get(path, 0)
 
     def _worth_reading(self, found: FileHead) -> bool:
-        """In a folder, a file has to show what it is in its head. A named one may do so anywhere."""
+        """A file in a folder must be recognised by its head. A named file is read to its end."""
         return found.kind in _USABLE or (
-            found.kind == "text" and not found.whole and found.path in self._watch.files
+            found.kind == "text" and not found.whole and found.path in self._paths.files
         )
 
     def _nothing_found(self) -> TgcviewError:
-        named = [found for found in self._heads if found.path in self._watch.files]
+        named = [found for found in self._heads if found.path in self._paths.files]
         if named:
             return TgcviewError(f"{display_name(named[0].path)} {named[0].problem}")
         return TgcviewError(
@@ -205,6 +205,7 @@ def _try_read_head(path: Path, identity: tuple[int, int]) -> FileHead:
         return FileHead(path, "unusable", f"was passed over: {error}")
 
 
-def _javacore(path: Path) -> Javacore:
-    with closing(Input(path)) as source:
-        return read_javacore(source)
+def _dump(head: FileHead) -> Dump:
+    assert head.dump_format
+    with closing(Input(head.path)) as source:
+        return read_dump(source, head.dump_format)

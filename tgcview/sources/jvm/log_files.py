@@ -28,7 +28,7 @@ _STREAMS = ("stdout", "stderr")
 _DEVICES = {
     path: name for n, name in enumerate(_STREAMS, 1) for path in (f"/dev/{name}", f"/proc/self/fd/{n}")
 }
-"""From here, these names would lead to tgcview's own output."""
+"""If tgcview opened these names, it would get its own output."""
 _NANOS = frozenset({"timenanos", "tn"})
 _CLOCKS = frozenset("time t utctime utc uptime u timemillis tm uptimemillis um uptimenanos un".split())
 
@@ -52,8 +52,8 @@ class FileSet(NamedTuple):
 def outputs(arguments: Sequence[str], hotspot: bool = True, piped: Collection[str] = ()) -> list[str]:
     """Where these options send GC logs and traces: file names with their tokens, stdout or stderr.
 
-    HotSpot can log each collection to several places. Of those, only one is given: the one that says
-    most, unless it is `piped` or has no times and another will do.
+    HotSpot can log each collection to several places. Of those, only one is given: the most detailed,
+    unless it is `piped` or has no times and another will do.
     """
     found: list[str] = []
     unified: dict[str, tuple[bool, ...]] = {}
@@ -89,7 +89,7 @@ def _decorators(xlog: re.Match[str]) -> set[str]:
     return set((xlog[3] or "uptime").lower().split(","))
 
 
-class Finder:
+class LogFinder:
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
         piped = [
@@ -102,16 +102,16 @@ class Finder:
         """The log's only times are System.nanoTime(), which counts from the machine's start."""
         self._templates = [jvm.path(name) for name in self._outputs if name not in _STREAMS]
         self.appended = any(name in _STREAMS for name in self._outputs)
-        """A log goes where the shell sent it, which may be after those of earlier JVMs."""
-        self._judged: dict[tuple[int, int], bool] = {}
+        """A log goes to standard output or error, so its file may also hold the logs of earlier JVMs."""
+        self._is_log: dict[tuple[int, int], bool] = {}
         self._sets: dict[FileSet, None] = {}
         for template in self._templates:
-            # With a time in its name, it could be any JVM's. The open file will tell.
+            # A name with a time in it could be any JVM's, so that log is found among the open files.
             if "\0" not in str(template) and ".+" not in (names := self._pattern(template.name)).pattern:
                 self._sets[FileSet(template.parent, names)] = None
 
     def sets(self) -> list[FileSet]:
-        """Looks through the open files again. What was found before stays, also after the JVM's exit."""
+        """Searches the JVM's open files again. Sets that were found before stay, even after it exits."""
         heads = _HEADS_AT_A_TIME
         for link, status in self._written():
             with suppress(OSError):
@@ -126,16 +126,16 @@ class Finder:
                     self._sets[FileSet(path.parent, re.compile(re.escape(path.name)))] = None
                 elif named := self._by_template(path):
                     self._sets[named] = None
-                elif identity not in self._judged and status.st_size and heads and self._wants_more():
+                elif identity not in self._is_log and status.st_size and heads and self._needs_unnamed_logs():
                     heads -= 1
-                    self._judged[identity] = not path.name.startswith(OURS) and _is_a_log(path)
-                    if self._judged[identity]:
+                    self._is_log[identity] = not path.name.startswith(OURS) and _is_a_log(path)
+                    if self._is_log[identity]:
                         self._sets[FileSet.of(path.with_name(re.sub(r"\.\d{3}$", "", path.name)))] = None
-        if len(self._judged) > 4 * _MAX_DESCRIPTORS:
-            self._judged.clear()
+        if len(self._is_log) > 4 * _MAX_DESCRIPTORS:
+            self._is_log.clear()
         return list(self._sets)
 
-    def _wants_more(self) -> bool:
+    def _needs_unnamed_logs(self) -> bool:
         """A log that no argument names was opened later, as with jcmd VM.log. Under HotSpot one is enough."""
         return self._jvm.family == "openj9" or not (self._outputs or self._sets)
 
@@ -169,7 +169,7 @@ class Finder:
         return None
 
     def _pattern(self, template: str) -> re.Pattern[str]:
-        """Its first group is the number of a rotated file."""
+        """Matches the names that a template expands to. Its first group is the number of a rotated file."""
         pid = str(self._jvm.inner_pid)
         tokens = {"%pid": pid, "%p": pid, "%%": "%"}
         tokens |= (

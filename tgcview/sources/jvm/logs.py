@@ -16,12 +16,12 @@ from tgcview.sources.base import Batch
 from tgcview.sources.files.head import FileHead, read_head
 from tgcview.sources.files.inputs import Stamp, Vanished, display_name
 from tgcview.sources.files.open_logs import OpenLogs
-from tgcview.sources.files.watch import look
+from tgcview.sources.files.paths import stamp_listing
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.log_files import FileSet, Finder
+from tgcview.sources.jvm.log_files import FileSet, LogFinder
 from tgcview.sources.jvm.zones import utc_offset_s
 
-_TURN_S = 0.1
+_POLL_BUDGET_S = 0.1
 _LOOK_AGAIN_S = 2.0
 _SLACK_S = 2.0
 _UPTIME_BELOW_S = 1e9
@@ -33,7 +33,7 @@ class Logs:
     """All that this JVM has logged since it started, and then what it adds, on its wall clock."""
 
     def __init__(self, jvm: Jvm, only: Sequence[Path] | None = None) -> None:
-        """With `only`, these files and their rotated ones, as seen from here. They need not exist yet."""
+        """`only` limits it to these files and their rotations, by tgcview's paths. They may not exist yet."""
         self.behind = False
         self.found = False
         """A GC log of this JVM has been read, if only its header."""
@@ -44,14 +44,14 @@ class Logs:
             for ago_s in (0, jvm.now_s() - jvm.started_s)
         )
         self._earliest_s = jvm.started_s - _SLACK_S - max(0, now_s - then_s)
-        self._finder = Finder(jvm) if only is None else None
+        self._finder = LogFinder(jvm) if only is None else None
         monotonic = self._finder and self._finder.monotonic
         self._origin_s = jvm.now_s() - time.monotonic() if monotonic else jvm.started_s
-        """What a log with no wall clock counts from."""
+        """The time zero of a log with no wall clock."""
         self._sets = [FileSet.of(path) for path in only or ()]
         self._looked_at = -_LOOK_AGAIN_S
         self._open_logs = OpenLogs(live=True)
-        self._turn: Iterator[Batch] = iter(())
+        self._reading: Iterator[Batch] = iter(())
         self._examined: dict[Path, Stamp] = {}
         self._own: dict[int, bool] = {}
         self._timeless: set[int] = set()
@@ -64,20 +64,20 @@ class Logs:
         return list(self._stamps())
 
     def poll(self) -> list[Event]:
-        """Takes about a tenth of a second at most. While `behind`, there is more."""
+        """Returns within about a tenth of a second. If `behind` is then set, there is more to read."""
         if not self.behind:
-            self._turn = self._read()
+            self._reading = self._read()
         events: list[Event] = []
-        deadline = time.monotonic() + _TURN_S
+        deadline = time.monotonic() + _POLL_BUDGET_S
         self.behind = False
         try:
-            for batch in self._turn:
+            for batch in self._reading:
                 events += self._of_this_jvm(batch)
                 if time.monotonic() > deadline:
                     self.behind = True
                     break
         except TgcviewError as error:
-            events += self._once(str(error))
+            events += self._notice_once(str(error))
         return events
 
     def close(self) -> None:
@@ -86,35 +86,37 @@ class Logs:
     def _stamps(self) -> dict[Path, Stamp]:
         if self._finder and time.monotonic() - self._looked_at >= _LOOK_AGAIN_S:
             self._sets, self._looked_at = self._finder.sets(), time.monotonic()
-        stamps = look(lambda: [path for files in self._sets for path in sorted(files.paths(), key=str)])
+        stamps = stamp_listing(
+            lambda: [path for files in self._sets for path in sorted(files.paths(), key=str)]
+        )
         since_s = self._jvm.started_s - self._jvm.utc_offset_s - 0.05
         return {path: stamp for path, stamp in stamps.items() if stamp.modified_ns / 1e9 > since_s}
 
     def _read(self) -> Iterator[Batch]:
-        # Look before reading: a new file then proves that the one before it is complete.
+        # List before reading: a new file then proves that the one before it is complete.
         stamps = self._stamps()
         reopened = yield from self._open_logs.drain(stamps)
-        before, self._examined, held = set(self._examined.values()), stamps, self._open_logs.held()
+        before, self._examined, followed = set(self._examined.values()), stamps, self._open_logs.followed()
         fresh: list[FileHead] = []
         for path, stamp in stamps.items():
-            if stamp.identity not in held and (stamp not in before or stamp.identity in reopened):
+            if stamp.identity not in followed and (stamp not in before or stamp.identity in reopened):
                 try:
                     found = read_head(path, stamp.identity)
                 except Vanished:
                     continue
                 except TgcviewError as error:
-                    yield Batch(self._once(f"{error} Run tgcview as the JVM's user."), -1)
+                    yield Batch(self._notice_once(f"{error} Run tgcview as the JVM's user."), -1)
                     continue
                 if found.kind in ("log", "trace", "messages") or (found.kind == "text" and not found.whole):
                     fresh.append(found)
                 elif found.kind == "unusable":
-                    yield Batch(self._once(f"The JVM's log {display_name(path)} {found.problem}"), -1)
+                    yield Batch(self._notice_once(f"The JVM's log {display_name(path)} {found.problem}"), -1)
         if fresh and self._first_own is None:
-            yield from self._look_ahead(fresh)
+            yield from self._find_own_run(fresh)
         yield from self._open_logs.read(fresh)
 
-    def _look_ahead(self, heads: list[FileHead]) -> Iterator[Batch]:
-        """Uptimes do not show which of a file's JVMs is this one, except that it is the last."""
+    def _find_own_run(self, heads: list[FileHead]) -> Iterator[Batch]:
+        """In a file that several JVMs appended to, this JVM's run is the last. Uptimes cannot show that."""
         self._first_own = 0
         if self._finder and self._finder.appended and self._jvm.family == "hotspot":
             with closing(OpenLogs(live=False)) as open_logs:
@@ -129,7 +131,7 @@ class Logs:
         events = [self._on_the_wall_clock(event, batch.run) for event in batch.events]
         times = [time_s for event in events if (time_s := getattr(event, "time_s", None)) is not None]
         if batch.run in self._timeless:
-            yield from self._once(_TIMELESS)
+            yield from self._notice_once(_TIMELESS)
             return
         if times:
             self._own[batch.run] = max(times) > self._earliest_s
@@ -161,7 +163,7 @@ class Logs:
             event, **{name: at + shift_s for name, at in times.items() if at is not None}
         )
 
-    def _once(self, problem: str) -> list[Event]:
+    def _notice_once(self, problem: str) -> list[Event]:
         known = problem in self._problems
         self._problems.add(problem)
         return [] if known else [Notice(self._jvm.now_s(), problem)]

@@ -31,7 +31,7 @@ class ProgramOutput:
     """It goes to a file and not a pipe, so that a slow or dead viewer cannot hold the program up."""
 
     def __init__(self) -> None:
-        """Make it before the dashboard takes over standard error."""
+        """Create it before the dashboard takes over standard error."""
         try:
             self.stdout, name = tempfile.mkstemp(prefix="tgcview-output-", suffix=".log")
         except OSError as error:
@@ -46,7 +46,7 @@ class ProgramOutput:
         self._dropped_bytes = 0
 
     def lines(self) -> Sequence[str]:
-        """The last ones that it printed."""
+        """The last lines that the program printed."""
         with self._lock:
             self._read()
             return (*self._lines, *(tail.unfinished for tail in self._tails if tail.unfinished))[-MAX_LINES:]
@@ -59,7 +59,7 @@ class ProgramOutput:
             return [incident for tail in self._tails for incident in tail.take_incidents(last)]
 
     def close(self) -> str | None:
-        """Says where the output is. A file that stayed empty is removed."""
+        """Returns a message that says where the output is. A file that stayed empty is removed."""
         with self._lock:
             self._tails = []
             printed = os.fstat(self.stdout).st_size
@@ -81,7 +81,7 @@ class ProgramOutput:
             self._lines += tail.new_lines()
 
     def _cut_off_the_start(self) -> None:
-        """What was freed reads as NULs."""
+        """Removes the freed start of the file, which reads as NULs."""
         shorter = self.path.with_suffix(".tmp")
         with suppress(OSError), self.path.open("rb") as whole:
             shorter.touch(0o600, exist_ok=False)
@@ -130,7 +130,7 @@ class _Tail:
 
 
 def free_the_start(path: Path) -> int:
-    """Gives the disk back that holds what was read long ago. Returns where the rest begins, or 0 if it is all there."""
+    """Frees the disk space of a large file's start. Returns how many bytes that was, or 0."""
     with suppress(OSError, ValueError):
         status = path.stat()
         if status.st_blocks * 512 > 2 * KEPT_BYTES:

@@ -11,8 +11,8 @@ from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Gap, MemoryCategory, MemorySample, Notice, VmInfo
+from tgcview.formats.starts import LogStart
 from tgcview.formats.stream import StreamReader
-from tgcview.formats.verbosegc.header import Opening
 from tgcview.sources.jvm.contract import Jvm
 
 _HEADER = struct.Struct("=cI")
@@ -117,7 +117,7 @@ class Channel:
                 # If verbose GC was off until now, the VM measures the first interval from its clock's zero.
                 self._first_pause = False
                 yield replace(event, interval_ms=None)
-            elif not isinstance(event, Opening):
+            elif not isinstance(event, LogStart):
                 yield event
 
 

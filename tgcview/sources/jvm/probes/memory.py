@@ -55,19 +55,17 @@ def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
 
 
 def _read(jvm: "Jvm", path: Path) -> list[Event]:
-    from tgcview.formats.javacore import JavacoreReader
+    from tgcview.formats.javacore import read_javacore
 
-    reader = JavacoreReader()
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     with os.fdopen(descriptor, encoding="utf-8", errors="replace") as file:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode) or status.st_uid != jvm.uid:
             raise TgcviewError(f"{path.name} is not a file that JVM {jvm.pid} wrote, so it was not read.")
-        while line := file.readline(_MAX_LINE):
-            reader.feed(line.rstrip("\n"))
+        dump = read_javacore(line.rstrip("\n") for line in iter(lambda: file.readline(_MAX_LINE), ""))
     # The dump is ours, so it is no incident, and its time is given only to the second.
     events: list[Event] = []
-    for event in reader.finish().events:
+    for event in dump.events:
         if isinstance(event, MemorySample | HeapSample):
             events.append(replace(event, time_s=jvm.now_s()))
         elif isinstance(event, VmInfo):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.corpus import CORPUS, needs_corpus, read
 from tgcview.events.vm import Incident
-from tgcview.formats.dumps import DumpReader
+from tgcview.formats.dump_messages import DumpReader
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC).timestamp()
 OOM = '"systhrow", detail "java/lang/OutOfMemoryError"'

@@ -1,13 +1,13 @@
-"""Works out the form of a line."""
+"""Classifies a line, and finds where its figures are."""
 
 import re
 from collections.abc import Callable
 from operator import itemgetter
 
 from tgcview.formats.hotspot import decorations, header, safepoints, zgc
+from tgcview.formats.hotspot.details import DETAILS, NUMBER, Fields
 from tgcview.formats.hotspot.header import SIZE
 from tgcview.formats.hotspot.line_shapes import Kind, LineShape
-from tgcview.formats.hotspot.notes import DETAILS, NUMBER, Fields
 from tgcview.formats.hotspot.pauses import PAUSE
 
 _TAGS = re.compile(r"\[(?:gc|safepoint)(?:,[a-z0-9_,]+)? *\]$")
@@ -17,7 +17,7 @@ _CONCURRENT = re.compile(
     re.ASCII,
 )
 SIZES_AND_TIME = re.compile(r"M->\d+M\(\d+M\) [\d.,]+ms$")
-"""Only a pause or a concurrent step ends so."""
+"""Only the line of a pause or a concurrent step ends like this."""
 _PARTS_OF_A_PAUSE = tuple(
     f"Pause {part}" for part in ("Roots", "Weak Roots", "Mark Try Complete", "Retire TLABS", "Remap TLABS")
 )
@@ -25,7 +25,7 @@ _PARTS_OF_A_PAUSE = tuple(
 _POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 
 
-def work_out(line: str) -> LineShape:
+def classify(line: str) -> LineShape:
     parts = decorations.LINE.match(line)
     assert parts
     head, id_text, side, indent, message, word = parts.groups("")
@@ -48,7 +48,7 @@ def work_out(line: str) -> LineShape:
     elif id_text and word == "Other:" and len(indent) > 2:
         shape.kind = "inner"
     else:
-        shape.kind, found = _numbered(shape, message) if id_text else _plain(message)
+        shape.kind, found = _numbered(shape, message) if id_text else _unnumbered(message)
         if found:
             shape.fields = _picker(found, start)
         shape.minor = shape.kind in ("noise", "detail") and word != "Pause" and not shape.policy
@@ -76,7 +76,7 @@ def _numbered(shape: LineShape, message: str) -> tuple[Kind, re.Match[str] | Non
     return "damaged" if SIZES_AND_TIME.search(message) else "noise", None
 
 
-def _plain(message: str) -> tuple[Kind, re.Match[str] | None]:
+def _unnumbered(message: str) -> tuple[Kind, re.Match[str] | None]:
     if found := safepoints.SAFEPOINT.match(message):
         return "safepoint", found
     starts = (
@@ -87,8 +87,8 @@ def _plain(message: str) -> tuple[Kind, re.Match[str] | None]:
         "Out Of Memory",
         "Trigger",
     )
-    told = message.startswith((*starts, "Promotion", "GC(")) or header.may_tell(message)
-    return "other" if told else "noise", None
+    wanted = message.startswith((*starts, "Promotion", "GC(")) or header.is_about_the_jvm(message)
+    return "other" if wanted else "noise", None
 
 
 def _picker(found: re.Match[str], offset: int) -> Callable[[str], Fields]:

@@ -1,4 +1,4 @@
-"""What the VM says on stderr when it dumps, runs out of memory or crashes."""
+"""What a VM prints on stderr when it dumps, runs out of memory or crashes."""
 
 import re
 from collections import deque
@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from tgcview.events.vm import Incident
+from tgcview.formats.base import Grammar, Sink
 
 MAX_MESSAGE = 8192
 """Characters read of a line."""
 _MAX_TITLE = 200
 _RECENT_LINES = 1000
-"""How long an announced error waits for its stack trace, and a crash for its dumps."""
+"""A stack trace or a crash's dumps within this many lines belong to the error that was announced."""
 _STALE_S = 600
 
 # Messages are translated, so they are read by number, quotes and figures, not by their words.
@@ -73,14 +74,14 @@ class DumpReader:
     def __init__(self) -> None:
         self._line = 0
         self._open: deque[tuple[list[str], Incident]] = deque(maxlen=64)
-        """Events whose dumps are being written, with their name and detail. Threads take turns."""
+        """Events whose dumps are being written, with their name and detail. Threads' messages interleave."""
         self._requested: deque[str] = deque(maxlen=64)
         self._announced: deque[int] = deque(maxlen=64)
         """The lines that announced an OutOfMemoryError whose stack trace has not come yet."""
         self._crash: tuple[int, Incident] | None = None
 
     def feed(self, line: str) -> Incident | bool:
-        """False for other text, and True for a message that adds nothing."""
+        """An Incident, True for a message that adds nothing new, or False for other text."""
         self._line += 1
         if self._crash and self._line - self._crash[0] > _RECENT_LINES:
             self._crash = None
@@ -145,3 +146,14 @@ class DumpReader:
         if time_s is not None:
             incidents.sort(key=lambda incident: abs(time_s - (incident.time_s or time_s)))
         return replace(incidents[0], paths=(path,))
+
+
+class DumpMessageGrammar(Grammar):
+    def __init__(self, sink: Sink, detail: bool) -> None:
+        super().__init__(sink, detail)
+        self._reader = DumpReader()
+
+    def read_line(self, number: int, line: str) -> bool:
+        if isinstance(found := self._reader.feed(line), Incident):
+            self.emit(found)
+        return bool(found)

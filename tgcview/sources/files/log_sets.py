@@ -1,4 +1,4 @@
-"""Where a log came from, as a clue to whose it is."""
+"""Which rotated set a log belongs to. That helps to tell which JVM wrote it."""
 
 import enum
 from collections.abc import Collection
@@ -18,11 +18,11 @@ class SetKey(NamedTuple):
     name: str
     likely_name: str
     program: str = ""
-    """Where one stream holds several, each under its own prefix."""
+    """The prefix of its lines, where one stream holds several programs."""
 
 
-class Kinship(enum.IntEnum):
-    """Of a file and those that a run was read from, the closest first."""
+class SetMatch(enum.IntEnum):
+    """How a file's set compares with the sets that a run was read from. Lower is closer."""
 
     SAME_SET = 0
     SAME_NAME = 1
@@ -35,7 +35,7 @@ def key_of_set(path: Path, log: FileHead | None) -> SetKey:
 
 
 class KnownLogs:
-    """The logs of one source, by set. When each of them ends is read only if it matters."""
+    """The logs of one source, by set. A log's end time is read only when it is needed."""
 
     def __init__(self) -> None:
         self._sets: dict[SetKey, dict[Path, FileHead]] = {}
@@ -59,20 +59,22 @@ class KnownLogs:
         return self._ends[log.path]
 
 
-class Provenance(NamedTuple):
+class SetMember(NamedTuple):
+    """A log that is being read, with its set."""
+
     key: SetKey
     log: FileHead | None
     known: KnownLogs
 
-    def kinship(self, sets: Collection[SetKey]) -> Kinship:
+    def match(self, sets: Collection[SetKey]) -> SetMatch:
         if self.key in sets:
-            return Kinship.SAME_SET
+            return SetMatch.SAME_SET
         alike = any(
             (key.likely_name, key.program) == (self.key.likely_name, self.key.program) for key in sets
         )
-        return Kinship.SAME_NAME if alike else Kinship.NONE
+        return SetMatch.SAME_NAME if alike else SetMatch.NONE
 
-    def written_beside(self, sets: Collection[SetKey]) -> bool:
-        """One JVM writes one file of its log at a time, so this is another JVM's, or another log."""
+    def written_during(self, sets: Collection[SetKey]) -> bool:
+        """Whether it was written at the same time as a file of these sets, and so cannot continue them."""
         log = self.log
         return bool(log and self.key not in sets and any(self.known.overlap(log, key) for key in sets))

@@ -1,4 +1,4 @@
-"""The lines of detail that one GC(n) gathers before the line that ends it."""
+"""The detail lines of one GC(n), gathered until the line that ends it."""
 
 import re
 from collections.abc import Callable
@@ -28,9 +28,9 @@ class Space(Record, frozen=True):
     capacity: int
 
 
-class Notes(msgspec.Struct, gc=False):
+class Details(msgspec.Struct, gc=False):
     began_at_line: int = 0
-    """Of a pause whose end has not come."""
+    """The first line of a pause that has not ended yet."""
     cause: str | None = None
     spaces: dict[str, Space] = {}
     eden_by_node: tuple[tuple[int, int], ...] = ()
@@ -49,94 +49,94 @@ class Notes(msgspec.Struct, gc=False):
 
 Fields = tuple[str, ...]
 """The groups of a line's pattern, with "" for one that is absent."""
-Take = Callable[[Notes, Fields], None]
+Take = Callable[[Details, Fields], None]
 
 
-def _regions(notes: Notes, fields: Fields) -> None:
+def _regions(details: Details, fields: Fields) -> None:
     name, before, after, target, nodes = fields
     if nodes and name == "Eden":
-        notes.eden_by_node = tuple((int(node), int(n)) for node, n in _NODE.findall(nodes)[:64])
-    notes.spaces[name] = Space(int(before), int(after), 0, int(target) if target else 0)
+        details.eden_by_node = tuple((int(node), int(n)) for node, n in _NODE.findall(nodes)[:64])
+    details.spaces[name] = Space(int(before), int(after), 0, int(target) if target else 0)
 
 
-def _generation(notes: Notes, fields: Fields) -> None:
+def _generation(details: Details, fields: Fields) -> None:
     name, before, was, after, capacity = fields
     role = "old" if name in ("ParOldGen", "PSOldGen", "Tenured", "CMS") else "young"
-    notes.spaces["metaspace" if name == "Metaspace" else role] = Space(
+    details.spaces["metaspace" if name == "Metaspace" else role] = Space(
         int(before) << 10, int(after) << 10, int(was or capacity) << 10, int(capacity) << 10
     )
 
 
-def _z_metaspace(notes: Notes, fields: Fields) -> None:
-    notes.spaces["metaspace"] = Space(0, int(fields[0]) << 20, 0, 0)
+def _z_metaspace(details: Details, fields: Fields) -> None:
+    details.spaces["metaspace"] = Space(0, int(fields[0]) << 20, 0, 0)
 
 
-def _phase(notes: Notes, fields: Fields) -> None:
-    notes.phases[fields[0]] = float(fields[1].replace(",", "."))
+def _phase(details: Details, fields: Fields) -> None:
+    details.phases[fields[0]] = float(fields[1].replace(",", "."))
 
 
-def _numbered_phase(notes: Notes, fields: Fields) -> None:
+def _numbered_phase(details: Details, fields: Fields) -> None:
     # At debug level, the parts of a phase have its number too, and end before it.
-    for part in [name for name in notes.phases if name.startswith(fields[0][:8])]:
-        del notes.phases[part]
-    _phase(notes, fields)
+    for part in [name for name in details.phases if name.startswith(fields[0][:8])]:
+        del details.phases[part]
+    _phase(details, fields)
 
 
-def _cpu(notes: Notes, fields: Fields) -> None:
-    notes.cpu_ms = (round(number(fields[0]) * 1000), round(number(fields[1]) * 1000))
+def _cpu(details: Details, fields: Fields) -> None:
+    details.cpu_ms = (round(number(fields[0]) * 1000), round(number(fields[1]) * 1000))
 
 
-def _workers(notes: Notes, fields: Fields) -> None:
-    notes.threads = int(fields[0])
+def _workers(details: Details, fields: Fields) -> None:
+    details.threads = int(fields[0])
 
 
-def _threshold(notes: Notes, fields: Fields) -> None:
-    notes.tenure_age = int(fields[0])
+def _threshold(details: Details, fields: Fields) -> None:
+    details.tenure_age = int(fields[0])
 
 
-def _desired(notes: Notes, fields: Fields) -> None:
-    notes.desired_survivor_bytes, notes.tenure_age = int(fields[0]), int(fields[1])
+def _desired(details: Details, fields: Fields) -> None:
+    details.desired_survivor_bytes, details.tenure_age = int(fields[0]), int(fields[1])
 
 
-def _age(notes: Notes, fields: Fields) -> None:
-    notes.ages[int(fields[0])] = int(fields[1])
+def _age(details: Details, fields: Fields) -> None:
+    details.ages[int(fields[0])] = int(fields[1])
 
 
-def _tlabs(notes: Notes, fields: Fields) -> None:
+def _tlabs(details: Details, fields: Fields) -> None:
     threads, refills, outside, *wasted = (int(field or 0) for field in fields)
-    notes.tlabs = (threads, refills, outside, sum(wasted))
+    details.tlabs = (threads, refills, outside, sum(wasted))
 
 
-def _references(notes: Notes, fields: Fields) -> None:
+def _references(details: Details, fields: Fields) -> None:
     kind = fields[0].lower().replace("final", "finalizable")
-    notes.references[kind] = gc.References(kind, int(fields[1]), enqueued=int(fields[2]))
+    details.references[kind] = gc.References(kind, int(fields[1]), enqueued=int(fields[2]))
 
 
-def _reference_counts(notes: Notes, fields: Fields) -> None:
+def _reference_counts(details: Details, fields: Fields) -> None:
     for kind, count in zip(("soft", "weak", "finalizable", "phantom"), fields[1:], strict=True):
-        seen = notes.references.get(kind)
-        notes.references[kind] = (
+        seen = details.references.get(kind)
+        details.references[kind] = (
             gc.References(kind, seen.candidates if seen else None, enqueued=int(count))
             if fields[0] == "Enqueued"
             else gc.References(kind, int(count))
         )
 
 
-def _exhausted(notes: Notes, fields: Fields) -> None:
-    notes.warnings.append(gc.EVACUATION_FAILURE)
+def _exhausted(details: Details, fields: Fields) -> None:
+    details.warnings.append(gc.EVACUATION_FAILURE)
 
 
-class Detail(NamedTuple):
+class DetailPattern(NamedTuple):
     pattern: re.Pattern[str]
     take: Take
     sure: re.Pattern[str] | None
-    """A line that begins so and does not fit the pattern is damaged."""
+    """A line that starts like this but does not match `pattern` is damaged."""
 
 
-def _table(*rows: tuple[str, str, Take, str]) -> dict[str, list[Detail]]:
-    table: dict[str, list[Detail]] = {}
+def _table(*rows: tuple[str, str, Take, str]) -> dict[str, list[DetailPattern]]:
+    table: dict[str, list[DetailPattern]] = {}
     for words, pattern, take, sure in rows:
-        detail = Detail(re.compile(pattern, re.ASCII), take, re.compile(sure) if sure else None)
+        detail = DetailPattern(re.compile(pattern, re.ASCII), take, re.compile(sure) if sure else None)
         for word in words.split():
             table.setdefault(word, []).append(detail)
     return table

@@ -9,15 +9,15 @@ from pathlib import Path
 from tgcview.errors import TgcviewError
 from tgcview.sources.files.inputs import STDIN, Stamp, display_name, unreadable
 from tgcview.sources.files.rotation import plain_name
-from tgcview.sources.files.siblings import head_of, rotated_set
+from tgcview.sources.files.siblings import raw_start, rotated_set
 
 MAX_FILES = 10_000
 
 
-class Watch:
+class InputPaths:
     def __init__(self, paths: Sequence[Path]) -> None:
         self.files: list[Path] = []
-        """Those that were named one by one."""
+        """The files that the user named."""
         self.pipes: list[Path] = []
         self.folders: list[Path] = []
         for path in dict.fromkeys(paths):
@@ -30,32 +30,36 @@ class Watch:
             (self.folders if stat.S_ISDIR(mode) else self.files if stat.S_ISREG(mode) else self.pipes).append(
                 path
             )
-        self._bystanders: dict[Path, tuple[tuple[int, int], bytes]] = {}
-        """Files of a named file's set that were there already. They count once they are written anew."""
+        self._preexisting: dict[Path, tuple[tuple[int, int], bytes]] = {}
+        """The other files of a named file's set when following began. Each is read only once it is overwritten."""
 
     def asked_for(self) -> dict[Path, Stamp]:
-        return look(self._asked_paths) if self.folders else _stamps(self.files)
+        return stamp_listing(self._asked_paths) if self.folders else _stamps(self.files)
 
     def left_out(self, path: Path, stamps: dict[Path, Stamp]) -> list[Path]:
-        """The files of that one's rotated set that hold something, and are not among these."""
+        """The files of this path's rotated set that are not empty and not among `stamps`."""
         read = {stamp.identity for stamp in stamps.values()}
         others = _stamps([each for each in rotated_set(path).paths if plain_name(each) != plain_name(path)])
         return [each for each, stamp in others.items() if stamp.size and stamp.identity not in read]
 
     def begin_following(self) -> None:
-        self._bystanders = {path: (stamp.identity, head_of(path)) for path, stamp in self._siblings().items()}
+        self._preexisting = {
+            path: (stamp.identity, raw_start(path)) for path, stamp in self._siblings().items()
+        }
 
     def current(self) -> dict[Path, Stamp]:
         # The newest file first: whatever rotation does after that, the files before it are among the siblings.
         asked = self.asked_for()
         siblings, named = self._siblings(), {stamp.identity for stamp in asked.values()}
         # Rotation by renaming moves old files to new names.
-        known = dict(self._bystanders.values())
+        known = dict(self._preexisting.values())
         fresh = {
             path: stamp
             for path, stamp in siblings.items()
             if stamp.identity not in named
-            and (stamp.identity not in known or not head_of(path).startswith(known[stamp.identity] or b"\0"))
+            and (
+                stamp.identity not in known or not raw_start(path).startswith(known[stamp.identity] or b"\0")
+            )
         }
         return asked | fresh
 
@@ -78,7 +82,7 @@ class Watch:
         return _stamps([path for path in members if path not in named])
 
 
-def look(listing: Callable[[], Sequence[Path]]) -> dict[Path, Stamp]:
+def stamp_listing(listing: Callable[[], Sequence[Path]]) -> dict[Path, Stamp]:
     """Stamps the files of a listing in which a rotated set's newest file comes before the others.
 
     It lists again afterwards, or a file that was renamed in between would be read after the one that follows it.
@@ -96,7 +100,7 @@ def _listing(folder: Path) -> list[Path]:
 
 
 def _stamps(paths: Sequence[Path]) -> dict[Path, Stamp]:
-    """Of the regular files among them, each once however many names it has."""
+    """Stamps each regular file once, however many names it has."""
     stamps: dict[tuple[int, int], tuple[Path, Stamp]] = {}
     for path in paths:
         with suppress(OSError):

@@ -1,0 +1,67 @@
+"""The formats that tgcview reads, and those that it recognises only to refuse them."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tgcview.formats import javacore, unsupported
+from tgcview.formats.base import Dump, Grammar
+from tgcview.formats.dump_messages import DumpMessageGrammar
+from tgcview.formats.hotspot.reader import HotSpotGrammar
+from tgcview.formats.recording import is_recording
+from tgcview.formats.tgc.reader import TgcGrammar
+from tgcview.formats.verbosegc.grammar import VerboseGcGrammar
+
+
+class Log(NamedTuple):
+    """Lines that may share a stream with those of other logs. They are read as they arrive."""
+
+    grammar: type[Grammar]
+
+
+class TextDump(NamedTuple):
+    """A file that is read whole. `matches` gets its first bytes, and `read` its unwrapped lines."""
+
+    matches: Callable[[bytes], object]
+    read: Callable[[Iterator[str]], Dump]
+
+
+class Recording(NamedTuple):
+    matches: Callable[[bytes], object]
+    problem: str
+    """The error message where a log was expected."""
+
+
+class Unsupported(NamedTuple):
+    matches: Callable[[bytes], object]
+    problem: str
+    """The error message, after the file's name."""
+
+
+FORMATS: tuple[Log | TextDump | Recording | Unsupported, ...] = (
+    Recording(is_recording, "is a recording. Name it by itself to open it."),
+    Unsupported(unsupported.is_utf16, "is UTF-16 text. Convert it with: iconv -f utf-16 -t utf-8"),
+    *(
+        Unsupported(magic.match, f"is a {name} archive. Unpack it first; only gzip is read as it is.")
+        for name, magic in unsupported.ARCHIVES.items()
+    ),
+    Unsupported(
+        unsupported.is_java_8_log,
+        "is a GC log of HotSpot from Java 8 or earlier, which tgcview does not read."
+        " Use Java 11 or later with -Xlog:gc*:file=gc.log:time,uptime,level,tags",
+    ),
+    Unsupported(
+        unsupported.has_doubled_lines,
+        "has every line twice, as from two appenders or shippers. Remove the copies with: uniq",
+    ),
+    TextDump(javacore.is_javacore, javacore.read_javacore),
+    Log(VerboseGcGrammar),
+    Log(HotSpotGrammar),
+    Log(TgcGrammar),
+    Log(DumpMessageGrammar),
+)
+"""The first row that matches a file, or accepts a line, gets it."""
+
+
+def detect(head: bytes) -> TextDump | Recording | Unsupported | None:
+    """The format of input that starts with these bytes. None means that it is read as log lines."""
+    return next((row for row in FORMATS if not isinstance(row, Log) and row.matches(head)), None)

@@ -1,0 +1,137 @@
+"""What has been read of one HotSpot JVM, and whether a section of a log is from that JVM."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tgcview.events.base import Event
+from tgcview.events.gc import Pause, Work
+from tgcview.events.vm import Gap, Incident, VmInfo
+from tgcview.formats.starts import NEXT_IDS, Section
+from tgcview.sources.files.log_sets import SetMatch
+from tgcview.sources.files.runs import Run
+
+SAME_START_S = 0.003
+"""A JVM's start is the wall clock less the uptime, and each is logged to the millisecond."""
+_NEAR_START_S = 0.1
+"""The thread that logs may lose its CPU between reading the two clocks."""
+_IDS_TO_A_WORD = 1024
+_DRIFT_S = 2.0
+
+
+class HotSpotRun(Run):
+    def __init__(self, key: int, first: Section) -> None:
+        super().__init__(key, first.time_s or 0, first.time_s or 0, highest_serial=first.serial or 0)
+        self.first, self.vm = first, first.vm
+        self.has_gaps = False
+        self.collected = False
+        """It has a collection, and not only a header or safepoints."""
+        self._finished: dict[int, int] = {}
+        """One bit for each GC id whose collection has ended."""
+
+    def add(self, work: Work) -> bool:
+        """Returns whether it is new."""
+        gc_id = work.gc_id or 0
+        self.highest_serial = max(self.highest_serial, gc_id)
+        self.last_s = max(self.last_s, work.end_s or work.time_s)
+        if work.collections:
+            self.collected = True
+            if work.cycles_ended:
+                word, bit = divmod(gc_id, _IDS_TO_A_WORD)
+                self._finished[word] = self._finished.get(word, 0) | 1 << bit
+        return self.seen.add(_key(work))
+
+    def to_own_offset(self, event: Event, offset_s: int | None) -> Event:
+        """Shifts an event to this run's UTC offset. A file begun after a change of summer time has another."""
+        shift_s = (self.vm.utc_offset_s or 0) - (offset_s or 0)
+        if not shift_s or not isinstance(event, Work | VmInfo | Incident):
+            return event
+        times = {name: at + shift_s for name in ("time_s", "end_s") if (at := getattr(event, name, None))}
+        if isinstance(event, VmInfo):
+            return replace(event, utc_offset_s=self.vm.utc_offset_s, **times)
+        return replace(event, **times)
+
+    def already_has(self, section: Section, works: Sequence[Work]) -> bool:
+        """Whether that section is a copy of part of this run. `works` are its first."""
+        if section.vm.clock != self.vm.clock:
+            return False
+        both_at_startup, first = section.at_startup and self.first.at_startup, self.first
+        on_wall_clock = both_at_startup and not self.vm.clock
+        if on_wall_clock and (section.time_s, section.pid, section.jvm_start_s) != (
+            first.time_s,
+            first.pid,
+            first.jvm_start_s,
+        ):
+            return False
+        pauses = [work for work in works if isinstance(work, Pause)]
+        if not any(self._has(section, work) for work in pauses or works):
+            return on_wall_clock and not (works and self.collected)
+        # Among many starts of one program, two may well have the same first pause at the same uptime.
+        return not (both_at_startup and self._contradicts(section, pauses))
+
+    def same_start(self, section: Section) -> bool:
+        starts = section.jvm_start_s, self.first.jvm_start_s
+        return starts[0] is not None and starts[1] is not None and abs(starts[0] - starts[1]) < SAME_START_S
+
+    def distance_to(
+        self, section: Section, works: Sequence[Work], match: SetMatch
+    ) -> tuple[bool, SetMatch, int, float] | None:
+        """How far that section is from the end of this run, or None if it is from another JVM."""
+        vm, first = section.vm, self.first
+        facts = [
+            (vm.policy, self.vm.policy),
+            (section.pid, first.pid),
+            (vm.max_heap_bytes, self.vm.max_heap_bytes),
+        ]
+        if vm.clock != self.vm.clock or any(a and b and a != b for a, b in facts):
+            return None
+        later_s = self._start_s(section) - self.last_s
+        ids = (self.highest_serial if section.serial is None else section.serial) - self.highest_serial
+        after = not section.at_startup and ids >= -NEXT_IDS and later_s > -_DRIFT_S
+        # As when rotated files are joined in the order of their names.
+        before = not first.at_startup and (section.serial or 0) < (first.serial or 0)
+        before = before and self._start_s(section) < first.line_s and not (section.at_startup and vm.clock)
+        same_set = match is SetMatch.SAME_SET
+        if section.jvm_start_s is not None and first.jvm_start_s is not None:
+            apart_s = abs(section.jvm_start_s - first.jvm_start_s)
+            near = apart_s < _NEAR_START_S and (same_set or (after and ids <= 1))
+            same = ((near or self.same_start(section)) and not (section.at_startup and first.at_startup)) or (
+                after and same_set and (apart_s < _DRIFT_S or ids <= 1)
+            )
+        else:
+            alike = match is not SetMatch.NONE
+            same = (after and (alike or ids <= 1)) or (alike and (before or self._fills_a_gap(section)))
+        if not same or self._contradicts(section, works):
+            return None
+        return not self.same_start(section), match, abs(ids), abs(later_s)
+
+    def gap_before(self, section: Section) -> list[Event]:
+        """A Gap, if that later section does not directly follow what was read."""
+        follows = section.serial is None or -NEXT_IDS <= section.serial - self.highest_serial <= 1
+        return [] if follows and self._start_s(section) > self.last_s - _DRIFT_S else [Gap()]
+
+    def _has(self, section: Section, work: Work) -> bool:
+        moved = self.to_own_offset(work, section.vm.utc_offset_s)
+        return isinstance(moved, Work) and _key(moved) in self.seen
+
+    def _contradicts(self, section: Section, works: Sequence[Work]) -> bool:
+        """Whether one of them ends a collection that this run ended at another time or with another length."""
+        for work in works:
+            word, bit = divmod(work.gc_id or 0, _IDS_TO_A_WORD)
+            if work.cycles_ended and self._finished.get(word, 0) >> bit & 1 and not self._has(section, work):
+                return True
+        return False
+
+    def _fills_a_gap(self, section: Section) -> bool:
+        ids = (self.first.serial or 0) < (section.serial or 0) < self.highest_serial
+        return self.has_gaps and ids and self.first.line_s < self._start_s(section) < self.last_s
+
+    def _start_s(self, section: Section) -> float:
+        return section.line_s + (self.vm.utc_offset_s or 0) - (section.vm.utc_offset_s or 0)
+
+
+def _key(work: Work) -> tuple[int, int]:
+    """By time, because the pauses of a cycle share one GC id and the ids do not always rise."""
+    first = work.collections[0] if work.collections else None
+    what = (first.type, getattr(work, "duration_ms", 0)) if first else (work.stalls, work.other_safepoints)
+    return round((work.end_s or work.time_s) * 1000), hash((first and work.gc_id, what))

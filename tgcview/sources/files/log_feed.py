@@ -1,0 +1,81 @@
+"""Reads one log, and routes its events to runs."""
+
+from collections.abc import Iterator
+
+from tgcview.events.base import Event
+from tgcview.formats.origins import Origin, OriginReader, has_origins
+from tgcview.formats.starts import LogStart
+from tgcview.formats.stream import StreamReader
+from tgcview.sources.base import Batch
+from tgcview.sources.files.feeds import Feed
+from tgcview.sources.files.inputs import Input
+from tgcview.sources.files.router import RunRouter
+
+
+class LogFeed(Feed):
+    def __init__(self, source: Input, router: RunRouter, detail: bool) -> None:
+        super().__init__(source, detail)
+        self.set = (source.path.parent, router.to.source.key.name)
+        self._router = router
+        self._routers = {"": router}
+        self._begun = False
+        self.superseded = False
+        """A later file of its set has begun, and this one has not grown since."""
+
+    @property
+    def may_continue(self) -> bool:
+        return isinstance(self._reader, StreamReader) and self._reader.may_continue
+
+    def distance_to(self, start: LogStart) -> tuple[float, ...] | None:
+        return self._reader.distance_to(start) if isinstance(self._reader, StreamReader) else None
+
+    def take_over(self, earlier: "LogFeed") -> None:
+        assert isinstance(self._reader, StreamReader) and isinstance(earlier._reader, StreamReader)
+        self._reader.take_over(earlier._reader)
+        self._router, earlier._router = earlier._router, self._router
+        self._routers, earlier._routers, self._begun = earlier._routers, self._routers, True
+
+    def take(self, data: bytes) -> Iterator[Batch]:
+        self.superseded = False
+        if data and not self._begun:
+            self._begun = True
+            if has_origins(data):
+                self._reader = OriginReader(self.input.name, self._detail)
+        return self._route(self._events(data))
+
+    def drain(self, wait_s: float = 0) -> Iterator[Batch]:
+        """An empty batch after each piece lets the caller do other work during a long read."""
+        while (data := self.input.read(wait_s=wait_s)) is not None:
+            yield from self.take(data)
+            yield Batch(())
+        yield from self._route(self._checked(self._reader.tick()))
+        if (events := self._flush_if_quiet()) is not None:
+            yield from self._route(events)
+            yield from self.release()
+
+    def flush(self) -> Iterator[Batch]:
+        self._last_data_at = None
+        yield from self._route(self._checked(self._reader.flush()))
+        yield from self.release()
+
+    def release(self) -> Iterator[Batch]:
+        for router in self._routers.values():
+            yield from router.release()
+
+    def finish(self) -> Iterator[Batch]:
+        yield from self._route(self._last_events())
+        yield from self.release()
+
+    def _route(self, events: list[Event]) -> Iterator[Batch]:
+        if isinstance(self._reader, StreamReader):
+            yield from self._router.route(events)
+            return
+        by_origin: dict[str, list[Event]] = {}
+        own: list[Event] = []
+        for event in events:
+            if isinstance(event, Origin):
+                own = by_origin.setdefault(event.name, [])
+            else:
+                own.append(event)
+        for origin, own in by_origin.items():
+            yield from self._routers.setdefault(origin, self._router.for_program(origin)).route(own)
