@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.vm.helpers import MIB, Probe, buffers
+from tests.vm.helpers import MIB, WatchedVM, buffers
 from tests.vm.test_heap_iterator import single, walked
 from tgcview.agent.explorer import survey
 from tgcview.events import codec
@@ -35,7 +35,7 @@ def test_the_path_on_the_leak_leads_to_the_list_that_grows(policy):
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_walking_never_changes_the_run(policy):
-    watched, alone = (Probe("fragment", f"-Xmx64m -Xmn8m -Xgcpolicy:{policy}") for _ in range(2))
+    watched, alone = (WatchedVM("fragment", f"-Xmx64m -Xmn8m -Xgcpolicy:{policy}") for _ in range(2))
     for _ in range(3):
         survey(watched.run(0.07).vm.heap, 0.0)
         alone.run(0.07)

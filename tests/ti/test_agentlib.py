@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.vm.helpers import Probe
+from tests.vm.helpers import WatchedVM
 from tgcview.errors import TgcviewError
 from tgcview.events.gc import Pause
 from tgcview.events.profile import AgentOutput
@@ -49,7 +49,7 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def undisturbed():
-    return Probe("steady", OPTIONS).run(0.05).of(Pause)
+    return WatchedVM("steady", OPTIONS).run(0.05).of(Pause)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -57,10 +57,10 @@ def test_an_agent_that_raises_is_unloaded_with_a_notice_and_the_run_is_as_withou
     fault, undisturbed, capsys
 ):
     Path("mine.py").write_text(AGENT.format(FAULTS[fault]))
-    probe = Probe("steady", f"{OPTIONS} -agentlib:mine").run(0.05)
-    assert probe.of(Pause) == undisturbed != []
-    probe.vm.collect()
-    (notice,) = probe.of(Notice)
+    watched = WatchedVM("steady", f"{OPTIONS} -agentlib:mine").run(0.05)
+    assert watched.of(Pause) == undisturbed != []
+    watched.vm.collect()
+    (notice,) = watched.of(Notice)
     assert (
         notice.warning and "mine was" in notice.text and "ValueError: boom (mine.py, line 6)" in notice.text
     )
@@ -79,9 +79,9 @@ def test_an_agent_that_raises_is_unloaded_with_a_notice_and_the_run_is_as_withou
 )
 def test_a_module_that_is_no_good_is_named_with_its_fault(source, said):
     Path("mine.py").write_text(source)
-    probe = Probe("steady", "-Xmx16m -agentlib:mine").run(0.01)
-    probe.vm.shut_down()
-    assert [said in notice.text for notice in probe.of(Notice)] == [True]
+    watched = WatchedVM("steady", "-Xmx16m -agentlib:mine").run(0.01)
+    watched.vm.shut_down()
+    assert [said in notice.text for notice in watched.of(Notice)] == [True]
 
 
 @pytest.mark.parametrize(
@@ -109,12 +109,12 @@ def test_what_the_programs_own_listener_raises_comes_out_of_run_and_the_vm_goes_
     def fail(_):
         raise ValueError("mine")
 
-    probe = Probe("steady", OPTIONS)
-    probe.vm.hooks.register(hooks.LocalGCStart, fail)
+    watched = WatchedVM("steady", OPTIONS)
+    watched.vm.hooks.register(hooks.LocalGCStart, fail)
     with pytest.raises(ValueError, match="mine"):
-        probe.run(0.05)
-    probe.vm.hooks.unregister(hooks.LocalGCStart, fail)
-    assert probe.run(0.05 - probe.vm.time_s).of(Pause) == undisturbed
+        watched.run(0.05)
+    watched.vm.hooks.unregister(hooks.LocalGCStart, fail)
+    assert watched.run(0.05 - watched.vm.time_s).of(Pause) == undisturbed
 
 
 def test_what_an_agent_prints_or_raises_at_the_very_end_reaches_the_viewer_as_events(capfd):

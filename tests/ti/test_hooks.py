@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.corpus import CORPUS, needs_corpus
-from tests.vm.helpers import MIB, Probe
+from tests.vm.helpers import MIB, WatchedVM
 from tgcview.events.gc import Work
 from tgcview.formats.stream import read_events
 from tgcview.ti import TIError, hooks
@@ -33,15 +33,15 @@ def listen(vm, *kinds):
 
 
 def test_hooks_fire_in_order_with_the_collections_figures():
-    probe = Probe("steady", "-Xmx32m -Xcompactgc")
-    heard = listen(probe.vm, *CYCLE_HOOKS)
-    probe.run(0.02).vm.collect()
+    watched = WatchedVM("steady", "-Xmx32m -Xcompactgc")
+    heard = listen(watched.vm, *CYCLE_HOOKS)
+    watched.run(0.02).vm.collect()
     assert " ".join(type(event).__name__ for event in heard[:12]) == (
         "Initialized FlushCachesForGC GCCycleStart LocalGCStart LocalGCEnd GCCycleEnd "
         "FlushCachesForGC GCCycleStart GlobalGCStart CompactEnd GlobalGCEnd GCCycleEnd"
     )
     assert [event.timestamp_s for event in heard] == sorted(event.timestamp_s for event in heard)
-    scavenge, collected = probe.collections()[:2]
+    scavenge, collected = watched.collections()[:2]
     assert (heard[0].gc_policy, heard[0].max_heap_size) == ("-Xgcpolicy:gencon", 32 * MIB)
     assert (heard[2].cycle_type, heard[2].common_data) == ("scavenge", scavenge.before)
     assert (heard[4].flip_bytes, heard[4].backout) == (scavenge.copying.flipped_bytes, False)
@@ -51,7 +51,7 @@ def test_hooks_fire_in_order_with_the_collections_figures():
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_deletions_and_renames_let_an_agent_follow_every_object(policy):
-    vm = Probe("midlife", f"-Xgcpolicy:{policy} -Xmx16m -Xmn2m").vm
+    vm = WatchedVM("midlife", f"-Xgcpolicy:{policy} -Xmx16m -Xmn2m").vm
     objects = vm._runtime.objects
     known, checked = set(), []
 
@@ -74,14 +74,14 @@ def test_deletions_and_renames_let_an_agent_follow_every_object(policy):
 
 
 def test_listening_to_objects_does_not_change_the_run():
-    plain, watched = Probe(), Probe()
+    plain, watched = WatchedVM(), WatchedVM()
     deleted = listen(watched.vm, hooks.ObjectDelete)
     assert plain.run(0.05).events == watched.run(0.05).events
     assert deleted
 
 
 def test_an_unregistered_listener_hears_no_more():
-    vm = Probe().vm
+    vm = WatchedVM().vm
     heard = listen(vm, hooks.GlobalGCEnd)
     vm.collect()
     vm.hooks.unregister(hooks.GlobalGCEnd, heard.append)
@@ -90,18 +90,18 @@ def test_an_unregistered_listener_hears_no_more():
 
 
 def test_excessive_gc_is_raised_as_aggressive_and_then_as_fatal():
-    probe = Probe("leak", "-Xmx4m -Xtgc:")
-    heard = listen(probe.vm, hooks.ExcessiveGCRaised)
-    probe.run(60)
+    watched = WatchedVM("leak", "-Xmx4m -Xtgc:")
+    heard = listen(watched.vm, hooks.ExcessiveGCRaised)
+    watched.run(60)
     assert [event.excessive_level for event in heard[-2:]] == ["aggressive", "fatal"]
     assert heard[-1].reclaimed_percent <= heard[-1].trigger_percent == 3
-    assert probe.events[-2].warnings[-1] == "excessive gc activity detected, will fail on allocate"
+    assert watched.events[-2].warnings[-1] == "excessive gc activity detected, will fail on allocate"
 
 
 def test_a_concurrent_cycle_starts_at_its_kickoff_and_scavenges_come_and_go_inside_it():
-    probe = Probe("midlife", "-Xmx64m -Xmn16m")
-    heard = listen(probe.vm, hooks.GCCycleStart, hooks.GlobalGCStart, hooks.GlobalGCEnd, hooks.GCCycleEnd)
-    probe.run(1)
+    watched = WatchedVM("midlife", "-Xmx64m -Xmn16m")
+    heard = listen(watched.vm, hooks.GCCycleStart, hooks.GlobalGCStart, hooks.GlobalGCEnd, hooks.GCCycleEnd)
+    watched.run(1)
     heard = [event for event in heard if getattr(event, "cycle_type", "global") == "global"][:4]
     assert (
         " ".join(type(event).__name__ for event in heard)
@@ -112,34 +112,34 @@ def test_a_concurrent_cycle_starts_at_its_kickoff_and_scavenges_come_and_go_insi
 
 @pytest.mark.parametrize("policy", ["gencon", "optthruput", "balanced"])
 def test_softmx_bounds_the_heap_until_a_listener_raises_it(policy):
-    probe = Probe("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx4m -Xmx32m -Xtgc:")
-    heard = listen(probe.vm, hooks.OOMDueToSoftmx)
-    probe.vm.hooks.register(hooks.OOMDueToSoftmx, lambda _: setattr(probe.vm, "softmx_bytes", 6 * MIB))
-    probe.run(60)
+    watched = WatchedVM("leak", f"-Xgcpolicy:{policy} -Xms4m -Xsoftmx4m -Xmx32m -Xtgc:")
+    heard = listen(watched.vm, hooks.OOMDueToSoftmx)
+    watched.vm.hooks.register(hooks.OOMDueToSoftmx, lambda _: setattr(watched.vm, "softmx_bytes", 6 * MIB))
+    watched.run(60)
     assert [(event.current_softmx, event.max_heap_size) for event in (heard[0], heard[-1])] == [
         (4 * MIB, 32 * MIB),
         (6 * MIB, 32 * MIB),
     ]
-    assert probe.vm.out_of_memory
-    assert max(c.after.total_bytes for c in probe.collections()) == 6 * MIB
+    assert watched.vm.out_of_memory
+    assert max(c.after.total_bytes for c in watched.collections()) == 6 * MIB
 
 
 def test_a_heap_shrinks_to_a_lowered_softmx():
-    probe = Probe("batch", "-Xgcpolicy:optthruput -Xms8m -Xmx128m").run(0.5)
-    assert probe.collections()[-1].after.total_bytes > 32 * MIB
-    probe.vm.softmx_bytes = 32 * MIB
-    assert 24 * MIB < probe.run(0.5).collections()[-1].after.total_bytes <= 32 * MIB
-    assert ("contract", "tenure", "satisfy softmx") in probe.resizes()
+    watched = WatchedVM("batch", "-Xgcpolicy:optthruput -Xms8m -Xmx128m").run(0.5)
+    assert watched.collections()[-1].after.total_bytes > 32 * MIB
+    watched.vm.softmx_bytes = 32 * MIB
+    assert 24 * MIB < watched.run(0.5).collections()[-1].after.total_bytes <= 32 * MIB
+    assert ("contract", "tenure", "satisfy softmx") in watched.resizes()
     with pytest.raises(TIError, match="from -Xms to -Xmx"):
-        probe.vm.softmx_bytes = 4 * MIB
+        watched.vm.softmx_bytes = 4 * MIB
 
 
 def test_verbose_gc_output_is_every_record_of_verbose_gc():
-    probe = Probe()
-    heard = listen(probe.vm, hooks.VerboseGCOutput)
-    probe.run(0.1)
+    watched = WatchedVM()
+    heard = listen(watched.vm, hooks.VerboseGCOutput)
+    watched.run(0.1)
     read_back = read_events("".join(event.string for event in heard).encode())
-    assert [p.duration_ms for p in read_back] == [p.duration_ms for p in probe.of(Work)] != []
+    assert [p.duration_ms for p in read_back] == [p.duration_ms for p in watched.of(Work)] != []
 
 
 @needs_corpus
@@ -157,9 +157,9 @@ def test_each_hook_has_every_field_of_its_definition_and_its_number():
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_every_policy_brackets_its_increments_in_cycles_after_a_flush(policy):
-    probe = Probe("midlife", f"-Xgcpolicy:{policy} -Xmx40m -Xtgc:")
-    heard = listen(probe.vm, *CYCLE_HOOKS, hooks.GCCycleContinue)
-    probe.run(0.3).vm.collect()
+    watched = WatchedVM("midlife", f"-Xgcpolicy:{policy} -Xmx40m -Xtgc:")
+    heard = listen(watched.vm, *CYCLE_HOOKS, hooks.GCCycleContinue)
+    watched.run(0.3).vm.collect()
     letters = dict(zip((*CYCLE_HOOKS, hooks.GCCycleContinue), "IF(lLgcG)>", strict=True))
     order = "".join(letters[type(event)] for event in heard)
     # A concurrent cycle begins in a pause of its own, and a global collection can take over a mark phase's.
@@ -169,7 +169,7 @@ def test_every_policy_brackets_its_increments_in_cycles_after_a_flush(policy):
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_initialized_describes_the_heap_of_the_policy(policy):
-    vm = Probe("steady", f"-Xgcpolicy:{policy} -Xmx64m -Xgcthreads3").vm
+    vm = WatchedVM("steady", f"-Xgcpolicy:{policy} -Xmx64m -Xgcthreads3").vm
     heard = listen(vm, hooks.Initialized)
     vm.run(0.001)
     (event,) = heard
@@ -183,36 +183,36 @@ def test_initialized_describes_the_heap_of_the_policy(policy):
 
 
 def test_a_global_collection_takes_over_the_cycle_of_a_global_mark_phase():
-    probe = Probe("midlife", "-Xgcpolicy:balanced -Xmx40m -Xtgc:")
-    heard = listen(probe.vm, hooks.GCCycleContinue, hooks.GCCycleEnd)
-    while not probe.collections("global mark phase"):
-        probe.run(1e-6)
+    watched = WatchedVM("midlife", "-Xgcpolicy:balanced -Xmx40m -Xtgc:")
+    heard = listen(watched.vm, hooks.GCCycleContinue, hooks.GCCycleEnd)
+    while not watched.collections("global mark phase"):
+        watched.run(1e-6)
     heard.clear()
-    probe.vm.collect()
+    watched.vm.collect()
     assert (heard[0].old_cycle_type, heard[0].new_cycle_type) == (
         "global mark phase",
         "global garbage collect",
     )
-    assert heard[0].common_data == probe.collections("global garbage collect")[-2].before
+    assert heard[0].common_data == watched.collections("global garbage collect")[-2].before
     assert heard[1].cycle_type == "global garbage collect"
 
 
 @pytest.mark.parametrize(("policy", "answers"), [("metronome", {False, True}), ("optthruput", {False})])
 def test_only_a_metronome_pause_past_its_beat_asks_a_listener_to_yield(policy, answers):
-    probe, told = Probe("midlife", f"-Xgcpolicy:{policy} -Xmx64m -Xtgc:"), set()
-    probe.vm.hooks.register(hooks.GCCycleEnd, lambda event: told.add(event.cond_yield_from_gc_function()))
-    probe.run(0.3).vm.collect()
+    watched, told = WatchedVM("midlife", f"-Xgcpolicy:{policy} -Xmx64m -Xtgc:"), set()
+    watched.vm.hooks.register(hooks.GCCycleEnd, lambda event: told.add(event.cond_yield_from_gc_function()))
+    watched.run(0.3).vm.collect()
     assert told == answers
 
 
 def test_a_hook_is_named_by_its_class():
     with pytest.raises(TIError, match="not a class"):
-        Probe().vm.hooks.register("LocalGCEnd", print)
+        WatchedVM().vm.hooks.register("LocalGCEnd", print)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_the_vm_is_reinitialized_in_the_child_of_a_fork_alone():
-    vm = Probe().vm
+    vm = WatchedVM().vm
     heard = listen(vm, hooks.Reinitialized)
     if not (pid := vm.fork()):
         os._exit(len(heard))

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.corpus import CORPUS, ROOT
-from tests.vm.helpers import Probe
+from tests.vm.helpers import WatchedVM
 from tgcview.events.options import OPTIONS
 from tgcview.ti import Agent, AgentCallbacks, ToolingInterface, hooks
 from tgcview.ti.heap import HeapIterator
@@ -63,7 +63,7 @@ def test_omrs_functions_and_hooks_are_all_there_under_their_own_names():
 
 
 def test_each_id_finds_the_function_or_the_event_in_its_row():
-    env = Probe().env
+    env = WatchedVM().env
     functions = {f.id: f"vm.jvmti.{f.function.__name__}" for f in env.get_extension_functions().values()}
     kinds = {key: f"events.{kind.__name__}" for key, kind in env.get_extension_events().items()}
     assert TABLE["ibmjvmti.h"] == functions | kinds
@@ -71,7 +71,7 @@ def test_each_id_finds_the_function_or_the_event_in_its_row():
     for name, declared in DECLARATIONS.items():
         note = re.search(rf"`vm.jvmti.{name}` \|(.*)", MANUAL)[1]
         phases = {phase.name for phase in declared.phases}
-        marks = ("Load." in note, "Live." in note, "Safe." in note)
+        marks = ("Load" in note, "Live" in note, "Safe" in note)
         assert marks == (phases == {"LOAD"}, phases == {"LIVE"}, declared.callback_safe)
 
 

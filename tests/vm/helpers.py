@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from tests.vm.checker import HeapChecker
 from tgcview.events.gc import Pause
 from tgcview.events.vm import VmInfo
 from tgcview.vm import SimulatedVM
 from tgcview.vm.collectors.policies import COLLECTORS
 from tgcview.vm.heap.batch import Batch, JavaClass, Store
-from tgcview.vm.heap.checker import HeapChecker
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.threads import ThreadSpec
@@ -23,7 +23,7 @@ def buffers(size, count, keep_in=None):
     return Batch(np.full(count, size), classes, np.zeros(count + 1, int), np.zeros(0, int), stores)
 
 
-class Probe:
+class WatchedVM:
     """A VM with an agent in it that keeps its binding and every trace record."""
 
     def __init__(self, workload="steady", options="-Xmx32m", **settings):
@@ -31,10 +31,10 @@ class Probe:
         self.vm = SimulatedVM(workload, options.split(), **settings)
         self.vm.load_agent(self)
         if settings.get("trace_engine", True):
-            self.subscription = self.ti.register_record_subscriber(self.thread, "probe", self.events.extend)
+            self.subscription = self.ti.register_record_subscriber(self.thread, "test", self.events.extend)
 
     def on_load(self, ti, vm, options, callbacks):
-        self.ti, self.thread = ti, ti.bind_current_thread(vm, "probe")
+        self.ti, self.thread = ti, ti.bind_current_thread(vm, "test")
         self.view, self.env = vm, vm.jvmti
 
     def name(self, method):
@@ -65,7 +65,7 @@ class Probe:
         return {(r.action, r.space, r.reason) for pause in self.of(Pause) for r in pause.resizes}
 
 
-class Bench:
+class CheckedHeap:
     """A checked heap whose threads run the test's own programs."""
 
     def __init__(self, options, *programs, seed=1):

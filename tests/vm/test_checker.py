@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.vm.helpers import Probe
+from tests.vm.checker import HeapChecker, HeapCorrupt
+from tests.vm.helpers import WatchedVM
 from tgcview.ti.hooks import LocalGCEnd
-from tgcview.vm.heap.checker import HeapChecker, HeapCorrupt
 
 
 def lose_an_object(objects, collector):
@@ -65,7 +65,7 @@ def forget_the_remembered_set(objects, collector):
     ],
 )
 def test_the_checker_notices(damage, complaint):
-    vm = Probe("midlife", "-Xmx64m -Xmn4m").run(0.06).vm
+    vm = WatchedVM("midlife", "-Xmx64m -Xmn4m").run(0.06).vm
     collector = vm._collector
     HeapChecker(collector)
     vm.hooks.register(LocalGCEnd, lambda _: damage(collector.runtime.objects, collector))

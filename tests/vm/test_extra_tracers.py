@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.vm.helpers import MIB, Probe
+from tests.vm.helpers import MIB, WatchedVM
 from tgcview.events import trace_collector, trace_heap, trace_regions
 from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Pause
@@ -17,24 +17,24 @@ ALL = f"-Xtgc:{','.join(OPTIONS)}"
 
 @pytest.fixture(scope="module")
 def gencon():
-    return Probe("midlife", f"-Xmx56m -Xmn14m -Xgcthreads3 {ALL}").run(0.7)
+    return WatchedVM("midlife", f"-Xmx56m -Xmn14m -Xgcthreads3 {ALL}").run(0.7)
 
 
 @pytest.fixture(scope="module")
 def optthruput():
-    return Probe("fragment", f"-Xgcpolicy:optthruput -Xmx64m {ALL}").run(0.3)
+    return WatchedVM("fragment", f"-Xgcpolicy:optthruput -Xmx64m {ALL}").run(0.3)
 
 
 @pytest.fixture(scope="module")
 def balanced():
-    probe = Probe("midlife", f"-Xgcpolicy:balanced -Xmx64m {ALL}").run(0.5)
-    probe.vm.collect()
-    return probe
+    watched = WatchedVM("midlife", f"-Xgcpolicy:balanced -Xmx64m {ALL}").run(0.5)
+    watched.vm.collect()
+    return watched
 
 
 @pytest.fixture(scope="module")
 def metronome():
-    return Probe("fragment", f"-Xgcpolicy:metronome -Xmx96m {ALL}").run(0.2)
+    return WatchedVM("fragment", f"-Xgcpolicy:metronome -Xmx96m {ALL}").run(0.2)
 
 
 def beside(records, collections):
@@ -44,9 +44,9 @@ def beside(records, collections):
 
 def test_every_option_draws_its_pane_from_the_vms_records(gencon, balanced, metronome):
     drawn = set()
-    for probe in (gencon, balanced, metronome):
+    for watched in (gencon, balanced, metronome):
         for name, view in VIEWS.items():
-            if records := [each for each in probe.of(TraceRecord) if OPTION_OF_RECORD[type(each)] == name]:
+            if records := [each for each in watched.of(TraceRecord) if OPTION_OF_RECORD[type(each)] == name]:
                 content = view(records)
                 assert len(draw([*content.overview, *content.detail], 100, 40)) > 1
                 drawn.add(name)
@@ -73,7 +73,9 @@ def test_parallel_has_each_thread_busy_or_stalled_for_the_whole_phase(gencon):
 
 def test_parallel_shows_threads_beyond_the_work_as_stalled():
     record = (
-        Probe("steady", "-Xmx8m -Xgcthreads32 -Xtgc:parallel").run(0.01).of(trace_collector.ParallelTrace)[0]
+        WatchedVM("steady", "-Xmx8m -Xgcthreads32 -Xtgc:parallel")
+        .run(0.01)
+        .of(trace_collector.ParallelTrace)[0]
     )
     assert (record.threads[-1].units, record.threads[-1].busy_ms) == (0, 0)
     assert record.work_stall_ms > record.end_stall_ms
@@ -122,13 +124,13 @@ def test_terse_accounts_for_every_byte_before_and_after_a_collection(optthruput)
 
 
 def test_excessivegc_sums_the_pauses_and_ends_in_the_alarm():
-    probe = Probe("leak", "-Xmx4m -Xtgc:excessivegc").run(9)
-    first, second, *_, last = probe.of(trace_collector.ExcessiveGcTrace)
+    watched = WatchedVM("leak", "-Xmx4m -Xtgc:excessivegc").run(9)
+    first, second, *_, last = watched.of(trace_collector.ExcessiveGcTrace)
     assert second.gc_ms == pytest.approx(
-        sum(p.duration_ms + p.safepoint.time_to_stop_ms for p in probe.of(Pause)[:2]), abs=0.01
+        sum(p.duration_ms + p.safepoint.time_to_stop_ms for p in watched.of(Pause)[:2]), abs=0.01
     )
     assert (first.raised, first.average_percent) == (False, pytest.approx(first.gc_percent / 20, abs=0.01))
-    assert probe.vm.out_of_memory
+    assert watched.vm.out_of_memory
     assert (last.raised, last.average_percent > 95, last.reclaimed_percent <= 3) == (True, True, True)
 
 

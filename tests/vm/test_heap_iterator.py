@@ -4,7 +4,7 @@ from itertools import islice, pairwise
 import numpy as np
 import pytest
 
-from tests.vm.helpers import MIB, Bench, buffers
+from tests.vm.helpers import MIB, CheckedHeap, buffers
 from tgcview.ti import ErrorCode, TIError, hooks
 from tgcview.ti.heap import Content, Heap, Scan, SlotKind, Walk
 from tgcview.vm import SimulatedVM
@@ -17,9 +17,9 @@ every_policy = pytest.mark.parametrize("policy", POLICIES)
 
 def walked(policy, *batches):
     """A checked heap in which one thread has allocated these."""
-    bench = Bench(f"-Xgcpolicy:{policy} -Xms16m -Xmx16m", lambda thread: iter(batches))
-    heap = HeapWalker(bench.collector)
-    return bench.run(), heap
+    checked = CheckedHeap(f"-Xgcpolicy:{policy} -Xms16m -Xmx16m", lambda thread: iter(batches))
+    heap = HeapWalker(checked.collector)
+    return checked.run(), heap
 
 
 def ten_buffers(policy):
@@ -71,12 +71,12 @@ def refusal(call):
     ],
 )
 def test_the_heap_has_one_space_whose_regions_are_what_is_committed(policy, name, kinds):
-    bench, heap = ten_buffers(policy)
+    checked, heap = ten_buffers(policy)
     (only,) = heap.heaps()
     (space,) = heap.spaces(only)
     found = list(heap.regions(space))
     assert (space.name, space.reference_size, {region.name for region in found}) == (name, 4, kinds)
-    assert sum(region.size for region in found) == bench.collector.occupancy().total_bytes == 16 * MIB
+    assert sum(region.size for region in found) == checked.collector.occupancy().total_bytes == 16 * MIB
     assert all(low.start + low.size <= high.start for low, high in pairwise(found))
     assert refusal(lambda: heap.spaces(Heap("other", 2))) == ErrorCode.ILLEGAL_ARGUMENT
     assert refusal(lambda: heap.regions(space._replace(id=7))) == ErrorCode.ILLEGAL_ARGUMENT
@@ -104,13 +104,13 @@ def test_objects_come_live_or_dead_and_holes_only_when_asked_for(policy):
 
 
 def test_a_small_gap_is_dark_matter_a_large_one_free_and_the_rest_of_a_tlh_neither():
-    bench, heap = walked("optthruput -Xnocompactgc", reference_array(0, 4), buffers(200, 8, keep_in=[0]))
+    checked, heap = walked("optthruput -Xnocompactgc", reference_array(0, 4), buffers(200, 8, keep_in=[0]))
     with heap.exclusive():
         assert Content.THREAD_CACHE in {each.content for each in heap.all_objects(Walk.INCLUDE_HOLES)}
         table, others = local(heap), dead_buffers(heap)
         slots = list(heap.object_slots(table))
         slots[1].target, slots[2].target = others[1].address, others[6].address
-    bench.collector.collect_explicitly()
+    checked.collector.collect_explicitly()
     with heap.exclusive():
         holes = [
             (each.content, each.size) for each in heap.all_objects(Walk.INCLUDE_HOLES) if not each.is_object
@@ -161,13 +161,13 @@ def test_slots_come_with_their_nulls_unless_those_are_excluded(policy):
 
 @every_policy
 def test_a_slot_that_is_written_back_decides_what_survives(policy):
-    bench, heap = walked(policy, reference_array(0, 2), buffers(96, 1, keep_in=[0]), buffers(4000, 1))
+    checked, heap = walked(policy, reference_array(0, 2), buffers(96, 1, keep_in=[0]), buffers(4000, 1))
     with heap.exclusive():
         (young,) = dead_buffers(heap)
         held, empty = heap.object_slots(local(heap))
         held.target, empty.target = None, young.address
         assert refusal(lambda: setattr(held, "target", young.address + 8)) == ErrorCode.ILLEGAL_ARGUMENT
-    bench.collector.collect_explicitly()
+    checked.collector.collect_explicitly()
     with heap.exclusive():
         (survivor,) = (each for each in heap.all_objects() if each != local(heap))
         assert survivor.size == young.size
@@ -176,14 +176,14 @@ def test_a_slot_that_is_written_back_decides_what_survives(policy):
 
 @every_policy
 def test_a_referent_is_a_slot_that_keeps_nothing_alive(policy):
-    bench, heap = walked(policy, single(JavaClass.WEAK_REFERENCE, [1]))
+    checked, heap = walked(policy, single(JavaClass.WEAK_REFERENCE, [1]))
     with heap.exclusive():
         (referent,) = heap.object_slots(local(heap))
         assert (referent.kind, heap.object_at(referent.target).java_class.name) == (
             SlotKind.REFERENT,
             "byte[]",
         )
-    bench.collector.collect_explicitly()
+    checked.collector.collect_explicitly()
     with heap.exclusive():
         (referent,) = heap.object_slots(local(heap))
         assert referent.target is None
@@ -193,7 +193,7 @@ def test_a_referent_is_a_slot_that_keeps_nothing_alive(policy):
 
 @every_policy
 def test_an_abandoned_object_is_dark_matter_and_a_reachable_one_is_refused(policy):
-    bench, heap = ten_buffers(policy)
+    checked, heap = ten_buffers(policy)
     with heap.exclusive():
         dead, table = dead_buffers(heap)[0], local(heap)
         home, elsewhere = heap.region_for(dead.address), regions(heap)[-1]._replace(start=8)
@@ -204,7 +204,7 @@ def test_an_abandoned_object_is_dark_matter_and_a_reachable_one_is_refused(polic
         assert refusal(lambda: heap.abandon_object(home, dead)) == ErrorCode.ILLEGAL_ARGUMENT
     with heap.exclusive():
         assert (dead.address, dead.size, Content.DARK_MATTER, None) in heap.all_objects(Walk.INCLUDE_HOLES)
-    bench.collector.collect_explicitly()
+    checked.collector.collect_explicitly()
     with heap.exclusive():
         assert len(list(heap.all_objects())) == 4
 
@@ -232,43 +232,43 @@ def test_each_scan_flag_gives_its_own_roots():
 
 @every_policy
 def test_an_object_is_unfinalized_and_then_a_root_until_its_finalizer_has_run(policy):
-    bench, heap = walked(policy, single(JavaClass.FINALIZABLE), reference_array(0, 1))
+    checked, heap = walked(policy, single(JavaClass.FINALIZABLE), reference_array(0, 1))
     kinds = []
     for _ in range(2):
         with heap.exclusive():
             kinds += [(root.kind, root.strong) for root in heap.roots(Scan.ALL & ~Scan.THREADS)]
-        bench.collector.collect_explicitly()
+        checked.collector.collect_explicitly()
     assert kinds == [(Scan.UNFINALIZED, False), (Scan.FINALIZABLE_OBJECTS, True)]
 
 
 @every_policy
 @pytest.mark.parametrize("kind", [Scan.JNI_WEAK, Scan.STRING_TABLE])
 def test_a_weak_root_follows_its_object_and_ends_with_it(policy, kind):
-    bench, heap = walked(policy, buffers(96, 3), reference_array(0, 4))
-    bench.objects.new_roots(2, kind).rows[:] = 2, 4
-    bench.collector.collect_explicitly()
+    checked, heap = walked(policy, buffers(96, 3), reference_array(0, 4))
+    checked.objects.new_roots(2, kind).rows[:] = 2, 4
+    checked.collector.collect_explicitly()
     with heap.exclusive():
         assert [(root.address, root.strong) for root in heap.roots(kind)] == [(local(heap).address, False)]
 
 
 @every_policy
 def test_a_synchronizer_is_listed_until_it_is_collected(policy):
-    bench, heap = walked(policy, single(JavaClass.LOCK), single(JavaClass.LOCK))
+    checked, heap = walked(policy, single(JavaClass.LOCK), single(JavaClass.LOCK))
     with heap.exclusive():
         assert len(list(heap.ownable_synchronizers())) == 2
-    bench.collector.collect_explicitly()
+    checked.collector.collect_explicitly()
     with heap.exclusive():
         assert list(heap.ownable_synchronizers()) == [local(heap)]
 
 
 def test_regions_that_are_read_only_or_out_of_date_cannot_be_walked():
-    bench, heap = ten_buffers("balanced")
+    checked, heap = ten_buffers("balanced")
     eden = regions(heap)[0]
     with heap.exclusive():
         listed = regions(heap, Walk.REGIONS_READ_ONLY)[0]
         assert listed[:6] == eden[:6]
         assert refusal(lambda: heap.region_objects(listed)) == ErrorCode.ILLEGAL_ARGUMENT
-    bench.collector.collect_explicitly()
+    checked.collector.collect_explicitly()
     with heap.exclusive():
         assert refusal(lambda: heap.region_objects(eden)) == ErrorCode.ILLEGAL_ARGUMENT
 
@@ -294,17 +294,17 @@ def test_all_that_touches_objects_needs_exclusive_access_to_its_end():
 
 
 def test_a_listener_may_walk_at_either_end_of_a_collection_and_not_in_the_middle():
-    bench, heap = ten_buffers("gencon")
+    checked, heap = ten_buffers("gencon")
     seen = []
     for hook in (hooks.GlobalGCStart, hooks.GlobalGCEnd):
-        bench.runtime.hooks.register(hook, lambda _: seen.append(len(list(heap.all_objects()))))
-    bench.runtime.hooks.register(hooks.CompactEnd, lambda _: seen.append(refusal(heap.all_objects)))
+        checked.runtime.hooks.register(hook, lambda _: seen.append(len(list(heap.all_objects()))))
+    checked.runtime.hooks.register(hooks.CompactEnd, lambda _: seen.append(refusal(heap.all_objects)))
     with heap.access.running():
-        bench.collector.collect_explicitly()
+        checked.collector.collect_explicitly()
     assert seen == [11, 4, 4, ErrorCode.NOT_AVAILABLE, 4]
 
 
-def test_the_vm_stands_still_while_another_thread_has_exclusive_access():
+def test_the_vm_is_stopped_while_another_thread_has_exclusive_access():
     vm, done = SimulatedVM("steady", ["-Xmx8m"]), threading.Event()
 
     def run():

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.vm.helpers import MIB, Bench, Probe
+from tests.vm.checker import HeapChecker
+from tests.vm.helpers import MIB, CheckedHeap, WatchedVM
 from tgcview.vm.heap.batch import Batch, JavaClass, Store, reference_array
-from tgcview.vm.heap.checker import HeapChecker
 from tgcview.vm.threads import SystemGC
 from tgcview.vm_protocol.options import POLICIES, WORKLOADS
 
@@ -56,17 +56,17 @@ def tangle(kept, large_share):
     threads=st.integers(1, 2),
 )
 def test_any_object_graph_survives_every_collection(policy, seed, heap, extra, kept, large_share, threads):
-    bench = Bench(
+    checked = CheckedHeap(
         f"-Xgcpolicy:{policy} {heap} {extra}", *[tangle(kept, large_share)] * threads, seed=seed
     ).run()
-    assert bench.checker.checks == sum(len(pause.collections) for pause in bench.pauses) > 0
+    assert checked.checker.checks == sum(len(pause.collections) for pause in checked.pauses) > 0
     assert all(
-        c.after.total_bytes <= bench.runtime.options.max_heap_bytes
-        for p in bench.pauses
+        c.after.total_bytes <= checked.runtime.options.max_heap_bytes
+        for p in checked.pauses
         for c in p.collections
         if c.after
     )
-    assert bench.scheduler.out_of_memory == (bench.pauses[-1].satisfied is False)
+    assert checked.scheduler.out_of_memory == (checked.pauses[-1].satisfied is False)
 
 
 @pytest.mark.parametrize(
@@ -74,10 +74,10 @@ def test_any_object_graph_survives_every_collection(policy, seed, heap, extra, k
     [*((workload, "gencon") for workload in WORKLOADS), *(("service", policy) for policy in POLICIES[1:])],
 )
 def test_the_checker_passes_on_every_workload(workload, policy):
-    probe = Probe(workload, f"-Xgcpolicy:{policy} -Xms12m -Xmx24m -Xmn4m")
-    checker = HeapChecker(probe.vm._collector)
-    probe.run(0.03 if policy == "gencon" else 0.2).vm.collect()
-    assert checker.checks == len(probe.collections()) >= 3
+    watched = WatchedVM(workload, f"-Xgcpolicy:{policy} -Xms12m -Xmx24m -Xmn4m")
+    checker = HeapChecker(watched.vm._collector)
+    watched.run(0.03 if policy == "gencon" else 0.2).vm.collect()
+    assert checker.checks == len(watched.collections()) >= 3
 
 
 def test_a_long_chain_is_traced_to_its_end():
@@ -93,6 +93,6 @@ def test_a_long_chain_is_traced_to_its_end():
         )
         yield SystemGC()
 
-    bench = Bench("-Xmx8m -Xmn2m", chain).run()
-    assert bench.pauses[0].cycles_ended == ("scavenge",)
-    assert bench.pauses[-1].collections[0].after.used_bytes == 64 * length < 2 * MIB
+    checked = CheckedHeap("-Xmx8m -Xmn2m", chain).run()
+    assert checked.pauses[0].cycles_ended == ("scavenge",)
+    assert checked.pauses[-1].collections[0].after.used_bytes == 64 * length < 2 * MIB

@@ -51,8 +51,9 @@ def test_the_log_read_back_gives_the_figures_of_the_run_in_openj9s_own_elements(
         vm_options=[f"-Xgcpolicy:{policy}", f"-Xmx{heap}", f"-Xverbosegclog:{log}"],
     )
     read = report(log)
-    # The log ends at its last collection, and metronome's has neither allocation nor single quanta.
-    lost = {"end", "elapsed_ms", "gc_overhead_percent"}
+    # The log ends at its last collection, which changes the elapsed time and the rates over it.
+    # Metronome's has neither allocation nor single quanta.
+    lost = {"end", "elapsed_ms", "gc_overhead_percent", "allocation_bytes_per_s"}
     lost |= {"pause_p50_ms", "pause_p99_ms", "allocated_bytes"} if policy == "metronome" else set()
     assert {k: v for k, v in read["summary"].items() if k not in lost} == {
         k: v for k, v in live["summary"].items() if k not in lost

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.vm.helpers import MIB, Bench, Probe, buffers
+from tests.vm.helpers import MIB, CheckedHeap, WatchedVM, buffers
 from tgcview.events.gc import References
 from tgcview.vm.heap.batch import Groups, JavaClass, Member, Shape, reference_array
 from tgcview.vm.threads import SystemGC
@@ -21,8 +21,8 @@ def referring(kind, count, size=1000, referent=JavaClass.BYTE_ARRAY, strong=0):
 
 
 def run(policy, program):
-    bench = Bench(f"-Xgcpolicy:{policy} -Xmx16m", program).run()
-    return bench, [c.references for pause in bench.pauses for c in pause.collections]
+    checked = CheckedHeap(f"-Xgcpolicy:{policy} -Xmx16m", program).run()
+    return checked, [c.references for pause in checked.pauses for c in pause.collections]
 
 
 @policies
@@ -53,8 +53,8 @@ def test_soft_references_give_way_before_the_vm_runs_out_of_memory(policy):
         yield from referring(JavaClass.SOFT_REFERENCE, 150, size=60_000)
         yield buffers(9 * MIB, 1)
 
-    bench, references = run(policy, program)
-    assert not bench.scheduler.out_of_memory
+    checked, references = run(policy, program)
+    assert not checked.scheduler.out_of_memory
     assert references[-1] == (References("soft", 150, 150, 0),)
 
 
@@ -77,6 +77,6 @@ def test_a_finalizable_object_outlives_its_weak_references_until_its_finalizer_h
 
 
 def test_the_service_uses_every_kind():
-    counts = [r for c in Probe("service", "-Xmx32m").run(3).collections() for r in c.references]
+    counts = [r for c in WatchedVM("service", "-Xmx32m").run(3).collections() for r in c.references]
     assert {r.kind for r in counts if r.cleared or r.enqueued} >= {"weak", "finalizable"}
     assert any(r.kind == "soft" for r in counts)

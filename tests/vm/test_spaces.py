@@ -106,11 +106,11 @@ def test_tenure_grows_to_30_percent_free_and_later_shrinks_by_5_percent_at_a_tim
 def test_the_large_object_area_grows_for_a_large_request_and_shrinks_when_long_idle():
     tenure = Tenure(100 * MIB)
     sizing = TenureSizing(tenure)
-    assert sizing.aim_loa(2 * MIB, False).action == "loa expand"
+    assert sizing.resize_loa(2 * MIB, False).action == "loa expand"
     assert tenure.loa.size == pytest.approx(6 * MIB, abs=65536)
-    assert not any(sizing.aim_loa(0, False) for _ in range(13))
+    assert not any(sizing.resize_loa(0, False) for _ in range(13))
     for _ in range(10):
-        sizing.aim_loa(0, False)
+        sizing.resize_loa(0, False)
     assert (tenure.loa.size, tenure.size, tenure.free_bytes) == (MIB, 100 * MIB, 100 * MIB)
 
 

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.vm.helpers import MIB, Bench, Probe, buffers
+from tests.vm.helpers import MIB, CheckedHeap, WatchedVM, buffers
 from tgcview.events.gc import Work
 from tgcview.vm.collectors.lazy_sweep import FreeEstimate
 from tgcview.vm.collectors.marker import Marker
@@ -14,11 +14,11 @@ from tgcview.vm.threads import SystemGC
 
 
 def test_optthruput_collects_the_whole_heap_when_the_small_object_area_is_full():
-    probe = Probe("steady", "-Xgcpolicy:optthruput -Xmx32m").run(0.5)
-    assert {(pause.cause, pause.cycles_ended) for pause in probe.of(Work)} == {
+    watched = WatchedVM("steady", "-Xgcpolicy:optthruput -Xmx32m").run(0.5)
+    assert {(pause.cause, pause.cycles_ended) for pause in watched.of(Work)} == {
         ("allocation failure", ("global",))
     }
-    before = probe.collections()[0].before
+    before = watched.collections()[0].before
     assert before.free_bytes - before.loa_free_bytes < 2000
     assert before.nursery_total_bytes is None
 
@@ -28,8 +28,8 @@ def test_a_large_object_goes_to_the_large_object_area_without_a_collection():
         yield buffers(MIB, 38)
         yield buffers(MIB, 1)
 
-    bench = Bench("-Xgcpolicy:optthruput -Xmx40m", program).run()
-    assert (bench.pauses, bench.collector.tenure.loa.free_bytes) == ([], MIB)
+    checked = CheckedHeap("-Xgcpolicy:optthruput -Xmx40m", program).run()
+    assert (checked.pauses, checked.collector.tenure.loa.free_bytes) == ([], MIB)
 
 
 def crowded(thread):
@@ -45,9 +45,9 @@ def crowded(thread):
 @pytest.mark.parametrize("policy", ["gencon", "optavgpause"])
 def test_a_concurrent_cycle_is_a_kickoff_a_short_pause_the_mark_and_a_final_collection(policy):
     if policy == "gencon":
-        works = Probe("midlife", "-Xmx64m -Xmn16m").run(1).of(Work)
+        works = WatchedVM("midlife", "-Xmx64m -Xmn16m").run(1).of(Work)
     else:
-        works = Bench("-Xgcpolicy:optavgpause -Xmx40m", crowded).run().events
+        works = CheckedHeap("-Xgcpolicy:optavgpause -Xmx40m", crowded).run().events
     works = [work for work in works if work.cycles_ended != ("scavenge",)]
     end = next(n for n, work in enumerate(works) if getattr(work, "cause", "") == "concurrent mark finished")
     kickoff, switch, mark, final = works[end - 3 : end + 1]
@@ -60,7 +60,7 @@ def test_a_concurrent_cycle_is_a_kickoff_a_short_pause_the_mark_and_a_final_coll
 
 def test_a_concurrent_mark_shortens_the_pause():
     concurrent, stopped = (
-        Bench(f"-Xgcpolicy:{policy} -Xmx40m", crowded).run().pauses
+        CheckedHeap(f"-Xgcpolicy:{policy} -Xmx40m", crowded).run().pauses
         for policy in ("optavgpause", "optthruput")
     )
     final = next(pause for pause in concurrent if pause.cause == "concurrent mark finished")
@@ -81,7 +81,7 @@ def test_an_object_hidden_behind_the_marker_is_found_by_cleaning_its_card():
         # The first buffer is dead by now, and floats until the next cycle.
         assert np.array_equal(thread.objects.size[marker.marked()], [16, 1000, 2000])
 
-    Bench("-Xgcpolicy:optthruput -Xmx8m", program).run()
+    CheckedHeap("-Xgcpolicy:optthruput -Xmx8m", program).run()
 
 
 def test_an_object_promoted_during_a_concurrent_mark_is_found_from_its_scanned_holder():
@@ -91,16 +91,16 @@ def test_an_object_promoted_during_a_concurrent_mark_is_found_from_its_scanned_h
         while objects.age[thread.locals.rows[0]] != OLD:
             yield buffers(1000, 500)
         yield buffers(888, 1, keep_in=[0])
-        bench.collector._concurrent._kick_off("threshold reached")
-        bench.collector._concurrent._marker.trace()
+        checked.collector._concurrent._kick_off("threshold reached")
+        checked.collector._concurrent._marker.trace()
         while objects.age[thread.array(0)[0]] != OLD:
             yield buffers(1000, 500)
         assert not objects.remembered
         yield SystemGC()
         assert objects.size[thread.array(0)[0]] == 888
 
-    bench = Bench("-Xmx16m -Xmn1m", program)
-    assert bench.run().pauses[-2].collections[0].phases[-3].name == "card-cleaning"
+    checked = CheckedHeap("-Xmx16m -Xmn1m", program)
+    assert checked.run().pauses[-2].collections[0].phases[-3].name == "card-cleaning"
 
 
 def test_a_mark_that_a_collection_overtakes_before_it_has_its_roots_is_logged_as_abandoned(tmp_path):
@@ -110,7 +110,7 @@ def test_a_mark_that_a_collection_overtakes_before_it_has_its_roots_is_logged_as
         yield buffers(3 * MIB, 1)
 
     log = tmp_path / "gc.xml"
-    pause = Bench(f"-Xgcpolicy:optavgpause -Xmx40m -Xverbosegclog:{log}", program).run().pauses[-1]
+    pause = CheckedHeap(f"-Xgcpolicy:optavgpause -Xmx40m -Xverbosegclog:{log}", program).run().pauses[-1]
     assert pause.cycles_ended == ("global", "global")
     assert [phase.name for phase in pause.collections[0].phases] == ["mark", "sweep"]
     names = re.findall(r"<(concurrent-aborted|cycle-start|cycle-end|gc-start) ", log.read_text())
@@ -130,5 +130,5 @@ def test_optavgpause_guesses_at_what_allocation_has_not_reached_and_learns_by_ha
 
 
 def test_a_mark_that_is_halted_while_cleaning_cards_teaches_how_little_there_is_to_trace():
-    works = Probe("steady", "-Xgcpolicy:optavgpause -Xmx48m").run(6).of(Work)
+    works = WatchedVM("steady", "-Xgcpolicy:optavgpause -Xmx48m").run(6).of(Work)
     assert sum(work.kickoff_reason is not None for work in works) == 1

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tests.corpus import CORPUS, needs_corpus
 from tests.logs import report
-from tests.vm.helpers import Probe
+from tests.vm.helpers import WatchedVM
 from tgcview import TgcviewError
 from tgcview.events import trace, trace_collector, trace_heap, trace_regions
 from tgcview.events.base import TraceRecord
@@ -66,9 +66,9 @@ def as_printed(record):
 
 @pytest.mark.parametrize(("policy", "workload", "options", "seconds"), RUNS)
 def test_the_file_read_back_gives_every_record_of_the_run(tmp_path, policy, workload, options, seconds):
-    probe = Probe(workload, f"-Xgcpolicy:{policy} {options} -Xtgc:{MOST},file={tmp_path}/gc.tgc")
-    probe.run(seconds).vm.collect()
-    live, read = probe.of(TraceRecord), read_back(tmp_path / "gc.tgc")
+    watched = WatchedVM(workload, f"-Xgcpolicy:{policy} {options} -Xtgc:{MOST},file={tmp_path}/gc.tgc")
+    watched.run(seconds).vm.collect()
+    live, read = watched.of(TraceRecord), read_back(tmp_path / "gc.tgc")
     assert len(read) == len(live) > 10
     for record, found in zip(live, read, strict=True):
         assert as_printed(record) == found
@@ -76,9 +76,9 @@ def test_the_file_read_back_gives_every_record_of_the_run(tmp_path, policy, work
 
 @pytest.mark.parametrize("policy", ["gencon", "optthruput", "balanced"])
 def test_the_walks_read_back_give_the_same_totals(tmp_path, policy):
-    probe = Probe("steady", f"-Xgcpolicy:{policy} -Xmx4m -Xtgc:terse,dump,file={tmp_path}/gc.tgc")
-    probe.run(0.005).vm.collect()
-    *live, last = probe.of(TraceRecord)
+    watched = WatchedVM("steady", f"-Xgcpolicy:{policy} -Xmx4m -Xtgc:terse,dump,file={tmp_path}/gc.tgc")
+    watched.run(0.005).vm.collect()
+    *live, last = watched.of(TraceRecord)
     assert {type(record) for record in live} == {trace_heap.HeapWalkTrace, trace_heap.FreeGapsTrace}
     assert read_back(tmp_path / "gc.tgc") == [*live, replace(last, whole=False)]
 
@@ -128,7 +128,7 @@ def test_every_line_has_the_words_of_a_line_that_openj9_wrote(tmp_path, policy, 
     folder = CORPUS / "openj9" / "tgc"
     real = "".join(next(folder.glob(f"{policy}-{name}.*")).read_text() for name in names.split())
     tgc = f"-Xtgc:{names.replace(' ', ',')},file={tmp_path}/gc.tgc"
-    Probe("midlife", f"-Xgcpolicy:{policy} -Xms56m -Xmx56m -Xcompactgc -Dsim.numaNodes=1 {tgc}").run(
+    WatchedVM("midlife", f"-Xgcpolicy:{policy} -Xms56m -Xmx56m -Xcompactgc -Dsim.numaNodes=1 {tgc}").run(
         0.7 if policy == "gencon" else 0.4
     )
     written = shapes((tmp_path / "gc.tgc").read_text())
@@ -137,12 +137,14 @@ def test_every_line_has_the_words_of_a_line_that_openj9_wrote(tmp_path, policy, 
 
 def test_an_option_switched_on_while_running_goes_to_the_file_too(tmp_path):
     (tmp_path / "gc.tgc").write_text("an earlier run\n")
-    probe = Probe("steady", f"-Xmx16m -Xtgc:FILE={tmp_path}/gc.tgc").run(0.05)
-    probe.ti.set_trace_options(probe.thread, {"scavengerSurvivalStats": True})
+    watched = WatchedVM("steady", f"-Xmx16m -Xtgc:FILE={tmp_path}/gc.tgc").run(0.05)
+    watched.ti.set_trace_options(watched.thread, {"scavengerSurvivalStats": True})
     assert read_back(tmp_path / "gc.tgc") == []
-    probe.run(0.05)
-    assert read_back(tmp_path / "gc.tgc") == probe.of(TraceRecord)
-    assert {OPTION_OF_RECORD[type(record)] for record in probe.of(TraceRecord)} == {"scavengerSurvivalStats"}
+    watched.run(0.05)
+    assert read_back(tmp_path / "gc.tgc") == watched.of(TraceRecord)
+    assert {OPTION_OF_RECORD[type(record)] for record in watched.of(TraceRecord)} == {
+        "scavengerSurvivalStats"
+    }
 
 
 @pytest.mark.parametrize(
@@ -156,4 +158,4 @@ def test_an_option_switched_on_while_running_goes_to_the_file_too(tmp_path):
 )
 def test_a_trace_that_cannot_be_written_says_why(tmp_path, options, cause):
     with pytest.raises(TgcviewError, match=cause):
-        Probe("steady", options.format(tmp_path))
+        WatchedVM("steady", options.format(tmp_path))

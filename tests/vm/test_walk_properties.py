@@ -5,13 +5,13 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.vm.helpers import Bench
+from tests.vm.checker import reachable_graph
+from tests.vm.helpers import CheckedHeap
 from tests.vm.test_heap_properties import tangle
 from tgcview.agent.explorer import survey
 from tgcview.ti import TIError
 from tgcview.ti.heap import Content, Scan, SlotKind, Walk
 from tgcview.vm.collectors.standard import Standard
-from tgcview.vm.heap.checker import reachable_graph
 from tgcview.vm.heap.iterator import HeapWalker
 from tgcview.vm_protocol.options import POLICIES
 
@@ -21,16 +21,16 @@ runs = given(seed=st.integers(0, 2**32), options=heaps, large_share=st.sampled_f
 
 def stops(policy, options, large_share, seed, every):
     """The heap, under exclusive access, between steps of a checked run."""
-    bench = Bench(f"-Xgcpolicy:{policy} {options}", tangle(40, large_share), seed=seed)
-    heap, steps = HeapWalker(bench.collector), 0
-    while not bench.scheduler.ended:
-        bench.scheduler.step()
+    checked = CheckedHeap(f"-Xgcpolicy:{policy} {options}", tangle(40, large_share), seed=seed)
+    heap, steps = HeapWalker(checked.collector), 0
+    while not checked.scheduler.ended:
+        checked.scheduler.step()
         steps += 1
         if steps % every == 0:
             with heap.exclusive():
-                yield bench, heap
-    bench.collector.collect_explicitly()
-    assert bench.checker.checks > 0
+                yield checked, heap
+    checked.collector.collect_explicitly()
+    assert checked.checker.checks > 0
 
 
 def columns(heap):
@@ -58,16 +58,14 @@ def graph_by_walking(heap):
 @pytest.mark.parametrize("policy", POLICIES)
 @settings(max_examples=2, phases=[Phase.generate])
 @runs
-def test_the_walks_agree_with_the_checker_and_with_the_collectors_accounts(
-    policy, seed, options, large_share
-):
-    for bench, heap in stops(policy, options, large_share, seed, every=13):
-        graph = reachable_graph(bench.objects)
+def test_the_walks_agree_with_the_checker_and_with_the_collectors_totals(policy, seed, options, large_share):
+    for checked, heap in stops(policy, options, large_share, seed, every=13):
+        graph = reachable_graph(checked.objects)
         slots = iter(graph.slots)
-        checked = [
+        expected = [
             (kind, list(islice(slots, n))) for kind, n in zip(graph.classes, graph.slot_counts, strict=True)
         ]
-        assert graph_by_walking(heap) == checked
+        assert graph_by_walking(heap) == expected
 
         starts, sizes, contents, _ = columns(heap)
         regions = list(heap.regions(*heap.spaces(*heap.heaps())))
@@ -78,18 +76,18 @@ def test_the_walks_agree_with_the_checker_and_with_the_collectors_accounts(
             assert [region.start, *(starts + sizes)[inside].tolist()] == (
                 [region.start] if region.spine else ends
             )
-        assert np.count_nonzero(contents == Content.OBJECT) == bench.objects.top - 1
+        assert np.count_nonzero(contents == Content.OBJECT) == checked.objects.top - 1
         free, dark = (sizes[contents == content].sum() for content in (Content.FREE, Content.DARK_MATTER))
-        if isinstance(bench.collector, Standard):
-            assert free == sum(space.free_bytes for space in bench.collector.spaces)
-            assert dark == sum(space.dark_bytes for space in bench.collector.spaces)
+        if isinstance(checked.collector, Standard):
+            assert free == sum(space.free_bytes for space in checked.collector.spaces)
+            assert dark == sum(space.dark_bytes for space in checked.collector.spaces)
         elif policy == "metronome":
-            assert free == bench.collector.occupancy().free_bytes
+            assert free == checked.collector.occupancy().free_bytes
 
         found = survey(heap, 0.0)
-        assert sum(use.size_bytes for use in found.regions) == bench.collector.occupancy().total_bytes
+        assert sum(use.size_bytes for use in found.regions) == checked.collector.occupancy().total_bytes
         assert sum(use.live_bytes for use in found.regions) == sum(each.size_bytes for each in found.live)
-        assert sum(each.objects for each in found.live) >= len(checked)
+        assert sum(each.objects for each in found.live) >= len(expected)
 
 
 @pytest.mark.parametrize("policy", POLICIES)

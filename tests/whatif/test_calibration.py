@@ -13,7 +13,7 @@ from tgcview.vm_protocol import options as vm_options
 from tgcview.vm_protocol.calibration import Global, Observed, Scavenges, Settings
 from tgcview.vm_protocol.replica import arguments, replica
 from tgcview.whatif.calibration_input import CalibrationInput
-from tgcview.whatif.engine.trial import Trial
+from tgcview.whatif.engine.replica_run import ReplicaRun
 from tgcview.whatif.engine.workload import Calibration
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.settings import changed, flags
@@ -36,7 +36,7 @@ def midlife():
 
 def test_it_finds_the_live_set_of_the_real_program(midlife):
     """20,000 requests of 1 KB in flight, and 1,250 sessions."""
-    assert median(stage.live_bytes for stage in midlife.stages) == pytest.approx(21 * MIB, rel=0.1)
+    assert median(stage.live_bytes for stage in midlife.stages) == pytest.approx(21 * MIB, rel=0.02)
     assert midlife.large_share == 0
 
 
@@ -49,15 +49,17 @@ def test_it_finds_large_objects_and_a_growing_live_set():
 @pytest.mark.parametrize("options", [["-Xmn64m"], ["-Xgcpolicy:optthruput"]])
 def test_a_shortened_run_gives_what_the_whole_one_does(midlife, options):
     whole = replica(midlife, changed(FIXED, options))
-    full, short = Trial(whole).run(), Trial(replace(whole, shortening=2.5)).run()
-    assert short.scavenges == pytest.approx(full.scavenges, rel=0.06)
+    full, short = ReplicaRun(whole).run(), ReplicaRun(replace(whole, shortening=2.5)).run()
+    assert short.scavenges == pytest.approx(full.scavenges, rel=0.02)
     assert short.globals == pytest.approx(full.globals, abs=2)
-    assert short.tenured_bytes == pytest.approx(full.tenured_bytes, rel=0.1)
+    assert short.tenured_bytes == pytest.approx(full.tenured_bytes, rel=0.03)
 
 
 def test_a_slower_machine_has_longer_pauses(midlife):
     slow = replace(midlife, speeds=replace(midlife.speeds, copying=2 * midlife.speeds.copying))
-    usual, longer = (Trial(replica(each, changed(FIXED, ["-Xmn160m"]))).run() for each in (midlife, slow))
+    usual, longer = (
+        ReplicaRun(replica(each, changed(FIXED, ["-Xmn160m"]))).run() for each in (midlife, slow)
+    )
     assert 1.7 < longer.pause_total_ms / usual.pause_total_ms < 2
 
 
@@ -131,7 +133,7 @@ def test_any_scavenges_give_shares_that_are_possible(rows, collected, old_bytes)
 
 @pytest.mark.parametrize("heap", ["-Xmx1t", "-Xms1t"])
 def test_a_vast_heap_leaves_the_scavenges_of_a_small_nursery_as_they_are(midlife, heap):
-    usual, vast = (Trial(replica(midlife, each)).run() for each in (FIXED, changed(FIXED, [heap])))
-    assert vast.scavenges == pytest.approx(usual.scavenges, rel=0.05)
-    assert vast.tenured_bytes == pytest.approx(usual.tenured_bytes, rel=0.1)
+    usual, vast = (ReplicaRun(replica(midlife, each)).run() for each in (FIXED, changed(FIXED, [heap])))
+    assert vast.scavenges == pytest.approx(usual.scavenges, rel=0.02)
+    assert vast.tenured_bytes == pytest.approx(usual.tenured_bytes, rel=0.05)
     assert vast.peak_heap_bytes == 1 << 40 if heap == "-Xms1t" else vast.peak_heap_bytes < 1 << 30

@@ -50,7 +50,7 @@ def test_a_nursery_that_outlasts_the_objects_ends_their_tenuring(data, trace):
     baseline, predicted = found["baseline"], found["predicted"]
     assert logs.report(MIDLIFE)["summary"].items() <= baseline.items()
     assert predicted["collections"] == {"scavenge": pytest.approx(36, rel=0.1)}
-    assert predicted["tenured_bytes"] < 40 * MIB and not predicted["out_of_memory"]
+    assert predicted["tenured_bytes"] < 10 * MIB and not predicted["out_of_memory"]
     assert predicted["allocated_bytes"] == baseline["allocated_bytes"]
     assert found["model"]["tenured_bytes"] == pytest.approx(baseline["tenured_bytes"], rel=0.05)
     assert all(low <= predicted[name] <= high for name, (low, high) in found["ranges"].items())

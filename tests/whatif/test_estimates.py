@@ -10,8 +10,8 @@ from tgcview.session.request import Request
 from tgcview.vm_protocol.calibration import Global, Observed, Scavenges, Settings
 from tgcview.vm_protocol.replica import replica
 from tgcview.whatif.calibration_input import CalibrationInput
-from tgcview.whatif.engine.answers import Answers
-from tgcview.whatif.engine.trial import Trial
+from tgcview.whatif.engine.model import CalibratedModel
+from tgcview.whatif.engine.replica_run import ReplicaRun
 from tgcview.whatif.engine.workload import Calibration
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.settings import flags
@@ -46,22 +46,22 @@ def outliving(workload, age):
     return np.interp(age * MIB, workload.lifetimes, np.cumsum(stage.shares[::-1])[::-1])
 
 
-def share_kept(observed, leaning="even"):
-    return Calibration(observed).workload(leaning).stages[-1].live_bytes / sum(
-        observed.scavenges.tenured_bytes
-    )
+def share_kept(observed, bias="even"):
+    return Calibration(observed).workload(bias).stages[-1].live_bytes / sum(observed.scavenges.tenured_bytes)
 
 
-def study_of(path):
+def calibration_input(path):
     observers = Observers(in_full)
     snapshot, _ = Request([str(path)]).read(observers)
     return CalibrationInput(snapshot, observers.of_run[snapshot.run])
 
 
 def test_objects_that_die_at_random_are_followed_past_their_tenuring():
+    """The limits are the errors that docs/whatif.md states."""
     observed = log_of(lambda _, age: 0.4 * np.exp(-age / 120), globals_at=(600, 1200, 1800))
     workload, ages = Calibration(observed).workload("even"), np.arange(3 * STEP, 6 * STEP)
-    assert outliving(workload, ages).mean() == pytest.approx(0.4 * np.exp(-ages / 120).mean(), rel=0.25)
+    assert outliving(workload, ages).mean() == pytest.approx(0.4 * np.exp(-ages / 120).mean(), rel=0.2)
+    assert workload.stages[len(workload.stages) // 2].live_bytes == pytest.approx(0.4 * 120 * MIB, rel=0.02)
     assert outliving(workload, 800) < 0.005
 
 
@@ -95,32 +95,32 @@ def test_large_objects_survive_only_if_the_scavenges_scatter():
             even.scavenges, flipped_bytes=lumps.tolist(), tenured_bytes=[0, *lumps[:-1].tolist()]
         ),
     )
-    assert [Calibration(each).workload("even").passing_from_bytes for each in (even, lumpy)] == [
+    assert [Calibration(each).workload("even").short_lived_from_bytes for each in (even, lumpy)] == [
         2 * MIB,
         None,
     ]
 
 
 def test_a_shortened_run_has_every_explicit_collection():
-    study = study_of(DATA / "explicit-gc.xml.gz")
-    whole = replica(Calibration(study.observed).workload("even"), study.settings)
-    assert Trial(replace(whole, shortening=20)).run().globals == 48
+    logged = calibration_input(DATA / "explicit-gc.xml.gz")
+    whole = replica(Calibration(logged.observed).workload("even"), logged.settings)
+    assert ReplicaRun(replace(whole, shortening=20)).run().globals == 48
 
 
 @needs_corpus
 @pytest.mark.parametrize(("name", "nursery"), [("vgc-j6-legacy-af", 675), ("vgc-r26-j6-was85", 1024)])
 def test_a_nursery_includes_the_survivor_space_that_older_logs_leave_out(name, nursery):
-    settings = study_of(CORPUS / "public" / f"{name}.log.gz").settings
+    settings = calibration_input(CORPUS / "public" / f"{name}.log.gz").settings
     assert settings.fixed_nursery, flags(settings)
     assert settings.max_nursery_bytes == pytest.approx(nursery * MIB, rel=0.01)
 
 
 @needs_corpus
 def test_a_nursery_that_resizes_grows_as_the_real_one_did():
-    study = study_of(CORPUS / "openj9" / "problems" / "warmup-growing-heap-not-a-leak.xml.gz")
-    assert Answers(study.observed, study.settings).outcome(study.settings).scavenges == pytest.approx(
-        217, rel=0.1
-    )
+    logged = calibration_input(CORPUS / "openj9" / "problems" / "warmup-growing-heap-not-a-leak.xml.gz")
+    assert CalibratedModel(logged.observed, logged.settings).outcome(
+        logged.settings
+    ).scavenges == pytest.approx(217, rel=0.1)
 
 
 def test_large_objects_find_room_between_the_survivors_of_a_flat_heap():
@@ -128,4 +128,6 @@ def test_large_objects_find_room_between_the_survivors_of_a_flat_heap():
     small = Calibration(log_of(lambda born, _: 0.2 * (born < 700), scavenges=40)).workload("even")
     mixed = replace(small, large_sizes=(200 << 10, 500 << 10, 700 << 10, 930 << 10), large_share=0.07)
     flat = Settings("optthruput", 256 * MIB, 256 * MIB, 0, 0)
-    assert Trial(replica(mixed, flat)).run().globals <= Trial(replica(small, flat)).run().globals + 1
+    assert (
+        ReplicaRun(replica(mixed, flat)).run().globals <= ReplicaRun(replica(small, flat)).run().globals + 1
+    )

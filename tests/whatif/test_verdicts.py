@@ -12,14 +12,14 @@ from tgcview.session.request import Request
 from tgcview.vm_protocol.calibration import Settings
 from tgcview.vm_protocol.replica import replica
 from tgcview.whatif.calibration_input import CalibrationInput
-from tgcview.whatif.engine.trial import Trial
+from tgcview.whatif.engine.replica_run import ReplicaRun
 from tgcview.whatif.engine.workload import Calibration
 from tgcview.whatif.figures import Figures
 from tgcview.whatif.observer import Observers
 from tgcview.whatif.prediction import Predictor
 from tgcview.whatif.report import comparison, verdict
 from tgcview.whatif.settings import changed
-from tgcview.whatif.suggest import Suggestion, ranked, tried_out
+from tgcview.whatif.suggest import Suggestion, evaluate, ranked
 
 
 @pytest.fixture(scope="module")
@@ -29,16 +29,16 @@ def predict():
     snapshot, _ = Request([str(DATA / "midlife-base.xml.gz")]).read(observers)
     real = CalibrationInput(snapshot, observers.of_run[snapshot.run])
     workload = Calibration(real.observed).workload("even")
-    usual = Trial(replica(workload, real.settings)).run()
+    usual = ReplicaRun(replica(workload, real.settings)).run()
 
     def predict(option, own=None, other=None, log_ran_out=False):
-        study = copy(real)
-        study.out_of_memory = log_ran_out
+        logged = copy(real)
+        logged.out_of_memory = log_ran_out
 
         def simulate(settings, _):
-            return replace(usual, **(own or {}) | ((settings != study.settings and other) or {}))
+            return replace(usual, **(own or {}) | ((settings != logged.settings and other) or {}))
 
-        return Predictor(study, workload, simulate).predict(changed(study.settings, [option]))
+        return Predictor(logged, workload, simulate).predict(changed(logged.settings, [option]))
 
     return predict
 
@@ -114,10 +114,10 @@ def test_a_tenure_too_small_for_what_no_global_collection_has_judged_ranks_after
     roomy, tight = (Settings("gencon", 128 << 20, 128 << 20, n << 20, n << 20) for n in (32, 80))
     predictor = SimpleNamespace(
         baseline=Figures(tenured_bytes=72 << 20),
-        study=SimpleNamespace(settings=None),
+        logged=SimpleNamespace(settings=None),
         estimate=lambda settings: Figures(pause_total_ms=100 if settings == tight else 200),
     )
-    order = ranked([tried_out(predictor, each) for each in (tight, roomy)], "throughput")
+    order = ranked([evaluate(predictor, each) for each in (tight, roomy)], "throughput")
     assert [(each.settings, each.risky) for each in order] == [(roomy, False), (tight, True)]
 
 

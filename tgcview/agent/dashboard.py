@@ -22,7 +22,7 @@ _MIN_LOAD_INTERVAL_S = 0.1
 
 
 class DashboardAgent:
-    """Its methods are for the thread that loaded it.
+    """Call its methods only from the thread that loaded it.
 
     With `duration_s`, the stream stops at exactly that VM time. As in a log cut there, a pause that has
     not ended by then is left out.
@@ -32,7 +32,7 @@ class DashboardAgent:
         self._send = send
         self._duration_s = math.inf if duration_s is None else duration_s
         self._heap_at_end: Heap | None = None
-        """From before the first collection that ran past the end."""
+        """The heap before the first collection that ended after `duration_s`."""
         self._ended = False
         self._loads: tuple[float | None, float | None] | None = None
         self._loads_read_s = -math.inf

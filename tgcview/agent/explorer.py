@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import astuple
 
-from tgcview.agent.reach import Reach
+from tgcview.agent.reachability import Reachability
 from tgcview.events.survey import FULL_CELL, HeapMap, HeapSurvey, RegionUse
 from tgcview.events.vm import ClassCount
 from tgcview.ti.heap import Column, Content, HeapIterator, Region, Walk
 
 _CELLS = 6000
-"""Of all the maps together: about as many characters as a large terminal has."""
+"""The total for all maps: about as many characters as a large terminal has."""
 _LIVE, _DEAD, _DARK, _FREE = range(4)
 _ORDER = ("allocate", "survivor", "eden", "tenure", "old", "size class", "arraylet leaf", "free")
 
 
 def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> HeapSurvey:
-    """The class that is chosen gets more paths than the others."""
+    """The class named by `chosen` gets more root paths than the others."""
     with heap.exclusive():
         regions = [each for one in heap.heaps() for space in heap.spaces(one) for each in heap.regions(space)]
         batches = zip(*heap.object_batches(None, Walk.INCLUDE_HOLES), strict=True)
@@ -30,12 +30,12 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
         owned = addresses.searchsorted(spines, "right") > addresses.searchsorted(spines)
         owners = addresses.searchsorted(spines[owned])
         np.add.at(whole_sizes, owners, leaf_sizes[owned])
-        reach = Reach(heap, addresses, classes, whole_sizes)
+        reached = Reachability(heap, addresses, classes, whole_sizes)
 
     uses = np.where(contents == Content.DARK_MATTER, _DARK, _FREE)
-    uses[is_object] = np.where(reach.live, _LIVE, _DEAD)
+    uses[is_object] = np.where(reached.live, _LIVE, _DEAD)
     leaf_uses = np.full(len(leaves), _DARK)
-    leaf_uses[owned] = np.where(reach.live[owners], _LIVE, _DEAD)
+    leaf_uses[owned] = np.where(reached.live[owners], _LIVE, _DEAD)
     places = starts.searchsorted(leaf_starts)
     starts, sizes = np.insert(starts, places, leaf_starts), np.insert(sizes, places, leaf_sizes)
     uses, holes = np.insert(uses, places, leaf_uses), np.insert(contents == Content.FREE, places, False)
@@ -43,11 +43,11 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
         time_s=time_s,
         maps=_maps(regions, sizes, uses),
         regions=_region_uses(regions, starts, sizes, uses, holes),
-        live=_histogram(heap, classes[reach.live], whole_sizes[reach.live]),
-        dead=_histogram(heap, classes[~reach.live], whole_sizes[~reach.live]),
-        roots=reach.root_uses(),
-        holdings=reach.holdings(),
-        paths=reach.paths(chosen),
+        live=_histogram(heap, classes[reached.live], whole_sizes[reached.live]),
+        dead=_histogram(heap, classes[~reached.live], whole_sizes[~reached.live]),
+        roots=reached.root_uses(),
+        holdings=reached.holdings(),
+        paths=reached.paths(chosen),
     )
 
 
@@ -61,7 +61,7 @@ def _histogram(heap: HeapIterator, classes: Column, sizes: Column) -> tuple[Clas
 
 
 def _maps(regions: Sequence[Region], sizes: Column, uses: Column) -> tuple[HeapMap, ...]:
-    """The stretches cover the regions, so laid end to end they leave out the addresses in between."""
+    """Objects and holes cover the regions exactly, so a running sum of sizes skips the gaps between regions."""
     ends = np.append(0, sizes.cumsum())
     totals = [np.append(0, (sizes * (uses == use)).cumsum()) for use in (_LIVE, _DEAD, _DARK)]
     ranges = [(region.name, region.size) for region in regions]
@@ -74,7 +74,7 @@ def _maps(regions: Sequence[Region], sizes: Column, uses: Column) -> tuple[HeapM
         maps.append(HeapMap(name, size, *(share.round().astype(np.uint8).tobytes() for share in shares)))
         start += size
     maps.sort(key=lambda each: _rank(each.name))
-    # The semispaces trade room at every scavenge. As one map they keep their size, and the picture its place.
+    # The semispaces change size at every scavenge. Drawing them as one map keeps the picture steady.
     if maps[0].name == "allocate":
         halves = zip(astuple(maps[0])[1:], astuple(maps[1])[1:], strict=True)
         maps[:2] = [HeapMap("nursery", *(allocate + survivor for allocate, survivor in halves))]
@@ -98,5 +98,5 @@ def _region_uses(
 
 
 def _rank(name: str) -> int:
-    """From young to old, whichever semispace has the lower address."""
+    """Orders regions from young to old, whichever semispace has the lower address."""
     return _ORDER.index(name) if name in _ORDER else len(_ORDER)

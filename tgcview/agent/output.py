@@ -1,4 +1,4 @@
-"""Keeps the end of what agents print, as the VM's process has no terminal to print to."""
+"""Keeps the last lines that agents print, as the VM's process has no terminal."""
 
 import io
 from collections import deque
@@ -39,7 +39,7 @@ class Output(io.StringIO):
         return _Bytes(self)
 
     def fileno(self) -> int:
-        """For a child process, whose output is not kept."""
+        """A child process that an agent starts writes to the real stderr, and its output is not kept."""
         return 2
 
     def write(self, text: str) -> int:
@@ -51,8 +51,8 @@ class Output(io.StringIO):
         self._total += len(lines)
         return len(text)
 
-    def news(self, time_s: float) -> list[Event]:
-        """Nothing unless there was a write since the previous call."""
+    def new_events(self, time_s: float) -> list[Event]:
+        """An AgentOutput if anything was written since the previous call."""
         if not self._changed:
             return []
         self._changed, last = False, [self._unfinished] if self._unfinished else []

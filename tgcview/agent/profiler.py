@@ -16,7 +16,7 @@ _WRAP = 2**32
 
 
 class ProfilerAgent:
-    """Its methods are for the thread that loaded it."""
+    """Call its methods only from the thread that loaded it."""
 
     def __init__(self, send: Callable[[Sequence[Event]], None]) -> None:
         self._send = send
@@ -45,10 +45,10 @@ class ProfilerAgent:
         tooling.unbind_current_thread(self._thread)
 
     def sample(self) -> None:
-        """Send the locks, and the samples that the VM has delivered so far."""
+        """Send the lock counts, the samples delivered so far, and any new agent output."""
         if self._vm.time_s > self._start_s:
             self._send([self._hot_methods(), self._locks()])
-        if printed := self.output.news(self._epoch_s + self._vm.time_s):
+        if printed := self.output.new_events(self._epoch_s + self._vm.time_s):
             self._send(printed)
 
     def _receive(self, records: Sequence[Event | StackSample]) -> None:
@@ -106,7 +106,7 @@ class ProfilerAgent:
         return Locks(self._epoch_s + now_s, now_s - self._start_s, tuple(locks[:_MAX_ROWS]))
 
     def _accumulate(self, name: str, monitor: jlm.MonitorStatistics) -> tuple[int, ...]:
-        """The dump's counts wrap, and another agent can start them again. Only then does the 64-bit time fall."""
+        """The 32-bit counts wrap, and another agent can reset them. The 64-bit time falls only on a reset."""
         now = monitor.enters, monitor.slow, monitor.recursive, monitor.spins, monitor.yields, monitor.held_ns
         zero = (0,) * len(now)
         before = self._dumped.get(name, zero)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tgcview import units
 from tgcview.commands import dashboard
 from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, output_options, span_options
 from tgcview.errors import TgcviewError
@@ -76,7 +77,7 @@ def command(
     if watch and (format or output):
         raise TgcviewError("--watch opens the dashboard and writes no report. Leave out --format and -o.")
     settings.given(vm_options)
-    budget_bytes = None if budget is None else settings.parse_size(budget) or 0
+    budget_bytes = None if budget is None else units.parse_size(budget) or 0
     if budget_bytes is not None and not 8 << 20 <= budget_bytes <= settings.MAX_BYTES:
         raise TgcviewError(f"--budget {budget}: give a size from 8m with its unit, such as 512m or 2g.")
     target = Output.checked(output, format, request.sources)
@@ -87,11 +88,13 @@ def command(
     with closing(Simulator()) as simulator:
         observers = Observers(in_full)
         snapshot, _ = request.read(observers)
-        study = CalibrationInput(snapshot, observers.of_run.get(snapshot.run))
-        chosen = settings.changed(study.settings, vm_options) if vm_options else study.settings
-        predictor = Predictor(study, simulator.calibrate(study.observed, study.settings), simulator.outcome)
+        logged = CalibrationInput(snapshot, observers.of_run.get(snapshot.run))
+        chosen = settings.changed(logged.settings, vm_options) if vm_options else logged.settings
+        predictor = Predictor(
+            logged, simulator.calibrate(logged.observed, logged.settings), simulator.outcome
+        )
         goal = goal or "throughput"
-        tried = _search(predictor, budget_bytes or study.settings.max_heap_bytes, goal) if suggest else []
+        tried = _search(predictor, budget_bytes or logged.settings.max_heap_bytes, goal) if suggest else []
         chosen = tried[0].settings if tried else chosen
         if not watch:
             target.write([whatif.render(predictor.predict(chosen), target.format, tried, goal)])
@@ -100,14 +103,14 @@ def command(
 
 
 def _search(predictor: "Predictor", budget_bytes: int, goal: "Goal") -> "list[Suggestion]":
-    from tgcview.whatif.suggest import candidates, ranked, tried_out
+    from tgcview.whatif.suggest import candidates, evaluate, ranked
 
     every = candidates(predictor, budget_bytes)
     hidden = not sys.stderr.isatty()
     with click.progressbar(
         every, label="Trying settings", file=sys.stderr, show_pos=True, hidden=hidden
     ) as bar:
-        return ranked([tried_out(predictor, each) for each in bar], goal, predictor.study.settings)
+        return ranked([evaluate(predictor, each) for each in bar], goal, predictor.logged.settings)
 
 
 def _watch(workload: "Workload", settings: "Settings", theme: str | None, piped: bool) -> None:

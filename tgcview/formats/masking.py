@@ -28,7 +28,7 @@ _VALUE_ENDS = {
     for befores, separators in ((",", ","), (";", ";"), ("?&", "&"), ("=:", ",;&"))
     for before in befores
 }
-"""By what stands before the name. A separator ends a value only where another option follows it."""
+"""By the character before the name. A separator ends a value only if another option follows it."""
 _FLAG_ENDS = re.compile(_NEXT_FLAG)
 
 _AUTHORITY = re.compile(r"://(?=([^\s/:@?]*+)(:?))")

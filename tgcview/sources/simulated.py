@@ -20,7 +20,7 @@ from tgcview.vm_protocol import process as vm_process
 from tgcview.vm_protocol.calibration import Replica
 from tgcview.vm_protocol.control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
 
-_MAX_PARTING_BYTES = 16_384
+_MAX_EXIT_OUTPUT_BYTES = 16_384
 
 
 class SimulatedSource(Source):
@@ -62,9 +62,9 @@ class SimulatedSource(Source):
                         break
                     yield Batch(codec.decode(line))
                 if child.wait() and not self._closed:
-                    raise TgcviewError(vm_process.fate(child.returncode, errors))
+                    raise TgcviewError(vm_process.exit_message(child.returncode, errors))
             finally:
-                # First, or a VM that is shutting down would wait for room in the pipe.
+                # Close the pipe first, or a VM that is shutting down could block writing to it.
                 child.stdout.close()
                 self.close()
                 child.wait()
@@ -76,7 +76,7 @@ class SimulatedSource(Source):
                 if first and self._has_work_at_exit and self._child.poll() is None:
                     self.closing_message = self._shut_down(self._child) or None
                 self._child.stdin.close()
-                # It may be deep in a collection.
+                # Kill it, because it reads no commands during a collection.
                 self._child.kill()
                 with suppress(subprocess.TimeoutExpired):
                     self._child.wait(0.05)
@@ -108,16 +108,16 @@ class SimulatedSource(Source):
             return self._child
 
     def _shut_down(self, child: "subprocess.Popen[bytes]") -> str:
-        """Gives what its agents printed meanwhile."""
-        start, fate = os.fstat(self._errors).st_size, ""
+        """Returns what its agents printed while it shut down."""
+        start, killed = os.fstat(self._errors).st_size, ""
         self._write(Stop())
         try:
             child.wait(STOP_S)
         except subprocess.TimeoutExpired:
-            fate = f"The simulated VM had not shut down after {STOP_S} s, and was killed."
-        start = max(start, os.fstat(self._errors).st_size - _MAX_PARTING_BYTES)
-        printed = os.pread(self._errors, _MAX_PARTING_BYTES, start).decode(errors="replace")
-        return "\n".join([*map(mask_text, printed.splitlines()), fate]).strip("\n")
+            killed = f"The simulated VM had not shut down after {STOP_S} s, and was killed."
+        start = max(start, os.fstat(self._errors).st_size - _MAX_EXIT_OUTPUT_BYTES)
+        printed = os.pread(self._errors, _MAX_EXIT_OUTPUT_BYTES, start).decode(errors="replace")
+        return "\n".join([*map(mask_text, printed.splitlines()), killed]).strip("\n")
 
     def _command(self, command: Command) -> None:
         with self._lock:
@@ -127,7 +127,7 @@ class SimulatedSource(Source):
                 self._write(command)
 
     def _write(self, command: Command) -> None:
-        """Never blocks. A child that has died, or left a whole pipe of commands unread, misses this one."""
+        """Never blocks. The command is dropped if the child has died or its pipe is full."""
         if self._child and self._child.stdin:
             channel = self._child.stdin.fileno()
             os.set_blocking(channel, False)

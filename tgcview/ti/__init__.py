@@ -1,4 +1,4 @@
-"""OMR's tooling interface in Python's idiom: the contract, and nothing that implements it."""
+"""OMR's tooling interface in Python. This package has only the types; `tgcview.vm` implements them."""
 
 from tgcview.ti import hooks, jvmti
 from tgcview.ti.errors import ErrorCode, TIError

@@ -18,7 +18,7 @@ Column: TypeAlias = "NDArray[Any]"
 
 
 class Scan(enum.Flag):
-    """The kinds of root, with the values of the SCAN_ constants."""
+    """The kinds of root, with the values of the SCAN_* constants."""
 
     CLASSES = 0x1
     VM_CLASS_SLOTS = 0x2
@@ -39,6 +39,8 @@ class Scan(enum.Flag):
 
 
 class Walk(enum.Flag):
+    """The j9mm_iterator_flag_* constants."""
+
     NONE = 0
     INCLUDE_HOLES = 1
     INCLUDE_ARRAYLET_LEAVES = 2
@@ -48,12 +50,12 @@ class Walk(enum.Flag):
 
 
 class Content(enum.IntEnum):
-    """What a stretch of a region holds. All but the first are holes."""
+    """What a range of addresses holds. All but OBJECT are holes."""
 
     OBJECT = 0
     FREE = 1
     DARK_MATTER = 2
-    """No object is there, and none can be put there before a collection."""
+    """Unused, but not allocatable until a collection."""
     THREAD_CACHE = 3
     """The part of a TLH that its thread has yet to use."""
 
@@ -105,7 +107,7 @@ class HeapObject(NamedTuple):
 
     address: int
     size: int
-    """What it takes up in its region: a whole cell under metronome, and of an arraylet only the spine."""
+    """Bytes in its region: a whole cell under metronome, and only the spine of an arraylet."""
     content: Content = Content.OBJECT
     java_class: JavaClass | None = None
 
@@ -121,7 +123,7 @@ class Root(NamedTuple):
     is_class: bool
     """The slot holds a class. The address is then that of its java.lang.Class."""
     name: str = ""
-    """Of the variable, where it has one."""
+    """The variable's name, if it has one."""
     thread: str | None = None
 
 
@@ -167,15 +169,15 @@ class SlotBatch(NamedTuple):
 
 
 class HeapIterator(ABC):
-    """Heaps, spaces and regions can be listed at any time, but for the middle of a collection. All that
-    deals with objects needs exclusive access, to the end of its walk, and fails with NOT_AVAILABLE without.
+    """Heaps, spaces and regions can be listed at any time except in the middle of a collection. A call that
+    touches objects needs exclusive access until its walk ends, or it fails with NOT_AVAILABLE.
     An address or a descriptor that the heap does not have gives ILLEGAL_ARGUMENT."""
 
     classes: Sequence[JavaClass]
 
     @abstractmethod
     def exclusive(self) -> AbstractContextManager[None]:
-        """Hold the application still for a block, at no cost in VM time. Blocks nest.
+        """Stop the application during a `with` block, at no cost in VM time. Blocks nest.
 
         A listener of a hook at the start or the end of a collection has exclusive access already.
         """
@@ -188,7 +190,7 @@ class HeapIterator(ABC):
 
     @abstractmethod
     def regions(self, space: Space, flags: Walk = Walk.NONE) -> Iterator[Region]:
-        """The committed ones, in address order."""
+        """The committed regions, in address order."""
 
     @abstractmethod
     def region_for(self, address: int) -> Region | None: ...

@@ -29,7 +29,7 @@ class HookInterface(Protocol):
 
 
 class Initialized(HookEvent, frozen=True):
-    """Fires when the VM first runs. None marks what belongs to another policy."""
+    """Fires when the VM first runs. Fields that belong to another policy are None."""
 
     gc_policy: str
     max_heap_size: int
@@ -63,7 +63,7 @@ class Reinitialized(HookEvent, frozen=True):
 
 class VerboseGCOutput(HookEvent, frozen=True):
     string: str
-    """The XML of one pause, or of concurrent work between two."""
+    """The XML of one pause, or of concurrent work between two. Needs the trace engine."""
 
 
 class OOMDueToSoftmx(HookEvent, frozen=True):
@@ -80,12 +80,14 @@ class FlushCachesForGC(HookEvent, frozen=True):
 
 
 class GCCycleStart(HookEvent, frozen=True):
+    """A cycle of several pauses has it in the first."""
+
     common_data: Heap
     cycle_type: str
 
 
 class GCCycleContinue(HookEvent, frozen=True):
-    """A global collection takes over the cycle of a global mark phase."""
+    """Under balanced, a global collection takes over the cycle of a global mark phase."""
 
     common_data: Heap
     old_cycle_type: str
@@ -140,6 +142,8 @@ class LocalGCEnd(_SpacesAfterGC, frozen=True):
 
 
 class GlobalGCStart(HookEvent, frozen=True):
+    """Under balanced and metronome, this and GlobalGCEnd fire for every increment."""
+
     global_gc_count: int
     local_gc_count: int
     system_gc: bool
@@ -153,7 +157,7 @@ class GlobalGCEnd(_SpacesAfterGC, frozen=True):
     work_stack_overflow_occurred: bool = False
     work_stack_overflow_count: int = 0
     workpacket_count: int = 0
-    """In use at an overflow."""
+    """The work packets in use at an overflow."""
     immortal_free_bytes: int = 0
     immortal_total_bytes: int = 0
     fix_heap_for_walk_reason: str = "no fixup"
@@ -165,11 +169,13 @@ class CompactEnd(HookEvent, frozen=True):
 
 
 class ExcessiveGCRaised(HookEvent, frozen=True):
+    """A global collection came too soon and freed too little."""
+
     gc_count: int
     reclaimed_percent: float
     trigger_percent: float
     excessive_level: str
-    """aggressive, or fatal, at which the allocation fails."""
+    """`aggressive`, or `fatal` when the allocation will fail."""
 
 
 class ObjectDelete(HookEvent, frozen=True):
@@ -180,7 +186,7 @@ class ObjectDelete(HookEvent, frozen=True):
 
 
 class ObjectRename(HookEvent, frozen=True):
-    """Follows the collection's deletions. A new address is never one that is still to be vacated."""
+    """Fires after the collection's deletions. `new_object` is never the address of an object yet to move."""
 
     old_object: int
     new_object: int

@@ -45,7 +45,9 @@ class VM(Protocol):
 
 class ToolingInterface(ABC):
     """Failures are TIErrors. A `thread` that is not the caller's live binding gives THREAD_NOT_ATTACHED
-    before any other check, and a call from inside a subscriber or an alarm gives NOT_AVAILABLE."""
+    before any other check. NOT_AVAILABLE means a call from inside a subscriber or an alarm, a VM without
+    the trace engine or method dictionary that the function needs, or a figure that the system refuses.
+    INTERNAL means that the VM is out of native memory."""
 
     version = 0
 
@@ -70,7 +72,8 @@ class ToolingInterface(ABC):
     def register_record_subscriber(
         self, thread: VMThread, description: str, subscriber: Subscriber, alarm: Alarm | None = None
     ) -> Subscription:
-        """Pass trace records to `subscriber`. If it returns an error's code, it is dropped and `alarm` is called."""
+        """Pass trace records to `subscriber`. If it returns an error code, it is dropped and `alarm` is called.
+        ILLEGAL_ARGUMENT: no description or no function."""
 
     @abstractmethod
     def deregister_record_subscriber(self, thread: VMThread, subscription: Subscription) -> None:
@@ -85,11 +88,12 @@ class ToolingInterface(ABC):
 
     @abstractmethod
     def flush_trace_data(self, thread: VMThread) -> None:
-        """Deliver buffered records, and a HeapSample. ILLEGAL_ARGUMENT: no subscriber, or a flush is on."""
+        """Deliver buffered records and a HeapSample. ILLEGAL_ARGUMENT: no subscriber, or a flush is running."""
 
     @abstractmethod
     def get_system_cpu_load(self, thread: VMThread) -> float:
-        """From 0 to 1, since the previous call. RETRY: the first call, or within 1 ms of it."""
+        """From 0 to 1, since the previous call by any agent, or the one before that if it was under 1 ms ago.
+        RETRY: the first call, or within 1 ms of it. INTERNAL: CPU time went backwards."""
 
     @abstractmethod
     def get_process_cpu_load(self, thread: VMThread) -> float:
@@ -99,7 +103,8 @@ class ToolingInterface(ABC):
     def get_memory_categories(
         self, thread: VMThread, max_categories: int | None = None
     ) -> list[MemoryCategory]:
-        """Every category, depth first. Raises CategoriesTruncated past `max_categories`."""
+        """Depth first. ILLEGAL_ARGUMENT: `max_categories` is negative. If there are more categories:
+        OUT_OF_NATIVE_MEMORY, as CategoriesTruncated with `written` and `total`."""
 
     @abstractmethod
     def get_free_physical_memory_size(self, thread: VMThread) -> int:
@@ -110,7 +115,7 @@ class ToolingInterface(ABC):
 
     @abstractmethod
     def get_process_private_memory_size(self, thread: VMThread) -> int:
-        """Virtual size less shared pages, so it can exceed the resident size."""
+        """The virtual size minus shared pages, so it can exceed the resident size. Linux only."""
 
     @abstractmethod
     def get_process_physical_memory_size(self, thread: VMThread) -> int: ...
@@ -119,7 +124,8 @@ class ToolingInterface(ABC):
     def get_method_descriptions(
         self, thread: VMThread, methods: Sequence[int], name_bytes: int | None = None
     ) -> list[MethodDescription]:
-        """Each description can be fetched once. Raises DescriptionsIncomplete past `name_bytes`."""
+        """Fetching a description removes it from this agent's dictionary. DescriptionsIncomplete: the names
+        exceed `name_bytes`. ILLEGAL_ARGUMENT: no list, or a negative size."""
 
     @abstractmethod
     def get_method_properties(self, thread: VMThread) -> tuple[str, ...]:
@@ -141,4 +147,4 @@ class Agent(Protocol):
         """Raise to fail the load."""
 
     def on_unload(self, ti: ToolingInterface, vm: VM, /) -> None:
-        """Optional. What the agent leaves registered is taken back after this."""
+        """Optional. Anything that the agent leaves registered is unregistered after this."""

@@ -1,4 +1,4 @@
-"""What the tooling interface hands out."""
+"""The records that the tooling interface returns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Subscription:
 
 @dataclass(frozen=True)
 class TraceMetadata:
-    """What a reader of trace records needs and the records do not repeat."""
+    """What is needed to interpret trace records."""
 
     vm: VmInfo
     available_options: tuple[str, ...]
@@ -72,7 +72,7 @@ class CategoriesTruncated(TIError):
 
 
 class DescriptionsIncomplete(TIError):
-    """RETRY or INTERNAL. What was fetched has left the dictionary, so it is to be had only from here."""
+    """RETRY or INTERNAL. `descriptions` has those already fetched, which cannot be fetched again."""
 
     def __init__(
         self,

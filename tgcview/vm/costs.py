@@ -16,7 +16,7 @@ Size = TypeVar("Size", float, Array)
 PAUSE_OVERHEAD_MS = 0.49
 """What a pause takes outside its phases."""
 SCATTERED = 2.8
-"""How much more an object costs to mark or sweep where it was allocated than where a collector copied it."""
+"""The factor on marking and sweeping objects that no collector has copied, as their locality is worse."""
 SNAPSHOT_MS = 1.5
 """What a metronome cycle spends on its roots."""
 BARRIER_SWITCH_MS = 0.04
@@ -25,14 +25,14 @@ _SERIAL_SHARE = 0.1
 
 
 @dataclass
-class Machine:
-    """Fits the model to the machine of a real log, and to a replica of its application."""
+class CostFactors:
+    """Factors that fit the costs to a real log's machine, and to a scaled-down replica of its application."""
 
     objects: float = 1.0
-    """The real ones that each simulated object stands for. The next is the same for bytes."""
+    """Real objects for each simulated one. `bytes` is the same for bytes."""
     bytes: float = 1.0
     fixed: float = 1.0
-    """How many times as long a scavenge of nothing takes. The next four are the same for each kind of work."""
+    """The factor on a scavenge's fixed cost. The next four are the factors on each kind of work."""
     copying: float = 1.0
     marking: float = 1.0
     sweeping: float = 1.0
@@ -40,23 +40,23 @@ class Machine:
     running_ms_per_byte: float | None = None
 
 
-_machine = Machine()
+_factors = CostFactors()
 
 
 @contextmanager
-def measured_on(machine: Machine) -> Iterator[None]:
-    """For every VM in this process."""
-    global _machine
-    usual, _machine = _machine, machine
+def scaled_by(factors: CostFactors) -> Iterator[None]:
+    """Applies to every VM in this process."""
+    global _factors
+    usual, _factors = _factors, factors
     try:
         yield
     finally:
-        _machine = usual
+        _factors = usual
 
 
 def real_visits(visits: int) -> int:
     """A replica's TLHs are not scaled down with its heap, so each stands for several."""
-    return math.ceil(visits * _machine.bytes)
+    return math.ceil(visits * _factors.bytes)
 
 
 def _shared(two_thread_ms: float, threads: int) -> float:
@@ -71,8 +71,8 @@ def serial_share(threads: int) -> float:
 
 def allocation_ms(objects: int, size: int, threads: int) -> float:
     """The least time in which the application can do this, as when it catches up after a pause."""
-    if _machine.running_ms_per_byte is not None:
-        return size * _machine.running_ms_per_byte
+    if _factors.running_ms_per_byte is not None:
+        return size * _factors.running_ms_per_byte
     return (objects * 100e-6 + size * 0.4e-6) / threads
 
 
@@ -82,11 +82,11 @@ def response_ms(now_ms: float, poll_interval_ms: float) -> float:
 
 
 def copy_ms(objects: int, size: Size) -> Size:
-    return (objects * _machine.objects * 105e-6 + size * _machine.bytes * 0.064e-6) * _machine.copying
+    return (objects * _factors.objects * 105e-6 + size * _factors.bytes * 0.064e-6) * _factors.copying
 
 
 def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
-    fixed_ms = 0.95 + (_machine.fixed - 1) * (0.95 + PAUSE_OVERHEAD_MS)
+    fixed_ms = 0.95 + (_factors.fixed - 1) * (0.95 + PAUSE_OVERHEAD_MS)
     return max(0.0, fixed_ms) + _shared(copy_ms(objects, size) + remembered_slots * 1e-6, threads)
 
 
@@ -95,7 +95,7 @@ def copy_forward_ms(objects: int, size: int, remembered_slots: int, threads: int
 
 
 def tracing_ms(objects: float, threads: int) -> float:
-    return _shared(objects * _machine.objects * _machine.marking * 37e-6, threads)
+    return _shared(objects * _factors.objects * _factors.marking * 37e-6, threads)
 
 
 def objects_marked_in(duration_ms: float, threads: int) -> int:
@@ -103,7 +103,7 @@ def objects_marked_in(duration_ms: float, threads: int) -> int:
 
 
 def mark_ms(objects: float, threads: int) -> float:
-    return 0.94 * _machine.marking + tracing_ms(objects, threads)
+    return 0.94 * _factors.marking + tracing_ms(objects, threads)
 
 
 def rescan_ms(objects: float, threads: int) -> float:
@@ -112,7 +112,7 @@ def rescan_ms(objects: float, threads: int) -> float:
 
 
 def roots_ms(references: int, stacks: int = 0) -> float:
-    """For one thread. This and the next two are parts of a phase, and add nothing to the pause."""
+    """For one thread. This and the next two only feed traces, and add nothing to the pause."""
     return stacks * 0.005 + tracing_ms(references, 1)
 
 
@@ -130,8 +130,8 @@ def finalized_in(duration_ms: float) -> int:
 
 
 def sweep_ms(objects: float, heap_bytes: int, threads: int) -> float:
-    work_ms = objects * _machine.objects * 12e-6 + heap_bytes * _machine.bytes * 4.3e-9
-    return (0.1 + _shared(work_ms, threads)) * _machine.sweeping
+    work_ms = objects * _factors.objects * 12e-6 + heap_bytes * _factors.bytes * 4.3e-9
+    return (0.1 + _shared(work_ms, threads)) * _factors.sweeping
 
 
 COMPACT_SETUP_MS = 1.7
@@ -139,9 +139,9 @@ COMPACT_SETUP_MS = 1.7
 
 def move_ms(objects: float, size: int) -> float:
     """For one thread's share of a compaction."""
-    return (objects * _machine.objects * 80e-6 + size * _machine.bytes * 0.128e-6) * _machine.compacting
+    return (objects * _factors.objects * 80e-6 + size * _factors.bytes * 0.128e-6) * _factors.compacting
 
 
 def fixup_ms(objects: float) -> float:
     """For one thread's share of the objects, or of the roots."""
-    return objects * _machine.objects * _machine.compacting * 130e-6
+    return objects * _factors.objects * _factors.compacting * 130e-6

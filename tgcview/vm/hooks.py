@@ -92,7 +92,7 @@ class RegionsTraced(HookEvent, frozen=True):
     chosen: Array
     live_bytes: Array
     survival: Array
-    """By age, as it was projected."""
+    """The projected survival rate, by region age."""
 
 
 class CellsCounted(HookEvent, frozen=True):
@@ -127,6 +127,6 @@ class ExcessiveChecked(HookEvent, frozen=True):
     elapsed_ms: float
     average_percent: float
     reclaimed_bytes: int | None = None
-    """Looked at only when the heap is fully grown and the average is over the limit."""
+    """Set only when the heap is fully grown and the average is over the limit."""
     heap_bytes: int = 0
     raised: bool = False

@@ -1,7 +1,7 @@
-"""The VM's own process: it loads the dashboard's agent, keeps the pace and obeys the control channel.
+"""The VM's process: it loads the dashboard's agents, paces the VM to real time and handles commands.
 
 Events leave on standard output, one encoded batch to a line. Commands arrive on standard input, and
-its end is a command to stop too.
+the VM stops when that closes.
 """
 
 import io
@@ -69,9 +69,9 @@ class Host:
         while vm.time_s < self._duration_s and not (
             vm.out_of_memory or (isinstance(vm, ReplicaVM) and vm.finished)
         ):
-            if not self._obey(wait_s):
+            if not self._handle_commands(wait_s):
                 self._profiler.output.copy_to = sys.__stderr__
-                # A viewer that has gone cannot kill an agent that hangs.
+                # If an agent hangs and the viewer has exited, nothing else would end this process.
                 _exit_after(2 * STOP_S)
                 break
             self._walk(time.monotonic())
@@ -86,7 +86,7 @@ class Host:
             wait_s = min(max(lead_s, _MIN_SLEEP_S), next_sample_s - now_s) if lead_s > 0 else 0.0
             if lead_s <= 0:
                 vm.run(_ONE_STEP_S)
-        # The process is about to end, and with it the chance to see what filled the heap.
+        # Walk the heap before exiting, to show what filled it.
         if vm.out_of_memory and vm.time_s <= self._duration_s:
             agent.walk_heap(None)
         vm.shut_down()
@@ -96,7 +96,7 @@ class Host:
         self._real_origin_s, self._vm_origin_s = time.monotonic(), self._vm.time_s
 
     def _lead_s(self, now_s: float) -> float:
-        """Real seconds by which the VM is ahead. One that cannot keep up does not save up its debt."""
+        """Real seconds by which the VM is ahead. A VM that falls far behind does not try to catch up."""
         if self._speed is None:
             return 0.0
         lead_s = (self._vm.time_s - self._vm_origin_s) / self._speed - (now_s - self._real_origin_s)
@@ -104,8 +104,8 @@ class Host:
             self._real_origin_s -= lead_s + _MAX_LAG_S
         return lead_s
 
-    def _obey(self, wait_s: float) -> bool:
-        """Whether to go on."""
+    def _handle_commands(self, wait_s: float) -> bool:
+        """Wait up to `wait_s` for commands and run them. Returns False when the VM should stop."""
         # A process forked from the viewer can hold the channel open after the viewer has gone.
         if os.getppid() != self._parent:
             return False
@@ -127,14 +127,14 @@ class Host:
         if Collect() in commands:
             self._vm.collect()
             self._agent.sample_heap()
-            # An open explorer shows what the collection left, before the application can spoil it.
+            # If the explorer is open, walk now, before the application allocates again.
             if self._wanted_walk or time.monotonic() < self._walked_s + _HOLD_WALK_S:
                 self._agent.walk_heap(self._walked_class)
                 self._next_walk_s = time.monotonic() + _HOLD_WALK_S
         return True
 
     def _walk(self, now_s: float) -> None:
-        """However often walks are asked for, the VM keeps half of the time for itself."""
+        """Walk the heap if asked to. Walks take at most half of the real time."""
         if self._wanted_walk and now_s >= self._next_walk_s:
             self._agent.walk_heap(self._walked_class)
             self._wanted_walk, self._walked_s = False, time.monotonic()
@@ -158,7 +158,7 @@ def main(launch: str) -> None:
     # What a user's agent prints must not land among the events.
     events = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    # Nor may it wait for a line of the control channel.
+    # An agent that reads stdin must not consume the control channel.
     sys.stdin = io.StringIO()
     try:
         Host(msgspec.json.decode(launch, type=Launch), events).run()

@@ -1,4 +1,4 @@
-"""The simulated VM, put together."""
+"""SimulatedVM: the runtime, collector, scheduler and tooling behind one public class."""
 
 import os
 import platform
@@ -153,7 +153,7 @@ class SimulatedVM:
         self._agents.unload(agent)
 
     def shut_down(self) -> None:
-        """Write what is due at the end and unload every agent. The VM then runs no more."""
+        """Write the vmstop dumps, close the log and unload every agent. The VM cannot run afterwards."""
         self._initialize()
         if not self._shut_down:
             self._shut_down = True

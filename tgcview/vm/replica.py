@@ -1,4 +1,4 @@
-"""The simulated VM with a replica for its workload, for watching."""
+"""The simulated VM running a workload calibrated from a log, for `whatif --watch`."""
 
 from collections.abc import Sequence
 
@@ -21,11 +21,11 @@ class ReplicaVM(SimulatedVM):
         return self._scheduler.ended
 
     def run(self, seconds: float) -> None:
-        with costs.measured_on(self._application.machine):
+        with costs.scaled_by(self._application.factors):
             super().run(seconds)
 
     def collect(self) -> None:
-        with costs.measured_on(self._application.machine):
+        with costs.scaled_by(self._application.factors):
             super().collect()
 
     def _threads(self) -> Sequence[ThreadSpec]:

@@ -32,14 +32,14 @@ class Runtime:
 
     @property
     def thread(self) -> Thread:
-        """The one that is running, or ran last."""
+        """The thread that is running, or ran last."""
         return next(thread for thread in self.threads if thread.name == self.current_thread)
 
     def spend(self, duration_ms: float) -> None:
         self.now_s += duration_ms / 1000
 
-    def ask_for_room(self, heap_bytes: int, required_bytes: int) -> bool:
-        """Before running out of memory: whether a listener has raised the soft limit."""
+    def ask_to_raise_softmx(self, heap_bytes: int, required_bytes: int) -> bool:
+        """Fire OOMDueToSoftmx before running out of memory. Returns whether a listener raised the limit."""
         limit, maximum = self.heap_limit, self.options.max_heap_bytes
         if limit < maximum:
             self.hooks.fire(OOMDueToSoftmx(*self.stamp, maximum, heap_bytes, limit, required_bytes))

@@ -1,4 +1,4 @@
-"""Runs the application's threads in turns, on the virtual clock."""
+"""Runs the application's threads one batch at a time, on the virtual clock."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from tgcview.vm.threads import SystemGC, Thread, ThreadSpec
 
 
 class Scheduler:
-    """What a step does depends on the steps before it alone, so how a run is cut up cannot change it."""
+    """Each step depends only on earlier steps, so splitting a run into several calls cannot change it."""
 
     def __init__(self, collector: Collector, specs: Sequence[ThreadSpec], seed: int) -> None:
         self._collector = collector
@@ -36,10 +36,10 @@ class Scheduler:
     def step(self) -> None:
         """Run the thread that is furthest behind to the end of a batch, or through its next collection."""
         runtime = self._runtime
-        thread = min(runtime.running, key=lambda thread: (not thread.batch, thread.due_s, thread.turns))
+        thread = min(runtime.running, key=lambda thread: (not thread.batch, thread.due_s, thread.steps_run))
         runtime.current_thread = thread.name
-        thread.turns += 1
-        self.execution.resume(thread)
+        thread.steps_run += 1
+        self.execution.resume()
         work = thread.batch or next(thread.program, None)
         if work is None:
             runtime.running.remove(thread)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tgcview.vm.execution.batch_calls import BatchCalls
 from tgcview.vm.execution.code import RUN, Call, Code, Method
-from tgcview.vm.execution.turn import Turn
 from tgcview.vm.heap.batch import Batch, Groups, JavaClass
 from tgcview.vm.heap.objects import Array, ObjectTable
 from tgcview.vm.spaces.tlh import Tlh
@@ -47,12 +47,12 @@ class Thread:
         self.tlh = tlh
         self.locals = objects.new_roots(_LOCALS)
         self.code = Code(spec.calls, (*spec.loop, RUN), spec.waits_on)
-        self.turn: Turn | None = None
+        self.calls: BatchCalls | None = None
         """The calls of the batch that the program is about to yield."""
         self.program = spec.program(self)
         self.due_s = 0.0
-        """How far it has come in its own schedule."""
-        self.turns = 0
+        """The virtual time that its work so far should have taken."""
+        self.steps_run = 0
         self.batch: Batch | None = None
         self.position = 0
         """How many objects of the batch exist."""
@@ -66,7 +66,7 @@ class Thread:
 
     def run(self, groups: Groups, duration_s: float, **chosen: Array) -> Batch:
         """The batch in which the code runs once for each group. `chosen` gives each condition's groups."""
-        self.turn = Turn(self.code, groups.sizes, chosen)
+        self.calls = BatchCalls(self.code, groups.sizes, chosen)
         return groups.batch(duration_s)
 
     def array(self, local: int) -> Array:
@@ -78,7 +78,7 @@ class Thread:
         self.objects.store(self.locals.rows.item(target), np.arange(len(values)), values)
 
     def create(self, batch: Batch, addresses: Array, age: int) -> None:
-        """Bring the batch's next objects to life at these addresses, and carry out their stores."""
+        """Create the batch's next objects at these addresses, and carry out their stores."""
         low, high = self.position, self.position + len(addresses)
         shift = self.objects.top - low - 1
         slot_start = batch.slot_start[low : high + 1]

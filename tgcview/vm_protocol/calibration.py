@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-Leaning = Literal["short", "even", "long"]
+LifetimeBias = Literal["short", "even", "long"]
 """Which way to guess where the log does not tell how long objects live."""
 
 
@@ -51,7 +51,7 @@ class Observed(Struct):
     large_requests: list[int] = field(default_factory=list)
     """A sample of the requests of 64 KiB or more that set off a collection."""
     large_share: float = 0
-    """Of the bytes allocated."""
+    """The share of allocated bytes that is in large objects."""
 
 
 class Stage(Struct, frozen=True):
@@ -60,17 +60,17 @@ class Stage(Struct, frozen=True):
     allocated_bytes: int
     running_ms: float
     busy_ms: float
-    """What it would take at the pace of its quicker scavenges, which is what makes a nursery grow."""
+    """`running_ms` at the allocation rate of its busier intervals, which is what makes a nursery grow."""
     shares: tuple[float, ...]
-    """Of the bytes allocated: how many die between each lifetime and the next, and then how many never do."""
+    """Shares of its allocation that die between each lifetime and the next. The last never dies."""
     live_bytes: int
-    """At its end."""
+    """Live data at the end of the stage."""
     explicit_at: tuple[int, ...]
-    """How far into it System.gc() is called."""
+    """Bytes into the stage at which System.gc() is called."""
 
 
 class Speeds(Struct, frozen=True):
-    """How long the log's machine takes, over what the VM's cost model says."""
+    """The log's GC times divided by the cost model's, for each kind of work."""
 
     fixed: float = 1.0
     copying: float = 1.0
@@ -88,7 +88,7 @@ class Workload(Struct, frozen=True):
     per_scavenge_bytes: float
     large_sizes: tuple[int, ...]
     large_share: float
-    passing_from_bytes: int | None
+    short_lived_from_bytes: int | None
     """Objects of this size or more die at once."""
     explicit_globals: int
     speeds: Speeds
@@ -111,20 +111,20 @@ class Settings(Struct, frozen=True):
     tenure_age: int | None = None
     explicit_gc: bool = True
     default_nursery: bool = False
-    """No option gave its size, so it is a share of the heap."""
+    """No option sized the nursery, so it is a share of the heap."""
 
     @property
     def fixed_nursery(self) -> bool:
         return self.initial_nursery_bytes == self.max_nursery_bytes
 
     def holds_as_much_as(self, other: "Settings") -> bool:
-        """In the whole heap, and in tenure when the nursery is at its smallest."""
+        """Whether this has at least the capacity of `other`, both in the whole heap and in tenure."""
         more = self.max_heap_bytes - other.max_heap_bytes
         return more >= max(0, self.initial_nursery_bytes - other.initial_nursery_bytes)
 
 
 class Replica(Struct, frozen=True):
-    """A workload under settings, made small enough to simulate."""
+    """A workload and heap settings, scaled down to be simulated quickly."""
 
     workload: Workload
     settings: Settings
@@ -133,11 +133,11 @@ class Replica(Struct, frozen=True):
     object_bytes: int
     """The size of a simulated object, which stands for many real ones."""
     shortening: float
-    """After the start, each stage is run for this many times less allocation, and counts that many times."""
+    """After the start, each stage allocates 1/shortening of its bytes, and its results are scaled up."""
 
 
 class Outcome(Struct, frozen=True):
-    """At full size, for all of the allocation or until memory ran out."""
+    """A simulation's result, scaled back to full size. It ends early if memory ran out."""
 
     allocated_bytes: int
     running_ms: float
@@ -159,4 +159,4 @@ class Question(Struct, frozen=True):
     """With settings, the answer is an Outcome. Without, it is the Workload."""
 
     settings: Settings | None
-    leaning: Leaning = "even"
+    bias: LifetimeBias = "even"

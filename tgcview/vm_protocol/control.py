@@ -5,7 +5,7 @@ import msgspec
 from tgcview.vm_protocol.calibration import Replica
 
 STOP_S = 5
-"""How long a VM that was told to stop may take over it."""
+"""Seconds that a VM has to shut down before it is killed."""
 
 
 class Launch(msgspec.Struct, frozen=True):

@@ -16,7 +16,7 @@ TRACE_OPTIONS = tuple(OPTIONS)
 
 MIB = 1 << 20
 REGION_BYTES = 64 << 10
-"""Spaces are sized in these."""
+"""Space sizes are multiples of this."""
 DEFAULT_HEAP_BYTES = 256 * MIB
 MIN_HEAP_BYTES = 4 * MIB
 MAX_HEAP_BYTES = 4096 * MIB
@@ -204,10 +204,9 @@ def _log(argument: str) -> LogOption:
 
 
 def _size(argument: str, name: str) -> int:
-    match = re.fullmatch(r"([0-9]{1,20})([kmgt]?)", argument[len(name) :].lower())
-    if not match:
+    size = units.parse_size(argument.removeprefix(name))
+    if size is None:
         raise TgcviewError(f"{argument}: give a whole number with k, m or g, such as {name}64m.")
-    size = int(match[1]) << 10 * " kmgt".index(match[2] or " ")
     return size - size % REGION_BYTES
 
 

@@ -47,7 +47,7 @@ def scratch_file() -> IO[bytes]:
     return tempfile.TemporaryFile()
 
 
-def fate(status: int, errors: IO[bytes]) -> str:
+def exit_message(status: int, errors: IO[bytes]) -> str:
     if status < 0:
         names = {known.value: known.name for known in signal.Signals}
         return f"The simulated VM was killed by {names.get(-status, f'signal {-status}')}."

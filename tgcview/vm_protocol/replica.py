@@ -22,18 +22,18 @@ _OBJECTS = 400_000
 
 
 def replica(workload: Workload, settings: Settings, *, whole: bool = False, rough: bool = False) -> Replica:
-    """A `whole` one is for watching, and is scaled only to fit the VM. A `rough` one is for a range."""
+    """`whole` scales only as far as the VM needs, for watching. `rough` runs less, for a range's bounds."""
     between = _between_collections(workload, settings)
-    # A heap grows by whole MiB, so one that starts small is not made smaller still.
+    # A heap grows by whole MiB, so one that starts small is not scaled down further.
     wanted = min(between / _BETWEEN_COLLECTIONS, settings.initial_heap_bytes / _LEAST_HEAP)
-    heap = settings.max_heap_bytes if whole else _within_reach(workload, settings, between)
+    heap = settings.max_heap_bytes if whole else _fillable_heap_bytes(workload, settings, between)
     needed = max(heap / MAX_HEAP_BYTES, 0 if whole else between / _MOST_BETWEEN_COLLECTIONS)
     scale = 1 << max(0, math.ceil(math.log2(needed)), 0 if whole else math.floor(math.log2(wanted)))
-    # A short run can afford a finer sample. Sizes that divide a TLH's leave none of it unused, as real objects do.
+    # A short run can afford smaller objects. Powers of two divide a TLH exactly, so none of it is wasted.
     objects = min(8000, max(1000, _OBJECTS * between / workload.allocated_bytes))
     object_bytes = min(_LARGEST_OBJECT, 1 << max(8, round(math.log2(between / scale / objects))))
     budget = min(MOST_COLLECTIONS * between, _MOST_BYTES * scale)
-    # A long log takes time to read, which leaves less to simulate it in.
+    # A long log takes longer to read, so simulate less to keep the total time down.
     if workload.allocated_bytes > 4 * budget:
         budget *= 0.25 if rough else 0.6
     return Replica(
@@ -42,7 +42,7 @@ def replica(workload: Workload, settings: Settings, *, whole: bool = False, roug
 
 
 def arguments(replica: Replica) -> list[str]:
-    """For the simulated VM."""
+    """The simulated VM's options for this replica."""
     settings, scale = replica.settings, replica.scale
     most, start = (
         min(MAX_HEAP_BYTES, max(MIN_HEAP_BYTES, size // scale))
@@ -63,12 +63,12 @@ def arguments(replica: Replica) -> list[str]:
 
 
 def spare_bytes(replica: Replica) -> int:
-    """The part of the initial heap that is too far out of reach to be simulated, in simulated bytes."""
+    """The part of the scaled initial heap that exceeds the VM's limit. It is counted, not simulated."""
     return max(0, replica.settings.initial_heap_bytes // replica.scale - MAX_HEAP_BYTES)
 
 
-def _within_reach(workload: Workload, settings: Settings, between: float) -> float:
-    """How much of the heap a simulation can fill. Scaling a vast heap whole would leave too little of its nursery."""
+def _fillable_heap_bytes(workload: Workload, settings: Settings, between: float) -> float:
+    """The heap that a simulation can fill. Scaling by a huge -Xmx would leave too small a nursery."""
     held = 4 * workload.peak_live_bytes + workload.dead_at_start_bytes
     allocated = min(workload.allocated_bytes, MOST_COLLECTIONS * between)
     return min(settings.max_heap_bytes, 2 * settings.initial_nursery_bytes + held + 2 * allocated)

@@ -67,14 +67,14 @@ class CalibrationInput:
             yield f"{scavenges} scavenges are a small sample. A longer log gives a better estimate."
         if not observed.globals:
             old = sum(observed.scavenges.tenured_bytes) + observed.old_at_start_bytes
-            alive = f" So is how much of the {units.size(old)} in tenure is still alive." * (old > 1 << 20)
+            alive = f" The live share of the {units.size(old)} in tenure is a guess too." * (old > 1 << 20)
             yield f"The log has no global collection, so the cost of one is a guess.{alive}"
         if observed.old_at_start_bytes:
             yield "The log begins in mid-run, so the prediction starts with the heap as it was then."
         if not (vm and vm.max_heap_bytes):
             yield "The log has no header, so its heap limits are taken from the sizes seen."
         if self.concurrent:
-            yield "The VM scavenged concurrently, and the model does not. Its error is carried over to the prediction."
+            yield "The VM scavenged concurrently and the model does not. The prediction is scaled by that error."
         if any(each.id == "leak" and each.run + 1 == snapshot.run_number for each in snapshot.findings):
             yield "Live data keeps growing. The prediction goes no further than the log, and no setting cures a leak."
         if self.out_of_memory:

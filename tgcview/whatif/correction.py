@@ -1,4 +1,4 @@
-"""Carries the model's error under the log's own settings over to other settings."""
+"""Corrects a prediction by the error that the model makes under the log's own settings."""
 
 from msgspec.structs import replace
 
@@ -8,9 +8,9 @@ from tgcview.whatif.figures import Figures, misses, of_outcome
 
 
 class Correction:
-    def __init__(self, study: CalibrationInput, real: Figures, own: Outcome, settings: Settings) -> None:
-        self._study, self._real, self._own, self._settings = study, real, own, settings
-        before = study.settings
+    def __init__(self, logged: CalibrationInput, real: Figures, own: Outcome, settings: Settings) -> None:
+        self._logged, self._real, self._own, self._settings = logged, real, own, settings
+        before = logged.settings
         self._alike = settings.policy == "gencon" and settings.fixed_nursery == before.fixed_nursery
         # How a nursery resizes depends on where it starts, and hardly on a limit that follows -Xmx.
         self._same_nursery = (
@@ -18,7 +18,7 @@ class Correction:
             and settings.initial_nursery_bytes == before.initial_nursery_bytes
             and (settings.max_nursery_bytes == before.max_nursery_bytes or settings.default_nursery)
         )
-        self._concurrent = study.concurrent and settings.policy == "gencon"
+        self._concurrent = logged.concurrent and settings.policy == "gencon"
         self.covers_pauses = real.out_of_memory == own.out_of_memory and (
             self._same_nursery or self._concurrent or not misses(real, of_outcome(own))
         )
@@ -32,7 +32,7 @@ class Correction:
         tenured = round(outcome.tenured_bytes * ratio(real.tenured_bytes, own.tenured_bytes, most) ** shared)
         globals = self._globals(outcome)
         slower = ratio(real.pause_total_ms, own.pause_total_ms, 3 if self.covers_pauses else 1)
-        # Real pauses scatter and the model's do not, but the longest of a log are partly chance.
+        # Real pauses vary and the model's do not, but a log's longest are partly chance: correct in part.
         again = max(0.5, shared)
         p50 = outcome.pause_p50_ms * ratio(real.pause_p50_ms, own.pause_p50_ms, 3) ** again
         p99 = max(p50, outcome.pause_p99_ms * ratio(real.pause_p99_ms, own.pause_p99_ms, 3) ** again)
@@ -50,19 +50,19 @@ class Correction:
         )
 
     def _shared(self) -> float:
-        """How much of the error in scavenging is made again: the less, the more the nursery differs."""
+        """The share of the scavenging error expected to recur. It falls as the nursery sizes differ."""
         if self._same_nursery or self._concurrent:
             return 1
         if not self._alike:
             return 0
         smaller, larger = sorted(
-            each.initial_nursery_bytes for each in (self._settings, self._study.settings)
+            each.initial_nursery_bytes for each in (self._settings, self._logged.settings)
         )
         return smaller / larger
 
     def _globals(self, outcome: Outcome) -> int:
-        """The explicit ones are exact, and a few others are no measure of an error."""
-        explicit = sum(each.explicit for each in self._study.observed.globals)
+        """Scale the non-explicit global collections, if there are enough of them to measure an error."""
+        explicit = sum(each.explicit for each in self._logged.observed.globals)
         real, own = self._real.global_collections - explicit, self._own.globals - explicit
         if not (self._same_nursery or self._concurrent) or min(real, own) < 8:
             return outcome.globals

@@ -10,7 +10,7 @@ class Figures(Summary, frozen=True):
     scavenges: int = 0
     global_collections: int = 0
     peak_heap_bytes: int = 0
-    """Committed."""
+    """The most that was committed."""
     out_of_memory: bool = False
 
 

@@ -7,19 +7,19 @@ from statistics import median
 from msgspec.structs import replace
 
 from tgcview import units
-from tgcview.vm_protocol.calibration import Leaning, Outcome, Settings, Workload
+from tgcview.vm_protocol.calibration import LifetimeBias, Outcome, Settings, Workload
 from tgcview.vm_protocol.options import MIB
 from tgcview.whatif.calibration_input import CalibrationInput
 from tgcview.whatif.correction import Correction
 from tgcview.whatif.figures import Figures, misses, of_log, of_outcome
 from tgcview.whatif.ranges import MARGINS, likely
 
-Simulate = Callable[[Settings, Leaning], Outcome]
+Simulate = Callable[[Settings, LifetimeBias], Outcome]
 
 
 @dataclass(frozen=True)
 class Prediction:
-    study: CalibrationInput
+    logged: CalibrationInput
     workload: Workload
     settings: Settings
     baseline: Figures
@@ -29,18 +29,18 @@ class Prediction:
     predicted: Figures
     ranges: dict[str, tuple[float, float]]
     may_run_out: bool
-    """Under one of the guesses at lifetimes."""
+    """Memory runs out under at least one lifetime bias, or did in the log and not in the model."""
     caveats: Sequence[str]
 
 
 class Predictor:
-    def __init__(self, study: CalibrationInput, workload: Workload, simulate: Simulate) -> None:
-        self.study, self.workload, self._simulate = study, workload, simulate
-        self.baseline = of_log(study.summary, study.peak_heap_bytes, study.out_of_memory)
+    def __init__(self, logged: CalibrationInput, workload: Workload, simulate: Simulate) -> None:
+        self.logged, self.workload, self._simulate = logged, workload, simulate
+        self.baseline = of_log(logged.summary, logged.peak_heap_bytes, logged.out_of_memory)
 
-    def estimate(self, settings: Settings, leaning: Leaning = "even") -> Figures:
-        real, before, outcome = self.baseline, self.study.settings, self._simulate(settings, leaning)
-        # What the log shows about running out of memory counts for more than what the model makes of it.
+    def estimate(self, settings: Settings, bias: LifetimeBias = "even") -> Figures:
+        real, before, outcome = self.baseline, self.logged.settings, self._simulate(settings, bias)
+        # On running out of memory, the log overrules the model.
         if real.out_of_memory and before.holds_as_much_as(settings):
             outcome = replace(outcome, out_of_memory=True)
         elif outcome.out_of_memory and not real.out_of_memory and settings.holds_as_much_as(before):
@@ -48,15 +48,15 @@ class Predictor:
         return of_outcome(self._correction(settings).applied(outcome))
 
     def predict(self, settings: Settings) -> Prediction:
-        model = of_outcome(self._simulate(self.study.settings, "even"))
-        guesses = [self.estimate(settings, leaning) for leaning in ("even", "short", "long")]
+        model = of_outcome(self._simulate(self.logged.settings, "even"))
+        guesses = [self.estimate(settings, bias) for bias in ("even", "short", "long")]
         corrected = self._correction(settings).covers_pauses
         ranges = {name: likely(name, guesses, self.baseline, model, settings, corrected) for name in MARGINS}
-        caveats = [*self.study.caveats, *self._caveats(settings, model)]
+        caveats = [*self.logged.caveats, *self._caveats(settings, model)]
         unexplained = self.baseline.out_of_memory and not model.out_of_memory
         may_run_out = unexplained or any(guess.out_of_memory for guess in guesses)
         return Prediction(
-            self.study,
+            self.logged,
             self.workload,
             settings,
             self.baseline,
@@ -68,21 +68,21 @@ class Predictor:
         )
 
     def _correction(self, settings: Settings) -> Correction:
-        return Correction(self.study, self.baseline, self._simulate(self.study.settings, "even"), settings)
+        return Correction(self.logged, self.baseline, self._simulate(self.logged.settings, "even"), settings)
 
     def _caveats(self, settings: Settings, model: Figures) -> list[str]:
-        observed, real, caveats = self.study.observed, self.baseline, []
+        observed, real, caveats = self.logged.observed, self.baseline, []
         if missed := self._misses(model):
             listed = " and ".join(filter(None, (", ".join(missed[:-1]), missed[-1])))
             caveats.append(f"Under the log's own settings the model misses its {listed}. Trust it less.")
         rows = observed.scavenges
         between = self.workload.per_scavenge_bytes
-        reach = between * (median(rows.tenure_age) + 1)
-        if settings.max_nursery_bytes > 1.2 * self.study.settings.max_nursery_bytes and (
+        followed_bytes = between * (median(rows.tenure_age) + 1)
+        if settings.max_nursery_bytes > 1.2 * self.logged.settings.max_nursery_bytes and (
             sum(rows.tenured_bytes) > observed.allocated_bytes / 200
         ):
             caveats.append(
-                f"The log follows objects for about {units.size(reach)} of allocation, until they are tenured."
+                f"The log follows objects for about {units.size(followed_bytes)} of allocation, until they are tenured."
                 " Longer lifetimes are inferred, and they decide how much a larger nursery helps."
             )
         if 0 < settings.max_nursery_bytes < between / 2:
@@ -92,11 +92,11 @@ class Predictor:
             )
         if settings.policy != "gencon":
             caveats.append(
-                "Marking a flat heap is costed from a gencon log, so these pauses are the least certain."
+                "The cost of marking under optthruput is estimated from a gencon log, so these pauses are uncertain."
             )
         outcome = self._simulate(settings, "even")
         if outcome.shortening > 1.5:
-            caveats.append(f"One part in {outcome.shortening:,.0f} of the run was simulated, and scaled up.")
+            caveats.append(f"About 1/{outcome.shortening:,.0f} of the run was simulated, and scaled up.")
         if real.pause_total_ms and self.workload.large_share > 0.05:
             caveats.append(
                 f"Large objects are {units.percent(100 * self.workload.large_share)} of allocation. The fragmentation"
@@ -114,7 +114,7 @@ class Predictor:
 
 
 def _to_the_end(outcome: Outcome, workload: Workload) -> Outcome:
-    """As if a run that ran out of memory had gone on as it did until then."""
+    """Extrapolate a run that ran out of memory to the whole of the log's allocation."""
     times = workload.allocated_bytes / max(1, outcome.allocated_bytes)
     counts = ("scavenges", "globals", "tenured_bytes", "pause_count", "pause_total_ms")
     return replace(

@@ -20,7 +20,7 @@ MARGINS = {
 
 
 _RESIZING_MARGIN = 0.25
-"""More for scavenges where the nursery follows their times, which differ from run to run."""
+"""Added for scavenges when the nursery resizes, since that follows timings that vary between runs."""
 
 
 def likely(
@@ -37,12 +37,12 @@ def likely(
     real, modelled = getattr(log, name) or 0, getattr(model, name) or 0
     margin = 1 + MARGINS[name]
     if name == "pause_p99_ms":
-        # Half of the model's error is corrected for. It may be none of it, or all.
+        # The prediction corrects half of the model's error, but the truth may be none of it or all.
         margin *= max(error := ratio(real, modelled, 3), 1 / error) ** 0.5
     elif name not in ("pause_total_ms", "gc_overhead_percent"):
         margin += min(0.5, abs(real - modelled) / max(real, modelled, 4))
     elif not pauses_corrected:
-        # Or the model's own error would pass for the effect of the settings.
+        # Include the corrected values, or the model's error would look like an effect of the settings.
         values += [value * ratio(real, modelled, 10) for value in values]
     if name == "scavenges" and not settings.fixed_nursery:
         margin += _RESIZING_MARGIN

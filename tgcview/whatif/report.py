@@ -64,7 +64,7 @@ def _trend(prediction: Prediction, name: str) -> Role:
 
 
 def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
-    """A narrow one leaves out the change, which the two columns beside it show too."""
+    """`narrow` leaves out the Change column."""
     old, model, new = prediction.baseline, prediction.model, prediction.predicted
     rows = []
     for name, (label, write) in _ROWS.items():
@@ -73,16 +73,16 @@ def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
         spread = "" if low == high else f"{low} to {high}"
         change = (
             ""
-            if new.out_of_memory or prediction.settings == prediction.study.settings
+            if new.out_of_memory or prediction.settings == prediction.logged.settings
             else _change(before, after)
         )
         rows.append((label, write(before), write(after), change, spread, write(getattr(model, name))))
-    doubt = "possibly" if prediction.may_run_out and not new.out_of_memory else ""
-    rows.append(("Out of memory", _yes(old), _yes(new), "", doubt, _yes(model)))
+    risk = "possibly" if prediction.may_run_out and not new.out_of_memory else ""
+    rows.append(("Out of memory", _yes(old), _yes(new), "", risk, _yes(model)))
     table = [("", "Log", "Predicted", "Change", "Likely range", "Model check"), *rows]
     headers, *body = [row[:3] + row[4:] if narrow else row for row in table]
     settings = [
-        ("Log", " ".join(flags(prediction.study.settings))),
+        ("Log", " ".join(flags(prediction.logged.settings))),
         ("Predicted", " ".join(flags(prediction.settings))),
     ]
     return [
@@ -143,14 +143,14 @@ def render(
             "× Every setting tried within the budget runs out of memory. Give a larger --budget"
             if prediction.predicted.out_of_memory
             else f"Keep the log's settings: none that was tried is better for {goal}"
-            if prediction.settings == prediction.study.settings
+            if prediction.settings == prediction.logged.settings
             else f"Try {best}. {first.text}",
             first.role,
         )
     if prediction.caveats:
         sections.append(Section("caveats", "Caveats", caveats(prediction)))
     sections.append(Section("workload", "The application, as calibrated", calibrated(prediction.workload)))
-    name = prediction.study.name.rstrip("/").rpartition("/")[2]
+    name = prediction.logged.name.rstrip("/").rpartition("/")[2]
     text: str = import_module(f"tgcview.reports.as_{format}").render(
         Document("what-if", f"{name} · simulated", first, sections)
     )
@@ -164,11 +164,11 @@ def _ranking(prediction: Prediction, tried: Sequence[Suggestion]) -> Table:
             _ROWS[name][1](getattr(figures, name))
             for name in ("gc_overhead_percent", "pause_p99_ms", "scavenges", "global_collections")
         ]
-        own = " (the log's)" if settings == prediction.study.settings else ""
-        doubt = " (may run out)" if risky and not figures.out_of_memory else ""
+        own = " (the log's)" if settings == prediction.logged.settings else ""
+        risk = " (may run out)" if risky and not figures.out_of_memory else ""
         rows.append(
             (
-                " ".join(flags(settings)) + own + doubt,
+                " ".join(flags(settings)) + own + risk,
                 *(["no memory", "", "", ""] if figures.out_of_memory else cells),
             )
         )
@@ -184,7 +184,7 @@ def _data(prediction: Prediction, tried: Sequence[Suggestion]) -> Any:
         "caveats": prediction.caveats,
         "model": prediction.model,
         "may_run_out_of_memory": prediction.may_run_out,
-        "options": {"baseline": flags(prediction.study.settings), "predicted": flags(prediction.settings)},
+        "options": {"baseline": flags(prediction.logged.settings), "predicted": flags(prediction.settings)},
     }
     if tried:
         found["suggestions"] = [

@@ -33,14 +33,16 @@ class WhatIfSession:
         settings.given(options)
         with self._lock:
             if not self._predictor:
-                study = self._study()
+                logged = self._calibration_input()
                 if self._closed:
                     raise TgcviewError("What-if was closed.")
                 self._simulator = Simulator()
                 self._predictor = Predictor(
-                    study, self._simulator.calibrate(study.observed, study.settings), self._simulator.outcome
+                    logged,
+                    self._simulator.calibrate(logged.observed, logged.settings),
+                    self._simulator.outcome,
                 )
-            own = self._predictor.study.settings
+            own = self._predictor.logged.settings
             return self._predictor.predict(settings.changed(own, options) if options else own)
 
     def close(self) -> None:
@@ -50,7 +52,7 @@ class WhatIfSession:
             with self._lock:
                 self._simulator.close()
 
-    def _study(self) -> CalibrationInput:
+    def _calibration_input(self) -> CalibrationInput:
         session, snapshot, observer = self._session, self._snapshot, Observer(in_full)
         if snapshot.run is None or snapshot.window is None:
             return CalibrationInput(snapshot, None)

@@ -13,16 +13,11 @@ from tgcview.whatif.observer import Observer
 
 POLICIES = ("gencon", "optthruput")
 MAX_BYTES = 4 << 40
-_SIZE = re.compile(r"(-Xm[xs]|-Xmn[sx]?)(\d{1,15})([kmgtKMGT]?)", re.ASCII)
+_SIZE = re.compile(r"(-Xm[xs]|-Xmn[sx]?)(.*)")
 _TAKES = (
     "-Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xgc:scvTenureAge=, -Xgcpolicy:gencon or optthruput, -Xdisableexplicitgc"
 )
 _DEFAULT_TENURE_BYTES = 6 * MIB
-
-
-def parse_size(text: str) -> int | None:
-    match = _SIZE.fullmatch(f"-Xmx{text}")
-    return int(match[2]) << 10 * " kmgt".index(match[3].lower() or " ") if match else None
 
 
 def written(size: int) -> str:
@@ -33,11 +28,10 @@ def written(size: int) -> str:
 
 
 def given(options: Sequence[str]) -> dict[str, int]:
-    """By each option's name. A policy is its place in POLICIES."""
+    """The options' values by name. The policy's value is its index in POLICIES."""
     values: dict[str, int] = {}
     for option in options:
-        if match := _SIZE.fullmatch(option):
-            size = parse_size(match[2] + match[3]) or 0
+        if (match := _SIZE.fullmatch(option)) and (size := units.parse_size(match[2])) is not None:
             least = MIN_NURSERY_BYTES if option.startswith("-Xmn") else MIN_HEAP_BYTES
             if not least <= size <= MAX_BYTES:
                 raise TgcviewError(
@@ -58,7 +52,7 @@ def given(options: Sequence[str]) -> dict[str, int]:
 
 
 def of_log(vm: VmInfo | None, observer: Observer) -> Settings:
-    """From its header, and from the sizes seen where that is silent."""
+    """The log's settings: from its header, or else from the heap sizes seen."""
     seen = observer.sizes
     values: dict[str, int] = {}
     for argument in vm.arguments if vm else ():
@@ -86,7 +80,7 @@ def of_log(vm: VmInfo | None, observer: Observer) -> Settings:
 
 
 def changed(base: Settings, options: Sequence[str]) -> Settings:
-    """What is not given stays as it was, as far as it fits with what is. A default stays a default."""
+    """Apply options to `base`. Other sizes stay as far as they fit, and a default nursery scales with the heap."""
     values = given(options)
     most = values.get("-Xmx", max(base.max_heap_bytes, values.get("-Xms", 0)))
     start = values.get("-Xms", min(base.initial_heap_bytes, most))

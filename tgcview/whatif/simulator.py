@@ -1,4 +1,4 @@
-"""Asks the calibrating process. It starts at once, so that it loads while the log is read."""
+"""The client of the what-if engine's process. It starts early, so that it loads while the log is read."""
 
 from contextlib import suppress
 from typing import TypeVar
@@ -7,7 +7,7 @@ import msgspec
 
 from tgcview.errors import TgcviewError
 from tgcview.vm_protocol import process as vm_process
-from tgcview.vm_protocol.calibration import Leaning, Observed, Outcome, Question, Settings, Workload
+from tgcview.vm_protocol.calibration import LifetimeBias, Observed, Outcome, Question, Settings, Workload
 
 T = TypeVar("T")
 
@@ -16,14 +16,13 @@ class Simulator:
     def __init__(self) -> None:
         self._errors = vm_process.scratch_file()
         self._child = vm_process.start("tgcview.whatif.engine.worker", self._errors)
-        self._answers: dict[Question, bytes] = {}
 
     def calibrate(self, observed: Observed, own: Settings) -> Workload:
         self._send((observed, own))
         return self._ask(Question(None), Workload)
 
-    def outcome(self, settings: Settings, leaning: Leaning = "even") -> Outcome:
-        return self._ask(Question(settings, leaning), Outcome)
+    def outcome(self, settings: Settings, bias: LifetimeBias = "even") -> Outcome:
+        return self._ask(Question(settings, bias), Outcome)
 
     def stop(self) -> None:
         """From any thread. A question in progress fails."""
@@ -35,14 +34,12 @@ class Simulator:
             pass
 
     def _ask(self, question: Question, kind: type[T]) -> T:
-        if question not in self._answers:
-            assert self._child.stdout
-            self._send(question)
-            line = self._child.stdout.readline()
-            if not line.endswith(b"\n"):
-                raise TgcviewError(vm_process.fate(self._child.wait(), self._errors))
-            self._answers[question] = line
-        return msgspec.json.decode(self._answers[question], type=kind)
+        assert self._child.stdout
+        self._send(question)
+        line = self._child.stdout.readline()
+        if not line.endswith(b"\n"):
+            raise TgcviewError(vm_process.exit_message(self._child.wait(), self._errors))
+        return msgspec.json.decode(line, type=kind)
 
     def _send(self, message: object) -> None:
         assert self._child.stdin

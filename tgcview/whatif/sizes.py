@@ -51,7 +51,7 @@ class Sizes:
             self._least, self._most = min(self._least or nursery, nursery), max(self._most, nursery)
 
     def _nursery(self, size: int) -> int:
-        """One that only seems to vary, by the error of the tilt, has the roundest size that fits."""
+        """If the size varies only by the tilt's rounding, the nursery is fixed: use the roundest size that fits."""
         if not self._from_tilt or self._most > 1.03 * self._least:
             return size
         middle = (self._least + self._most) / 2

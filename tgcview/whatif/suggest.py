@@ -19,16 +19,16 @@ class Suggestion(NamedTuple):
     """The log does not rule out that it runs out of memory."""
 
 
-def tried_out(predictor: Predictor, settings: Settings) -> Suggestion:
+def evaluate(predictor: Predictor, settings: Settings) -> Suggestion:
     """With no global collection in the log, all that was tenured may be alive."""
     log, room = predictor.baseline, settings.max_heap_bytes - settings.max_nursery_bytes
-    unknown = not log.global_collections and settings != predictor.study.settings
+    unknown = not log.global_collections and settings != predictor.logged.settings
     return Suggestion(settings, predictor.estimate(settings), unknown and room < (log.tenured_bytes or 0))
 
 
 def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
     """Fixed heaps of the whole budget and of half of it, and the log's own settings if they are within it."""
-    live, own = predictor.workload.peak_live_bytes, predictor.study.settings
+    live, own = predictor.workload.peak_live_bytes, predictor.logged.settings
     found = [own] * (own.max_heap_bytes <= budget_bytes)
     for heap, shares in ((budget_bytes, _NURSERY_SHARES), (budget_bytes // 2 // MIB * MIB, (1 / 4, 1 / 2))):
         if heap < budget_bytes and heap < max(8 * MIB, 2 * live):
@@ -50,7 +50,7 @@ def ranked(tried: Sequence[Suggestion], goal: Goal, own: Settings | None = None)
     def cost(each: Suggestion) -> tuple[bool, bool, float, float, int, bool]:
         figures, settings = each.figures, each.settings
         total, worst = figures.pause_total_ms or 0, figures.pause_p99_ms or 0
-        # Differences past the second digit are noise, so the smaller heap and the fewer options win them.
+        # Compare two significant digits, and break ties by the smaller heap and then fewer options.
         first, second = (
             float(f"{x:.2g}") for x in ((total, worst) if goal == "throughput" else (worst, total))
         )

@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.vm.helpers import Probe
+from tests.vm.helpers import WatchedVM
 from tgcview.ti.jvmti import JvmtiError
 
 
@@ -15,10 +15,10 @@ def fails_with(code):
 
 def small(workload="steady", options=""):
     """Its batches have 40 requests, so that an event for each call stays quick."""
-    return Probe(workload, f"-Xmx8m -Xmn1m -Xtgc: -Dsim.rate=2 {options}")
+    return WatchedVM(workload, f"-Xmx8m -Xmn1m -Xtgc: -Dsim.rate=2 {options}")
 
 
-def another_agent(probe):
-    other = Probe.__new__(Probe)
-    probe.vm.load_agent(other)
+def another_agent(watched):
+    other = WatchedVM.__new__(WatchedVM)
+    watched.vm.load_agent(other)
     return other

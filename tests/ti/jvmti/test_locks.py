@@ -4,21 +4,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.ti.jvmti.support import fails_with, small
-from tests.vm.helpers import Probe
+from tests.vm.helpers import WatchedVM
 from tgcview.events.gc import Pause
 from tgcview.events.trace import AllocationTrace
 from tgcview.ti.jvmti import Capability, Code, ThreadState, events, jlm
 from tgcview.vm.execution.monitors import Monitor
 
 
-def counts(probe, name):
-    return next(found for found in jlm.unpack_statistics(probe.env.jlm_dump_stats()) if name in found.name)
+def counts(watched, name):
+    return next(found for found in jlm.unpack_statistics(watched.env.jlm_dump_stats()) if name in found.name)
 
 
 def counting(options, option=jlm.Option.START_TIME_STAMP):
-    probe = Probe("service", f"-Xmx32m -Xtgc: {options}")
-    probe.env.set_vm_jlm(option)
-    return probe
+    watched = WatchedVM("service", f"-Xmx32m -Xtgc: {options}")
+    watched.env.set_vm_jlm(option)
+    return watched
 
 
 def test_there_is_no_dump_until_the_lock_monitor_has_been_started():
@@ -33,29 +33,31 @@ def test_there_is_no_dump_until_the_lock_monitor_has_been_started():
 
 
 def test_enters_are_the_calls_of_synchronized_methods():
-    probe = counting("-Dsim.rate=5")
-    probe.env.add_extended_capabilities(Capability.METHOD_EVENTS)
-    save, evict, snapshot = (probe.method(f"shop/Sessions.{name}") for name in ("save", "evict", "snapshot"))
-    probe.env.set_vm_and_compiling_control_options(0)
+    watched = counting("-Dsim.rate=5")
+    watched.env.add_extended_capabilities(Capability.METHOD_EVENTS)
+    save, evict, snapshot = (
+        watched.method(f"shop/Sessions.{name}") for name in ("save", "evict", "snapshot")
+    )
+    watched.env.set_vm_and_compiling_control_options(0)
     for method in (save, evict, snapshot):
-        probe.env.set_method_selective_entry_exit_notification(method)
-    heard = probe.listen(events.MethodEntryExtended)
-    sessions = counts(probe.run(0.06), "shop/Sessions")
+        watched.env.set_method_selective_entry_exit_notification(method)
+    heard = watched.listen(events.MethodEntryExtended)
+    sessions = counts(watched.run(0.06), "shop/Sessions")
     assert sessions.enters == len(heard) > 50
     assert sessions.recursive == sum(event.method == evict for event in heard)
 
 
 def test_the_vms_own_locks_count_tlh_refreshes_and_pauses():
-    probe = Probe("steady", "-Xmx32m -Xtgc:allocation")
-    probe.env.set_vm_jlm(jlm.Option.START_TIME_STAMP)
-    probe.run(0.2)
+    watched = WatchedVM("steady", "-Xmx32m -Xtgc:allocation")
+    watched.env.set_vm_jlm(jlm.Option.START_TIME_STAMP)
+    watched.run(0.2)
     # A thread's enters are counted when it has finished its batch.
-    while any(thread.batch for thread in probe.vm._runtime.threads):
-        probe.run(1e-6)
-    probe.vm.collect()
-    refreshes = sum(trace.tlh_count + trace.non_tlh_count for trace in probe.of(AllocationTrace))
-    assert counts(probe, "_heapLock").enters == refreshes
-    exclusive, pauses = counts(probe, "exclusive"), probe.of(Pause)
+    while any(thread.batch for thread in watched.vm._runtime.threads):
+        watched.run(1e-6)
+    watched.vm.collect()
+    refreshes = sum(trace.tlh_count + trace.non_tlh_count for trace in watched.of(AllocationTrace))
+    assert counts(watched, "_heapLock").enters == refreshes
+    exclusive, pauses = counts(watched, "exclusive"), watched.of(Pause)
     assert exclusive.enters == len(pauses)
     assert exclusive.held_ns / 1e6 == pytest.approx(sum(pause.duration_ms for pause in pauses), abs=0.1)
 
@@ -69,27 +71,27 @@ def test_contention_grows_with_the_load_and_needs_a_second_thread():
 
 
 def test_stopping_keeps_the_counts_starting_clears_them_and_times_are_optional():
-    probe = counting("-Dsim.rate=20", jlm.Option.START).run(0.1)
-    probe.env.set_vm_jlm(jlm.Option.STOP)
-    stopped = counts(probe, "Sessions")
+    watched = counting("-Dsim.rate=20", jlm.Option.START).run(0.1)
+    watched.env.set_vm_jlm(jlm.Option.STOP)
+    stopped = counts(watched, "Sessions")
     assert stopped.enters > 0 == stopped.held_ns
-    assert counts(probe.run(0.1), "Sessions")[2:8] == stopped[2:8]
-    probe.env.set_vm_jlm(jlm.Option.START_TIME_STAMP)
-    assert counts(probe, "Sessions").enters == 0 < counts(probe.run(0.1), "Sessions").held_ns
+    assert counts(watched.run(0.1), "Sessions")[2:8] == stopped[2:8]
+    watched.env.set_vm_jlm(jlm.Option.START_TIME_STAMP)
+    assert counts(watched, "Sessions").enters == 0 < counts(watched.run(0.1), "Sessions").held_ns
 
 
 def test_the_monitor_dump_agrees_with_the_stacks_on_owners_and_waiters():
-    probe = counting("-Dsim.rate=400 -Dsim.threads=16 -Xint")
-    env = probe.env
+    watched = counting("-Dsim.rate=400 -Dsim.threads=16 -Xint")
+    env = watched.env
     for _ in range(1000):
-        probe.run(1e-6)
+        watched.run(1e-6)
         monitors = jlm.unpack_monitors(env.set_vm_jlm_dump())
         if queued := [monitor for monitor in monitors if monitor.waiting_to_enter]:
             break
     stacks = {env.get_j9vm_thread(info.thread): info for info in env.get_all_stack_traces_extended()}
     assert ThreadState.RUNNABLE in stacks[queued[0].owner].state and queued[0].entry_count >= 1
     assert ThreadState.BLOCKED_ON_MONITOR_ENTER in stacks[queued[0].waiting_to_enter[0]].state
-    probe.run(0.1)
+    watched.run(0.1)
     (waiter,) = (
         t for monitor in jlm.unpack_monitors(env.set_vm_jlm_dump()) for t in monitor.waiting_to_be_notified
     )

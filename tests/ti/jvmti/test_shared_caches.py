@@ -13,9 +13,9 @@ def folder(tmp_path, monkeypatch):
 
 
 def compiled_in_a_run(option):
-    probe = small(options=option)
-    heard = probe.listen(events.CompilingEnd)
-    probe.run(0.6).vm.shut_down()
+    watched = small(options=option)
+    heard = watched.listen(events.CompilingEnd)
+    watched.run(0.6).vm.shut_down()
     return len(heard)
 
 
@@ -24,10 +24,10 @@ def names(env, **arguments):
 
 
 def test_a_second_run_finds_its_methods_compiled_and_the_cache_fuller():
-    probe = small(options="-Xshareclasses:name=a").run(0.01)
-    (before,) = probe.env.iterate_shared_caches()
+    watched = small(options="-Xshareclasses:name=a").run(0.01)
+    (before,) = watched.env.iterate_shared_caches()
     assert compiled_in_a_run("-Xshareclasses:name=a") > 0 == compiled_in_a_run("-Xshareclasses:name=a")
-    (after,) = probe.env.iterate_shared_caches()
+    (after,) = watched.env.iterate_shared_caches()
     assert after.free_bytes < before.free_bytes < before.cache_size
     assert before.last_detach is None and after.last_detach
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.ti.jvmti.support import fails_with, small
-from tests.vm.helpers import Probe
+from tests.vm.helpers import WatchedVM
 from tgcview.events.gc import Pause
 from tgcview.events.trace import NumaTrace
 from tgcview.events.vm import HeapSample
@@ -10,15 +10,15 @@ from tgcview.vm.execution.profile import SAMPLE_S
 
 
 @pytest.fixture
-def probe():
+def watched():
     return small().run(0.01)
 
 
-def test_trace_options_change_the_records_and_the_metadata(probe):
-    records, env = [], probe.env
+def test_trace_options_change_the_records_and_the_metadata(watched):
+    records, env = [], watched.env
     env.register_trace_subscriber("mine", records.extend)
     env.set_vm_trace("maximal={NUMA,omrprof}")
-    probe.vm.collect()
+    watched.vm.collect()
     assert env.get_trace_metadata().enabled_options == ("numa", "omrprof")
     assert {NumaTrace, Pause} <= set(map(type, records))
     env.set_vm_trace("none")
@@ -30,21 +30,21 @@ def test_trace_options_change_the_records_and_the_metadata(probe):
 
 
 def test_a_flush_delivers_a_sample_for_each_tick_of_each_thread_and_as_many_are_running_as_the_work_takes():
-    probe, records = Probe("steady", "-Xmx32m -Xtgc:"), []
-    probe.env.register_trace_subscriber("mine", records.extend)
-    probe.env.set_vm_trace("maximal=omrprof")
-    probe.run(1.0).env.flush_trace_data()
+    watched, records = WatchedVM("steady", "-Xmx32m -Xtgc:"), []
+    watched.env.register_trace_subscriber("mine", records.extend)
+    watched.env.set_vm_trace("maximal=omrprof")
+    watched.run(1.0).env.flush_trace_data()
     samples = [record for record in records if isinstance(record, StackSample)]
     total = sum(sample.samples for sample in samples)
-    assert isinstance(records[-1], HeapSample) and total == pytest.approx(2 / SAMPLE_S, rel=0.05)
+    assert isinstance(records[-1], HeapSample) and total == pytest.approx(2 / SAMPLE_S, rel=0.01)
     # A request takes about 1 µs, and each thread starts one every 9.8 µs.
     assert 0.07 < sum(sample.samples for sample in samples if sample.running) / total < 0.14
 
 
 @pytest.mark.parametrize("kind", ["trace", "verbose_gc"])
-def test_a_subscriber_ends_when_it_is_deregistered_returns_an_error_or_deregisters_itself(probe, kind):
+def test_a_subscriber_ends_when_it_is_deregistered_returns_an_error_or_deregisters_itself(watched, kind):
     register, deregister = (
-        getattr(probe.env, f"{verb}_{kind}_subscriber") for verb in ("register", "deregister")
+        getattr(watched.env, f"{verb}_{kind}_subscriber") for verb in ("register", "deregister")
     )
     calls, alarms, codes = [], [], []
 
@@ -57,31 +57,31 @@ def test_a_subscriber_ends_when_it_is_deregistered_returns_an_error_or_deregiste
     steady = register("steady", calls.append)
     register("failing", lambda _: Code.INTERNAL, alarms.append)
     leaving = register("leaving", leave, alarms.append)
-    probe.vm.collect()
+    watched.vm.collect()
     deregister(steady)
-    probe.vm.collect()
+    watched.vm.collect()
     assert (len(calls), codes) == (2, [Code.NOT_AVAILABLE])
     assert [alarm.description for alarm in alarms] == ["failing", "leaving"]
     with fails_with(Code.ILLEGAL_ARGUMENT):
         deregister(steady)
 
 
-def test_a_verbose_subscriber_gets_each_pauses_xml_and_may_call_only_what_is_safe(probe):
+def test_a_verbose_subscriber_gets_each_pauses_xml_and_may_call_only_what_is_safe(watched):
     seen = []
 
     def subscriber(xml):
         with fails_with(Code.NOT_AVAILABLE):
-            probe.env.get_all_stack_traces_extended()
-        seen.append((xml, probe.env.get_heap_free_memory()))
+            watched.env.get_all_stack_traces_extended()
+        seen.append((xml, watched.env.get_heap_free_memory()))
 
-    probe.env.register_verbose_gc_subscriber("mine", subscriber)
-    probe.vm.collect()
-    for (xml, free_bytes), pause in zip(seen, probe.of(Pause)[-2:], strict=True):
+    watched.env.register_verbose_gc_subscriber("mine", subscriber)
+    watched.vm.collect()
+    for (xml, free_bytes), pause in zip(seen, watched.of(Pause)[-2:], strict=True):
         assert f'durationms="{pause.duration_ms:.3f}"' in xml and f'free="{free_bytes}"' in xml
 
 
 def test_without_a_trace_engine_there_is_no_trace():
-    env = Probe(trace_engine=False).env
+    env = WatchedVM(trace_engine=False).env
     for function in (
         env.flush_trace_data,
         env.get_trace_metadata,

@@ -1,4 +1,4 @@
-"""The forty-two extension functions, and the few standard ones that they are reached through."""
+"""The 42 extension functions, and the few standard JVMTI functions needed to use them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -57,7 +57,7 @@ class Environment(ABC):
     """One agent's capabilities, callbacks and tags. Failures are JvmtiErrors.
 
     Any function gives INVALID_ENVIRONMENT once its agent is unloaded, WRONG_PHASE outside its phases, and
-    NULL_POINTER for a None that it has no meaning for. A thread of None is the one whose event is being
+    NULL_POINTER for None as a required argument. A thread of None is the one whose event is being
     handled. A thread may give INVALID_THREAD or THREAD_NOT_ALIVE, and a method INVALID_METHODID.
     """
 
@@ -66,7 +66,7 @@ class Environment(ABC):
 
     @abstractmethod
     def get_all_threads(self) -> list[JavaThread]:
-        """Those that are alive."""
+        """The live threads."""
 
     @abstractmethod
     def get_extension_functions(self) -> Mapping[str, ExtensionFunction]:
@@ -90,27 +90,27 @@ class Environment(ABC):
     @_extension("GetPotentialExtendedCapabilities")
     @abstractmethod
     def get_potential_extended_capabilities(self) -> Capability:
-        """Those that can be added now."""
+        """The capabilities that can be added now. Once the VM runs, only AUTO_TAG_OBJECTS can."""
 
     @_extension("AddExtendedCapabilities")
     @abstractmethod
     def add_extended_capabilities(self, capabilities: Capability) -> None:
-        """NOT_AVAILABLE: one of them cannot be had, and none was added."""
+        """NOT_AVAILABLE: one of them is not available, and none was added."""
 
     @_extension("RelinquishExtendedCapabilities")
     @abstractmethod
     def relinquish_extended_capabilities(self, capabilities: Capability) -> None:
-        """Give them up. The events that need them stop."""
+        """Remove capabilities. The events that need them stop."""
 
     @_extension("GetExtendedCapabilities")
     @abstractmethod
     def get_extended_capabilities(self) -> Capability:
-        """Those that this environment has."""
+        """The capabilities that this environment has."""
 
     @_extension("AddCanAutoTagObjectsCapability")
     @abstractmethod
     def add_can_auto_tag_objects_capability(self) -> None:
-        """From now on every new object is tagged. NOT_AVAILABLE: another environment has it."""
+        """Tag each new object with its address. NOT_AVAILABLE: another environment has the capability."""
 
     @_extension("RemoveAllTags")
     @abstractmethod
@@ -120,7 +120,7 @@ class Environment(ABC):
     @_extension("AllowMethodInliningWithMethodEnterExit", Phase.LOAD)
     @abstractmethod
     def allow_method_inlining_with_method_enter_exit(self) -> None:
-        """Small methods stay inlined in compiled callers, and their entries say so."""
+        """Small methods stay inlined in compiled callers, and their entries are IN_LINE or PARTIAL_IN_LINE."""
 
     @_extension("AllowDirectJNIWithMethodEnterExit", Phase.LOAD)
     @abstractmethod
@@ -130,17 +130,17 @@ class Environment(ABC):
     @_extension("SetVmAndCompilingControlOptions", Phase.LOAD)
     @abstractmethod
     def set_vm_and_compiling_control_options(self, option: ControlOption) -> None:
-        """Send method events only for the methods that are then chosen. ILLEGAL_ARGUMENT."""
+        """Send method events only for methods selected with the next function. ILLEGAL_ARGUMENT."""
 
     @_extension("jvmtiSetMethodSelectiveEntryExitNotification")
     @abstractmethod
     def set_method_selective_entry_exit_notification(self, method: int) -> None:
-        """Choose a method. NOT_AVAILABLE: selective notification is off."""
+        """Select a method for events. NOT_AVAILABLE: selective notification is off."""
 
     @_extension("jvmtiClearMethodSelectiveEntryExitNotification")
     @abstractmethod
     def clear_method_selective_entry_exit_notification(self, method: int) -> None:
-        """Undo the choice. NOT_AVAILABLE: selective notification is off."""
+        """Deselect a method. NOT_AVAILABLE: selective notification is off."""
 
     @_extension("SignalAsyncEvent", Phase.LIVE)
     @abstractmethod
@@ -150,12 +150,12 @@ class Environment(ABC):
     @_extension("CancelAsyncEvent", Phase.LIVE)
     @abstractmethod
     def cancel_async_event(self, thread: JavaThread | None = None) -> None:
-        """Take back the signal to a thread, or to all of them with None."""
+        """Cancel the signal to a thread, or to all threads with None."""
 
     @_extension("GetOSThreadID")
     @abstractmethod
     def get_os_thread_id(self, thread: JavaThread | None = None) -> int:
-        """The operating-system thread that last ran it."""
+        """A simulated id, fixed and distinct for each thread. It is too large to be a real Linux thread's."""
 
     @_extension("GetJ9vmThread")
     @abstractmethod
@@ -172,7 +172,7 @@ class Environment(ABC):
     def get_method_and_class_names(
         self, ram_methods: Sequence[int], name_bytes: int | None = None
     ) -> tuple[list[MethodNames], int]:
-        """The names, and the bytes that all of them need. ILLEGAL_ARGUMENT: no methods."""
+        """Names with a `reason_code` each, and the bytes that all need. ILLEGAL_ARGUMENT: no methods."""
 
     @_extension("GetStackTraceExtended", Phase.LIVE)
     @abstractmethod
@@ -212,7 +212,7 @@ class Environment(ABC):
     @_extension("JlmDumpStats", Phase.LIVE)
     @abstractmethod
     def jlm_dump_stats(self, dump_format: jlm.Format = jlm.Format.OBJECT_ID) -> bytes:
-        """Counts, for `jlm.unpack_statistics`. NOT_AVAILABLE as above; ILLEGAL_ARGUMENT."""
+        """Counts, for `jlm.unpack_statistics`. NOT_AVAILABLE: it was never started. ILLEGAL_ARGUMENT."""
 
     @_extension("GetHeapFreeMemory", safe=True)
     @abstractmethod
@@ -229,7 +229,7 @@ class Environment(ABC):
     def get_memory_categories(
         self, version: int = 1, max_categories: int | None = None
     ) -> list[MemoryCategory]:
-        """Depth first. UNSUPPORTED_VERSION, ILLEGAL_ARGUMENT, or CategoriesTruncated."""
+        """Depth first. UNSUPPORTED_VERSION; ILLEGAL_ARGUMENT; OUT_OF_MEMORY, as CategoriesTruncated."""
 
     @_extension("SetVmTrace")
     @abstractmethod
@@ -241,7 +241,8 @@ class Environment(ABC):
     def register_trace_subscriber(
         self, description: str, subscriber: TraceSubscriber, alarm: Alarm | None = None
     ) -> Subscription:
-        """One that returns an error's Code is dropped and `alarm` is called. INVALID_ENVIRONMENT: no trace."""
+        """It gets trace records, and StackSamples under `omrprof`. If it returns an error Code, it is dropped
+        and `alarm` is called. INVALID_ENVIRONMENT: no trace engine."""
 
     @_extension("DeregisterTraceSubscriber", safe=True)
     @abstractmethod
@@ -256,7 +257,7 @@ class Environment(ABC):
     @_extension("GetTraceMetadata")
     @abstractmethod
     def get_trace_metadata(self) -> TraceMetadata:
-        """What the records do not repeat. INVALID_ENVIRONMENT: no trace."""
+        """The VM's description, its trace options and all method ids. INVALID_ENVIRONMENT: no trace engine."""
 
     @_extension("RegisterVerboseGCSubscriber")
     @abstractmethod
@@ -320,4 +321,4 @@ class Environment(ABC):
         persistence: Persistence = Persistence.DEFAULT,
         use_command_line_values: bool = True,
     ) -> None:
-        """Every generation of it. ILLEGAL_ARGUMENT, or CacheNotDestroyed."""
+        """All generations. ILLEGAL_ARGUMENT; INTERNAL, as CacheNotDestroyed with a `result`: it is in use."""

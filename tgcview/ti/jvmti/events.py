@@ -1,4 +1,8 @@
-"""The thirteen extension events. A callback gets one of these records."""
+"""The thirteen extension events. A callback gets one of these records.
+
+An event's `needs` is the Capability that it requires: METHOD_EVENTS, INSTRUMENTABLE_OBJECT_ALLOC or
+AUTO_TAG_OBJECTS.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -33,6 +37,8 @@ class CompilingEnd(ExtensionEvent):
 
 @dataclass(frozen=True)
 class MethodEntryExtended(ThreadEvent):
+    """Not sent for the methods of a thread's main loop, which never return."""
+
     id = "com.ibm.MethodEntryExtended"
     needs = Capability.METHOD_EVENTS
     method: int
@@ -58,12 +64,16 @@ class InstrumentableObjectAlloc(ThreadEvent):
 
 @dataclass(frozen=True)
 class ArrayClassLoad(ThreadEvent):
+    """Sent before the first array of a class is allocated."""
+
     id = "com.ibm.ArrayClassLoad"
     class_name: str
 
 
 @dataclass(frozen=True)
 class AsyncEvent(ThreadEvent):
+    """Sent when a signalled thread next runs. Its stack is then a sample of its time in Java code."""
+
     id = "com.ibm.AsyncEvent"
 
 
@@ -84,7 +94,7 @@ class ObjectRenameInfo(NamedTuple):
 
 @dataclass(frozen=True)
 class ObjectsRenamed(ExtensionEvent):
-    """Ends a pause. Apply the changes in their order."""
+    """Sent at the end of a pause. Apply the changes in order."""
 
     id = "com.ibm.ObjectsRenamed"
     needs = Capability.AUTO_TAG_OBJECTS
@@ -106,6 +116,8 @@ class VmDumpStart(_DumpEvent):
 
 @dataclass(frozen=True)
 class VmDumpEnd(_DumpEvent):
+    """Also sent after a dump that failed."""
+
     id = "com.ibm.VmDumpEnd"
 
 

@@ -29,7 +29,7 @@ class MonitorState(NamedTuple):
     name: str | None
     """None for a Java monitor."""
     address: int
-    """Of its object, or of a raw monitor itself."""
+    """The address of its object, or of a raw monitor itself."""
     owner: int
     """0 for none."""
     entry_count: int

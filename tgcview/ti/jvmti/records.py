@@ -1,4 +1,4 @@
-"""What the extensions take and hand out. The values of enumerations are the header's."""
+"""The arguments and results of the extension functions. Enum values are those of ibmjvmti.h."""
 
 import enum
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class Phase(enum.Flag):
 
 
 class Capability(enum.Flag):
-    """The first two change the code that the VM generates, so they can be had only while it loads."""
+    """The first two change the code that the VM generates, so they can be added only in the LOAD phase."""
 
     METHOD_EVENTS = enum.auto()
     INSTRUMENTABLE_OBJECT_ALLOC = enum.auto()
@@ -89,7 +89,7 @@ class StackSample(NamedTuple):
     methods: tuple[int, ...]
     """The innermost first."""
     type: EntryType
-    """Of the innermost: INTERPRETED, COMPILED or NATIVE."""
+    """How the innermost method runs: INTERPRETED, COMPILED or NATIVE."""
     samples: int
 
 
@@ -115,7 +115,7 @@ class DestroyResult(enum.IntEnum):
 
 
 class SharedCacheInfo(NamedTuple):
-    """None marks what a corrupt cache cannot tell, and the System V ids, as every cache here is a file."""
+    """A corrupt cache has None for its figures. The System V ids are always None: every cache is a file."""
 
     name: str
     is_compatible: bool

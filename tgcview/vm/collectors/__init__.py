@@ -1,1 +1,1 @@
-"""The phases of collection, and the policy that composes them."""
+"""The phases of a collection, and the five policies built from them."""

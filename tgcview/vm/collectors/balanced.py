@@ -9,7 +9,7 @@ from tgcview.events.gc import Heap, Resize
 from tgcview.ti.hooks import GCCycleContinue
 from tgcview.vm import costs
 from tgcview.vm.collectors import phases
-from tgcview.vm.collectors.base import Collector, Demand, Increment, Placement
+from tgcview.vm.collectors.base import Collector, GlobalRequest, Increment, Placement
 from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.collection_set import CollectionSet
 from tgcview.vm.collectors.copy_forward import CopyForward, Survivors
@@ -60,7 +60,7 @@ class Balanced(Collector):
         return super().layout() | {"arraylet_leaf_size": self.regions.region_bytes}
 
     def count_free_entries(self) -> tuple[int, int]:
-        """The ends of the eden regions that are not yet full. None is deferred."""
+        """Each eden region that is not yet full is one free entry. None is deferred."""
         return sum(len(context.open_regions) for context in self._eden.contexts), 0
 
     def place(self, thread: Thread, sizes: Array) -> Array:
@@ -87,11 +87,11 @@ class Balanced(Collector):
         collected = not placement
         for aggressive in (self._excessive.level is not None, True):
             if not placement:
-                self._collect_globally(Demand(size, aggressive=aggressive))
+                self._collect_globally(GlobalRequest(size, aggressive=aggressive))
                 placement = self._expand_for(thread, size)
-        if not placement and runtime.ask_for_room(self.occupancy().total_bytes, size):
+        if not placement and runtime.ask_to_raise_softmx(self.occupancy().total_bytes, size):
             placement = self._expand_for(thread, size)
-        if collected and self._gives_up(start_s, free_before, size):
+        if collected and self._fails_for_excessive_gc(start_s, free_before, size):
             placement = None
         runtime.resume("allocation failure", size, placement is not None)
         return placement
@@ -108,7 +108,7 @@ class Balanced(Collector):
         return self._place_one(thread, size)
 
     def _keep_free(self, wanted: float, reason: str) -> None:
-        """Grow until so many regions are free, or shrink to a soft limit that has been lowered."""
+        """Grow until `wanted` regions are free, or shrink to a soft limit that has been lowered."""
         regions, unit = self.regions, self.regions.region_bytes
         before = regions.committed
         headroom = self.runtime.heap_limit // unit - before
@@ -127,7 +127,7 @@ class Balanced(Collector):
 
     def _collect_partially(self) -> None:
         runtime, regions, pacing, selection = self.runtime, self.regions, self._pacing, self._selection
-        increment = self._begin_global(PARTIAL, Demand())
+        increment = self._begin_global(PARTIAL, GlobalRequest())
         self._flush()
         swept, self._sweep_due = self._sweep_due, False
         if swept:
@@ -202,9 +202,9 @@ class Balanced(Collector):
         eden.budget = max(1, (self._eden_size // 2 if self._mark_next else self._eden_size) - eden.used)
 
     def _mark_increment(self) -> None:
-        """The increment after the one that runs out of work is the last."""
+        """One step of the global mark. Once the marker has no work left, the next step finishes the cycle."""
         runtime, marker, threads = self.runtime, self._marker, self.runtime.options.gc_threads
-        increment = self._begin_global(MARK_PHASE, Demand(), new_cycle=not self._marking)
+        increment = self._begin_global(MARK_PHASE, GlobalRequest(), new_cycle=not self._marking)
         increment.allocation = None
         increment.scanned_roots = not self._marking or marker.exhausted
         for thread in runtime.threads:
@@ -236,15 +236,15 @@ class Balanced(Collector):
         self._mark_next = False
         self._end_global(increment, ends_cycle=not self._marking)
 
-    def _collect_globally(self, demand: Demand) -> None:
+    def _collect_globally(self, request: GlobalRequest) -> None:
         runtime, regions, threads = self.runtime, self.regions, self.runtime.options.gc_threads
         if self._marking:
             runtime.hooks.fire(GCCycleContinue(*runtime.stamp, self.occupancy(), MARK_PHASE, GLOBAL))
-        increment = self._begin_global(GLOBAL, demand, new_cycle=not self._marking)
+        increment = self._begin_global(GLOBAL, request, new_cycle=not self._marking)
         self._flush()
         self._marking = self._sweep_due = False
         chosen = regions.state == OBJECTS
-        survivors = self._trace(increment, chosen, self._soft_age_for(demand))
+        survivors = self._trace(increment, chosen, self._soft_age_for(request))
         self._phase(increment, "mark", costs.mark_ms(len(survivors.rows), threads))
         heap_bytes = regions.committed * regions.region_bytes
         self._phase(increment, "sweep", costs.sweep_ms(len(survivors.rows), heap_bytes, threads))

@@ -1,4 +1,4 @@
-"""What the scheduler and the tracers ask of a policy, and how every policy reports its work."""
+"""The base class of the policies: their interface to the scheduler, and the hooks that they all fire."""
 
 import math
 import mmap
@@ -26,7 +26,7 @@ class Placement(NamedTuple):
     age: int = OLD
 
 
-class Demand(NamedTuple):
+class GlobalRequest(NamedTuple):
     """What a global collection is asked to achieve."""
 
     requested_bytes: int = 0
@@ -50,7 +50,7 @@ class Increment:
     compaction: Compaction | None = None
     scanned_roots: bool = True
     remembered_slots: int = 0
-    """Read to find what refers into the space that is collected."""
+    """The slots read to find references into the collected space."""
     card_objects: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     """The addresses of the objects that were scanned because of their cards."""
     copied_sizes: Array = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -62,7 +62,7 @@ class Collector(ABC):
     alarm_s = math.inf
     """When `on_alarm` is next due, on the VM's clock."""
     increment: Increment
-    """The latest."""
+    """The current or most recent collection."""
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
@@ -74,11 +74,11 @@ class Collector(ABC):
 
     @abstractmethod
     def place(self, thread: Thread, sizes: Array) -> Array:
-        """The addresses of the objects, up to the first that needs the collector."""
+        """Allocate the objects in order, stopping at the first that needs a collection. Returns addresses."""
 
     @abstractmethod
     def allocation_failed(self, thread: Thread, size: int) -> Placement | None:
-        """Collect, ever harder, until the object has a place. None means that the VM is out of memory."""
+        """Collect more and more aggressively until the object fits. None means out of memory."""
 
     @abstractmethod
     def occupancy(self, swept: bool = False) -> Heap: ...
@@ -88,17 +88,17 @@ class Collector(ABC):
         """The sizes of the heap's parts, and of the collector's own structures, by name."""
 
     @abstractmethod
-    def _collect_globally(self, demand: Demand) -> None: ...
+    def _collect_globally(self, request: GlobalRequest) -> None: ...
 
     def bytes_to_tax(self) -> float:
         """How much may be allocated before `pay_tax` must be called."""
         return math.inf
 
     def pay_tax(self, allocated_bytes: int, visits: int) -> None:  # noqa: B027
-        """Do the work that falls due with allocation, which went to the heap so many times."""
+        """Do the GC work owed for allocating. `visits` counts TLH refreshes and allocations outside TLHs."""
 
     def on_alarm(self) -> None:  # noqa: B027
-        """Do the work that falls due with time."""
+        """Do the GC work that was scheduled for `alarm_s`."""
 
     def should_yield(self) -> bool:
         """Whether the pause has used up its time. Only a policy that works in quanta sets a limit."""
@@ -122,7 +122,7 @@ class Collector(ABC):
         """As System.gc() does in OpenJ9: two pauses, the second aggressive."""
         for aggressive in (False, True):
             self.runtime.stop_the_world()
-            self._collect_globally(Demand(explicit=True, aggressive=aggressive))
+            self._collect_globally(GlobalRequest(explicit=True, aggressive=aggressive))
             self.runtime.resume("explicit")
 
     def cycle_started(self, cycle_type: str) -> None:
@@ -141,14 +141,14 @@ class Collector(ABC):
         return increment
 
     def _begin_global(
-        self, collection_type: str, demand: Demand, new_cycle: bool = True, counted: bool = True
+        self, collection_type: str, request: GlobalRequest, new_cycle: bool = True, counted: bool = True
     ) -> Increment:
         runtime, increment = self.runtime, self._begin(collection_type, new_cycle)
         runtime.global_gc_count += counted
         counts = runtime.global_gc_count, runtime.local_gc_count
         runtime.hooks.fire(
             hooks.GlobalGCStart(
-                *runtime.stamp, *counts, demand.explicit, demand.aggressive, demand.requested_bytes
+                *runtime.stamp, *counts, request.explicit, request.aggressive, request.requested_bytes
             )
         )
         return increment
@@ -190,16 +190,16 @@ class Collector(ABC):
         if ends_cycle:
             self.cycle_ended(increment.type, after)
 
-    def _soft_age_for(self, demand: Demand) -> int:
+    def _soft_age_for(self, request: GlobalRequest) -> int:
         """The last collection before running out of memory clears every soft reference."""
-        return 0 if demand.aggressive and not demand.explicit else self._soft_age
+        return 0 if request.aggressive and not request.explicit else self._soft_age
 
-    def _gives_up(self, start_s: float, free_before: int, requested_bytes: int) -> bool:
+    def _fails_for_excessive_gc(self, start_s: float, free_before: int, requested_bytes: int) -> bool:
         """After a global collection: whether the allocation must fail for excessive GC."""
         runtime, heap = self.runtime, self.occupancy()
         full = heap.total_bytes + runtime.options.region_bytes > runtime.heap_limit
-        self._excessive.judge(start_s, max(0, heap.free_bytes - free_before), heap.total_bytes, full)
-        if self._excessive.level == FATAL and runtime.ask_for_room(heap.total_bytes, requested_bytes):
+        self._excessive.check_global(start_s, max(0, heap.free_bytes - free_before), heap.total_bytes, full)
+        if self._excessive.level == FATAL and runtime.ask_to_raise_softmx(heap.total_bytes, requested_bytes):
             self._excessive.level = None
         return self._excessive.level == FATAL
 

@@ -1,4 +1,4 @@
-"""What follows every trace: soft and weak references are kept or cleared, and finalizers fall due."""
+"""Reference processing after a trace: clears soft and weak references, and queues finalizable objects."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ MAX_SOFT_AGE = 32
 
 
 class Clearing:
-    """Extends the trace to what is kept alive. The reference table changes only with `commit`."""
+    """Extends the trace to objects that references and finalizers keep alive. `commit` applies the result."""
 
     def __init__(self, trace: Trace, soft_age: int) -> None:
         self._table = table = trace.objects.references

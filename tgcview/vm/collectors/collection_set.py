@@ -21,14 +21,14 @@ class CollectionSet:
 
     @property
     def recoverable_regions(self) -> float:
-        """What defragmentation has still to free, less the share of its copying that will die anyway."""
+        """Regions that defragmentation can still free, discounted for copied data that will die anyway."""
         emptiness = self._emptiness()
         wasted = (1 - self.survival[self._regions.age]) * (1 - emptiness)
         return float((emptiness * (1 - wasted))[self._to_defragment].sum())
 
     @property
     def defragment_bytes(self) -> float:
-        """What it has to copy for that."""
+        """The live bytes that defragmentation still has to copy."""
         return float(self._regions.projected[self._to_defragment].sum())
 
     def swept(self, live_bytes: Array) -> None:
@@ -38,7 +38,7 @@ class CollectionSet:
         self._to_defragment = old & (self._emptiness() > _MIN_EMPTINESS)
 
     def choose(self) -> Array:
-        """The nursery, the regions that promise most, and a sample of the rest."""
+        """All nursery regions, the older ones expected to free most, and a sample of the rest."""
         regions, in_use = self._regions, self._regions.state == OBJECTS
         regions.projected *= self.survival[regions.age]
         chosen: Array = in_use & (regions.age <= NURSERY_AGE)
@@ -72,7 +72,7 @@ class CollectionSet:
         return chosen
 
     def learn(self, chosen: Array, live_bytes: Array) -> None:
-        """Correct each age's survival by how far the projection was out."""
+        """Update each age's survival rate from the measured live bytes against the projected ones."""
         ages = self._regions.age[chosen]
         found = np.bincount(ages, live_bytes[chosen], MAX_REGION_AGE + 1)
         expected = np.bincount(ages, self._regions.projected[chosen], MAX_REGION_AGE + 1)

@@ -26,9 +26,9 @@ _INIT_RATE = 64
 _BOOST = 0.1
 _CLEANING_PASSES = 2
 _ROOT_STEPS = 4
-"""The barrier, the stacks, the classes and the strings each wait for a thread to come to the heap."""
+"""Enabling the barrier and scanning stacks, classes and strings each take one TLH refresh."""
 _TAX_BYTES = 128 << 10
-"""Tax is paid for at least this much at a time."""
+"""The least allocation between two rounds of tracing by the allocating threads."""
 
 
 class _Mode(enum.Enum):
@@ -46,11 +46,11 @@ class ConcurrentMark:
         self._marker = Marker(collector.runtime.objects, old_only=generational)
         self._mode = self._ended_in = _Mode.OFF
         self._live_share, self._read_share, self._cleaning_share = 0.7, 0.4, 0.06
-        """Of tenure, how much is live; of that, how much has references; of that, how much is read twice."""
+        """The live share of tenure; the share of that with references; the share of that scanned twice."""
         self._traced = self._cleaned = self._untaxed = self._root_steps_left = 0
         self._passes: list[tuple[int, int]] = []
         self._helper: tuple[int, int] | None = None
-        """While the background thread is awake: the collection before it woke, and the bytes it has traced."""
+        """While the background thread runs: the GC count when it woke, and the bytes it has traced."""
         self._start_s = self._taxed_s = 0.0
         self._estimate()
 
@@ -74,7 +74,7 @@ class ConcurrentMark:
         return self._tax_interval - self._untaxed
 
     def pay(self, allocated_bytes: int, visits: int, remaining_bytes: float, will_percolate: bool) -> bool:
-        """Whether it is time for the final collection."""
+        """Do the marking owed for this allocation. Returns whether the final collection is due."""
         if not self.active:
             if 0 < remaining_bytes < self._kickoff_bytes:
                 self._kick_off("next scavenge will percolate" if will_percolate else "threshold reached")
@@ -94,7 +94,7 @@ class ConcurrentMark:
             self._runtime.hooks.fire(ConcurrentEnded(*self._runtime.stamp, elapsed_ms))
             return True
         if self._marker.exhausted and len(self._passes) == _CLEANING_PASSES:
-            # OpenJ9 gives this payment to a last look at the classes.
+            # OpenJ9 spends this round on a final scan of the classes.
             self._mode = _Mode.EXHAUSTED
         else:
             self._trace(self._untaxed + allocated_bytes, remaining_bytes)
@@ -102,25 +102,25 @@ class ConcurrentMark:
         return False
 
     def before_scavenge(self) -> None:
-        """What these objects refer to may be promoted, and then they are in no remembered set."""
+        """Mark remembered objects dirty: once their targets are promoted, they leave the remembered set."""
         if self.active:
             objects = self._runtime.objects
             objects.flags[list(objects.remembered)] |= DIRTY
 
     def abandon_if_not_begun(self) -> None:
-        """Before a global collection. A mark that has yet to find its roots ends as a cycle of its own."""
+        """Before a global collection: a mark that has not scanned its roots is ended as a separate cycle."""
         if self._mode is _Mode.ROOTS:
             self._ended_in, self._mode = self._mode, _Mode.OFF
             self._collector.cycle_ended("global", self._collector.occupancy())
 
     def finish(self) -> tuple[Trace, list[Phase]]:
-        """In a pause. The trace still has to follow the roots."""
+        """Complete the mark in the final pause. The caller must still trace from the roots."""
         objects, threads = self._runtime.objects, self._runtime.options.gc_threads
         if not self.exhausted:
             self._halted()
         trace, count = self._marker.complete()
         if not self.exhausted:
-            # What is left for the pause is work too, or each late mark would make the next one later.
+            # Count the work left for the pause too, or a late kickoff would make the next one later still.
             live = trace.live()
             self._traced = self._marker.read_bytes(
                 live[live < objects.settled] if self._generational else live
@@ -184,7 +184,7 @@ class ConcurrentMark:
         self._start_s = self._taxed_s = runtime.now_s
 
     def _trace(self, allocated_bytes: int, remaining_bytes: float) -> None:
-        """A background thread traces all the time. The allocating thread makes up the rate."""
+        """The background thread traces continuously, and the allocating thread adds what the rate needs."""
         runtime = self._runtime
         owed, room = (
             self._target - self._traced - self._cleaned,

@@ -33,7 +33,7 @@ class CopyForward:
         self._runtime, self._regions, self._cards = runtime, regions, cards
 
     def trace(self, chosen: Array, soft_age: int) -> Survivors:
-        """Drop what neither the roots nor the cards listed for the chosen regions reach in them."""
+        """Find the live objects of the chosen regions, from the roots and their card lists, and drop the rest."""
         objects, regions = self._runtime.objects, self._regions
         outside = ~chosen[regions.of(objects.address[1 : objects.top])]
         sources = np.flatnonzero(outside & self._cards.sources(objects, chosen)) + 1
@@ -74,7 +74,7 @@ class CopyForward:
         return Copying(flipped_bytes=size, flipped_objects=count), duration_ms, rows[~copied]
 
     def slide(self, rows: Array) -> phases.Compactor:
-        """Pack these objects, which are in address order and all that their regions hold, each group by itself."""
+        """Compact in place, within each group. `rows` are all the objects of their regions, in address order."""
         objects, regions, compactor = self._runtime.objects, self._regions, phases.Compactor(self._runtime)
         sizes, homes = regions.footprints(objects.size[rows]), regions.of(objects.address[rows])
         regions.top[homes] = regions.projected[homes] = 0

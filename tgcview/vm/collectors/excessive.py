@@ -1,4 +1,4 @@
-"""Giving up on a VM that does little but collect."""
+"""Excessive GC: fails an allocation when the VM spends nearly all its time collecting and frees little."""
 
 from msgspec.structs import replace
 
@@ -23,8 +23,10 @@ class ExcessiveGC:
     def count_pause(self, start_s: float, is_global: bool) -> None:
         self._runtime.hooks.fire(self._sample(start_s, is_global))
 
-    def judge(self, start_s: float, reclaimed_bytes: int, heap_bytes: int, fully_expanded: bool) -> None:
-        """After a global collection. The first offence makes the next one aggressive; a second is fatal."""
+    def check_global(
+        self, start_s: float, reclaimed_bytes: int, heap_bytes: int, fully_expanded: bool
+    ) -> None:
+        """After a global collection. Excessive once makes the next one aggressive; twice in a row is fatal."""
         runtime, check = self._runtime, self._sample(start_s, is_global=True)
         percent = 100 * reclaimed_bytes / heap_bytes
         if fully_expanded and self._average_percent > _MAX_TIME_PERCENT:

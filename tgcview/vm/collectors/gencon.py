@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tgcview.events.gc import Heap, Phase
 from tgcview.ti import hooks
-from tgcview.vm.collectors.base import Demand, Placement
+from tgcview.vm.collectors.base import GlobalRequest, Placement
 from tgcview.vm.collectors.scavenger import Scavenge, Scavenger
 from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.objects import Array
@@ -69,27 +69,27 @@ class Gencon(Standard):
         return self._place_one(thread, size)
 
     def _percolate(self, reason: str) -> None:
-        """The global collection is not told of the request, and so does not compact or grow for it."""
+        """Collect globally in place of a scavenge. As in OpenJ9, it does not compact or grow for the request."""
         self.runtime.hooks.fire(Percolated(*self.runtime.stamp, reason))
         failed_again = reason == _FAILED_TENURE and self._scavenges_since_percolate <= 1
         aggressive = failed_again or self._excessive.level is not None
-        self._collect_globally(Demand(aggressive=aggressive))
+        self._collect_globally(GlobalRequest(aggressive=aggressive))
         self._scavenges_since_percolate = 0
 
-    def _collect_globally(self, demand: Demand) -> None:
-        super()._collect_globally(demand._replace(failed_tenure_bytes=self._largest_failed_tenure))
+    def _collect_globally(self, request: GlobalRequest) -> None:
+        super()._collect_globally(request._replace(failed_tenure_bytes=self._largest_failed_tenure))
         self._largest_failed_tenure = 0
 
     def _remaining_bytes(self) -> float:
-        """What is free in the nursery, and a nursery more for each scavenge that tenure has room for."""
+        """Free nursery bytes, plus one nursery's worth for each scavenge whose promotions tenure can hold."""
         if self._last_scavenge_end_s is None:
             return math.inf
         promotion = max(1.0, self._mean_tenured + 2 * self._tenured_deviation)
         spare = max(1, 0.02 * self._soa_free_after_global // promotion)
-        scavenges = 0 if self._doomed() else max(0, self.tenure.soa.free_bytes // promotion - spare)
+        scavenges = 0 if self._will_percolate() else max(0, self.tenure.soa.free_bytes // promotion - spare)
         return self.nursery.allocate.free_bytes + self._mean_initial_free * scavenges
 
-    def _doomed(self) -> bool:
+    def _will_percolate(self) -> bool:
         return self._reason_to_percolate() is not None
 
     def _place_one(self, thread: Thread, size: int) -> Placement | None:

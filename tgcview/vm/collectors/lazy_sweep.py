@@ -1,4 +1,4 @@
-"""What optavgpause believes is free. It sweeps only as allocation advances, and guesses at the rest."""
+"""optavgpause's estimate of free memory. OpenJ9 sweeps as allocation advances, and guesses the unswept part."""
 
 from tgcview.vm.spaces.tenure import Tenure
 

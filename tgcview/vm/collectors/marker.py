@@ -14,7 +14,7 @@ _PACKET = 16_384
 class Traced(NamedTuple):
     objects: int
     size: int
-    """Of the objects that have references. The others are marked without being read."""
+    """Bytes of the objects that have references. The others are marked without being read."""
 
 
 class Marker:
@@ -59,14 +59,14 @@ class Marker:
         return self._having(SCANNED | DIRTY, SCANNED | DIRTY)
 
     def complete(self) -> tuple[Trace, int]:
-        """Hand over to a trace, which scans what is left. Also says how many objects that marked."""
+        """Finish marking with a Trace. Also returns how many objects that marked."""
         trace = Trace(self._objects)
         trace.marked[self.marked() - 1] = True
         unscanned = self._unscanned()
         return trace, len(unscanned) + trace.scan(unscanned)
 
     def read_bytes(self, rows: Array) -> int:
-        """The size of those that have references."""
+        """The total size of the objects among `rows` that have references."""
         objects = self._objects
         return int(
             objects.size[rows] @ (objects.slot_start[rows + 1] > objects.slot_start[rows]).astype(np.int64)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tgcview.events.gc import Heap
 from tgcview.vm import costs
 from tgcview.vm.collectors import phases
-from tgcview.vm.collectors.base import Collector, Demand, Increment, Placement
+from tgcview.vm.collectors.base import Collector, GlobalRequest, Increment, Placement
 from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.marker import Marker
 from tgcview.vm.heap.objects import MARKED, SCANNED, Array
@@ -40,7 +40,7 @@ class Metronome(Collector):
         self._stage = _Stage.IDLE
         self._trigger_bytes = self.cells.size // 2
         self._owed_ms = 0.0
-        """What the stage has still to spend, apart from tracing."""
+        """The time that the current stage still needs, apart from tracing."""
         self._recent: deque[tuple[float, float]] = deque(maxlen=WINDOW_MS // BEAT_MS)
         """When the latest pauses began and ended."""
 
@@ -68,7 +68,7 @@ class Metronome(Collector):
         return addresses
 
     def bytes_to_tax(self) -> float:
-        """During a cycle, so little that allocation keeps in step with the quanta."""
+        """During a cycle the step is small, so that allocation cannot run ahead of the quanta."""
         step = min(MIB, self.cells.size / 128)
         if self.alarm_s < math.inf:
             return step
@@ -84,33 +84,33 @@ class Metronome(Collector):
     def on_alarm(self) -> None:
         start_s = self.runtime.now_s
         self.runtime.stop_the_world(0.0)
-        self._work(Demand(), BEAT_MS)
+        self._work(GlobalRequest(), BEAT_MS)
         self.runtime.resume("quantum")
         self._recent.append((start_s, self.runtime.now_s))
         if self._stage is not _Stage.IDLE:
             self._set_alarm()
 
     def allocation_failed(self, thread: Thread, size: int) -> Placement | None:
-        """Finish the cycle without yielding. Then try a whole one, and one that clears soft references."""
+        """Finish the current cycle in one pause. Then try a full cycle, then one that clears soft references."""
         sizes = np.array([size])
         addresses = self.place(thread, sizes)
         for aggressive in (False, True) if self._stage is _Stage.IDLE else (False, False, True):
             if not len(addresses):
                 self.runtime.stop_the_world()
                 self.runtime.hooks.fire(CellsCounted(*self.runtime.stamp, "out of memory"))
-                self._collect_globally(Demand(size, aggressive=aggressive))
+                self._collect_globally(GlobalRequest(size, aggressive=aggressive))
                 addresses = self.place(thread, sizes)
                 satisfied = True if len(addresses) else False if aggressive else None
                 self.runtime.resume("allocation failure", size, satisfied)
         return Placement(addresses.item()) if len(addresses) else None
 
-    def _collect_globally(self, demand: Demand) -> None:
+    def _collect_globally(self, request: GlobalRequest) -> None:
         start_s = self.runtime.now_s
-        self._work(demand, math.inf)
+        self._work(request, math.inf)
         self._recent.append((start_s, self.runtime.now_s))
 
     def _set_alarm(self) -> None:
-        """The application gets a beat, and more until its share of the window has room for a quantum."""
+        """Schedule the next quantum: a beat away, or later if it would break the utilization target."""
         beat_s, window_s = BEAT_MS / 1000, WINDOW_MS / 1000
         allowed_s = window_s * (1 - UTILIZATION_PERCENT / 100) - beat_s
         time_s = max(self.runtime.now_s, self._recent[-1][1] + beat_s if self._recent else 0.0)
@@ -118,9 +118,9 @@ class Metronome(Collector):
             time_s += beat_s
         self.alarm_s = time_s
 
-    def _work(self, demand: Demand, budget_ms: float) -> None:
+    def _work(self, request: GlobalRequest, budget_ms: float) -> None:
         runtime, starting = self.runtime, self._stage is _Stage.IDLE
-        increment = self._begin_global("global", demand, new_cycle=starting, counted=starting)
+        increment = self._begin_global("global", request, new_cycle=starting, counted=starting)
         increment.scanned_roots = starting
         if starting:
             self._marker.start()
@@ -129,7 +129,7 @@ class Metronome(Collector):
         # The sweep begins in a quantum of its own.
         sweeping = self._stage is _Stage.SWEEP or budget_ms == math.inf
         if self._stage is _Stage.MARK:
-            self._mark(increment, demand, budget_ms)
+            self._mark(increment, request, budget_ms)
         if sweeping:
             self._sweep(increment, budget_ms)
         ended = self._stage is _Stage.IDLE
@@ -139,7 +139,7 @@ class Metronome(Collector):
             increment.allocation = replace(increment.allocation, tlh_bytes=None, discarded_bytes=None)
         self._end_global(increment, ended)
 
-    def _mark(self, increment: Increment, demand: Demand, budget_ms: float) -> None:
+    def _mark(self, increment: Increment, request: GlobalRequest, budget_ms: float) -> None:
         objects, threads = self.runtime.objects, self.runtime.options.gc_threads
         object_ms = costs.tracing_ms(costs.SCATTERED, threads)
         if budget_ms > self._owed_ms:
@@ -148,7 +148,7 @@ class Metronome(Collector):
         if self._marker.exhausted:
             trace, _ = self._marker.complete()
             marked = int(trace.marked.sum())
-            increment.references = Clearing(trace, self._soft_age_for(demand)).commit()
+            increment.references = Clearing(trace, self._soft_age_for(request)).commit()
             live = trace.live()
             objects.flags[live] |= MARKED | SCANNED
             in_use = int(np.count_nonzero(self.cells.kind != FREE)) * REGION_BYTES

@@ -1,4 +1,4 @@
-"""The balanced policy's forecasts: how large eden should be, and when to mark the whole heap. In regions."""
+"""The balanced policy's choice of eden size and of when to start a global mark. Sizes are in regions."""
 
 import math
 
@@ -22,7 +22,7 @@ class Pacing:
         self.ideal_eden = max(1, options.initial_nursery_bytes // options.region_bytes)
         self.survivors = 0.0
         self.consumption = 0.0
-        """By how much each partial collection leaves the heap fuller."""
+        """The mean growth of occupancy from one partial collection to the next."""
         self.mark_ms = 0.0
         """What the latest global mark phase took."""
         self._held: float | None = None
@@ -30,7 +30,7 @@ class Pacing:
         self._since_sweep = self._between_sweeps = 0
 
     def collected(self, start_s: float, end_s: float, survivors: float, held: float, swept: bool) -> None:
-        """`held` is what neither is free nor will be freed by defragmentation."""
+        """`held` counts the regions that are neither free nor recoverable by defragmentation."""
         weight = 0.5 if self._last_end_s else 1.0
         self._pause_ms += weight * (1000 * (end_s - start_s) - self._pause_ms)
         self._interval_ms += weight * (1000 * (end_s - self._last_end_s) - self._interval_ms)
@@ -47,12 +47,12 @@ class Pacing:
         return spare // self.consumption if self.consumption > 0 else math.inf
 
     def should_mark(self, reclaimable: float, expected_mark_ms: float) -> bool:
-        """When there is just time for the increments, one between each two partial collections."""
+        """Start when the remaining partial collections just suffice, with one increment after each."""
         increments = math.ceil(expected_mark_ms / INCREMENT_MS) + 1
         return self.collections_left(_AFTER_HEADROOM * reclaimable) <= increments
 
     def size_eden(self, expanded_share: float, reclaimable: float) -> None:
-        """While the heap can grow, keep partial collections to 2% to 5% of the time. Then seek the least."""
+        """While the heap can grow, keep partial collections to 2% to 5% of the time. Then minimise overhead."""
         weight = min(1.0, max(0.0, expanded_share - _NEARLY_EXPANDED) / (1 - _NEARLY_EXPANDED))
         if weight and self._since_sweep % _REVIEW_PERIOD:
             return

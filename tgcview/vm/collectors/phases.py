@@ -1,4 +1,4 @@
-"""Dropping the dead, sweeping and compacting, for any policy to compose."""
+"""Phases that the policies share: dropping dead objects, sweeping and compacting."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -14,16 +14,16 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.spaces.pool import Space
 
 
-class Place(Protocol):
+class AddressRange(Protocol):
     name: str
 
     def holds(self, addresses: Array) -> Array: ...
 
 
-def drop_dead(runtime: Runtime, places: Sequence[Place], live: Array) -> None:
-    """Keep only these rows of the whole table, which are ascending."""
+def drop_dead(runtime: Runtime, spaces: Sequence[AddressRange], live: Array) -> None:
+    """Drop every object but `live`, which is ascending."""
     objects = runtime.objects
-    report_deaths(runtime, places, 1, live)
+    report_deaths(runtime, spaces, 1, live)
     # Settled rows before the first dead one keep their numbers.
     intact = min(int(np.count_nonzero(live == np.arange(1, len(live) + 1))), objects.settled - 1)
     start = intact + 1
@@ -52,7 +52,7 @@ def sweep(objects: ObjectTable, spaces: Sequence[Space]) -> list[Swept]:
 
 
 class Compactor:
-    """Moves objects, and shares the work among the GC threads in equal stretches of bytes."""
+    """Moves objects, and shares the work among the GC threads by equal numbers of bytes."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -96,12 +96,12 @@ class Compactor:
         return Compaction(moved_objects, moved_bytes, duration_ms, reason), shares
 
 
-def report_deaths(runtime: Runtime, places: Sequence[Place], floor: int, live: Array) -> None:
+def report_deaths(runtime: Runtime, spaces: Sequence[AddressRange], floor: int, live: Array) -> None:
     if runtime.hooks.wanted(ObjectDelete):
         dead = np.delete(runtime.objects.address[floor : runtime.objects.top], live - floor)
-        for place in places:
-            for address in dead[place.holds(dead)].tolist():
-                runtime.hooks.fire(ObjectDelete(*runtime.stamp, address, place.name))
+        for space in spaces:
+            for address in dead[space.holds(dead)].tolist():
+                runtime.hooks.fire(ObjectDelete(*runtime.stamp, address, space.name))
 
 
 def report_moves(runtime: Runtime, old_addresses: Array, new_addresses: Array) -> None:

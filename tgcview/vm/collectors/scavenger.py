@@ -19,9 +19,9 @@ from tgcview.vm.spaces.tenure import LARGE_OBJECT_BYTES, Tenure
 from tgcview.vm_protocol.options import MAX_AGE
 
 _TABLE_SLOTS = 16
-"""An object with more is a table."""
+"""An object with more slots than this counts as a table when copies are ordered."""
 _DEPTH = 3
-"""Objects that hang further below a table than this are copied in order of birth."""
+"""Objects more than this many references away from a table are copied in allocation order."""
 
 
 @dataclass(frozen=True)
@@ -57,17 +57,17 @@ class Scavenger:
         trace.follow(np.concatenate([objects.root_rows(), objects.slots[inbound], born_old]))
         clearing = Clearing(trace, soft_age)
         live = trace.live()
-        # Rows are in order of birth, so an object's copy lies beside those allocated with it.
+        # Rows are in allocation order, so an object's copy lies beside those allocated with it.
         young = live[objects.age[live] != OLD]
         sizes, ages = objects.size[young], objects.age[young]
         ages_to_tenure = self._tenuring.ages_to_tenure()
-        ripe = np.array(ages_to_tenure)[ages]
+        old_enough = np.array(ages_to_tenure)[ages]
 
         survivor_caches, tenure_caches = CopyCaches(), CopyCaches()
         targets = np.full(len(young), NO_ROOM, np.int64)
-        targets[~ripe] = survivor_caches.place(nursery.survivor, sizes[~ripe])
+        targets[~old_enough] = survivor_caches.place(nursery.survivor, sizes[~old_enough])
         promoted = targets == NO_ROOM
-        failed_flip = promoted & ~ripe
+        failed_flip = promoted & ~old_enough
         order = np.flatnonzero(promoted)[_by_holder(objects, young[promoted], live, inbound)]
         targets[order] = self._promote(tenure_caches, sizes[order])
         failed_tenure = targets == NO_ROOM
@@ -147,9 +147,9 @@ class Scavenger:
 
 
 def _by_holder(objects: ObjectTable, rows: Array, live: Array, inbound: Array) -> Array:
-    """The order in which these are copied: by the slot of a table or an old object that each hangs from.
+    """The order in which to promote `rows`: by the slot of the table or old object that leads to each.
 
-    So what one table holds comes to lie together, and leaves large holes when it dies.
+    The contents of one table then lie together in tenure, and leave large holes when they die.
     """
     if not len(rows):
         return rows

@@ -1,4 +1,4 @@
-"""Mark, sweep, and compact when there is a reason: optthruput, and with a concurrent mark optavgpause."""
+"""Mark, sweep and, when needed, compact. This is optthruput, and with a concurrent mark optavgpause."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 from tgcview.events.gc import Heap
 from tgcview.vm import costs
 from tgcview.vm.collectors import phases
-from tgcview.vm.collectors.base import Collector, Demand, Increment, Placement
+from tgcview.vm.collectors.base import Collector, GlobalRequest, Increment, Placement
 from tgcview.vm.collectors.clearing import Clearing
 from tgcview.vm.collectors.concurrent import ConcurrentMark
 from tgcview.vm.collectors.lazy_sweep import FreeEstimate
@@ -73,7 +73,7 @@ class Standard(Collector):
         )
 
     def count_free_entries(self) -> tuple[int, int]:
-        """And how many more are deferred: a survivor space cannot be allocated from until the flip."""
+        """Usable and deferred free entries. The survivor space's are deferred until the next flip."""
         free = sum(len(pool.free_entries()[0]) for pool in (*self._young, *self.tenure.pools))
         return free, sum(len(pool.free_entries()[0]) for pool in self.pools) - free
 
@@ -83,21 +83,21 @@ class Standard(Collector):
     def bytes_to_tax(self) -> float:
         if not self._concurrent:
             return math.inf
-        # Taking a TLH brings the threshold nearer than the bytes allocated do.
+        # A thread's next refresh takes a whole TLH from the heap, more than it has yet allocated.
         ahead = sum(thread.tlh.refresh_bytes - thread.tlh.remaining_bytes for thread in self.runtime.running)
         return self._concurrent.bytes_to_tax(self._remaining_bytes() - ahead)
 
     def pay_tax(self, allocated_bytes: int, visits: int) -> None:
-        """A TLH is paid for whole, when it is taken."""
+        """Tax is charged on a whole TLH when the thread takes it."""
         if not self._concurrent:
             return
         held = sum(thread.tlh.remaining_bytes for thread in self.runtime.threads)
         taken, self._held_bytes = max(0, allocated_bytes + held - self._held_bytes), held
-        if self._concurrent.pay(taken, visits, self._remaining_bytes(), self._doomed()):
+        if self._concurrent.pay(taken, visits, self._remaining_bytes(), self._will_percolate()):
             runtime = self.runtime
             start_s = runtime.now_s
             runtime.stop_the_world()
-            self._collect_globally(Demand())
+            self._collect_globally(GlobalRequest())
             self._excessive.count_pause(start_s, is_global=True)
             runtime.resume("concurrent mark finished")
 
@@ -109,13 +109,13 @@ class Standard(Collector):
         placement = self._collect_locally(thread, size)
         for aggressive in (self._excessive.level is not None, True):
             if not placement:
-                self._collect_globally(Demand(size, aggressive=aggressive))
+                self._collect_globally(GlobalRequest(size, aggressive=aggressive))
                 placement = self._place_one(thread, size) or self._expand_for(thread, size)
-        if not placement and runtime.ask_for_room(self.size, size):
+        if not placement and runtime.ask_to_raise_softmx(self.size, size):
             placement = self._expand_for(thread, size)
         if runtime.global_gc_count == globals_before:
             self._excessive.count_pause(start_s, is_global=False)
-        elif self._gives_up(start_s, free_before, size):
+        elif self._fails_for_excessive_gc(start_s, free_before, size):
             placement = None
         runtime.resume("allocation failure", size, placement is not None)
         return placement
@@ -127,7 +127,7 @@ class Standard(Collector):
         """What can be allocated before a global collection is needed."""
         return self._estimate.free_bytes
 
-    def _doomed(self) -> bool:
+    def _will_percolate(self) -> bool:
         """Whether the next scavenge is known to percolate."""
         return False
 
@@ -139,17 +139,17 @@ class Standard(Collector):
         self.runtime.announce(self._sizing.expand_for(size, self.headroom))
         return self._place_one(thread, size)
 
-    def _collect_globally(self, demand: Demand) -> None:
+    def _collect_globally(self, request: GlobalRequest) -> None:
         runtime, tenure, concurrent = self.runtime, self.tenure, self._concurrent
         if concurrent:
             concurrent.abandon_if_not_begun()
-        increment = self._begin_global("global", demand, new_cycle=not (concurrent and concurrent.active))
+        increment = self._begin_global("global", request, new_cycle=not (concurrent and concurrent.active))
         allocated = runtime.allocation_stats()
         runtime.flush_caches(self._young[0] if self._young else tenure)
-        wanted_bytes = max(demand.requested_bytes, demand.failed_tenure_bytes)
-        if not demand.explicit:
-            runtime.announce(self._sizing.aim_loa(wanted_bytes, demand.aggressive))
-        self._mark(increment, demand)
+        wanted_bytes = max(request.requested_bytes, request.failed_tenure_bytes)
+        if not request.explicit:
+            runtime.announce(self._sizing.resize_loa(wanted_bytes, request.aggressive))
+        self._mark(increment, request)
         swept = phases.sweep(runtime.objects, self.spaces_in_use)
         heap_bytes = sum(part.space.size for part in swept)
         self._phase(
@@ -158,24 +158,24 @@ class Standard(Collector):
             costs.sweep_ms(self._weight * (runtime.objects.top - 1), heap_bytes, runtime.options.gc_threads),
         )
 
-        self._sizing.collection_began(increment.start_s, demand.explicit)
-        tenure_bytes = 0 if self._fits_young(demand.requested_bytes) else demand.requested_bytes
+        self._sizing.collection_began(increment.start_s, request.explicit)
+        tenure_bytes = 0 if self._fits_young(request.requested_bytes) else request.requested_bytes
         excess, why = self._sizing.excess(tenure_bytes, self.size - runtime.heap_limit)
-        if reason := self._reason_to_compact(demand, allocated, excess):
+        if reason := self._reason_to_compact(request, allocated, excess):
             runtime.hooks.fire(CompactStart(*runtime.stamp, np.arange(1, runtime.objects.top)))
             compactor = phases.Compactor(runtime)
             for part in swept:
                 compactor.slide(part)
             self._compacted(increment, compactor, reason)
-        runtime.announce(self._sizing.relieve_soa())
+        runtime.announce(self._sizing.shrink_loa_for_soa())
         resize = tenure.contract(excess, why) if excess else self._sizing.expand(tenure_bytes, self.headroom)
         runtime.announce(resize)
         self._compacted_last, self._contracted_last = bool(reason), bool(excess and resize)
         self._sizing.collection_ended(runtime.now_s, self._compacted_last and self._contracted_last)
-        self._estimate.swept(completely=bool(reason or resize or demand.explicit))
+        self._estimate.swept(completely=bool(reason or resize or request.explicit))
         self._soa_free_after_global = tenure.soa.free_bytes
         if concurrent:
-            concurrent.tune(demand.explicit)
+            concurrent.tune(request.explicit)
         self._end_global(increment)
 
     def _end(self, increment: Increment, ends_cycle: bool = True) -> None:
@@ -184,7 +184,7 @@ class Standard(Collector):
         for pool in self.pools:
             pool.large_sizes.clear()
 
-    def _mark(self, increment: Increment, demand: Demand) -> None:
+    def _mark(self, increment: Increment, request: GlobalRequest) -> None:
         runtime = self.runtime
         if self._concurrent and self._concurrent.active:
             trace, done = self._concurrent.finish()
@@ -194,7 +194,7 @@ class Standard(Collector):
             trace = Trace(runtime.objects)
         marked_before = int(trace.marked.sum())
         trace.follow(runtime.objects.root_rows())
-        increment.references = Clearing(trace, self._soft_age_for(demand)).commit()
+        increment.references = Clearing(trace, self._soft_age_for(request)).commit()
         live = trace.live()
         phases.drop_dead(runtime, self.pools, live)
         work = self._weight * (len(live) - marked_before)
@@ -203,14 +203,16 @@ class Standard(Collector):
     def _fits_young(self, size: int) -> bool:
         return any(size <= pool.largest_free_bytes for pool in self._young)
 
-    def _reason_to_compact(self, demand: Demand, allocated: AllocationStats, excess: int) -> str | None:
+    def _reason_to_compact(
+        self, request: GlobalRequest, allocated: AllocationStats, excess: int
+    ) -> str | None:
         tenure, forced = self.tenure, self.runtime.options.compact
         if forced is not None:
             return "forced compaction" if forced else None
-        unplaced = 0 if self._fits_young(demand.requested_bytes) else demand.requested_bytes
-        if not tenure.fits(unplaced) or not tenure.fits(demand.failed_tenure_bytes):
+        unplaced = 0 if self._fits_young(request.requested_bytes) else request.requested_bytes
+        if not tenure.fits(unplaced) or not tenure.fits(request.failed_tenure_bytes):
             return "compact to meet allocation"
-        if demand.aggressive and not self._compacted_last:
+        if request.aggressive and not self._compacted_last:
             return "compact on aggressive collection"
         if allocated.non_tlh_bytes < allocated.tlh_bytes < 2 * MIN_FREE_BYTES * allocated.tlh_count:
             return "heap fragmented"

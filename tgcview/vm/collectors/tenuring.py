@@ -49,7 +49,7 @@ class Tenuring:
         return mean - sqrt(sum((size - mean) ** 2 for size in sizes) / len(sizes))
 
     def _cohort_lasts(self, age: int, typical_bytes: float) -> bool:
-        """Lookback: these very objects stopped dying. A smaller cohort must show that for longer."""
+        """OpenJ9's lookback strategy: this cohort has stopped dying. A small one must show it for longer."""
         if not self._history or age < 2:
             return False
         size = self._history[0][age - 1].flipped_bytes
@@ -61,7 +61,7 @@ class Tenuring:
         return all(_lasted(self._history[back][age - 1 - back]) for back in range(depth))
 
     def _age_lasts(self, age: int) -> bool:
-        """History: objects of this age outlived each of the recent scavenges."""
+        """OpenJ9's history strategy: objects of this age survived each of the recent scavenges."""
         recent = list(self._history)[: _HISTORY - 1]
         return len(recent) == _HISTORY - 1 and all(_lasted(ages[age]) for ages in recent)
 

@@ -1,4 +1,4 @@
-"""Finding what is reachable, while the application stands still."""
+"""Stop-the-world tracing of reachable objects."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Trace:
         while len(references):
             found = (references[references >= floor] - floor).astype(np.intp)
             found = found[~marked[found]]
-            # Of several references to one object, the last to write its claim keeps it.
+            # Removes duplicates without a sort: NumPy keeps only the last write to each index.
             claims[found] = order = np.arange(len(found), dtype=np.int32)
             found = found[claims[found] == order]
             marked[found] = True
@@ -50,7 +50,7 @@ class Trace:
         return live
 
     def live(self) -> Array:
-        """From `floor` on, ascending."""
+        """The marked rows, ascending."""
         return np.flatnonzero(self.marked) + self.floor
 
     def _follow_chains(self, stack: list[int]) -> Array:

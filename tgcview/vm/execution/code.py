@@ -22,7 +22,7 @@ class Method(NamedTuple):
 
 
 class Call:
-    """A method at work. It takes `ns` when compiled, and then goes through its body.
+    """A call in a workload's code. The method itself takes `ns` when compiled, and then runs `body`.
 
     A number in the body allocates that member of the group. With `when`, the call is made only for
     the groups that the workload has chosen under that name. `locks` names the class that it is
@@ -80,7 +80,7 @@ class Section(NamedTuple):
     first: int
     last: int
     parts: Array
-    """For each step, whether it is sure to come before the section, and whether it is in it."""
+    """Two flags for each step: it always runs before the section, and it runs inside the section."""
 
 
 RUN = Method("java/lang/Thread", "run", "()V")
@@ -93,7 +93,7 @@ _COLLECTING = (Method("java/lang/Runtime", "gc", "()V", True), Method("java/lang
 
 
 class Code:
-    """The calls laid out as steps, under the methods of the thread's `loop`, which never return."""
+    """A call tree flattened into steps. The methods of `loop` are at the bottom of every stack."""
 
     def __init__(self, calls: Sequence[Call | int], loop: Sequence[Method], waits_on: str | None) -> None:
         base = tuple(map(Frame, loop))

@@ -1,4 +1,4 @@
-"""The JIT: a method is interpreted until it has been called often enough."""
+"""A model of the JIT: a method runs faster once it has been called often enough. No code is generated."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tgcview.vm.execution.batch_calls import BatchCalls
 from tgcview.vm.execution.code import Action, Code, Method
 from tgcview.vm.execution.events import Compiling
-from tgcview.vm.execution.turn import Turn
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.runtime import Runtime
 
@@ -49,12 +49,12 @@ class Compiler:
             )
         return self._step_ns[code]
 
-    def count(self, turn: Turn) -> None:
+    def count(self, calls: BatchCalls) -> None:
         runtime = self._runtime
-        for step in (turn.code.looping, *turn.code.entries):
+        for step in (calls.code.looping, *calls.code.entries):
             method = step.stack[0].method
             if method not in self.bodies and self._compiles(method):
-                self._calls[method] += turn.times_run(step)
+                self._calls[method] += calls.times_run(step)
                 if self._calls[method] >= THRESHOLD:
                     runtime.hooks.fire(Compiling(*runtime.stamp, method, done=False))
                     self.install(method)

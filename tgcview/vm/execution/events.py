@@ -1,4 +1,4 @@
-"""The private hooks through which the tooling sees the threads run. Each is free without a listener."""
+"""Private hooks that let the tooling follow the threads. They cost nothing without a listener."""
 
 from tgcview.ti.hooks import HookEvent
 from tgcview.vm.execution.code import Method, Step

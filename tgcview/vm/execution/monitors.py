@@ -1,7 +1,7 @@
 """Monitors, and what the lock monitor counts on them.
 
-Threads are simulated in turns but live side by side. So their holds are gathered until every thread
-has passed them, and then put through a first-come queue.
+The scheduler runs one thread at a time, but their virtual times overlap. So requests for a monitor are
+gathered until every thread has passed that time, and then put through a first-come queue.
 """
 
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ HEAP_LOCK = "MM_MemoryPool:_heapLock"
 EXCLUSIVE_ACCESS = "VM exclusive access"
 _SPIN_S = 50e-9
 _SPINS_PER_YIELD = 256
+"""Nothing really spins: spins and yields are the modelled wait, divided by these two assumed constants."""
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Monitor:
         slack_s = asked_s - (held_s.cumsum() - held_s)
         waited_s = np.maximum.accumulate(np.maximum(slack_s, self._free_s)) - slack_s
         self._free_s = float(asked_s[-1] + waited_s[-1] + held_s[-1])
-        # Waiting cannot hold up the threads, so the queue of an overloaded monitor is not carried far.
+        # Waiting never delays a thread here, so an overloaded monitor's backlog is capped at 1 ms.
         self._free_s = min(self._free_s, until_s + 1e-3)
         spins = np.ceil(waited_s[waited_s > 1e-9] / _SPIN_S)
         self.counts.slow += len(spins)

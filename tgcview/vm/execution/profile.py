@@ -1,6 +1,6 @@
 """The method sampler and the lock monitor.
 
-They work through finished turns many at a time, which costs a fraction of doing each as it ends.
+Both process finished batches in bulk, which is much cheaper than doing each as it ends.
 """
 
 import math
@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tgcview.vm.execution.batch_calls import BatchCalls
 from tgcview.vm.execution.code import Method, Step
 from tgcview.vm.execution.monitors import EXCLUSIVE_ACCESS, HEAP_LOCK, Monitor
-from tgcview.vm.execution.stretch import Stretch
-from tgcview.vm.execution.turn import Turn
+from tgcview.vm.execution.timeline import Timeline
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import ExclusiveAcquired, ExclusiveReleased
 from tgcview.vm.runtime import Runtime
@@ -30,13 +30,13 @@ Samples = Counter[tuple[Thread, Step, bool]]
 """By thread, where it was, and whether that method was compiled."""
 
 
-class Finished(NamedTuple):
+class FinishedBatch(NamedTuple):
     thread: Thread
-    turn: Turn
+    calls: BatchCalls
     compiled: frozenset[Method]
     objects: int
     refreshes: list[tuple[int, int, int]]
-    """Stretches of the batch: first object, objects, and visits to the heap."""
+    """For each part of the batch: its first object, its objects, and how often it took the heap's lock."""
 
 
 class Profile:
@@ -53,22 +53,22 @@ class Profile:
         }
         self._counting = self._timing = self.has_counted = False
         self.samplers: dict[object, list[Samples]] = {}
-        """Where each of those who sample wants its counts."""
+        """For each environment that samples, the counters of its subscribers."""
         self.stopped_at_s: float | None = None
-        self._backlog: list[Finished] = []
+        self._backlog: list[FinishedBatch] = []
         self._clocks: dict[Thread, float] = {}
         runtime.hooks.register(ExclusiveAcquired, self._stopped)
         runtime.hooks.register(ExclusiveReleased, self._resumed)
 
-    def add(self, finished: Finished) -> None:
-        self._clocks[finished.thread] = finished.turn.end_s
+    def add(self, finished: FinishedBatch) -> None:
+        self._clocks[finished.thread] = finished.calls.end_s
         if self.samplers or self._counting:
             self._backlog.append(finished)
             if len(self._backlog) >= _BACKLOG:
                 self.catch_up()
 
-    def enter_unopposed(self, name: str, times: int, each_s: float = _REFRESH_S) -> None:
-        """For a hold that has no place in a thread's schedule."""
+    def enter_uncontended(self, name: str, times: int, each_s: float = _REFRESH_S) -> None:
+        """Count enters that have no time in a thread's schedule, and so cannot contend."""
         counts = self.monitors[name].counts
         counts.enters += times * self._counting
         counts.held_s += times * each_s * self._timing
@@ -88,16 +88,16 @@ class Profile:
         backlog, self._backlog = self._backlog, []
         alike = defaultdict(list)
         for finished in backlog:
-            alike[finished.thread, finished.compiled].append(finished.turn)
-        for (thread, compiled), turns in alike.items():
-            stretch = Stretch(turns)
+            alike[finished.thread, finished.compiled].append(finished.calls)
+        for (thread, compiled), batches in alike.items():
+            timeline = Timeline(batches)
             if self.samplers:
                 ticks = np.arange(
-                    math.ceil(turns[0].start_s / SAMPLE_S), math.ceil(turns[-1].end_s / SAMPLE_S)
+                    math.ceil(batches[0].start_s / SAMPLE_S), math.ceil(batches[-1].end_s / SAMPLE_S)
                 )
-                self._sample(thread, compiled, stretch.steps_at(ticks * SAMPLE_S)[0])
+                self._sample(thread, compiled, timeline.steps_at(ticks * SAMPLE_S)[0])
             if self._counting:
-                self._lock(stretch, turns)
+                self._lock(timeline, batches)
         if self._counting:
             self._lock_heap(backlog)
         clocks = [self._clocks.get(thread, 0.0) for thread in self._runtime.running] or [0.0]
@@ -110,27 +110,30 @@ class Profile:
             for samples in chain.from_iterable(list(self.samplers.values())):
                 samples[thread, steps[index], steps[index].method in compiled] += count
 
-    def _lock(self, stretch: Stretch, turns: list[Turn]) -> None:
-        for section in stretch.code.sections:
-            self.monitors[section.monitor].enter(*stretch.holds(section), self._timing)
-        for step in stretch.code.reentries:
-            counts, times = self.monitors[step.locks[0]].counts, sum(turn.times_run(step) for turn in turns)
+    def _lock(self, timeline: Timeline, batches: list[BatchCalls]) -> None:
+        for section in timeline.code.sections:
+            self.monitors[section.monitor].enter(*timeline.holds(section), self._timing)
+        for step in timeline.code.reentries:
+            counts, times = (
+                self.monitors[step.locks[0]].counts,
+                sum(calls.times_run(step) for calls in batches),
+            )
             counts.enters += times
             counts.recursive += times
 
-    def _lock_heap(self, backlog: list[Finished]) -> None:
-        """TLHs are much of a size, so a thread's visits are evenly spaced."""
+    def _lock_heap(self, backlog: list[FinishedBatch]) -> None:
+        """TLHs are about equal in size, so a thread's refreshes are taken as evenly spaced."""
         asked_s = []
-        for _, turn, _, total, refreshes in backlog:
-            object_s = (turn.end_s - turn.start_s) / total
+        for _, calls, _, total, refreshes in backlog:
+            object_s = (calls.end_s - calls.start_s) / total
             for first, objects, times in refreshes:
-                start_s, gap_s = turn.start_s + first * object_s, objects * object_s / times
-                asked_s += [start_s + (visit + turn.delay) * gap_s for visit in range(times)]
+                start_s, gap_s = calls.start_s + first * object_s, objects * object_s / times
+                asked_s += [start_s + (visit + calls.delay) * gap_s for visit in range(times)]
         self.monitors[HEAP_LOCK].enter(np.array(asked_s), np.full(len(asked_s), _REFRESH_S), self._timing)
 
     def _stopped(self, event: ExclusiveAcquired) -> None:
         self.stopped_at_s = event.timestamp_s
 
     def _resumed(self, event: ExclusiveReleased) -> None:
-        self.enter_unopposed(EXCLUSIVE_ACCESS, 1, event.timestamp_s - (self.stopped_at_s or 0.0))
+        self.enter_uncontended(EXCLUSIVE_ACCESS, 1, event.timestamp_s - (self.stopped_at_s or 0.0))
         self.stopped_at_s = None

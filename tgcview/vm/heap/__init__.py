@@ -1,1 +1,1 @@
-"""Objects, the references between them, and the checker of both."""
+"""The object table, and walks over it."""

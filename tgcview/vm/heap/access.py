@@ -1,4 +1,4 @@
-"""Who may look at the heap: the exclusive-access rule."""
+"""Exclusive access: the heap may be walked only while the VM is stopped."""
 
 import threading
 from collections.abc import Callable, Iterator

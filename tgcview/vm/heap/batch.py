@@ -1,4 +1,4 @@
-"""A stretch of a thread's work, as data: objects to allocate in order, and where to store them."""
+"""A unit of a thread's work: objects to allocate in order, and where to store references to them."""
 
 import enum
 from dataclasses import dataclass, field
@@ -57,7 +57,7 @@ class Batch:
     slots: Array
     stores: list[Store] = field(default_factory=list)
     duration_s: float = 0.0
-    """How long the thread takes over it when it is on schedule."""
+    """Its duration at the workload's allocation rate."""
     special: bool = False
     """Whether it has reference objects or finalizable ones."""
 

@@ -12,8 +12,8 @@ _LOADED_CLASSES = 480
 """As many as a JVM has when it reaches `main`."""
 
 
-def hand_over(thread: Thread, local: int) -> Program:
-    """Give the table of start-up entries in this local, each a name and a class, to a class loader."""
+def load_classes(thread: Thread, local: int) -> Program:
+    """Make class, loader and string-table roots from the start-up table held in this local."""
     objects, spare = thread.objects, local + 1
     groups = Groups(_LOADER, 1)
     groups.store(None, np.array([spare]), np.array([0]), member=1)

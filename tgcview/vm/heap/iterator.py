@@ -58,13 +58,13 @@ class HeapWalker(HeapIterator):
     def spaces(self, heap: Heap) -> Iterator[Space]:
         _require(heap == _HEAP, "this is not the VM's heap")
         with self.exclusive():
-            name = self._still().layout.name
+            name = self._index().layout.name
         return iter([Space(name, 1, 0, _HEADER_BYTES, ALIGNMENT, 0, _REFERENCE_BYTES)])
 
     def regions(self, space: Space, flags: Walk = Walk.NONE) -> Iterator[Region]:
         _require(space in self.spaces(_HEAP), "this is not a space of the VM's heap")
         with self.exclusive():
-            layout = self._still().layout
+            layout = self._index().layout
             found = [layout.region(number) for number in range(len(layout.starts))]
         if Walk.REGIONS_READ_ONLY in flags:
             return (region._replace(read_only=True) for region in found)
@@ -73,12 +73,12 @@ class HeapWalker(HeapIterator):
     def region_for(self, address: int) -> Region | None:
         _require_address(address)
         with self.exclusive():
-            layout = self._still().layout
+            layout = self._index().layout
             number = layout.number_of(address)
             return None if number is None else layout.region(number)
 
     def roots(self, scan: Scan = Scan.ALL) -> Iterator[Root]:
-        still, objects, table = self._still(), self._objects, self._objects.references
+        stopped, objects, table = self._index(), self._objects, self._objects.references
         threads = {
             id(rows): thread.name for thread in self._collector.runtime.threads for rows in thread.roots
         }
@@ -91,11 +91,11 @@ class HeapWalker(HeapIterator):
 
         for kind, addresses in self.tables.items():
             if kind in scan:
-                weak.append(Roots(still.rows_or_null(np.fromiter(sorted(addresses()), np.int64)), kind))
+                weak.append(Roots(stopped.rows_or_null(np.fromiter(sorted(addresses()), np.int64)), kind))
 
         def of(roots: Roots) -> Iterator[Root]:
             traits = roots.kind, roots in strong, roots.kind in _CLASS_ROOTS
-            for index, address in enumerate(still.addresses_of(roots.rows).tolist()):
+            for index, address in enumerate(stopped.addresses_of(roots.rows).tolist()):
                 if address:
                     name = roots.names[index] if index < len(roots.names) else ""
                     yield Root(address, *traits, name, threads.get(id(roots.rows)))
@@ -111,24 +111,24 @@ class HeapWalker(HeapIterator):
         return self._one_by_one(self.object_batches(None, flags))
 
     def ownable_synchronizers(self) -> Iterator[HeapObject]:
-        addresses = self._still().addresses_of(self._locks())
+        addresses = self._index().addresses_of(self._locks())
         return self._guarded(map(self.object_at, np.sort(addresses).tolist()))
 
     def object_at(self, address: int) -> HeapObject:
         _require_address(address)
-        rows = self._still().rows_at(np.array([address]))
-        size = self._still().layout.footprints(self._objects.size[rows]).item()
+        rows = self._index().rows_at(np.array([address]))
+        size = self._index().layout.footprints(self._objects.size[rows]).item()
         return HeapObject(address, size, Content.OBJECT, CLASSES[self._objects.java_class[rows].item()])
 
     def object_slots(self, holder: HeapObject, flags: Walk = Walk.NONE) -> Iterator[Slot]:
         _require(isinstance(holder, HeapObject), "give a HeapObject, as object_at makes from an address")
-        batch, layout = self.slot_batch(np.array([holder.address]), flags), self._still().layout
+        batch, layout = self.slot_batch(np.array([holder.address]), flags), self._index().layout
         java_class = self.object_at(holder.address).java_class
         header = _HEADER_BYTES if java_class and java_class.fields else _ARRAY_HEADER_BYTES
         offsets = _REFERENCE_BYTES * batch.indexes.astype(np.int64)
         fields = holder.address + header + offsets
         if len(leaves := layout.starts[layout.spines == holder.address]):
-            # What the leaves have no room for lies in the spine, behind the pointers to them.
+            # The remainder that does not fill a leaf lies in the spine, after the leaf pointers.
             parts, within = np.divmod(offsets, layout.sizes.item(0))
             bases = np.append(leaves, holder.address + header + _LEAF_POINTER_BYTES * len(leaves))
             pointers = holder.address + header + _LEAF_POINTER_BYTES * batch.indexes
@@ -143,27 +143,27 @@ class HeapWalker(HeapIterator):
     def abandon_object(self, region: Region, dead: HeapObject) -> None:
         self._check(region)
         _require(0 <= dead.address - region.start < region.size, "the object is not in this region")
-        self._still().abandon(self._still().rows_at(np.array([dead.address])).item())
+        self._index().abandon(self._index().rows_at(np.array([dead.address])).item())
 
     def object_batches(self, region: Region | None = None, flags: Walk = Walk.NONE) -> Iterator[ObjectBatch]:
-        stretches = self._still().stretches
-        first, end = 0, len(stretches.addresses)
+        ranges = self._index().ranges
+        first, end = 0, len(ranges.addresses)
         if region is not None:
             self._check(region)
-            first, end = stretches.addresses.searchsorted([region.start, region.start + region.size]).tolist()
+            first, end = ranges.addresses.searchsorted([region.start, region.start + region.size]).tolist()
 
         def batch(start: int) -> ObjectBatch:
             part = slice(start, min(end, start + _BATCH))
-            kept = (stretches.contents[part] == Content.OBJECT) | (Walk.INCLUDE_HOLES in flags)
-            return ObjectBatch(*(column[part][kept] for column in stretches))
+            kept = (ranges.contents[part] == Content.OBJECT) | (Walk.INCLUDE_HOLES in flags)
+            return ObjectBatch(*(column[part][kept] for column in ranges))
 
         return self._guarded(found for found in map(batch, range(first, end, _BATCH)) if len(found.addresses))
 
     def slot_batch(self, addresses: Array, flags: Walk = Walk.NONE) -> SlotBatch:
-        still = self._still()
-        return still.slots(still.rows_at(np.asarray(addresses)), flags)
+        stopped = self._index()
+        return stopped.slots(stopped.rows_at(np.asarray(addresses)), flags)
 
-    def _still(self) -> StoppedHeapIndex:
+    def _index(self) -> StoppedHeapIndex:
         grant = self.access.grant()
         if not self._cached or self._cached[0] != grant:
             self._cached = grant, StoppedHeapIndex(self._collector)
@@ -173,7 +173,7 @@ class HeapWalker(HeapIterator):
         self._cached = None
 
     def _guarded(self, items: Iterable[T]) -> Iterator[T]:
-        """Refuses at the call, and not only at the first step."""
+        """Checks exclusive access at the call, and again at each step of the iterator."""
         grant = self.access.grant()
 
         def steps() -> Iterator[T]:
@@ -204,15 +204,15 @@ class HeapWalker(HeapIterator):
         _require(
             slot.kind is not SlotKind.ARRAYLET_LEAF, "a leaf never moves, so its pointer cannot be written"
         )
-        still = self._still()
-        value = 0 if target is None else still.rows_at(np.array([target])).item()
-        still.write(
-            still.rows_at(np.array([holder])).item(), slot.index, value, slot.kind is SlotKind.REFERENT
+        stopped = self._index()
+        value = 0 if target is None else stopped.rows_at(np.array([target])).item()
+        stopped.write(
+            stopped.rows_at(np.array([holder])).item(), slot.index, value, slot.kind is SlotKind.REFERENT
         )
 
 
 def _require_address(address: object) -> None:
-    """Above all the None of a null slot."""
+    """The usual mistake is to pass the None of a null slot."""
     if not isinstance(address, int | np.integer):
         raise TIError(ErrorCode.ILLEGAL_ARGUMENT, f"{address!r} is not an address")
 

@@ -1,4 +1,4 @@
-"""Each policy's heap as regions, and as the stretches of them that can still be allocated."""
+"""Each policy's heap as a list of regions and free ranges, for the heap iterator."""
 
 from abc import ABC, abstractmethod
 
@@ -20,11 +20,11 @@ _FREE, _LEAF = "free", "arraylet leaf"
 
 
 class Layout(ABC):
-    """True until the VM next runs."""
+    """Valid until the VM next runs."""
 
     name: str
     starts: Array
-    """Of the regions, ascending."""
+    """The regions' start addresses, ascending."""
     sizes: Array
     spines: Array
     """For a region that is a leaf, the address of its array, and otherwise 0."""
@@ -44,7 +44,7 @@ class Layout(ABC):
 
     @abstractmethod
     def free(self) -> tuple[Array, Array]:
-        """Addresses and sizes. No stretch crosses the end of a region."""
+        """Addresses and sizes. No range crosses the end of a region."""
 
     @abstractmethod
     def _describe(self, number: int) -> tuple[str, int]:

@@ -29,7 +29,7 @@ class Roots:
     rows: Array
     kind: Scan = Scan.THREADS
     names: tuple[str, ...] = ()
-    """Of the variables, for as many rows as have one."""
+    """The variables' names, for the first rows."""
 
 
 class ObjectTable:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class ReferenceTable:
-    """A referent is here and in no slot, so no trace follows it. A cleared reference has no entry."""
+    """Referents are stored here and not in slots, so no trace follows them. A cleared one has no entry."""
 
     def __init__(self) -> None:
         self.holders: NDArray[Any] = np.zeros(0, np.int32)

@@ -1,4 +1,4 @@
-"""The heap while it stands still: its objects by address, and the holes between them."""
+"""An index of the stopped heap: its objects by address, and the holes between them."""
 
 from functools import cached_property
 
@@ -19,7 +19,7 @@ _REFERENCE_CLASSES = (JavaClass.SOFT_REFERENCE, JavaClass.WEAK_REFERENCE)
 
 
 class StoppedHeapIndex:
-    """Each index is built when it is first needed. All are void once the VM has run."""
+    """Each index is built when it is first needed. All are invalid once the VM has run."""
 
     def __init__(self, collector: Collector) -> None:
         self._threads, self._objects = collector.runtime.threads, collector.runtime.objects
@@ -38,7 +38,7 @@ class StoppedHeapIndex:
         return self._objects.address[rows], rows
 
     @cached_property
-    def stretches(self) -> ObjectBatch:
+    def ranges(self) -> ObjectBatch:
         """Every object and hole, in address order. Dark matter is what nothing else accounts for."""
         layout, (addresses, rows) = self.layout, self._by_address
         caches = np.array([chunk for thread in self._threads for chunk in thread.tlh.unused], np.int64)
@@ -48,7 +48,7 @@ class StoppedHeapIndex:
         sizes = np.concatenate(
             [layout.footprints(self._objects.size[rows]), free_sizes, np.diff(caches)[:, 0]]
         )
-        # A gap runs from the end of a stretch or the start of a region, to the next start or the region's end.
+        # A gap runs from the end of a range or the start of a region, to the next start or the region's end.
         lows = np.sort(np.append(starts + sizes, layout.starts[~leaves]), kind="stable")
         highs = np.sort(np.append(starts, (layout.starts + layout.sizes)[~leaves]), kind="stable")
         gaps = highs > lows
@@ -130,10 +130,10 @@ class StoppedHeapIndex:
         slots[:] = 0
         if objects.java_class[row] in _REFERENCE_CLASSES:
             table.keep(table.holders != row)
-        stretches = self.stretches
-        place = stretches.addresses.searchsorted(objects.address[row])
-        objects.java_class[row] = stretches.classes[place] = FILLER
-        stretches.contents[place] = Content.DARK_MATTER
+        ranges = self.ranges
+        place = ranges.addresses.searchsorted(objects.address[row])
+        objects.java_class[row] = ranges.classes[place] = FILLER
+        ranges.contents[place] = Content.DARK_MATTER
 
     def _is_reachable(self, row: int) -> bool:
         if not self._reachable:
@@ -144,9 +144,9 @@ class StoppedHeapIndex:
         return bool(self._reachable.marked[row - 1])
 
     def _keep(self, rows: Array) -> None:
-        """A snapshot mark trusts that what was dead stays dead, and that no reference vanishes unseen.
+        """Metronome's snapshot mark assumes that dead objects stay dead, and that the barrier sees every write.
 
-        A walk can break both, so all that these objects reach outlives the cycle that is under way.
+        An agent's write can break both, so mark all that these objects reach for the current cycle.
         """
         objects = self._objects
         while objects.snapshot and len(rows := np.unique(rows[objects.flags[rows] & SCANNED == 0])):

@@ -9,7 +9,7 @@ CARD_BYTES = 512
 
 
 def count_cards(addresses: Array) -> int:
-    """The cards in which these objects begin."""
+    """The number of distinct cards in which these objects begin."""
     return int(np.count_nonzero(np.diff(np.sort(addresses // CARD_BYTES), prepend=-1)))
 
 

@@ -41,7 +41,7 @@ class Cells:
         classes = CELL_BYTES.searchsorted(spines).astype(np.int8)
         order, counts = classes.argsort(kind="stable"), np.bincount(classes, minlength=len(CELL_BYTES))
         firsts = np.cumsum(counts) - counts
-        # How far each object is beyond the free cells of its class.
+        # Each object's index past the free cells of its class: negative if a free cell is left for it.
         beyond = np.empty(len(sizes), np.int64)
         beyond[order] = np.arange(len(sizes)) - (firsts + [len(cells) for cells in self.free_cells]).repeat(
             counts

@@ -64,9 +64,9 @@ class Pool:
         self.searches = 0
         """Free entries passed over as too small."""
         self.trimmed_bytes = 0
-        """What was left of entries after an object, and too small to keep."""
+        """Remainders of free entries that were too small to keep."""
         self.large_sizes: Counter[int] = Counter()
-        """The objects that took room of their own since the previous collection, by size."""
+        """Counts, by size, of objects allocated outside a TLH or copy cache since the previous collection."""
         self.clear(size)
 
     @property
@@ -75,7 +75,7 @@ class Pool:
 
     @property
     def free_list_bytes(self) -> int:
-        """What the list itself takes up."""
+        """The real memory that the free list takes."""
         return self._starts.nbytes + self._sizes.nbytes
 
     @property
@@ -84,7 +84,7 @@ class Pool:
 
     @property
     def unsearched(self) -> tuple[int, int]:
-        """The size of the part beyond every entry that a search has come to, and what is free there."""
+        """The size and free bytes of the part of the pool that no allocation has searched yet."""
         entry = max(self._head, self._furthest)
         if entry >= len(self._starts):
             return 0, 0
@@ -131,7 +131,7 @@ class Pool:
     def take_chunk(self, least: int, wanted: int) -> tuple[int, int] | None:
         """Address and size of `wanted` bytes, or fewer, from the first entry that has `least`.
 
-        A rest too small for the free list comes with it.
+        A remainder too small for the free list is included.
         """
         entry = self._first_fit(least)
         if entry is None:
@@ -187,7 +187,7 @@ class Pool:
             self._head += 1
         if sizes.item(self._head) >= size:
             return self._head
-        # Widening windows keep a near hit cheap on a long list.
+        # Search in growing windows, so that an early match is cheap on a long list.
         low, width = self._head, 256
         while low < len(sizes):
             window = sizes[low : low + width]

@@ -28,7 +28,7 @@ class Regions:
         """Partial collections that its objects have been through. Eden is 0."""
         self.top: Array = np.zeros(count, np.int64)
         self.projected: Array = np.zeros(count)
-        """The bytes that are thought to be live."""
+        """The projected live bytes of each region."""
         self.spine: Array = np.zeros(count, np.int64)
         """For a leaf, the address of its array."""
         self._commit_order = (np.arange(count) - self.node.searchsorted(self.node)).argsort(kind="stable")
@@ -64,7 +64,7 @@ class Regions:
         return np.bincount(self.of(objects.address[rows]), self.footprints(objects.size[rows]), self.count)
 
     def commit(self, count: int) -> None:
-        """Evenly over the nodes."""
+        """Commit regions, spread evenly over the nodes."""
         order = self._commit_order
         self.state[order[self.state[order] == UNCOMMITTED][:count]] = FREE
 
@@ -99,12 +99,12 @@ class Regions:
         return addresses[:done]
 
     def release_leaves(self, objects: ObjectTable) -> None:
-        """Those of the arrays that have died."""
+        """Free the leaves of dead arrays."""
         spines = objects.address[1 : objects.top][objects.size[1 : objects.top] > self.region_bytes]
         self.state[(self.state == LEAF) & ~np.isin(self.spine, spines)] = FREE
 
     def move_spines(self, objects: ObjectTable, rows: Array, targets: Array) -> None:
-        """Before these objects move."""
+        """Point leaves at their arrays' new addresses. Call it before the objects move."""
         large, spines = objects.size[rows] > self.region_bytes, self.spine.copy()
         for old, new in zip(objects.address[rows[large]], targets[large], strict=True):
             self.spine[spines == old] = new
@@ -115,7 +115,7 @@ class Eden:
         self.regions = regions
         self.contexts = [AllocationContext(self, node) for node in range(nodes)]
         self.budget = 0
-        """Regions until the collector's next turn. An arraylet may overdraw it."""
+        """Regions left before the next collection or mark increment. An arraylet can make it negative."""
         self.used = 0
 
 

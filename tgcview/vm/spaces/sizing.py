@@ -69,13 +69,13 @@ class TenureSizing:
         return None
 
     def expand_for(self, requested_bytes: int, headroom: int) -> Resize | None:
-        """Enough that the request fits below the large object area, which grows along."""
+        """Grow enough that the request fits below the large object area, which grows in proportion."""
         tenure = self._tenure
         amount = (requested_bytes + tenure.loa.size + 2 * LARGE_OBJECT_BYTES) / (1 - tenure.loa_share)
         return self._grow(amount, headroom, "satisfy allocation request")
 
-    def aim_loa(self, requested_bytes: int, aggressive: bool) -> Resize | None:
-        """Before a collection that an allocation caused."""
+    def resize_loa(self, requested_bytes: int, aggressive: bool) -> Resize | None:
+        """Resize the large object area, before a collection that an allocation caused."""
         tenure, loa = self._tenure, self._tenure.loa
         if aggressive:
             return tenure.set_loa_share(_LOA_MIN, "contract on aggressive gc")
@@ -88,8 +88,8 @@ class TenureSizing:
             return tenure.set_loa_share(max(_LOA_MIN, share - _LOA_STEP), "contract underutilized loa")
         return None
 
-    def relieve_soa(self) -> Resize | None:
-        """After a sweep: a crowded small object area takes the part of the other that has stayed free."""
+    def shrink_loa_for_soa(self) -> Resize | None:
+        """After a sweep: if the small object area is short of space, give it the large one's unused part."""
         tenure = self._tenure
         if tenure.soa.free_bytes >= _MIN_FREE * tenure.soa.size:
             return None
@@ -97,7 +97,7 @@ class TenureSizing:
         return tenure.set_loa_share(share, "contract to meet minimum soa")
 
     def _free_bounds(self) -> tuple[float, float]:
-        """Both rise with the share of time that collections take."""
+        """The least and most of tenure to keep free. Both rise with the share of time spent collecting."""
         load = (2 * self._gc_percent / (_MIN_GC_PERCENT + _MAX_GC_PERCENT)) ** 2
         return min(_MIN_FREE + int(load) / 100, 0.95), min(_MAX_FREE + int(6 * load) / 100, 1.0)
 

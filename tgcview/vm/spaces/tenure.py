@@ -102,7 +102,7 @@ class Tenure:
         return self.pools if size >= LARGE_OBJECT_BYTES else (self.soa,)
 
     def _joined_entries(self) -> tuple[Array, Array]:
-        """With the two entries that meet at the boundary as one."""
+        """The free entries, with the two that meet at the SOA/LOA boundary merged."""
         starts, sizes = self.free_entries()
         above = int(starts.searchsorted(self.loa.base))
         if 0 < above < len(starts) and starts[above - 1] + sizes[above - 1] == starts[above]:

@@ -41,12 +41,12 @@ class Tlh:
     def __init__(self) -> None:
         self.stats = AllocationStats()
         self.earlier = AllocationStats()
-        """What a global mark increment has set aside. With `stats`, it is all since the last collection."""
+        """The counts from before the latest global mark increment. Add `stats` for all since the last GC."""
         self.refresh_bytes = _INITIAL_BYTES
         self._next = self._end = 0
         self._abandoned: list[tuple[int, int]] = []
         self.most_abandoned = 0
-        """The longest that the list of chunks put by for small objects has been."""
+        """The peak length of the list of abandoned TLHs, which are reused for small objects."""
 
     @property
     def remaining_bytes(self) -> int:
@@ -54,7 +54,7 @@ class Tlh:
 
     @property
     def unused(self) -> list[tuple[int, int]]:
-        """The start and the end of each stretch that the thread holds and has yet to fill."""
+        """The start and the end of each range that the thread holds and has yet to fill."""
         return [(start, end) for start, end in [(self._next, self._end), *self._abandoned] if end > start]
 
     def place(self, pool: Source, sizes: Array) -> Array:

@@ -14,7 +14,7 @@ _numbers = itertools.count(1)
 
 
 class Library:
-    """One that cannot be found is bad usage, and is refused before any of its code has run."""
+    """A module that cannot be found is a usage error, raised before any of its code has run."""
 
     def __init__(self, option: str) -> None:
         self.name, _, self.options = option.partition("=")
@@ -37,7 +37,7 @@ class Library:
             sys.path.append(self._folder)
         top = self._top
         if self._local and self._local.origin:
-            # Under a name of its own, as an agent may well be called `trace` or `profile`.
+            # Import it under a unique name, as an agent may be called `trace` or `profile`.
             top = f"agentlib{next(_numbers)}_{top}"
             spec = importlib.util.spec_from_file_location(top, self._local.origin)
             assert spec and spec.loader

@@ -1,4 +1,4 @@
-"""Loads and unloads agents. Each sees the VM through interfaces of its own, so all it registered is known."""
+"""Loads and unloads agents. Each has its own interface objects, so its registrations can be undone."""
 
 import sys
 import traceback
@@ -13,14 +13,14 @@ from tgcview.ti.heap import HeapIterator
 from tgcview.vm.tooling.agentlib import Library
 from tgcview.vm.tooling.guard import Guard, GuardedHooks
 from tgcview.vm.tooling.interface import Tooling
-from tgcview.vm.tooling.jvmti import AgentEnvironment
+from tgcview.vm.tooling.jvmti.environment import AgentEnvironment
 from tgcview.vm.tooling.services import Services
 
 _OURS = str(Path(tgcview.__file__).parent)
 
 
 class AgentVM:
-    """A `ti.VM`. What it does not have itself is the SimulatedVM's."""
+    """One agent's `ti.VM`. Other attributes are delegated to the SimulatedVM."""
 
     def __init__(self, vm: Any, services: Services, guard: Guard) -> None:
         self._vm = vm
@@ -92,17 +92,18 @@ class Agents:
         if loaded is None:
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "the agent is not loaded")
         loaded.on_unload()
-        self._forget(loaded)
+        self._loaded.remove(loaded)
+        loaded.guard.close()
 
     def unload_failed(self) -> None:
-        """Between steps, since `on_unload` may do what a listener cannot."""
+        """Called between steps, since `on_unload` may make calls that are refused inside a pause."""
         for loaded in [loaded for loaded in self._loaded if loaded.guard.error]:
-            self._expel(loaded)
+            self._force_unload(loaded)
 
     def unload_all(self) -> None:
-        """The last first, so that those loaded earlier hear what becomes of it."""
+        """In reverse order, so that the dashboard's agents can report the output of those loaded later."""
         while self._loaded:
-            self._expel(self._loaded[-1])
+            self._force_unload(self._loaded[-1])
 
     def call_back(self, name: str) -> None:
         for loaded in self._loaded:
@@ -117,7 +118,7 @@ class Agents:
         self.load(cast(ti.Agent, module), library.options, library.name)
         self._services.log.write("info", f"The agent {library.name} was loaded.")
 
-    def _expel(self, loaded: _Loaded) -> None:
+    def _force_unload(self, loaded: _Loaded) -> None:
         self._loaded.remove(loaded)
         leaving = Guard()
         leaving.call(loaded.on_unload)
@@ -125,14 +126,10 @@ class Agents:
         if error := loaded.guard.error or leaving.error:
             self._report(loaded.name, "was unloaded", error)
 
-    def _forget(self, loaded: _Loaded) -> None:
-        self._loaded.remove(loaded)
-        loaded.guard.close()
-
-    def _report(self, name: str, fate: str, error: BaseException) -> None:
+    def _report(self, name: str, outcome: str, error: BaseException) -> None:
         trace = traceback.TracebackException.from_exception(error)
         trace.stack[:] = [f for f in trace.stack if not f.filename.startswith((_OURS, "<frozen"))]
         where = "".join(f" ({Path(f.filename).name}, line {f.lineno})" for f in trace.stack[-1:])
         cause = type(error).__name__ + (f": {' '.join(str(trace).split())[:300]}" if str(trace) else "")
-        self._services.log.tell(f"The agent {name} {fate}: {cause}{where}. The VM goes on.")
-        print(f"The agent {name} {fate}.\n{''.join(trace.format())}", end="", file=sys.stderr)
+        self._services.log.notify(f"The agent {name} {outcome}: {cause}{where}. The VM goes on.")
+        print(f"The agent {name} {outcome}.\n{''.join(trace.format())}", end="", file=sys.stderr)

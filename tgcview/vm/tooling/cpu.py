@@ -27,7 +27,7 @@ def system_cpu_s() -> float:
 
 
 class CpuMeter:
-    """Keeps two readings for all callers, so that one who comes too soon after another still gets a load."""
+    """Keeps the last two readings, so that a call just after another agent's still gets a load."""
 
     def __init__(self, read_cpu_s: Callable[[], float], clock: Callable[[], float] = time.monotonic) -> None:
         self._read_cpu_s, self._clock = read_cpu_s, clock

@@ -35,7 +35,7 @@ class Javacore:
     def __init__(self, info: VmInfo, collector: Collector, execution: Execution) -> None:
         self._info, self._collector, self._execution = info, collector, execution
         self._runtime = collector.runtime
-        self._survey = stacks.Survey(self._runtime, execution)
+        self._thread_dump = stacks.ThreadDump(self._runtime, execution)
 
     def lines(self, dump: Dump, categories: Sequence[MemoryCategory]) -> Iterator[str]:
         sections = {
@@ -98,29 +98,31 @@ class Javacore:
         return f"{monitor.name}@0x{stacks.monitor_object(self._runtime, monitor):016X}"
 
     def _locks(self) -> Iterator[Row]:
-        survey = self._survey
+        thread_dump = self._thread_dump
         yield "1LKMONPOOLDUMP", "Monitor Pool Dump (flat & inflated object-monitors):"
         for monitor in (monitor for monitor in self._execution.profile.monitors.values() if not monitor.raw):
-            owner = survey.owners.get(monitor.name)
+            owner = thread_dump.owners.get(monitor.name)
             held = (
-                f'owner "{owner.name}", entry count {survey.entry_count(monitor)}' if owner else "<unowned>"
+                f'owner "{owner.name}", entry count {thread_dump.entry_count(monitor)}'
+                if owner
+                else "<unowned>"
             )
             yield "2LKMONINUSE", f"  sys_mon_t:0x{stacks.monitor_pointer(monitor):016X}:"
             yield "3LKMONOBJECT", f"    {self._object(monitor)}: {held}"
             for state, queue_tag, heading, tag in _QUEUES:
-                if waiting := survey.waiting(monitor, state):
+                if waiting := thread_dump.waiting(monitor, state):
                     yield queue_tag, f"      {heading}"
                     yield from ((tag, f'          "{thread.name}"') for thread in waiting)
 
     def _threads(self) -> Iterator[Row]:
         yield "1XMTHDINFO", "Thread Details"
         for thread in self._runtime.running:
-            state, frames, name, _ = self._survey.threads[thread]
+            state, frames, name, _ = self._thread_dump.threads[thread]
             letters = next(letters for flag, letters in _STATES.items() if flag in state)
             pointer = stacks.thread_pointer(self._runtime, thread)
             yield "3XMTHREADINFO", f'    "{thread.name}" J9VMThread:0x{pointer:016X}, state:{letters}, prio=5'
             if name and letters != "R":
-                owner = self._survey.owners.get(name)
+                owner = self._thread_dump.owners.get(name)
                 how, by = (
                     "Blocked" if letters == "B" else "Waiting",
                     f'"{owner.name}"' if owner else "<unowned>",

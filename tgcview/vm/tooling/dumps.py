@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+from tgcview import atomic
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Incident
 from tgcview.ti.hooks import ExcessiveGCRaised, GCCycleStart, HookEvent
@@ -17,7 +18,6 @@ from tgcview.ti.jvmti import Code, JvmtiError
 from tgcview.vm.hooks import ExclusiveAcquired, OutOfMemory
 from tgcview.vm.runtime import Runtime
 from tgcview.vm.tooling.dump_options import DumpAgent, DumpSettings, agents_of
-from tgcview.vm.tooling.files import write_whole
 from tgcview.vm.tooling.log import Log
 
 ON_REQUEST = "api"
@@ -109,7 +109,7 @@ class Dumps:
         self._busy = True
         try:
             runtime.hooks.fire(Dumping(*runtime.stamp, dump, done=False))
-            write_whole(dump.path, self._lines_of(dump))
+            atomic.write(dump.path, (f"{line}\n" for line in self._lines_of(dump)))
         except OSError as error:
             reason = f"Cannot write the dump {dump.path}: {(error.strerror or '').lower()}"
             log.write("error", f"{reason}.")

@@ -1,4 +1,4 @@
-"""Keeps what an agent raises out of the VM, and remembers what to take back when the agent goes."""
+"""Catches an agent's exceptions, and undoes its registrations when it is unloaded."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Guard:
-    """After its first error, none of the agent's functions is called until the VM has dealt with that."""
+    """After the first exception, no more of the agent's functions are called until `error` is cleared."""
 
     def __init__(self) -> None:
         self.error: BaseException | None = None

@@ -1,4 +1,4 @@
-"""The tooling interface as one agent has it."""
+"""One agent's implementation of `ti.ToolingInterface`."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -95,7 +95,7 @@ class Tooling(ti.ToolingInterface):
         if max_categories is not None and max_categories < 0:
             raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "max_categories is negative")
         with _own_memory():
-            return memory.categories(self._services.accounts(self._methods), max_categories)
+            return memory.categories(self._services.category_rows(self._methods), max_categories)
 
     def get_free_physical_memory_size(self, thread: VMThread) -> int:
         return self._size(thread, lambda: psutil.virtual_memory().free)
@@ -104,7 +104,7 @@ class Tooling(ti.ToolingInterface):
         return self._size(thread, lambda: psutil.Process().memory_info().vms)
 
     def get_process_private_memory_size(self, thread: VMThread) -> int:
-        # Only Linux tells the shared pages, hence AttributeError in `_size`.
+        # Only Linux reports shared pages, which is why `_size` catches AttributeError.
         return self._size(thread, lambda: (sizes := psutil.Process().memory_info()).vms - sizes.shared)
 
     def get_process_physical_memory_size(self, thread: VMThread) -> int:

@@ -35,10 +35,10 @@ class Log:
 
     def write(self, level: str, text: str) -> None:
         if level in self.levels:
-            self.tell(text, warning=level in ("error", "warn"))
+            self.notify(text, warning=level in ("error", "warn"))
 
-    def tell(self, text: str, warning: bool = True) -> None:
-        """Whatever the levels."""
+    def notify(self, text: str, warning: bool = True) -> None:
+        """Send a notice regardless of the enabled levels."""
         self.publish(Notice(self.time_s, mask_text(text)[:_MAX_MESSAGE], warning))
 
     def publish(self, event: Event) -> None:

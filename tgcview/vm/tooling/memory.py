@@ -8,16 +8,16 @@ from tgcview.vm.collectors.base import Collector
 from tgcview.vm.tooling.methods import MethodDictionary, name_bytes
 from tgcview.vm.tooling.trace_engine import TraceEngine
 
-Account = tuple[int, str, Sequence[int]]
+CategoryRow = tuple[int, str, Sequence[int]]
 """Depth in the tree, name, and the size of each allocation."""
 
 
-def accounts(
+def category_rows(
     collector: Collector, trace: TraceEngine | None, methods: MethodDictionary | None
-) -> list[Account]:
+) -> list[CategoryRow]:
     objects, threads = collector.runtime.objects, collector.runtime.threads
     heap, own = collector.memory()
-    found: list[Account] = [
+    found: list[CategoryRow] = [
         (0, "JRE", []),
         (1, "VM", []),
         (2, "Memory Manager (GC)", []),
@@ -37,14 +37,14 @@ def accounts(
     return found
 
 
-def categories(found: Sequence[Account], limit: int | None) -> list[MemoryCategory]:
+def categories(found: Sequence[CategoryRow], limit: int | None) -> list[MemoryCategory]:
     written = _linked(found if limit is None else found[:limit])
     if len(written) < len(found):
         raise CategoriesTruncated(written, len(found))
     return written
 
 
-def _linked(found: Iterable[Account]) -> list[MemoryCategory]:
+def _linked(found: Iterable[CategoryRow]) -> list[MemoryCategory]:
     written: list[MemoryCategory] = []
     path: list[MemoryCategory] = []
     for depth, name, sizes in found:

@@ -54,13 +54,17 @@ class Services:
         """Fetching a description removes it, so each agent has a dictionary of its own."""
         return MethodDictionary(self.methods.values()) if self._method_dictionary else None
 
-    def accounts(self, dictionary: MethodDictionary | None = None) -> list[memory.Account]:
-        tags: list[memory.Account] = [(2, "JVMTI Tags", [getsizeof(self.tags)])] if self.tagger else []
+    def category_rows(self, dictionary: MethodDictionary | None = None) -> list[memory.CategoryRow]:
+        tags: list[memory.CategoryRow] = [(2, "JVMTI Tags", [getsizeof(self.tags)])] if self.tagger else []
         code = [body.size for body in list(self.execution.compiler.bodies.values())]
-        return [*memory.accounts(self.collector, self.trace, dictionary), *tags, (1, "JIT Code Cache", code)]
+        return [
+            *memory.category_rows(self.collector, self.trace, dictionary),
+            *tags,
+            (1, "JIT Code Cache", code),
+        ]
 
     def _lines_of(self, dump: Dump) -> Iterable[str]:
         if dump.kind == "heap":
             return dump_text.heap_dump(self.info, self.runtime.objects)
         javacore = dump_text.Javacore(self.info, self.collector, self.execution)
-        return javacore.lines(dump, memory.categories(self.accounts(), None))
+        return javacore.lines(dump, memory.categories(self.category_rows(), None))

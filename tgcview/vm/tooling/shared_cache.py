@@ -11,13 +11,13 @@ from pathlib import Path
 
 import msgspec
 
+from tgcview import atomic
 from tgcview.errors import TgcviewError
 from tgcview.ti.jvmti import CacheNotDestroyed, Code, DestroyResult, JvmtiError, SharedCacheInfo
 from tgcview.vm.execution.code import Method
 from tgcview.vm.execution.compiler import Compiler
 from tgcview.vm.execution.events import Compiling
 from tgcview.vm.runtime import Runtime
-from tgcview.vm.tooling.files import write_whole
 from tgcview.vm.tooling.log import Log
 
 FOLDER = "tgcview-sharedclasses"
@@ -106,18 +106,18 @@ class SharedCaches:
     def destroy(self, name: str, directory: str | None, persistent: bool) -> None:
         if not re.fullmatch(_NAME, name):
             raise JvmtiError(Code.ILLEGAL_ARGUMENT, f"{name!r} is not the name of a cache")
-        doomed = {path: age for path, *kind, age in _caches(directory) if kind == [name, persistent]}
-        for path in doomed:
+        matching = {path: age for path, *kind, age in _caches(directory) if kind == [name, persistent]}
+        for path in matching:
             if not (self._attached and path.resolve() == self._attached.resolve()):
                 with suppress(OSError):
                     path.unlink()
-        if left := [generation for path, generation in doomed.items() if os.path.lexists(path)]:
+        if left := [generation for path, generation in matching.items() if os.path.lexists(path)]:
             current = GENERATION in left
             result = (
                 DestroyResult.FAILED_CURRENT_GENERATION if current else DestroyResult.FAILED_OLDER_GENERATION
             )
             raise CacheNotDestroyed(
-                DestroyResult.DESTROYED_NONE if len(left) == len(doomed) else result,
+                DestroyResult.DESTROYED_NONE if len(left) == len(matching) else result,
                 f"the cache {name} is in use by this VM, or cannot be removed",
             )
 
@@ -130,7 +130,7 @@ class SharedCaches:
         if path := self._attached:
             try:
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                write_whole(path, [msgspec.json.encode(self._contents, order="sorted").decode()])
+                atomic.write(path, [msgspec.json.encode(self._contents, order="sorted").decode(), "\n"])
             except OSError as error:
                 self._attached = None
                 reason = (error.strerror or "").lower()

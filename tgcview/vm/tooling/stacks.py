@@ -1,4 +1,4 @@
-"""Where every thread stands at one moment, and who owns each monitor."""
+"""Every thread's state and stack at one moment, and the owner of each monitor."""
 
 from typing import NamedTuple
 
@@ -15,34 +15,34 @@ _MONITORS, _MONITOR_BYTES = 0x7E00_0000_0000, 0xB0
 _RESTING = ThreadState.ALIVE | ThreadState.WAITING | ThreadState.WAITING_WITH_TIMEOUT
 
 
-class Standing(NamedTuple):
+class ThreadStatus(NamedTuple):
     state: ThreadState
     frames: tuple[Frame, ...] = ()
     monitor: str | None = None
-    """The one that it owns, is blocked on or waits on, as its state says."""
+    """The monitor that it owns, is blocked on or waits on, according to `state`."""
     entry_count: int = 0
 
 
-class Survey:
+class ThreadDump:
     def __init__(self, runtime: Runtime, execution: Execution) -> None:
         self._runtime, self._execution = runtime, execution
-        self.threads = dict.fromkeys(runtime.threads, Standing(ThreadState.TERMINATED))
+        self.threads = dict.fromkeys(runtime.threads, ThreadStatus(ThreadState.TERMINATED))
         self.owners: dict[str, Thread] = {}
         places = {thread: execution.place(thread) for thread in runtime.running}
-        # Of those in a monitor's code, the one that asked first has it. The others have not got in.
+        # Among threads in code synchronized on one monitor, the first to ask owns it and the rest block.
         for thread, (step, _) in sorted(places.items(), key=lambda entry: -entry[1].locked_ns):
             frames, locks = step.stack, step.locks
             if step.action is Action.REST:
                 how = ThreadState.IN_OBJECT_WAIT if thread.code.waits_on else ThreadState.PARKED
-                self.threads[thread] = Standing(_RESTING | how, frames, thread.code.waits_on)
+                self.threads[thread] = ThreadStatus(_RESTING | how, frames, thread.code.waits_on)
             elif locks and self.owners.setdefault(locks[0], thread) is not thread:
-                door = max(depth for depth, frame in enumerate(frames) if frame.locks)
-                outside = (frames[door]._replace(location=0), *frames[door + 1 :])
+                entered = max(depth for depth, frame in enumerate(frames) if frame.locks)
+                outside = (frames[entered]._replace(location=0), *frames[entered + 1 :])
                 state = ThreadState.ALIVE | ThreadState.BLOCKED_ON_MONITOR_ENTER
-                self.threads[thread] = Standing(state, outside, locks[0])
+                self.threads[thread] = ThreadStatus(state, outside, locks[0])
             else:
                 state = ThreadState.ALIVE | ThreadState.RUNNABLE | ThreadState.IN_NATIVE * step.method.native
-                self.threads[thread] = Standing(state, frames, next(iter(locks), None), len(locks))
+                self.threads[thread] = ThreadStatus(state, frames, next(iter(locks), None), len(locks))
         if execution.profile.stopped_at_s is not None:
             self.owners[EXCLUSIVE_ACCESS] = runtime.thread
 
@@ -52,9 +52,7 @@ class Survey:
 
     def waiting(self, monitor: Monitor, how: ThreadState) -> list[Thread]:
         return [
-            t
-            for t, standing in self.threads.items()
-            if standing.monitor == monitor.name and how in standing.state
+            t for t, status in self.threads.items() if status.monitor == monitor.name and how in status.state
         ]
 
 

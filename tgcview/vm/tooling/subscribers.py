@@ -1,4 +1,4 @@
-"""An agent's subscriptions, behind its guard."""
+"""Wraps an agent's subscriber and alarm in its Guard."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,9 +27,9 @@ def guarded(
         if raised or (isinstance(result, Code | ErrorCode) and result):
             raise Failed
 
-    def sound(subscription: Subscription) -> None:
+    def call_alarm(subscription: Subscription) -> None:
         if alarm:
-            # The guard has silenced an agent that raised, but this is the alarm for just that.
+            # The agent's guard blocks calls after an exception, but the alarm must still report that one.
             (Guard() if raised else guard).call(alarm, subscription)
 
-    return Subscription(description, deliver, sound)
+    return Subscription(description, deliver, call_alarm)

@@ -1,16 +1,20 @@
 """Attaches the tracers that are on, buffers their records, and hands them to subscribers."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
 
 from tgcview.events.base import Event
+from tgcview.events.options import OPTIONS
 from tgcview.events.vm import TraceState, VmInfo
 from tgcview.ti import ErrorCode, Subscription, TIError
+from tgcview.ti.hooks import HookEvent
 from tgcview.vm.collectors.base import Collector
-from tgcview.vm.tracers import TRACERS
-from tgcview.vm.tracers.switchboard import Switchboard
+from tgcview.vm.tracers import TRACERS, Tracer
 from tgcview.vm.tracers.verbose import VerboseGC
+from tgcview.vm.tracers.view import VmView
 from tgcview.vm_protocol.options import trace_option
 
 
@@ -20,7 +24,7 @@ class TraceEngine:
     def __init__(self, collector: Collector, vm: VmInfo) -> None:
         self._collector = collector
         self.verbose = VerboseGC(collector, vm, self.publish)
-        self._tracers = Switchboard(collector, self.verbose, self._keep)
+        self._listeners: dict[str, dict[type[HookEvent], Callable[[Any], None]]] = {}
         self._flushing = threading.Lock()
         self._calling_thread: int | None = None
         self.lock = threading.RLock()
@@ -43,7 +47,7 @@ class TraceEngine:
                 raise TIError(ErrorCode.ILLEGAL_ARGUMENT, "unknown subscriber")
             self.subscriptions.remove(subscription)
             if subscription.alarm:
-                # The alarm is the last resort: there is nobody to tell if it fails too.
+                # There is nowhere to report a failure of the alarm itself.
                 with self.callback(), suppress(Exception):
                     subscription.alarm(subscription)
 
@@ -56,7 +60,7 @@ class TraceEngine:
             wanted[name] = on
         with self.lock:
             for name, on in wanted.items():
-                self._tracers.switch(name, on)
+                self._switch(name, on)
             self.enabled = tuple(name for name in TRACERS if wanted.get(name, name in self.enabled))
             self.publish(TraceState(self.enabled))
 
@@ -70,9 +74,25 @@ class TraceEngine:
         finally:
             self._flushing.release()
 
-    def _keep(self, record: Event) -> None:
-        with self.lock:
-            self.buffer.append(record)
+    def _switch(self, name: str, on: bool) -> None:
+        """An option that is off has no listener. As in OpenJ9, one of another policy prints nothing."""
+        runtime = self._collector.runtime
+        if not on:
+            for hook, listener in self._listeners.pop(name, {}).items():
+                runtime.hooks.unregister(hook, listener)
+        elif name not in self._listeners and runtime.options.policy in OPTIONS[name].policies:
+            view = VmView(self._collector, self.verbose.epoch_s)
+            listeners = self._listeners[name] = {}
+            for hook, tracer in TRACERS[name].items():
+                listeners[hook] = partial(self._trace, tracer, view)
+                runtime.hooks.register(hook, listeners[hook])
+
+    def _trace(self, tracer: Tracer, view: VmView[Collector], event: HookEvent) -> None:
+        for record, lines in tracer(view, event):
+            with self.lock:
+                self.buffer.append(record)
+            if self.verbose.trace_file:
+                self.verbose.trace_file.write(lines)
 
     def publish(self, event: Event) -> None:
         with self.lock:

@@ -26,10 +26,10 @@ from tgcview.vm.tracers import (
     threads,
     walks,
 )
-from tgcview.vm.tracers.watch import Reports
+from tgcview.vm.tracers.view import Reports
 
 Tracer = Callable[[Any, Any], Reports]
-"""Takes a Watch of a policy that the option applies to, and the hook's record."""
+"""Takes the option's VmView and the hook's record. It is called only under the option's policies."""
 _Hooked = dict[type[HookEvent], Tracer]
 
 

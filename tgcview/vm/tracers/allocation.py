@@ -10,15 +10,15 @@ from tgcview.ti.hooks import GlobalGCEnd, HookEvent
 from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.standard import Standard
-from tgcview.vm.tracers.watch import Report, Reports, Watch
+from tgcview.vm.tracers.view import Report, Reports, VmView
 
 _BUCKET_STARTS = 1 << np.arange(10, 9 + trace.FREE_BUCKETS)
 
 
-def by_thread(watch: Watch[Collector], _: HookEvent) -> Reports:
-    threads, total = watch.runtime.threads, watch.runtime.allocation_stats()
+def by_thread(view: VmView[Collector], _: HookEvent) -> Reports:
+    threads, total = view.runtime.threads, view.runtime.allocation_stats()
     active = [thread for thread in threads if thread.tlh.stats.tlh_count or thread.tlh.stats.non_tlh_count]
-    # OpenJ9's totals go on through a mark increment.
+    # OpenJ9 does not reset its printed totals at a mark increment.
     printed = sum((thread.tlh.earlier for thread in threads), total)
     record = trace.AllocationTrace(
         tlh_bytes=total.tlh_bytes,
@@ -44,7 +44,7 @@ def by_thread(watch: Watch[Collector], _: HookEvent) -> Reports:
             for thread in active
         ),
     )
-    caches = ((watch.thread_address(thread.name), thread.tlh.remaining_bytes) for thread in active)
+    caches = ((view.thread_address(thread.name), thread.tlh.remaining_bytes) for thread in active)
     totals = {
         "TLH Refresh Count Total": printed.tlh_count + printed.reused_count,
         "TLH Refresh Count Fresh": printed.tlh_count,
@@ -58,12 +58,12 @@ def by_thread(watch: Watch[Collector], _: HookEvent) -> Reports:
         "Normal Allocated Count": printed.non_tlh_count,
         "Normal Allocated Bytes": printed.non_tlh_bytes,
     }
-    yield Report(record, text.allocation(record, watch.time_s, caches, totals))
+    yield Report(record, text.allocation(record, view.time_s, caches, totals))
 
 
-def free_list(watch: Watch[Standard | Balanced], _: HookEvent) -> Reports:
-    free, deferred = watch.collector.count_free_entries()
-    stats = watch.runtime.allocation_stats()
+def free_list(view: VmView[Standard | Balanced], _: HookEvent) -> Reports:
+    free, deferred = view.collector.count_free_entries()
+    stats = view.runtime.allocation_stats()
     record = trace.FreeListTrace(
         free_entries=free,
         deferred_entries=deferred,
@@ -75,21 +75,21 @@ def free_list(watch: Watch[Standard | Balanced], _: HookEvent) -> Reports:
         non_tlh_searches=stats.non_tlh_searches // stats.non_tlh_count if stats.non_tlh_count else None,
         non_tlh_discarded_bytes=stats.non_tlh_discarded_bytes,
     )
-    yield Report(record, text.free_list(record, watch.gc_count))
+    yield Report(record, text.free_list(record, view.gc_count))
 
 
-def free_list_summary(watch: Watch[Standard], event: HookEvent) -> Reports:
+def free_list_summary(view: VmView[Standard], event: HookEvent) -> Reports:
     pools = []
-    for pool in watch.collector.pools:
+    for pool in view.collector.pools:
         buckets = _BUCKET_STARTS.searchsorted(pool.free_entries()[1], "right")
         counts = np.bincount(buckets, minlength=trace.FREE_BUCKETS)
         pools.append(trace.FreePool(pool.name, pool.largest_free_bytes, tuple(counts.tolist())))
     record = trace.FreeListSummaryTrace(isinstance(event, GlobalGCEnd), tuple(pools))
-    yield Report(record, text.free_list_summary(record, [pool.base for pool in watch.collector.pools]))
+    yield Report(record, text.free_list_summary(record, [pool.base for pool in view.collector.pools]))
 
 
-def heap_statistics(watch: Watch[Collector], _: HookEvent) -> Reports:
-    collector, stats = watch.collector, watch.runtime.allocation_stats()
+def heap_statistics(view: VmView[Collector], _: HookEvent) -> Reports:
+    collector, stats = view.collector, view.runtime.allocation_stats()
     if isinstance(collector, Standard | Balanced):
         record = HeapStatsTrace(
             stats.tlh_count + stats.non_tlh_count,

@@ -8,12 +8,12 @@ from tgcview.vm.collectors.metronome import Metronome
 from tgcview.vm.hooks import CellsCounted
 from tgcview.vm.spaces import arraylets
 from tgcview.vm.spaces.cells import CELL_BYTES, FREE, LEAF
-from tgcview.vm.tracers.watch import Report, Reports, Watch
+from tgcview.vm.tracers.view import Report, Reports, VmView
 from tgcview.vm_protocol.options import REGION_BYTES
 
 
-def _census(watch: Watch[Metronome]) -> list[trace_heap.CellClass]:
-    cells, objects = watch.collector.cells, watch.objects
+def _cell_classes(view: VmView[Metronome]) -> list[trace_heap.CellClass]:
+    cells, objects = view.collector.cells, view.objects
     kinds = cells.kind[(objects.address[1 : objects.top] - cells.base) // REGION_BYTES]
     spines = arraylets.split(objects.size[1 : objects.top], REGION_BYTES)[0]
     columns = (
@@ -26,12 +26,14 @@ def _census(watch: Watch[Metronome]) -> list[trace_heap.CellClass]:
     return [trace_heap.CellClass(*row) for row in np.column_stack(columns).tolist()]
 
 
-def regions_by_class(watch: Watch[Metronome], event: CellsCounted) -> Reports:
-    cells, census, classes = watch.collector.cells, _census(watch), []
-    for each, free in zip(census, cells.free_cells, strict=True):
+def regions_by_class(view: VmView[Metronome], event: CellsCounted) -> Reports:
+    cells, cell_classes, classes = view.collector.cells, _cell_classes(view), []
+    for each, free in zip(cell_classes, cells.free_cells, strict=True):
         available = int(np.count_nonzero(np.diff(free // REGION_BYTES, prepend=-1)))
         classes.append(trace_heap.SizeClass(each.cell_bytes, each.regions - available, available))
-    dark_bytes = {each.cell_bytes: each.used_cells * each.cell_bytes - each.object_bytes for each in census}
+    dark_bytes = {
+        each.cell_bytes: each.used_cells * each.cell_bytes - each.object_bytes for each in cell_classes
+    }
     record = trace_heap.SizeClassTrace(
         moment=event.moment,
         region_bytes=REGION_BYTES,
@@ -46,7 +48,9 @@ def regions_by_class(watch: Watch[Metronome], event: CellsCounted) -> Reports:
     yield Report(record, text.size_classes(record, dark_bytes))
 
 
-def cells_by_class(watch: Watch[Metronome], event: CellsCounted) -> Reports:
+def cells_by_class(view: VmView[Metronome], event: CellsCounted) -> Reports:
     if event.moment == "after sweep":
-        record = trace_heap.CellsTrace(watch.gc_count, tuple(each for each in _census(watch) if each.regions))
+        record = trace_heap.CellsTrace(
+            view.gc_count, tuple(each for each in _cell_classes(view) if each.regions)
+        )
         yield Report(record, text.cells(record))

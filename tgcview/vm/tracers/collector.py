@@ -6,29 +6,29 @@ from tgcview.ti.hooks import HookEvent
 from tgcview.vm import hooks
 from tgcview.vm.collectors.base import Collector
 from tgcview.vm.collectors.excessive import MIN_RECLAIMED_PERCENT
-from tgcview.vm.tracers.watch import Report, Reports, Watch
+from tgcview.vm.tracers.view import Report, Reports, VmView
 
 
-def exclusive_access(_: Watch[Collector], event: hooks.ExclusiveAcquired) -> Reports:
-    """Threads take turns here, so none waits behind another's request, before or after its own."""
+def exclusive_access(_: VmView[Collector], event: hooks.ExclusiveAcquired) -> Reports:
+    """Threads run one at a time here, so none waits for another's exclusive access: both waits are 0."""
     record = trace.ExclusiveAccessTrace(event.safepoint.time_to_stop_ms, 0.0, 0.0)
     yield Report(record, text.exclusive_access(record))
 
 
-def backtrace(watch: Watch[Collector], event: HookEvent) -> Reports:
+def backtrace(view: VmView[Collector], event: HookEvent) -> Reports:
     record = trace_collector.BacktraceTrace(event.current_thread)
-    yield Report(record, text.backtrace(record, watch.thread_address(record.thread)))
+    yield Report(record, text.backtrace(record, view.thread_address(record.thread)))
 
 
-def compaction(watch: Watch[Collector], _: HookEvent) -> Reports:
-    record = trace.CompactionTrace(watch.runtime.global_gc_count, *watch.collector.compacted)
+def compaction(view: VmView[Collector], _: HookEvent) -> Reports:
+    record = trace.CompactionTrace(view.runtime.global_gc_count, *view.collector.compacted)
     yield Report(record, text.compaction(record))
 
 
-def excessive_gc(watch: Watch[Collector], event: hooks.ExcessiveChecked) -> Reports:
+def excessive_gc(view: VmView[Collector], event: hooks.ExcessiveChecked) -> Reports:
     reclaimed = event.reclaimed_bytes
     record = trace_collector.ExcessiveGcTrace(
-        gc_count=watch.gc_count,
+        gc_count=view.gc_count,
         gc_ms=round(event.gc_ms, 3),
         application_ms=round(event.elapsed_ms - event.gc_ms, 3),
         gc_percent=round(100 * event.gc_ms / event.elapsed_ms, 2),
@@ -38,18 +38,18 @@ def excessive_gc(watch: Watch[Collector], event: hooks.ExcessiveChecked) -> Repo
         minimum_percent=MIN_RECLAIMED_PERCENT if event.raised else None,
         raised=event.raised,
     )
-    yield Report(record, text.excessive_gc(record, event.heap_bytes, watch.runtime.options.max_heap_bytes))
+    yield Report(record, text.excessive_gc(record, event.heap_bytes, view.runtime.options.max_heap_bytes))
 
 
-def background_mark(watch: Watch[Collector], event: hooks.BackgroundMarked) -> Reports:
-    address = watch.thread_address("Concurrent Mark Helper")
+def background_mark(view: VmView[Collector], event: hooks.BackgroundMarked) -> Reports:
+    address = view.thread_address("Concurrent Mark Helper")
     record = trace_collector.BackgroundMarkTrace(address, event.after_gc, event.traced_bytes)
     yield Report(record, text.background_mark(record))
 
 
-def card_cleaning(watch: Watch[Collector], event: hooks.CardsCleaned) -> Reports:
+def card_cleaning(view: VmView[Collector], event: hooks.CardsCleaned) -> Reports:
     concurrent = sum(cards for _, cards in event.passes)
     record = trace_collector.CardCleaningTrace(
-        watch.gc_count, event.threshold_bytes, concurrent, event.final_cards
+        view.gc_count, event.threshold_bytes, concurrent, event.final_cards
     )
     yield Report(record, text.card_cleaning(record, event.passes))

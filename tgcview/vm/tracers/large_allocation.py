@@ -15,7 +15,7 @@ from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import CompactStart, ConcurrentHalted
 from tgcview.vm.spaces.pool import Pool
-from tgcview.vm.tracers.watch import Report, Reports, Watch
+from tgcview.vm.tracers.view import Report, Reports, VmView
 
 _CLASS_BYTES = (2 ** (np.arange(4 * 33) / 4)).astype(np.int64)
 """Four size classes to each doubling."""
@@ -26,10 +26,10 @@ def _counted(pools: Iterable[Pool]) -> Counter[int]:
     return sum((pool.large_sizes for pool in pools), Counter())
 
 
-def _profile(watch: Watch[Standard], learn: bool) -> dict[int, float]:
+def _profile(view: VmView[Standard], learn: bool) -> dict[int, float]:
     """The sizes that take most of what goes into tenure, each with its running share of those bytes."""
-    collector = watch.collector
-    shares: dict[int, float] = watch.kept.get("shares", {})
+    collector = view.collector
+    shares: dict[int, float] = view.state.get("shares", {})
     taken = {size: size * count for size, count in _counted(collector.tenure.pools).items()}
     increment = collector.increment
     if isinstance(collector, Gencon):
@@ -37,11 +37,11 @@ def _profile(watch: Watch[Standard], learn: bool) -> dict[int, float]:
     else:
         whole = increment.allocation.total_bytes if increment.allocation else 0
     if learn and (whole := max(whole, sum(taken.values()))):
-        weight = _NEW_SAMPLE_WEIGHT if "shares" in watch.kept else 1.0
+        weight = _NEW_SAMPLE_WEIGHT if "shares" in view.state else 1.0
         merged = {
             s: (1 - weight) * shares.get(s, 0) + weight * taken.get(s, 0) / whole for s in {*shares, *taken}
         }
-        shares = watch.kept["shares"] = {size: merged[size] for size in _top(merged)}
+        shares = view.state["shares"] = {size: merged[size] for size in _top(merged)}
     return shares
 
 
@@ -50,7 +50,7 @@ def _top(weights: Mapping[int, float]) -> list[int]:
 
 
 def _unusable_bytes(entries: Array, shares: Mapping[int, float]) -> int:
-    """What is left when the usual mix first fails. Objects from each size up need entries that hold that size."""
+    """Free bytes left when an allocation first fails, if sizes keep their usual shares."""
     free = allocatable = float(entries.sum())
     for size in shares:
         share = sum(part for other, part in shares.items() if other >= size)
@@ -59,12 +59,12 @@ def _unusable_bytes(entries: Array, shares: Mapping[int, float]) -> int:
     return int(free - allocatable)
 
 
-def estimate(watch: Watch[Standard], event: HookEvent) -> Reports:
+def estimate(view: VmView[Standard], event: HookEvent) -> Reports:
     if isinstance(event, LocalGCEnd) and event.backout:
         note = trace_heap.LargeAllocationNote("scavenge: aborted collection due to insufficient free space")
         yield Report(note, text.large_allocation_note(note))
-    tenure, at_end = watch.collector.tenure, not isinstance(event, CompactStart)
-    shares, entries = _profile(watch, learn=at_end), tenure.free_entries()[1]
+    tenure, at_end = view.collector.tenure, not isinstance(event, CompactStart)
+    shares, entries = _profile(view, learn=at_end), tenure.free_entries()[1]
     free = int(entries.sum())
     record = trace_heap.LargeAllocationTrace(
         merge_ms=round(costs.statistics_ms(len(_counted(tenure.pools))), 3),
@@ -72,17 +72,17 @@ def estimate(watch: Watch[Standard], event: HookEvent) -> Reports:
         free_bytes=free or None,
         unusable_bytes=_unusable_bytes(entries, shares) if free else None,
     )
-    yield Report(record, text.large_allocation(record, watch.time_s))
+    yield Report(record, text.large_allocation(record, view.time_s))
 
 
-def halted(_: Watch[Standard], event: ConcurrentHalted) -> Reports:
+def halted(_: VmView[Standard], event: ConcurrentHalted) -> Reports:
     note = trace_heap.LargeAllocationNote(f"concurrent mark halted: {event.state}, {event.status}")
     yield Report(note, text.large_allocation_note(note))
 
 
-def sizes(watch: Watch[Standard], event: HookEvent) -> Reports:
-    collector, at_end = watch.collector, not isinstance(event, CompactStart)
-    tenure, shares = collector.tenure, _profile(watch, learn=at_end)
+def sizes(view: VmView[Standard], event: HookEvent) -> Reports:
+    collector, at_end = view.collector, not isinstance(event, CompactStart)
+    tenure, shares = collector.tenure, _profile(view, learn=at_end)
     if at_end:
         if isinstance(collector, Gencon):
             yield _table("nursery", collector.nursery.allocate.base, _counted(collector.nursery.pools))
@@ -101,7 +101,7 @@ def _classes_of(exact: Array) -> Array:
 
 
 def _table(space: str, address: int, amounts: Mapping[int, float], averaged: bool = False) -> Report:
-    """Of counts, or of shares of the bytes."""
+    """A table of counts by size, or with `averaged` of shares of the bytes."""
 
     def ranked(among: Mapping[int, float]) -> tuple[trace_heap.LargeSize, ...]:
         if averaged:

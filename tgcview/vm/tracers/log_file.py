@@ -1,4 +1,4 @@
-"""-Xverbosegclog: the file, or the set of files that the VM goes round."""
+"""-Xverbosegclog: one file, or a rotating set."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from tgcview.vm_protocol.options import LogOption
 
 
 class LogFile:
-    """As in OpenJ9, writes are not buffered, and a file is truncated when its turn comes again."""
+    """As in OpenJ9, writes are not buffered, and a rotated file is truncated when it is reused."""
 
     def __init__(self, option: LogOption, writer: Writer) -> None:
         self._writer, self._pauses_in_a_file = writer, option.cycles
@@ -23,7 +23,7 @@ class LogFile:
             self._paths = [Path(pattern.replace("#", f"{number + 1:03}")) for number in range(option.files)]
         else:
             self._paths = [Path(name)]
-        self._turn = min(range(len(self._paths)), key=lambda turn: _written_at(self._paths[turn]))
+        self._current = min(range(len(self._paths)), key=lambda number: _written_at(self._paths[number]))
         self._pauses = 0
         self._put(writer.header(), "w")
 
@@ -32,14 +32,14 @@ class LogFile:
         self._pauses += "<exclusive-end " in text
         if self._pauses_in_a_file and self._pauses == self._pauses_in_a_file:
             self._put(FOOTER)
-            self._turn, self._pauses = (self._turn + 1) % len(self._paths), 0
+            self._current, self._pauses = (self._current + 1) % len(self._paths), 0
             self._put(self._writer.header(), "w")
 
     def close(self) -> None:
         self._put(FOOTER)
 
     def _put(self, text: str, mode: str = "a") -> None:
-        path = self._paths[self._turn]
+        path = self._paths[self._current]
         try:
             with path.open(mode, encoding="utf-8") as file:
                 file.write(text)

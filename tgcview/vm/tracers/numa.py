@@ -1,4 +1,4 @@
-"""numa and allocationContext. Memory is bound to the nodes in equal stretches, and threads to the nodes in turn."""
+"""numa and allocationContext. Memory is split equally among the nodes, and threads are assigned round-robin."""
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from tgcview.vm.collectors.balanced import Balanced
 from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.spaces.regions import FREE, LEAF, OBJECTS, UNCOMMITTED
-from tgcview.vm.tracers.watch import Report, Reports, Watch, in_turn
+from tgcview.vm.tracers.view import Report, Reports, VmView, split_evenly
 from tgcview.vm_protocol.options import REGION_BYTES
 
 
-def numa(watch: Watch[Standard | Balanced], _: HookEvent) -> Reports:
-    """Node 0 is for what is bound to none, and so is empty."""
-    collector, options = watch.collector, watch.runtime.options
+def numa(view: VmView[Standard | Balanced], _: HookEvent) -> Reports:
+    """OpenJ9's node 0 holds what is bound to no node, so it is empty here."""
+    collector, options = view.collector, view.runtime.options
     nodes = options.numa_nodes
     if isinstance(collector, Balanced):
         node, state = collector.regions.node, collector.regions.state
@@ -27,18 +27,18 @@ def numa(watch: Watch[Standard | Balanced], _: HookEvent) -> Reports:
         )
     else:
         committed, free = _of_pools(collector, nodes)
-        regions = committed + in_turn((options.max_heap_bytes - collector.size) // REGION_BYTES, nodes)
-    gc_threads = in_turn(options.gc_threads, nodes)
-    threads = in_turn(len(collector.runtime.threads), nodes) + gc_threads
+        regions = committed + split_evenly((options.max_heap_bytes - collector.size) // REGION_BYTES, nodes)
+    gc_threads = split_evenly(options.gc_threads, nodes)
+    threads = split_evenly(len(collector.runtime.threads), nodes) + gc_threads
     rows = np.column_stack([regions, committed, free, threads, gc_threads]).tolist()
     record = NumaTrace(tuple(NumaNode(number, *row) for number, row in enumerate([[0] * 5, *rows])))
     yield Report(record, numa_text(record))
 
 
-def contexts(watch: Watch[Balanced], event: HookEvent) -> Reports:
+def contexts(view: VmView[Balanced], event: HookEvent) -> Reports:
     """A region that is emptied goes back to its node, so no context holds an idle one."""
-    regions, rows = watch.collector.regions, []
-    threads = in_turn(len(watch.runtime.threads), watch.runtime.options.numa_nodes).tolist()
+    regions, rows = view.collector.regions, []
+    threads = split_evenly(len(view.runtime.threads), view.runtime.options.numa_nodes).tolist()
     for index, mutators in enumerate(threads):
         own = np.isin(regions.state, (OBJECTS, LEAF)) & (regions.context == index)
         local, holding = regions.node == index, own & (regions.state == OBJECTS)

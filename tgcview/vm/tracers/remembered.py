@@ -12,16 +12,16 @@ from tgcview.vm.heap.objects import Array
 from tgcview.vm.spaces.card_lists import CARD_BYTES
 from tgcview.vm.spaces.regions import OBJECTS, UNCOMMITTED
 from tgcview.vm.tracers.regions import AGES
+from tgcview.vm.tracers.view import Report, Reports, VmView
 from tgcview.vm.tracers.walks import NAMES
-from tgcview.vm.tracers.watch import Report, Reports, Watch
 
 _BUCKETS = 16
 _TOP_CLASSES = 10
 
 
-def _slots(watch: Watch[Balanced]) -> tuple[Array, Array, Array]:
+def _slots(view: VmView[Balanced]) -> tuple[Array, Array, Array]:
     """For each reference that is not null: the row that holds it, that row's region, and the region it refers to."""
-    objects, regions = watch.objects, watch.collector.regions
+    objects, regions = view.objects, view.collector.regions
     holders = np.arange(1, objects.top).repeat(np.diff(objects.slot_start[1 : objects.top + 1]))
     values = objects.slots[objects.slot_start[1] : objects.slot_start[objects.top]]
     holders, values = holders[values != 0], values[values != 0]
@@ -34,16 +34,16 @@ def _distinct(values: Array) -> Array:
     return distinct
 
 
-def references(watch: Watch[Balanced], _: HookEvent) -> Reports:
-    if watch.collector.increment.type != PARTIAL:
+def references(view: VmView[Balanced], _: HookEvent) -> Reports:
+    if view.collector.increment.type != PARTIAL:
         return
-    addresses, regions = watch.objects.address, watch.collector.regions
-    holders, homes, targets = _slots(watch)
+    addresses, regions = view.objects.address, view.collector.regions
+    holders, homes, targets = _slots(view)
     groups, inside = regions.groups, homes == targets
     beyond = groups[homes] != groups[targets]
     out = ~inside & ~beyond
     counted = (
-        regions.of(addresses[1 : watch.objects.top]),
+        regions.of(addresses[1 : view.objects.top]),
         homes[inside],
         homes[out],
         regions.of(addresses[_distinct(holders[out])]),
@@ -67,9 +67,9 @@ def references(watch: Watch[Balanced], _: HookEvent) -> Reports:
     )
 
 
-def card_lists(watch: Watch[Balanced], _: HookEvent) -> Reports:
-    """Against OpenJ9's limits: 4% of a region for its list on average, and eight times that at most."""
-    increment, regions, cards = watch.collector.increment, watch.collector.regions, watch.collector.cards
+def card_lists(view: VmView[Balanced], _: HookEvent) -> Reports:
+    """Capacity follows OpenJ9: a card list may take 4% of a region on average, and eight times that at most."""
+    increment, regions, cards = view.collector.increment, view.collector.regions, view.collector.cards
     if increment.type == MARK_PHASE:
         return
     usual = regions.region_bytes // 100
@@ -92,9 +92,9 @@ def card_lists(watch: Watch[Balanced], _: HookEvent) -> Reports:
     yield Report(record, text.card_lists(record, by_age.tolist()))
 
 
-def demographics(watch: Watch[Balanced], _: HookEvent) -> Reports:
-    objects, cards = watch.objects, watch.collector.cards
-    holders, homes, targets = _slots(watch)
+def demographics(view: VmView[Balanced], _: HookEvent) -> Reports:
+    objects, cards = view.objects, view.collector.cards
+    holders, homes, targets = _slots(view)
     rows = _distinct(holders[homes != targets])
     rows = rows[np.isin(cards.card_of(objects.address[rows]), cards.cards)]
     remembered, every = (
@@ -113,5 +113,5 @@ def demographics(watch: Watch[Balanced], _: HookEvent) -> Reports:
         )
         for n in numbers[:_TOP_CLASSES]
     )
-    record = trace_regions.DemographicsTrace(watch.gc_count, classes)
+    record = trace_regions.DemographicsTrace(view.gc_count, classes)
     yield Report(record, text.demographics(record, [n << 8 for n in numbers[:_TOP_CLASSES]]))

@@ -10,19 +10,19 @@ from tgcview.formats.tgc.writing import scavenger as text
 from tgcview.ti.hooks import HookEvent
 from tgcview.vm.collectors.gencon import Gencon
 from tgcview.vm.heap.objects import OLD
+from tgcview.vm.tracers.view import Report, Reports, VmView
 from tgcview.vm.tracers.walks import NAMES
-from tgcview.vm.tracers.watch import Report, Reports, Watch
 
 
-def survival(watch: Watch[Gencon], _: HookEvent) -> Reports:
-    scavenge = watch.collector.last_scavenge
-    history = watch.kept.setdefault("history", deque(maxlen=text.HISTORY + 1))
+def survival(view: VmView[Gencon], _: HookEvent) -> Reports:
+    scavenge = view.collector.last_scavenge
+    history = view.state.setdefault("history", deque(maxlen=text.HISTORY + 1))
     history.appendleft(trace.SurvivalTrace(scavenge.ages, scavenge.tenure_age))
     yield Report(history[0], text.survival(history))
 
 
-def memory(watch: Watch[Gencon], _: HookEvent) -> Reports:
-    scavenge = watch.collector.last_scavenge
+def memory(view: VmView[Gencon], _: HookEvent) -> Reports:
+    scavenge = view.collector.last_scavenge
     survivor, tenure = scavenge.survivor_caches, scavenge.tenure_caches
     record = trace.ScavengerMemoryTrace(
         flipped_bytes=scavenge.copying.flipped_bytes,
@@ -39,8 +39,8 @@ def memory(watch: Watch[Gencon], _: HookEvent) -> Reports:
     yield Report(record, text.memory(record))
 
 
-def histogram(watch: Watch[Gencon], _: HookEvent) -> Reports:
-    objects = watch.objects
+def histogram(view: VmView[Gencon], _: HookEvent) -> Reports:
+    objects = view.objects
     rows = slice(objects.settled, objects.top)
     cells = objects.java_class[rows].astype(np.intp) * (OLD + 1) + objects.age[rows]
     table = np.bincount(cells, minlength=len(NAMES) * (OLD + 1)).reshape(len(NAMES), -1)[:, :OLD].tolist()

@@ -1,6 +1,6 @@
 """What each GC thread did: parallel, rootscantime, copyForward, writeOnceCompactTiming and balanced cardcleaning.
 
-The work is the collection's own. It is cut into units and dealt to the threads, which share the phase's time.
+The collector runs on one thread. These tracers divide its work and its modelled time among the GC threads.
 """
 
 from collections import Counter
@@ -21,7 +21,7 @@ from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import PhaseEnded, RegionsTraced
 from tgcview.vm.spaces.card_lists import count_cards
-from tgcview.vm.tracers.watch import Report, Reports, Watch, in_turn
+from tgcview.vm.tracers.view import Report, Reports, VmView, split_evenly
 
 _CACHE_BYTES, _PACKET_OBJECTS, _SECTION_BYTES = 128 << 10, 512, 1 << 20
 _ROOT_NAMES = {
@@ -40,7 +40,7 @@ _ROOT_NAMES = {
 }
 
 
-def _deal(phase_name: str, duration_ms: float, units: Array, threads: int) -> ParallelTrace:
+def _divide_work(phase_name: str, duration_ms: float, units: Array, threads: int) -> ParallelTrace:
     """The thread that is free first takes the next unit. Thread 0 also does what cannot be shared."""
     loads = [(0.0, thread, 0) for thread in range(threads)]
     for work in units[units > 0].tolist():
@@ -66,16 +66,18 @@ def _caches(sizes: Array) -> Array:
     return np.bincount(np.cumsum(sizes) // _CACHE_BYTES, costs.copy_ms(1, sizes))
 
 
-def scavenge(watch: Watch[Gencon], _: HookEvent) -> Reports:
-    done = watch.collector.last_scavenge
-    record = _deal("scavenge", done.duration_ms, _caches(done.copied_sizes), watch.runtime.options.gc_threads)
-    yield Report(record, text.scavenge(record, watch.gc_count, watch.time_s))
+def scavenge(view: VmView[Gencon], _: HookEvent) -> Reports:
+    done = view.collector.last_scavenge
+    record = _divide_work(
+        "scavenge", done.duration_ms, _caches(done.copied_sizes), view.runtime.options.gc_threads
+    )
+    yield Report(record, text.scavenge(record, view.gc_count, view.time_s))
 
 
-def phase(watch: Watch[Standard | Balanced], event: PhaseEnded) -> Reports:
-    objects = watch.objects
+def phase(view: VmView[Standard | Balanced], event: PhaseEnded) -> Reports:
+    objects = view.objects
     if event.name == "copy forward":
-        units = _caches(watch.collector.increment.copied_sizes)
+        units = _caches(view.collector.increment.copied_sizes)
     elif event.name == "mark":
         slots = np.diff(objects.slot_start[1 : objects.top + 1])
         units = np.bincount(np.arange(len(slots)) // _PACKET_OBJECTS, 1 + slots)
@@ -83,12 +85,12 @@ def phase(watch: Watch[Standard | Balanced], event: PhaseEnded) -> Reports:
         units = np.bincount(objects.address[1 : objects.top] // _SECTION_BYTES)
     else:
         return
-    record = _deal(event.name, event.duration_ms, units, watch.runtime.options.gc_threads)
+    record = _divide_work(event.name, event.duration_ms, units, view.runtime.options.gc_threads)
     yield Report(record, text.parallel(record))
 
 
-def root_scan(watch: Watch[Collector], _: HookEvent) -> Reports:
-    increment, objects, threads = watch.collector.increment, watch.objects, watch.runtime.options.gc_threads
+def root_scan(view: VmView[Collector], _: HookEvent) -> Reports:
+    increment, objects, threads = view.collector.increment, view.objects, view.runtime.options.gc_threads
     if increment.type == "quantum" and not increment.scanned_roots and not increment.references:
         return
     references: Counter[str] = Counter()
@@ -97,14 +99,14 @@ def root_scan(watch: Watch[Collector], _: HookEvent) -> Reports:
             references[_ROOT_NAMES.get(roots.kind.name or "", "unknown")] += len(roots.rows)
         references["finalizableobjects"] = len(objects.references.finalizer_queue)
     references.update({_ROOT_NAMES[each.kind]: each.candidates or 0 for each in increment.references})
-    stacks = {"threads": len(watch.runtime.threads)}
+    stacks = {"threads": len(view.runtime.threads)}
     # A kind of root goes whole to the thread with least to do. They all share the remembered set.
     micros: list[Counter[str]] = [Counter() for _ in range(threads)]
     for name, count in (+references).items():
         min(micros, key=Counter.total)[name] = round(1000 * costs.roots_ms(count, stacks.get(name, 0)))
     if slots := increment.remembered_slots:
         name = "scavengerememberedset" if increment.type == "scavenge" else "rememberedset"
-        for own, share in zip(micros, in_turn(slots, threads).tolist(), strict=True):
+        for own, share in zip(micros, split_evenly(slots, threads).tolist(), strict=True):
             own[name] = round(1000 * costs.remembered_ms(share))
     total: Counter[str] = Counter()
     for own in micros:
@@ -117,40 +119,40 @@ def root_scan(watch: Watch[Collector], _: HookEvent) -> Reports:
         for thread, (own, roots) in enumerate(zip(micros, by_thread, strict=True))
     )
     record = trace_collector.RootScanTrace(tuple(overall), tuple(rows))
-    yield Report(record, text.root_scan(record, watch.time_s, by_thread))
+    yield Report(record, text.root_scan(record, view.time_s, by_thread))
 
 
-def cards(watch: Watch[Collector], _: HookEvent) -> Reports:
-    if isinstance(watch.collector, Balanced):
-        increment = watch.collector.increment
+def cards(view: VmView[Collector], _: HookEvent) -> Reports:
+    if isinstance(view.collector, Balanced):
+        increment = view.collector.increment
         count = count_cards(increment.card_objects)
         total_ms = costs.roots_ms(len(increment.card_objects)) + costs.remembered_ms(
             increment.remembered_slots
         )
         rows = tuple(
             trace_collector.ThreadCards(thread, round(total_ms * own / (count or 1), 3), own)
-            for thread, own in enumerate(in_turn(count, watch.runtime.options.gc_threads).tolist())
+            for thread, own in enumerate(split_evenly(count, view.runtime.options.gc_threads).tolist())
         )
         record = trace_collector.ThreadCardsTrace(round(total_ms, 3), count, rows)
-        yield Report(record, collector_text.thread_cards(record, watch.time_s))
+        yield Report(record, collector_text.thread_cards(record, view.time_s))
 
 
-def copy_forward(watch: Watch[Balanced], event: RegionsTraced) -> Reports:
-    """Work packets hold whatever is not found from a root or a card: the VM has none of the three shortcuts."""
-    increment, objects, threads = watch.collector.increment, watch.objects, watch.runtime.options.gc_threads
+def copy_forward(view: VmView[Balanced], event: RegionsTraced) -> Reports:
+    """Objects not found from a root or a card count as work packets. Overflow, chain and depth stack are 0."""
+    increment, objects, threads = view.collector.increment, view.objects, view.runtime.options.gc_threads
     if increment.type == PARTIAL:
-        inside = np.append(False, event.chosen[watch.collector.regions.of(objects.address[1 : objects.top])])
+        inside = np.append(False, event.chosen[view.collector.regions.of(objects.address[1 : objects.top])])
         rooted = len({*objects.root_rows()[inside[objects.root_rows()]].tolist()})
         counts = len(increment.card_objects), int(inside.sum()) - rooted, 0, 0, 0, rooted
-        shares = np.column_stack([in_turn(count, threads) for count in counts]).tolist()
+        shares = np.column_stack([split_evenly(count, threads) for count in counts]).tolist()
         record = trace_regions.CopyForwardTrace(
             tuple(trace_regions.ThreadScans(thread, *row) for thread, row in enumerate(shares))
         )
         yield Report(record, text.copy_forward(record))
 
 
-def compact_timing(watch: Watch[Balanced], _: HookEvent) -> Reports:
-    shares = watch.collector.compacted[1]
+def compact_timing(view: VmView[Balanced], _: HookEvent) -> Reports:
+    shares = view.collector.compacted[1]
     slowest_ms, rows = max(share.move_ms for share in shares), []
     for share in shares:
         steps = {

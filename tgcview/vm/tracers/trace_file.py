@@ -12,7 +12,7 @@ class TraceFile:
 
     def __init__(self, name: str) -> None:
         self._path = Path(name)
-        self._written = self._settled = 0
+        self._written = self._committed = 0
         with self._explained():
             self._path.write_bytes(b"")
 
@@ -20,15 +20,15 @@ class TraceFile:
         with self._explained(), self._path.open("ab") as file:
             self._written += sum(file.write(f"{line}\n".encode()) for line in lines)
 
-    def settle(self) -> None:
-        """The verbose GC log now has the pause that the reports so far belong to."""
-        self._settled = self._written
+    def commit(self) -> None:
+        """Keep the reports written so far: their pause is now in the verbose GC log."""
+        self._committed = self._written
 
-    def drop_unsettled(self) -> None:
-        """A run with a duration ends before the pause that crosses it, which has been traced by then."""
-        if self._written > self._settled and self._path.is_file():
+    def drop_uncommitted(self) -> None:
+        """Remove the reports of a pause that crossed the end of `--duration`, which the log leaves out."""
+        if self._written > self._committed and self._path.is_file():
             with self._explained(), self._path.open("r+b") as file:
-                file.truncate(self._settled)
+                file.truncate(self._committed)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -53,7 +53,7 @@ class VerboseGC:
         if self._log:
             self._log.close()
         if self.trace_file:
-            self.trace_file.drop_unsettled()
+            self.trace_file.drop_uncommitted()
         self._log = self.trace_file = None
 
     def _publish(self, event: Event) -> None:
@@ -63,7 +63,7 @@ class VerboseGC:
             if event.time_s + duration_s > self.epoch_s + self.log_until_s:
                 self.close_log()
             if self.trace_file:
-                self.trace_file.settle()
+                self.trace_file.commit()
         if (self._log or runtime.hooks.wanted(VerboseGCOutput)) and (text := self._writer.write(event)):
             if self._log:
                 self._log.write(text)

@@ -16,7 +16,7 @@ from tgcview.vm.heap.objects import Array
 from tgcview.vm.hooks import PhaseEnded
 from tgcview.vm.spaces.pool import MIN_FREE_BYTES
 from tgcview.vm.spaces.regions import FREE, OBJECTS
-from tgcview.vm.tracers.watch import Report, Reports, Watch
+from tgcview.vm.tracers.view import Report, Reports, VmView
 from tgcview.vm_protocol.options import MIB
 
 _RANGES = 20
@@ -30,7 +30,7 @@ def _internal_name(name: str) -> str:
 
 
 NAMES = tuple("" if number == FILLER else _internal_name(each.name) for number, each in enumerate(CLASSES))
-"""As the VM spells them, by class number. A hole is a filler, and has none."""
+"""Class names as the JVM spells them, by class number. A hole has an empty name."""
 
 
 class Walk(NamedTuple):
@@ -83,11 +83,11 @@ def _named(*columns: Array) -> Iterator[Any]:
         yield from zip(*numbers, map(NAMES.__getitem__, classes), strict=True)
 
 
-def terse(watch: Watch[Standard | Balanced], event: HookEvent) -> Reports:
-    walk, at_end = _walk(watch.collector), isinstance(event, LocalGCEnd | GlobalGCEnd)
+def terse(view: VmView[Standard | Balanced], event: HookEvent) -> Reports:
+    walk, at_end = _walk(view.collector), isinstance(event, LocalGCEnd | GlobalGCEnd)
     holes = walk.sizes[walk.classes == FILLER]
     record = trace_heap.HeapWalkTrace(
-        gc_count=watch.gc_count,
+        gc_count=view.gc_count,
         at_end=at_end,
         objects=len(walk.sizes) - len(holes),
         object_bytes=int(walk.sizes.sum() - holes.sum()),
@@ -99,10 +99,10 @@ def terse(watch: Watch[Standard | Balanced], event: HookEvent) -> Reports:
     yield Report(record, text.terse(record.gc_count, at_end, _named(*walk)))
 
 
-def dump(watch: Watch[Standard | Balanced], event: PhaseEnded) -> Reports:
+def dump(view: VmView[Standard | Balanced], event: PhaseEnded) -> Reports:
     if event.name != "sweep":
         return
-    walk = _walk(watch.collector)
+    walk = _walk(view.collector)
     places = np.flatnonzero(walk.classes == FILLER)
     gaps, after = walk.where(places), walk.where(np.minimum(places + 1, len(walk.sizes) - 1))
     neighbours = np.where(after.addresses == gaps.addresses + gaps.sizes, after.classes, FILLER)
@@ -112,14 +112,14 @@ def dump(watch: Watch[Standard | Balanced], event: PhaseEnded) -> Reports:
         for weights in (None, gaps.sizes)
     )
     largest, ranking = int(gaps.sizes.max(initial=0)), _ranking(neighbours, gaps.sizes)
-    record = trace_heap.FreeGapsTrace(watch.gc_count, counts, sizes, largest, ranking, whole=True)
+    record = trace_heap.FreeGapsTrace(view.gc_count, counts, sizes, largest, ranking, whole=True)
     yield Report(
         record, text.dump(record.gc_count, _named(gaps.addresses, gaps.sizes, after.sizes, neighbours))
     )
 
 
-def fragmentation(watch: Watch[Collector], event: PhaseEnded) -> Reports:
-    collector = watch.collector
+def fragmentation(view: VmView[Collector], event: PhaseEnded) -> Reports:
+    collector = view.collector
     if event.name != "sweep" or not isinstance(collector, Standard | Balanced):
         return
     if isinstance(collector, Balanced):
@@ -142,7 +142,7 @@ def fragmentation(watch: Watch[Collector], event: PhaseEnded) -> Reports:
         sweep_ms=round(event.duration_ms, 3),
         ranges=tuple(trace_heap.HeapRange(*row) for row in rows),
     )
-    yield Report(record, text.fragmentation(record, watch.time_s))
+    yield Report(record, text.fragmentation(record, view.time_s))
 
 
 def _by_range(holes: Walk, cuts: Array) -> Array:

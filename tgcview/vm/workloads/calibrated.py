@@ -1,4 +1,4 @@
-"""An application that was estimated from a log: each object is given its time of death as it is born."""
+"""A workload calibrated from a log. Each object is given a lifetime when it is allocated."""
 
 import math
 from dataclasses import replace
@@ -22,42 +22,42 @@ _START_SHARE = 0.2
 """Of a shortened run, how much goes to its start, which is simulated in full."""
 _CHUNK = 256
 _NEIGHBOURS = 512
-_TURN_MS = 100
+_BATCH_MS = 100
 
 
 class Application:
     """Positions are in simulated bytes allocated."""
 
     def __init__(self, replica: Replica, collector: Collector, smooth: bool = False) -> None:
-        """A `smooth` one works in short turns, for someone who watches."""
-        self._turn_ms = _TURN_MS if smooth else math.inf
+        """With `smooth`, batches are short, so that the dashboard updates evenly."""
+        self._batch_ms = _BATCH_MS if smooth else math.inf
         assert isinstance(collector, Standard)
         self._replica, self._collector, workload = replica, collector, replica.workload
         self.weight = 1.0
-        """How many times what happens now counts."""
+        """In a shortened run, the factor by which current collections count in the result."""
         self.position = self.added_bytes = 0
-        """The second is how much live data was put straight into tenure, for the parts left out."""
+        """`added_bytes` is live data put straight into tenure, in place of the parts that were skipped."""
         self._total = workload.allocated_bytes / replica.scale / replica.shortening
         knots, horizon = np.array(workload.lifetimes) / replica.scale, self._total / 8
         self._knots = np.minimum(knots, horizon) + (knots - horizon).clip(0) / replica.shortening
         self._deaths = self._sizes = self._ends = np.zeros(0)
         self._born = 0
         self._grown = (collector.size, 0)
-        """The heap's size, and the collection by which it had grown to that."""
+        """The heap's size after it last grew, and the GC count then."""
         self._calls: list[float] = []
         """The positions of this stage's calls of System.gc(), the next one last."""
-        passing = workload.passing_from_bytes or math.inf
-        self._passing_bytes = max(replica.object_bytes + 8, passing / replica.scale - 8)
-        share = sum(size / replica.scale >= self._passing_bytes for size in workload.large_sizes) / max(
+        short_lived = workload.short_lived_from_bytes or math.inf
+        self._short_lived_bytes = max(replica.object_bytes + 8, short_lived / replica.scale - 8)
+        share = sum(size / replica.scale >= self._short_lived_bytes for size in workload.large_sizes) / max(
             1, len(workload.large_sizes)
         )
         self._lasting_share = max(0.01, 1 - workload.large_share * share)
-        """Of the bytes allocated, those in objects that may survive."""
+        """The share of allocated bytes that is in objects that may survive."""
         self._large_due = np.arange(len(workload.large_sizes)) * _GOLDEN % 1
-        self._ballast = collector.runtime.objects.new_roots(0)
+        self._long_lived = collector.runtime.objects.new_roots(0)
         self.spec = ThreadSpec("application", self._run, (), loop=(Method("Application", "run", "()V"),))
         speeds, count = workload.speeds, replica.object_bytes * replica.scale / workload.object_bytes
-        self.machine = costs.Machine(
+        self.factors = costs.CostFactors(
             count,
             replica.scale,
             speeds.fixed,
@@ -70,16 +70,16 @@ class Application:
     def _run(self, thread: Thread) -> Program:
         replica, workload, self._thread = self._replica, self._replica.workload, thread
         thread.locals.rows = np.zeros(0, np.int32)
-        self._collector.runtime.hooks.register(FlushCachesForGC, lambda _: self._bury())
+        self._collector.runtime.hooks.register(FlushCachesForGC, lambda _: self._release_dead())
         yield from self._keep(workload.kept_at_start_bytes / replica.scale)
-        kept = len(self._ballast.rows)
-        yield from self._keep(workload.dead_at_start_bytes / replica.scale, or_else=False)
-        self._ballast.rows = self._ballast.rows[:kept]
+        kept = len(self._long_lived.rows)
+        yield from self._keep(workload.dead_at_start_bytes / replica.scale, must_fit=False)
+        self._long_lived.rows = self._long_lived.rows[:kept]
         left = workload.allocated_bytes / replica.scale
         for stage in workload.stages:
             size = stage.allocated_bytes / replica.scale
             running_ms = stage.running_ms if replica.settings.fixed_nursery else stage.busy_ms
-            self.machine.running_ms_per_byte = running_ms / max(1, size)
+            self.factors.running_ms_per_byte = running_ms / max(1, size)
             self._calls = [self.position + at / replica.scale for at in reversed(stage.explicit_at)]
             while size > 0 and self.weight == 1:
                 if self._starting():
@@ -93,7 +93,7 @@ class Application:
                 yield from self._allocate(stage, size / self.weight)
 
     def _starting(self) -> bool:
-        """A heap takes hundreds of collections to grow to its size, and those must not be multiplied."""
+        """Whether still in the start, which runs in full: collections that grow the heap must not be scaled up."""
         runtime = self._collector.runtime
         collections = runtime.local_gc_count + runtime.global_gc_count
         if self._collector.size > 1.05 * self._grown[0]:
@@ -106,8 +106,8 @@ class Application:
         below = np.cumsum([0, *stage.shares]) / self._lasting_share
         while (left := end - self.position) >= replica.object_bytes / 2:
             until_call = self._calls[-1] - self.position if self._calls else math.inf
-            turn = self._turn_ms / (self.machine.running_ms_per_byte or 1e-9)
-            sizes = self._next_sizes(min(left, until_call, turn, _BATCH * replica.object_bytes))
+            batch_size = self._batch_ms / (self.factors.running_ms_per_byte or 1e-9)
+            sizes = self._next_sizes(min(left, until_call, batch_size, _BATCH * replica.object_bytes))
             yield self._batch(sizes, below)
             self.position, self._ends = self.position + int(sizes.sum()), np.zeros(0)
             while self._calls and self._calls[-1] <= self.position + replica.object_bytes:
@@ -131,9 +131,9 @@ class Application:
         draws = np.arange(self._born, self._born + len(sizes)) * _GOLDEN % 1
         self._born += len(sizes)
         if self._replica.settings.policy != "gencon":
-            # Neighbours tend to die together. Spread evenly, those left would leave no room for anything large.
+            # Real neighbours tend to die together. Evenly spread survivors would leave no large holes.
             draws = draws[np.lexsort((draws, np.arange(len(draws)) // _NEIGHBOURS))]
-        chosen = np.flatnonzero((draws < below[-1]) & (sizes < self._passing_bytes))
+        chosen = np.flatnonzero((draws < below[-1]) & (sizes < self._short_lived_bytes))
         lives = np.interp(draws[chosen], below[:-1], self._knots, right=math.inf)
         self._ends = self.position + sizes.cumsum()
         held = self._thread.locals
@@ -143,8 +143,8 @@ class Application:
         self._sizes = np.append(self._sizes, sizes[chosen])
         return replace(_plain(sizes), stores=[Store(None, slots, chosen + 1)])
 
-    def _bury(self) -> None:
-        """As a collection begins, let go of all that has died by now."""
+    def _release_dead(self) -> None:
+        """As a collection begins, release the objects whose lifetime has ended."""
         thread = self._thread
         now = self._ends[thread.position - 1] if thread.position and len(self._ends) else self.position
         alive = self._deaths > now
@@ -159,21 +159,21 @@ class Application:
         held.rows, self._deaths, self._sizes = held.rows[alive], self._deaths[alive], self._sizes[alive]
 
     def _catch_up(self, live_bytes: float) -> Program:
-        """Make the live data what it would be, had nothing been left out."""
+        """Add or drop long-lived data, to match the live size that the unshortened run would have."""
         chunk_bytes = _CHUNK * self._replica.object_bytes
         lacking = (
             live_bytes
             - self._sizes[self._deaths > self.position].sum()
-            - len(self._ballast.rows) * chunk_bytes
+            - len(self._long_lived.rows) * chunk_bytes
         )
         if lacking < 0:
-            self._ballast.rows = self._ballast.rows[int(-lacking // chunk_bytes) :]
-        before = len(self._ballast.rows)
+            self._long_lived.rows = self._long_lived.rows[int(-lacking // chunk_bytes) :]
+        before = len(self._long_lived.rows)
         yield from self._keep(lacking)
-        self.added_bytes += (len(self._ballast.rows) - before) * chunk_bytes
+        self.added_bytes += (len(self._long_lived.rows) - before) * chunk_bytes
 
-    def _keep(self, amount: float, or_else: bool = True) -> Program:
-        """Put objects straight into tenure. Where they do not fit, `or_else` allocates them in the usual way."""
+    def _keep(self, amount: float, must_fit: bool = True) -> Program:
+        """Put objects straight into tenure. If it is full, `must_fit` grows it or allocates them normally."""
         thread, collector, size = self._thread, self._collector, self._replica.object_bytes
         batch = _plain(np.full(_CHUNK, size, np.int32))
         batch.classes[-1], batch.slot_start[-1] = JavaClass.OBJECT_ARRAY, _CHUNK - 1
@@ -182,17 +182,17 @@ class Application:
             address = collector.tenure.take(size * _CHUNK)
             if (
                 address is None
-                and or_else
+                and must_fit
                 and collector.tenure.expand(size * _CHUNK, collector.headroom, "live data")
             ):
                 address = collector.tenure.take(size * _CHUNK)
             if address is not None:
                 thread.create(batch, address + size * np.arange(_CHUNK), OLD)
-            elif or_else:
+            elif must_fit:
                 yield batch
             else:
                 return
-            self._ballast.rows = np.append(self._ballast.rows, np.int32(thread.objects.top - 1))
+            self._long_lived.rows = np.append(self._long_lived.rows, np.int32(thread.objects.top - 1))
 
 
 def _plain(sizes: Array) -> Batch:

@@ -12,7 +12,7 @@ class SplittableRandom:
         self._state = seed % 2**64
 
     def next_ints(self, bounds: Array) -> Array:
-        """nextInt(bound) for each in turn. Java draws again where a value would favour the low results."""
+        """nextInt(bound) for each in turn. Like Java, it rejects draws that would bias the result."""
         results, done = np.zeros(len(bounds), np.int64), 0
         while done < len(bounds):
             rest = bounds[done:]

@@ -31,7 +31,7 @@ _SHAPES = {
     ),
     "fragment": Shape(*MEMBERS, Member(JavaClass.BYTE_ARRAY, 0), Member(JavaClass.BYTE_ARRAY, 0)),
 }
-_MAX_TURN_S = 0.04
+_MAX_BATCH_S = 0.04
 _HUGE_PERIOD = 20_000
 _SERVE = Method("Load", "serve", "(LLoad$Scenario;IIJD)V")
 _PACE = Call(Method("Load", "pauseUntil", "(J)V"), 15, library.NANO_TIME, when="pace")
@@ -66,12 +66,14 @@ class _Worker:
         self._threads = options.threads or 2
         rate = 200 if options.rate_mb_per_s is None else options.rate_mb_per_s
         self._request_s = self._threads / (rate * REQUESTS_PER_MB) if rate else 0.0
-        # Turns that are short beside the nursery keep the threads' objects about equally old.
+        # Batches much smaller than the nursery keep the threads' objects about equally old.
         between_collections = (
             options.max_nursery_bytes if options.policy == "gencon" else options.max_heap_bytes // 4
         )
-        turn = min(MAX_GROUPS, between_collections // 1024 // (4 * self._threads))
-        self._turn = max(16, min(turn, int(_MAX_TURN_S / self._request_s)) if rate else turn)
+        batch_size = min(MAX_GROUPS, between_collections // 1024 // (4 * self._threads))
+        self._batch_size = max(
+            16, min(batch_size, int(_MAX_BATCH_S / self._request_s)) if rate else batch_size
+        )
         self._java_random = SplittableRandom(number + (thread.seed - 1 << 32))
         self._served = 0
         self._kept = 0
@@ -87,7 +89,7 @@ class _Worker:
         if scenario == "warmup":
             yield reference_array(_CACHE, 30_000 // self._threads)
         while True:
-            count = self._turn
+            count = self._batch_size
             if scenario == "explicit" and self._number == 0:
                 period = 50 * REQUESTS_PER_MB // self._threads
                 if self._served % period == 1001 and period > 1001:
@@ -152,7 +154,7 @@ class _Worker:
         return groups_added
 
     def _replace_buffers(self, groups: Groups, count: int) -> None:
-        """So few buffers hold the live data that luck moves it by megabytes. Seed 1 has Load.java's luck."""
+        """With so few buffers, chance moves the live size by megabytes, so seed 1 repeats Load.java's draws."""
         thread, chosen = self._thread, every(40, self._served, count)
         # A request draws its body and path, and then may draw a session, a buffer and that buffer's size.
         bounds = np.tile([1150, 1_000_000, 0, 0, 0], (count, 1))

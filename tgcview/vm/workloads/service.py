@@ -12,7 +12,7 @@ from tgcview.vm.workloads.requests import REQUEST, REQUESTS_PER_MB, below, every
 from tgcview.vm_protocol.options import DEFAULT_HEAP_BYTES, VmOptions
 
 _TABLE = 0
-_TURN_S = 0.05
+_BATCH_S = 0.05
 _WARM_UP_S = 5.0
 _BYTES = Shape(Member(JavaClass.BYTE_ARRAY, 0))
 _PIXELS, _SOFT, _FILE, _WEAK = range(4)
@@ -27,7 +27,7 @@ _IMAGE = Shape(
 def threads(options: VmOptions) -> list[ThreadSpec]:
     count = options.threads or 3
     rate = options.rate_mb_per_s or 150
-    # Like many a real service, it makes do with smaller caches in a small heap.
+    # The caches shrink in a heap below the default size.
     scale = min(1.0, options.max_heap_bytes / DEFAULT_HEAP_BYTES)
     weights = [1 / math.sqrt(number + 1) for number in range(count)]
     handlers = [
@@ -61,7 +61,7 @@ def threads(options: VmOptions) -> list[ThreadSpec]:
 
 
 def _load(time_s: float) -> float:
-    """Traffic as a share of its mean: a slow swell, a ripple, and a rush every 47 seconds."""
+    """Traffic relative to its mean: a slow wave, a fast one, and a peak every 47 seconds."""
     rush = math.exp(-(((time_s % 47 - 30) / 3) ** 2))
     return 0.93 + 0.2 * math.sin(time_s / 13) + 0.1 * math.sin(time_s / 2.1) + 0.6 * rush
 
@@ -72,7 +72,7 @@ def _handle(rate_mb_per_s: float, sessions: int, thread: Thread) -> Program:
     served = 0
     while True:
         per_s = rate_mb_per_s * REQUESTS_PER_MB * _load(thread.due_s)
-        count = min(MAX_GROUPS, math.ceil(per_s * _TURN_S))
+        count = min(MAX_GROUPS, math.ceil(per_s * _BATCH_S))
         groups = requests(thread, count)
         chosen = every(10, served, count)
         groups.store(_TABLE, below(thread, sessions, len(chosen)), chosen, REQUEST)
@@ -93,18 +93,18 @@ def _refresh_cache(
     owed, written = 0.0, 0
     while True:
         warming_per_s = passes / _WARM_UP_S / (1 + math.exp(min(50.0, 2 * (thread.due_s - _WARM_UP_S))))
-        owed += entries * (warming_per_s + churn * _load(thread.due_s)) * _TURN_S
-        turns = math.ceil(owed / (MAX_GROUPS - 1))
-        count = int(owed / turns)
-        for _ in range(turns):
-            # With nothing to replace, the thread still allocates the empty answer to its poll.
+        owed += entries * (warming_per_s + churn * _load(thread.due_s)) * _BATCH_S
+        batches = math.ceil(owed / (MAX_GROUPS - 1))
+        count = int(owed / batches)
+        for _ in range(batches):
+            # One extra empty array stands for the poll's response, so a batch is never empty.
             groups = Groups(_BYTES, count + 1)
             groups.sizes[:, 0] = array_bytes(np.append(thread.random.integers(*content_bytes, count), 0))
             places = written + np.arange(count)
             places = np.where(places < entries, places, below(thread, entries, count))
             groups.store(_TABLE, places, np.arange(count), 0)
             owed, written = owed - count, written + count
-            yield thread.run(groups, _TURN_S / turns, entry=np.arange(count))
+            yield thread.run(groups, _BATCH_S / batches, entry=np.arange(count))
 
 
 def _serve_images(scale: float, thread: Thread) -> Program:
@@ -116,13 +116,13 @@ def _serve_images(scale: float, thread: Thread) -> Program:
     while True:
         wanted = np.unique((thread.random.random(40) ** 4 * entries).astype(np.intp))
         missing = wanted[~thread.objects.references.read(thread.array(_TABLE)[wanted])]
-        # One image is replaced in every turn.
+        # One image is replaced in every batch.
         missing = np.union1d(missing, below(thread, entries, 1))
         groups, numbers = Groups(_IMAGE, len(missing)), np.arange(len(missing))
         groups.sizes[:, _PIXELS] = array_bytes(thread.random.integers(500, 4000, len(missing)))
         groups.store(_TABLE, missing, numbers, _SOFT)
         groups.store(open_files, below(thread, 64, len(missing)), numbers, _WEAK)
-        yield thread.run(groups, _TURN_S)
+        yield thread.run(groups, _BATCH_S)
 
 
 def _write_reports(scale: float, thread: Thread) -> Program:
@@ -134,4 +134,4 @@ def _write_reports(scale: float, thread: Thread) -> Program:
             groups = Groups(_BYTES, 1)
             groups.sizes[:, 0] = array_bytes((thread.random.integers(70_000, 160_000, 1) * scale).astype(int))
             groups.store(_TABLE, np.array([block]), np.array([0]), 0)
-            yield thread.run(groups, _TURN_S)
+            yield thread.run(groups, _BATCH_S)

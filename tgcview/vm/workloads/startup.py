@@ -25,7 +25,7 @@ def _start(thread: Thread) -> Program:
     entries.sizes[:, 0] = array_bytes(thread.random.integers(8, 93, _ENTRIES))
     entries.store(_TABLE, np.arange(_ENTRIES), np.arange(_ENTRIES), member=3)
     yield entries.batch(0.0)
-    yield from boot.hand_over(thread, _TABLE)
+    yield from boot.load_classes(thread, _TABLE)
     yield Groups(_SCRATCH, _SCRATCH_OBJECTS).batch(0.0)
 
 

@@ -1,6 +1,6 @@
-"""Richardson and Lucy's iteration, for amounts that cannot be negative.
+"""Richardson-Lucy deconvolution, which fits amounts that cannot be negative.
 
-It leaves those that the measurements say nothing about in the proportions that they started with.
+Amounts that the measurements do not constrain keep the proportions of the first guess.
 """
 
 import numpy as np
@@ -12,9 +12,9 @@ _LEAST = 1e-15
 
 
 def deconvolve(matrix: Array, measured: Array, guess: Array, rounds: int) -> Array:
-    """A stack of matrices, with a stack of guesses, is so many separate fits."""
-    told = matrix.sum(axis=-1).reshape(-1, len(measured)).max(axis=0) > 1
-    matrix, measured = np.ascontiguousarray(matrix[..., told, :]), measured[told]
+    """Given a stack of matrices and of guesses, it fits each pair separately."""
+    informative = matrix.sum(axis=-1).reshape(-1, len(measured)).max(axis=0) > 1
+    matrix, measured = np.ascontiguousarray(matrix[..., informative, :]), measured[informative]
     totals = matrix.sum(axis=-2)
     seen = totals > 1e-9 * totals.max(initial=0)
     # The last amount is in bytes and the others are shares, so its column is far smaller.
@@ -28,8 +28,8 @@ def deconvolve(matrix: Array, measured: Array, guess: Array, rounds: int) -> Arr
     return found
 
 
-def settled(matrix: Array, measured: Array, guess: Array) -> Array:
-    """Stops when the fit hardly improves, since what it does from then on is follow the noise."""
+def converged(matrix: Array, measured: Array, guess: Array) -> Array:
+    """Iterate until the fit hardly improves. Further rounds would only fit noise."""
     for _ in range(15):
         better = deconvolve(matrix, measured, guess, 100)
         if deviance(matrix, measured, better) > 0.9 * deviance(matrix, measured, guess):
@@ -39,7 +39,7 @@ def settled(matrix: Array, measured: Array, guess: Array) -> Array:
 
 
 def deviance(matrix: Array, measured: Array, found: Array) -> Array:
-    """How badly it fits. This is what the iteration makes smaller."""
+    """The Poisson deviance, which the iteration minimises."""
     expected, measured = _expected(matrix, found) + 1, measured + 1
     result: Array = (measured * np.log(measured / expected) - measured + expected).sum(axis=-1)
     return result

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tgcview.vm.heap.objects import Array
-from tgcview.vm_protocol.calibration import Leaning, Observed
+from tgcview.vm_protocol.calibration import LifetimeBias, Observed
 from tgcview.vm_protocol.options import MAX_AGE
 from tgcview.whatif.engine import priors
-from tgcview.whatif.engine.deconvolution import deconvolve, settled
+from tgcview.whatif.engine.deconvolution import converged, deconvolve
 
 _STAGES = 24
 _EACH_A_STAGE = 40
-"""Up to so many scavenges. A burst that shares a stage with a lull looks like objects dying."""
+"""Up to this many scavenges, each is a stage. A burst averaged with a lull would look like objects dying."""
 _GROUPS = 140
 _TRACED_GROUPS = 48
 _GLOBALS = 100
@@ -53,31 +53,31 @@ class Lifetimes:
         self._grid = np.append(0, np.geomspace(shortest / 2, total * 1.01, _GRID))
         self._area = self._area_under_survival()
         parts = [self._scavenge_equations(), self._global_equations()]
-        self._matrix, self._ballast, self._measured = (
+        self._matrix, self._kept_column, self._measured = (
             np.concatenate(column) for column in zip(*parts, strict=True)
         )
-        self._steady = np.c_[self._matrix.sum(axis=1), self._ballast]
-        self._accounts = priors.Accounts(
+        self._steady = np.c_[self._matrix.sum(axis=1), self._kept_column]
+        self._models = priors.SimpleModels(
             self._steady, self._measured, self.knots, observed.old_at_start_bytes
         )
 
-    def fit(self, leaning: Leaning) -> Fit:
+    def fit(self, bias: LifetimeBias) -> Fit:
         observed, matrix, measured = self._observed, self._matrix, self._measured
         start, stages = float(observed.old_at_start_bytes), len(self.firsts)
-        found = settled(self._steady, measured, self._accounts.mean(leaning))
+        found = converged(self._steady, measured, self._models.mean(bias))
         mean = found[:-1] + 0.002 * found[:-1].sum() / len(self.knots)
-        staged = np.c_[matrix.reshape(len(matrix), -1), self._ballast]
+        staged = np.c_[matrix.reshape(len(matrix), -1), self._kept_column]
         found = deconvolve(staged, measured, np.append(np.tile(mean, stages), found[-1]), 30)
         shares = found[:-1].reshape(stages, -1)
         if not self._tenure_was_collected():
-            shares = priors.with_guessed_tail(shares, self._unseen, self.knots, leaning)
-        shares = priors.with_what_lasts(shares, self._unseen, self.bounds, leaning)
+            shares = priors.with_guessed_tail(shares, self._tenured, self.knots, bias)
+        shares = priors.with_permanent_data(shares, self._tenured, self.bounds, bias)
         for _ in range(6):
             found = deconvolve(staged, measured, np.append(shares, found[-1]), 20)
             shares = _at_most_all(found[:-1].reshape(stages, -1))
         between = np.diff(self.bounds) / np.diff(self.firsts, append=len(self._ends))
         shares = priors.without_stray_deaths(shares, self.knots, between)
-        kept = min(start, found[-1]) if observed.globals else start * priors.KEPT_AT_START[leaning]
+        kept = min(start, found[-1]) if observed.globals else start * priors.KEPT_AT_START[bias]
         return Fit(shares, kept, kept + np.tensordot(self._alive_at(self.bounds[1:]), shares, 2))
 
     def _tenure_was_collected(self) -> bool:
@@ -108,7 +108,7 @@ class Lifetimes:
     def _scavenge_equations(self) -> tuple[Array, Array, Array]:
         rows, count = self._observed.scavenges, len(self._ends)
         overflow = np.array(rows.overflow_bytes, float)
-        young, ripe = rows.flipped_bytes + overflow, rows.tenured_bytes - overflow
+        young, old_enough = rows.flipped_bytes + overflow, rows.tenured_bytes - overflow
         promoted = (np.array(rows.tenure_age)[:, None] <= _AGES).astype(float)
         leaving = np.maximum(promoted, (overflow / np.maximum(young, 1))[:, None])
         by_age = np.zeros((count, len(_AGES)))
@@ -132,7 +132,7 @@ class Lifetimes:
         equation[traced] = first_traced + len(_AGES) * _groups(traced, _TRACED_GROUPS)[:, None] + _AGES
         total = max(first_traced, int(equation.max()) + 1)
         measured = np.bincount(2 * group, young[plain], total) + np.bincount(
-            2 * group + 1, ripe[plain], total
+            2 * group + 1, old_enough[plain], total
         )
         measured = measured + np.bincount(equation[traced].ravel(), by_age[traced].ravel(), total)
         number, age = np.nonzero((present > 0) & usable[:, None])
@@ -141,15 +141,15 @@ class Lifetimes:
         ages_now = now - self._ends[cohort], now - self._starts[cohort]
         design = self._design(total, equation[number, age], stage, *ages_now, present[number, age])
         gone = self._design(1, 0 * number, stage, *ages_now, (present * leaving)[number, age])[0]
-        self._unseen = (gone / np.maximum(1, np.diff(self.bounds))[:, None]).clip(0, 1)
-        """For each stage and each lifetime, the share that is tenured, and so lost to the scavenges' sight."""
+        self._tenured = (gone / np.maximum(1, np.diff(self.bounds))[:, None]).clip(0, 1)
+        """For each stage and lifetime, the share that is tenured, after which scavenges cannot observe it."""
         return design, np.zeros(total), measured
 
     def _global_equations(self) -> tuple[Array, Array, Array]:
         found = self._observed.globals[:: len(self._observed.globals) // _GLOBALS + 1]
         live = np.array([each.live_bytes for each in found], float)
         alive = self._alive_at(np.array([each.position for each in found], float))
-        # Together they count for as much as the scavenges, however few they are and however large the heap.
+        # Give all global collections together the same weight as all scavenges.
         rows = self._observed.scavenges
         weight = (sum(rows.flipped_bytes) + sum(rows.tenured_bytes) + 1) / max(1.0, live.sum())
         return (
@@ -174,6 +174,6 @@ def _at_most_all(shares: Array) -> Array:
 
 
 def _groups(chosen: Array, most: int) -> Array:
-    """Numbers for the chosen rows, which neighbours share where there are too many."""
+    """Group numbers for the chosen rows. Neighbours share one if there are more rows than `most`."""
     count = int(chosen.sum())
     return np.arange(count) * min(count, most) // max(1, count)

@@ -8,19 +8,17 @@ import time
 import msgspec
 
 from tgcview.vm_protocol.calibration import Observed, Question, Settings
-from tgcview.whatif.engine.answers import Answers
+from tgcview.whatif.engine.model import CalibratedModel
 
 
 def main() -> None:
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     if not (first := sys.stdin.buffer.readline()):
         return
-    answers = Answers(*msgspec.json.decode(first, type=tuple[Observed, Settings]))
+    model = CalibratedModel(*msgspec.json.decode(first, type=tuple[Observed, Settings]))
     for line in sys.stdin.buffer:
         question = msgspec.json.decode(line, type=Question)
-        answer = (
-            answers.outcome(question.settings, question.leaning) if question.settings else answers.workload()
-        )
+        answer = model.outcome(question.settings, question.bias) if question.settings else model.workload()
         sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
         sys.stdout.buffer.flush()
 

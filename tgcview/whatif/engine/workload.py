@@ -1,16 +1,17 @@
 """The application behind a log, as a workload."""
 
+from functools import cache
 from statistics import median
 
 import numpy as np
 
 from tgcview.vm import costs
 from tgcview.vm.heap.objects import Array
-from tgcview.vm_protocol.calibration import Leaning, Observed, Speeds, Stage, Workload
+from tgcview.vm_protocol.calibration import LifetimeBias, Observed, Speeds, Stage, Workload
 from tgcview.whatif.engine.lifetimes import Lifetimes
 
 THREADS = 2
-"""The simulated collector's. The log's own number is part of its machine's speed."""
+"""The simulated GC threads. The log's own number is absorbed into the fitted speeds."""
 _USUAL_OBJECT_BYTES = 64
 
 
@@ -23,16 +24,11 @@ class Calibration:
             max(16, copied / observed.copied_objects) if observed.copied_objects else _USUAL_OBJECT_BYTES
         )
         self._speeds = _speeds(observed, self._object_bytes)
-        self._workloads: dict[Leaning, Workload] = {}
+        self.workload = cache(self._fitted)
 
-    def workload(self, leaning: Leaning) -> Workload:
-        if leaning not in self._workloads:
-            self._workloads[leaning] = self._fitted(leaning)
-        return self._workloads[leaning]
-
-    def _fitted(self, leaning: Leaning) -> Workload:
+    def _fitted(self, bias: LifetimeBias) -> Workload:
         observed, lifetimes, rows = self._observed, self._lifetimes, self._observed.scavenges
-        fit = lifetimes.fit(leaning)
+        fit = lifetimes.fit(bias)
         bounds = np.append(lifetimes.bounds[:-1], observed.allocated_bytes)
         running_ms = np.diff(np.array([0, *rows.running_ms])[[*lifetimes.firsts, -1]])
         paces = np.diff([0, *rows.running_ms]) / np.diff([0, *rows.position]).clip(1)
@@ -56,7 +52,7 @@ class Calibration:
             per_scavenge_bytes=rows.position[-1] / len(rows.position),
             large_sizes=tuple(observed.large_requests),
             large_share=observed.large_share,
-            passing_from_bytes=_passing_from(observed),
+            short_lived_from_bytes=_short_lived_from(observed),
             explicit_globals=len(explicit),
             speeds=self._speeds,
         )
@@ -69,10 +65,10 @@ def _second_of_a_pair(positions: Array, between_bytes: float) -> Array:
     return second
 
 
-def _passing_from(observed: Observed) -> int | None:
-    """If large objects survived as the rest do, they would make each scavenge copy more or less than the last.
+def _short_lived_from(observed: Observed) -> int | None:
+    """The size from which large objects are assumed to die at once.
 
-    Those that are too large for the scatter that the log has cannot be surviving.
+    Surviving large objects make the copied bytes vary, so the log's variance bounds their size.
     """
     sizes, rows = np.sort(observed.large_requests), observed.scavenges
     if not len(sizes):
@@ -81,7 +77,7 @@ def _passing_from(observed: Observed) -> int | None:
     fresh = np.median(copied / (np.array(rows.tenure_age) + 1))
     causes = np.diff(np.c_[np.diff([0, *rows.position]), [0, *rows.flipped_bytes[:-1]]], axis=0)
     scatter = np.diff(copied) - causes @ np.linalg.lstsq(causes, np.diff(copied))[0]
-    # Of a normal distribution, from the mean size of the differences between its samples.
+    # Estimate the variance from the mean absolute difference, assuming a normal distribution.
     variance = np.pi / 4 * np.abs(scatter).mean() ** 2
     too_large = sizes[fresh * observed.large_share * sizes.cumsum() / len(sizes) > variance]
     return int(too_large[0]) if len(too_large) else None
@@ -110,7 +106,7 @@ def _ratio(pairs: list[tuple[float, float]]) -> float | None:
 
 
 def _scavenge_speeds(observed: Observed, object_bytes: float) -> tuple[float, float]:
-    """Least squares, drawn towards one common factor, which is all that scavenges of one size can tell."""
+    """Fixed and copying factors by least squares, regularised to be equal, as uniform scavenges cannot split them."""
     rows = observed.scavenges
     timed = np.array(rows.pause_ms) > 0
     if not timed.any():

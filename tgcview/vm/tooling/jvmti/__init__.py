@@ -1,5 +1,1 @@
-"""The implementation of `tgcview.ti.jvmti`, a subject to a file."""
-
-from tgcview.vm.tooling.jvmti.environment import AgentEnvironment
-
-__all__ = ["AgentEnvironment"]
+"""The implementation of `tgcview.ti.jvmti`, with one file for each group of functions."""

@@ -1,4 +1,4 @@
-"""What the subjects of an environment share."""
+"""The base class of the parts of a JVMTI environment, and checks of their arguments."""
 
 import enum
 from typing import TypeVar
@@ -12,7 +12,7 @@ from tgcview.vm.tooling.services import Services
 M = TypeVar("M", bound=enum.Enum)
 
 
-class Subject(Environment):
+class EnvironmentPart(Environment):
     def __init__(self, services: Services, guard: Guard) -> None:
         self._services, self._guard = services, guard
         self._runtime, self._execution = services.runtime, services.execution

@@ -7,7 +7,7 @@ from tgcview.vm.execution.code import Action, Call, Method, Step
 from tgcview.vm.execution.events import Compiling, Stepped
 from tgcview.vm.tooling.guard import Guard
 from tgcview.vm.tooling.jvmti.base import count, member
-from tgcview.vm.tooling.jvmti.notification import Feed, Notification
+from tgcview.vm.tooling.jvmti.notification import HookListener, Notification
 from tgcview.vm.tooling.services import Services
 
 _RAM_METHODS, _RAM_METHOD_BYTES = 0x20_0000, 32
@@ -73,13 +73,13 @@ class Calls(Notification):
             method.native and caller in self._execution.compiler.bodies and (self._direct_jni or not watched)
         )
 
-    def _feeds(self) -> list[Feed]:
-        feeds = super()._feeds()
+    def _listeners(self) -> list[HookListener]:
+        listeners = super()._listeners()
         if self._wants(events.MethodEntryExtended, events.MethodExitNoRc):
-            feeds.append((Stepped, self._stepped))
+            listeners.append((Stepped, self._stepped))
         if self._wants(events.CompilingStart, events.CompilingEnd):
-            feeds.append((Compiling, self._compiling))
-        return feeds
+            listeners.append((Compiling, self._compiling))
+        return listeners
 
     def _compiling(self, event: Compiling) -> None:
         kind = events.CompilingEnd if event.done else events.CompilingStart

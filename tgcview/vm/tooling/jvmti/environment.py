@@ -1,4 +1,4 @@
-"""An agent's environment: the subjects together, behind the checks that every function makes."""
+"""An agent's JVMTI environment: combines the parts, and adds the checks that every function makes."""
 
 import inspect
 from collections.abc import Callable, Mapping

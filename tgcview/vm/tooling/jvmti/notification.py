@@ -8,20 +8,20 @@ from tgcview.ti.hooks import HookEvent
 from tgcview.ti.jvmti import Capability, Code, JavaThread, JvmtiError, Phase
 from tgcview.ti.jvmti.events import EVENTS, ExtensionEvent, ThreadEvent
 from tgcview.vm.tooling.guard import Guard
-from tgcview.vm.tooling.jvmti.base import Subject, member, text
+from tgcview.vm.tooling.jvmti.base import EnvironmentPart, member, text
 from tgcview.vm.tooling.services import Services
 
-Feed = tuple[type[HookEvent], Callable[[Any], None]]
+HookListener = tuple[type[HookEvent], Callable[[Any], None]]
 """A hook of the VM, and the listener that makes extension events of it."""
 
 
-class Notification(Subject):
+class Notification(EnvironmentPart):
     def __init__(self, services: Services, guard: Guard) -> None:
         super().__init__(services, guard)
         self._capabilities = Capability(0)
         self._callbacks: dict[type[ExtensionEvent], Callable[[Any], object]] = {}
         self._enabled: defaultdict[type[ExtensionEvent], set[JavaThread | None]] = defaultdict(set)
-        self._connected: list[Feed] = []
+        self._connected: list[HookListener] = []
         guard.on_close.callback(self._dispose)
 
     def get_potential_extended_capabilities(self) -> Capability:
@@ -36,13 +36,13 @@ class Notification(Subject):
     def add_extended_capabilities(self, capabilities: Capability) -> None:
         if missing := member(Capability, capabilities) & ~self.get_potential_extended_capabilities():
             raise JvmtiError(Code.NOT_AVAILABLE, f"{missing.name} cannot be had now")
-        self._possess(self._capabilities | Capability(capabilities))
+        self._set_capabilities(self._capabilities | Capability(capabilities))
 
     def add_can_auto_tag_objects_capability(self) -> None:
         self.add_extended_capabilities(Capability.AUTO_TAG_OBJECTS)
 
     def relinquish_extended_capabilities(self, capabilities: Capability) -> None:
-        self._possess(self._capabilities & ~member(Capability, capabilities))
+        self._set_capabilities(self._capabilities & ~member(Capability, capabilities))
 
     def get_extension_events(self) -> Mapping[str, type[ExtensionEvent]]:
         return dict(EVENTS)
@@ -70,8 +70,8 @@ class Notification(Subject):
         (self._enabled[event].add if enabled else self._enabled[event].discard)(thread)
         self._connect()
 
-    def _feeds(self) -> list[Feed]:
-        """Those that are needed now. Each subject adds its own."""
+    def _listeners(self) -> list[HookListener]:
+        """The hook listeners that the enabled events need. Each subclass adds its own."""
         return []
 
     def _wants(self, *events: type[ExtensionEvent]) -> bool:
@@ -92,7 +92,7 @@ class Notification(Subject):
             raise JvmtiError(Code.MUST_POSSESS_CAPABILITY, f"{event_id} needs Capability.{event.needs.name}")
         return event
 
-    def _possess(self, capabilities: Capability) -> None:
+    def _set_capabilities(self, capabilities: Capability) -> None:
         self._capabilities, services = capabilities, self._services
         if Capability.AUTO_TAG_OBJECTS in capabilities:
             services.tagger = self
@@ -101,16 +101,16 @@ class Notification(Subject):
         self._connect()
 
     def _connect(self) -> None:
-        """A hook that has a listener slows the VM down, so there are none but for what is wanted."""
-        needed = self._feeds()
-        for feed in self._connected:
-            if feed not in needed:
-                self._runtime.hooks.unregister(*feed)
-        for feed in needed:
-            if feed not in self._connected:
-                self._runtime.hooks.register(*feed)
+        """Register only the listeners that are needed, since each slows the VM down."""
+        needed = self._listeners()
+        for listener in self._connected:
+            if listener not in needed:
+                self._runtime.hooks.unregister(*listener)
+        for listener in needed:
+            if listener not in self._connected:
+                self._runtime.hooks.register(*listener)
         self._connected = needed
 
     def _dispose(self) -> None:
         self._callbacks.clear()
-        self._possess(Capability(0))
+        self._set_capabilities(Capability(0))

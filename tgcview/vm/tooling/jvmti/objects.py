@@ -9,7 +9,7 @@ from tgcview.vm.hooks import ExclusiveReleased
 from tgcview.vm.tooling import memory
 from tgcview.vm.tooling.guard import Guard
 from tgcview.vm.tooling.jvmti.base import count
-from tgcview.vm.tooling.jvmti.notification import Feed, Notification
+from tgcview.vm.tooling.jvmti.notification import HookListener, Notification
 from tgcview.vm.tooling.services import Services
 
 
@@ -30,7 +30,7 @@ class Objects(Notification):
         if version != 1:
             raise JvmtiError(Code.UNSUPPORTED_VERSION, "memory categories have version 1")
         try:
-            return memory.categories(self._services.accounts(), count(max_categories, "max_categories"))
+            return memory.categories(self._services.category_rows(), count(max_categories, "max_categories"))
         except ti.CategoriesTruncated as error:
             raise CategoriesTruncated(error.written, error.total) from None
 
@@ -39,18 +39,18 @@ class Objects(Notification):
             self._services.tags = set()
         self._renames.clear()
 
-    def _feeds(self) -> list[Feed]:
-        feeds = super()._feeds()
+    def _listeners(self) -> list[HookListener]:
+        listeners = super()._listeners()
         if self._services.tagger is self:
-            feeds += [(Allocated, self._tag), (ExclusiveReleased, self._report_renames)]
-            feeds += [(hooks.ObjectDelete, self._deleted), (hooks.ObjectRename, self._moved)]
+            listeners += [(Allocated, self._tag), (ExclusiveReleased, self._report_renames)]
+            listeners += [(hooks.ObjectDelete, self._deleted), (hooks.ObjectRename, self._moved)]
         if self._wants(events.InstrumentableObjectAlloc):
-            feeds.append((Allocated, self._allocated))
+            listeners.append((Allocated, self._allocated))
         if self._wants(events.ArrayClassLoad):
-            feeds.append((ClassFirstUsed, self._class_used))
+            listeners.append((ClassFirstUsed, self._class_used))
         if self._wants(events.GarbageCollectionCycleStart, events.GarbageCollectionCycleFinish):
-            feeds += [(hooks.GCCycleStart, self._cycle), (hooks.GCCycleEnd, self._cycle)]
-        return feeds
+            listeners += [(hooks.GCCycleStart, self._cycle), (hooks.GCCycleEnd, self._cycle)]
+        return listeners
 
     def _cycle(self, event: hooks.GCCycleStart | hooks.GCCycleEnd) -> None:
         ended = isinstance(event, hooks.GCCycleEnd)

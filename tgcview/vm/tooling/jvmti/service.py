@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tgcview.ti.jvmti import Code, JvmtiError, Persistence, SharedCacheInfo, events
 from tgcview.vm.tooling.dumps import Dumping
 from tgcview.vm.tooling.jvmti.base import member, text
-from tgcview.vm.tooling.jvmti.notification import Feed, Notification
+from tgcview.vm.tooling.jvmti.notification import HookListener, Notification
 from tgcview.vm.tooling.shared_cache import DEFAULT_NAME
 
 
@@ -64,10 +64,12 @@ class Service(Notification):
             return text(given)
         return self._services.caches.directory if use_command_line_values else None
 
-    def _feeds(self) -> list[Feed]:
-        feeds = super()._feeds()
+    def _listeners(self) -> list[HookListener]:
+        listeners = super()._listeners()
         return (
-            [*feeds, (Dumping, self._dumping)] if self._wants(events.VmDumpStart, events.VmDumpEnd) else feeds
+            [*listeners, (Dumping, self._dumping)]
+            if self._wants(events.VmDumpStart, events.VmDumpEnd)
+            else listeners
         )
 
     def _dumping(self, event: Dumping) -> None:

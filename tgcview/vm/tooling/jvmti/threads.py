@@ -8,10 +8,12 @@ from tgcview.vm.threads import Thread
 from tgcview.vm.tooling.guard import Guard
 from tgcview.vm.tooling.jvmti.base import count
 from tgcview.vm.tooling.jvmti.calls import Calls
-from tgcview.vm.tooling.jvmti.notification import Feed
+from tgcview.vm.tooling.jvmti.notification import HookListener
 from tgcview.vm.tooling.services import Services
-from tgcview.vm.tooling.stacks import Standing, Survey, thread_pointer
+from tgcview.vm.tooling.stacks import ThreadDump, ThreadStatus, thread_pointer
 
+_FIRST_THREAD_ID = 1 << 22
+"""Linux's ids are all below this, so an agent cannot signal a real thread with a simulated one's id."""
 _FRAME_BYTES = 64
 _CODE_BYTES_PER_BYTECODE = 16
 
@@ -25,7 +27,7 @@ class Threads(Calls):
         return [self._services.handles[thread] for thread in self._runtime.running]
 
     def get_os_thread_id(self, thread: JavaThread | None = None) -> int:
-        return self._execution.activities[self._thread(thread)].os_thread_id
+        return _FIRST_THREAD_ID + self._runtime.threads.index(self._thread(thread))
 
     def get_j9vm_thread(self, thread: JavaThread | None = None) -> int:
         return thread_pointer(self._runtime, self._thread(thread))
@@ -46,7 +48,7 @@ class Threads(Calls):
         max_frames: int | None = None,
     ) -> tuple[Frame, ...]:
         target, limit = self._thread(thread), count(max_frames, "max_frames")
-        frames = self._frames(target, Survey(self._runtime, self._execution).threads[target], data)
+        frames = self._frames(target, ThreadDump(self._runtime, self._execution).threads[target], data)
         if not isinstance(start_depth, int) or (
             start_depth and not -len(frames) <= start_depth < len(frames)
         ):
@@ -63,17 +65,17 @@ class Threads(Calls):
     ) -> list[StackInfo]:
         if not isinstance(threads, Sequence) or None in threads:
             raise JvmtiError(Code.INVALID_THREAD, "give a sequence of threads")
-        limit, standings = count(max_frames, "max_frames"), Survey(self._runtime, self._execution).threads
+        limit, statuses = count(max_frames, "max_frames"), ThreadDump(self._runtime, self._execution).threads
         targets = [self._thread(handle, alive=False) for handle in threads]
         return [
-            StackInfo(handle, standings[thread].state, self._frames(thread, standings[thread], data)[:limit])
+            StackInfo(handle, statuses[thread].state, self._frames(thread, statuses[thread], data)[:limit])
             for handle, thread in zip(threads, targets, strict=True)
         ]
 
-    def _frames(self, thread: Thread, standing: Standing, data: StackData) -> tuple[Frame, ...]:
+    def _frames(self, thread: Thread, status: ThreadStatus, data: StackData) -> tuple[Frame, ...]:
         if not isinstance(data, int) or data not in range(2 * max(StackData)):
             raise JvmtiError(Code.ILLEGAL_ARGUMENT, f"{data!r} is not a StackData")
-        stack, frames = standing.frames, []
+        stack, frames = status.frames, []
         for depth, (method, location, _) in enumerate(stack):
             direct = method.native and self._called_directly(method, stack[depth + 1].method)
             if direct and data & StackData.PRUNE_UNREPORTED_METHODS:
@@ -89,10 +91,12 @@ class Threads(Calls):
             frames.append(frame)
         return tuple(frames)
 
-    def _feeds(self) -> list[Feed]:
-        feeds = super()._feeds()
+    def _listeners(self) -> list[HookListener]:
+        listeners = super()._listeners()
         return (
-            [*feeds, (ThreadResumed, self._resumed)] if self._signalled and not self._guard.closed else feeds
+            [*listeners, (ThreadResumed, self._resumed)]
+            if self._signalled and not self._guard.closed
+            else listeners
         )
 
     def _resumed(self, _: ThreadResumed) -> None:

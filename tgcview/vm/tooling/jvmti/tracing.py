@@ -15,7 +15,7 @@ from tgcview.vm.execution.code import Action
 from tgcview.vm.execution.profile import Samples
 from tgcview.vm.tooling import subscribers
 from tgcview.vm.tooling.guard import Guard
-from tgcview.vm.tooling.jvmti.base import Subject, text
+from tgcview.vm.tooling.jvmti.base import EnvironmentPart, text
 from tgcview.vm.tooling.services import Services
 from tgcview.vm.tooling.trace_engine import TraceEngine
 from tgcview.vm.tracers import TRACERS
@@ -23,7 +23,7 @@ from tgcview.vm.tracers import TRACERS
 SAMPLER = "omrprof"
 
 
-class Tracing(Subject):
+class Tracing(EnvironmentPart):
     def __init__(self, services: Services, guard: Guard) -> None:
         super().__init__(services, guard)
         self._sampling = False

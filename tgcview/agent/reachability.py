@@ -1,4 +1,4 @@
-"""What the roots reach, and by which way."""
+"""Which objects the roots reach, and by which paths."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ _KINDS = {
 }
 
 
-class Reach:
+class Reachability:
     """A breadth-first search. Objects are numbered by their place in `addresses`, which ascend.
 
     Named variables go first, since a path from one says more than a shorter path from a temporary.
@@ -117,7 +117,7 @@ class Reach:
     def _start(self, numbers: list[int]) -> None:
         roots = [self._roots[number] for number in numbers]
         targets = self._addresses.searchsorted([root.address for root in roots])
-        # The same variable in several threads is one cause.
+        # Roots with the same kind and variable name, in any thread, start the same chain.
         causes: dict[tuple[Scan, str], int] = {}
         origins = np.array(
             [causes.setdefault((root.kind, root.name), len(causes)) for root in roots], np.int64
@@ -144,7 +144,7 @@ class Reach:
             holders,
             indexes[new],
         )
-        # The links of a list are one chain, however long it is.
+        # An object of its holder's class, such as a list node, stays in its holder's chain.
         link = self._classes[reached] == self._classes[holders]
         self._chain[reached[link]] = self._chain[holders[link]]
         self._extend_chains(self._chain[holders[~link]], reached[~link])
@@ -153,7 +153,7 @@ class Reach:
     def _unclaimed(self, targets: Column) -> Column:
         """Where in `targets` each object that has no root yet first occurs."""
         places = np.flatnonzero(self._root[targets] < 0)
-        # Of several writes to one place the last stands, so backwards the first claim wins, with no sorting.
+        # NumPy keeps the last write to an index, so writing in reverse finds the first without a sort.
         self._claims[targets[places[::-1]]] = places[::-1]
         first: Column = places[self._claims[targets[places]] == places]
         return first

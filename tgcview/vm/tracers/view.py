@@ -1,4 +1,4 @@
-"""What a tracer is given, and what it gives back."""
+"""A tracer's argument and results."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -24,12 +24,12 @@ Reports = Iterator[Report]
 
 
 @dataclass(frozen=True)
-class Watch(Generic[C_co]):
+class VmView(Generic[C_co]):
     """One option's view of the VM, from when it was switched on."""
 
     collector: C_co
     epoch_s: float
-    kept: dict[str, Any] = field(default_factory=dict)
+    state: dict[str, Any] = field(default_factory=dict)
     """What the option carries from one report to the next."""
 
     @property
@@ -54,6 +54,6 @@ class Watch(Generic[C_co]):
         return 0x10000 + 0x100 * (names.index(name) if name in names else len(names))
 
 
-def in_turn(count: int, takers: int) -> Array:
+def split_evenly(count: int, takers: int) -> Array:
     """How many each gets."""
     return (count + takers - 1 - np.arange(takers)) // takers

@@ -1,4 +1,4 @@
-"""One batch of a thread, as the calls that make it."""
+"""The calls that a thread makes while it allocates one batch."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from tgcview.vm.heap.objects import Array
 
 
 @dataclass
-class Turn:
+class BatchCalls:
     code: Code
     sizes: Array
     """By group and member. 0 for a member that a group lacks."""

@@ -28,7 +28,7 @@ class _Pause:
     explicit: bool = False
 
 
-class Trial:
+class ReplicaRun:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self._runtime = runtime = Runtime(vm_options.parse("steady", arguments(replica)))
@@ -46,7 +46,7 @@ class Trial:
     def run(self) -> Outcome:
         scheduler, application, workload = self._scheduler, self._application, self._replica.workload
         done = 0.0
-        with costs.measured_on(application.machine):
+        with costs.scaled_by(application.factors):
             while not scheduler.ended and len(self._pauses) < _MOST_PAUSES:
                 position, weight = application.position, application.weight
                 scheduler.step()
@@ -56,7 +56,7 @@ class Trial:
             if application.weight > 1 and self._replica.settings.policy == "gencon":
                 self._count_globals_by_room()
         if not scheduler.ended:
-            # It thrashes, and the rest is taken to go as the latter half did.
+            # The heap is thrashing. Assume that the rest of the run goes as its latter half did.
             recent = self._pauses[len(self._pauses) // 2 :]
             for pause in recent:
                 pause.weight *= 1 + 2 * max(0, workload.allocated_bytes / max(1, done) - 1)
@@ -83,7 +83,7 @@ class Trial:
         pause.ms, pause.explicit = 1000 * (self._runtime.now_s - pause.start_s), event.cause == "explicit"
 
     def _count_explicit(self) -> None:
-        """There are as many as in the log, whichever of them fell into the part that was simulated."""
+        """Weight the explicit collections so that they add up to the log's number."""
         wanted = self._replica.workload.explicit_globals
         if wanted and not any(pause.explicit for pause in self._pauses):
             self._collector.collect_explicitly()
@@ -93,7 +93,7 @@ class Trial:
             pause.weight *= wanted / counted
 
     def _count_globals_by_room(self) -> None:
-        """A shortened run holds too few global collections to multiply, but tells how fast tenure fills."""
+        """A shortened run has too few global collections to scale up, so derive them from how fast tenure fills."""
         later = [pause for pause in self._pauses if pause.weight > 1]
         own = [pause for pause in later if not pause.scavenges and not pause.explicit]
         rooms, count = self._rooms, sum(pause.globals for pause in own)
@@ -102,9 +102,9 @@ class Trial:
         left_out = (
             sum((pause.weight - 1) * pause.tenured_bytes for pause in later) - self._application.added_bytes
         )
-        # One more collection shows the room that there is, and what such a pause costs.
+        # One extra collection measures the free space in tenure, and the length of such a pause.
         self._collector.collect_explicitly()
-        probe, heap = self._pauses[-2], self._collector.occupancy()
+        extra, heap = self._pauses[-2], self._collector.occupancy()
         del self._pauses[-2:]
         explicit = [pause.weight for pause in later if pause.explicit]
         room = max(0.9 * (heap.old_free_bytes + spare_bytes(self._replica)), heap.total_bytes / 50)
@@ -112,7 +112,7 @@ class Trial:
         for pause in own:
             pause.weight = 1 + more / count if count else 1
         if not count:
-            self._pauses.append(_Pause(0, more, probe.ms, globals=1))
+            self._pauses.append(_Pause(0, more, extra.ms, globals=1))
 
     def _outcome(self, allocated_bytes: float) -> Outcome:
         replica, pauses = self._replica, sorted(self._pauses, key=lambda pause: pause.ms)
