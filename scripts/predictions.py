@@ -4,6 +4,7 @@
 
 A folder holds COMMANDS.tsv, with a name and a java command on each line, and NAME.xml or NAME.xml.gz for each.
 From the verbose GC log of each WORKLOAD-base alone, every other WORKLOAD-* run is predicted.
+Each cell is predicted / real. A missed aim is named in the last column.
 """
 
 import re
@@ -37,10 +38,10 @@ def pairs(folder: Path) -> Iterator[Pair]:
     for base in (name for name in commands if name.endswith("-base")):
         workload, observers = base.removesuffix("-base"), Observers(in_full)
         snapshot, _ = _request(folder, base).read(observers)
-        study = CalibrationInput(snapshot, observers.of_run[snapshot.run])
+        logged = CalibrationInput(snapshot, observers.of_run[snapshot.run])
         with closing(Simulator()) as simulator:
             predictor = Predictor(
-                study, simulator.calibrate(study.observed, study.settings), simulator.outcome
+                logged, simulator.calibrate(logged.observed, logged.settings), simulator.outcome
             )
             for name, command in commands.items():
                 if name != base and name.startswith(f"{workload}-"):
@@ -48,7 +49,7 @@ def pairs(folder: Path) -> Iterator[Pair]:
                     run, _ = _request(folder, name).read()
                     real = of_log(run.summary, out_of_memory=ran_out_of_memory(run))
                     yield Pair(
-                        workload, options, real, predictor.predict(settings.changed(study.settings, options))
+                        workload, options, real, predictor.predict(settings.changed(logged.settings, options))
                     )
 
 
@@ -57,9 +58,11 @@ def _request(folder: Path, name: str) -> Request:
 
 
 def main(folders: list[str]) -> None:
+    if not folders or not all(Path(folder, "COMMANDS.tsv").is_file() for folder in folders):
+        sys.exit(__doc__)
     print("| Workload | Options | Scavenges | Globals | Tenured, MiB | Pause total, ms | p99, ms | Misses |")
     print("|---|---|---:|---:|---:|---:|---:|---|")
-    within, count = dict.fromkeys(_SHOWN, 0), 0
+    within, count, on_aim = dict.fromkeys(_SHOWN, 0), 0, 0
     for workload, options, real, prediction in (pair for folder in folders for pair in pairs(Path(folder))):
         cells, count = [], count + 1
         for name in _SHOWN:
@@ -69,10 +72,12 @@ def main(folders: list[str]) -> None:
             unit = 1 << 20 if name == "tenured_bytes" else 1
             cells.append(f"{predicted / unit:,.0f} / {actual / unit:,.0f}")
         missed = ", ".join(misses(real, prediction.predicted))
+        on_aim += not missed
         if real.out_of_memory or prediction.predicted.out_of_memory:
             missed += f" (out of memory: {prediction.predicted.out_of_memory} / {real.out_of_memory})".lower()
         print(f"| {workload} | `{' '.join(options)}` | {' | '.join(cells)} | {missed} |", flush=True)
-    print(f"\nOf {count} real figures, within the range: {within}")
+    print(f"\n{on_aim} of {count} runs meet every aim. Real figures within the likely range:")
+    print(", ".join(f"{name} {hits}" for name, hits in within.items()))
 
 
 if __name__ == "__main__":
