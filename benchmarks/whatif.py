@@ -23,11 +23,12 @@ def run() -> list[Result]:
                 ("a 100 MB log", large, "-Xmn64m"),
             )
         }
+    targets = {"a short log": 2.4, "a 100 MB log": 4.1}
     return [
         Result(
             f"Predicting from {name}",
             seconds / base_s,
-            5,
+            targets[name],
             "× simulation",
             f"{seconds:.2f} s against {base_s:.2f} s",
         )
