@@ -103,7 +103,7 @@ def test_an_open_log_that_no_argument_names_is_found_even_when_deleted(tmp_path)
 
 
 def test_a_long_backlog_is_read_in_turns(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "_TURN_S", 0)
+    monkeypatch.setattr(module, "_POLL_BUDGET_S", 0)
     written(tmp_path, "gc.xml", rotated(1, 300))
     with following(tmp_path, "-Xverbosegclog:gc.xml") as logs:
         first = len(only(Pause, logs.poll()))
