@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,15 @@ def test_a_report_never_replaces_its_input_and_a_failed_one_replaces_nothing(run
     assert "is the input" in run("report", "verbosegc.txt", "-o", "./verbosegc.txt")[2]
     assert run("report", "missing", "-o", "old.txt")[0] == 2
     assert (log.read_bytes(), old.read_text()) == ((DATA / "killed.xml.gz").read_bytes(), "precious")
+
+
+def test_a_name_that_cannot_be_looked_up_is_no_obstacle_to_the_simulated_vm(run, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied")
+
+    # As in a working folder that is another user's. Root cannot be locked out of one.
+    monkeypatch.setattr(Path, "is_fifo", refuse)
+    assert run("report", "sim", "--duration", "1s")[0] == 0
 
 
 def test_a_seed_gives_the_same_report_and_another_seed_another(run):

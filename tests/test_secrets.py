@@ -46,7 +46,7 @@ KEPT = (
     " -Xgcpolicy:gencon -Xgc:scvTenureAge=3 -Xtgc:allocation,file=gc.tgc -Xverbosegclog:/logs/gc.xml,5,2000"
     " -Xlog:gc*:file=/logs/gc.log:time -Xloggc:gc.log -XX:HeapDumpPath=/dumps -Xdump:java:events=user"
     " -javaagent:/opt/apm.jar -Dspring.application.name=shop -Dcatalina.base=/srv/a -Djava.awt.headless=true"
-    " -Declipse.security -Dsun.rmi.dgc.server.gcInterval=60000"
+    " -Xtune:virtualized -Xoptionsfile=/opt/options.default -Declipse.security -Dsun.rmi.dgc.server.gcInterval=60000"
 ).split()
 
 

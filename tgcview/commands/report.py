@@ -84,7 +84,9 @@ def command(
 
 
 def _is_pipe(name: str) -> bool:
-    return Path("/dev/stdin" if name == "-" else name).is_fifo()
+    with suppress(OSError):
+        return Path("/dev/stdin" if name == "-" else name).is_fifo()
+    return False
 
 
 @contextmanager

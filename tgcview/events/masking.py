@@ -25,7 +25,8 @@ _NUMBER = r"(?:-?\d{1,20}(?:\.\d{0,20})?|0x[0-9a-fA-F]{1,16})[kmgtKMGT]?"
 _KEPT_OPTION = re.compile(
     rf"-X[a-zA-Z]+(?:[:=]?{_NUMBER}|:(?:on|off|auto|none|all))?|-XX:[+-]\w+|-XX:\w+={_NUMBER}"
     r"|-XX:(?:NativeMemoryTracking|ShenandoahGC(?:Mode|Heuristics)|HeapDumpPath|ErrorFile|LogFile)=.*"
-    r"|-(?:Xlog|Xloggc|Xverbosegclog|Xtgc|XX?gc|Xgcpolicy|Xsyslog|verbose):.*"
+    r"|-(?:Xoptionsfile|XX:VMOptionsFile|XX:Flags)=.*"
+    r"|-(?:Xlog|Xloggc|Xverbosegclog|Xtgc|XX?gc|Xgcpolicy|Xsyslog|Xtune|Xlockword|verbose):.*|-XX:[+-]EnsureHashed:.*"
     # A tool agent runs a command.
     r"|-Xdump:(?!.*(?i:tool|exec)).*"
     r"|-(?:server|client|verbose(?:gc)?|d64|[ed]s?a|(?:en|dis)ableassertions|cp|classpath|p)"
