@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from tests.corpus import CORPUS, needs_corpus, read
 from tgcview.events.vm import Incident
-from tgcview.formats.dump_messages import DumpReader
+from tgcview.formats.base import Sink
+from tgcview.formats.dump_messages import DumpMessageGrammar
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC).timestamp()
 OOM = '"systhrow", detail "java/lang/OutOfMemoryError"'
@@ -21,7 +22,7 @@ def written(path):
 
 
 def feed(*lines):
-    return [*map(DumpReader().feed, lines)]
+    return [*map(DumpMessageGrammar(Sink("input"), detail=True).interpret, lines)]
 
 
 def test_an_incident_comes_at_once_and_again_with_each_path():

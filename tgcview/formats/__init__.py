@@ -1,1 +1,1 @@
-"""Bytes to events, with no I/O: `inflate`, `lines`, `wrapping`, then a format from `table`."""
+"""Bytes to events, with no I/O. `table` lists the formats."""

@@ -57,7 +57,7 @@ class Sink:
 
 
 class Grammar:
-    """Reads the lines of one log format. Only `read_line` is needed; the other methods are optional."""
+    """Reads the lines of one log format. Override `read_line`, and the other hooks only as needed."""
 
     vm: VmInfo | None = None
     """Describes the VM of a log that has no header. By default it is an OpenJ9."""

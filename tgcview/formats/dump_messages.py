@@ -70,8 +70,9 @@ def _out_of_memory(time_s: float | None, message: str | None) -> Incident:
     return Incident(time_s, "out-of-memory", title[:_MAX_TITLE])
 
 
-class DumpReader:
-    def __init__(self) -> None:
+class DumpMessageGrammar(Grammar):
+    def __init__(self, sink: Sink, detail: bool) -> None:
+        super().__init__(sink, detail)
         self._line = 0
         self._open: deque[tuple[list[str], Incident]] = deque(maxlen=64)
         """Events whose dumps are being written, with their name and detail. Threads' messages interleave."""
@@ -80,7 +81,12 @@ class DumpReader:
         """The lines that announced an OutOfMemoryError whose stack trace has not come yet."""
         self._crash: tuple[int, Incident] | None = None
 
-    def feed(self, line: str) -> Incident | bool:
+    def read_line(self, number: int, line: str) -> bool:
+        if isinstance(found := self.interpret(line), Incident):
+            self.emit(found)
+        return bool(found)
+
+    def interpret(self, line: str) -> Incident | bool:
         """An Incident, True for a message that adds nothing new, or False for other text."""
         self._line += 1
         if self._crash and self._line - self._crash[0] > _RECENT_LINES:
@@ -146,14 +152,3 @@ class DumpReader:
         if time_s is not None:
             incidents.sort(key=lambda incident: abs(time_s - (incident.time_s or time_s)))
         return replace(incidents[0], paths=(path,))
-
-
-class DumpMessageGrammar(Grammar):
-    def __init__(self, sink: Sink, detail: bool) -> None:
-        super().__init__(sink, detail)
-        self._reader = DumpReader()
-
-    def read_line(self, number: int, line: str) -> bool:
-        if isinstance(found := self._reader.feed(line), Incident):
-            self.emit(found)
-        return bool(found)

@@ -1,4 +1,9 @@
-"""The formats that tgcview reads, and those that it recognises only to refuse them."""
+"""The formats that tgcview reads, and those that it recognises only to refuse them.
+
+Input reaches a format after `Input` has decompressed it (the place for archives), `Lines` has decoded it (for
+other encodings) and `wrapping` has unwrapped each line. A binary dump needs a new kind of row beside TextDump,
+read in `feeds.read_dump`; `inputs.as_file` gives it a file to seek in.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
