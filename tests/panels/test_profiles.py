@@ -6,6 +6,8 @@ from tgcview.events import codec
 from tgcview.panels.simulated import hot_methods, locks
 from tgcview.ti.jvmti import jlm
 from tgcview.vm import SimulatedVM
+from tgcview.vm.execution import monitors
+from tgcview.widgets.blocks import Note
 
 
 def profile(options="", sample_every_s=1.0):
@@ -77,3 +79,10 @@ def test_counts_go_on_past_a_wrap_or_a_restart(dumped, expected):
 def test_on_other_sources_the_panes_say_why_they_are_empty(pane, kind, why):
     shown = pane.content(Snapshot(Status(kind)))
     assert shown.empty and why in shown.overview[0].text and "tgcview sim" in shown.overview[1].text
+
+
+def test_the_locks_pane_gives_the_constants_that_spins_and_yields_are_modelled_from(readings):
+    (note,) = (block.text for block in content(locks.PANE, readings).detail if isinstance(block, Note))
+    assert note.startswith("Spins and yields are modelled, not measured")
+    assert f"every {monitors._SPIN_S * 1e9:.0f} ns" in note
+    assert f"every {monitors._SPINS_PER_YIELD} spins" in note

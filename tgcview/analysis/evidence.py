@@ -7,7 +7,7 @@ from tgcview.analysis.floor import Floor
 from tgcview.analysis.pressure import HeapPressure
 from tgcview.analysis.totals import Totals
 from tgcview.analysis.totals.sums import Occurrences, OccurrencesByName
-from tgcview.analysis.trend import BoundedSeries, later, lower
+from tgcview.analysis.trend import BoundedSeries
 from tgcview.events import causes
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import (
@@ -39,7 +39,7 @@ class Evidence:
         self._totals = totals
         self.floor = Floor()
         self.pressure = HeapPressure()
-        self.paused = BoundedSeries(later)
+        self.paused = BoundedSeries(lowest=False)
         """The running total of pause time."""
         self.old_at_start: int | None = None
         """The old generation's use before the first tenuring that was seen."""
@@ -173,7 +173,7 @@ class Evidence:
     def _add_category(self, at: float, above: tuple[str, ...], category: MemoryCategory) -> None:
         path = (*above, category.name)
         if path not in self.categories and len(self.categories) < _MAX_CATEGORIES:
-            self.categories[path] = BoundedSeries(lower, 64)
+            self.categories[path] = BoundedSeries(lowest=True, most=64)
         if path in self.categories:
             self.categories[path].add(at, category.bytes_shallow)
         for child in category.children:

@@ -1,6 +1,6 @@
 """Estimates live data, the floor under the heap's sawtooth, from the use after each collection."""
 
-from tgcview.analysis.trend import BoundedSeries, Point, later, lower
+from tgcview.analysis.trend import BoundedSeries, Point, lower
 from tgcview.events.gc import Collection, Heap
 
 _SURVIVAL = 0.75
@@ -25,12 +25,12 @@ class Floor:
         """The last confirmed floor."""
         self.first: Point | None = None
         self.latest: Point | None = None
-        self.confirmed = BoundedSeries(lower)
+        self.confirmed = BoundedSeries(lowest=True)
         """The floors, and the upper bounds between them that the next cycle showed to be mostly live."""
-        self.since = BoundedSeries(lower, 64)
+        self.since = BoundedSeries(lowest=True, most=64)
         """The upper bounds since the last confirmed floor."""
         self.freed_bytes = 0
-        self.allocated = BoundedSeries(later)
+        self.allocated = BoundedSeries(lowest=False)
         """The running total of allocation."""
         self.sweeps_late = False
         """The sweep goes on after the pause, so the last floor is too high until the next collection corrects it."""
@@ -72,7 +72,9 @@ class Floor:
         """After a collection, which may end a cycle over the whole heap, and may have `swept` all of it too."""
         freed_some, self._freed_lately = self._freed_lately or not self.freed_bytes, False
         # Where the log does not count allocation, it is at least what was freed and what is left.
-        self._allocated = max(self._allocated, allocated_bytes, self.freed_bytes + used_bytes)
+        least = self.freed_bytes + used_bytes
+        if (allocated := least if least > allocated_bytes else allocated_bytes) > self._allocated:
+            self._allocated = allocated
         self.allocated.add(at, self._allocated)
         point = self.latest = (at, used_bytes)
         self.first = self.first or point
@@ -126,4 +128,4 @@ class Floor:
             for at, used in between:
                 self.confirmed.add(at, min(used, floor[1]))
         self.confirmed.add(*floor)
-        self.level, self._lowest, self.since = floor, None, BoundedSeries(lower, 64)
+        self.level, self._lowest, self.since = floor, None, BoundedSeries(lowest=True, most=64)

@@ -152,7 +152,7 @@ class Run:
                 self.columns.add_quanta(at, work, heap_bytes, self._cycles)
                 self._close_entry(work)
             return
-        self.counts_pauses = True
+        self.counts_pauses |= not work.other_safepoints
         # These are logged as they end, so the VM was running then.
         if work.is_cycle or work.stalls or work.other_safepoints:
             self.timeline.extend(work.time_s, at_most_s=math.inf)
@@ -247,7 +247,7 @@ class Run:
             }
             self.vm = msgspec.structs.replace(self.vm, **known) if self.vm else event
             if event.time_s is not None:
-                self.counts_pauses = True
+                self.counts_pauses |= not event.may_lack_pauses
                 self.timeline.reach(event.time_s)
         elif isinstance(event, vm.Gap):
             self.timeline.gap()

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
@@ -14,17 +14,18 @@ _GRID = 32
 
 
 class BoundedSeries:
-    """One point for each slice of time. The slices widen as the series grows, and `merge` picks what stays."""
+    """One point for each slice of time. The slices widen as the series grows, and keep their lowest or last point."""
 
-    def __init__(self, merge: Callable[[Point, Point], Point], most: int = 256) -> None:
+    def __init__(self, *, lowest: bool, most: int = 256) -> None:
         self.points: list[Point] = []
-        self._merge, self._most = merge, most
+        self._lowest, self._most = lowest, most
         self._origin, self._width_s, self._slice_end = 0.0, 0.01, -math.inf
 
     def add(self, at: float, value: float) -> None:
         points = self.points
         if at < self._slice_end:
-            points[-1] = self._merge(points[-1], (at, value))
+            if not self._lowest or value <= points[-1][1]:
+                points[-1] = (at, value)
             return
         if not points:
             self._origin = at
@@ -41,7 +42,7 @@ class BoundedSeries:
         merged: list[Point] = []
         for point in self.points:
             if merged and self._slice(merged[-1][0]) == self._slice(point[0]):
-                merged[-1] = self._merge(merged[-1], point)
+                merged[-1] = lower(merged[-1], point) if self._lowest else point
             else:
                 merged.append(point)
         self.points = merged
@@ -49,10 +50,6 @@ class BoundedSeries:
 
 def lower(one: Point, other: Point) -> Point:
     return other if other[1] <= one[1] else one
-
-
-def later(_: Point, other: Point) -> Point:
-    return other
 
 
 class Rise(NamedTuple):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.analysis.rules.made import MIB, START, found, heap, pause, vm
-from tgcview.analysis.trend import BoundedSeries, lower
+from tgcview.analysis.trend import BoundedSeries
 from tgcview.events.gc import Allocation, Collection, Compaction, Heap, Pause
 from tgcview.events.vm import Incident
 
@@ -112,7 +112,7 @@ def test_the_advice_is_for_the_vm_at_hand(family, command):
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.floats(0, 1e5), st.integers(0, 1000 * MIB)), min_size=1, max_size=80))
 def test_a_thinned_series_is_bounded_and_keeps_its_lowest_point(steps):
-    series, at, points = BoundedSeries(lower, 8), START, []
+    series, at, points = BoundedSeries(lowest=True, most=8), START, []
     for gap, value in steps:
         at += gap
         points.append((at, value))

@@ -8,7 +8,7 @@ from tgcview.events.vm import Incident
 
 
 def check(data: RuleInput) -> Result | None:
-    evidence, errors = data.evidence, data.out_of_memory
+    evidence, errors, failed = data.evidence, data.out_of_memory, data.totals.pauses.failed
     facts, spans = [], [(at, at) for at, _ in errors if at is not None]
     if errors:
         more = f", the first of {len(errors):,} such errors" if len(errors) > 1 else ""
@@ -26,11 +26,9 @@ def check(data: RuleInput) -> Result | None:
     for warning, times in evidence.excessive.items():
         spans.append(times.span)
         facts.append(f"The VM warned at {data.time(times.first)}: {warning}.")
-    if data.totals.pauses.failed:
-        spans.append(data.totals.pauses.failed.span)
-        facts.append(
-            f"{units.plural(data.totals.pauses.failed.count, 'allocation')} still failed after a collection."
-        )
+    if failed:
+        spans.append(failed.span)
+        facts.append(f"{units.plural(failed.count, 'allocation')} still failed after a collection.")
     if (stalls := data.totals.allocation.stalls).count >= 3 and data.matters(stalls):
         spans.append(stalls.span)
         facts.append(
@@ -82,10 +80,8 @@ def _severity_and_title(data: RuleInput) -> tuple[Severity, str]:
     if data.totals.pauses.failed:
         return "critical", f"The heap was full at {when}: an allocation failed"
     severe = series.count >= 5 and series.total_ms / 1000 >= (series.last - series.first) / 2
-    return (
-        "critical" if severe else "warning",
-        f"The heap was full at {when}: global collections freed little",
-    )
+    severity: Severity = "critical" if severe else "warning"
+    return severity, f"The heap was full at {when}: global collections freed little"
 
 
 def _when(data: RuleInput, at: float | None, error: Incident) -> str:

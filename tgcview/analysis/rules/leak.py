@@ -114,11 +114,8 @@ def _unconfirmed(data: RuleInput, heap_bytes: int) -> Result | None:
         or not (len(points) >= 8 or rise.straight)
     ):
         return None
-    return _suspected(
-        data,
-        rise,
-        "No collection of the whole heap has confirmed it, so this may be garbage that waits in the old generation.",
-    )
+    why = "No collection of the whole heap has confirmed it, so this may be garbage that waits in the old generation."
+    return _suspected(data, rise, why)
 
 
 def _suspected(data: RuleInput, rise: Rise, caveat: str) -> Result:

@@ -7,9 +7,7 @@ from tgcview.analysis.rules.base import Result, RuleInput
 
 
 def check(data: RuleInput) -> Result | None:
-    signs = [
-        sign for sign in (_waiting(data), _throttled(data), _too_many_threads(data), _stalled(data)) if sign
-    ]
+    signs = [sign for sign in (_waiting(data), _throttled(data), _too_many(data), _stalled(data)) if sign]
     if not signs:
         return None
     first = next((sign for sign in signs if sign.severity == "warning"), signs[0])
@@ -54,7 +52,7 @@ def _throttled(data: RuleInput) -> Result | None:
     )
 
 
-def _too_many_threads(data: RuleInput) -> Result | None:
+def _too_many(data: RuleInput) -> Result | None:
     threads, cpus = data.vm.gc_threads, _cpus(data)
     if not threads or not cpus or threads <= cpus or data.vm.family == "simulated":
         return None

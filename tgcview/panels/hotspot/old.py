@@ -6,7 +6,7 @@ from tgcview.analysis.series import Step
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.vm import CONCURRENT_POLICIES
 from tgcview.panels.hotspot.common import pane, remedy
-from tgcview.panels.pane import figures
+from tgcview.panels.pane import figures, free_history
 from tgcview.widgets.blocks import Bar, Bars, Block, Columns, Content, Note, Table, nothing
 
 
@@ -67,16 +67,8 @@ def _trend(snapshot: Snapshot) -> Columns:
     """Free space in the old generation where the log has it, and otherwise the heap's use after GC."""
     if not snapshot.window:
         return Columns("", (), "")
-    if (
-        snapshot.totals.heap.with_generations
-        and snapshot.totals.heap.with_generations.humongous_bytes is None
-    ):
-        frees = slices.peaks(snapshot.points.steps, snapshot.window, lambda s: s.least_free_bytes, level=True)
-        known = [free for free in frees if free is not None]
-        top = max([*known, snapshot.totals.heap.with_generations.tenure_total_bytes or 0])
-        return Columns(
-            "Free over time", frees if known else (), f"low {units.size(min(known, default=0))}", top=top
-        )
+    if (heap := snapshot.totals.heap.with_generations) and heap.humongous_bytes is None:
+        return free_history(snapshot, heap.tenure_total_bytes or 0)
     steps = [Step(point[0], 0, 0, None, point[1]) if point else None for point in snapshot.points.floor]
     levels = slices.peaks(steps, snapshot.window, lambda step: step.least_free_bytes, level=True)
     known = [level for level in levels if level is not None]

@@ -81,8 +81,8 @@ def parallel(records: Sequence[ParallelTrace]) -> Content:
         overview.append(
             figures(
                 ("last scavenge waited for work", units.millis(scavenge.work_stall_ms)),
-                ("to synchronise", units.millis(scavenge.sync_stall_ms)),
-                ("for the last thread", units.millis(scavenge.end_stall_ms)),
+                ("to sync", units.millis(scavenge.sync_stall_ms)),
+                ("at end", units.millis(scavenge.end_stall_ms)),
             )
         )
     return Content(overview, detail)
