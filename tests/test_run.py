@@ -80,6 +80,11 @@ def test_quitting_asks_first_and_then_ends_the_program():
         assert (terminal.process.wait(60), child.is_running()) == (128 + signal.SIGTERM, False)
 
 
+def test_a_run_of_which_nothing_was_seen_says_so(tmp_path):
+    done = subprocess.run([*RUN, "--", fake_java(tmp_path, "exit 0")], capture_output=True, text=True)
+    assert (done.returncode, "Nothing was seen of the collector" in done.stderr) == (0, True)
+
+
 def test_a_program_that_fails_at_once_leaves_its_last_words_as_text(tmp_path):
     java = fake_java(tmp_path, r"printf 'bad \033]0;title\007 option\n' >&2; exit 3")
     with Terminal([*RUN, "--", java]) as terminal:
@@ -112,6 +117,7 @@ def test_on_a_terminal_redirects_are_honoured_and_an_error_in_one_is_still_seen(
     shown = on_a_terminal(java, f"2>{tmp_path}/err.log 3>{tmp_path}/third")
     assert (tmp_path / "err.log").read_text().startswith(f"{error}\ntgcview: critical")
     assert (tmp_path / "third").read_text() == "third\n"
+    assert "Exception in thread" not in shown.rpartition("\x1b[?1049l")[2]
     assert "output is in" not in shown and not list(tmp_path.glob("tgcview-*"))
 
 

@@ -68,6 +68,25 @@ def test_a_severity_with_nothing_seen_of_the_collector_is_no_pass(run, tmp_path)
     assert run("report", written(tmp_path, "idle.xml", header()), "--fail-on", "warning")[0] == 0
 
 
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("[gc] Using G1", 0),
+        ("[gc,init] Version: 17.0.2+8 (release)", 2),
+        ("[gc,heap] GC(0) Eden regions: 3->0(4)", 2),
+        (
+            '[safepoint] Safepoint "GenCollectFull", Time since last: 9000 ns, Reaching safepoint: 3000 ns,'
+            " At safepoint: 20000000 ns, Total: 20003000 ns",
+            2,
+        ),
+    ],
+)
+@pytest.mark.parametrize("rule", ["warning", "pause_total_ms>1"])
+def test_a_log_whose_tags_leave_out_the_pauses_is_no_pass(run, tmp_path, line, rule, status):
+    log = written(tmp_path, "gc.log", f"[0.500s][info]{line}\n")
+    assert run("report", log, "--fail-on", rule)[0] == status
+
+
 def test_a_lacking_figure_outranks_a_broken_rule(run):
     rules = ("--fail-on=pause_p50_ms>1", "--fail-on=pause_count>1")
     status, _, err = run("report", DATA / "metronome.xml.gz", *rules)

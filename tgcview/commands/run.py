@@ -130,7 +130,10 @@ def _with_the_dashboard(
             click.echo("tgcview: ending the program. Ctrl-C kills it at once.", err=True)
     program.end()
     with suppress(OSError):
-        for line in (*(safe(line.expandtabs()) for line in program.lines()[-_LAST_LINES:]), *closing_message):
+        for line in (
+            *(safe(line.expandtabs()) for line in program.lines(redirected=False)[-_LAST_LINES:]),
+            *closing_message,
+        ):
             click.echo(line)
 
 
@@ -168,6 +171,11 @@ def _print_summary(session: "Session", output: Path | None) -> None:
     if count := snapshot.overall.pause_count:
         figures = (f"{figure.label} {figure.value}" for figure in key_figures(snapshot.overall, "in").items)
         lines.insert(0, f"{units.plural(count, 'pause')} {', '.join(figures)}")
+    elif count is None and snapshot.overall.collections is None:
+        lines.append(
+            "Nothing was seen of the collector. If the command sends a GC log to a pipe or a terminal,"
+            " give that log a file, or leave it out."
+        )
     if output:
         try:
             check_output(output)

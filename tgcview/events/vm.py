@@ -36,6 +36,8 @@ class VmInfo(Event, frozen=True):
     """When a live JVM's process began, which may be long before the first thing seen of it."""
     clock: Literal["uptime", "none"] | None = None
     """A HotSpot log without the wall clock counts time_s from the JVM's start; with no time, one for each GC(n)."""
+    may_lack_pauses: bool = False
+    """The log has not shown that its tags include pauses, as when it has only -Xlog:safepoint."""
 
 
 class HeapSample(Event, frozen=True):

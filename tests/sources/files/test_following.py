@@ -179,3 +179,12 @@ def test_a_compressed_log_that_is_cut_short_says_so_on_the_dashboard_too(tmp_pat
     count = session.snapshot().overall.pause_count
     time.sleep(0.1)
     assert 80 < count == session.snapshot().overall.pause_count < 99
+
+
+def test_a_file_of_the_set_that_is_still_being_written_is_read_although_it_was_there_before(tmp_path, follow):
+    first = written(tmp_path, "gc.xml.001", header() + pauses(1, 3) + "</verbosegc>\n")
+    second = written(tmp_path, "gc.xml.002", rotated(4, 5))
+    session = follow(first)
+    expect(session, 3)
+    append(second, pauses(6, 7))
+    expect(session, 7)

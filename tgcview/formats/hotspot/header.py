@@ -53,10 +53,13 @@ class Header:
     """Fields of VmInfo."""
     region_bytes: int | None = None
     changed: bool = False
+    has_gc_tag: bool = False
+    """The line that names the collector was logged, and it has the same tag as the line of each pause."""
 
     def read(self, message: str) -> bool:
         if policy := message.startswith("Using ") and _POLICIES.get(message[6:]):
             self.learn("policy", policy)
+            self.has_gc_tag = True
         elif not (found := _FACTS.match(message)) or not (name := found.lastgroup):
             return False
         elif name == "region":
@@ -78,4 +81,11 @@ class Header:
         self, time_s: float | None, offset_s: int | None, clock: Literal["uptime", "none"] | None
     ) -> VmInfo:
         self.changed = False
-        return VmInfo("hotspot", time_s, utc_offset_s=offset_s, clock=clock, **self.facts)
+        return VmInfo(
+            "hotspot",
+            time_s,
+            utc_offset_s=offset_s,
+            clock=clock,
+            may_lack_pauses=not self.has_gc_tag,
+            **self.facts,
+        )

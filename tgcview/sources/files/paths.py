@@ -30,8 +30,8 @@ class InputPaths:
             (self.folders if stat.S_ISDIR(mode) else self.files if stat.S_ISREG(mode) else self.pipes).append(
                 path
             )
-        self._preexisting: dict[Path, tuple[tuple[int, int], bytes]] = {}
-        """The other files of a named file's set when following began. Each is read only once it is overwritten."""
+        self._preexisting: dict[tuple[int, int], tuple[int, bytes]] = {}
+        """By identity, the size and start of the other files of a named file's set when following began."""
 
     def asked_for(self) -> dict[Path, Stamp]:
         return stamp_listing(self._asked_paths) if self.folders else _stamps(self.files)
@@ -44,24 +44,24 @@ class InputPaths:
 
     def begin_following(self) -> None:
         self._preexisting = {
-            path: (stamp.identity, raw_start(path)) for path, stamp in self._siblings().items()
+            stamp.identity: (stamp.size, raw_start(path)) for path, stamp in self._siblings().items()
         }
 
     def current(self) -> dict[Path, Stamp]:
         # The newest file first: whatever rotation does after that, the files before it are among the siblings.
         asked = self.asked_for()
         siblings, named = self._siblings(), {stamp.identity for stamp in asked.values()}
-        # Rotation by renaming moves old files to new names.
-        known = dict(self._preexisting.values())
         fresh = {
             path: stamp
             for path, stamp in siblings.items()
-            if stamp.identity not in named
-            and (
-                stamp.identity not in known or not raw_start(path).startswith(known[stamp.identity] or b"\0")
-            )
+            if stamp.identity not in named and self._written_since(path, stamp)
         }
         return asked | fresh
+
+    def _written_since(self, path: Path, stamp: Stamp) -> bool:
+        """Whether a sibling is new, has grown or was overwritten. Being renamed by rotation does not count."""
+        size, start = self._preexisting.get(stamp.identity, (-1, b""))
+        return stamp.size > size or not raw_start(path).startswith(start)
 
     def _asked_paths(self) -> list[Path]:
         paths = list(self.files)

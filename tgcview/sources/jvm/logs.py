@@ -36,7 +36,7 @@ class Logs:
         """`only` limits it to these files and their rotations, by tgcview's paths. They may not exist yet."""
         self.behind = False
         self.found = False
-        """A GC log of this JVM has been read, if only its header."""
+        """A GC log of this JVM has been read, if only its header. One whose tags leave out the pauses is none."""
         self._jvm = jvm
         # If summer time has begun since, the start of its log is an hour earlier on the clock.
         now_s, then_s = (
@@ -139,10 +139,12 @@ class Logs:
             if isinstance(event, Work):
                 if event.time_s < self._earliest_s:
                     continue
-                self.found = True
+                self.found |= not event.other_safepoints
             elif not self._own.get(batch.run, True) and not isinstance(event, Skipped | Notice):
                 continue
-            self.found = self.found or (isinstance(event, VmInfo) and event.policy is not None)
+            self.found = self.found or (
+                isinstance(event, VmInfo) and bool(event.policy) and not event.may_lack_pauses
+            )
             yield event
 
     def _on_the_wall_clock(self, event: Event, run: int) -> Event:

@@ -112,9 +112,9 @@ class Program:
         finally:
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    def lines(self) -> Sequence[str]:
+    def lines(self, redirected: bool = True) -> Sequence[str]:
         """The last lines of its output."""
-        return self._output.lines() if self._output else ()
+        return self._output.lines(redirected) if self._output else ()
 
     def incidents(self, last: bool = False) -> list[Event]:
         """The errors and dumps that it has announced since the previous call."""

@@ -42,14 +42,16 @@ class ProgramOutput:
         if not os.isatty(2) and stat.S_ISREG((status := os.fstat(2)).st_mode):
             self._tails.append(_Tail(Path(f"/proc/self/fd/{self.stderr}"), status.st_size))
         self._lock = threading.Lock()
-        self._lines: deque[str] = deque(maxlen=MAX_LINES)
+        self._lines: deque[tuple[_Tail, str]] = deque(maxlen=MAX_LINES)
         self._dropped_bytes = 0
+        self._what = "output" if os.isatty(2) else "standard output"
 
-    def lines(self) -> Sequence[str]:
-        """The last lines that the program printed."""
+    def lines(self, redirected: bool = True) -> Sequence[str]:
+        """The last lines that the program printed, with or without those that the user redirected."""
         with self._lock:
             self._read()
-            return (*self._lines, *(tail.unfinished for tail in self._tails if tail.unfinished))[-MAX_LINES:]
+            lines = (*self._lines, *((tail, tail.unfinished) for tail in self._tails if tail.unfinished))
+            return tuple(line for tail, line in lines if redirected or tail is self._tails[0])[-MAX_LINES:]
 
     def incidents(self, last: bool = False) -> list[Event]:
         """The errors and dumps that it has announced since the previous call."""
@@ -69,16 +71,16 @@ class ProgramOutput:
             self.path.unlink(missing_ok=True)
             return None
         if not self._dropped_bytes:
-            return f"The program's output is in {self.path}"
+            return f"The program's {self._what} is in {self.path}"
         self._cut_off_the_start()
         return (
-            f"The program's output, less its first {units.size(self._dropped_bytes)}, is in {self.path}."
+            f"The program's {self._what}, less its first {units.size(self._dropped_bytes)}, is in {self.path}."
             " To keep all of it, redirect it."
         )
 
     def _read(self) -> None:
         for tail in self._tails:
-            self._lines += tail.new_lines()
+            self._lines += ((tail, line) for line in tail.new_lines())
 
     def _cut_off_the_start(self) -> None:
         """Removes the freed start of the file, which reads as NULs."""

@@ -258,3 +258,13 @@ def test_the_rate_of_a_real_jvm_agrees_with_its_own_count(collector):
     times_ms, totals, _ = np.array(lines, float).T
     first, last = np.interp([end_ms - 4000, end_ms], times_ms, totals)
     assert summary["allocation_bytes_per_s"] == pytest.approx((last - first) / 4, rel=0.15)
+
+
+@jvms.needs_hotspot
+def test_a_log_without_pauses_leaves_the_totals_to_the_counters():
+    with jvms.hotspot("-XX:+UseSerialGC", "-Xmn2m", "-Xlog:safepoint:file=s.log") as process:
+        log = process.output.with_name("s.log")
+        jvms.wait_until(lambda: log.read_text().count("Collect") >= 30)
+        earlier = log.read_text().count("Collect")
+        summary = json.loads(api.report(str(process.pid), duration="2s", format="json"))["summary"]
+        assert earlier < summary["pause_count"] <= log.read_text().count("Collect")

@@ -4,6 +4,7 @@ import math
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
+from tgcview.events.gc import Work
 from tgcview.events.vm import Gap, Skipped, VmInfo
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot import counted_pauses
@@ -35,7 +36,7 @@ class EventStream:
         """The reading up to which pauses have been counted."""
         self._sampled_s = self._tried_s = -math.inf
         self._sampled_invocations = 0
-        self._first_s = math.inf
+        self._first_s = self._began_s = math.inf
 
     @property
     def behind(self) -> bool:
@@ -123,6 +124,8 @@ class EventStream:
     def _poll_logs(self, *, last: bool = False) -> list[Event]:
         # The private log has more detail. It is read last and merged first, so its copy of a pause wins.
         own = self.own.poll()
+        if not self.own.found:
+            own = [event for event in own if not self._extends_timeline_back(event)]
         if self.private is None:
             return self._merger.from_log("own", own)
         # The private log starts in mid-run, so the counters describe the VM better than its first lines do.
@@ -133,11 +136,16 @@ class EventStream:
         private = [event for event in self.private.poll() if not isinstance(event, left_out)]
         return self._merger.from_log("private", private, last=last) + self._merger.from_log("own", own)
 
+    def _extends_timeline_back(self, event: Event) -> bool:
+        """From a log with no pauses in it, such an event would make the time before the watch seem free of them."""
+        return isinstance(event, VmInfo | Gap) or (isinstance(event, Work) and event.time_s < self._began_s)
+
     def _read(self) -> State | None:
         jvm = self._jvm
         if self.counters_error and abs(jvm.now_s() - self._tried_s) < _RETRY_S:
             return None
         self._tried_s = jvm.now_s()
+        self._began_s = min(self._began_s, self._tried_s)
         try:
             counters = self._file.read()
         except TgcviewError as error:

@@ -128,7 +128,7 @@ class OpenJ9Watcher(Watcher):
 
 
 def _logging(jvm: Jvm) -> bool:
-    return any(option.startswith(("-Xverbosegclog", "-verbose:gc", "-verbosegc")) for option in jvm.arguments)
+    return bool(outputs([option for option in jvm.arguments if not option.startswith("-Xtgc")]))
 
 
 def _introduction(jvm: Jvm) -> VmInfo:
