@@ -97,7 +97,7 @@ async def test_on_a_log_the_trace_keys_hide_and_the_vm_keys_say_why_not():
         assert app.pane("allocation").split()[0] == "off"
         await app.press("1", "g")
         assert "rate" in app.pane("allocation")
-        assert "A log cannot be asked for a collection" in app.text
+        assert "Only a live JVM can be asked for that" in app.text
 
 
 @driven
@@ -355,6 +355,7 @@ async def test_every_key_answers_on_a_log_and_help_names_it():
     assert named.issuperset(letters)
     async with dashboard(DATA / "gencon.xml.gz", size=(80, 24)) as app:
         for key in sorted(set(letters) - set("eEp")):
+            app.app._show(flash=None)
             before = (app.app.screen, app.app.view.flash)
             await app.press(key)
             assert (app.app.screen, app.app.view.flash) != before, key

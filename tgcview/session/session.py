@@ -64,7 +64,8 @@ class Session:
 
     def start(self) -> None:
         """Read it in the background. A failure shows in the Status, and what was read is kept."""
-        self._thread.start()
+        if self._thread.ident is None:
+            self._thread.start()
 
     def close(self) -> None:
         self.source.close()

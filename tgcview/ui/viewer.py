@@ -93,6 +93,7 @@ class Viewer(App[None]):
     def _tick(self) -> None:
         if not self.is_running:  # The timer still fires while the app closes its screens.
             return
+        self.session.start()  # A key pressed before the first frame keeps that frame from coming.
         now, status = time.monotonic(), self.session.status
         if self.view.flash and now > self._flash_until:
             self._show(flash=None)
