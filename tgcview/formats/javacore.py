@@ -1,4 +1,4 @@
-"""Javacores: the VM's settings, its heap, its native memory by category, and why it dumped."""
+"""Javacores: the VM's settings, its heap, its native memory by category, its threads, and why it dumped."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,8 @@ from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import HeapSample, Incident, MemoryCategory, MemorySample, VmInfo
 from tgcview.formats.base import Dump
 from tgcview.formats.dump_messages import incident_of, time_in, time_in_name
+from tgcview.formats.threads.javacore import JavacoreThreads
+from tgcview.formats.threads.reader import DAMAGED
 from tgcview.formats.verbosegc.header import SIMULATED
 from tgcview.units import last_size
 
@@ -81,6 +83,7 @@ class _Reader:
         self._roots: list[_Node] = []
         self._categories = 0
         self._tree_ended = self._tree_damaged = False
+        self._threads, self._threads_ended = JavacoreThreads(), False
         self._problems: list[tuple[int, str]] = []
 
     def feed(self, line: str) -> None:
@@ -89,12 +92,15 @@ class _Reader:
         text = text.lstrip()
         if tag == "0SECTION":
             self._tree_ended |= self._section == "NATIVEMEMINFO"
+            self._threads_ended |= self._section == "THREADS" and self._titles == 1 and "TITLE" not in text
             self._section = text[:32].partition(" ")[0]
             self._titles += self._section == "TITLE"
             if self._titles > 1 and self._section == "TITLE":
                 self._problem(self._line, "another javacore starts here; give each as a file of its own")
         if self._titles != 1:
             return
+        if self._section == "THREADS":
+            self._threads.feed(self._line, line, tag, text)
         # The file may end in the middle of an argument, so one counts only when a line follows it.
         if self._argument is not None and len(self._arguments) < MAX_ROWS:
             masked = mask_argument(self._argument)
@@ -135,7 +141,10 @@ class _Reader:
             pid = int(named[1])
         started_s = self._time("1CISTARTTIME")
         events = self._vm(time_s), self._heap(time_s), self._memory(time_s), self._incident(time_s, path)
-        found = tuple(event for event in events if event is not None)
+        threads = self._threads.event(time_s, self._threads_ended)
+        for line in self._threads.damaged_lines:
+            self._problem(line, DAMAGED)
+        found = tuple(event for event in (*events, threads) if event is not None)
         return Dump(found, time_s, pid, started_s, tuple(sorted(set(self._problems))))
 
     def _text(self, tag: str) -> str:

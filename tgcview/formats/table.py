@@ -14,6 +14,7 @@ from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
 from tgcview.formats.recording import is_recording
 from tgcview.formats.tgc.reader import TgcGrammar
+from tgcview.formats.threads.text import ThreadDumpGrammar, is_thread_dump, read_thread_dumps
 from tgcview.formats.verbosegc.grammar import VerboseGcGrammar
 
 
@@ -59,8 +60,10 @@ FORMATS: tuple[Log | TextDump | Recording | Unsupported, ...] = (
         "has every line twice, as from two appenders or shippers. Remove the copies with: uniq",
     ),
     TextDump(javacore.is_javacore, javacore.read_javacore),
+    TextDump(is_thread_dump, read_thread_dumps),
     Log(VerboseGcGrammar),
     Log(HotSpotGrammar),
+    Log(ThreadDumpGrammar),
     Log(TgcGrammar),
     Log(DumpMessageGrammar),
 )

@@ -1,0 +1,120 @@
+"""The ways in: a live JVM's answer, a file of thread dumps, and a log that has some among its lines."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from tgcview.events.base import Event
+from tgcview.events.threads import ThreadDump
+from tgcview.events.vm import Incident, VmInfo
+from tgcview.formats.base import Dump, Grammar, Sink
+from tgcview.formats.dump_messages import DumpMessageGrammar
+from tgcview.formats.lines import UnreadText
+from tgcview.formats.threads.event import FindOwner
+from tgcview.formats.threads.lines import Family
+from tgcview.formats.threads.reader import DATE, ThreadDumpReader
+from tgcview.formats.wrapping import unwrap, without_json, without_one_prefix
+
+MAX_DUMPS = 200
+"""Of a file with more, the first and the last ones are kept."""
+_MAX_PROBLEMS = 200
+_SIGN = re.compile(rb"Full thread dump \S| tid=0x[0-9a-f]+ nid=\w|\" (?:prio=\d+ )?Id=\d+ [BRTW][A-Z_]{6}")
+_LOG_SIGN = re.compile(
+    rb"GC\(\d+\) |\[gc[ ,\]]|\[safepoint|\[(?:Full )?GC |<exclusive-start |<verbosegc|JVMDUMP"
+)
+_PID = re.compile(r"(\d{1,10}):|Virtual machine: (\d{1,10}) JVM information:", re.ASCII)
+_ENDS_WITH_DATE = re.compile(rf"(?:\n|[^\n]{{0,400}}?{DATE.pattern}(?:\\n\"[^\n]*)?\n)", re.ASCII)
+
+
+def read_thread_print(text: str, time_s: float, find_owner: FindOwner | None = None) -> ThreadDump | None:
+    """A live JVM's answer to `Thread.print`. None if it holds no thread."""
+    dumps: list[ThreadDump] = []
+    reader = ThreadDumpReader(lambda dump, _: dumps.append(dump), lambda *_: None, find_owner)
+    for number, line in enumerate(text.split("\n"), 1):
+        reader.read_line(number, line)
+    reader.finish()
+    return replace(max(dumps, key=lambda dump: dump.count), time_s=time_s) if dumps else None
+
+
+def is_thread_dump(head: bytes) -> bool:
+    """Dumps within a GC log are left to ThreadDumpGrammar."""
+    return bool(_SIGN.search(head)) and not _LOG_SIGN.search(head)
+
+
+def read_thread_dumps(lines: Iterable[str]) -> Dump:
+    """The lines may still be wrapped. A dump's date is lost if they are not, as it looks like a prefix."""
+    dumps: list[ThreadDump] = []
+    families: list[Family] = []
+    problems: list[tuple[int, str]] = []
+    incidents: list[Incident] = []
+    pid = None
+
+    def found(dump: ThreadDump, family: Family) -> None:
+        families[:] = [family]
+        dumps.append(dump)
+        if len(dumps) > MAX_DUMPS:
+            del dumps[1]
+
+    def problem(number: int, reason: str) -> None:
+        if len(problems) < _MAX_PROBLEMS:
+            problems.append((number, reason))
+
+    reader, messages = ThreadDumpReader(found, problem), DumpMessageGrammar(Sink(""), detail=False)
+    for number, wrapped in enumerate(lines, 1):
+        line = _unwrapped(wrapped)
+        if number <= 2 and (named := _PID.fullmatch(line.strip())):
+            pid = int(named[1] or named[2])
+        if reader.read_line(number, line):
+            continue
+        if isinstance(incident := messages.interpret(line), Incident) and len(incidents) < _MAX_PROBLEMS:
+            incidents.append(incident)
+    reader.finish()
+    if not dumps:
+        problem(1, "the thread dump has no whole thread")
+    events: tuple[Event, ...] = (*map(VmInfo, families), *dumps, *incidents)
+    return Dump(events, dumps[-1].time_s if dumps else None, pid, problems=tuple(problems))
+
+
+def _unwrapped(line: str) -> str:
+    """As `unwrap`, but keeps a line that is only a date."""
+    if text := unwrap(line):
+        return text
+    while line and not DATE.fullmatch(line.strip()):
+        line, outer = without_json(without_one_prefix(line)), line
+        if line == outer:
+            return ""
+    return line
+
+
+class ThreadDumpGrammar(Grammar):
+    """Its row must follow those with a fast path."""
+
+    def __init__(self, sink: Sink, detail: bool) -> None:
+        super().__init__(sink, detail)
+        self._reader = ThreadDumpReader(self._found, self.skip)
+
+    def read_many(self, unread: UnreadText) -> None:
+        """Consumes nothing. It looks at a line that is blank or only a date, as no grammar is offered those."""
+        if found := _ENDS_WITH_DATE.match(unread.text, unread.position):
+            line = found[0].rstrip("\n")
+            if not unwrap(line).strip():
+                self._reader.read_line(unread.number + 1, _unwrapped(line))
+
+    def read_line(self, number: int, line: str) -> bool:
+        own = self._reader.read_line(number, line)
+        self.active = self._reader.past_the_threads
+        return own
+
+    def before(self, event: Event) -> None:
+        self.flush(mid_line=False)
+
+    def flush(self, mid_line: bool) -> None:
+        if not mid_line:
+            self.active = False
+            self._reader.finish()
+
+    def _found(self, dump: ThreadDump, family: Family) -> None:
+        if self.sink.current_log is None:
+            self.emit(VmInfo(family))
+        self.emit(dump)
