@@ -1,0 +1,29 @@
+"""What is to blame: the thread, the lock, the loader or the holder behind a symptom."""
+
+from typing import Literal
+
+from tgcview.events.base import Record
+
+CulpritKind = Literal[
+    "deadlock", "lock", "cpu", "threads", "class-loader", "buffers", "growth", "holder", "allocation"
+]
+FACTS: tuple[CulpritKind, ...] = ("holder", "allocation")
+"""Any program has these. The other kinds appear only when something is wrong."""
+
+
+class Culprit(Record, frozen=True):
+    """Its fields are those of a JSON report."""
+
+    kind: CulpritKind
+    name: str
+    share: float | None = None
+    """From 0 to 1: of one core for `cpu`, of the application's threads for `lock`, `deadlock` and `threads`."""
+    bytes: int | None = None
+    thread: str | None = None
+    path: tuple[str, ...] = ()
+    stack: tuple[str, ...] = ()
+    """Innermost frame first."""
+    evidence: str = ""
+    """A sentence or two, with the figures."""
+    inferred: bool = False
+    """The VM did not name it: it was worked out from stacks."""
