@@ -17,7 +17,8 @@ _KINDS: dict[ThreadKind, re.Pattern[str]] = {
     "compiler": re.compile(r"C[12] CompilerThre|JVMCI|Sweeper thread$|JIT[ -][A-Z]|JITServer|IProfiler$"),
     "vm": re.compile(
         r"VM (?:Thread$|Periodic|Runtime Stat)|Signal (?:Dispatch|Reporter)|Service Thread$|Monitor Deflati"
-        r"|Notification Th|Attach (?:Listener|API )|Attachment port|Reference Handl|JFR [A-Z]|StrDedup|StringDedup"
+        r"|Notification Th|Attach (?:Listener|API )|Attachment (?:port|\d)|Reference Handl"
+        r"|JFR [A-Z]|StrDedup|StringDedup"
         r"|String Dedupl|RuntimeWorker#|AsyncLog Thread|ArchiveWorker|file lock watch|Finalizer (?:main|maste)"
     ),
 }

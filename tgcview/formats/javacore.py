@@ -141,7 +141,9 @@ class _Reader:
             pid = int(named[1])
         started_s = self._time("1CISTARTTIME")
         events = self._vm(time_s), self._heap(time_s), self._memory(time_s), self._incident(time_s, path)
-        threads = self._threads.event(time_s, self._threads_ended)
+        # The simulated VM's waits are modelled, and a ThreadDump does not mark that.
+        real = not self._text("1CIJAVAVERSION").startswith(SIMULATED)
+        threads = self._threads.event(time_s, self._threads_ended) if real else None
         for line in self._threads.damaged_lines:
             self._problem(line, DAMAGED)
         found = tuple(event for event in (*events, threads) if event is not None)

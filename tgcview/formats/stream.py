@@ -5,6 +5,7 @@ from tgcview.formats import table
 from tgcview.formats.base import Grammar, Sink
 from tgcview.formats.lines import LONG_LINE, Lines, UnreadText
 from tgcview.formats.starts import LogStart
+from tgcview.formats.threads.text import label_dates
 from tgcview.formats.wrapping import unwrap
 
 
@@ -84,7 +85,7 @@ class StreamReader:
 
     def _read(self, text: str, more_soon: bool = False) -> None:
         unread = self._unread
-        unread.extend(text, more_soon)
+        unread.extend(label_dates(text), more_soon)
         fast_paths = [
             each.read_many for each in self._grammars if type(each).read_many is not Grammar.read_many
         ]

@@ -40,6 +40,6 @@ def why_unrecognised(head: bytes) -> str:
     if b"\0" in head or head[:4096].decode(errors="replace").count("\ufffd") > 200:
         return "is a binary file, not a GC log."
     return (
-        "holds no verbose GC, -Xtgc or javacore output, and no HotSpot GC log."
+        "holds no verbose GC, -Xtgc or javacore output, and no HotSpot GC log or thread dump."
         " Start OpenJ9 with -Xverbosegclog:gc.xml, or HotSpot with -Xlog:gc*:file=gc.log"
     )

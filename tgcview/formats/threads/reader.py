@@ -14,6 +14,8 @@ from tgcview.formats.threads.lines import STATE_LINE, SYNCHRONIZERS, Family, Thr
 from tgcview.formats.threads.parsed import MAX_PARSED, ParsedThread
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?", re.ASCII)
+BANNER = "Full thread dump "
+DATE_LABEL = "Dumped: "
 DAMAGED = "a damaged thread in a thread dump"
 CUT = "the thread dump is cut short"
 
@@ -23,7 +25,6 @@ _DATE_REACH = 12
 """A dump starts within this many lines of its date."""
 _FOREIGN_LINES = 200
 """After this many lines of other text in a row, a dump has ended."""
-_BANNER = "Full thread dump "
 _OPENJ9_BANNER = re.compile(r"JRE \d[\d.]* \S.* \d{8}_\d+ \(JIT |Virtual machine: \S+ JVM information:")
 _PREAMBLE = re.compile(r"Threads class SMR|_java_thread_list|_to_delete_list|0x[0-9a-f]+(?:,|$)|}$")
 _OPENJ9_VERSIONS = re.compile(r"(?:OpenJ9|OMR|IBM|JCL) +- ")
@@ -104,15 +105,16 @@ class ThreadDumpReader:
     def _read_start(self, text: str) -> bool:
         if text[0] == '"':
             return self._header(text)
-        if text.startswith(_BANNER):
+        if text.startswith(BANNER):
             self._begin("hotspot", whole=True)
         elif text[0] in "JV" and _OPENJ9_BANNER.match(text):
             if not self._dump or self._dump.threads:
                 self._begin("openj9", whole=True)
         else:
-            if DATE.fullmatch(text):
+            if DATE.fullmatch(date := text.removeprefix(DATE_LABEL)):
                 with suppress(ValueError):
-                    self._date = self._number, datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
+                    self._date = self._number, datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp()
+                    return True
             return False
         return True
 
@@ -138,7 +140,7 @@ class ThreadDumpReader:
         return True
 
     def _continue_name(self, line: str, text: str) -> bool:
-        if len(self._name) == _NAME_LINES or text.startswith((STATE_LINE, _BANNER, "JNI global ref")):
+        if len(self._name) == _NAME_LINES or text.startswith((STATE_LINE, BANNER, "JNI global ref")):
             self._damaged()
             return False
         # A header of its own, unless the name ended with a line break.

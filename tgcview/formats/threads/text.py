@@ -10,10 +10,9 @@ from tgcview.events.threads import ThreadDump
 from tgcview.events.vm import Incident, VmInfo
 from tgcview.formats.base import Dump, Grammar, Sink
 from tgcview.formats.dump_messages import DumpMessageGrammar
-from tgcview.formats.lines import UnreadText
 from tgcview.formats.threads.event import FindOwner
 from tgcview.formats.threads.lines import Family
-from tgcview.formats.threads.reader import DATE, ThreadDumpReader
+from tgcview.formats.threads.reader import BANNER, DATE, DATE_LABEL, ThreadDumpReader
 from tgcview.formats.wrapping import unwrap, without_json, without_one_prefix
 
 MAX_DUMPS = 200
@@ -24,7 +23,8 @@ _LOG_SIGN = re.compile(
     rb"GC\(\d+\) |\[gc[ ,\]]|\[safepoint|\[(?:Full )?GC |<exclusive-start |<verbosegc|JVMDUMP"
 )
 _PID = re.compile(r"(\d{1,10}):|Virtual machine: (\d{1,10}) JVM information:", re.ASCII)
-_ENDS_WITH_DATE = re.compile(rf"(?:\n|[^\n]{{0,400}}?{DATE.pattern}(?:\\n\"[^\n]*)?\n)", re.ASCII)
+_DATE_ALONE = re.compile(rf"(?<!\S){DATE.pattern}$", re.ASCII | re.MULTILINE)
+_DATE_AT_END = re.compile(r"(?<!\S)\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\n\Z", re.ASCII)
 
 
 def read_thread_print(text: str, time_s: float, find_owner: FindOwner | None = None) -> ThreadDump | None:
@@ -87,22 +87,36 @@ def _unwrapped(line: str) -> str:
     return line
 
 
-class ThreadDumpGrammar(Grammar):
-    """Its row must follow those with a fast path."""
+def label_dates(text: str) -> str:
+    """Puts a word before a dump's date, which would otherwise be removed as a log collector's prefix."""
+    if BANNER in text:
+        lines = text.split("\n")
+        for place, line in enumerate(lines):
+            if BANNER in line:
+                before = place - 1 if lines[place - 1] else place - 2
+                if before >= 0:
+                    lines[before] = _DATE_ALONE.sub(rf"{DATE_LABEL}\g<0>", lines[before])
+        text = "\n".join(lines)
+    # The dump may follow in the next piece.
+    last = _DATE_AT_END.search(text, max(0, len(text) - 21))
+    return f"{text[: last.start()]}{DATE_LABEL}{last[0]}" if last and not unwrap(_last_line(text)) else text
 
+
+def _last_line(text: str) -> str:
+    return text[text.rfind("\n", 0, -1) + 1 : -1]
+
+
+class ThreadDumpGrammar(Grammar):
     def __init__(self, sink: Sink, detail: bool) -> None:
         super().__init__(sink, detail)
         self._reader = ThreadDumpReader(self._found, self.skip)
-
-    def read_many(self, unread: UnreadText) -> None:
-        """Consumes nothing. It looks at a line that is blank or only a date, as no grammar is offered those."""
-        if found := _ENDS_WITH_DATE.match(unread.text, unread.position):
-            line = found[0].rstrip("\n")
-            if not unwrap(line).strip():
-                self._reader.read_line(unread.number + 1, _unwrapped(line))
+        self._number = 0
 
     def read_line(self, number: int, line: str) -> bool:
-        own = self._reader.read_line(number, line)
+        # Grammars are not offered blank lines.
+        if number == self._number + 2:
+            self._reader.read_line(number - 1, "")
+        self._number, own = number, self._reader.read_line(number, line)
         self.active = self._reader.past_the_threads
         return own
 

@@ -1,0 +1,62 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.thread_dumps import culprits_of, named, summary_of, text_of
+from tgcview.events.threads import ThreadDump
+from tgcview.formats.javacore import read_javacore
+
+JAVACORE = text_of("javacore-deadlock")
+LINES = JAVACORE.split("\n")
+THREAD_ROWS = [place for place, line in enumerate(LINES) if line.startswith(("3XM", "4XE"))]
+
+
+def threads_of(lines):
+    return next((event for event in read_javacore(lines).events if isinstance(event, ThreadDump)), None)
+
+
+def stacks(dump):
+    return {(each.native_id, each.name, dump.stack_of(each)) for each in dump.threads}
+
+
+WHOLE = threads_of(LINES)
+
+
+def test_a_javacore_gives_its_threads_and_the_deadlock():
+    assert (WHOLE.count, WHOLE.complete) == (22, True)
+    billing = named(WHOLE, "billing-1")
+    assert (billing.native_id, billing.cpu_s, billing.state) == (0x79AD, 0.166087623, "blocked")
+    assert WHOLE.stack_of(billing) == ("shop.Orders.move(Orders.java:77)",)
+    assert [named(WHOLE, name).kind for name in ("GC Worker", "IProfiler", "main")] == [
+        "gc",
+        "compiler",
+        "application",
+    ]
+    assert culprits_of([WHOLE]) == [("deadlock", "billing-1, restock-1")]
+
+
+def test_a_lock_whose_owner_has_ended_is_a_culprit():
+    row = next(line for line in LINES if "Blocked on: shop/Ledger" in line)
+    orphaned = (
+        '3XMTHREADBLOCK Parked on: Mutex@0x1 Owned by: "gone" (J9VMThread:<null>, java/lang/Thread:0x2)'
+    )
+    (culprit,) = summary_of([threads_of(JAVACORE.replace(row, orphaned).split("\n"))]).culprits
+    assert culprit.name == "gone" and "ended without releasing" in culprit.evidence
+
+
+def test_a_name_with_quotes_and_line_breaks_stays_text():
+    name = 'say "hi"\n\n0 J9VMThread'
+    dump = threads_of(JAVACORE.replace('"IProfiler"', f'"{name}"').split("\n"))
+    assert dump.complete and named(dump, name).native_id == 0x79A4
+
+
+@given(st.sampled_from(THREAD_ROWS), st.integers(0, 100))
+def test_a_damaged_row_costs_only_its_thread(place, kept):
+    dump = threads_of([*LINES[:place], LINES[place][:kept], *LINES[place + 1 :]])
+    assert len(stacks(WHOLE) - stacks(dump)) <= 1
+
+
+@given(st.sampled_from(THREAD_ROWS[1:]))
+def test_a_cut_javacore_keeps_the_threads_before_the_cut(place):
+    dump = threads_of(LINES[:place])
+    assert not dump.complete and len(stacks(dump) - stacks(WHOLE)) <= 1
+    assert dump.count == sum(line.startswith('3XMTHREADINFO      "') for line in LINES[:place])
