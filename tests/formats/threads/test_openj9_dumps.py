@@ -1,9 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.thread_dumps import culprits_of, named, summary_of, text_of
+from tests.thread_dumps import culprits_of, dumps_in, named, summary_of, text_of
 from tgcview.events.threads import ThreadDump
 from tgcview.formats.javacore import read_javacore
+from tgcview.formats.threads.text import read_thread_dumps
 
 JAVACORE = text_of("javacore-deadlock")
 LINES = JAVACORE.split("\n")
@@ -60,3 +61,43 @@ def test_a_cut_javacore_keeps_the_threads_before_the_cut(place):
     dump = threads_of(LINES[:place])
     assert not dump.complete and len(stacks(dump) - stacks(WHOLE)) <= 1
     assert dump.count == sum(line.startswith('3XMTHREADINFO      "') for line in LINES[:place])
+
+
+# Written after ThreadInfoBase.toString and DiagnosticUtils.getThreadInfo in OpenJ9's source.
+JSTACK = """2026-03-01T12:00:00.123456
+Virtual machine: 77 JVM information:
+JRE 21 Linux amd64-64-Bit Compressed References 20260101_000000 (JIT enabled, AOT enabled)
+OpenJ9   - 1a2b3c
+
+"billing" prio=5 Id=2 BLOCKED on Stock@1f owned by "re"stock" Id=3
+\tat app//Shop.bill(Shop.java:3)
+\t- locked Ledger@2f
+
+"re"stock" prio=5 Id=3 BLOCKED on Ledger@2f owned by "billing" Id=2
+\tat app//Shop.restock(Shop.java:8)
+\t- locked Stock@1f
+
+"loader" prio=5 Id=4 TIMED_WAITING
+\tat java.base@21/java.lang.Thread.sleepImpl(Native Method)
+\tat app//Cache.load(Cache.java:20)
+
+"lookup" prio=5 Id=5 WAITING
+\tat java.base@21/jdk.internal.misc.Unsafe.park(Native Method)
+\tat java.base@21/java.util.concurrent.locks.ReentrantLock.lock(ReentrantLock.java:322)
+\tat app//Cache.get(Cache.java:9)
+
+"""
+
+
+def test_jstack_gives_a_deadlock_that_openj9_does_not_report():
+    found = read_thread_dumps((JSTACK * 2).split("\n"))
+    vm, dump, again = found.events
+    assert (vm.family, found.pid, dump.count, dump, found.problems) == ("openj9", 77, 4, again, ())
+    assert dump.stack_of(named(dump, "loader"))[0] == "java.lang.Thread.sleepImpl(Native Method)"
+    assert culprits_of([dump]) == [("deadlock", 'billing, re"stock')]
+    assert [each.owner for each in summary_of([dump]).locks if each.owner_inferred] == ["loader"]
+
+
+def test_a_lost_header_in_jstack_does_not_lengthen_the_stack_before_it():
+    (dump,) = dumps_in(JSTACK.replace('"lookup" prio', "#####"))
+    assert not dump.complete and len(dump.stack_of(named(dump, "loader"))) == 2
