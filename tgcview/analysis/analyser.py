@@ -145,6 +145,8 @@ class Analyser:
             clock=run.clock,
             extent=extent,
             covered_until=stretches[-1][1] if stretches else None,
+            watched_s=run.covered_s(),
+            watched_pauses=run.totals.pauses.count,
             enabled=run.enabled,
             process=tuple(run.readings.process),
             first_memory=run.readings.first_memory,
@@ -178,7 +180,7 @@ class Analyser:
                     elif isinstance(event, CountedPauses):
                         totals.add_counted(run.columns.at[row], event)
                     elif isinstance(event, Quanta):
-                        totals.add_quanta(event)
+                        totals.add_quanta(run.columns.at[row], event)
                     elif isinstance(event, Work):
                         totals.add_work(run.columns.at[row], event)
                     elif isinstance(event, TraceRecord):

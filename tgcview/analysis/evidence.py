@@ -1,18 +1,23 @@
 """What the rules need beyond the totals. It is gathered as events come, and is of bounded size."""
 
+import math
+
 from msgspec.structs import replace
 
 from tgcview.analysis.columns import longest_of
 from tgcview.analysis.floor import Floor
 from tgcview.analysis.pressure import HeapPressure
+from tgcview.analysis.stop_causes import SLOW_MS
 from tgcview.analysis.totals import Totals
 from tgcview.analysis.totals.sums import Occurrences, OccurrencesByName
 from tgcview.analysis.trend import BoundedSeries
+from tgcview.analysis.trends import Trends
 from tgcview.events import causes
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import (
     DEGENERATED,
     EVACUATION_FAILURE,
+    GCLOCKER_GAVE_UP,
     PROMOTION_FAILURE,
     Collection,
     Pause,
@@ -21,13 +26,13 @@ from tgcview.events.gc import (
 )
 from tgcview.events.vm import MemoryCategory, MemorySample, ProcessSample
 
-SLOW_MS = 50
-"""A shorter wait raises no finding."""
 LONG_MS = 200
 """The default pause target of G1 and of the balanced policy."""
 _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
 _OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, DEGENERATED})
+_ASKED_FOR = causes.EXPLICIT | causes.BY_TOOL
+_ORDINARY = frozenset({("scavenge",), ("partial gc",), ("young",)})
 _THROTTLE_SAMPLES = 10
 _MAX_CATEGORIES = 200
 _MAX_REPEATS = 100
@@ -39,27 +44,27 @@ class Evidence:
         self._totals = totals
         self.floor = Floor()
         self.pressure = HeapPressure()
+        self.trends = Trends()
         self.paused = BoundedSeries(lowest=False)
-        """The running total of pause time."""
+        """The running total of pause time, without `own_ms`."""
+        self.own_ms = 0.0
+        """The pauses that tgcview caused."""
         self.old_at_start: int | None = None
         """The old generation's use before the first tenuring that was seen."""
         self.by_last_cycle = (0, 0)
         """The bytes freed and tenured, when the floor was last confirmed."""
-        self.longest: tuple[float, float, Pause] | None = None
-        """Length, time and pause. Unlike in the totals, the length includes the time to stop threads."""
         self.long = Occurrences()
         self.explicit = Occurrences()
-        self.by_tools_ms = 0.0
-        """The part of the explicit pauses that System.gc() did not cause."""
+        """Calls of System.gc(), and a tool's requests. One may cause several pauses."""
+        self.explicit_gaps_s = (math.inf, 0.0)
+        """The shortest and the longest time between two."""
+        self.gclocker_failures = Occurrences()
         self.escalations = OccurrencesByName()
         """Pauses that percolated or ran out of room to copy to, by reason."""
         self.excessive = OccurrencesByName()
         """OpenJ9's warnings of excessive GC."""
         self.slow_stops = OccurrencesByName()
         """By the thread that was last to stop."""
-        self.starved = Occurrences()
-        """Pauses that got much less CPU time than they lasted."""
-        self.starved_cpu_ms = 0.0
         self.throttled: tuple[float, float, float] | None = None
         """The highest mean percentage over a few samples, and their span."""
         self.fullest: tuple[float, ProcessSample] | None = None
@@ -68,17 +73,20 @@ class Evidence:
         self._throttling: list[tuple[float, float]] = []
         self._cycle_ended = False
         self._last_explicit: Pause | None = None
+        self._unsized_fulls: tuple[float, CountedPauses] | None = None
 
     def add_pause(self, at: float, pause: Pause, *, counted: bool = False) -> None:
         """A `counted` pause is one of a group from the counters, so its time is not its own."""
         ms = pause.duration_ms
-        self.paused.add(at + ms / 1000, self._totals.pauses.total_ms)
+        if pause.cause == causes.OWN:
+            self.add_work(at, pause)
+            self.own_ms += ms
+            return
+        self.paused.add(at + ms / 1000, self._totals.pauses.total_ms - self.own_ms)
         stop_ms = pause.safepoint.time_to_stop_ms if pause.safepoint else 0
         if stop_ms >= SLOW_MS and pause.safepoint:
             self.slow_stops.add(pause.safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
-        if not self.longest or ms + stop_ms > self.longest[0]:
-            self.longest = (ms + stop_ms, at, pause)
-        if pause.cause in causes.EXPLICIT:
+        if pause.cause in _ASKED_FOR:
             self._add_explicit(at, pause)
         elif pause.cause == causes.HUMONGOUS:
             self.pressure.add_humongous(at, pause)
@@ -86,16 +94,16 @@ class Evidence:
             pause.warnings and min(_OUT_OF_ROOM.intersection(pause.warnings), default=None)
         ):
             self.escalations.add(reason, at, ms)
-        if ms >= SLOW_MS:
-            user_ms, system_ms, wall_ms = pause.cpu_times_ms or (0, 0, 0)
-            if wall_ms >= SLOW_MS and user_ms + system_ms < 0.6 * wall_ms:
-                self.starved.add(at, wall_ms)
-                self.starved_cpu_ms += user_ms + system_ms
-            if ms >= LONG_MS:
-                self.long.add(at, ms)
-        if swept := self.add_work(at, pause):
+        elif pause.cycles_ended in _ORDINARY:
+            self.trends.ordinary_pause_ms.add(at, ms)
+        if ms >= LONG_MS:
+            self.long.add(at, ms)
+        swept = self.add_work(at, pause)
+        if counted:
+            return
+        if swept:
             self.pressure.add_sweep(at, pause, swept)
-            if swept.type == "full" and not counted:
+            if swept.type == "full":
                 self.pressure.check_last_resort(at, pause, swept)
         elif reason == DEGENERATED and pause.collections:
             self.pressure.add_sweep(at, pause, pause.collections[-1])
@@ -110,12 +118,32 @@ class Evidence:
             replace(longest, cycles_ended=group.cycles_ended or ("concurrent",)),
         ):
             self.add_pause(at, pause, counted=True)
+        self._add_counted_fulls(at, group)
+
+    def _add_counted_fulls(self, at: float, group: CountedPauses) -> None:
+        """Two readings give the heap only before the first and after the last of the pauses between them.
+
+        In a full heap, young and full collections alternate, so the sizes come from the neighbours.
+        """
+        if group.collections and group.collections[0].type == "full":
+            self._unsized_fulls = (at, group)
+        if not self._unsized_fulls or not (after := next((c.after for c in group.collections), None)):
+            return
+        (at, fulls), self._unsized_fulls = self._unsized_fulls, None
+        full = replace(fulls.collections[0], before=fulls.collections[0].before or after, after=after)
+        each = Pause(
+            fulls.time_s, (full,), duration_ms=fulls.total_ms / max(1, fulls.count), cause=fulls.cause
+        )
+        for _ in range(min(fulls.count, _MAX_REPEATS)):
+            self.pressure.add_sweep(at, each, full)
 
     def add_work(self, at: float, work: Work) -> Collection | None:
         """Returns its last collection of the whole heap."""
         for warning in work.warnings:
             if warning.startswith("excessive gc"):
                 self.excessive.add(warning, at, 0)
+            elif warning == GCLOCKER_GAVE_UP:
+                self.gclocker_failures.add(at, 0)
         after = swept = kind = None
         used = 0
         for collection in work.collections:
@@ -125,6 +153,7 @@ class Evidence:
                 if kind in _SWEEPING:
                     swept = collection
                 self.floor.add_collection(collection, used)
+                self.trends.add_heap(at, collection.before, after)
         if work.cycles_ended and kind != "concurrent young" and not _MARKING.isdisjoint(work.cycles_ended):
             self._cycle_ended = True
         if after:
@@ -181,11 +210,13 @@ class Evidence:
 
     def _add_explicit(self, at: float, pause: Pause) -> None:
         last, self._last_explicit = self._last_explicit, pause
+        gap_s = at - self.explicit.last
         self.explicit.add(at, pause.duration_ms)
-        self.by_tools_ms += pause.duration_ms * (pause.cause in causes.BY_TOOL)
         # One call makes all the pauses of a concurrent cycle, and under Parallel a young pause before the full.
         if last and (
             pause.continues_cycle
             or [each.type for each in (*last.collections, *pause.collections)] == ["young", "full"]
         ):
             self.explicit.count -= 1
+        elif last:
+            self.explicit_gaps_s = (min(self.explicit_gaps_s[0], gap_s), max(self.explicit_gaps_s[1], gap_s))

@@ -9,6 +9,14 @@ SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
 MARKS: dict[Severity, str] = {"info": "•", "warning": "▲", "critical": "×"}
 
 
+class OptionEdit(Record, frozen=True):
+    """A change to the JVM's options. What is added goes after those that stay."""
+
+    add: tuple[str, ...]
+    remove: tuple[str, ...]
+    """Each as the JVM's arguments spell it."""
+
+
 class Finding(Record, frozen=True):
     """All but `span` are the fields of a JSON report. A run has at most one finding of each id."""
 
@@ -23,3 +31,4 @@ class Finding(Record, frozen=True):
     end: str | None = None
     span: tuple[float, float] | None = None
     """`start` and `end` as places on the run's timeline."""
+    options: OptionEdit | None = None

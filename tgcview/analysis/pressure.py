@@ -7,6 +7,7 @@ from tgcview.events import causes
 from tgcview.events.gc import Collection, Heap, Pause
 
 LARGE_BYTES = 64 << 10
+_NOT_FOR_THE_HEAP = causes.NOT_FOR_MEMORY | causes.METASPACE
 _FRAGMENTATION_REASONS = frozenset({"compact to meet allocation", "heap fragmented"})
 
 
@@ -49,7 +50,7 @@ class HeapPressure:
 
     def add_sweep(self, at: float, pause: Pause, swept: Collection) -> None:
         before, after = next((c.before for c in pause.collections if c.before), None), swept.after
-        if not before or not after or pause.cause in causes.NOT_FOR_MEMORY:
+        if not before or not after or pause.cause in _NOT_FOR_THE_HEAP:
             return
         total, request = after.total_bytes, pause.requested_bytes or 0
         compacted = swept.compaction is not None and swept.compaction.reason in _FRAGMENTATION_REASONS

@@ -50,7 +50,8 @@ class Readings:
         for place, (earlier_at, earlier) in enumerate(self.incidents):
             if (earlier_at, earlier.kind, earlier.title) == (at, incident.kind, incident.title):
                 paths = tuple(dict.fromkeys((*earlier.paths, *incident.paths)))[:_MAX_PATHS]
-                self.incidents[place] = (at, msgspec.structs.replace(earlier, paths=paths))
+                limit = incident.limit_bytes or earlier.limit_bytes
+                self.incidents[place] = (at, msgspec.structs.replace(earlier, paths=paths, limit_bytes=limit))
                 return
         self.incidents.append((at, incident))
         if len(self.incidents) > MAX_INCIDENTS:

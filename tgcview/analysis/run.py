@@ -11,6 +11,7 @@ from tgcview.analysis.allocation import EstimatedAllocation
 from tgcview.analysis.clock import Bounds, Clock
 from tgcview.analysis.columns import Columns
 from tgcview.analysis.evidence import Evidence
+from tgcview.analysis.own_pauses import OwnPauses
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
 from tgcview.analysis.spool import Entry
@@ -36,6 +37,7 @@ class Run:
         self.counts_pauses = False
         """Whether the input would show a pause if there was one: a javacore does not."""
         self._earlier: EarlierPauses | None = None
+        self._own = OwnPauses()
         self._zone, self._store = zone, store
         self._since_pause: deque[Event] = deque(maxlen=_MAX_WAITING)
         self._cycles: tuple[str, ...] = ()
@@ -100,6 +102,8 @@ class Run:
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
+            if self._own.spans and isinstance(event, Work):
+                event = self._own.marked(event)
             if type(event) is Pause:
                 self._add_pause(event)
             elif isinstance(event, TraceRecord):
@@ -146,7 +150,7 @@ class Run:
         if isinstance(work, Quanta):
             at = self.timeline.reach(work.time_s)
             if self._admit(work.time_s):
-                self.totals.add_quanta(work)
+                self.totals.add_quanta(at, work)
                 heap_bytes = self.vm.max_heap_bytes if self.vm else None
                 self.evidence.add_quanta(at, work, heap_bytes)
                 self.columns.add_quanta(at, work, heap_bytes, self._cycles)
@@ -255,6 +259,8 @@ class Run:
             self.totals.traces.counts[event.option] = (
                 self.totals.traces.counts.get(event.option, 0) + event.count
             )
+        elif isinstance(event, vm.Probing):
+            self._own.add(event)
         elif isinstance(event, EarlierPauses):
             self._earlier = event
         elif isinstance(event, Reading):
@@ -265,6 +271,7 @@ class Run:
                 self.readings.add_reading(event)
                 if isinstance(event, CounterSample):
                     self._estimate_from_counters(event)
+                    self.evidence.trends.add_counters(event.time_s + self.timeline.ahead_s, event)
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):

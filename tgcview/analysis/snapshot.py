@@ -53,7 +53,9 @@ class RunSummary(NamedTuple):
 
     @property
     def failures(self) -> list[tuple[float | None, Incident]]:
-        return [(at, incident) for at, incident in self.incidents if incident.kind != "dump"]
+        return [
+            (at, incident) for at, incident in self.incidents if incident.kind in ("out-of-memory", "crash")
+        ]
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,9 @@ class Snapshot:
     extent: tuple[float, float] | None = None
     covered_until: float | None = None
     """Where the GC data ends. Incidents and javacores can be later."""
+    watched_s: float = 0
+    watched_pauses: int = 0
+    """Unlike the summary, these two leave out what a live JVM had counted before the watching."""
     enabled: frozenset[str] | None = None
     """The trace options that are on, where the source knows."""
     process: tuple[ProcessSample, ...] = ()

@@ -3,13 +3,25 @@
 FORCED_BY_TOOL = frozenset({"Diagnostic Command", "JvmtiEnv ForceGarbageCollection"})
 EXPLICIT = FORCED_BY_TOOL | {"explicit", "System.gc()"}
 """The application or a tool asked for a collection."""
-BY_TOOL = FORCED_BY_TOOL | {"dump", "Heap Inspection Initiated GC", "Heap Dump Initiated GC"}
+OWN = "tgcview"
+"""Takes the place of the VM's word, where tgcview asked for the pause."""
+BY_TOOL = FORCED_BY_TOOL | {
+    OWN,
+    "checkpoint",
+    "dump",
+    "Heap Inspection Initiated GC",
+    "Heap Dump Initiated GC",
+}
 """The options that disable System.gc() do not stop these."""
-NOT_FOR_MEMORY = EXPLICIT | BY_TOOL | {"idle"}
+IDLE = frozenset({"idle", "G1 Periodic Collection"})
+CODE_CACHE = frozenset({"CodeCache GC Threshold", "CodeCache GC Aggressive"})
+NATIVE_MEMORY = "native memory"
+GCLOCKER = "GCLocker Initiated GC"
+NOT_FOR_MEMORY = EXPLICIT | BY_TOOL | IDLE | CODE_CACHE | {NATIVE_MEMORY}
 """These collections do not show that the heap is short of space."""
 
 HUMONGOUS = "G1 Humongous Allocation"
 HEAP_REQUEST = frozenset({"Allocation Failure", "G1 Compaction Pause", HUMONGOUS})
 """Under HotSpot, an object did not fit."""
 METASPACE_LAST_RESORT = "Metadata GC Clear Soft References"
-METASPACE = frozenset({"Metadata GC Threshold", METASPACE_LAST_RESORT})
+METASPACE = frozenset({"Metadata GC Threshold", METASPACE_LAST_RESORT, "Last ditch collection"})

@@ -7,6 +7,11 @@ PROMOTION_FAILURE = "promotion failed"
 DEGENERATED = "degenerated cycle"
 ALLOCATION_STALL = "allocation stall"
 """These four are the warnings of a HotSpot collector that ran out of room."""
+PINNED = "evacuation failure, for pinned regions only"
+GCLOCKER_GAVE_UP = "an allocation gave up waiting for the GCLocker"
+"""These two come from native code that holds arrays, and say nothing about room."""
+MANY_REFERENCES = 50_000
+"""Fewer reference objects than this explain no pause."""
 
 
 class Heap(Record, frozen=True):
@@ -33,6 +38,7 @@ class Heap(Record, frozen=True):
     """What a concurrent cycle marked. Unlike what is used after it, this leaves out what was allocated meanwhile."""
     total_is_estimate: bool = False
     """ZGC's short log gives only a percentage. The total is then the limit, worked out from that."""
+    pending_finalizers: int | None = None
 
     @property
     def old_free_bytes(self) -> int:
@@ -142,6 +148,8 @@ class Collection(Record, frozen=True):
     gc_threads: int | None = None
     eden_by_node: tuple[tuple[int, int], ...] = ()
     """Under G1 with NUMA: each node, and its eden regions before."""
+    reference_ms: float | None = None
+    """The time spent on soft, weak, phantom and final references, where the log gives it."""
 
 
 class Safepoint(Record, frozen=True):

@@ -38,6 +38,10 @@ class VmInfo(Event, frozen=True):
     """A HotSpot log without the wall clock counts time_s from the JVM's start; with no time, one for each GC(n)."""
     may_lack_pauses: bool = False
     """The log has not shown that its tags include pauses, as when it has only -Xlog:safepoint."""
+    host_cpus: int | None = None
+    """All that the machine has, where the VM may use fewer."""
+    concurrent_threads: int | None = None
+    region_bytes: int | None = None
 
 
 class HeapSample(Event, frozen=True):
@@ -133,9 +137,21 @@ class Incident(Event, frozen=True):
     """
 
     time_s: float | None
-    kind: Literal["out-of-memory", "crash", "dump"]
+    kind: Literal["out-of-memory", "crash", "dump", "code-cache-full"]
     title: str
     paths: tuple[str, ...] = ()
+    limit_bytes: int | None = None
+    """Of what ran out, where the VM says."""
+
+
+NATIVE_MEMORY_CRASH = "VM crashed: insufficient native memory"
+
+
+class Probing(Event, frozen=True):
+    """tgcview begins to ask the JVM for something that stops it, or has the answer. Pauses in between are its own."""
+
+    time_s: float
+    done: bool = False
 
 
 class Gap(Event, frozen=True):

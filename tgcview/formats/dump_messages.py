@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from tgcview.events.vm import Incident
+from tgcview.events.vm import NATIVE_MEMORY_CRASH, Incident
 from tgcview.formats.base import Grammar, Sink
 
 MAX_MESSAGE = 8192
@@ -14,6 +14,7 @@ MAX_MESSAGE = 8192
 _MAX_TITLE = 200
 _RECENT_LINES = 1000
 """A stack trace or a crash's dumps within this many lines belong to the error that was announced."""
+_FOLLOWING_LINES = 8
 _STALE_S = 600
 
 # Messages are translated, so they are read by number, quotes and figures, not by their words.
@@ -29,6 +30,18 @@ _UNCAUGHT = re.compile(
     r'(?:^(?:Exception: |(?:Terminating|Aborting) due to )?|" ?)'
     r"java[./]lang[./]OutOfMemoryError(?:: (.*)| thrown from .*)?$"
 )
+_WRAPPED = re.compile(
+    r"(?:(?:Caused by|Suppressed|Wrapped by|Exception|Error): |nested exception is )"
+    r'java\.lang\.OutOfMemoryError(?:: ((?:(?!\\[nr])[^"\]]){1,200})|$)'
+)
+"""As an application logs one that it caught. In a JSON log, the message ends at an escaped line end."""
+_HOTSPOT_CRASHES = {
+    "# There is insufficient memory for the Java Runtime Environment": NATIVE_MEMORY_CRASH,
+    "# A fatal error has been detected by the Java Runtime Environment": "VM crashed: fatal error",
+}
+_COMPILER_OFF = "is full. Compiler has been disabled."
+_CODE_HEAP = re.compile(r"Code(Cache|Heap '[\w -]{1,40}'): size=(\d{1,12})Kb")
+_HEAP_DUMP = re.compile(r"Dumping heap to (.+) \.\.\.$")
 _SIGNAL = re.compile(r"Type=([A-Za-z ]{1,40}) vmState=0x[0-9A-Fa-f]+")
 _ASSERTION = "** ASSERTION FAILED **"
 _BANNER_ROW = re.compile(
@@ -80,6 +93,8 @@ class DumpMessageGrammar(Grammar):
         self._announced: deque[int] = deque(maxlen=64)
         """The lines that announced an OutOfMemoryError whose stack trace has not come yet."""
         self._crash: tuple[int, Incident] | None = None
+        self._latest: tuple[int, Incident] | None = None
+        """HotSpot's latest error or warning, to which the next few lines may add."""
 
     def read_line(self, number: int, line: str) -> bool:
         if isinstance(found := self.interpret(line), Incident):
@@ -94,16 +109,38 @@ class DumpMessageGrammar(Grammar):
         text = line[:MAX_MESSAGE].strip()
         if "JVM" in text and (message := _MESSAGE.search(text)):
             return message[1] == "PORT" or self._message(message[2], message[3])
-        if "OutOfMemoryError" in text and (uncaught := _UNCAUGHT.search(text)):
+        if "OutOfMemoryError" in text and (thrown := _UNCAUGHT.search(text) or _WRAPPED.search(text)):
             while self._announced:
                 if self._line - self._announced.popleft() <= _RECENT_LINES:
                     return True
-            return _out_of_memory(None, uncaught[1])
+            return self._remembered(_out_of_memory(None, thrown[1]))
+        if found := self._from_hotspot(text):
+            return found
         if _ASSERTION in text:
             return self._crashed(f"assertion failed{text.partition(_ASSERTION)[2]}")
         if text.startswith("Type=") and (signal := _SIGNAL.match(text)):
             return self._crashed(signal[1].lower())
         return text == "Unhandled exception" or bool(self._crash and _BANNER_ROW.match(text))
+
+    def _remembered(self, incident: Incident) -> Incident:
+        self._latest = self._line, incident
+        return incident
+
+    def _from_hotspot(self, text: str) -> Incident | bool:
+        if text.startswith("# "):
+            title = next((title for start, title in _HOTSPOT_CRASHES.items() if text.startswith(start)), None)
+            return Incident(None, "crash", title) if title else False
+        if text.endswith(_COMPILER_OFF):
+            return self._remembered(Incident(None, "code-cache-full", "The code cache is full"))
+        if not self._latest or self._line - self._latest[0] > _FOLLOWING_LINES:
+            return False
+        incident = self._latest[1]
+        if incident.kind == "code-cache-full" and (part := _CODE_HEAP.match(text)):
+            others = 0 if part[1] == "Cache" else incident.limit_bytes or 0
+            return self._remembered(replace(incident, limit_bytes=others + (int(part[2]) << 10)))
+        if incident.kind == "out-of-memory" and (dump := _HEAP_DUMP.match(text)):
+            return replace(incident, paths=(dump[1],))
+        return False
 
     def _crashed(self, cause: str) -> Incident | bool:
         if self._crash:

@@ -1,5 +1,9 @@
 """The findings in words."""
 
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
 from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.rules.overhead import enough_data
@@ -7,6 +11,8 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.widgets.blocks import Block, Note, Role
 
 ROLES: dict[Severity, Role] = {"info": "text", "warning": "warning", "critical": "critical"}
+_SHORT_ADVICE = 80
+_WHOLE_HEAP = frozenset({"global", "global garbage collect", "global mark phase", "full", "concurrent"})
 
 
 def verdict(snapshot: Snapshot) -> str:
@@ -16,10 +22,37 @@ def verdict(snapshot: Snapshot) -> str:
     summary = snapshot.overall
     if summary.pause_count is None:
         return "No findings, but the input has no record of pauses"
-    pauses = f"{units.plural(summary.pause_count, 'pause')} in {units.span((summary.elapsed_ms or 0) / 1000)}"
-    if not enough_data(summary.pause_count, summary.elapsed_ms):
+    count, elapsed_ms, watching = summary.pause_count, summary.elapsed_ms or 0, ""
+    # A live JVM's counters go back to its start, but only as totals.
+    if snapshot.counters and len(snapshot.runs) == 1:
+        count, elapsed_ms, watching = snapshot.watched_pauses, 1000 * snapshot.watched_s, " of watching"
+    pauses = f"{units.plural(count, 'pause')} in {units.span(elapsed_ms / 1000)}{watching}"
+    if not enough_data(count, elapsed_ms):
         return f"No findings, but little to judge by: {pauses}"
     return f"Nothing wrong found in {pauses}"
+
+
+def not_seen(snapshot: Snapshot) -> list[str]:
+    """What the chosen run's findings could not take into account."""
+    totals, summary = snapshot.totals, snapshot.summary
+    if not snapshot.runs or snapshot.zoomed:
+        return []
+    if summary.pause_count is None:
+        return ["pauses and live data, which need a GC log"]
+    earlier = snapshot.counters and snapshot.overall.pause_count != snapshot.watched_pauses
+    gaps = {
+        "the pauses before the watching began, but for their total": earlier,
+        "each pause's length, which needs a GC log": totals.pauses.count and summary.pause_max_ms is None,
+        "live data, as no collection of the whole heap was seen": _WHOLE_HEAP.isdisjoint(totals.cycles.ended),
+        "stops outside collections, which need -Xlog:safepoint": snapshot.hotspot
+        and not totals.safepoints.stopped_ms_by_operation,
+        "memory outside the heap": not snapshot.memory and not snapshot.process,
+    }
+    return [words for words, missing in gaps.items() if missing]
+
+
+def limits(snapshot: Snapshot) -> list[Note]:
+    return [Note(f"Not seen: {'; '.join(gaps)}.")] if (gaps := not_seen(snapshot)) else []
 
 
 def titled(snapshot: Snapshot, finding: Finding) -> str:
@@ -32,3 +65,12 @@ def marked(snapshot: Snapshot, finding: Finding) -> Note:
 
 def explanation(finding: Finding) -> list[Block]:
     return [Note(finding.evidence, "text"), Note(f"→ {finding.advice}", "strong")]
+
+
+def without_repeats(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Findings with one cause have the same advice, which a reader needs only once."""
+    first: dict[tuple[int, str], Finding] = {}
+    for finding in findings:
+        earlier = first.setdefault((finding.run, finding.advice), finding)
+        repeats = earlier is not finding and len(finding.advice) > _SHORT_ADVICE
+        yield replace(finding, advice=f"The same as for {earlier.id}, above.") if repeats else finding

@@ -5,6 +5,7 @@ from functools import partial
 from tgcview import units
 from tgcview.analysis.columns import Kind, describe
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.analysis.stop_causes import label
 from tgcview.analysis.summary import Summary
 from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Pause
@@ -85,6 +86,7 @@ def build(snapshot: Snapshot) -> Content:
     lifetime = _since_start(snapshot)
     if counted:
         overview += lifetime[:1]
+    overview += _main_causes(snapshot)
     return Content(overview, partial(_detail, snapshot, counted, lifetime[counted:]))
 
 
@@ -113,7 +115,8 @@ def _detail(snapshot: Snapshot, counted: bool, lifetime: list[Block]) -> list[Bl
         ),
         *([Note(_TOTALS_ONLY + _logging(snapshot))] if counted else []),
         *lifetime,
-        Bars(f"Pause time by cause{part}", causes),
+        Bars(f"Stood still, by cause{part}", _stopped(snapshot)),
+        Bars(f"Pause time, by the VM's word for why{part}", causes),
         Table(f"Longest pauses{among}{part}", ("Time", "Pause", "What", "Why"), longest, "<><<"),
         Table(
             f"Warnings from the VM{part}",
@@ -121,6 +124,29 @@ def _detail(snapshot: Snapshot, counted: bool, lifetime: list[Block]) -> list[Bl
             [(text, units.count(count)) for text, count, _, _ in totals.pauses.warnings.by_total()[:20]],
         ),
     ]
+
+
+def _stopped(snapshot: Snapshot) -> list[Bar]:
+    stopped = snapshot.totals.stopped
+    return [
+        Bar(
+            label(cause, snapshot.policy),
+            each.total_ms,
+            f"{units.millis(each.total_ms)} {units.share(each.total_ms, stopped.total_ms):>6}",
+            "second",
+        )
+        for cause, each in stopped.ranked()
+    ]
+
+
+def _main_causes(snapshot: Snapshot) -> list[Block]:
+    stopped = snapshot.totals.stopped
+    shares = [
+        (label(cause, snapshot.policy), units.share(each.total_ms, stopped.total_ms))
+        for cause, each in stopped.ranked()[:3]
+        if each.total_ms >= stopped.total_ms / 20
+    ]
+    return [figures(*shares)] if shares else []
 
 
 def _at_least(series: list[Series]) -> str:
@@ -151,9 +177,11 @@ def _since_start(snapshot: Snapshot) -> list[Block]:
             if t.count
         ]
         line = figures(
-            ("since JVM start", units.count(sum(t.count for t in now.pauses))),
-            ("paused", units.millis(total_ms)),
-            ("GC", units.share(total_ms, now.uptime_s * 1000)),
+            (
+                "since JVM start",
+                f"{units.plural(sum(t.count for t in now.pauses), 'pause')}, {units.millis(total_ms)},"
+                f" {units.share(total_ms, now.uptime_s * 1000)} of the time",
+            ),
         )
         return [
             line,
@@ -184,5 +212,6 @@ PANE = Pane(
     "Each mark is one time that the application was stopped: its height is the length, and its shape the kind of"
     " collection. Half of the pauses were no longer than p50, and 99 in 100 no longer than p99. Where a few"
     " pauses dwarf the rest, the scale is logarithmic. The time taken to"
-    " stop the threads comes on top, and is in pane 6. Press c to list the pauses and open one.",
+    " stop the threads comes on top, and is in pane 6. The shares under the chart say why the application stood"
+    " still. Press c to list the pauses and open one.",
 )

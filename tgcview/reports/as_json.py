@@ -11,10 +11,11 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import rounded
 from tgcview.analysis.totals.sums import SumsByName
 from tgcview.events.vm import VmInfo
+from tgcview.panels.findings import not_seen
 
 SCHEMA = 1
 _MAX_NAMES = 50
-_FINDING = ("id", "severity", "run", "start", "end", "title", "evidence", "advice")
+_FINDING = ("id", "severity", "run", "start", "end", "title", "evidence", "advice", "options")
 _READINGS = {
     "class_histogram": "ClassHistogram",
     "heap_survey": "HeapSurvey",
@@ -65,6 +66,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "memory_categories": snapshot.memory.roots if snapshot.memory else (),
         "findings": _findings(snapshot),
         "rules": IDS,
+        "not_seen": not_seen(snapshot),
         "notices": [{"text": notice.text, "warning": notice.warning} for notice in snapshot.notices],
         **_readings(snapshot),
         "incidents": [
@@ -110,6 +112,7 @@ def _vm(vm: VmInfo | None) -> dict[str, object]:
         "cpus",
         "container_limit_bytes",
         "container_cpus",
+        "region_bytes",
         "arguments",
     )
     return {name: getattr(vm, name, None) for name in names}
@@ -154,6 +157,15 @@ def _detail(snapshot: Snapshot) -> dict[str, object]:
             for ms, _, at, pause in sorted(totals.pauses.longest, reverse=True)
         ],
         "causes": _sums(totals.pauses.ms_by_cause, "pause_ms"),
+        "stopped": [
+            {
+                "cause": cause.value,
+                "count": each.count,
+                "total_ms": rounded(each.total_ms),
+                "max_ms": rounded(each.most_ms),
+            }
+            for cause, each in totals.stopped.ranked()
+        ],
         "allocating_threads": _sums(
             totals.traces.bytes_by_thread or totals.allocation.bytes_by_top_thread, "bytes"
         ),

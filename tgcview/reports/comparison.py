@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from tgcview import units
+from tgcview.analysis.evidence import LONG_MS
 from tgcview.analysis.finding import SEVERITIES, Finding
 from tgcview.reports.as_json import SCHEMA
 from tgcview.reports.measures import NOISE_PERCENT, Change, changes
@@ -66,7 +67,30 @@ class Comparison:
         }
         if not ways:
             return "same" if self._judgement("gc_overhead_percent") else "unknown"
+        if len(ways) > 1 and (worse := self._overhead_decides()) is not None:
+            ways = {worse}
         return "mixed" if len(ways) > 1 else "worse" if True in ways else "better"
+
+    def _overhead_decides(self) -> bool | None:
+        """Whether it got worse, if the time paused moved so far that only a failure or long pauses outweigh it."""
+        moved, finding_changes = self._deciding
+        overhead = self.changes.get("gc_overhead_percent")
+        if not overhead or overhead not in moved:
+            return None
+        low, high = sorted((overhead.before or 0, overhead.after or 0))
+        worse = overhead.judgement == "worse"
+        failure = any(
+            (change.rise > 0) != worse
+            and max(_rank(change.before), _rank(change.after)) == len(SEVERITIES) - 1
+            for change in finding_changes
+        )
+        long = any(
+            change.judgement != overhead.judgement
+            and change.measure.id != "pause_ms_per_gib"
+            and max(lengths := (change.before or 0, change.after or 0)) >= max(LONG_MS, 3 * min(lengths))
+            for change in moved
+        )
+        return worse if high >= max(2 * low, low + 5) and not failure and not long else None
 
     @property
     def verdict(self) -> str:
@@ -89,7 +113,8 @@ class Comparison:
             (label, write(old), write(new))
             for label, field, write in _SETTINGS
             if (old := getattr(before, field)) is not None
-            and (new := getattr(after, field)) not in (None, old)
+            and (new := getattr(after, field)) is not None
+            and not _same(old, new, write)
         ]
         if before.arguments and after.arguments:
             gone, come = _only(before.arguments, after.arguments), _only(after.arguments, before.arguments)
@@ -157,12 +182,18 @@ _SETTINGS: tuple[tuple[str, str, Any], ...] = (
     ("policy", "policy", str),
     ("heap limit", "max_heap_bytes", units.size),
     ("initial heap", "initial_heap_bytes", units.size),
+    ("region size", "region_bytes", units.size),
     ("GC threads", "gc_threads", str),
     ("CPUs", "cpus", str),
     ("container limit", "container_limit_bytes", units.size),
 )
-_NOT_COMPARED = ("-Xverbosegclog", "-Xtgc", "-Xlog", "-Xmx", "-Xms")
+_NOT_COMPARED = ("-Xverbosegclog", "-Xtgc", "-Xlog", "-Xmx", "-Xms", "-XX:MaxHeapSize", "-XX:InitialHeapSize")
 """Logging options do not matter here, and the heap's sizes have rows of their own."""
+
+
+def _same(old: Any, new: Any, write: Any) -> bool:
+    """Each collector rounds the same -Xmx in its own way."""
+    return bool(write(old) == write(new) or (write is units.size and abs(new - old) <= 0.02 * old))
 
 
 def _only(these: tuple[str, ...], others: tuple[str, ...]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels import headline
-from tgcview.panels.findings import marked, verdict
+from tgcview.panels.findings import limits, marked, verdict, without_repeats
 from tgcview.panels.pane import figures
 from tgcview.panels.table import report_sections
 from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table
@@ -90,7 +90,7 @@ def _verdicts(snapshot: Snapshot) -> list[Note]:
 
 def _findings(snapshot: Snapshot) -> list[Block | Card]:
     blocks: list[Block | Card] = []
-    for number, finding in enumerate(snapshot.findings[:MAX_FINDINGS], 1):
+    for number, finding in enumerate(without_repeats(snapshot.findings[:MAX_FINDINGS]), 1):
         charted = finding.run + 1 == snapshot.run_number
         run = f"run {finding.run + 1}{'' if charted else f' (--run {finding.run + 1} charts it)'}"
         when = period(finding.start, finding.end)
@@ -115,7 +115,7 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
     )
     key = headline.key_figures(summary, "window" if snapshot.zoomed else "covers")
     blocks: list[Block] = [Figures([*key.items, *more.items])]
-    blocks += remarks
+    blocks += [*remarks, *limits(snapshot)]
     if snapshot.simulated:
         blocks.append(Note("These figures come from the simulated VM, not from a real JVM.", "warning"))
     if len(snapshot.runs) > 1:

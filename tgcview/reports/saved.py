@@ -31,6 +31,7 @@ class Vm(Record, frozen=True):
     gc_threads: int | None = None
     cpus: int | None = None
     container_limit_bytes: int | None = None
+    region_bytes: int | None = None
     arguments: tuple[str, ...] | None = None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tgcview import units
-from tgcview.analysis.rules.base import of_the_heap
+from tgcview.analysis.out_of_memory import of_the_heap
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
 from tgcview.whatif import settings

@@ -4,32 +4,45 @@ from collections.abc import Callable
 
 from tgcview.analysis.finding import SEVERITIES, Finding
 from tgcview.analysis.rules import (
+    code_cache,
     container,
     exhaustion,
     explicit,
+    finalizers,
     fragmentation,
+    jni,
     leak,
     long_pause,
+    metaspace,
     native,
+    native_gc,
     overhead,
+    pause_growth,
     percolation,
     safepoint,
     starvation,
     tenuring,
 )
 from tgcview.analysis.rules.base import Result, RuleInput
+from tgcview.analysis.rules.wording import written
 
 RULES: dict[str, Callable[[RuleInput], Result | None]] = {
     "heap-exhausted": exhaustion.check,
     "container-limit": container.check,
+    "metaspace-growth": metaspace.check,
+    "finalizer-backlog": finalizers.check,
     "leak": leak.check,
     "native-growth": native.check,
+    "native-memory-gc": native_gc.check,
+    "code-cache-full": code_cache.check,
     "explicit-gc": explicit.check,
+    "jni-critical": jni.check,
     "fragmentation": fragmentation.check,
     "premature-tenuring": tenuring.check,
     "percolation": percolation.check,
     "gc-starved": starvation.check,
     "slow-safepoint": safepoint.check,
+    "pause-growth": pause_growth.check,
     "long-pause": long_pause.check,
     "gc-overhead": overhead.check,
 }
@@ -42,10 +55,14 @@ def worst_first(finding: Finding) -> tuple[int, int, int]:
 
 
 def examine(data: RuleInput) -> list[Finding]:
-    findings, clock = [], data.run.clock
+    results = {}
     for name, check in RULES.items():
         if found := check(data):
-            data.found[name] = found.severity
-            start, end = map(clock.dated, found.span) if found.span else (None, None)
-            findings.append(Finding(name, *found[:4], start=start, end=end, span=found.span))
+            data.found[name], results[name] = found.severity, found
+    names = sorted(results, key=lambda name: -SEVERITIES.index(results[name].severity))
+    findings = []
+    for name, (advice, options) in zip(names, written(data, [results[n].advice for n in names]), strict=True):
+        severity, title, evidence, _, span = results[name]
+        start, end = map(data.run.clock.dated, span) if span else (None, None)
+        findings.append(Finding(name, severity, title, evidence, advice, 0, start, end, span, options))
     return findings

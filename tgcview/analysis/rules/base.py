@@ -6,24 +6,41 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tgcview import units
-from tgcview.analysis.evidence import SLOW_MS, Evidence
+from tgcview.analysis.advice.intents import Intent
+from tgcview.analysis.advice.options import MIB
+from tgcview.analysis.advice.setup import Setup
+from tgcview.analysis.evidence import Evidence
 from tgcview.analysis.finding import Severity
+from tgcview.analysis.native_use import native_bytes
+from tgcview.analysis.out_of_memory import of_the_heap
 from tgcview.analysis.run import Run
+from tgcview.analysis.stop_causes import SLOW_MS, Cause
 from tgcview.analysis.summary import Summary
 from tgcview.analysis.totals import Totals
 from tgcview.analysis.totals.sums import Occurrences
+from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Heap, Pause
 from tgcview.events.vm import Incident, VmInfo
 
-MIB = 1 << 20
-_NOT_THE_HEAP = ("metaspace", "class space", "direct", "thread", "native", "map failed", "exceeds vm limit")
+
+class Advice(NamedTuple):
+    """Reads `text`, then `change`, then `after`. Where the intents change no option, `otherwise` replaces `change`."""
+
+    text: str
+    intents: tuple[Intent, ...] = ()
+    change: str = "Try {}."
+    otherwise: str = ""
+    after: str = ""
+
+    def led_by(self, words: str) -> "Advice":
+        return self._replace(text=f"{words} {self.text}")
 
 
 class Result(NamedTuple):
     severity: Severity
     title: str
     evidence: str
-    advice: str
+    advice: Advice
     span: tuple[float, float] | None
 
 
@@ -50,8 +67,21 @@ class RuleInput:
         return self.run.totals.heap.latest
 
     @cached_property
+    def counters(self) -> tuple[CounterSample, ...]:
+        """A live HotSpot's first reading, and its latest few."""
+        return tuple(
+            each
+            for each in self.run.readings.others.get(CounterSample, ())
+            if isinstance(each, CounterSample)
+        )
+
+    @cached_property
     def vm(self) -> VmInfo:
         return self.run.vm or VmInfo("openj9")
+
+    @cached_property
+    def setup(self) -> Setup:
+        return Setup(self.vm, native_bytes(self.run) or 0)
 
     @property
     def hotspot(self) -> bool:
@@ -90,34 +120,25 @@ class RuleInput:
         times += [at for at, error in self.out_of_memory if at is not None and of_the_heap(error)]
         return min(times, default=None)
 
+    def uptime_s(self, at: float) -> float:
+        """Where the input does not say when the JVM started, this counts from the first that was seen of it."""
+        if self.vm.clock == "uptime":
+            return at
+        return at - (self.vm.started_s or (self.run.extent() or (at,))[0])
+
     def for_vm(self, openj9: str, hotspot: str) -> str:
         return hotspot if self.hotspot else openj9
-
-    def larger_heap(self, factor: float) -> str:
-        limit = self.vm.max_heap_bytes
-        return f"try {self.sizes(factor * limit)}" if limit else "raise -Xmx"
-
-    def sizes(self, heap_bytes: float | None, nursery_bytes: float | None = None) -> str:
-        """Flags that the VM will start with beside its present ones, and that its container can hold."""
-        vm, flags = self.vm, [f"-Xmn{flag_size(nursery_bytes)}"] if nursery_bytes else []
-        heap = flag_size(heap_bytes) if heap_bytes else exact_size(vm.max_heap_bytes or 0)
-        if nursery_bytes and self.given("-Xms") and (vm.initial_heap_bytes or 0) < 1.25 * nursery_bytes:
-            flags.append(f"-Xms{heap}")
-        if heap_bytes:
-            flags.append(f"-Xmx{heap}")
-            if vm.container_limit_bytes and heap_bytes > 0.75 * vm.container_limit_bytes:
-                flags.append(f"in a container of {flag_size(heap_bytes / 0.7)} or more")
-        return " ".join(flags)
-
-    def given(self, option: str) -> bool:
-        return any(argument.startswith(option) for argument in self.vm.arguments)
 
     def warned(self, name: str) -> bool:
         return self.found.get(name, "info") != "info"
 
+    def stopped_for(self, cause: Cause) -> Occurrences:
+        return self.totals.stopped.by_cause[cause]
+
     def share(self, ms: float) -> float:
         """A share, from 0 to 1, of the pause time while watching. A live JVM's summary can go back further."""
-        return ms / self.totals.pauses.total_ms if self.totals.pauses.total_ms else 0
+        total_ms = self.totals.pauses.total_ms - self.evidence.own_ms
+        return min(1, ms / total_ms) if total_ms > 0 else 0
 
     def matters(self, pauses: Occurrences) -> bool:
         """Whether one was slow or together they took 0.2% of the run. A large share of little time is no problem."""
@@ -138,22 +159,6 @@ class RuleInput:
 
     def time(self, at: float) -> str:
         return self.run.clock.time(at)
-
-
-def of_the_heap(error: Incident) -> bool:
-    return not any(word in error.title.lower() for word in _NOT_THE_HEAP)
-
-
-def flag_size(size_bytes: float) -> str:
-    """Rounded up to a size that someone would type."""
-    step = max(MIB, 1 << max(0, int(size_bytes).bit_length() - 4))
-    return exact_size(-(-int(size_bytes) // step) * step)
-
-
-def exact_size(size_bytes: int) -> str:
-    """Rounded down, since an -Xms over the -Xmx stops the VM from starting."""
-    mib = size_bytes // MIB
-    return f"{mib // 1024}g" if mib % 1024 == 0 else f"{mib}m"
 
 
 def about(seconds: float) -> str:

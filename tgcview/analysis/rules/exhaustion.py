@@ -2,13 +2,25 @@
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules import leak
-from tgcview.analysis.rules.base import Result, RuleInput, of_the_heap
-from tgcview.events.vm import Incident
+from tgcview.analysis.out_of_memory import Shortage
+from tgcview.analysis.rules import nearly_full, shortages
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
+from tgcview.analysis.rules.heap_remedies import larger_heap
+from tgcview.events.vm import NATIVE_MEMORY_CRASH, Incident
 
 
 def check(data: RuleInput) -> Result | None:
     evidence, errors, failed = data.evidence, data.out_of_memory, data.totals.pauses.failed
+    for at, crash in data.run.readings.incidents:
+        if crash.title == NATIVE_MEMORY_CRASH:
+            return Result(
+                "critical",
+                "The JVM died for lack of native memory",
+                "It reported insufficient memory to continue: the system refused it more. Its hs_err file has the"
+                " request, and the memory that the host and the container had left.",
+                shortages.outside_the_heap(data, Shortage.NATIVE),
+                None if at is None else (at, at),
+            )
     facts, spans = [], [(at, at) for at, _ in errors if at is not None]
     if errors:
         more = f", the first of {len(errors):,} such errors" if len(errors) > 1 else ""
@@ -36,10 +48,10 @@ def check(data: RuleInput) -> Result | None:
             f" in all and {units.millis(stalls.most_ms)} at most."
         )
     if not facts:
-        return _last_resort(data)
+        return _last_resort(data) or nearly_full.check(data)
     span = (min(start for start, _ in spans), max(end for _, end in spans)) if spans else None
     severity, title = _severity_and_title(data)
-    return Result(severity, title, " ".join(facts), _advice(data), span)
+    return Result(severity, title, " ".join(facts), shortages.advice(data), span)
 
 
 def _last_resort(data: RuleInput) -> Result | None:
@@ -50,7 +62,7 @@ def _last_resort(data: RuleInput) -> Result | None:
             "warning",
             f"Metaspace probably ran out at {data.time(tries.first)}",
             f"The VM made {units.plural(tries.count, 'last-resort collection')} to find room for classes.",
-            f"{look} {_outside_the_heap(data, 'metaspace')}",
+            shortages.outside_the_heap(data, Shortage.METASPACE).led_by(look),
             tries.span,
         )
     if tries := resorts.get("heap"):
@@ -59,7 +71,11 @@ def _last_resort(data: RuleInput) -> Result | None:
             f"A very large allocation probably failed at {data.time(tries.first)}",
             f"The VM made {units.plural(tries.count, 'last-resort collection')} straight after a full one, and freed"
             " nothing more. The heap was not full, so the request was larger than the room left.",
-            f"{look} Its stack trace shows which code asked. If it needs that much, {data.larger_heap(2)}.",
+            Advice(
+                f"{look} Its stack trace shows which code asked.",
+                larger_heap(data, 2),
+                "If it needs that much, try {}.",
+            ),
             tries.span,
         )
     return None
@@ -90,39 +106,3 @@ def _when(data: RuleInput, at: float | None, error: Incident) -> str:
     late_s = at - max((end for _, end in data.run.stretches()), default=at)
     late = f" ({units.span(late_s)} after the GC log ends)" if late_s > 30 else ""
     return f"{error.title} {'after' if error.time_s is None else 'at'} {data.time(at)}{late}"
-
-
-def _advice(data: RuleInput) -> str:
-    other = next((error.title.lower() for _, error in data.out_of_memory if not of_the_heap(error)), None)
-    if other and data.exhausted_at is None:
-        return _outside_the_heap(data, other)
-    if data.exhausted_at is None and not data.out_of_memory:
-        return (
-            f"The collector needs more headroom for this rate of allocation: {data.larger_heap(1.5)}. More"
-            " -XX:ConcGCThreads help too, if there are CPUs to run them."
-        )
-    dump = data.for_vm(
-        "By default, OpenJ9 writes a heap dump at an OutOfMemoryError, which shows what holds the memory.",
-        "-XX:+HeapDumpOnOutOfMemoryError writes a heap dump, which shows what holds the memory.",
-    )
-    grew = leak.check(data)
-    first = (
-        "Live data kept growing: see that finding first."
-        if grew and grew.severity != "info"
-        else "If live data kept growing, fix the leak."
-    )
-    return f"{first} If the work needs this much, {data.larger_heap(2)}. {dump}"
-
-
-def _outside_the_heap(data: RuleInput, title: str) -> str:
-    if "exceeds vm limit" in title:
-        return "One array was longer than any heap allows. The error's stack trace shows which code asked for it."
-    if "direct" in title:
-        remedy = "Release direct buffers sooner, or raise -XX:MaxDirectMemorySize."
-    elif "space" in title:
-        remedy = "Look for class loaders that are never released, or raise -XX:MaxMetaspaceSize."
-    elif "thread" in title:
-        remedy = "Look for threads that never end, and check ulimit -u, the container's pids limit and -Xss."
-    else:
-        remedy = "The memory categories show what took it. A smaller -Xmx leaves more native memory."
-    return f"It is not the Java heap that ran out, so a larger -Xmx will not help. {remedy}"

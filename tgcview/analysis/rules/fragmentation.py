@@ -1,8 +1,10 @@
 """fragmentation: a request does not fit, though there is room in total."""
 
 from tgcview import units
+from tgcview.analysis.advice.intents import Switch
 from tgcview.analysis.pressure import LARGE_BYTES
-from tgcview.analysis.rules.base import Result, RuleInput, flag_size
+from tgcview.analysis.rules import heap_remedies, remedies
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
 
 
 def check(data: RuleInput) -> Result | None:
@@ -26,26 +28,11 @@ def check(data: RuleInput) -> Result | None:
     )
 
 
-def _advice(data: RuleInput, request: int) -> str:
+def _advice(data: RuleInput, request: int) -> Advice:
     if data.hotspot or request >= LARGE_BYTES:
-        return f"Split or reuse the large arrays. {_flags(data, request)}"
-    if data.exhausted_at is not None:
-        return "The heap was full: see that finding first."
-    apart = ", or -Xgcpolicy:gencon, which moves survivors together" * data.policy.startswith("opt")
-    return f"No large request was the cause: what survives is scattered. Give it room: {data.larger_heap(1.5)}{apart}."
-
-
-def _flags(data: RuleInput, request: int) -> str:
-    if data.hotspot:
-        return (
-            "Under G1, an object of half a region or more is humongous, so raise"
-            " -XX:G1HeapRegionSize (to 32m at most on Java 17). A larger -Xmx helps too."
-        )
-    if data.policy in ("balanced", "metronome"):
-        return "Or raise -Xmx."
-    find = f"-Xdump:stack:events=allocation,filter=#{flag_size(request / 2)}" if request >= 1 << 21 else None
-    return (
-        (f"{find} shows who allocates them. " if find else "")
-        + "Or enlarge the large object area (-Xloaminimum0.2), raise -Xmx, or use -Xgcpolicy:balanced,"
-        " which needs no contiguous room for an array."
+        return remedies.large_objects(data)
+    return heap_remedies.lack_of_room(data) or Advice(
+        "No large request was the cause: what survives is scattered.",
+        (Switch.GENERATIONAL_COLLECTOR,),
+        "A nursery moves survivors together: {}.",
     )

@@ -1,10 +1,12 @@
 """leak: the floor after collection keeps rising."""
 
 from tgcview import units
+from tgcview.analysis.advice.options import MIB
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.base import MIB, Result, RuleInput, about
+from tgcview.analysis.rules.base import Advice, Result, RuleInput, about
 from tgcview.analysis.rules.growth import STARTING_S, growth, rising_lows
-from tgcview.analysis.trend import Point, Rise, between
+from tgcview.analysis.stop_causes import Cause
+from tgcview.analysis.trend import Point, Rise, between, rising
 
 _FLOATING_GARBAGE = ("shenandoah", "optavgpause", "metronome")
 """What these leave after a cycle includes all that was allocated during it."""
@@ -14,6 +16,8 @@ def check(data: RuleInput) -> Result | None:
     heap_bytes, floor = data.heap_bytes, data.evidence.floor
     if not heap_bytes or data.policy in ("nogc", "epsilon"):
         return None
+    if not floor.latest:
+        return _by_zgc_counters(data, heap_bytes)
     floors = _floors(data)
     rise = _rise(data, floors, heap_bytes)
     # A few floors that each come from another phase of the work can line up by chance.
@@ -28,6 +32,35 @@ def check(data: RuleInput) -> Result | None:
         cycles = units.plural(floor.cycles, "collection")
         return _suspected(data, rise, f"After {cycles} of the whole heap, that is not yet certain.")
     return _unconfirmed(data, heap_bytes)
+
+
+def _by_zgc_counters(data: RuleInput, heap_bytes: int) -> Result | None:
+    rise = rising(data.evidence.trends.zgc_old.points, at_least=6)
+    # Any rise slows as the heap fills.
+    if (
+        not rise
+        or (rise.slowing and rise.last[1] < 0.7 * heap_bytes)
+        or not _large(rise, heap_bytes, 0.1, 2.5)
+    ):
+        return None
+    found = _suspected(
+        data, rise, "ZGC's counters give only the old generation, with any garbage that waits there."
+    )
+    # ZGC collects its old generation well before that fills half of the heap.
+    return found._replace(severity="warning") if rise.last[1] >= heap_bytes / 2 else found
+
+
+def _starting_up(data: RuleInput, rise: Rise, heap_bytes: int) -> bool:
+    """Whether the rise is no more than any application shows as it starts."""
+    if (
+        data.uptime_s(rise.last[0]) >= STARTING_S
+        or rise.last[1] >= heap_bytes / 2
+        or data.exhausted_at is not None
+    ):
+        return False
+    used = [used for at, used in data.evidence.trends.metaspace.points if rise.first[0] <= at <= rise.last[0]]
+    loading = data.stopped_for(Cause.METASPACE).count >= 2 or (used and used[-1] - used[0] >= 8 * MIB)
+    return bool(loading) or (rise.growth < 0.05 * heap_bytes and data.uptime_s(rise.last[0]) < STARTING_S / 5)
 
 
 def _rise_of_lows(data: RuleInput, floors: list[Point], heap_bytes: int) -> Rise | None:
@@ -67,7 +100,9 @@ def _confirmed(data: RuleInput, rise: Rise, heap_bytes: int) -> Result | None:
     large = _large(rise, heap_bytes, 0.05 if floor.cycles >= 12 else 0.1, 4)
     slowing, tight = rise.slowing and full_at is None, rise.last[1] >= 0.8 * heap_bytes
     severity: Severity
-    if large and slowing:
+    if large and _starting_up(data, rise, heap_bytes):
+        severity = "info"
+    elif large and slowing:
         severity = "warning" if tight else "info"
     elif large:
         severity = "critical" if full_at is not None or tight else "warning"
@@ -90,9 +125,11 @@ def _confirmed(data: RuleInput, rise: Rise, heap_bytes: int) -> Result | None:
         title,
         f"{_describe_rise(data, rise, heap_bytes)}, confirmed by"
         f" {units.plural(floor.cycles, 'collection')} of the whole heap.",
-        f"See whether it levels off, and leave it the room. If it does not: {_how_to_find(data)}"
-        if slowing
-        else f"{_how_to_find(data)} {_caveat(data, rise)}",
+        Advice(
+            f"See whether it levels off, and leave it the room. If it does not: {_how_to_find(data)}"
+            if slowing
+            else f"{_how_to_find(data)} {_caveat(data, rise)}"
+        ),
         (rise.first[0], rise.last[0]),
     )
 
@@ -122,10 +159,12 @@ def _suspected(data: RuleInput, rise: Rise, caveat: str) -> Result:
     start_up = " A start-up or a cache that is still filling looks the same." * _brief(rise)
     return Result(
         "info",
-        f"Suspected leak: use after collection grows {data.rate(rise.per_s)}{_forecast(data, rise, 'would fill')}",
+        f"Use after collection grows {data.rate(rise.per_s)}{_forecast(data, rise, 'would fill')}",
         f"{_describe_rise(data, rise, data.heap_bytes or 0)}. {caveat}{start_up}",
-        "Wait for the next global collection, or ask for one (jcmd PID GC.run, which pauses the application)."
-        f" If use stays as high, it is live. {_how_to_find(data)}",
+        Advice(
+            "Wait for the next global collection, or ask for one (jcmd PID GC.run, which pauses the application)."
+            f" If use stays as high, it is live. {_how_to_find(data)}"
+        ),
         (rise.first[0], rise.last[0]),
     )
 
@@ -142,7 +181,9 @@ def _brief(rise: Rise) -> bool:
 
 def _forecast(data: RuleInput, rise: Rise, fills: str = "fills") -> str:
     heap, now = data.heap, (data.evidence.floor.latest or rise.last)[0]
-    if not data.vm.max_heap_bytes or not data.timed:
+    # Metaspace may run out long before the heap, and a start-up ends.
+    unlikely = data.warned("metaspace-growth") or _starting_up(data, rise, data.heap_bytes or 0)
+    if not data.vm.max_heap_bytes or not data.timed or unlikely:
         return ""
     room = data.vm.max_heap_bytes - ((heap.survivor_total_bytes or 0) if heap else 0) - rise.last[1]
     left_s = room / rise.per_s - (now - rise.last[0])
@@ -157,6 +198,10 @@ def _describe_rise(data: RuleInput, rise: Rise, heap_bytes: int) -> str:
 
 
 def _how_to_find(data: RuleInput) -> str:
+    if "finalizer-backlog" in data.found:
+        return "Objects that wait for their finalizers count as live: see that finding first."
+    if data.warned("metaspace-growth"):
+        return "Classes pile up too, and hold objects: see that finding first."
     if data.vm.family == "simulated":
         return "The heap explorer (key h) shows which class grows, and what keeps it alive."
     dump = data.for_vm("Dump.heap", "GC.heap_dump FILE")
@@ -168,8 +213,8 @@ def _how_to_find(data: RuleInput) -> str:
 
 def _caveat(data: RuleInput, rise: Rise) -> str:
     if not _brief(rise):
-        return "A larger -Xmx only buys time."
+        return "A larger heap only buys time."
     return (
-        "If it is a leak, a larger -Xmx only buys time. A start-up or a cache that is still filling looks the same"
+        "If it is a leak, a larger heap only buys time. A start-up or a cache that is still filling looks the same"
         + (" until it levels off." if data.exhausted_at is None else ", and just needs the room.")
     )

@@ -1,75 +1,87 @@
-"""long-pause: the worst outlier, split into its parts."""
+"""long-pause: the worst stop, split into its parts."""
 
 from collections import defaultdict
 
 from tgcview import units
+from tgcview.analysis import stop_causes
+from tgcview.analysis.advice.intents import Sizes, Switch
+from tgcview.analysis.advice.options import rounded_down
 from tgcview.analysis.columns import Kind, describe
-from tgcview.analysis.evidence import LONG_MS, SLOW_MS
+from tgcview.analysis.evidence import LONG_MS
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.base import Result, RuleInput
-from tgcview.events import causes
+from tgcview.analysis.rules import heap_remedies, remedies
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
+from tgcview.analysis.stop_causes import SLOW_MS, Cause
+from tgcview.analysis.totals.stopped import Stop
 from tgcview.events.gc import Pause
 
 _STOPPING, _UNEXPLAINED, _UNSPLIT = "stopping threads", "in no phase", "collecting"
+_AROUND = "at the safepoint outside the collection"
 _MANY_REFERENCES = 10_000
-_SHORTER_GLOBALS = {
-    "optthruput": "-Xgcpolicy:gencon needs few of them, and marks while the application runs.",
-    **dict.fromkeys(("gencon", "optavgpause"), "-Xgcpolicy:balanced spreads the work over short pauses."),
-    **dict.fromkeys(
-        ("serial", "parallel", "cms"),
-        "-XX:+UseG1GC in place of this collector spreads the work over short pauses.",
-    ),
-    "g1": "So does starting to mark sooner, with a higher -XX:G1ReservePercent (10 by default).",
-    "shenandoah": "So do more -XX:ConcGCThreads.",
+_MOSTLY = {
+    Cause.STARVED: "mostly off the CPU",
+    Cause.STOPPING: "mostly stopping threads",
+    Cause.LOG: "mostly outside the collection",
+    Cause.SAFEPOINT: "mostly outside the collection",
+    Cause.REFERENCES: "mostly for references",
+    Cause.IDLE: "while idle",
 }
 
 
 def check(data: RuleInput) -> Result | None:
-    if not data.evidence.longest:
+    stopped = data.totals.stopped
+    if not (stop := stopped.longest):
         return None
-    length_ms, at, pause = data.evidence.longest
+    if stop.cause is Cause.IDLE:
+        # Nobody waits for an idle collection, so a shorter pause under load matters more.
+        others = (
+            each for each in stopped.longest_by_cause.values() if each.cause not in (Cause.IDLE, Cause.OWN)
+        )
+        stop = max(
+            (each for each in others if each.length_ms >= LONG_MS), default=stop, key=lambda s: s.length_ms
+        )
+    length_ms, at = stop.length_ms, stop.at
     usual_ms = data.summary.pause_p50_ms if (data.summary.pause_count or 0) >= 5 else None
     outlier = bool(usual_ms and length_ms >= max(SLOW_MS, 10 * usual_ms))
     if not outlier and length_ms < 1000:
         return None
-    pause = data.with_phases(pause)
-    parts = _parts(pause)
-    what = describe(pause)[1] + (f" ({pause.cause})" if pause.cause else "")
     severity: Severity = "critical" if length_ms >= 10_000 else "warning" if length_ms >= LONG_MS else "info"
-    main = parts[0][0] if parts and parts[0][1] >= length_ms / 2 else None
-    facts = [f"Its type was {what}"]
+    if stop.cause is Cause.IDLE and length_ms < 1000:
+        severity = "info"
+    times = ""
     if outlier and usual_ms:
-        facts[0] += (
+        times = (
             f", and it took {length_ms / usual_ms:,.0f} times the median pause of {units.millis(usual_ms)}"
         )
+    began = at - (stop.safepoint.time_to_stop_ms / 1000 if stop.safepoint else 0)
+    span, length = (began, began + length_ms / 1000), f"{units.millis(length_ms)} at {data.time(at)}"
+    if not stop.pause:
+        operation = (stop.safepoint and stop.safepoint.operation) or "not logged"
+        return Result(
+            severity,
+            f"The application stood still for {length}, in the safepoint {operation}",
+            f"No GC figure includes it{times}. Stopping the threads took"
+            f" {units.millis(stop.parts.get(Cause.STOPPING, 0))} of it.",
+            remedies.BY_CAUSE[stop.cause](data),
+            span,
+        )
+    pause = data.with_phases(stop.pause)
+    parts = _parts(pause, length_ms)
+    main = parts[0][0] if parts and parts[0][1] >= length_ms / 2 else ""
+    facts = [f"Its type was {describe(pause)[1]}{f' ({pause.cause})' if pause.cause else ''}{times}"]
     if parts:
         facts.append("Its parts: " + ", ".join(f"{name} {units.millis(ms)}" for name, ms in parts[:8]))
     facts += _circumstances(pause)
     if (long := data.evidence.long).count > 1:
         facts.append(f"In all, {long.count:,} pauses took {LONG_MS} ms or more")
-    return Result(
-        severity,
-        f"A pause of {units.millis(length_ms)} at {data.time(at)}{_mostly(pause, main)}",
-        ". ".join(facts) + ".",
-        _advice(data, pause, (main or "").lower()),
-        (at - (length_ms - pause.duration_ms) / 1000, at + pause.duration_ms / 1000),
+    mostly = _MOSTLY.get(stop.cause) or {"": "", _UNSPLIT: "", _UNEXPLAINED: f"mostly {main}"}.get(
+        main, f"mostly in {main}"
     )
+    title = f"A pause of {length}{mostly and f', {mostly}'}"
+    return Result(severity, title, ". ".join(facts) + ".", _advice(data, stop, pause, main.lower()), span)
 
 
-def _mostly(pause: Pause, main: str | None) -> str:
-    if main != _STOPPING and _waited(pause):
-        return ", mostly off the CPU"
-    if main in (None, _UNSPLIT):
-        return ""
-    return f", mostly {main}" if main in (_STOPPING, _UNEXPLAINED) else f", mostly in {main}"
-
-
-def _waited(pause: Pause) -> bool:
-    user_ms, system_ms, wall_ms = pause.cpu_times_ms or (0, 0, 0)
-    return user_ms + system_ms < 0.5 * wall_ms
-
-
-def _parts(pause: Pause) -> list[tuple[str, float]]:
+def _parts(pause: Pause, length_ms: float) -> list[tuple[str, float]]:
     """The longest first."""
     parts: defaultdict[str, float] = defaultdict(float)
     for collection in pause.collections:
@@ -86,18 +98,16 @@ def _parts(pause: Pause) -> list[tuple[str, float]]:
         parts[_UNSPLIT] = pause.duration_ms - sum(parts.values())
     if pause.safepoint:
         parts[_STOPPING] = pause.safepoint.time_to_stop_ms
+        parts[_AROUND] = length_ms - pause.duration_ms - parts[_STOPPING]
     return sorted((part for part in parts.items() if part[1] >= 0.001), key=lambda part: -part[1])
-
-
-def _references(pause: Pause) -> dict[str, int]:
-    found = ((each.kind, each.candidates or 0) for c in pause.collections for each in c.references)
-    return {kind: count for kind, count in found if count >= _MANY_REFERENCES}
 
 
 def _circumstances(pause: Pause) -> list[str]:
     facts = []
-    if references := _references(pause):
-        facts.append(f"It handled {', '.join(f'{n:,} {kind}' for kind, n in references.items())} references")
+    if many := [
+        f"{n:,} {kind}" for kind, n in stop_causes.references(pause).items() if n >= _MANY_REFERENCES
+    ]:
+        facts.append(f"It handled {', '.join(many)} references")
     if classes := sum(c.class_unloading.classes for c in pause.collections if c.class_unloading):
         facts.append(f"It unloaded {classes:,} {'class' if classes == 1 else 'classes'}")
     if cpu := pause.cpu_times_ms:
@@ -105,54 +115,74 @@ def _circumstances(pause: Pause) -> list[str]:
     return facts
 
 
-def _advice(data: RuleInput, pause: Pause, main: str) -> str:
+def _advice(data: RuleInput, stop: Stop, pause: Pause, main: str) -> Advice:
     user_ms, system_ms, _ = pause.cpu_times_ms or (pause.duration_ms, 0, 0)
-    if main == _STOPPING:
-        return "The collection was not the problem: see the finding on threads that are slow to stop."
+    whole = (Sizes(initial=data.vm.max_heap_bytes),)
+    if remedy := remedies.BY_CAUSE.get(stop.cause):
+        return remedy(data)
     if system_ms > max(user_ms, pause.duration_ms / 2):
-        return (
-            "The time went to the kernel, as with swapping or the first touch of new heap pages. Check swap,"
-            f" and make -Xms equal to -Xmx{data.for_vm('', ' with -XX:+AlwaysPreTouch')}."
+        return Advice(
+            "The time went to the kernel, as with swapping or the first touch of new heap pages. Check swap.",
+            (*whole, Switch.PRE_TOUCH),
+            "Then take all of the heap at start-up: {}.",
         )
-    if _waited(pause) or main == _UNEXPLAINED:
-        return (
-            "The collector was mostly waiting, not working. Check the host for CPU limits, swapping and a slow"
-            " disk under the GC log."
-        )
-    if pause.cause in causes.BY_TOOL:
-        return "A tool asked for it, as jcmd and jmap do for GC.run, a class histogram or a heap dump."
-    if pause.cause in causes.EXPLICIT:
-        flag = data.for_vm("-Xdisableexplicitgc", "-XX:+DisableExplicitGC")
-        return f"System.gc() asked for it. {flag} ignores such calls."
     if data.exhausted_at is not None:
-        return "The heap was full: see that finding first."
-    if pause.cause in causes.METASPACE:
-        return "Metaspace reached its threshold, not the heap. A higher -XX:MetaspaceSize puts that off."
+        return heap_remedies.HEAP_WAS_FULL
     if sum(resize.duration_ms or 0 for resize in pause.resizes) >= pause.duration_ms / 3:
-        return "Much of it went to resizing the heap, which an -Xms equal to -Xmx prevents."
+        return Advice("Much of it went to resizing the heap.", whole, "A fixed size prevents that: {}.")
+    if main == _UNEXPLAINED:
+        return Advice(
+            "The collector was mostly waiting. Check the host for CPU limits, swapping and a slow disk."
+        )
     if "unloading" in main:
-        return "Class loaders are created and dropped in large numbers. Reuse them."
-    if "ref" in main or _references(pause):
-        flag = ", and keep -XX:+ParallelRefProcEnabled on" * (data.policy in ("g1", "parallel", "cms"))
-        return f"Each reference object is work for the collector. Use fewer of them and no finalizers{flag}."
+        return Advice("Class loaders are created and dropped in large numbers. Reuse them.")
     kind = describe(pause)[0]
-    if kind is Kind.MINOR:
-        return f"Much survived at once. {_shorter_copying(data)}"
     if kind is Kind.OTHER:
         more = data.for_vm("-Xtgc:rootscantime", "-Xlog:gc+phases=debug")
-        return f"Such a pause is brief unless there are very many threads, classes or references. {more} shows which."
-    better = _SHORTER_GLOBALS.get(data.policy, "")
-    if kind is Kind.COMPACTING and not data.hotspot:
-        return f"Compaction moves all live data. A larger -Xmx makes it rarer. {better}".strip()
-    why = "A collection of the whole heap takes as long as there is live data."
-    return f"{why} A larger -Xmx makes it rarer. {better}".strip()
+        return Advice(
+            f"Such a pause is brief unless there are very many threads, classes or references. {more} shows which."
+        )
+    return _shorter_copying(data) if stop.cause is Cause.YOUNG else _shorter_globals(data)
 
 
-def _shorter_copying(data: RuleInput) -> str:
-    if data.policy == "g1":
-        return "A lower -XX:MaxGCPauseMillis, with no -Xmn, makes G1 copy less at a time."
-    if data.policy == "balanced":
-        return "A lower -Xgc:targetPausetime, with no -Xmn, makes it copy less at a time."
-    if data.hotspot or data.vm.concurrent_scavenge or data.vm.family == "simulated":
-        return "A smaller -Xmn bounds the copying, at the price of more collections."
-    return "-Xgc:concurrentScavenge does most of the copying while the application runs."
+def _shorter_copying(data: RuleInput) -> Advice:
+    text, now = f"Much survived at once.{_one_cpu(data)}", heap_remedies.young_bytes(data)
+    if (
+        data.policy == "gencon"
+        and data.vm.family == "openj9"
+        and not data.vm.concurrent_scavenge
+        and data.setup.cpus != 1
+    ):
+        return Advice(
+            text, (Switch.CONCURRENT_COPYING,), "{} does most of the copying while the application runs."
+        )
+    # Where collections already cost too much in all, more of them is no cure.
+    affordable = (
+        now and (data.summary.gc_overhead_percent or 0) < 5 and "premature-tenuring" not in data.found
+    )
+    return Advice(
+        text,
+        (Sizes(young=rounded_down(now / 3)),) if now and affordable else (),
+        "A smaller young generation bounds the copying, at the price of more collections: {}.",
+        "Look for a large structure that is built in one go.",
+    )
+
+
+def _shorter_globals(data: RuleInput) -> Advice:
+    text = f"A collection of the whole heap takes as long as there is live data.{_one_cpu(data)}"
+    if data.policy in ("g1", "shenandoah", "balanced", "metronome"):
+        return heap_remedies.lack_of_room(data) or Advice(
+            f"{text} It came because the concurrent cycle did not finish in time.",
+            (Switch.MORE_CONCURRENT_THREADS,),
+        )
+    return Advice(
+        text, (Switch.SHORTER_PAUSE_COLLECTOR,), "Another collector spreads the work over short pauses: {}."
+    )
+
+
+def _one_cpu(data: RuleInput) -> str:
+    if data.setup.cpus != 1:
+        return ""
+    of = f"1 of {data.vm.host_cpus} CPUs" if (data.vm.host_cpus or 1) > 1 else "1 CPU"
+    chose = ", and with fewer than 2 it chooses the Serial collector" * (data.policy == "serial")
+    return f" The JVM may use only {of}, so one thread does it all{chose}. Give it 2 or more."

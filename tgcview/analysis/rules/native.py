@@ -1,7 +1,9 @@
 """native-growth: a memory category that keeps growing."""
 
 from tgcview import units
-from tgcview.analysis.rules.base import MIB, Result, RuleInput
+from tgcview.analysis.advice.options import MIB
+from tgcview.analysis.native_use import is_reserved
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
 from tgcview.analysis.trend import rising
 
 _FOLLOW_THE_HEAP = frozenset({"Java Heap", "Object Table"})
@@ -39,12 +41,15 @@ def check(data: RuleInput) -> Result | None:
         (text for name in reversed(path) for word, text in _ADVICE.items() if word in name.lower()),
         "Find what the application does at that rate.",
     )
+    reserved = is_reserved(path[-1])
     return Result(
         "warning" if rise.growth >= 32 * MIB and not _bounded(path) else "info",
-        f"Native memory for {path[-1]} grows {data.rate(rise.per_s)}",
+        f"{'Address space reserved' if reserved else 'Native memory'} for {path[-1]} grows {data.rate(rise.per_s)}",
         f"{' › '.join(path)} rose from {units.size(rise.first[1])} at {data.time(rise.first[0])} to"
-        f" {units.size(rise.last[1])} at {data.time(rise.last[0])}.{also and f' Also growing: {also}.'}",
-        f"{advice} -Xmx does not limit this memory.",
+        f" {units.size(rise.last[1])} at {data.time(rise.last[0])}.{also and f' Also growing: {also}.'}"
+        + " Only the part that has been touched is memory in use."
+        * reserved,
+        Advice(f"{advice} -Xmx does not limit this memory."),
         (rise.first[0], rise.last[0]),
     )
 

@@ -1,10 +1,13 @@
 """gc-overhead: the share of time for which the application was paused."""
 
+import math
 from itertools import pairwise
 
 from tgcview import units
 from tgcview.analysis.finding import Severity
-from tgcview.analysis.rules.base import Result, RuleInput, exact_size, flag_size
+from tgcview.analysis.rules import heap_remedies, remedies
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
+from tgcview.analysis.stop_causes import Cause, label
 
 _LEVELS: tuple[tuple[float, Severity], ...] = ((50, "critical"), (10, "warning"), (5, "info"))
 _STRETCH_S = 60
@@ -20,13 +23,14 @@ def check(data: RuleInput) -> Result | None:
         summary.pause_count, summary.pause_total_ms, summary.elapsed_ms
     ):
         return None
-    whole = summary.gc_overhead_percent or 0
+    whole = 100 * ((summary.pause_total_ms or 0) - data.evidence.own_ms) / (summary.elapsed_ms or math.inf)
+    whole = min(whole, summary.gc_overhead_percent or 0)
     overall = (
         f"{units.plural(summary.pause_count or 0, 'pause')} took {units.millis(summary.pause_total_ms)}"
         f" of {units.span((summary.elapsed_ms or 0) / 1000)}"
     )
     overall += ", since the JVM started" if data.run.earlier else ""
-    rule = "Under 5% is fine, and over 10% is a concern."
+    rule = f"Under 5% is fine, and over 10% is a concern.{_breakdown(data)}"
     for level, severity in _LEVELS:
         stretch = _watched(data, max(level, whole))
         if not stretch and whole > level:
@@ -54,7 +58,7 @@ def _enough_to_judge(pause_count: int | None, paused_ms: float | None, elapsed_m
 
 def _watched(data: RuleInput, percent: float) -> tuple[float, float, float] | None:
     """The time that was watched, if its overhead is over `percent`. A live JVM's lifetime mean can hide that."""
-    stretches, paused_ms = data.run.stretches(), data.totals.pauses.total_ms
+    stretches, paused_ms = data.run.stretches(), data.totals.pauses.total_ms - data.evidence.own_ms
     if not data.run.earlier:
         return None
     start, end = stretches[0][0], stretches[-1][1]
@@ -78,39 +82,34 @@ def _worst_stretch(data: RuleInput, percent: float) -> tuple[float, float, float
     return found
 
 
-def _advice(data: RuleInput) -> str:
-    heap, level, limit = data.heap, data.evidence.floor.level, data.vm.max_heap_bytes
-    if data.exhausted_at is not None:
-        return "The heap was full: see that finding first."
-    if data.share(data.evidence.explicit.total_ms) >= 0.5:
-        return "Most of it is System.gc(): see that finding first."
-    if data.share(data.evidence.starved.total_ms) >= 0.5 and "gc-starved" in data.found:
-        return (
-            "For most of it the GC threads were kept from running: see that finding before changing the heap."
+def _causes(data: RuleInput) -> list[tuple[Cause, float]]:
+    """Those within pauses, the largest first."""
+    outside = (Cause.OWN, Cause.STOPPING, Cause.SAFEPOINT)
+    return [(cause, each.total_ms) for cause, each in data.totals.stopped.ranked() if cause not in outside]
+
+
+def _breakdown(data: RuleInput) -> str:
+    causes = _causes(data)
+    total_ms = sum(ms for _, ms in causes)
+    shares = [
+        f"{label(cause, data.policy)} {units.share(ms, total_ms)}"
+        for cause, ms in causes
+        if ms >= total_ms / 20
+    ]
+    return f" By cause: {', '.join(shares)}." if shares else ""
+
+
+def _advice(data: RuleInput) -> Advice:
+    causes = dict(_causes(data))
+    if not causes:
+        return Advice(
+            "The pauses came before the watching began, so their cause is not known. Watch for longer."
         )
-    tight = bool(level and limit and level[1] > 0.4 * limit)
-    if tight and data.warned("leak"):
-        return (
-            "Live data keeps growing, which leaves the collector less and less room: see that finding first."
-        )
-    if level and limit and tight:
-        return (
-            f"The heap stays {units.share(level[1], limit)} full after a collection of all of it, which leaves the"
-            f" collector little room. Try {data.sizes(3 * level[1])}."
-        )
-    if data.warned("premature-tenuring"):
-        return "Objects are promoted only to die soon after: see that finding first."
-    if heap and limit and not data.grown(heap):
-        start = flag_size(limit / 2) if heap.total_bytes < limit / 4 else exact_size(limit)
-        return (
-            f"The heap has grown to only {units.size(heap.total_bytes)} of its {units.size(limit)}."
-            f" Start it larger, so that it is collected less often: -Xms{start}."
-        )
-    rate = data.summary.allocation_rate
-    written = data.summary.marked(units.rate(rate))
-    less = f" Or allocate less than {written}: see the allocation pane." if rate else ""
-    if data.policy == "gencon" and heap and heap.nursery_total_bytes:
-        nursery, whole = heap.nursery_total_bytes, limit or heap.total_bytes
-        larger = data.sizes(whole + nursery, 2 * nursery)
-        return f"A larger nursery is collected less often: try {larger}.{less}"
-    return f"A larger heap is collected less often: {data.larger_heap(2)}.{less}"
+    cause = next(iter(causes))
+    # Both kinds of ordinary collection have the same cures, so they count together.
+    ordinary = {each: causes.get(each, 0) for each in (Cause.YOUNG, Cause.OLD)}
+    if data.exhausted_at is not None and cause in (*ordinary, Cause.LARGE_OBJECTS):
+        return heap_remedies.HEAP_WAS_FULL
+    if causes[cause] > sum(ordinary.values()):
+        return remedies.BY_CAUSE[cause](data)
+    return heap_remedies.frequent_collections(data, max(ordinary, key=ordinary.__getitem__))

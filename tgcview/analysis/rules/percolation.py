@@ -1,11 +1,11 @@
 """percolation: scavenges that turn into global collections."""
 
 from tgcview import units
-from tgcview.analysis.rules.base import Result, RuleInput, exact_size
+from tgcview.analysis.advice.intents import Switch
+from tgcview.analysis.rules import heap_remedies
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
 
 _ADVICE = {
-    "degenerated": "The application allocated faster than the concurrent cycle freed. Raise -Xmx or"
-    " -XX:ConcGCThreads.",
     "concurrent mark": "This is how a concurrent mark ends when a scavenge comes due first, and needs no action.",
     "unloading": "Class loaders are made and dropped quickly. Reuse them, or raise"
     " -Xgc:classUnloadingKickoffThreshold.",
@@ -39,14 +39,19 @@ def check(data: RuleInput) -> Result | None:
     )
 
 
-def _advice(data: RuleInput, reason: str) -> str:
-    known = next((advice for word, advice in _ADVICE.items() if word in reason), None)
-    if data.exhausted_at is not None and (not known or "degenerated" in reason):
-        return "The heap was full: see that finding first."
-    if known:
-        return known
-    heap, limit = data.heap, data.vm.max_heap_bytes
+def _advice(data: RuleInput, reason: str) -> Advice:
+    if known := next((advice for word, advice in _ADVICE.items() if word in reason), None):
+        return Advice(known)
+    if data.exhausted_at is not None:
+        return heap_remedies.HEAP_WAS_FULL
+    if "degenerated" in reason:
+        return Advice(
+            "The application allocated faster than the concurrent cycle freed, so it needs more headroom.",
+            (*heap_remedies.larger_heap(data, 1.5), Switch.MORE_CONCURRENT_THREADS),
+        )
     lack = f"{data.for_vm('Tenure', 'The old generation')} had no room for what survived."
-    if heap and limit and not data.grown(heap):
-        return f"{lack} Start the heap at its full size: -Xms{exact_size(limit)}."
-    return f"{lack} Give it more: {data.larger_heap(1.5)}{data.for_vm(' with the same -Xmn', '')}."
+    if advice := heap_remedies.not_yet_grown(data) or heap_remedies.lack_of_room(data):
+        return advice.led_by(lack)
+    if data.warned("premature-tenuring"):
+        return Advice(f"{lack} Most of that died soon after: see that finding first.")
+    return Advice(lack, heap_remedies.larger_heap(data, 1.5), "Give it more: {}.")

@@ -1,14 +1,15 @@
-"""slow-safepoint: threads that are slow to stop, while the others already wait."""
+"""slow-safepoint: threads that are slow to stop, or that are stopped for something other than a collection."""
 
 from tgcview import units
-from tgcview.analysis.evidence import SLOW_MS
+from tgcview.analysis.rules import remedies
 from tgcview.analysis.rules.base import Result, RuleInput
+from tgcview.analysis.stop_causes import SLOW_MS, Cause
 
 
 def check(data: RuleInput) -> Result | None:
     slow = sorted(data.evidence.slow_stops.items(), key=lambda item: -item[1].total_ms)
     if not slow:
-        return _chronic(data)
+        return _chronic(data) or _outside_collections(data)
     count, most_ms = sum(each.count for _, each in slow), max(each.most_ms for _, each in slow)
     name, worst = slow[0]
     how_often = "" if count == 1 else " in each" if worst.count == count else f" in {worst.count:,} of them"
@@ -19,7 +20,7 @@ def check(data: RuleInput) -> Result | None:
         + (f"; the slowest was “{name}”" if name else ""),
         f"{units.plural(count, 'pause')} began with a wait of {SLOW_MS} ms or more,"
         f" {units.millis(sum(each.total_ms for _, each in slow))} in all, on top of the pauses themselves.{who}",
-        _advice(data),
+        remedies.stopping(data),
         (min(each.first for _, each in slow), max(each.last for _, each in slow)),
     )
 
@@ -41,22 +42,25 @@ def _chronic(data: RuleInput) -> Result | None:
             if last
             else ""
         ),
-        _advice(data),
+        remedies.stopping(data),
         data.run.extent(),
     )
 
 
-def _advice(data: RuleInput) -> str:
-    # The other collectors poll in counted loops by default.
-    loops = " a long counted loop (-XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000)," * (
-        data.policy in ("serial", "parallel", "cms")
+def _outside_collections(data: RuleInput) -> Result | None:
+    """These stops are in no GC figure, so gc-overhead does not see them."""
+    stopped, covered_ms = data.totals.stopped, 1000 * data.run.covered_s()
+    ms = {cause: data.stopped_for(cause).total_ms for cause in (Cause.SAFEPOINT, Cause.TOOL)}
+    ms[Cause.TOOL] *= "explicit-gc" not in data.found
+    cause = max(ms, key=ms.__getitem__)
+    stops, worst = data.stopped_for(cause), stopped.longest_by_cause.get(cause)
+    if not worst or not worst.safepoint or ms[cause] - stops.most_ms < max(250, 0.02 * covered_ms):
+        return None
+    return Result(
+        "warning" if ms[cause] >= 0.05 * covered_ms else "info",
+        f"Safepoints outside any collection take {units.share(ms[cause], max(ms[cause], covered_ms))} of the time",
+        f"{stops.count:,} of them took {units.millis(ms[cause])}. The longest,"
+        f" {worst.safepoint.operation or 'unnamed'}, took {units.millis(stops.most_ms)}.",
+        remedies.BY_CAUSE[cause](data),
+        stops.span,
     )
-    look = data.for_vm(
-        "Look at that thread's stack in a javacore (jcmd PID Dump.java) for a long JNI critical section or a huge"
-        " array copy. -Xdump:java:events=slow takes one as it happens.",
-        f"-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 names the thread. Look for{loops} a huge array copy"
-        " or a memory-mapped file.",
-    )
-    if data.warned("gc-starved"):
-        return f"The GC threads were short of CPU too, and a thread must run to stop: see that finding first. {look}"
-    return f"{look} If it is another thread each time, the host is short of CPU."

@@ -1,9 +1,10 @@
 """gc-starved: GC threads that do not get to run."""
 
-import math
-
 from tgcview import units
-from tgcview.analysis.rules.base import Result, RuleInput
+from tgcview.analysis.advice.intents import FewerGcThreads
+from tgcview.analysis.rules import remedies
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
+from tgcview.analysis.stop_causes import Cause
 
 
 def check(data: RuleInput) -> Result | None:
@@ -14,26 +15,17 @@ def check(data: RuleInput) -> Result | None:
     return first._replace(evidence=" ".join(sign.evidence for sign in signs))
 
 
-def _cpus(data: RuleInput) -> int | None:
-    known = [math.ceil(count) for count in (data.vm.cpus, data.vm.container_cpus) if count]
-    return min(known, default=None)
-
-
-def _threads_flag(data: RuleInput) -> str:
-    return data.for_vm("-Xgcthreads", "-XX:ParallelGCThreads=") + str(_cpus(data) or "N")
-
-
 def _waiting(data: RuleInput) -> Result | None:
-    starved = data.evidence.starved
+    starved = data.stopped_for(Cause.STARVED)
     share = data.share(starved.total_ms)
     if starved.most_ms < 500 and (starved.count < 3 or share < 0.1):
         return None
     return Result(
         "warning" if share >= 0.25 or starved.most_ms >= 1000 else "info",
         f"GC threads were kept from running in {units.plural(starved.count, 'pause')}",
-        f"{units.plural(starved.count, 'pause')} took {units.millis(starved.total_ms)} but got only"
-        f" {units.millis(data.evidence.starved_cpu_ms)} of CPU time, less than one busy thread would.",
-        "Look outside the JVM: a CPU limit on the container, other busy processes, swapping or a stalled disk.",
+        "Those pauses got less CPU time than one busy thread would."
+        f" No GC thread ran for {data.cost(starved.total_ms)}.",
+        remedies.starved(data),
         starved.span,
     )
 
@@ -47,20 +39,24 @@ def _throttled(data: RuleInput) -> Result | None:
         f"The container was throttled in {units.percent(percent)} of its CPU periods",
         f"From {data.time(start)} to {data.time(end)} the container used up its CPU quota in"
         f" {units.percent(percent)} of the periods. A pause that meets the quota lasts until the next period.",
-        f"Raise the container's CPU limit, or keep GC threads within it: {_threads_flag(data)}.",
+        Advice(
+            "Raise the container's CPU limit.",
+            remedies.starved(data).intents,
+            "Or keep GC threads within it: {}.",
+        ),
         (start, end),
     )
 
 
 def _too_many(data: RuleInput) -> Result | None:
-    threads, cpus = data.vm.gc_threads, _cpus(data)
+    threads, cpus = data.vm.gc_threads, data.setup.cpus
     if not threads or not cpus or threads <= cpus or data.vm.family == "simulated":
         return None
     return Result(
         "warning" if threads >= 2 * cpus else "info",
         f"{threads} GC threads share {units.plural(cpus, 'CPU')}",
         f"The VM has {threads} GC threads and may use {units.plural(cpus, 'CPU')}, so they wait for each other.",
-        f"Set {_threads_flag(data)}, or give the JVM more CPUs.",
+        Advice("Give the JVM more CPUs.", (FewerGcThreads(cpus),), "Or use fewer threads: {}."),
         data.run.extent(),
     )
 
@@ -70,12 +66,17 @@ def _stalled(data: RuleInput) -> Result | None:
     stall_ms, thread_ms = cpu.stall_ms or 0, threads * cpu.timed_ms
     if threads < 2 or cpu.timed_ms < max(1000, 20 * pauses.count) or stall_ms < 0.6 * thread_ms:
         return None
+    if data.share(data.stopped_for(Cause.REFERENCES).total_ms) >= 0.5:
+        return None  # One thread goes through a list of references while the others wait.
     return Result(
         "info",
         f"GC threads stall for {units.share(min(stall_ms, thread_ms), thread_ms)} of their time",
         f"The {threads} GC threads waited {units.millis(stall_ms)} for work or for each other, in"
         f" {units.millis(cpu.timed_ms)} of collection.",
-        "Either they lack CPUs, or the live data is a long chain that one thread must follow alone."
-        f" Fewer threads (-Xgcthreads{max(1, threads // 2)}) may do as well.",
+        Advice(
+            "Either they lack CPUs, or the live data is a long chain that one thread must follow alone.",
+            (FewerGcThreads(max(1, threads // 2)),),
+            "Fewer threads may do as well, with less CPU time: {}.",
+        ),
         data.run.extent(),
     )

@@ -1,9 +1,13 @@
 """premature-tenuring: much is promoted, and then dies in tenure."""
 
 from tgcview import units
-from tgcview.analysis.rules.base import MIB, Result, RuleInput
+from tgcview.analysis.advice.options import MIB
+from tgcview.analysis.rules.base import Result, RuleInput
+from tgcview.analysis.rules.heap_remedies import larger_young
 
-_SEARCH = " That is a first step, and may not be enough: tgcview whatif LOG --suggest ranks sizes without a restart."
+_SEARCH = (
+    "That is a first step, and may not be enough: tgcview whatif LOG --suggest ranks sizes without a restart."
+)
 
 
 def check(data: RuleInput) -> Result | None:
@@ -26,19 +30,6 @@ def check(data: RuleInput) -> Result | None:
         f"By {data.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
         f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
         f" {units.size(floor.level[1])} stayed in use.",
-        f"Give objects longer to die in the {young}: {_larger(data, floor.level[1])}.{search}",
+        larger_young(data, "Give objects longer to die young.", 2.5)._replace(after=search),
         (floor.first[0], floor.level[0]),
     )
-
-
-def _larger(data: RuleInput, live_bytes: float) -> str:
-    heap, limit = data.heap, data.vm.max_heap_bytes
-    if data.policy == "g1":
-        return "raise -Xmx or -XX:MaxGCPauseMillis, which lets G1 choose a larger one, and drop any -Xmn"
-    if not heap or not heap.nursery_total_bytes or not limit:
-        return "raise -Xmn, and -Xmx with it"
-    now = heap.nursery_total_bytes
-    wanted = min(4 * now, 0.7 * limit, limit - 2 * live_bytes)
-    if wanted >= 1.5 * now:
-        return f"try {data.sizes(None, wanted)} (it is {units.size(now)})"
-    return f"try {data.sizes(limit + 1.5 * now, 2.5 * now)} (it is {units.size(now)})"

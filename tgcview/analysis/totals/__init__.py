@@ -5,6 +5,8 @@ import heapq
 from collections import deque
 from typing import Any
 
+from tgcview.analysis.columns import longest_of
+from tgcview.analysis.stop_causes import Cause
 from tgcview.analysis.totals.allocation import AllocationTotals
 from tgcview.analysis.totals.compaction import FULL_TYPES, CompactionTotals
 from tgcview.analysis.totals.cpu import CpuTotals
@@ -12,11 +14,14 @@ from tgcview.analysis.totals.cycles import CycleTotals
 from tgcview.analysis.totals.heap import HeapTotals
 from tgcview.analysis.totals.pauses import PauseTotals
 from tgcview.analysis.totals.safepoints import SafepointTotals
+from tgcview.analysis.totals.stopped import StoppedTotals
 from tgcview.analysis.totals.sums import MAX_NAMES, OTHERS
 from tgcview.analysis.totals.traces import TraceTotals
 from tgcview.analysis.totals.young import YoungTotals
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Quanta, Work
+
+_WHOLE_HEAP_CYCLES = frozenset({"global", "concurrent", "full"})
 
 
 class Totals:
@@ -24,6 +29,7 @@ class Totals:
 
     def __init__(self) -> None:
         self.pauses = PauseTotals()
+        self.stopped = StoppedTotals()
         self.heap = HeapTotals()
         self.allocation = AllocationTotals()
         self.young = YoungTotals()
@@ -51,16 +57,22 @@ class Totals:
                 history.popleft()
 
     def add_pause(self, at: float, pause: Pause) -> None:
+        self.stopped.add_pause(at, pause)
         self.add_work(at, pause)
         self.pauses.add(at, pause)
         if pause.safepoint:
             self.safepoints.add(pause.safepoint)
 
-    def add_quanta(self, group: Quanta) -> None:
+    def add_quanta(self, at: float, group: Quanta) -> None:
+        if group.count:
+            self.stopped.by_cause.add(Cause.OLD, at, group.count * group.mean_ms, group.count)
+            if stopping_ms := group.mean_time_to_stop_ms:
+                self.stopped.by_cause.add(Cause.STOPPING, at, group.count * stopping_ms, group.count)
         self.pauses.add_group(group.count, group.count * group.mean_ms)
         self.safepoints.add_quanta(group)
 
     def add_counted(self, at: float, group: CountedPauses) -> None:
+        self.stopped.add_group(at, longest_of(group), group.count, group.total_ms)
         self.add_work(at, group, logged=False)
         self.pauses.add_group(group.count, group.total_ms)
         by_cause, cause = self.pauses.ms_by_cause, group.cause or "not given"
@@ -96,6 +108,10 @@ class Totals:
             if type not in ended and len(ended) >= MAX_NAMES:
                 type = OTHERS
             ended[type] = ended.get(type, 0) + 1
+            if type in _WHOLE_HEAP_CYCLES:
+                self.stopped.end_cycle()
+        if work.kickoff_reason and not work.is_cycle:
+            self.stopped.begin_cycle(work.kickoff_reason)
         if work.is_cycle:
             self.cycles.recent.append((at, work))
             self.cycles.causes.add(work.kickoff_reason or "not given")
@@ -111,6 +127,7 @@ class Totals:
             self.young.percolations.add(work.percolate_reason)
         for safepoint in work.other_safepoints:
             self.safepoints.add_without_pause(safepoint)
+            self.stopped.add_safepoint(at, safepoint)
         for stall in work.stalls:
             if stall.kind == "allocation":
                 self.allocation.stalls.add(at, stall.duration_ms)

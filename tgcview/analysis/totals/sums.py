@@ -43,13 +43,16 @@ class Occurrences:
     first: float = 0
     last: float = 0
 
-    def add(self, at: float, ms: float) -> None:
+    def add(self, at: float, ms: float, count: int = 1) -> None:
+        """With a `count`, `ms` is the sum for that many."""
         if not self.count:
             self.first = at
-        self.count += 1
+        self.count += count
         self.total_ms += ms
-        self.most_ms = max(self.most_ms, ms)
-        self.last = max(self.last, at + ms / 1000)
+        if ms > self.most_ms * count:
+            self.most_ms = ms / count
+        if (end := at + ms / 1000) > self.last:
+            self.last = end
 
     def __bool__(self) -> bool:
         return self.count > 0

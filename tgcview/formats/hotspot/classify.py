@@ -22,6 +22,7 @@ _PARTS_OF_A_PAUSE = tuple(
     f"Pause {part}" for part in ("Roots", "Weak Roots", "Mark Try Complete", "Retire TLABS", "Remap TLABS")
 )
 """At debug level, ZGC logs these for each worker inside its real pauses."""
+GCLOCKER_RETRIES = "Retried waiting for GCLocker too often"
 _POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 
 
@@ -88,7 +89,7 @@ def _unnumbered(message: str) -> tuple[Kind, re.Match[str] | None]:
         "Trigger",
     )
     wanted = message.startswith((*starts, "Promotion", "GC(")) or header.is_about_the_jvm(message)
-    return "other" if wanted else "noise", None
+    return "other" if wanted or GCLOCKER_RETRIES in message else "noise", None
 
 
 def _picker(found: re.Match[str], offset: int) -> Callable[[str], Fields]:

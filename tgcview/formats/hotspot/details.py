@@ -43,6 +43,7 @@ class Details(msgspec.Struct, gc=False):
     tlabs: tuple[int, int, int, int] | None = None
     """Threads, refills, allocations outside, and bytes wasted."""
     references: dict[str, gc.References] = {}
+    reference_ms: float | None = None
     warnings: list[str] = []
     text: list[str] = []
 
@@ -122,6 +123,10 @@ def _reference_counts(details: Details, fields: Fields) -> None:
         )
 
 
+def _reference_time(details: Details, fields: Fields) -> None:
+    details.reference_ms = number(fields[0])
+
+
 def _exhausted(details: Details, fields: Fields) -> None:
     details.warnings.append(gc.EVACUATION_FAILURE)
 
@@ -190,6 +195,7 @@ DETAILS = _table(
         _reference_counts,
         "",
     ),
+    ("Reference", rf"Reference Processing:? ({NUMBER}) ?ms$", _reference_time, ""),
     ("To-space", "To-space exhausted$", _exhausted, ""),
 )
 """By the first word of the message."""

@@ -26,10 +26,11 @@ STARTUP = re.compile(
 SAFEPOINT_STARTS = ('Safepoint "', "Total time for which application threads")
 
 _FACTS = re.compile(
-    r"Version: (?P<version>\d\S{0,100}) \(\w+\)$|CPUs: \d+ total, (?P<cpus>\d{1,6}) available$"
+    r"Version: (?P<version>\d\S{0,100}) \(\w+\)$|CPUs: (?P<host_cpus>\d{1,6}) total, (?P<cpus>\d{1,6}) available$"
     rf"|Memory: (?P<physical_memory_bytes>{SIZE})$|(?:Heap )?Max Capacity: (?P<max_heap_bytes>{SIZE})(?:\(100%\))?$"
     rf"|(?:Heap )?Initial Capacity: (?P<initial_heap_bytes>{SIZE})$|Heap [Rr]egion [Ss]ize: (?P<region>{SIZE})$"
     r"|(?:Parallel Workers|GC Workers(?: Max)?): (?P<gc_threads>\d{1,6})\b|NUMA Nodes: (?P<numa_nodes>\d{1,6})$"
+    r"|(?:Concurrent Workers|GC Workers for Young Generation): (?P<concurrent_threads>\d{1,6})\b"
     r"|NUMA Support: (?P<no_numa>Disabled)$|Heap address: \w+, size: (?P<reserved>\d{1,12}) MB",
     re.ASCII,
 )
@@ -64,12 +65,15 @@ class Header:
             return False
         elif name == "region":
             self.region_bytes = size(found[name])
+            self.learn("region_bytes", self.region_bytes)
         elif name == "no_numa":
             self.learn("numa_nodes", 0)
         elif name == "reserved":
             self.learn("max_heap_bytes", int(found[name]) << 20)
         else:
             value = found[name]
+            if name == "cpus":
+                self.learn("host_cpus", int(found["host_cpus"]))
             self.learn(name, value if name == "version" else size(value) if "bytes" in name else int(value))
         return True
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tgcview.events import gc
 from tgcview.events.vm import Incident, Notice
 from tgcview.formats.hotspot import safepoints, shenandoah, zgc
-from tgcview.formats.hotspot.classify import SIZES_AND_TIME
+from tgcview.formats.hotspot.classify import GCLOCKER_RETRIES, SIZES_AND_TIME
 from tgcview.formats.hotspot.decorations import Stamp
 from tgcview.formats.hotspot.details import Details, Fields, number
 from tgcview.formats.hotspot.header import SAFEPOINT_STARTS, size
@@ -115,6 +115,11 @@ class Messages:
         elif message.startswith(("Trigger: ", "Trigger (")):
             if "already pending" not in message:
                 self._trigger = shenandoah.cause(message.partition(": ")[2])
+        elif GCLOCKER_RETRIES in message:
+            warnings = (gc.GCLOCKER_GAVE_UP,)
+            self.output.aside(
+                gc.Work(self._time_s(), warnings=warnings, gc_id=self._id, from_hotspot_log=True)
+            )
         elif message == "Promotion failed":
             (self._details.get(self._id) or Details()).warnings.append(gc.PROMOTION_FAILURE)
         elif not self._header.read(message):

@@ -54,7 +54,7 @@ def title(text: str) -> Title:
     return Title(
         "mixed" if "Mixed" in remarks else "young" if initial_mark else name.lower(),
         cause,
-        (gc.EVACUATION_FAILURE,) if failures else (),
+        tuple(gc.PINNED if each.endswith(": Pinned") else gc.EVACUATION_FAILURE for each in failures),
         "G1" if g1 else None,
         initial_mark or "Concurrent Start" in remarks,
     )
@@ -103,6 +103,7 @@ class Meter:
             system_ms=system_ms,
             gc_threads=details.threads,
             eden_by_node=details.eden_by_node,
+            reference_ms=details.reference_ms,
         )
 
     def _heaps(

@@ -70,7 +70,10 @@ def interpret(r: Recorder, root: Element) -> list[Slot | None]:
 
 def _adds_no_figure(stanza: Element) -> bool:
     announces = stanza.name.startswith(("concurrent-", "trigger-")) or stanza.name == "cycle-start"
-    return announces and not any(e.name == "warning" or e.get("type") in _COPYING_OPS for e in stanza.walk())
+    return announces and not any(
+        e.name == "warning" or e.get("type") in _COPYING_OPS or "unloading" in (e.get("reason") or "")
+        for e in stanza.walk()
+    )
 
 
 def _cause(root: Element) -> str | None:
@@ -174,8 +177,19 @@ def _collection(r: Recorder, group: Element) -> Slot | None:
         user_ms=r.real(end, "usertimems"),
         system_ms=r.real(end, "systemtimems"),
         stall_ms=r.real(end, "stalltimems"),
-        **(_detail(r, group) if r.detail else {}),
+        **(_detail(r, group) if r.detail else {"references": _many_references(r, group)}),
     )
+
+
+def _many_references(r: Recorder, group: Element) -> Slot | None:
+    """A quick reading keeps only the counts that are large enough to explain a pause."""
+    found = [e for op in group.all("gc-op") for e in op.children if e.name in ("references", "finalization")]
+    counts = {e.get("type") or "finalizable": n for e in found if (n := r.integer(e, "candidates"))}
+    return r.call(_if_many, tuple(counts), r.several(list(counts.values()))) if counts else None
+
+
+def _if_many(kinds: tuple[str, ...], counts: tuple[int, ...]) -> tuple[gc.References, ...]:
+    return tuple(map(gc.References, kinds, counts)) if sum(counts) >= gc.MANY_REFERENCES else ()
 
 
 def _detail(r: Recorder, group: Element) -> dict[str, object]:
@@ -217,7 +231,7 @@ def _heap(r: Recorder, info: Element, spaces: bool) -> Slot | None:
     }
     if not spaces:
         return r.make(gc.Heap, **totals)
-    tenure = info.find("mem", "tenure")
+    tenure, pending = info.find("mem", "tenure"), info.find("pending-finalizers")
     loa = tenure.find("mem", "loa")
     return r.make(
         gc.Heap,
@@ -231,6 +245,7 @@ def _heap(r: Recorder, info: Element, spaces: bool) -> Slot | None:
         dark_matter_bytes=r.integer(tenure, "micro-fragmented"),
         macro_fragmented_bytes=r.integer(tenure, "macro-fragmented"),
         remembered_count=r.integer(info.find("remembered-set"), "count"),
+        pending_finalizers=r.total(r.integer(pending, "system"), r.integer(pending, "default")),
     )
 
 

@@ -1,6 +1,5 @@
 """Every finding, with its evidence and advice."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -8,14 +7,14 @@ from textual.binding import Binding, BindingType
 
 from tgcview import units
 from tgcview.analysis.finding import Finding
-from tgcview.panels.findings import explanation, marked, verdict
+from tgcview.panels.findings import explanation, limits, marked, verdict, without_repeats
 from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, safe, spread
 
-_TRIABLE = re.compile(r"-Xm[xsn]\d+[mg]\b|-Xdisableexplicitgc")
+_TRIABLE = ("-Xmx", "-Xms", "-Xmn", "-Xgcthreads", "-Xdisableexplicitgc")
 _MOST = 200
 _TEXT_WIDTH = 116
 
@@ -57,18 +56,20 @@ class Findings(ListPage):
     def _to_try(self, finding: Finding) -> list[str]:
         """The options in its advice that what-if can try."""
         vm = self.view.snapshot.runs[finding.run].vm
-        return _TRIABLE.findall(finding.advice) if vm and vm.policy == "gencon" else []
+        added = finding.options.add if finding.options and vm and vm.policy == "gencon" else ()
+        return list(added) if all(option.startswith(_TRIABLE) for option in added) else []
 
     def update(self) -> None:
         snapshot, width = self.view.snapshot, self.lines.width
         chosen, offset = self._chosen()
         lines: list[Line] = []
         self._starts = []
-        for finding in snapshot.findings[:_MOST]:
+        for finding in without_repeats(snapshot.findings[:_MOST]):
             self._starts.append((len(lines), finding))
             lines += [*self._lines(finding, width), []]
         if not lines:
-            lines = draw([Note(f"{verdict(snapshot)}.", "text")], width)
+            lines = [*draw([Note(f"{verdict(snapshot)}.", "text")], width), []]
+        lines += draw(limits(snapshot), min(width, _TEXT_WIDTH))
         # As findings come and go, the cursor stays with the one that it was on.
         same = (
             line + offset for line, f in self._starts if chosen and (f.id, f.run) == (chosen.id, chosen.run)

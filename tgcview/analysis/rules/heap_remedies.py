@@ -1,0 +1,128 @@
+"""What to do about collections that ordinary allocation brings on.
+
+A larger heap is advised only on evidence that the heap is too small.
+"""
+
+from tgcview import units
+from tgcview.analysis.advice.intents import Sizes, Switch
+from tgcview.analysis.advice.options import Editor, rounded_down, rounded_up
+from tgcview.analysis.advice.sizing import MOST_YOUNG, YOUNG
+from tgcview.analysis.rules.base import Advice, RuleInput
+from tgcview.analysis.stop_causes import ONE_GENERATION, Cause
+
+HEAP_WAS_FULL = Advice("The heap was full: see that finding first.")
+_TIGHT = 0.4
+"""Collectors are built for a heap of about three times the live data."""
+_FREQUENT_S = 5
+
+
+def larger_heap(data: RuleInput, factor: float) -> tuple[Sizes, ...]:
+    return (Sizes(rounded_up(factor * data.heap_bytes)),) if data.heap_bytes else ()
+
+
+def lack_of_room(data: RuleInput) -> Advice | None:
+    """The advice where live data leaves the collector little room."""
+    level, limit, heap = data.evidence.floor.level, data.vm.max_heap_bytes, data.heap
+    if data.exhausted_at is not None:
+        return HEAP_WAS_FULL
+    if not level or not limit:
+        return None
+    live, old = (
+        level[1],
+        heap.tenure_total_bytes if heap and data.grown(heap) and data.policy != "g1" else None,
+    )
+    if live <= _TIGHT * limit and not (old and live > 0.7 * old):
+        return None
+    if data.warned("leak"):
+        return Advice(
+            "Live data keeps growing, which leaves the collector less and less room: see that finding first."
+        )
+    if live > _TIGHT * limit:
+        return Advice(
+            f"The heap stays {units.share(live, limit)} full after a collection of all of it, which leaves the"
+            " collector little room.",
+            (Sizes(rounded_up(3 * live)),),
+        )
+    return Advice(
+        f"Live data fills {units.share(live, old)} of the old generation, and the young one has the rest of the heap.",
+        (Sizes(young=rounded_down(max(limit - 2.5 * live, limit / 8))),),
+    )
+
+
+def not_yet_grown(data: RuleInput) -> Advice | None:
+    heap, limit = data.heap, data.vm.max_heap_bytes
+    if not heap or not limit or data.grown(heap):
+        return None
+    initial = rounded_up(min(limit / 2, 8 * heap.total_bytes)) if heap.total_bytes < limit / 4 else limit
+    return Advice(
+        f"The heap has grown to only {units.size(heap.total_bytes)} of its {units.size(limit)}.",
+        (Sizes(initial=initial),),
+        "Start it larger, so that it is collected less often: {}.",
+    )
+
+
+def larger_young(data: RuleInput, lead: str, factor: float = 2) -> Advice:
+    """Within the heap where it has room to spare, and with a larger heap only where it has none."""
+    limit, now, level = data.vm.max_heap_bytes, young_bytes(data), data.evidence.floor.level
+    name = data.for_vm("nursery", "young generation")
+    if not limit or not now:
+        return Advice(lead, otherwise=f"Enlarge the {name} (-Xmn).")
+    live = level[1] if level else data.heap.used_bytes if data.heap else 0
+    spare, size = min(MOST_YOUNG * limit, limit - 2 * live), f"The {name} is now {units.size(now)}"
+    by_itself = data.policy in ("g1", "balanced") and not Editor(data.vm.arguments).given(YOUNG)
+    if by_itself and data.policy == "g1" and now < limit / 5 and spare > 2 * now:
+        return Advice(
+            f"{lead} {size}, which G1 keeps small to meet its pause goal, unless -Xmn fixes it.",
+            (Switch.LONGER_PAUSE_GOAL,),
+            otherwise="Raise -XX:MaxGCPauseMillis, and leave out any -Xmn.",
+        )
+    if spare >= 1.5 * now and not (by_itself and data.policy == "g1"):
+        return Advice(f"{lead} {size}.", (Sizes(young=rounded_down(min(2 * factor * now, spare))),))
+    heap = rounded_up(limit * 2 if by_itself else limit + (factor - 1) * now)
+    return Advice(
+        f"{lead} {size}, and the heap has no more to spare.",
+        (Sizes(heap, young=None if by_itself else rounded_down(factor * now)),),
+    )
+
+
+def young_bytes(data: RuleInput) -> float | None:
+    """A short HotSpot log does not give it, but what fills it from one collection to the next is close."""
+    heap, count = data.totals.heap.with_generations or data.heap, data.stopped_for(Cause.YOUNG).count
+    if heap and heap.nursery_total_bytes:
+        return heap.nursery_total_bytes
+    return 1.25 * data.totals.allocation.total_bytes / count if count >= 10 else None
+
+
+def frequent_collections(data: RuleInput, cause: Cause) -> Advice:
+    """For collections that cost too much in all."""
+    rate = data.summary.allocation_rate
+    less = f"less than {data.summary.marked(units.rate(rate))}: see the allocation pane." if rate else "less."
+    if advice := lack_of_room(data):
+        return advice
+    if data.warned("premature-tenuring"):
+        return Advice("Objects are promoted only to die soon after: see that finding first.")
+    if data.policy == "metronome":
+        return Advice(
+            f"Metronome takes up to 30% of the time while a cycle runs. For fewer cycles, allocate {less}"
+        )
+    if advice := not_yet_grown(data):
+        return advice._replace(after=f"Or allocate {less}")
+    if data.policy in ONE_GENERATION:
+        return Advice(
+            "The heap has room, but each collection goes through all live data.",
+            (Switch.GENERATIONAL_COLLECTOR,),
+            "A nursery avoids that: try {}.",
+            after=f"It also helps to allocate {less}",
+        )
+    count = data.stopped_for(Cause.YOUNG).count
+    if cause is Cause.YOUNG and count * _FREQUENT_S < data.run.covered_s():
+        return Advice(
+            "Young collections are few but long, so much survives them. Look for large structures that are built"
+            f" and soon replaced, or allocate {less}"
+        )
+    lead = (
+        "A larger young generation is collected less often."
+        if data.hotspot
+        else "A larger nursery is collected less often."
+    )
+    return larger_young(data, lead)._replace(after=f"Or allocate {less}")

@@ -1,0 +1,107 @@
+"""What to do about each kind of memory that can run out."""
+
+from tgcview.analysis.advice.intents import Area, MoreRoom, Switch
+from tgcview.analysis.out_of_memory import Shortage, limit_bytes, shortage
+from tgcview.analysis.rules import finalizers, leak, metaspace, remedies
+from tgcview.analysis.rules.base import Advice, RuleInput
+from tgcview.analysis.rules.growth import STARTING_S
+from tgcview.analysis.rules.heap_remedies import larger_heap
+
+_IGNORES_SYSTEM_GC = ("-XX:+DisableExplicitGC", "-Xdisableexplicitgc")
+
+
+def advice(data: RuleInput) -> Advice:
+    kinds = {shortage(error): error for _, error in reversed(data.out_of_memory)}
+    other = next(
+        (kind for _, error in data.out_of_memory if (kind := shortage(error)) is not Shortage.HEAP), None
+    )
+    if other and Shortage.HEAP not in kinds and not data.thrashed:
+        return outside_the_heap(data, other, limit_bytes(kinds[other]))
+    if data.exhausted_at is None and not data.out_of_memory:
+        return Advice(
+            "The collector needs more headroom for this rate of allocation.",
+            (*larger_heap(data, 1.5), Switch.MORE_CONCURRENT_THREADS),
+        )
+    if data.evidence.gclocker_failures and not data.thrashed:
+        return remedies.jni(data).led_by(
+            "An allocation gave up waiting for the GCLocker, so the heap may have had room."
+        )
+    if finalizers.check(data):
+        return Advice("Objects that wait for their finalizers filled it: see that finding first.")
+    grew = leak.check(data)
+    if grew and grew.severity != "info" and grew.span and grew.span[1] - grew.span[0] >= STARTING_S:
+        return Advice(
+            f"Live data kept growing, so a larger heap only buys time: see that finding. {_heap_dump(data)}"
+        )
+    return Advice(
+        "Live data kept growing: see that finding first."
+        if grew and grew.severity != "info"
+        else "If live data kept growing, fix the leak.",
+        larger_heap(data, 2),
+        "If the work needs this much, try {}.",
+        "" if data.heap_bytes else "If the work needs this much, raise -Xmx.",
+        _heap_dump(data),
+    )
+
+
+def _heap_dump(data: RuleInput) -> str:
+    if any(error.paths for _, error in data.out_of_memory):
+        return "The heap dump shows what holds the memory."
+    if data.run.vm and not data.hotspot:
+        return (
+            "By default, OpenJ9 writes a heap dump at an OutOfMemoryError, which shows what holds the memory."
+        )
+    vm = "" if data.hotspot else "On HotSpot, "
+    return f"{vm}-XX:+HeapDumpOnOutOfMemoryError writes a heap dump, which shows what holds the memory."
+
+
+def outside_the_heap(data: RuleInput, kind: Shortage, limit: int | None = None) -> Advice:
+    lead, more = (
+        "It is not the Java heap that ran out, so a larger one will not help.",
+        "If it needs that much, try {}.",
+    )
+    loaders = f"{lead} Look for class loaders that are never released."
+    points = data.evidence.trends.metaspace.points
+    match kind:
+        case Shortage.ARRAY_LENGTH:
+            return Advice(
+                "One array or string was to be longer than Java allows, so no heap size helps. The error's stack"
+                " trace shows which code asked for it."
+            )
+        case Shortage.DIRECT_BUFFERS:
+            room = MoreRoom(Area.DIRECT_BUFFERS, limit)
+            ignored = any(map(_IGNORES_SYSTEM_GC.__contains__, data.vm.arguments))
+            return Advice(
+                f"{lead} "
+                + (
+                    "Direct buffers rely on System.gc(), which this JVM ignores."
+                    if ignored
+                    else "Release direct buffers sooner."
+                ),
+                (Switch.HEED_SYSTEM_GC,) if ignored else (room,),
+                "Try {}." if ignored else more,
+                "Or raise -XX:MaxDirectMemorySize.",
+            )
+        case Shortage.METASPACE if (grew := metaspace.growth(data)) and grew.severity != "info":
+            return Advice(f"{loaders} A higher -XX:MaxMetaspaceSize only buys time.")
+        case Shortage.METASPACE:
+            # Committed size, which the limit is for, can be a third more than what is used.
+            room = MoreRoom(Area.METASPACE, int(1.3 * max(used for _, used in points)) if points else None)
+            return Advice(loaders, (room,), more, "Or raise -XX:MaxMetaspaceSize.")
+        case Shortage.CLASS_SPACE:
+            return Advice(
+                loaders,
+                (MoreRoom(Area.CLASS_SPACE),),
+                more,
+                "Or raise -XX:CompressedClassSpaceSize, to 3g at most.",
+            )
+        case Shortage.CODE_CACHE:
+            return remedies.code_cache(data)
+        case Shortage.THREADS:
+            return Advice(
+                f"{lead} Look for threads that never end, and check ulimit -u, the container's pids limit and -Xss."
+            )
+    return Advice(
+        f"{lead} Find what takes native memory: threads, direct buffers, classes or a native library. Then give the"
+        " JVM more memory, or a smaller heap, and check ulimit -v and vm.max_map_count."
+    )

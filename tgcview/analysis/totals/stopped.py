@@ -1,0 +1,121 @@
+"""All the time for which the application stood still, by cause."""
+
+from copy import copy
+from typing import NamedTuple
+
+from tgcview.analysis import stop_causes
+from tgcview.analysis.stop_causes import SLOW_MS, Cause
+from tgcview.analysis.totals.sums import Occurrences
+from tgcview.events.gc import Pause, Safepoint
+
+_TIDYING_MS = 1.0
+"""A safepoint always outlasts its pause a little. Up to this much counts with the pause."""
+
+
+class Stop(NamedTuple):
+    """From the request to stop until the threads ran again."""
+
+    length_ms: float
+    at: float
+    parts: dict[Cause, float]
+    pause: Pause | None
+    safepoint: Safepoint | None
+
+    @property
+    def cause(self) -> Cause:
+        return max(self.parts, key=self.parts.__getitem__)
+
+
+class ByCause(dict[Cause, Occurrences]):
+    def __missing__(self, cause: Cause) -> Occurrences:
+        return Occurrences()
+
+    def __copy__(self) -> "ByCause":
+        return ByCause({cause: copy(each) for cause, each in self.items()})
+
+    def add(self, cause: Cause, at: float, ms: float, count: int = 1) -> None:
+        if cause not in self:
+            self[cause] = Occurrences()
+        self[cause].add(at, ms, count)
+
+
+class StoppedTotals:
+    def __init__(self) -> None:
+        self.by_cause = ByCause()
+        self.longest: Stop | None = None
+        """Of those that tgcview did not cause."""
+        self.longest_by_cause: dict[Cause, Stop] = {}
+        """The slow stop in which each cause had its largest part."""
+        self._cycle: Cause | None = None
+        self._without_safepoint_ms = 0.0
+
+    @property
+    def total_ms(self) -> float:
+        return sum(each.total_ms for each in self.by_cause.values())
+
+    def ranked(self) -> list[tuple[Cause, Occurrences]]:
+        return sorted(
+            (item for item in self.by_cause.items() if item[1].total_ms), key=lambda i: -i[1].total_ms
+        )
+
+    def begin_cycle(self, reason: str) -> None:
+        """The steps of a concurrent cycle count for whatever began it."""
+        self._cycle = stop_causes.named(reason)
+
+    def end_cycle(self) -> None:
+        self._cycle = None
+
+    def add_pause(self, at: float, pause: Pause) -> None:
+        ms, safepoint = pause.duration_ms, pause.safepoint
+        cause = stop_causes.trigger(pause, self._cycle)
+        stopping_ms = safepoint.time_to_stop_ms if safepoint else 0
+        if not safepoint:
+            self._without_safepoint_ms += ms
+        outlast_ms = self._unexplained_ms(safepoint) - ms if safepoint and safepoint.stopped_ms else 0
+        if ms + stopping_ms + outlast_ms < SLOW_MS and outlast_ms <= _TIDYING_MS:
+            self.by_cause.add(cause, at, ms + outlast_ms if outlast_ms > 0 else ms)
+            if stopping_ms:
+                self.by_cause.add(Cause.STOPPING if cause is not Cause.OWN else cause, at, stopping_ms)
+            return
+        parts = stop_causes.split(pause, cause) if ms >= SLOW_MS else {cause: ms}
+        if safepoint and outlast_ms > 0:
+            rest = (
+                stop_causes.of_safepoint(safepoint)
+                if outlast_ms > _TIDYING_MS and cause is not Cause.OWN
+                else cause
+            )
+            parts[rest] = parts.get(rest, 0) + outlast_ms
+        self._add(at, parts, pause, safepoint)
+
+    def add_safepoint(self, ended_at: float, safepoint: Safepoint) -> None:
+        """One with no pause of its own in the log."""
+        ms = max(0.0, self._unexplained_ms(safepoint))
+        cause = Cause.UNKNOWN if safepoint.for_collector else stop_causes.of_safepoint(safepoint)
+        self._add(ended_at - ms / 1000, {cause: ms}, None, safepoint)
+
+    def add_group(self, at: float, typical: Pause, count: int, total_ms: float) -> None:
+        """`typical` is the longest of them."""
+        cause = stop_causes.trigger(typical, None)
+        self._add(at, {cause: typical.duration_ms}, typical, None)
+        if count > 1:
+            self.by_cause.add(cause, at, total_ms - typical.duration_ms, count - 1)
+
+    def _unexplained_ms(self, safepoint: Safepoint) -> float:
+        """Several pauses can share one safepoint, which is logged after the last of them."""
+        earlier_ms, self._without_safepoint_ms = self._without_safepoint_ms, 0.0
+        ms = (safepoint.stopped_ms or 0) - safepoint.time_to_stop_ms
+        return ms - earlier_ms if earlier_ms <= ms else ms
+
+    def _add(
+        self, at: float, parts: dict[Cause, float], pause: Pause | None, safepoint: Safepoint | None
+    ) -> None:
+        if safepoint and safepoint.time_to_stop_ms:
+            waiting = Cause.OWN if Cause.OWN in parts else Cause.STOPPING
+            parts[waiting] = parts.get(waiting, 0) + safepoint.time_to_stop_ms
+        stop = Stop(sum(parts.values()), at, parts, pause, safepoint)
+        for cause, ms in parts.items():
+            self.by_cause.add(cause, at, ms)
+            if cause not in self.longest_by_cause or ms > self.longest_by_cause[cause].parts[cause]:
+                self.longest_by_cause[cause] = stop
+        if Cause.OWN not in parts and (not self.longest or stop.length_ms > self.longest.length_ms):
+            self.longest = stop
