@@ -2,12 +2,13 @@ import re
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from tests import logs
 from tests.hotspot_logs import NAMES, real
 from tgcview.events.vm import HeapSample
 from tgcview.panels import heap, table
-from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, scavenger
+from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, numa, scavenger
 from tgcview.widgets.draw import plain
 
 
@@ -54,3 +55,11 @@ def test_the_old_generation_of_a_live_jvm_is_as_its_counters_have_it():
     sample = HeapSample(0, 9 << 20, 64 << 20, tenure_used_bytes=7 << 20, tenure_total_bytes=32 << 20)
     snapshot = replace(logs.snapshot(real("17-g1")), heap_samples=((0, sample),))
     assert "used 7 MiB" in plain(free_list.PANE.content(snapshot).overview, 120)
+
+
+@pytest.mark.parametrize("policy", ["G1", "Serial", "Parallel", "ZGC"])
+def test_only_g1_gets_g1s_advice_on_numa(policy):
+    snapshot = logs.snapshot(real("17-g1"))
+    vm = structs.replace(snapshot.vm, policy=policy, numa_nodes=None)
+    text = plain(numa.PANE.content(replace(snapshot, vm=vm)).overview, 120)
+    assert ("-Xlog:gc+heap" in text) == (policy == "G1") and policy in text

@@ -1,12 +1,15 @@
 import re
 from dataclasses import replace
 
+from msgspec import structs
+
 from tests import logs
 from tests.logs import header, pause, pauses, sample
 from tgcview.analysis.clock import Clock
 from tgcview.events.trace import ScavengerMemoryTrace
 from tgcview.panels import headline, heap
 from tgcview.panels.openj9 import free_list, scavenger
+from tgcview.panels.pane import remedy
 from tgcview.panels.table import record_blocks
 from tgcview.reports import as_json
 from tgcview.session.request import Request
@@ -68,3 +71,15 @@ def test_a_synchronous_collection_is_not_called_the_longest_pause_when_a_quantum
 def test_a_pause_with_only_the_scavengers_memory_trace_shows_its_figures():
     blocks = record_blocks({"scavengerMemoryStats": [ScavengerMemoryTrace(3 << 20, 0, 1 << 20, 0)]}, Clock())
     assert re.search(r"kept young 3 MiB +last promoted 1 MiB", plain(blocks, 100))
+
+
+def test_an_attached_openj9_is_pointed_to_run_unless_run_would_refuse_its_options():
+    logged = logs.snapshot(header() + pause(1))
+
+    def advice(kind, *arguments):
+        vm, status = structs.replace(logged.vm, arguments=arguments), replace(logged.status, kind=kind)
+        return remedy(replace(logged, vm=vm, status=status), "numa")
+
+    assert advice("jvm") == "Start the JVM with tgcview run --trace numa."
+    assert advice("jvm", "-Xtgc:freeList,file=/tmp/tgcview-run-a/gc.tgc") == advice("jvm")
+    assert advice("jvm", "-Xtgc:freeList") == advice("log") == "Start the JVM with -Xtgc:numa."

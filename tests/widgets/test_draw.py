@@ -128,3 +128,18 @@ def test_a_tree_with_little_room_shows_its_heaviest_branch():
 )
 def test_units(written, expected):
     assert written == expected
+
+
+def test_a_later_line_keeps_the_dots_of_one_that_shares_its_cells():
+    def row(*levels):
+        series = [Series("", [(0, level), (1, level)], "first") for level in levels]
+        return set(plain([Chart(series, 0, 1, "ms", (), top=100)], 30, 4).splitlines()[2][-5:])
+
+    assert (row(0), row(18), row(18, 0)) == ({"⣀"}, {"⠒"}, {"⣒"})
+
+
+@pytest.mark.parametrize(("width", "times"), [(36, 0), (56, 2), (76, 1)])
+def test_gauges_say_what_they_are_out_of_where_there_is_room(width, times):
+    rows = [Bar(name, 2, "2.01 / 8.62 MiB", whole=8) for name in ("young", "old")]
+    drawn = plain([Bars("", rows, "committed")], width)
+    assert (drawn.count("2.01 / 8.62 MiB"), drawn.count("MiB committed")) == (2, times)

@@ -74,9 +74,9 @@ def build(snapshot: Snapshot) -> Content:
             ],
         ),
     ]
-    return Content(
-        [Chart(series, start, end, "bytes", snapshot.clock.ticks(start, end), top), Bars("", gauges)], detail
-    )
+    chart = Chart(series, start, end, "bytes", snapshot.clock.ticks(start, end), top)
+    # HotSpot's pane for the old generation has a gauge too, against the limit.
+    return Content([chart, Bars("", gauges, "committed" if snapshot.hotspot else "")], detail)
 
 
 def _no_sizes(snapshot: Snapshot) -> Content:

@@ -71,13 +71,16 @@ def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
         return "Only the simulated VM has it: a real JVM does not start with it."
     if snapshot.enabled is not None and (snapshot.simulated or snapshot.enabled.intersection(options)):
         return "It fills as collections happen."
-    if snapshot.vm and any(
-        name.lower() in a.lower() for a in snapshot.vm.arguments if "-Xtgc" in a for name in options
-    ):
+    given = [argument for argument in (snapshot.vm.arguments if snapshot.vm else ()) if "-Xtgc" in argument]
+    if any(name.lower() in argument.lower() for argument in given for name in options):
         if snapshot.status.traits.attached:
             return f"The JVM runs with {flag(options[0])}. It fills as that prints, if it prints to a file."
         return f"The JVM ran with {flag(options[0])}: give that output too{gives and f', for {gives}'}."
-    return f"Start the JVM with {flag(*options)}{gives and f' for {gives}'}."
+    way = flag(*options)
+    # `tgcview run` refuses --trace if the command has an -Xtgc. The one that it adds names a folder of its own.
+    if snapshot.status.traits.attached and all("/tgcview-run-" in argument for argument in given):
+        way = f"tgcview run --trace {','.join(options)}"
+    return f"Start the JVM with {way}{gives and f' for {gives}'}."
 
 
 def figures(*items: tuple[str, str] | tuple[str, str, Role]) -> Figures:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tgcview.widgets.blocks import Bar, Bars, Columns, Role
-from tgcview.widgets.line import Line, cells, fit, safe, spread
+from tgcview.widgets.line import Line, cells, fit, safe, spread, titled
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _SIDE_BY_SIDE = 70
+_SHORTEST_BAR = 6
 
 
 def bar(fraction: float, width: int, role: Role, track: bool) -> Line:
@@ -26,16 +27,16 @@ def share_a_line(bars: Bars, width: int) -> bool:
 
 
 def draw_bars(bars: Bars, width: int, height: int) -> list[Line]:
+    word = f" {bars.out_of}" if bars.out_of else ""
     if share_a_line(bars, width):
-        left, right = (_rows([row], (width - 3) // 2)[0] for row in bars.rows)
-        return [spread(left, right, width)]
+        left, right = (_rows([row], (width - len(word) - 3) // 2)[0] for row in bars.rows)
+        return [spread(left, [*right, (word, "muted")], width)]
     rows = bars.rows[: height - bool(bars.title)]
     more = f"{len(bars.rows) - len(rows)} not shown" if len(rows) < len(bars.rows) else ""
-    title = (
-        [spread([(safe(bars.title), "muted")], [(more, "muted")] if more else [], width)]
-        if bars.title
-        else []
-    )
+    title = [titled((safe(bars.title), "muted"), more, width)] if bars.title else []
+    words = max((cells(row.label) + cells(row.text) for row in rows), default=0) + len(word) + 2
+    if word and width - words >= _SHORTEST_BAR:
+        return title + [[*line, (word, "muted")] for line in _rows(rows, width - len(word))]
     return title + _rows(rows, width)
 
 

@@ -41,6 +41,8 @@ class Bars:
 
     title: str
     rows: Sequence[Bar]
+    out_of: str = ""
+    """A word for what the gauges' wholes are. It follows their figures where there is room."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Values over time, in braille dots: two across and four down in each cell."""
 
 from functools import lru_cache
+from operator import or_
 
 from tgcview.widgets.blocks import Chart, Role, Series
 from tgcview.widgets.line import Line, Piece, fit, length, safe
@@ -25,8 +26,12 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
     if rows < 1 or across < 4:
         return []
     grid = [[_EMPTY] * across for _ in range(rows)]
+    traced = [0] * (2 * across)
     for series in chart.series:
-        (_mark if series.mark else _trace)(grid, series, chart, scale)
+        if series.mark:
+            _mark(grid, series, chart, scale)
+        else:
+            _trace(grid, traced, series, chart, scale)
     lines = [[(" " * (width - length(legend)), "text"), *legend]] if legend else []
     for number, row in enumerate(grid):
         label = labels.get(number, "")
@@ -80,12 +85,16 @@ def _mark(grid: list[list[Piece]], series: Series, chart: Chart, scale: Scale) -
             grid[round((1 - height(point[1])) * (rows - 1))][round((point[0] - start) * per_second)] = cell
 
 
-def _trace(grid: list[list[Piece]], series: Series, chart: Chart, scale: Scale) -> None:
+def _trace(grid: list[list[Piece]], traced: list[int], series: Series, chart: Chart, scale: Scale) -> None:
+    """A cell that two solid lines pass through has the dots of both, in the colour of the later one."""
     dots = _dots(series, chart, scale, 2 * len(grid[0]), 4 * len(grid))
-    for column, (left, right) in enumerate(zip(dots[::2], dots[1::2], strict=True)):
+    for x in range(0, len(dots), 2):
+        left, right = dots[x], 0 if series.dashed else dots[x + 1]
         if left or right:
-            for row, cell in _cells(left, 0 if series.dashed else right, series.role):
-                grid[row][column] = cell
+            for row, cell in _cells(left, right, traced[x], traced[x + 1], series.role):
+                grid[row][x // 2] = cell
+    if not series.dashed:
+        traced[:] = map(or_, traced, dots)
 
 
 def _dots(series: Series, chart: Chart, scale: Scale, across: int, down: int) -> list[int]:
@@ -135,10 +144,11 @@ def _run(one: int, other: int) -> int:
 
 
 @lru_cache(2048)
-def _cells(left: int, right: int, role: Role) -> list[tuple[int, Piece]]:
-    """The rows that two columns of dots reach into, each with its character."""
-    patterns = (
-        _PATTERNS[0][left >> shift & 15] | _PATTERNS[1][right >> shift & 15]
-        for shift in range(0, (left | right).bit_length(), 4)
-    )
-    return [(row, (chr(0x2800 + bits), role)) for row, bits in enumerate(patterns) if bits]
+def _cells(left: int, right: int, under_left: int, under_right: int, role: Role) -> list[tuple[int, Piece]]:
+    """The rows that two columns of dots reach into, each with its character, which keeps the dots under it."""
+    reached, left, right = left | right, left | under_left, right | under_right
+    return [
+        (row, (chr(0x2800 | _PATTERNS[0][left >> shift & 15] | _PATTERNS[1][right >> shift & 15]), role))
+        for row, shift in enumerate(range(0, reached.bit_length(), 4))
+        if reached >> shift & 15
+    ]

@@ -59,6 +59,10 @@ def spread(left: Sequence[Piece], right: Sequence[Piece], width: int) -> Line:
     return [*kept, (" " * (width - length(kept) - length(right)), "text"), *right]
 
 
+def titled(title: Piece, remark: str, width: int) -> Line:
+    return spread([title], [(remark, "muted")] if remark else [], width)
+
+
 @lru_cache(maxsize=1024)  # Each redraw wraps the same notes.
 def wrap(text: str, width: int) -> tuple[str, ...]:
     lines = Text(" ".join(safe(text).split())).wrap(_CONSOLE, max(2, width))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tgcview.widgets.bars import bar
 from tgcview.widgets.blocks import Figures, Node, Table, Tree
-from tgcview.widgets.line import Line, cells, clip, fit, safe, spread
+from tgcview.widgets.line import Line, cells, clip, fit, safe, titled
 
 Path = tuple[str, ...]
 _GAP = 4
@@ -54,11 +54,7 @@ def draw_table(table: Table, width: int, height: int) -> list[Line]:
         return "  ".join(fit(row[n], room, table.right_aligned(n)) for n, room in enumerate(widths))
 
     more = f"+{len(table.rows) - len(rows)} more" if len(rows) < len(table.rows) else ""
-    lines = (
-        [spread([(safe(table.title), "accent")], [(more, "muted")] if more else [], width)]
-        if table.title
-        else []
-    )
+    lines = [titled((safe(table.title), "accent"), more, width)] if table.title else []
     lines.append(clip([(text(table.headers), "muted")], width))
     return lines + [clip([(text(row), "text")], width) for row in rows]
 

@@ -148,8 +148,10 @@ def _old(snapshot: Snapshot, now: CounterSample) -> Content | None:
             ("of the limit", units.share(old.used_bytes, old.max_bytes)),
             ("metaspace at last GC", units.size(unlimited)),
         ),
-        Bars("", [bar for s in limited for bar in gauge(s.name, s.used_bytes, s.max_bytes, "second")]),
-        history("Used, latest readings", levels, units.size, "second"),
+        Bars(
+            "", [bar for s in limited for bar in gauge(s.name, s.used_bytes, s.max_bytes, "second")], "limit"
+        ),
+        history("Recent use", levels, units.size, "second"),
     ]
     rows = [
         (
@@ -181,7 +183,7 @@ def _safepoints(snapshot: Snapshot, now: CounterSample) -> Content:
             ("stopped", units.millis(now.stopped_ms)),
             ("not for GC", units.millis(None if snapshot.policy == "Shenandoah" else other_ms)),
         ),
-        history("Mean time to stop, latest readings", means, units.millis, "second"),
+        history("Recent times to stop", means, units.millis, "second"),
     ]
     detail: list[Block] = [
         figures(
