@@ -10,7 +10,7 @@ from tgcview import TgcviewError
 from tgcview.events import trace, trace_collector, trace_heap, trace_regions
 from tgcview.events.base import TraceRecord
 from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
-from tgcview.formats.tgc import TgcReader
+from tgcview.formats.tgc.reader import TgcReader
 from tgcview.vm_protocol.options import POLICIES
 
 WALKS = ("terse", "dump")

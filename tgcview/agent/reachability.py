@@ -139,11 +139,8 @@ class Reachability:
     def _claim(self, holders: Column, indexes: Column, targets: Column) -> Column:
         new = self._unclaimed(targets)
         holders, reached = holders[new], targets[new]
-        self._root[reached], self._parent[reached], self._index[reached] = (
-            self._root[holders],
-            holders,
-            indexes[new],
-        )
+        self._root[reached] = self._root[holders]
+        self._parent[reached], self._index[reached] = holders, indexes[new]
         # An object of its holder's class, such as a list node, stays in its holder's chain.
         link = self._classes[reached] == self._classes[holders]
         self._chain[reached[link]] = self._chain[holders[link]]

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,68 +14,51 @@ from tgcview.errors import TgcviewError
 F = TypeVar("F", bound=Callable[..., Any])
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 NOT_PIPED = "Standard input is the terminal. Pipe a log in, or name a file."
+_FILE = click.Path(path_type=Path, readable=False)
 
 
-def _decorated(command: F, *options: Callable[[F], F]) -> F:
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator for several options, which --help lists in this order."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
-def span_options(command: F) -> F:
-    return _decorated(
-        command,
-        click.option(
-            "--since",
-            metavar="TIME",
-            help="14:05, 2026-03-01T14:05:30, 10m before the end, +10m after the start.",
-        ),
-        click.option("--until", metavar="TIME", help="Leave out what came later."),
-        click.option("--tz", metavar="ZONE", help="The zone of the log's times: UTC, Europe/Paris, +05:30."),
-    )
+span_options = _together(
+    click.option(
+        "--since",
+        metavar="TIME",
+        help="14:05, 2026-03-01T14:05:30, 10m before the end, +10m after the start.",
+    ),
+    click.option("--until", metavar="TIME", help="Leave out what came later."),
+    click.option("--tz", metavar="ZONE", help="The zone of the log's times: UTC, Europe/Paris, +05:30."),
+)
+live_options = _together(
+    click.argument("sources", nargs=-1, metavar="[SOURCE]... [-- VM-OPTIONS]"),
+    click.option(
+        "--seed", type=int, metavar="N", help="For the simulated VM: the same seed gives the same run."
+    ),
+    click.option("--speed", type=float, metavar="X", help="Simulated seconds for each real one."),
+    click.option("--agent", is_flag=True, help="Allow loading the native agent into a live OpenJ9."),
+)
+record_option = click.option(
+    "--record", type=_FILE, metavar="FILE", help="Also write a recording, which opens like a log."
+)
+source_options = _together(
+    span_options,
+    click.option("--run", type=click.IntRange(1), metavar="N", help="Of several JVMs or restarts, the Nth."),
+    live_options,
+    record_option,
+)
 
 
-def live_options(command: F) -> F:
-    return _decorated(
-        command,
-        click.argument("sources", nargs=-1, metavar="[SOURCE]... [-- VM-OPTIONS]"),
-        click.option(
-            "--seed", type=int, metavar="N", help="For the simulated VM: the same seed gives the same run."
-        ),
-        click.option("--speed", type=float, metavar="X", help="Simulated seconds for each real one."),
-        click.option("--agent", is_flag=True, help="Allow loading the native agent into a live OpenJ9."),
-    )
-
-
-def source_options(command: F) -> F:
-    return _decorated(
-        command,
-        span_options,
-        click.option(
-            "--run", type=click.IntRange(1), metavar="N", help="Of several JVMs or restarts, the Nth."
-        ),
-        live_options,
-        click.option(
-            "--record",
-            type=click.Path(path_type=Path, readable=False),
-            metavar="FILE",
-            help="Also write a recording, which opens like a log.",
-        ),
-    )
+def output_option(help: str) -> Callable[[F], F]:
+    return click.option("-o", "--output", type=_FILE, metavar="FILE", help=help)
 
 
 def output_options(formats: str) -> Callable[[F], F]:
-    format = click.option(
-        "-f", "--format", metavar="F", help=f"{formats}.  [default: by the extension of -o, or text]"
+    help = f"{formats}.  [default: by the extension of -o, or text]"
+    return _together(
+        click.option("-f", "--format", metavar="F", help=help), output_option("In place of standard output.")
     )
-    output = click.option(
-        "-o",
-        "--output",
-        type=click.Path(path_type=Path, readable=False),
-        metavar="FILE",
-        help="In place of standard output.",
-    )
-    return lambda command: format(output(command))
 
 
 class Output(NamedTuple):
@@ -116,9 +100,9 @@ def say(message: str) -> None:
     click.echo("tgcview: " + "".join(c if c.isprintable() else "?" for c in message), err=True)
 
 
-def print_out(text: str | Iterable[str]) -> None:
+def print_out(pieces: Iterable[str]) -> None:
     try:
-        for piece in [text] if isinstance(text, str) else text:
+        for piece in pieces:
             sys.stdout.buffer.write(piece.encode(errors="replace"))
         sys.stdout.buffer.flush()
     except OSError as error:

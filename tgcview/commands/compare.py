@@ -1,5 +1,3 @@
-"""`tgcview compare`."""
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

@@ -2,11 +2,12 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
+from tgcview.commands.common import say
 from tgcview.errors import TgcviewError
 from tgcview.reports import metrics
 from tgcview.reports.metrics import Sample
@@ -17,8 +18,8 @@ _MAX_CURRENT_RUNS = 50
 
 
 class ServedSource:
-    def __init__(self, name: str, request: Request, say: Callable[[str], None]) -> None:
-        self.name, self._request, self._say = name, request, say
+    def __init__(self, name: str, request: Request) -> None:
+        self.name, self._request = name, request
         self.session: Session | None = None
         self.error: str | None = None
         """Why it could not be opened."""
@@ -40,7 +41,7 @@ class ServedSource:
         if self.session is None and not self.name.isdecimal():
             self.open()
             if self.session and self._said:
-                self._say(f"{self.name}: it can be read now.")
+                say(f"{self.name}: it can be read now.")
         status = self.session.status if self.session else None
         if problem := (status.error or "it has ended." * (status.state == "ended")) if status else self.error:
             self._say_once(problem)
@@ -76,12 +77,12 @@ class ServedSource:
     def _say_once(self, message: str) -> None:
         if message not in self._said and len(self._said) < 1000:
             self._said.add(message)
-            self._say(f"{self.name}: {message}")
+            say(f"{self.name}: {message}")
 
 
 class Fleet(Collector):
-    def __init__(self, requests: Mapping[str, Request], say: Callable[[str], None]) -> None:
-        self.sources = [ServedSource(name, request, say) for name, request in requests.items()]
+    def __init__(self, requests: Mapping[str, Request]) -> None:
+        self.sources = [ServedSource(name, request) for name, request in requests.items()]
         self.scraping = threading.Lock()
 
     def open(self) -> None:

@@ -1,5 +1,3 @@
-"""`tgcview ps`."""
-
 import os
 import shutil
 
@@ -22,9 +20,9 @@ def command(format: str) -> None:
 
     found = listing()
     if format == "json":
-        print_out(msgspec.json.format(msgspec.json.encode({"schema": 1, "jvms": found})).decode() + "\n")
+        print_out([msgspec.json.format(msgspec.json.encode({"schema": 1, "jvms": found})).decode(), "\n"])
         return
     width = shutil.get_terminal_size().columns if os.isatty(1) else None
-    print_out("".join(f"{row}\n" for row in jvms.rows(found, width)))
+    print_out(f"{row}\n" for row in jvms.rows(found, width))
     if not found:
         click.echo(jvms.NONE, err=True)

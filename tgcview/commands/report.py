@@ -1,5 +1,3 @@
-"""`tgcview report`."""
-
 import os
 import signal
 import sys

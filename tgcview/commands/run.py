@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tgcview.commands.common import SETTINGS
+from tgcview.commands.common import SETTINGS, output_option, record_option
 from tgcview.commands.dashboard import show, terminal, theme_option
 from tgcview.errors import TgcviewError
 
@@ -22,17 +22,14 @@ if TYPE_CHECKING:
     from tgcview.sources.jvm.program_output import ProgramOutput
     from tgcview.widgets.palette import Palette
 
-_FILE = click.Path(path_type=Path, readable=False)
 _LAST_LINES = 20
 _PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 
 @click.command(context_settings=SETTINGS, options_metavar="[OPTIONS] -- java")
 @click.argument("stray", nargs=-1, metavar="...")
-@click.option("--record", type=_FILE, metavar="FILE", help="Also write a recording, which opens like a log.")
-@click.option(
-    "-o", "--output", type=_FILE, metavar="FILE", help="Write a report at the end, by its extension."
-)
+@record_option
+@output_option("Write a report at the end, by its extension.")
 @click.option(
     "--trace",
     multiple=True,

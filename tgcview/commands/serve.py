@@ -1,14 +1,13 @@
-"""`tgcview serve`."""
-
 import errno
 import os
 import re
 import signal
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -37,15 +36,7 @@ _REMEDIES = {
     help="0.0.0.0:PORT lets other machines in, with no password. Port 0 takes any that is free.",
 )
 @click.pass_obj
-def command(
-    vm_options: Sequence[str],
-    /,
-    sources: Sequence[str],
-    listen: str,
-    seed: int | None,
-    speed: float | None,
-    agent: bool,
-) -> None:
+def command(vm_options: Sequence[str], /, listen: str, **asked: Any) -> None:
     """Serve figures and findings to Prometheus. Each SOURCE is a log, a folder, -, a pid or sim:WORKLOAD."""
     from prometheus_client import CollectorRegistry, start_http_server
 
@@ -53,14 +44,11 @@ def command(
     from tgcview.session.request import Request
 
     host, port = _address(listen)
-    fleet = Fleet(
-        _requests(Request(sources, seed=seed, speed=speed, vm_options=vm_options, agent=agent)), say
-    )
+    fleet = Fleet(_requests(Request(**asked, vm_options=vm_options)))
     registry = CollectorRegistry()
     registry.register(fleet)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        stack.enter_context(closing(fleet))
+    with suppress(KeyboardInterrupt), closing(fleet):
         # Until the sources are open, a scrape waits, so that it does not take them for failed.
         with fleet.scraping:
             try:
@@ -88,8 +76,6 @@ def _address(listen: str) -> tuple[str, int]:
 
 def _requests(asked: "Request") -> dict[str, "Request"]:
     """One for each source, by its label. The files of a rotated set are one source."""
-    from dataclasses import replace
-
     from tgcview.sources.files.siblings import rotated_set
     from tgcview.widgets.line import safe
 

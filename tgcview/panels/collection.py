@@ -165,9 +165,6 @@ def _generations(c: Collection) -> Table:
 
 
 def _used(heap: Heap) -> tuple[int | None, ...]:
-    young = (
-        None
-        if heap.nursery_total_bytes is None
-        else heap.nursery_total_bytes - (heap.nursery_free_bytes or 0)
-    )
+    total = heap.nursery_total_bytes
+    young = None if total is None else total - (heap.nursery_free_bytes or 0)
     return young, None if heap.tenure_total_bytes is None else heap.tenure_used_bytes, heap.humongous_bytes

@@ -58,15 +58,16 @@ def _process(snapshot: Snapshot) -> Content:
         ),
         history(f"Load, {recent}", own[-120:], units.percent),
     ]
+    samples, limit = snapshot.process[-120:], snapshot.vm.container_limit_bytes if snapshot.vm else None
+    resident = [sample.rss_bytes for sample in snapshot.process if sample.rss_bytes is not None]
+    throttled = [sample.throttled_percent for sample in samples]
+    container = [sample.container_used_bytes for sample in samples]
     detail: list[Block] = [
         history(f"System load, {recent}", system[-120:], units.percent, "second"),
-        history(
-            f"Resident, {recent}",
-            [s.rss_bytes for s in snapshot.process if s.rss_bytes is not None][-120:],
-            units.size,
-        ),
+        history(f"Resident, {recent}", resident[-120:], units.size),
+        history(f"CPU periods throttled, {recent}", throttled, units.percent, "third", 100),
+        history(f"Container memory, {recent}", container, units.size, "third", limit),
     ]
-    detail += _container(snapshot, recent)
     if snapshot.simulated:
         detail.append(
             Note(
@@ -91,27 +92,6 @@ def _against_the_limits(snapshot: Snapshot) -> list[Bar]:
         text = "▲ " * (role == "critical") + f"{units.size(used)} / {units.size(limit)}"
         bars.append(Bar("container", used, text, role, limit))
     return bars
-
-
-def _container(snapshot: Snapshot, recent: str) -> list[Block]:
-    samples, vm = snapshot.process[-120:], snapshot.vm
-    limit = vm.container_limit_bytes if vm else None
-    return [
-        history(
-            f"CPU periods throttled, {recent}",
-            [s.throttled_percent for s in samples],
-            units.percent,
-            "third",
-            100,
-        ),
-        history(
-            f"Container memory, {recent}",
-            [s.container_used_bytes for s in samples],
-            units.size,
-            "third",
-            limit,
-        ),
-    ]
 
 
 PANE = Pane(

@@ -49,10 +49,8 @@ def build(snapshot: Snapshot) -> Content:
         marks = [(at, top) for at, incident in snapshot.incidents if incident.kind == kind and at is not None]
         series.append(Series(kind.replace("-", " "), marks, role, mark))
     start, end = snapshot.window
-    heap, names = (
-        snapshot.totals.heap.with_generations or snapshot.totals.heap.latest,
-        _NAMES[snapshot.hotspot],
-    )
+    heap = snapshot.totals.heap.with_generations or snapshot.totals.heap.latest
+    names = _NAMES[snapshot.hotspot]
     gauges = _sample_gauges(later[-1][1], names) if later else _heap_gauges(heap, names) if heap else []
     if snapshot.present_use_is_unknown:
         gauges = [bar._replace(label=f"{bar.label} at GC") for bar in gauges]

@@ -54,16 +54,11 @@ def pane_of(option: str) -> Pane:
     main = next((pane for pane in TRACED if option in pane.options), None)
     if main:
         return main
-    from tgcview.panels.openj9.options import HELP
+    from tgcview.panels.openj9.options import VIEWS
 
-    return Pane(
-        option,
-        flag(option),
-        partial(_build, option),
-        HELP.get(option, OPTIONS[option].summary),
-        None,
-        (option,),
-    )
+    written = VIEWS[option].__doc__ if option in VIEWS else None
+    help = " ".join(written.split()) if written else OPTIONS[option].summary
+    return Pane(option, flag(option), partial(_build, option), help, options=(option,))
 
 
 def report_sections(snapshot: Snapshot) -> Iterator[tuple[Pane, Content]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from tgcview.analysis.clock import Bound, Span, parse_duration, parse_zone
+from tgcview.analysis.clock import Bound, Clock, Span, parse_duration, parse_zone
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.spool import EntryStore
 from tgcview.errors import TgcviewError
@@ -41,13 +41,8 @@ class Request:
             None if self.until is None else Bound.parse(self.until),
             None if self.tz is None else parse_zone(self.tz),
         )
-        return Session(
-            self._source(live),
-            span,
-            detail=live if detail is None else detail,
-            record=self.record,
-            store=store,
-        )
+        detail = live if detail is None else detail
+        return Session(self._source(live), span, detail=detail, record=self.record, store=store)
 
     def read_all(self) -> Snapshot:
         return self.read()[0]
@@ -147,8 +142,6 @@ class Request:
 
 
 def _extent_text(session: Session) -> str:
-    from tgcview.analysis.clock import Clock
-
     extent = session.source.extent()
     if not extent:
         return ""

@@ -17,17 +17,10 @@ class SessionSwitcher:
         """Switches to that JVM. The previous session is closed, unless it is kept open."""
         from tgcview.sources.jvm.source import JvmSource
 
-        session = next(
-            (
-                each
-                for each in (self._current, self._kept_open, self._before_temporary)
-                if each and _watches(each, pid)
-            ),
-            None,
-        )
-        if session is None:
-            session = self._start(JvmSource(pid))
-        return self._switch_to(session)
+        for session in (self._current, self._kept_open, self._before_temporary):
+            if session and _watches(session, pid):
+                return self._switch_to(session)
+        return self._switch_to(self._start(JvmSource(pid)))
 
     def start_temporary(self, source: Source) -> Session:
         """Switches to a what-if replica. The session before the first replica keeps running meanwhile."""
@@ -60,10 +53,5 @@ class SessionSwitcher:
 
 
 def _watches(session: Session, pid: int) -> bool:
-    vm = session.snapshot().vm
-    return (
-        session.status.traits.attached
-        and session.status.state == "running"
-        and vm is not None
-        and vm.pid == pid
-    )
+    vm, status = session.snapshot().vm, session.status
+    return status.traits.attached and status.state == "running" and vm is not None and vm.pid == pid

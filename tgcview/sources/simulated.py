@@ -15,10 +15,10 @@ from tgcview.events import codec
 from tgcview.events.commands import Can, Commands
 from tgcview.formats.masking import mask_text
 from tgcview.sources.base import Batch, Source
-from tgcview.vm_protocol import options as vm_options
 from tgcview.vm_protocol import process as vm_process
 from tgcview.vm_protocol.calibration import Replica
 from tgcview.vm_protocol.control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
+from tgcview.vm_protocol.options import TRACE_OPTIONS, checked_trace_option, parse
 
 _MAX_EXIT_OUTPUT_BYTES = 16_384
 
@@ -27,9 +27,7 @@ class SimulatedSource(Source):
     """With a `speed` of None the VM runs as fast as it can."""
 
     kind = "simulated"
-    commands = Commands(
-        Can.COLLECT | Can.SET_SPEED | Can.WALK_HEAP | Can.PROFILE, frozenset(vm_options.TRACE_OPTIONS)
-    )
+    commands = Commands(Can.COLLECT | Can.SET_SPEED | Can.WALK_HEAP | Can.PROFILE, frozenset(TRACE_OPTIONS))
 
     def __init__(
         self,
@@ -41,10 +39,15 @@ class SimulatedSource(Source):
         duration_s: float | None = None,
         replica: Replica | None = None,
     ) -> None:
-        self._launch = _checked(Launch(workload, tuple(vm_options), seed, speed, duration_s, replica))
+        options = parse(workload, tuple(vm_options))
+        if speed is not None:
+            _check_speed(speed)
+        if duration_s is not None and not 0 <= duration_s < math.inf:
+            raise TgcviewError(f"The duration must be a finite time from 0, not {duration_s:g} s.")
+        self._launch = Launch(workload, tuple(vm_options), seed, speed, duration_s, replica)
         self.name = f"sim:{'calibrated' if replica else workload}"
         self.speed = speed
-        self._has_work_at_exit = _has_work_at_exit(self._launch)
+        self._has_work_at_exit = bool(options.agents or options.dumps or options.share_classes or options.log)
         self._lock = threading.Lock()
         self._closed = False
         self._child: subprocess.Popen[bytes] | None = None
@@ -82,9 +85,7 @@ class SimulatedSource(Source):
                     self._child.wait(0.05)
 
     def set_trace(self, options: Mapping[str, bool]) -> None:
-        self._command(
-            SetTrace({vm_options.checked_trace_option(name): bool(on) for name, on in options.items()})
-        )
+        self._command(SetTrace({checked_trace_option(name): bool(on) for name, on in options.items()}))
 
     def collect(self) -> None:
         self._command(Collect())
@@ -133,20 +134,6 @@ class SimulatedSource(Source):
             os.set_blocking(channel, False)
             with suppress(BrokenPipeError, BlockingIOError):
                 os.write(channel, msgspec.json.encode(command) + b"\n")
-
-
-def _checked(launch: Launch) -> Launch:
-    vm_options.parse(launch.workload, launch.options)
-    if launch.speed is not None:
-        _check_speed(launch.speed)
-    if launch.duration_s is not None and not 0 <= launch.duration_s < math.inf:
-        raise TgcviewError(f"The duration must be a finite time from 0, not {launch.duration_s:g} s.")
-    return launch
-
-
-def _has_work_at_exit(launch: Launch) -> bool:
-    options = vm_options.parse(launch.workload, launch.options)
-    return bool(options.agents or options.dumps or options.share_classes or options.log)
 
 
 def _check_speed(speed: float) -> None:

@@ -7,7 +7,7 @@ from rich.cells import chop_cells
 from tgcview.widgets import bars, tables
 from tgcview.widgets.blocks import Bars, Block, Chart, Columns, Figures, Note, Table, Tree, Verbatim
 from tgcview.widgets.chart import draw_chart
-from tgcview.widgets.line import Line, clip, fit, safe, wrap
+from tgcview.widgets.line import Line, clip, fit, safe, text_of, wrap
 
 
 def draw(blocks: Sequence[Block], width: int, height: int | None = None) -> list[Line]:
@@ -24,7 +24,7 @@ def draw(blocks: Sequence[Block], width: int, height: int | None = None) -> list
 
 
 def plain(blocks: Sequence[Block], width: int, height: int | None = None) -> str:
-    return "\n".join("".join(text for text, _ in line).rstrip() for line in draw(blocks, width, height))
+    return text_of(draw(blocks, width, height))
 
 
 def _share(blocks: Sequence[Block], needs: list[tuple[int, int]], height: int) -> tuple[list[int], bool]:

@@ -59,6 +59,10 @@ def spread(left: Sequence[Piece], right: Sequence[Piece], width: int) -> Line:
     return [*kept, (" " * (width - length(kept) - length(right)), "text"), *right]
 
 
+def text_of(lines: Sequence[Line]) -> str:
+    return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
+
+
 def titled(title: Piece, remark: str, width: int) -> Line:
     return spread([title], [(remark, "muted")] if remark else [], width)
 

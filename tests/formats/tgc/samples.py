@@ -3,7 +3,7 @@
 from functools import cache
 
 from tests.corpus import DATA, read
-from tgcview.formats.tgc import TgcReader
+from tgcview.formats.tgc.reader import TgcReader
 
 SAMPLES = DATA / "tgc"
 NAMES = sorted(path.name.removesuffix(".tgc.gz") for path in SAMPLES.glob("*.tgc.gz"))

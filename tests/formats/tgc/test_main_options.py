@@ -10,8 +10,8 @@ from tgcview.events.trace import (
     ThreadAllocation,
 )
 from tgcview.events.trace_collector import BacktraceTrace
-from tgcview.formats.tgc import TgcReader
 from tgcview.formats.tgc.allocation import MAX_THREADS
+from tgcview.formats.tgc.reader import TgcReader
 
 HEAD = lines_of("odd-thread-names")[:2]
 

@@ -9,7 +9,7 @@ from tests.formats.tgc.samples import NAMES, lines_in, lines_of, parse, records_
 from tgcview.events import codec
 from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
 from tgcview.events.trace import ExclusiveAccessTrace
-from tgcview.formats.tgc import TgcReader
+from tgcview.formats.tgc.reader import TgcReader
 
 FOREIGN = (
     "INFO  request 17 took 4 ms",

@@ -3,7 +3,7 @@ import pytest
 from tests.formats.tgc.samples import NAMES, records_of
 from tgcview.events import trace_collector, trace_heap
 from tgcview.events.options import OPTION_OF_RECORD, OPTIONS
-from tgcview.panels.openj9.options import HELP, VIEWS
+from tgcview.panels.openj9.options import VIEWS
 from tgcview.panels.openj9.options.common import class_name
 from tgcview.widgets.blocks import Bars, Columns, Figures, Note, Table
 from tgcview.widgets.draw import plain
@@ -23,7 +23,8 @@ def figures_of(content):
 
 def test_every_extra_option_that_prints_has_a_view_and_help():
     extra = {name for name, option in OPTIONS.items() if option.records and not option.key}
-    assert VIEWS.keys() == HELP.keys() == extra == {option for _, option in SHOWN} | {"sizeClasses"}
+    assert all(view.__doc__ for view in VIEWS.values())
+    assert VIEWS.keys() == extra == {option for _, option in SHOWN} | {"sizeClasses"}
 
 
 @pytest.mark.parametrize(("name", "option"), SHOWN)

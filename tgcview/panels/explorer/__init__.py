@@ -1,7 +1,6 @@
 """The heap explorer: the latest walk of the heap, or the latest class histogram."""
 
 import math
-from collections.abc import Sequence
 
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.commands import Can
@@ -9,7 +8,7 @@ from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.panels.explorer import classes, heap_map, roots
 from tgcview.panels.pane import Pane
 from tgcview.widgets.blocks import Block, Content, Note, Verbatim, nothing
-from tgcview.widgets.line import Line
+from tgcview.widgets.line import text_of
 
 _WIDTH, _MAP_ROWS = 88, 16
 _CLASSES, _GROWING = 25, 10
@@ -57,19 +56,15 @@ def build(snapshot: Snapshot) -> Content:
         lines, scale = heap_map.draw_maps(survey.maps, _WIDTH, _MAP_ROWS)
         for name in dict.fromkeys(row.name for row in [*sizes.rows[:1], *growing[:1]]):
             blocks.append(
-                Verbatim(f"What keeps {name} alive", _plain(roots.draw_paths(survey, name, _WIDTH)))
+                Verbatim(f"What keeps {name} alive", text_of(roots.draw_paths(survey, name, _WIDTH)))
             )
         blocks += [
             roots.holdings(survey),
             roots.roots_table(survey.roots, "Roots"),
-            Verbatim("Map", _plain([*lines, [], heap_map.legend(scale, _WIDTH)])),
+            Verbatim("Map", text_of([*lines, [], heap_map.legend(scale, _WIDTH)])),
             heap_map.regions_table(survey.regions),
         ]
     return Content(blocks)
-
-
-def _plain(lines: Sequence[Line]) -> str:
-    return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
 
 
 PANE = Pane(

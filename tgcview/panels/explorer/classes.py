@@ -127,10 +127,8 @@ def short_name(name: str, width: int) -> str:
 
 
 def _histogram(survey: HeapSurvey) -> ClassHistogram:
-    objects, size = (
-        sum(entry.objects for entry in survey.live),
-        sum(entry.size_bytes for entry in survey.live),
-    )
+    objects = sum(entry.objects for entry in survey.live)
+    size = sum(entry.size_bytes for entry in survey.live)
     return ClassHistogram(survey.time_s, survey.live, objects, size, live_only=True)
 
 

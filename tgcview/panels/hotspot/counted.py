@@ -66,11 +66,9 @@ def _why_no_rate(snapshot: Snapshot, now: CounterSample) -> str:
         return f"This collector's counters do not count allocation.{remedy}"
     if now.sizes_are_stale:
         return "No rate: this JVM's counters show allocation only when eden fills."
-    return (
-        f"No rate: the counters did not show the heap's growth.{remedy}"
-        if snapshot.totals.pauses.count
-        else "No rate yet."
-    )
+    if snapshot.totals.pauses.count:
+        return f"No rate: the counters did not show the heap's growth.{remedy}"
+    return "No rate yet."
 
 
 def _young(snapshot: Snapshot, now: CounterSample) -> Content:
@@ -94,14 +92,9 @@ def _young(snapshot: Snapshot, now: CounterSample) -> Content:
     )
     # A stale figure for eden is its use when it had just been emptied.
     shown = ("survivor",) if now.sizes_are_stale else ("eden", "young", "survivor")
+    drawn = [space for space in now.spaces if space.name in shown]
     young_spaces = Bars(
-        "",
-        [
-            bar
-            for space in now.spaces
-            if space.name in shown
-            for bar in gauge(space.name, space.used_bytes, space.committed_bytes, "second")
-        ],
+        "", [bar for s in drawn for bar in gauge(s.name, s.used_bytes, s.committed_bytes, "second")]
     )
     if not any(now.age_bytes):
         return _content(snapshot, [top, young_spaces, promotion], [since_start], "2", "each young collection")

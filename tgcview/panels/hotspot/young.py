@@ -13,10 +13,10 @@ _AVERAGED = 10
 
 def build(snapshot: Snapshot) -> Content:
     totals, policy = snapshot.totals, snapshot.policy
-    by_type = totals.cycles.ms_by_collection
+    by_type, concurrent = totals.cycles.ms_by_collection, policy in CONCURRENT_POLICIES
     young = [by_type[kind] for kind in ("young", "mixed", "concurrent young") if kind in by_type]
     if not young:
-        if policy in CONCURRENT_POLICIES:
+        if concurrent:
             return nothing(
                 "No young collection.",
                 f"Unless it is generational, {policy} collects the whole heap at once.",
@@ -32,20 +32,15 @@ def build(snapshot: Snapshot) -> Content:
     if totals.young.tenured_bytes is not None and snapshot.window and snapshot.totals_s:
         trend = promotion_history(snapshot)
     else:
-        works = [
-            work
-            for _, work in (totals.cycles.recent if policy in CONCURRENT_POLICIES else totals.pauses.recent)
+        works = totals.cycles.recent if concurrent else totals.pauses.recent
+        lengths = [
+            c.duration_ms for _, w in works for c in w.collections if c.type.endswith(("young", "mixed"))
         ]
-        lengths = [c.duration_ms for w in works for c in w.collections if c.type.endswith(("young", "mixed"))]
         trend = history(f"Last {len(lengths)} collections", lengths, units.millis, "second")
-    mean = (
-        "mean cycle" if policy in CONCURRENT_POLICIES else "mean pause",
-        units.millis(total_ms / count or None),
-    )
     overview: list[Block] = [
         figures(
             ("collections", units.count(count)),
-            mean,
+            ("mean cycle" if concurrent else "mean pause", units.millis(total_ms / count or None)),
             ("promoted", units.rate(snapshot.per_second(totals.young.tenured_bytes))),
             ("tenuring age", units.count(totals.young.tenure_age)),
             ("ran out of room", units.count(failures or None), "warning"),

@@ -7,11 +7,12 @@ from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.profile import CallPath, HotMethods, MethodSamples
 from tgcview.panels.pane import Pane, figures
-from tgcview.panels.simulated.profiles import earlier, unavailable
+from tgcview.panels.simulated.profiles import unavailable
 from tgcview.widgets.blocks import Bar, Bars, Content, Node, Role, Table, Tree, nothing
 
 _ROLES: dict[str | None, Role] = {"interpreted": "warning", "native": "second"}
 _TOP = 10
+_RECENT_READINGS = 10
 
 
 def build(snapshot: Snapshot) -> Content:
@@ -34,7 +35,10 @@ def build(snapshot: Snapshot) -> Content:
         [m.name, units.share(m.own, running), units.share(m.total, running), units.count(m.own), m.mode or ""]
         for m in hottest
     ]
-    if (before := earlier(snapshot, readings)) and (since := running - _running(before)):
+    # While the VM runs, a column compares the latest reading with one from a few seconds ago.
+    before = next(iter(readings[1:][-_RECENT_READINGS - 1 :]), latest)
+    live = snapshot.status.state == "running" and before.time_s < latest.time_s
+    if live and (since := running - _running(before)):
         known = {method.name: method.own for method in before.methods}
         headers.insert(2, f"Last {units.span(latest.time_s - before.time_s)}")
         for row, method in zip(rows, hottest, strict=True):

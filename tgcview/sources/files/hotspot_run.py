@@ -1,6 +1,7 @@
 """What has been read of one HotSpot JVM, and whether a section of a log is from that JVM."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ _NEAR_START_S = 0.1
 """The thread that logs may lose its CPU between reading the two clocks."""
 _IDS_TO_A_WORD = 1024
 _DRIFT_S = 2.0
+_start_of = attrgetter("time_s", "pid", "jvm_start_s")
 
 
 class HotSpotRun(Run):
@@ -57,11 +59,7 @@ class HotSpotRun(Run):
             return False
         both_at_startup, first = section.at_startup and self.first.at_startup, self.first
         on_wall_clock = both_at_startup and not self.vm.clock
-        if on_wall_clock and (section.time_s, section.pid, section.jvm_start_s) != (
-            first.time_s,
-            first.pid,
-            first.jvm_start_s,
-        ):
+        if on_wall_clock and _start_of(section) != _start_of(first):
             return False
         pauses = [work for work in works if isinstance(work, Pause)]
         if not any(self._has(section, work) for work in pauses or works):

@@ -243,11 +243,9 @@ def _find(path: Path, mark: Mark) -> tuple[int, Path]:
 def _names_of(path: Path, inode: int) -> Iterator[Path]:
     yield path
     for other in list(path.parent.iterdir()):
-        try:
+        with suppress(OSError):
             if other.stat().st_ino == inode:
                 yield other
-        except OSError:
-            continue
 
 
 def _matches(fd: int, mark: Mark) -> bool:

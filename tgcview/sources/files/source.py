@@ -67,10 +67,8 @@ class FileSource(Source):
             lasts[who] = (work.end_s or work.time_s) if work else log.time_s
         if not logs:
             firsts = lasts = {p.path: _dump(p).time_s for p in self._heads if p.kind == "dump"}
-        first, last = (
-            min(filter(None, firsts.values()), default=None),
-            max(filter(None, lasts.values()), default=None),
-        )
+        first = min(filter(None, firsts.values()), default=None)
+        last = max(filter(None, lasts.values()), default=None)
         return (first, last) if first and last and not self._pipes else None
 
     def batches(self) -> Iterator[Batch]:
@@ -104,11 +102,7 @@ class FileSource(Source):
         if not self._follow:
             yield from self._open_logs.finish()
         yield from self._notices()
-        if (
-            not self._pipes
-            and not self._open_logs.understood
-            and not any(p.kind in _USABLE for p in self._heads)
-        ):
+        if not (self._pipes or self._open_logs.understood or any(p.kind in _USABLE for p in self._heads)):
             raise self._nothing_found()
         self.progress = None
         following = self._follow and bool(self._paths.files or self._paths.folders)

@@ -115,10 +115,8 @@ def _hotspot(given: list[str], environment: Mapping[str, str], read: Read) -> li
     )
     options = list(_with_files([*before, *given, *after], "-XX:VMOptionsFile=", option_syntax.variable, read))
     # HotSpot reads the -XX:Flags file before all other options. Its entries omit the -XX: prefix.
-    for name in [option.removeprefix(_FLAGS_FILE) for option in options if option.startswith(_FLAGS_FILE)][
-        -1:
-    ]:
-        text = read(name)
+    if names := [option.removeprefix(_FLAGS_FILE) for option in options if option.startswith(_FLAGS_FILE)]:
+        text = read(name := names[-1])
         options[:0] = (
             [f"@{name}"] if text is None else [f"-XX:{w}" for w in option_syntax.settings_file(text)]
         )

@@ -18,6 +18,7 @@ from tgcview.sources.jvm import arguments, option_syntax, zones
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot.counter_options import corrected_by_counters
 from tgcview.sources.jvm.hotspot.perf_file import read_once
+from tgcview.sources.jvm.system import thread_names
 
 Family = Literal["openj9", "hotspot"]
 
@@ -185,11 +186,8 @@ def _is_hotspot(proc: Path, maps: bytes) -> bool:
 
 def _by_threads(proc: Path) -> Family | None:
     """For another user's process: thread names are readable, unlike its memory map."""
-    for task in (proc / "task").iterdir():
-        with suppress(OSError):
-            if family := _FAMILY_OF_THREAD.get((task / "comm").read_bytes().decode(errors="replace").strip()):
-                return family
-    return None
+    names = thread_names(int(proc.name))
+    return next((family for name, family in _FAMILY_OF_THREAD.items() if name in names), None)
 
 
 def _other_namespace(proc: Path, namespace: str) -> bool:
@@ -206,9 +204,9 @@ def _start_time_s(proc: Path) -> float:
     return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + ticks / os.sysconf("SC_CLK_TCK")
 
 
-def read_option_file(path: Path) -> str:
+def read_option_file(name: Path | str) -> str:
     with suppress(OSError, ValueError):
-        if path.is_file():
+        if (path := Path(name)).is_file():
             with path.open(errors="surrogateescape", newline="") as file:
                 return file.read(_MAX_OPTION_FILE)
     return ""

@@ -63,7 +63,7 @@ def detect_java(words: Sequence[str]) -> Java:
 
 
 def command_line(words: Sequence[str], java: Java) -> arguments.CommandLine:
-    return arguments.parse(words, os.environ, java.family, _text_of, release=java.release)
+    return arguments.parse(words, os.environ, java.family, read_option_file, release=java.release)
 
 
 def checked_traces(asked: Sequence[str], words: Sequence[str], java: Java) -> list[str]:
@@ -91,7 +91,7 @@ def with_logging(words: Sequence[str], java: Java, folder: Path, traces: Sequenc
     added, place = [], 1
     if java.family == "openj9":
         # OpenJ9 keeps one log and one trace, so a second of either would replace the user's.
-        if not log_files.outputs([option for option in own if not option.startswith("-Xtgc")]):
+        if not log_files.writes_verbose_gc(own):
             added.append(f"-Xverbosegclog:{folder}/gc.xml,5,2000")
         if not _has_own_trace(own):
             added.append(f"-Xtgc:{','.join(dict.fromkeys((*DEFAULT_TRACES, *traces)))},file={folder}/gc.tgc")
@@ -106,10 +106,6 @@ def with_logging(words: Sequence[str], java: Java, folder: Path, traces: Sequenc
 def _after_last_xlog_disable(words: Sequence[str], end: int) -> int:
     """The index after the last -Xlog:disable, or after the options file that holds it."""
     for place in reversed(range(1, end)):
-        if _XLOG_DISABLE in arguments.parse(["java", words[place]], {}, "hotspot", _text_of).options:
+        if _XLOG_DISABLE in arguments.parse(["java", words[place]], {}, "hotspot", read_option_file).options:
             return place + 1
     return 1
-
-
-def _text_of(name: str) -> str:
-    return read_option_file(Path(name))

@@ -3,10 +3,8 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
-from pathlib import Path
 
 from tgcview.errors import TgcviewError
-from tgcview.events.base import Event
 from tgcview.events.commands import Commands
 from tgcview.events.vm import Notice
 from tgcview.sources.base import Batch, Source
@@ -14,9 +12,10 @@ from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.process import ProcessMonitor, name_of
 from tgcview.sources.jvm.program import Program
 from tgcview.sources.jvm.source import JvmSource
+from tgcview.sources.jvm.system import thread_names
 
 _STARTS_WITHIN_S = 5.0
-_THREADS_OF_A_STARTED_JVM = (b"Signal Dispatch", b"Common-Cleaner")
+_THREADS_OF_A_STARTED_JVM = {"Signal Dispatch", "Common-Cleaner"}
 
 
 class LaunchedSource(Source):
@@ -49,11 +48,7 @@ class LaunchedSource(Source):
         if not self._closed:
             status = self._program.wait()
             text = f"The program exited with status {status}. Press o for its output, q to leave."
-            last: list[Event] = [
-                *self._program.incidents(last=True),
-                Notice(self._jvm.now_s(), text, bool(status)),
-            ]
-            yield Batch(last)
+            yield Batch([*self._program.incidents(last=True), Notice(self._jvm.now_s(), text, bool(status))])
 
     def close(self) -> None:
         self._closed = True
@@ -73,7 +68,7 @@ class LaunchedSource(Source):
         deadline = time.monotonic() + _STARTS_WITHIN_S
         while self._program.running and not self._closed:
             late = time.monotonic() > deadline
-            if late or self._has_started():
+            if late or thread_names(self._jvm.pid) & _THREADS_OF_A_STARTED_JVM:
                 with suppress(TgcviewError):
                     return JvmSource(self._jvm.pid, agent=self._agent, reports_exit=False)
             if late:
@@ -81,12 +76,6 @@ class LaunchedSource(Source):
                 break
             time.sleep(0.05)
         return None
-
-    def _has_started(self) -> bool:
-        with suppress(OSError):
-            names = Path(f"/proc/{self._jvm.pid}/task").glob("*/comm")
-            return any(name.read_bytes().startswith(_THREADS_OF_A_STARTED_JVM) for name in names)
-        return False
 
     def _from_its_logs(self) -> Iterator[Batch]:
         with closing(Logs(self._jvm)) as logs:

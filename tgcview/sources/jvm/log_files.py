@@ -80,6 +80,10 @@ def outputs(arguments: Sequence[str], hotspot: bool = True, piped: Collection[st
     return list(dict.fromkeys([*found, *sorted(unified, key=unified.__getitem__)[-1:]]))
 
 
+def writes_verbose_gc(arguments: Sequence[str]) -> bool:
+    return bool(outputs([option for option in arguments if not option.startswith("-Xtgc")]))
+
+
 def _place(xlog: re.Match[str], hotspot: bool = True) -> str:
     place = (xlog[2] or ("stdout" if hotspot else "stderr")).removeprefix("file=").strip('"')
     return _DEVICES.get(place, place)
@@ -93,7 +97,9 @@ class LogFinder:
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
         piped = [
-            name for number, name in enumerate(_STREAMS, 1) if not _is_file(f"/proc/{jvm.pid}/fd/{number}")
+            name
+            for number, name in enumerate(_STREAMS, 1)
+            if not os.path.isfile(f"/proc/{jvm.pid}/fd/{number}")  # noqa: PTH113
         ]
         self._outputs = outputs(jvm.arguments, jvm.family == "hotspot", piped)
         xlogs = [xlog for xlog in map(_XLOG.match, jvm.arguments) if xlog and _place(xlog) in self._outputs]
@@ -185,10 +191,4 @@ class LogFinder:
 def _is_a_log(path: Path) -> bool:
     with suppress(TgcviewError):
         return read_head(path).kind in ("log", "trace")
-    return False
-
-
-def _is_file(path: str) -> bool:
-    with suppress(OSError):
-        return Path(path).is_file()
     return False

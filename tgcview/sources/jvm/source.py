@@ -55,12 +55,9 @@ class JvmSource(Source):
 
     @property
     def commands(self) -> Commands:  # type: ignore[override]
-        watcher = self._watcher
-        return (
-            Commands()
-            if self._closed.is_set()
-            else Commands(traceable=watcher.traceable, probes=watcher.probes)
-        )
+        if self._closed.is_set():
+            return Commands()
+        return Commands(traceable=self._watcher.traceable, probes=self._watcher.probes)
 
     @property
     def closing_message(self) -> str | None:  # type: ignore[override]

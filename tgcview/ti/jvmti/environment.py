@@ -1,8 +1,8 @@
 """The 42 extension functions, and the few standard JVMTI functions needed to use them."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from tgcview.events.base import Event
 from tgcview.ti.jvmti import jlm
@@ -40,9 +40,11 @@ DECLARATIONS: dict[str, Declaration] = {}
 
 
 def _extension(name: str, phases: Phase = Phase.LOAD | Phase.LIVE, safe: bool = False) -> Callable[[F], F]:
+    """Declares an abstract method, with its id and when it may be called."""
+
     def declare(method: F) -> F:
         DECLARATIONS[method.__name__] = Declaration(f"com.ibm.{name}", phases, safe)
-        return method
+        return abstractmethod(method)
 
     return declare
 
@@ -53,7 +55,8 @@ class ExtensionFunction(NamedTuple):
     description: str
 
 
-class Environment(ABC):
+@runtime_checkable
+class Environment(Protocol):
     """One agent's capabilities, callbacks and tags. Failures are JvmtiErrors.
 
     Any function gives INVALID_ENVIRONMENT once its agent is unloaded, WRONG_PHASE outside its phases, and
@@ -81,101 +84,82 @@ class Environment(ABC):
         """Turn an event on for all threads, or off with None. ILLEGAL_ARGUMENT, MUST_POSSESS_CAPABILITY."""
 
     @_extension("jvmtiSetExtendedEventNotificationMode")
-    @abstractmethod
     def set_extended_event_notification_mode(
         self, enabled: bool, event_id: str, thread: JavaThread | None = None
     ) -> None:
         """An event is sent if it is on for all threads (None) or for its own. INVALID_EVENT_TYPE."""
 
     @_extension("GetPotentialExtendedCapabilities")
-    @abstractmethod
     def get_potential_extended_capabilities(self) -> Capability:
         """The capabilities that can be added now. Once the VM runs, only AUTO_TAG_OBJECTS can."""
 
     @_extension("AddExtendedCapabilities")
-    @abstractmethod
     def add_extended_capabilities(self, capabilities: Capability) -> None:
         """NOT_AVAILABLE: one of them is not available, and none was added."""
 
     @_extension("RelinquishExtendedCapabilities")
-    @abstractmethod
     def relinquish_extended_capabilities(self, capabilities: Capability) -> None:
         """Remove capabilities. The events that need them stop."""
 
     @_extension("GetExtendedCapabilities")
-    @abstractmethod
     def get_extended_capabilities(self) -> Capability:
         """The capabilities that this environment has."""
 
     @_extension("AddCanAutoTagObjectsCapability")
-    @abstractmethod
     def add_can_auto_tag_objects_capability(self) -> None:
         """Tag each new object with its address. NOT_AVAILABLE: another environment has the capability."""
 
     @_extension("RemoveAllTags")
-    @abstractmethod
     def remove_all_tags(self) -> None:
         """The objects tagged so far are no longer followed."""
 
     @_extension("AllowMethodInliningWithMethodEnterExit", Phase.LOAD)
-    @abstractmethod
     def allow_method_inlining_with_method_enter_exit(self) -> None:
         """Small methods stay inlined in compiled callers, and their entries are IN_LINE or PARTIAL_IN_LINE."""
 
     @_extension("AllowDirectJNIWithMethodEnterExit", Phase.LOAD)
-    @abstractmethod
     def allow_direct_jni_with_method_enter_exit(self) -> None:
         """Compiled code goes on calling native methods directly, with no events."""
 
     @_extension("SetVmAndCompilingControlOptions", Phase.LOAD)
-    @abstractmethod
     def set_vm_and_compiling_control_options(self, option: ControlOption) -> None:
         """Send method events only for methods selected with the next function. ILLEGAL_ARGUMENT."""
 
     @_extension("jvmtiSetMethodSelectiveEntryExitNotification")
-    @abstractmethod
     def set_method_selective_entry_exit_notification(self, method: int) -> None:
         """Select a method for events. NOT_AVAILABLE: selective notification is off."""
 
     @_extension("jvmtiClearMethodSelectiveEntryExitNotification")
-    @abstractmethod
     def clear_method_selective_entry_exit_notification(self, method: int) -> None:
         """Deselect a method. NOT_AVAILABLE: selective notification is off."""
 
     @_extension("SignalAsyncEvent", Phase.LIVE)
-    @abstractmethod
     def signal_async_event(self, thread: JavaThread | None = None) -> None:
         """Have a thread, or all of them with None, send one AsyncEvent when it next runs."""
 
     @_extension("CancelAsyncEvent", Phase.LIVE)
-    @abstractmethod
     def cancel_async_event(self, thread: JavaThread | None = None) -> None:
         """Cancel the signal to a thread, or to all threads with None."""
 
     @_extension("GetOSThreadID")
-    @abstractmethod
     def get_os_thread_id(self, thread: JavaThread | None = None) -> int:
         """A simulated id, fixed and distinct for each thread. It is too large to be a real Linux thread's."""
 
     @_extension("GetJ9vmThread")
-    @abstractmethod
     def get_j9vm_thread(self, thread: JavaThread | None = None) -> int:
         """The pointer by which monitor dumps and javacores know the thread."""
 
     @_extension("GetJ9method")
-    @abstractmethod
     def get_j9method(self, method: int) -> int:
         """The pointer that `get_method_and_class_names` takes."""
 
     @_extension("GetMethodAndClassNames", safe=True)
-    @abstractmethod
     def get_method_and_class_names(
         self, ram_methods: Sequence[int], name_bytes: int | None = None
     ) -> tuple[list[MethodNames], int]:
         """Names with a `reason_code` each, and the bytes that all need. ILLEGAL_ARGUMENT: no methods."""
 
     @_extension("GetStackTraceExtended", Phase.LIVE)
-    @abstractmethod
     def get_stack_trace_extended(
         self,
         thread: JavaThread | None = None,
@@ -186,58 +170,48 @@ class Environment(ABC):
         """A negative depth counts from the bottom. ILLEGAL_ARGUMENT: no such depth, or a negative maximum."""
 
     @_extension("GetAllStackTracesExtended", Phase.LIVE)
-    @abstractmethod
     def get_all_stack_traces_extended(
         self, data: StackData = StackData.PLAIN, max_frames: int | None = None
     ) -> list[StackInfo]:
         """Every live thread at one moment. ILLEGAL_ARGUMENT: a negative maximum."""
 
     @_extension("GetThreadListStackTracesExtended", Phase.LIVE)
-    @abstractmethod
     def get_thread_list_stack_traces_extended(
         self, threads: Sequence[JavaThread], data: StackData = StackData.PLAIN, max_frames: int | None = None
     ) -> list[StackInfo]:
         """These threads at one moment. One that has ended has no frames."""
 
     @_extension("SetVmJlm")
-    @abstractmethod
     def set_vm_jlm(self, option: jlm.Option) -> None:
         """Start the lock monitor from zero, or stop it. INTERNAL: no such option."""
 
     @_extension("SetVmJlmDump", Phase.LIVE)
-    @abstractmethod
     def set_vm_jlm_dump(self) -> bytes:
         """Owners and waiters, for `jlm.unpack_monitors`. NOT_AVAILABLE: it was never started."""
 
     @_extension("JlmDumpStats", Phase.LIVE)
-    @abstractmethod
     def jlm_dump_stats(self, dump_format: jlm.Format = jlm.Format.OBJECT_ID) -> bytes:
         """Counts, for `jlm.unpack_statistics`. NOT_AVAILABLE: it was never started. ILLEGAL_ARGUMENT."""
 
     @_extension("GetHeapFreeMemory", safe=True)
-    @abstractmethod
     def get_heap_free_memory(self) -> int:
         """Bytes free in the heap."""
 
     @_extension("GetHeapTotalMemory", safe=True)
-    @abstractmethod
     def get_heap_total_memory(self) -> int:
         """The heap's present size."""
 
     @_extension("GetMemoryCategories", safe=True)
-    @abstractmethod
     def get_memory_categories(
         self, version: int = 1, max_categories: int | None = None
     ) -> list[MemoryCategory]:
         """Depth first. UNSUPPORTED_VERSION; ILLEGAL_ARGUMENT; OUT_OF_MEMORY, as CategoriesTruncated."""
 
     @_extension("SetVmTrace")
-    @abstractmethod
     def set_vm_trace(self, option: str) -> None:
         """`maximal=` or `none=` and -Xtgc options or `omrprof`; or `none`. ILLEGAL_ARGUMENT, NOT_AVAILABLE."""
 
     @_extension("RegisterTraceSubscriber")
-    @abstractmethod
     def register_trace_subscriber(
         self, description: str, subscriber: TraceSubscriber, alarm: Alarm | None = None
     ) -> Subscription:
@@ -245,64 +219,52 @@ class Environment(ABC):
         and `alarm` is called. INVALID_ENVIRONMENT: no trace engine."""
 
     @_extension("DeregisterTraceSubscriber", safe=True)
-    @abstractmethod
     def deregister_trace_subscriber(self, subscription: Subscription) -> None:
         """Calls its alarm. ILLEGAL_ARGUMENT: unknown. NOT_AVAILABLE: it is running, and ends on return."""
 
     @_extension("FlushTraceData")
-    @abstractmethod
     def flush_trace_data(self) -> None:
         """Deliver buffered records. INVALID_ENVIRONMENT: no trace, or no subscriber."""
 
     @_extension("GetTraceMetadata")
-    @abstractmethod
     def get_trace_metadata(self) -> TraceMetadata:
         """The VM's description, its trace options and all method ids. INVALID_ENVIRONMENT: no trace engine."""
 
     @_extension("RegisterVerboseGCSubscriber")
-    @abstractmethod
     def register_verbose_gc_subscriber(
         self, description: str, subscriber: VerboseGCSubscriber, alarm: Alarm | None = None
     ) -> Subscription:
         """As a trace subscriber, for each pause's XML. NOT_AVAILABLE: no trace."""
 
     @_extension("DeregisterVerboseGCSubscriber", safe=True)
-    @abstractmethod
     def deregister_verbose_gc_subscriber(self, subscription: Subscription) -> None:
         """As `deregister_trace_subscriber`, with no alarm."""
 
     @_extension("SetVmDump")
-    @abstractmethod
     def set_vm_dump(self, option: str) -> None:
         """Apply what follows `-Xdump:`. ILLEGAL_ARGUMENT; NOT_AVAILABLE during a dump."""
 
     @_extension("ResetVmDump")
-    @abstractmethod
     def reset_vm_dump(self) -> None:
         """Go back to the command line's dump agents. NOT_AVAILABLE during a dump."""
 
     @_extension("QueryVmDump")
-    @abstractmethod
     def query_vm_dump(self) -> list[str]:
         """Each dump agent, as `set_vm_dump` takes it."""
 
     @_extension("TriggerVmDump", Phase.LIVE)
-    @abstractmethod
     def trigger_vm_dump(self, option: str) -> str:
         """Dump now, and give the path. ILLEGAL_ARGUMENT; INTERNAL: not written; NOT_AVAILABLE during a dump."""
 
     @_extension("QueryVmLogOptions")
-    @abstractmethod
     def query_vm_log_options(self) -> str:
         """The levels that the VM logs, with commas, or `none`."""
 
     @_extension("SetVmLogOptions")
-    @abstractmethod
     def set_vm_log_options(self, options: str) -> None:
         """`all`, `none`, or some of `error,warn,info,config,vital`. ILLEGAL_ARGUMENT."""
 
     @_extension("IterateSharedCaches", Phase.LIVE)
-    @abstractmethod
     def iterate_shared_caches(
         self,
         version: int = 1,
@@ -313,7 +275,6 @@ class Environment(ABC):
         """The caches in a folder. UNSUPPORTED_VERSION; ILLEGAL_ARGUMENT: flags; INTERNAL: it is unreadable."""
 
     @_extension("DestroySharedCache", Phase.LIVE)
-    @abstractmethod
     def destroy_shared_cache(
         self,
         name: str | None = None,

@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import Screen
+from textual.widget import Widget
 
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.ui.screens import chrome
@@ -16,6 +17,10 @@ from tgcview.widgets.blocks import Block
 from tgcview.widgets.canvas import Canvas, Scroller
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, safe
+
+
+def entitle(frame: Widget, title: str, subtitle: str = "") -> None:
+    frame.border_title, frame.border_subtitle = Content(safe(title)), Content(safe(subtitle))
 
 
 class Page(Screen[None]):
@@ -77,13 +82,15 @@ class ListPage(Page):
         yield Canvas(id="notice")
 
     def set_title(self, title: str, subtitle: str = "") -> None:
-        self._frame.border_title = Content(safe(title))
-        self._frame.border_subtitle = Content(safe(subtitle))
+        entitle(self._frame, title, subtitle)
 
     def set_heading(self, lines: Sequence[Line]) -> None:
         """Lines that stay put above those that scroll."""
         self._heading.styles.height = len(lines)
         self._heading.paint(lambda *_: lines)
+
+    def keys(self) -> Sequence[Key]:
+        return [("esc", "back"), ("↑ ↓", "scroll")]
 
     def set_blocks(self, blocks: Sequence[Block]) -> None:
         lines = draw(blocks, self.lines.width)

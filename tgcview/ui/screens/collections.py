@@ -147,7 +147,7 @@ class Detail(ListPage):
         self._drawn: object = None
 
     def keys(self) -> Sequence[Key]:
-        return [("esc", "back"), ("↑ ↓", "scroll"), ("n", "next"), ("p", "previous")]
+        return [*super().keys(), ("n", "next"), ("p", "previous")]
 
     def update(self) -> None:
         if self._drawn != (self._place, self.lines.width):

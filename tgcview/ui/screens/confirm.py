@@ -5,14 +5,13 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.screen import ModalScreen
 
+from tgcview.ui.screens.base import entitle
 from tgcview.ui.screens.chrome import key_line
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.canvas import Canvas
 from tgcview.widgets.draw import draw
-from tgcview.widgets.line import safe
 
 _WIDTH = 72
 _FRAME = 6
@@ -27,7 +26,7 @@ class Confirm(ModalScreen[None]):
         super().__init__()
         self._cost, self._verb, self._agreed = cost, verb, agreed
         self._box = Canvas(id="confirm", classes="frame chosen")
-        self._box.border_title = Content(safe(question))
+        entitle(self._box, question)
 
     def compose(self) -> ComposeResult:
         yield self._box

@@ -10,19 +10,18 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.widget import Widget
 
 from tgcview import units
 from tgcview.events.survey import HeapSurvey
 from tgcview.events.vm import ClassHistogram
 from tgcview.panels import explorer
 from tgcview.panels.explorer import classes, heap_map, roots
-from tgcview.ui.screens.base import Page
+from tgcview.ui.screens.base import Page, entitle
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.blocks import Block, Note
 from tgcview.widgets.canvas import Canvas, Scroller
 from tgcview.widgets.draw import draw
-from tgcview.widgets.line import Line, length, safe, spread
+from tgcview.widgets.line import Line, length, spread
 
 _PAGES = {
     "Overview": ("map", "classes", "paths", "roots"),
@@ -111,8 +110,8 @@ class Explorer(Page):
         self._list_classes()
         if self._surveys:
             survey, name = self._surveys[-1], self._names[self._list.cursor or 0] if self._names else ""
-            _title(self._roots, "Roots", "an object counts for one root only" * (self._page == "Roots"))
-            _title(self._paths, f"What keeps {classes.short_name(name, 24)} alive")
+            entitle(self._roots, "Roots", "an object counts for one root only" * (self._page == "Roots"))
+            entitle(self._paths, f"What keeps {classes.short_name(name, 24)} alive")
             self._map.paint(self._draw_map)
             self._paths.paint(lambda width, height: roots.draw_paths(survey, name, width, height))
             alone = self._page == "Roots"
@@ -183,17 +182,15 @@ class Explorer(Page):
         if sizes is None or not sizes.rows:
             self._names, self._list.cursor, heading = [], None, []
             lines = draw(explorer.absence(snapshot).overview, min(width, 76))
-            _title(self._table, "Heap explorer")
+            entitle(self._table, "Heap explorer")
         else:
             rows = classes.by_growth(sizes.rows) if self._by_growth else sizes.rows
             self._names = [row.name for row in rows]
             self._list.cursor = self._names.index(self._chosen) if self._chosen in self._names else 0
             header, *lines = classes.draw_rows(rows, width)
             heading = [*self._explanation(sizes, width), header]
-            _title(
-                self._table,
-                f"Classes by {'growth' if self._by_growth else 'size'}",
-                classes.caption(sizes),
+            entitle(
+                self._table, f"Classes by {'growth' if self._by_growth else 'size'}", classes.caption(sizes)
             )
         self._heading.styles.height = len(heading)
         self._heading.paint(lambda *_: heading)
@@ -246,7 +243,3 @@ class Explorer(Page):
         if explorer.refusal(snapshot):
             return spread(tabs, [(f"too many objects now; {note}", "warning")], width)
         return spread(tabs, [(note, "muted")], width)
-
-
-def _title(frame: Widget, title: str, subtitle: str = "") -> None:
-    frame.border_title, frame.border_subtitle = Content(safe(title)), Content(safe(subtitle))

@@ -1,13 +1,12 @@
 """Help: the focused pane in plain words, and the keys."""
 
-from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from tgcview.ui.keys import HELP
 from tgcview.ui.screens.base import ListPage
-from tgcview.ui.screens.chrome import Key, View
+from tgcview.ui.screens.chrome import View
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, fit
@@ -19,9 +18,6 @@ class Help(ListPage):
     def __init__(self, view: View, topic: tuple[str, str]) -> None:
         super().__init__(view)
         self.topic = topic
-
-    def keys(self) -> Sequence[Key]:
-        return [("esc", "back"), ("↑ ↓", "scroll")]
 
     def update(self) -> None:
         title, text = self.topic

@@ -112,13 +112,8 @@ class Probes(ListPage):
             lines.append(
                 [(f" {offer.key}  ", "accent"), (offer.title, "strong"), (f"  {offer.level}", "muted")]
             )
-            lines += [
-                *(
-                    [("    ", "text"), *line]
-                    for line in draw([Note(offer.cost)], min(self.lines.width, 110) - 4)
-                ),
-                [],
-            ]
+            cost = draw([Note(offer.cost)], min(self.lines.width, 110) - 4)
+            lines += [*([("    ", "text"), *line] for line in cost), []]
         self.set_title("Ask the JVM")
         self.lines.show(len(lines), lines.__getitem__)
 
@@ -148,7 +143,7 @@ class Output(ListPage):
         self._laid_out: tuple[Sequence[str], int] | None = None
 
     def keys(self) -> Sequence[Key]:
-        return [("esc", "back"), ("↑ ↓", "scroll"), ("end", "follow")]
+        return [*super().keys(), ("end", "follow")]
 
     def on_mount(self) -> None:
         self.set_interval(0.25, self.update)

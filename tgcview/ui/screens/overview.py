@@ -1,5 +1,6 @@
 """The first screen: the charts, and as many panes under them as there is room for."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -150,12 +151,8 @@ class Overview(Page):
             if event.chain > 1:
                 self.action_zoom()
         elif event.widget and event.widget.id == "tabs":
-            self.choose(
-                next(
-                    (pane for pane, end in zip(_LOWER, self._tab_ends, strict=False) if event.screen_x < end),
-                    self.chosen,
-                )
-            )
+            place = bisect_right(self._tab_ends, event.screen_x)
+            self.choose(_LOWER[place] if place < len(self._tab_ends) else self.chosen)
 
     def on_resize(self) -> None:
         self._arrange()

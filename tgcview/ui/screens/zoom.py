@@ -54,13 +54,9 @@ class Zoom(ListPage):
         self._branches: list[tables.Branch] = []
 
     def keys(self) -> Sequence[Key]:
-        keys = [("esc", "back"), ("↑ ↓", "scroll"), *([("enter", "fold")] if self._branches else [])]
-        return [
-            *keys,
-            *([("tab", "next pane")] if self._stepped else []),
-            ("+ - ← →", "time"),
-            ("e", "export"),
-        ]
+        fold = [("enter", "fold")] if self._branches else []
+        step = [("tab", "next pane")] if self._stepped else []
+        return [*super().keys(), *fold, *step, ("+ - ← →", "time"), ("e", "export")]
 
     def update(self) -> None:
         pane, width = self._pane.of(self.view.snapshot), self.lines.width

@@ -26,24 +26,24 @@ class BatchCalls:
     def times_run(self, step: Step) -> int:
         return len(self.chosen[step.when] if step.when else self.sizes)
 
-    def path(self, group: int) -> Iterator[tuple[int, Step, int]]:
-        """The steps that a group goes through: index, step, and the bytes that it allocates."""
+    def path(self, group: int) -> Iterator[tuple[Step, int]]:
+        """The steps that a group goes through, each with the bytes that it allocates."""
         sizes = self.sizes[group].tolist()
         conditions: dict[str | None, bool] = {None: True}
         for name, groups in self.chosen.items():
             at = int(groups.searchsorted(group))
             conditions[name] = at < len(groups) and groups.item(at) == group
-        for index, step in enumerate(self.code.steps):
+        for step in self.code.steps:
             if conditions[step.when]:
                 if step.action is not Action.ALLOCATE:
-                    yield index, step, 0
+                    yield step, 0
                 elif size := sizes[step.member]:
-                    yield index, step, size
+                    yield step, size
 
     def replay(self, position: int) -> Iterator[Step]:
         """The steps that follow the allocation of the object before `position`."""
         for group in range(len(self.sizes)):
-            for _, step, size in self.path(group):
+            for step, size in self.path(group):
                 if not position:
                     yield step
                 elif size:

@@ -97,14 +97,11 @@ class Execution:
         if activity.pinned:
             return CodePosition(activity.pinned, math.inf)
         if thread.batch:
-            return CodePosition(
-                activity.calls.site(thread.position) if activity.calls else thread.code.looping, math.inf
-            )
-        return (
-            Timeline([activity.latest]).place_at(self._runtime.now_s)
-            if activity.latest
-            else CodePosition(thread.code.looping)
-        )
+            step = activity.calls.site(thread.position) if activity.calls else thread.code.looping
+            return CodePosition(step, math.inf)
+        if activity.latest:
+            return Timeline([activity.latest]).place_at(self._runtime.now_s)
+        return CodePosition(thread.code.looping)
 
     def _report(self, thread: Thread, batch: Batch, first: int, addresses: Array) -> None:
         """Step through the thread's code up to these allocations, firing a hook for each step."""

@@ -114,10 +114,8 @@ class Profile:
         for section in timeline.code.sections:
             self.monitors[section.monitor].enter(*timeline.holds(section), self._timing)
         for step in timeline.code.reentries:
-            counts, times = (
-                self.monitors[step.locks[0]].counts,
-                sum(calls.times_run(step) for calls in batches),
-            )
+            counts = self.monitors[step.locks[0]].counts
+            times = sum(calls.times_run(step) for calls in batches)
             counts.enters += times
             counts.recursive += times
 

@@ -123,14 +123,10 @@ class Javacore:
             yield "3XMTHREADINFO", f'    "{thread.name}" J9VMThread:0x{pointer:016X}, state:{letters}, prio=5'
             if name and letters != "R":
                 owner = self._thread_dump.owners.get(name)
-                how, by = (
-                    "Blocked" if letters == "B" else "Waiting",
-                    f'"{owner.name}"' if owner else "<unowned>",
-                )
-                yield (
-                    "3XMTHREADBLOCK",
-                    f"    {how} on: {self._object(self._execution.profile.monitors[name])} Owned by: {by}",
-                )
+                how = "Blocked" if letters == "B" else "Waiting"
+                by = f'"{owner.name}"' if owner else "<unowned>"
+                monitor = self._object(self._execution.profile.monitors[name])
+                yield "3XMTHREADBLOCK", f"    {how} on: {monitor} Owned by: {by}"
             size = (thread.tlh.stats + thread.tlh.earlier).total_bytes
             yield "3XMHEAPALLOC", f"          Heap bytes allocated since last GC cycle={size} (0x{size:X})"
             yield "3XMTHREADINFO3", "          Java callstack:"
@@ -163,10 +159,8 @@ def _category(level: int, name: str, size: int, allocations: int) -> Row:
 def heap_dump(info: VmInfo, objects: ObjectTable) -> Iterator[str]:
     """Every object that no collection has freed yet, each followed by what it refers to."""
     yield f"// Version: {SIMULATED}{info.version}"
-    addresses, starts = (
-        objects.address[: objects.top].tolist(),
-        objects.slot_start[: objects.top + 1].tolist(),
-    )
+    addresses = objects.address[: objects.top].tolist()
+    starts = objects.slot_start[: objects.top + 1].tolist()
     count = 0
     for row in range(1, objects.top):
         if (number := objects.java_class.item(row)) != FILLER:

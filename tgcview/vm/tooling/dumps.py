@@ -117,13 +117,7 @@ class Dumps:
         finally:
             runtime.hooks.fire(Dumping(*runtime.stamp, dump, done=True))
             self._busy = False
-        log.publish(
-            Incident(
-                log.time_s,
-                "dump",
-                f"Dump on {'request' if event == ON_REQUEST else event}",
-                (str(dump.path),),
-            )
-        )
+        cause = "request" if event == ON_REQUEST else event
+        log.publish(Incident(log.time_s, "dump", f"Dump on {cause}", (str(dump.path),)))
         log.write("vital", f"{agent.kind.title()} dump written to {dump.path}")
         return dump.path

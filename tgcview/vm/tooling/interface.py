@@ -26,7 +26,9 @@ class Tooling(ti.ToolingInterface):
     def __init__(self, vms: tuple[object, ...], services: Services, guard: Guard) -> None:
         """`vms` are the VM and the agent's view of it."""
         self._vms, self._services, self._guard = vms, services, guard
-        self._trace, self._methods = services.trace, services.new_dictionary()
+        self._trace = services.trace
+        # Fetching a description removes it, so each agent has a dictionary of its own.
+        self._methods = MethodDictionary(services.methods) if services.has_method_dictionary else None
         self._binding = _Binding()
         self._subscriptions: list[ti.Subscription] = []
         guard.on_close.callback(self._end_subscriptions)

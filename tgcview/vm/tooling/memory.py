@@ -1,6 +1,6 @@
 """Memory categories, each counted from a structure of the VM."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from sys import getsizeof
 
 from tgcview.ti import CategoriesTruncated, MemoryCategory
@@ -38,19 +38,14 @@ def category_rows(
 
 
 def categories(found: Sequence[CategoryRow], limit: int | None) -> list[MemoryCategory]:
-    written = _linked(found if limit is None else found[:limit])
-    if len(written) < len(found):
-        raise CategoriesTruncated(written, len(found))
-    return written
-
-
-def _linked(found: Iterable[CategoryRow]) -> list[MemoryCategory]:
     written: list[MemoryCategory] = []
     path: list[MemoryCategory] = []
-    for depth, name, sizes in found:
+    for depth, name, sizes in found[:limit]:
         category = MemoryCategory(name, sum(sizes), len(sizes), path[depth - 1] if depth else None)
         if category.parent:
             category.parent.children.append(category)
         path[depth:] = [category]
         written.append(category)
+    if len(written) < len(found):
+        raise CategoriesTruncated(written, len(found))
     return written

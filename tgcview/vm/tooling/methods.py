@@ -1,6 +1,6 @@
 """The method dictionary."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from tgcview.ti import DescriptionsIncomplete, ErrorCode, MethodDescription, TIError
 from tgcview.vm.execution.code import Method
@@ -14,8 +14,8 @@ def name_bytes(method: Method) -> int:
 
 
 class MethodDictionary:
-    def __init__(self, methods: Iterable[Method]) -> None:
-        self.entries = dict(enumerate(dict.fromkeys(methods), start=1))
+    def __init__(self, methods: Mapping[int, Method]) -> None:
+        self.entries = dict(methods)
         self.ids = tuple(self.entries)
 
     def take(self, methods: Sequence[int], room: int | None) -> list[MethodDescription]:

@@ -40,7 +40,7 @@ class Services:
         self.methods = dict(enumerate(methods, start=1))
         self.method_ids = {method: number for number, method in self.methods.items()}
         self.handles = {thread: JavaThread(thread.name) for thread in runtime.threads}
-        self._method_dictionary = method_dictionary
+        self.has_method_dictionary = method_dictionary
         self.tagger: object = None
         """The one environment that tags objects."""
         self.tags: set[int] = set()
@@ -49,10 +49,6 @@ class Services:
     def restart_cpu_meters(self) -> None:
         """A forked child's CPU time starts again from zero."""
         self.system_cpu, self.process_cpu = CpuMeter(system_cpu_s), CpuMeter(process_cpu_s)
-
-    def new_dictionary(self) -> MethodDictionary | None:
-        """Fetching a description removes it, so each agent has a dictionary of its own."""
-        return MethodDictionary(self.methods.values()) if self._method_dictionary else None
 
     def category_rows(self, dictionary: MethodDictionary | None = None) -> list[memory.CategoryRow]:
         tags: list[memory.CategoryRow] = [(2, "JVMTI Tags", [getsizeof(self.tags)])] if self.tagger else []

@@ -87,19 +87,14 @@ class SharedCaches:
     def infos(self, directory: str | None) -> list[SharedCacheInfo]:
         found = []
         for path, name, persistent, generation in _caches(directory):
-            info = SharedCacheInfo(name, generation == GENERATION, persistent, is_corrupt=False)
-            if generation == GENERATION and (contents := _read(path)):
-                used = sum(map(len, contents.classes)) + sum(contents.compiled.values())
+            current = generation == GENERATION
+            contents = _read(path) if current else None
+            info = SharedCacheInfo(name, current, persistent, is_corrupt=current and not contents)
+            if contents:
+                free = CACHE_BYTES - sum(map(len, contents.classes)) - sum(contents.compiled.values())
                 info = SharedCacheInfo(
-                    *info[:4],
-                    _MOD_LEVEL,
-                    _ADDRESS_BITS,
-                    CACHE_BYTES,
-                    CACHE_BYTES - used,
-                    contents.last_detach,
+                    *info[:4], _MOD_LEVEL, _ADDRESS_BITS, CACHE_BYTES, free, contents.last_detach
                 )
-            elif generation == GENERATION:
-                info = info._replace(is_corrupt=True)
             found.append(info)
         return found
 

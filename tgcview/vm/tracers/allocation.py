@@ -20,6 +20,7 @@ def by_thread(view: VmView[Collector], _: HookEvent) -> Reports:
     active = [thread for thread in threads if thread.tlh.stats.tlh_count or thread.tlh.stats.non_tlh_count]
     # OpenJ9 does not reset its printed totals at a mark increment.
     printed = sum((thread.tlh.earlier for thread in threads), total)
+    printed_bytes = printed.tlh_bytes - printed.discarded_bytes
     record = trace.AllocationTrace(
         tlh_bytes=total.tlh_bytes,
         non_tlh_bytes=total.non_tlh_bytes,
@@ -27,10 +28,7 @@ def by_thread(view: VmView[Collector], _: HookEvent) -> Reports:
         tlh_count=total.tlh_count,
         non_tlh_count=total.non_tlh_count,
         tlh_reused_count=total.reused_count,
-        repeated_tlh_bytes=printed.tlh_bytes
-        - printed.discarded_bytes
-        - total.tlh_bytes
-        + total.discarded_bytes,
+        repeated_tlh_bytes=printed_bytes - (total.tlh_bytes - total.discarded_bytes),
         threads=tuple(
             trace.ThreadAllocation(
                 name=thread.name,
@@ -49,7 +47,7 @@ def by_thread(view: VmView[Collector], _: HookEvent) -> Reports:
         "TLH Refresh Count Total": printed.tlh_count + printed.reused_count,
         "TLH Refresh Count Fresh": printed.tlh_count,
         "TLH Refresh Count Reused": printed.reused_count,
-        "TLH Refresh Bytes Total": printed.tlh_bytes - printed.discarded_bytes,
+        "TLH Refresh Bytes Total": printed_bytes,
         "TLH Refresh Bytes Fresh": printed.tlh_bytes,
         "TLH Discarded Bytes": printed.discarded_bytes,
         "TLH Refresh Bytes Reused": printed.reused_bytes,

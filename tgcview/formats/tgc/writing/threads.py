@@ -60,15 +60,8 @@ def scavenge(record: ParallelTrace, gc_count: int, time_s: float) -> Lines:
     yield f'\nScavenger parallel and progress stats, timestamp="{timestamp(time_s)}"'
     yield from _SCAVENGE
     for each in record.threads:
-        values = (
-            gc_count,
-            each.thread,
-            micros(each.busy_ms),
-            micros(each.stall_ms),
-            0,
-            0,
-            *[each.units or 0] * 2,
-        )
+        units = each.units or 0
+        values = gc_count, each.thread, micros(each.busy_ms), micros(each.stall_ms), 0, 0, units, units
         yield f"SCV.T{_cells(values, (6, 5, 8, 8, 9, 9, 9, 9, 9, 9, 9, 9, 7, 10, 7))} "
     yield (
         "\n     \tgc\tleaf\talias\tsync-#\tsync-ms\twork-#\twork-ms\tend-#\tend-ms\tscaling"

@@ -1,13 +1,13 @@
-"""A pane for each trace option beyond the main six. A view takes its latest records, oldest first."""
+"""A pane for each trace option beyond the main six.
+
+A view takes its latest records, oldest first. Its docstring is the help that the user sees.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tgcview.panels.openj9.options import collector, objects, regions, space, threads
-from tgcview.panels.openj9.options.help import HELP
 from tgcview.widgets.blocks import Content
-
-__all__ = ["HELP", "VIEWS"]
 
 VIEWS: dict[str, Callable[[Sequence[Any]], Content]] = {
     "scavenger": objects.object_histogram,

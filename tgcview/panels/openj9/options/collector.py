@@ -22,6 +22,8 @@ def _thread_label(name: str) -> str:
 
 
 def backtrace(records: Sequence[BacktraceTrace]) -> Content:
+    """The threads that set off the latest collections. A thread appears about as often as it allocates,
+    unless it calls System.gc() or asks for very large objects. Look for one that you would not expect."""
     threads = Counter(record.thread for record in records).most_common()
     rows = [(name, units.count(count), units.share(count, len(records))) for name, count in threads]
     return Content(
@@ -38,6 +40,9 @@ def backtrace(records: Sequence[BacktraceTrace]) -> Content:
 
 
 def excessive_gc(records: Sequence[ExcessiveGcTrace]) -> Content:
+    """The VM's own check on the share of time that it spends collecting. By default it raises an alarm when
+    the average is over 95% on a full-size heap and a global collection frees 3% or less. Two alarms in a row
+    end in an OutOfMemoryError."""
     last = records[-1]
     raised = [record for record in records if record.raised]
     overview: list[Block] = [
@@ -70,6 +75,8 @@ def excessive_gc(records: Sequence[ExcessiveGcTrace]) -> Content:
 
 
 def concurrent(records: Sequence[BackgroundMarkTrace]) -> Content:
+    """How much the background threads marked while the application ran. What they leave is marked by
+    application threads as they allocate. Little background work means that no CPU was free for it."""
     turns = [(record.after_gc, record.traced_bytes) for record in records if record.traced_bytes is not None]
     by_gc: Counter[int] = Counter()
     for after_gc, traced in turns:
@@ -95,6 +102,9 @@ def concurrent(records: Sequence[BackgroundMarkTrace]) -> Content:
 
 
 def card_cleaning(records: Sequence[CardCleaningTrace | ThreadCardsTrace]) -> Content:
+    """A card is 512 bytes of heap, and is dirtied when a reference in it changes during a concurrent mark.
+    Cards that are not cleaned concurrently are left for the final pause. Many of those make that pause
+    long."""
     last = records[-1]
     if isinstance(last, ThreadCardsTrace):
         threads = [(f"thread {each.thread}", each.duration_ms) for each in last.threads]

@@ -26,6 +26,8 @@ def _lower_bounds(whole: bool) -> list[Block]:
 
 
 def object_histogram(records: Sequence[ObjectHistogramTrace]) -> Content:
+    """The classes of the objects that survived the last scavenge, and their ages. A class with many survivors
+    is what scavenges spend their time copying. If its mean age is high too, it is on its way to tenure."""
     last = records[-1]
     total = sum(last.objects_by_age)
     classes = [(each.name, sum(each.objects_by_age), each.objects_by_age) for each in last.classes]
@@ -54,6 +56,8 @@ def object_histogram(records: Sequence[ObjectHistogramTrace]) -> Content:
 
 
 def heap_walk(records: Sequence[HeapWalkTrace]) -> Content:
+    """Every object in the heap, summed by class. Before a collection, and in tenure after a scavenge, that
+    includes dead objects. Look for a class that takes more than you expect after a global collection."""
     last = records[-1]
     rows = [
         (
@@ -84,6 +88,8 @@ def heap_walk(records: Sequence[HeapWalkTrace]) -> Content:
 
 
 def free_gaps(records: Sequence[FreeGapsTrace]) -> Content:
+    """The gaps between live objects after a sweep, by size. Free bytes in small gaps cannot hold large
+    objects. The detail names the classes whose objects stand between the gaps."""
     last = records[-1]
     used = [bucket for bucket, count in enumerate(last.counts) if count] or [0]
     buckets = range(used[0], used[-1] + 1)
@@ -119,6 +125,8 @@ def free_gaps(records: Sequence[FreeGapsTrace]) -> Content:
 
 
 def demographics(records: Sequence[DemographicsTrace]) -> Content:
+    """The ten classes with the most objects that refer to another region. These fill the remembered set,
+    which partial collections must scan. One class with most of them is the structure to look at."""
     last = next((record for record in reversed(records) if record.classes), None)
     if last is None:
         return Content([Note("No object is in the remembered set yet.", "text")])

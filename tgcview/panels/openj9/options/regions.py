@@ -18,6 +18,9 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Content, Table
 
 
 def allocation_contexts(records: Sequence[AllocationContextTrace]) -> Content:
+    """The regions and application threads of each allocation context; there is one context for each NUMA
+    node, and a common one. Regions on another node are slower to reach, and mean that a context ran out of
+    its own."""
     last = records[-1]
     foreign = sum(each.foreign_regions for each in last.contexts)
     bars = [
@@ -56,6 +59,9 @@ def allocation_contexts(records: Sequence[AllocationContextTrace]) -> Content:
 
 
 def collection_set(records: Sequence[CollectionSetTrace]) -> Content:
+    """The regions of each age, and the share of their bytes that collecting them has freed. The collector
+    adds older regions to a partial collection where that return is good. Many regions at the highest age are
+    long-lived data."""
     last = records[-1]
     present = (group for group in last.groups if last.regions_by_age[group.age])
     best = max(present, key=lambda group: group.return_percent, default=None)
@@ -91,6 +97,9 @@ def collection_set(records: Sequence[CollectionSetTrace]) -> Content:
 
 
 def projected_stats(records: Sequence[ProjectedStatsTrace]) -> Content:
+    """The live bytes that the collector expects in the regions of each age, and how far off it was. A step
+    down shows the age at which objects die. A large error means that lifetimes are changing faster than the
+    collector can follow."""
     last = records[-1]
     live: Counter[int] = Counter()
     for group in last.groups:
@@ -127,6 +136,8 @@ def projected_stats(records: Sequence[ProjectedStatsTrace]) -> Content:
 
 
 def compact_scores(records: Sequence[CompactScoresTrace]) -> Content:
+    """The score that each region had before a compaction, and how many were chosen. A higher score promises
+    more gain. Many chosen regions with low scores mean much moving for little space."""
     last = records[-1]
     scores = [
         (f"{low}–{high}", every, chosen)
@@ -157,6 +168,9 @@ def compact_scores(records: Sequence[CompactScoresTrace]) -> Content:
 
 
 def region_references(records: Sequence[RegionReferencesTrace]) -> Content:
+    """How many references stay in their region, and how many leave it. Those that leave need cards in the
+    remembered set, which every partial collection must scan. A rising count of cards makes those pauses
+    longer."""
     last = records[-1]
     total = last.total
     slots = (
@@ -195,6 +209,9 @@ def region_references(records: Sequence[RegionReferencesTrace]) -> Content:
 
 
 def card_lists(records: Sequence[CardListTrace]) -> Content:
+    """Regions by the number of cards that refer to them from elsewhere. A region whose list has overflowed
+    cannot be collected until the next global mark. Look for overflowed regions, and for lists near their
+    capacity."""
     last = records[-1]
     buckets = [
         (f"up to {bound:,}" if bound else "none", count)

@@ -20,6 +20,9 @@ from tgcview.widgets.blocks import Block, Content, Note, Table
 
 
 def heap(records: Sequence[HeapStatsTrace | FragmentationTrace | SizeClassTrace]) -> Content:
+    """Free space across tenure after the last sweep, and the length of the free list. Dark matter is free
+    space in gaps too small to use; only a compaction gets it back. Under metronome it shows the regions given
+    to each object size."""
     if isinstance(records[-1], SizeClassTrace):
         return _size_classes(records[-1])
     stats, sweeps = only(HeapStatsTrace, records), only(FragmentationTrace, records)
@@ -97,6 +100,9 @@ def _size_classes(last: SizeClassTrace) -> Content:
 
 
 def cells(records: Sequence[CellsTrace]) -> Content:
+    """Metronome cuts each region into cells of one size, and an object takes the smallest cell that holds it.
+    Rounding is the space that objects leave unused in cells. A free cell serves only its own size, so much
+    space in one class's free cells is lost to the others. Only the simulated VM has this option."""
     classes = records[-1].classes
     used = sum(each.used_cells * each.cell_bytes for each in classes)
     needed = sum(each.object_bytes for each in classes)
@@ -131,6 +137,9 @@ def cells(records: Sequence[CellsTrace]) -> Content:
 
 
 def large_allocation(records: Sequence[LargeAllocationTrace | LargeAllocationNote]) -> Content:
+    """The VM's estimate of how much of tenure's free space is in pieces too small for what the application
+    usually allocates. A high share brings global collections and compactions while the heap still looks
+    roomy."""
     reports = only(LargeAllocationTrace, records)
     estimates = [(each.free_bytes, each.unusable_bytes or 0) for each in reports if each.free_bytes]
     notes = Counter(note.text for note in only(LargeAllocationNote, records))
@@ -163,6 +172,8 @@ def _by_power_of_two(sizes: Sequence[FreeSize]) -> Counter[int]:
 
 
 def large_sizes(records: Sequence[LargeSizesTrace | FreeSizesTrace]) -> Content:
+    """Tenure's free bytes by the size of the piece that they are in, and the most common sizes allocated
+    outside TLHs. Trouble starts when most free bytes are in pieces smaller than those allocations."""
     tables = {
         (each.averaged, each.space): each.sizes for each in only(LargeSizesTrace, records) if each.sizes
     }

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import astuple
+
 from tgcview import units
 from tgcview.events.trace_collector import ParallelTrace, RootScanTrace
 from tgcview.events.trace_regions import COMPACT_STEPS, CompactTimingTrace, CopyForwardTrace
@@ -33,6 +35,9 @@ _SCAN_SOURCES = ("dirty cards", "work packets", "overflow", "next in chain", "de
 
 
 def parallel(records: Sequence[ParallelTrace]) -> Content:
+    """How long each GC thread worked, and how long it waited for the others. Much stalling means that there
+    are more GC threads than free CPUs, or that the heap holds a long chain that only one thread can follow.
+    Try fewer threads with -Xgcthreads."""
     busy: defaultdict[int, float] = defaultdict(float)
     stalled: defaultdict[int, float] = defaultdict(float)
     for thread in (thread for record in records for thread in record.threads):
@@ -94,6 +99,9 @@ def _root_name(name: str) -> str:
 
 
 def root_scan(records: Sequence[RootScanTrace]) -> Content:
+    """The time that collections spend on each kind of root, summed over the GC threads. Thread stacks point
+    to many or deep threads, the remembered set to old objects that refer to new ones, and references or
+    finalizable objects to heavy use of those."""
     totals: defaultdict[str, float] = defaultdict(float)
     worst: defaultdict[str, float] = defaultdict(float)
     for root in (root for record in records for root in record.roots):
@@ -130,11 +138,12 @@ def root_scan(records: Sequence[RootScanTrace]) -> Content:
 
 
 def copy_forward(records: Sequence[CopyForwardTrace]) -> Content:
+    """Where the GC threads found the objects that they scanned in a copy-forward. Overflow means that the
+    collector ran out of room to queue its work. One thread with most of the objects means that the work did
+    not divide well."""
+
     def counts(record: CopyForwardTrace) -> list[tuple[int, ...]]:
-        return [
-            (each.cards, each.packets, each.overflow, each.next_in_chain, each.depth_stack, each.roots)
-            for each in record.threads
-        ]
+        return [astuple(each)[1:] for each in record.threads]
 
     sources: Counter[str] = Counter()
     for row in (row for record in records for row in counts(record)):
@@ -167,6 +176,8 @@ def copy_forward(records: Sequence[CopyForwardTrace]) -> Content:
 
 
 def compact_timing(records: Sequence[CompactTimingTrace]) -> Content:
+    """The time of each step of the last compaction, for its slowest thread. Moving usually takes longest. A
+    high stalled share means that threads waited for each other's regions to empty."""
     threads = records[-1].threads
     steps = dict(zip(COMPACT_STEPS, zip(*(thread.steps_ms for thread in threads), strict=True), strict=False))
     work = {name: times for name, times in steps.items() if not name.endswith("stall")}

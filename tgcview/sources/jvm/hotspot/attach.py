@@ -19,6 +19,7 @@ from tgcview.sources.jvm.hotspot import sigquit
 from tgcview.sources.jvm.hotspot.environment import flag, socket_name, tmp_folder
 from tgcview.sources.jvm.hotspot.state import State
 from tgcview.sources.jvm.hotspot.trigger import Trigger
+from tgcview.sources.jvm.system import opened
 
 MAX_ANSWER_BYTES = 64 << 20
 START_S = 5.0
@@ -160,10 +161,8 @@ def _start_listener(
 
 def _signal(jvm: Jvm, state: State | None, tmp: int) -> bool:
     """Sends SIGQUIT, unless the JVM listens already or someone else has asked it to."""
-    with ExitStack() as undo:
-        # Opened before the checks, so that the signal cannot reach a later owner of the pid.
-        process = os.open(f"/proc/{jvm.pid}", os.O_RDONLY | os.O_DIRECTORY)
-        undo.callback(os.close, process)
+    # Opened before the checks, so that the signal cannot reach a later owner of the pid.
+    with opened(f"/proc/{jvm.pid}", os.O_RDONLY | os.O_DIRECTORY) as process, ExitStack() as undo:
         try:
             # Keeps two viewers from each replacing a stale trigger file.
             fcntl.flock(process, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,11 +1,11 @@
 """A HotSpot JVM's environment: its boolean flags, its /tmp, and the name of its attach socket."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.system import opened
 
 TMP = Path("/tmp")
 """HotSpot on Linux ignores java.io.tmpdir for its own files."""
@@ -23,15 +23,10 @@ def socket_name(jvm: Jvm) -> str:
     return f".java_pid{jvm.inner_pid}"
 
 
-@contextmanager
-def tmp_folder(jvm: Jvm) -> Iterator[int]:
+def tmp_folder(jvm: Jvm) -> AbstractContextManager[int]:
     """Opens the JVM's /tmp. In a container it must not be a link, which would resolve to the host's files."""
     follow = 0 if jvm.root == Path("/") else os.O_NOFOLLOW
-    descriptor = os.open(jvm.path(TMP), os.O_RDONLY | os.O_DIRECTORY | follow)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+    return opened(jvm.path(TMP), os.O_RDONLY | os.O_DIRECTORY | follow)
 
 
 def chown_to_jvm(descriptor: int, jvm: Jvm) -> None:

@@ -10,6 +10,7 @@ from tgcview.errors import TgcviewError
 from tgcview.formats.perfdata import MAX_BYTES, Counters, PerfData
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot.environment import flag, tmp_folder
+from tgcview.sources.jvm.system import opened
 
 _TRIES = 4
 
@@ -66,12 +67,9 @@ class PerfFile:
             return None
         if found[3]:
             raise TgcviewError("it was deleted. Keep whatever cleans /tmp away from hsperfdata_*")
-        with tmp_folder(self._jvm) as tmp:
-            folder = os.open(found[1], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=tmp)
-        try:
-            descriptor = os.open(found[2], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-        finally:
-            os.close(folder)
+        flags = os.O_RDONLY | os.O_NOFOLLOW
+        with tmp_folder(self._jvm) as tmp, opened(found[1], flags | os.O_DIRECTORY, dir_fd=tmp) as folder:
+            descriptor = os.open(found[2], flags | os.O_NONBLOCK, dir_fd=folder)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
             raise TgcviewError("it is not a plain file")

@@ -9,6 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot.environment import flag, socket_name
 from tgcview.sources.jvm.hotspot.state import State
+from tgcview.sources.jvm.system import thread_names
 
 _SIGQUIT_BIT = 1 << 2
 _SIGNAL_CALLS = (b"sigaction\0", b"signal\0", b"sigset\0", b"sigwait", b"sigtimedwait\0", b"signalfd\0")
@@ -33,7 +34,7 @@ def require_safe(jvm: Jvm, state: State | None) -> None:
             f"JVM {jvm.pid} runs with -Xrs and its attach socket is gone. Only a restart brings that back."
         )
     caught = re.search(r"^SigCgt:\s+(\w+)", status, re.MULTILINE)
-    threads = _thread_names(jvm)
+    threads = thread_names(jvm.pid)
     # With -Xrs there is no dispatcher. An early Java 8 names no thread, but has counters once it has started.
     started = "Signal Dispatch" in threads if "VM Thread" in threads else state is not None
     code = set(_CODE.findall(os.fsdecode(Path(f"/proc/{jvm.pid}/maps").read_bytes())))
@@ -58,7 +59,7 @@ def require_safe(jvm: Jvm, state: State | None) -> None:
 
 def listens(jvm: Jvm) -> bool:
     """It has started its listener, whether or not the socket's file is still there."""
-    if "Attach Listener" in _thread_names(jvm):
+    if "Attach Listener" in thread_names(jvm.pid):
         return True
     with suppress(OSError):
         # The kernel keeps the name that the socket had before the JVM renamed it.
@@ -98,11 +99,3 @@ def _contains(path: Path, names: tuple[bytes, ...]) -> bool | None:
                         return True
             return False
     return None
-
-
-def _thread_names(jvm: Jvm) -> set[str]:
-    names = set()
-    for path in Path(f"/proc/{jvm.pid}/task").glob("*/comm"):
-        with suppress(OSError):
-            names.add(path.read_text(errors="replace").strip())
-    return names

@@ -2,10 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
-
-import psutil
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
@@ -16,6 +13,7 @@ from tgcview.sources.jvm.hotspot.environment import flag
 from tgcview.sources.jvm.hotspot.event_stream import EventStream
 from tgcview.sources.jvm.hotspot.private_log import SELECTIONS, PrivateLog
 from tgcview.sources.jvm.logs import Logs
+from tgcview.sources.jvm.process import is_alive
 
 QUICK_S = 5.0
 _CLEAN_UP_S = 2.0
@@ -37,7 +35,7 @@ class HotSpotWatcher(Watcher):
         self._update_commands()
 
     def poll(self) -> Sequence[Event]:
-        alive = self._alive()
+        alive = is_alive(self.jvm)
         with self._lock:
             events, self._waiting = [*self._waiting, *self._stream.poll()], []
             if not (alive or self._stream.behind):
@@ -79,9 +77,8 @@ class HotSpotWatcher(Watcher):
 
     def _update_commands(self) -> None:
         state = self._stream.state
-        usable = not attach.disabled(self.jvm, state)
-        self.attachable = usable
-        self.traceable = frozenset(SELECTIONS if usable and not (state and state.java == 8) else ())
+        self.attachable = not attach.disabled(self.jvm, state)
+        self.traceable = frozenset(SELECTIONS if self.attachable and not (state and state.java == 8) else ())
 
     def _select(self, wanted: frozenset[str]) -> None:
         state = self._stream.state
@@ -110,16 +107,11 @@ class HotSpotWatcher(Watcher):
         try:
             log.stop(partial(attach.command, self.jvm, self._stream.state, limit_s=limit_s, wake=wake))
         except TgcviewError:
-            if self._alive():
+            if is_alive(self.jvm):
                 log.release()
                 return False
         log.remove()
         return True
-
-    def _alive(self) -> bool:
-        with suppress(psutil.Error):
-            return self.jvm.process.is_running() and self.jvm.process.status() != psutil.STATUS_ZOMBIE
-        return False
 
     def _clean_up(self) -> list[Event]:
         events: list[Event] = [TraceState(tuple(sorted(self._enabled)))] if self.traceable else []

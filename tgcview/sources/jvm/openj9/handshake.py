@@ -11,13 +11,14 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.openj9.advertisement import find_advertisement, system_property
 from tgcview.sources.jvm.openj9.semaphore import open_semaphore, posted
+from tgcview.sources.jvm.system import opened
 
 ROUNDS_S = (1.0, 2.0, 4.0)
 """The wait in each try. Another JVM can take this one's post, hence retries. A JVM breaks locks after 20 s."""
@@ -27,7 +28,6 @@ _SYNC_LOCKS_S = 0.5
 _GREETING_S = 1.0
 _REPLY = "replyInfo"
 _CONTROL_FILES = ("_attachlock", "_controller", "_notifier")
-_NO_LINK_OR_WAIT = os.O_NOFOLLOW | os.O_NONBLOCK
 _thread_lock = threading.Lock()
 """File locks do not exclude threads of the same process."""
 
@@ -69,14 +69,9 @@ def _is_vm_folder(name: str) -> bool:
     return name.lower() not in _CONTROL_FILES and not name.startswith(".trash_")
 
 
-@contextmanager
-def _opened(path: Path, flags: int) -> Iterator[int]:
+def _opened(path: Path, flags: int) -> AbstractContextManager[int]:
     """Anyone can write in these directories, so a link is never followed. Closing releases a lock."""
-    descriptor = os.open(path, flags | _NO_LINK_OR_WAIT, 0o600)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+    return opened(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
 
 
 @contextmanager

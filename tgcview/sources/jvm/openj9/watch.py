@@ -11,7 +11,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.vm import Gap, Notice, VmInfo
 from tgcview.sources.jvm.contract import Jvm, Watcher
-from tgcview.sources.jvm.log_files import outputs
+from tgcview.sources.jvm.log_files import outputs, writes_verbose_gc
 from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.openj9.advertisement import why_not_attachable
 from tgcview.sources.jvm.openj9.agent import load_agent, why_agent_disabled, why_agent_missing
@@ -91,7 +91,11 @@ class OpenJ9Watcher(Watcher):
         if not self._channel:
             return events
         streamed = self._channel.poll()
-        if self._logs.found or self._logs.behind or (_logging(self.jvm) and self._starting()):
+        if (
+            self._logs.found
+            or self._logs.behind
+            or (writes_verbose_gc(self.jvm.arguments) and self._starting())
+        ):
             # A header's time starts the timeline. The log starts earlier, so its header must be the one.
             streamed = [replace(e, time_s=None) if isinstance(e, VmInfo) else e for e in streamed]
         events += self._merger.from_agent(streamed, time.monotonic())
@@ -106,7 +110,7 @@ class OpenJ9Watcher(Watcher):
 
     def _advice(self) -> list[Event]:
         """Once, if there are no collections to show: how to get them."""
-        jvm, logging = self.jvm, _logging(self.jvm)
+        jvm, logging = self.jvm, writes_verbose_gc(self.jvm.arguments)
         if self._advised or (logging and not self._logs.found and self._starting()):
             return []
         self._advised = True
@@ -125,10 +129,6 @@ class OpenJ9Watcher(Watcher):
             remedy or "Press A to load the agent, or give --agent, to see its collections with no restart."
         )
         return [Notice(jvm.now_s(), f"{cause} {remedy}")]
-
-
-def _logging(jvm: Jvm) -> bool:
-    return bool(outputs([option for option in jvm.arguments if not option.startswith("-Xtgc")]))
 
 
 def _introduction(jvm: Jvm) -> VmInfo:

@@ -66,11 +66,9 @@ class Service(Notification):
 
     def _listeners(self) -> list[HookListener]:
         listeners = super()._listeners()
-        return (
-            [*listeners, (Dumping, self._dumping)]
-            if self._wants(events.VmDumpStart, events.VmDumpEnd)
-            else listeners
-        )
+        if self._wants(events.VmDumpStart, events.VmDumpEnd):
+            listeners.append((Dumping, self._dumping))
+        return listeners
 
     def _dumping(self, event: Dumping) -> None:
         kind = events.VmDumpEnd if event.done else events.VmDumpStart

@@ -93,11 +93,9 @@ class Threads(Calls):
 
     def _listeners(self) -> list[HookListener]:
         listeners = super()._listeners()
-        return (
-            [*listeners, (ThreadResumed, self._resumed)]
-            if self._signalled and not self._guard.closed
-            else listeners
-        )
+        if self._signalled and not self._guard.closed:
+            listeners.append((ThreadResumed, self._resumed))
+        return listeners
 
     def _resumed(self, _: ThreadResumed) -> None:
         if self._runtime.thread in self._signalled:
