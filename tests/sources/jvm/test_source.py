@@ -63,7 +63,7 @@ class Stand(Watcher):
     def poll(self):
         return []
 
-    def act(self, name):
+    def probe(self, name):
         self.calls.append(name)
         if name == "fail":
             raise TgcviewError("Attach is disabled.")
@@ -74,6 +74,9 @@ class Stand(Watcher):
         self.cancelled.set()
 
     def close(self):
+        self._release()
+
+    def _release(self):
         self.calls.append("close")
         raise TgcviewError("Could not put it back.")
 
