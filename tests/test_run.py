@@ -66,6 +66,13 @@ def test_a_signal_is_passed_on_unless_it_is_ignored_and_so_is_death_by_it(tmp_pa
         assert process.wait(60) == 128 + fatal
 
 
+def test_a_signal_that_comes_while_the_program_starts_is_not_lost(tmp_path):
+    with closing(Program([fake_java(tmp_path, "exec sleep 9")])) as program:
+        program.send(signal.SIGTERM)
+        program.start()
+        assert program.wait() == 128 + signal.SIGTERM
+
+
 @needs_hotspot
 def test_quitting_asks_first_and_then_ends_the_program():
     with Terminal([*RUN, "--", *jvms.command(jvms.HOTSPOT)]) as terminal:

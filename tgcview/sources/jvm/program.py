@@ -42,6 +42,7 @@ class Program:
                 f"A JVM cannot log into {self._folder.parent}: set TMPDIR to a path without , : % or #."
             )
         self._process: subprocess.Popen[bytes] | None = None
+        self._early_signals: list[int] = []
 
     def start(self) -> Jvm:
         """Describes the JVM from the command and not from /proc, since it may exit at once."""
@@ -62,8 +63,11 @@ class Program:
         except OSError as error:
             raise TgcviewError(f"Cannot start {command[0]}: {error.strerror}.") from None
         line, pid = launch.command_line(command, self._java), self._process.pid
+        process = psutil.Process(pid)
+        for number in self._early_signals:
+            self.send(number)
         return Jvm(
-            process=psutil.Process(pid),
+            process=process,
             family=self._java.family,
             inner_pid=pid,
             uid=os.geteuid(),
@@ -92,8 +96,11 @@ class Program:
         return 128 - status if status < 0 else status
 
     def send(self, number: int) -> None:
+        """The program can be running before Popen has returned, so a signal that comes early is kept."""
         if self._process:
             self._process.send_signal(number)
+        else:
+            self._early_signals.append(number)
 
     def end(self) -> None:
         """Sends SIGTERM, then SIGKILL after GRACE_S or as soon as the wait is interrupted."""
