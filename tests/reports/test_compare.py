@@ -184,3 +184,10 @@ def test_any_summary_is_refused_or_compares_to_valid_json(edits):
     comparison = Comparison(edited, saved.parse("first.json", FIRST.read_bytes()))
     assert json.dumps(comparison.data(), allow_nan=False)
     assert comparison.verdict[:20] in side_by_side.render(comparison, "text")
+
+
+@pytest.mark.parametrize(("after_ms", "outcome"), [(79, "better"), (790, "mixed")])
+def test_a_large_fall_in_time_paused_outweighs_all_but_long_pauses(compare, tmp_path, after_ms, outcome):
+    before = log(tmp_path, "before.xml", 60, 25, every_s=0.05)
+    after = log(tmp_path, "after.xml", 30, after_ms, every_s=after_ms / 79)
+    assert compare(before, after)["outcome"] == outcome

@@ -40,7 +40,9 @@ def with_findings(*spans):
 
 def test_json_findings_have_the_schemas_fields_with_the_worst_first():
     findings = report(DATA / "leak-to-oom.xml.gz")["findings"]
-    assert {" ".join(finding) for finding in findings} == {"id severity run start end title evidence advice"}
+    assert {" ".join(finding) for finding in findings} == {
+        "id severity run start end title evidence advice options"
+    }
     ranks = [SEVERITIES.index(finding["severity"]) for finding in findings]
     assert (ranks[0], ranks) == (2, sorted(ranks, reverse=True))
 

@@ -93,6 +93,8 @@ def trigger(pause: Pause, cycle: Cause | None) -> Cause:
         return cause
     collections = pause.collections
     last = collections[-1] if collections else None
+    if not last and not pause.cause:
+        return Cause.SAFEPOINT
     if (
         last
         and last.type in _YOUNG_TYPES

@@ -76,7 +76,7 @@ def test_noise_is_no_leak_however_few_the_cycles():
 
 def test_before_a_global_collection_it_is_only_suspected_however_full_the_heap():
     finding = leak(*run(lambda x: 950 * x, every=10_000, litter=0))
-    assert (finding.severity, finding.title[:14]) == ("info", "Suspected leak")
+    assert (finding.severity, finding.title[:26]) == ("info", "Use after collection grows")
 
 
 @pytest.mark.parametrize(("after", "severity"), [(495, "warning"), (60, None)])
@@ -182,7 +182,7 @@ def test_a_young_collection_that_failed_does_not_hide_what_the_full_one_confirms
 
 def test_a_rise_of_which_most_stayed_is_still_suspected():
     young = [pause(n, after=20 * n) for n in range(1, 31)]
-    assert leak(*young, pause(31, "global", 400)).title.startswith("Suspected")
+    assert leak(*young, pause(31, "global", 400)).title.startswith("Use after collection")
 
 
 def test_a_sweep_that_goes_on_after_its_pause_is_corrected_by_the_next():
@@ -197,7 +197,7 @@ def test_a_sweep_that_goes_on_after_its_pause_is_corrected_by_the_next():
 
 def test_under_shenandoah_the_lowest_floors_raise_a_suspicion():
     events = sweeps([50, 300, 100, 480, 150, 420, 200, 600, 250])
-    assert leak(vm(family="hotspot", policy="Shenandoah"), *events).title.startswith("Suspected")
+    assert leak(vm(family="hotspot", policy="Shenandoah"), *events).title.startswith("Use after collection")
     assert leak(vm(family="hotspot", policy="Serial"), *events) is None
 
 
@@ -229,3 +229,16 @@ def test_a_compaction_that_drops_only_waste_does_not_end_a_leak(dark_mib, severi
     before = [sweep(n, used, dark_mib) for n, used in enumerate(levels, 1)]
     finding = leak(*before, sweep(13, 535, 0, Compaction(1, 1)), sweep(14, 565), sweep(15, 595))
     assert (finding and finding.severity) == severity
+
+
+def test_a_start_up_that_loads_classes_is_no_warning_and_has_no_forecast():
+    cycles = [pause(n, "full", 30 * n, 30 * n + 100, cause="Metadata GC Threshold") for n in range(1, 7)]
+    finding = leak(vm(family="hotspot", policy="Parallel"), *cycles)
+    assert finding.severity == "info" and "fill" not in finding.title
+
+
+def test_the_same_rise_is_a_warning_long_after_the_start():
+    cycles = [pause(n, "full", 30 * n, 30 * n + 100, cause="Metadata GC Threshold") for n in range(1, 7)]
+    assert (
+        leak(vm(family="hotspot", policy="Parallel", started_s=START - 3600), *cycles).severity == "warning"
+    )

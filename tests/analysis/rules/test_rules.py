@@ -2,9 +2,19 @@ import pytest
 
 from tests import logs
 from tests.analysis.rules.made import MIB, START, found, pause, quiet, severities, snapshot, vm
-from tgcview.analysis.rules.base import flag_size
+from tgcview.analysis.advice.options import rounded_up, spelled
 from tgcview.events.counters import EarlierPauses, PauseTotal
-from tgcview.events.gc import ClassUnloading, Compaction, Phase, References, Resize, Safepoint, Stall, Work
+from tgcview.events.gc import (
+    Allocation,
+    ClassUnloading,
+    Compaction,
+    Phase,
+    References,
+    Resize,
+    Safepoint,
+    Stall,
+    Work,
+)
 from tgcview.events.vm import Incident, MemoryCategory, MemorySample, ProcessSample
 from tgcview.panels.findings import verdict
 
@@ -225,7 +235,7 @@ def test_findings_name_their_run_and_the_worst_come_first(tmp_path):
 
 @pytest.mark.parametrize(("mib", "flag"), [(0.1, "1m"), (48, "48m"), (301, "320m"), (2000, "2g")])
 def test_advised_sizes_are_round(mib, flag):
-    assert flag_size(mib * MIB) == flag
+    assert spelled(rounded_up(mib * MIB)) == flag
 
 
 def test_the_advised_initial_heap_is_never_over_the_limit():
@@ -235,7 +245,8 @@ def test_the_advised_initial_heap_is_never_over_the_limit():
 
 def test_a_larger_heap_comes_with_the_container_that_it_needs():
     finding = found(vm(container_limit_bytes=2048 * MIB), *quiet(), pause(41, satisfied=False))
-    assert "-Xmx2g in a container of 3g or more" in finding["heap-exhausted"].advice
+    assert finding["heap-exhausted"].options.add == ("-Xmx1536m",)
+    assert "a heap of 2 GiB needs a container or host of 2.75 GiB" in finding["heap-exhausted"].advice
 
 
 def test_overhead_from_a_lack_of_cpu_is_not_blamed_on_the_heap():
@@ -253,19 +264,20 @@ def test_a_tool_that_asks_for_collections_is_not_taken_for_system_gc():
     ("family", "policy", "kind", "flag"),
     [
         ("openj9", "gencon", "scavenge", "-Xgc:concurrentScavenge"),
-        ("openj9", "balanced", "partial gc", "-Xgc:targetPausetime"),
+        ("openj9", "balanced", "partial gc", "-Xmn"),
         ("openj9", "optthruput", "global", "-Xgcpolicy:gencon"),
-        ("hotspot", "G1", "young", "-XX:MaxGCPauseMillis"),
+        ("hotspot", "G1", "young", "-XX:MaxNewSize"),
         ("hotspot", "G1", "remark", "-Xlog:gc+phases=debug"),
         ("hotspot", "Serial", "young", "-Xmn"),
         ("hotspot", "Parallel", "full", "-XX:+UseG1GC"),
     ],
 )
 def test_a_long_pause_gets_the_advice_for_its_kind_and_collector(family, policy, kind, flag):
-    assert (
-        flag
-        in found(vm(family=family, policy=policy), *quiet(), pause(41, kind, ms=700))["long-pause"].advice
+    usual = [pause(at, "young", work={"allocation": Allocation(200 * MIB)}) for at in range(1, 41)]
+    findings = found(
+        vm(family=family, policy=policy, arguments=("-Xmx1000m",)), *usual, pause(41, kind, ms=700)
     )
+    assert flag in findings["long-pause"].advice
 
 
 def test_compiled_code_that_fills_its_cache_is_no_warning():
@@ -288,7 +300,7 @@ def test_scattered_survivors_are_not_blamed_on_large_arrays():
     work = {"compaction": Compaction(1, 1, reason="heap fragmented")}
     forced = [pause(at, "global", ms=60, work=work, requested_bytes=24) for at in range(41, 45)]
     advice = found(vm(policy="optthruput"), *quiet(), *forced)["fragmentation"].advice
-    assert "-Xmx1536m" in advice and "arrays" not in advice
+    assert "-Xgcpolicy:gencon" in advice and "arrays" not in advice
 
 
 def test_a_pause_that_went_to_resizing_is_not_blamed_on_survivors():
@@ -298,7 +310,8 @@ def test_a_pause_that_went_to_resizing_is_not_blamed_on_survivors():
 
 def test_a_heap_that_has_yet_to_grow_needs_no_higher_limit():
     busy = (pause(at, ms=200) for at in range(1, 40))
-    assert found(vm(max_heap_bytes=1500 * MIB), *busy)["gc-overhead"].advice.endswith("-Xms1500m.")
+    finding = found(vm(max_heap_bytes=1500 * MIB, arguments=("-Xmx1500m",)), *busy)["gc-overhead"]
+    assert (finding.options.add, finding.options.remove) == (("-Xms1500m",), ())
 
 
 def test_a_resize_inside_a_phase_is_counted_once():

@@ -20,7 +20,19 @@ def test_a_scavenge_keeps_everything_that_explains_it():
     assert scavenge.allocation == gc.Allocation(4362976, 3088720, 20144, "worker-0", 2093960)
     assert scavenge.copying == gc.Copying(1732224, 12075, 0, 0, tenure_age=2, tilt_percent=50)
     assert scavenge.after == gc.Heap(
-        27237216, 33554432, 2315272, 8388608, 4194304, 24921944, 25165824, 1258496, 1258496, None, None, 3399
+        27237216,
+        33554432,
+        2315272,
+        8388608,
+        4194304,
+        24921944,
+        25165824,
+        1258496,
+        1258496,
+        None,
+        None,
+        3399,
+        pending_finalizers=316,
     )
     assert scavenge.after.used_bytes == (4194304 - 2315272) + (25165824 - 24921944)
     assert (scavenge.user_ms, scavenge.system_ms, scavenge.stall_ms, scavenge.gc_threads) == (

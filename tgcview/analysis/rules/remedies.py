@@ -175,7 +175,7 @@ def stopping(data: RuleInput) -> Advice:
 
 def safepoint(data: RuleInput) -> Advice:
     stop = data.totals.stopped.longest_by_cause.get(Cause.SAFEPOINT)
-    if stop and stop.pause:
+    if stop and stop.pause and stop.pause.collections:
         return Advice(
             "The collection was brief, but the JVM kept the threads stopped around it. Most often it was blocked in"
             " writing its log, or its counters in /tmp.",
@@ -195,9 +195,7 @@ def safepoint(data: RuleInput) -> Advice:
         )
     if "Revoke" in operation:
         return Advice("Biased locks are revoked as other threads take them.", (Switch.NO_BIASED_LOCKING,))
-    return Advice(
-        "It is no collection, so no GC option helps. The safepoints pane lists each kind of operation."
-    )
+    return Advice("It is no collection, so no GC option helps. Look for what takes dumps or changes classes.")
 
 
 def early_cycles(_: RuleInput) -> Advice:

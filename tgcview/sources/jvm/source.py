@@ -11,7 +11,7 @@ from contextlib import suppress
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.commands import Commands
-from tgcview.events.vm import Notice
+from tgcview.events.vm import Notice, Probing
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
@@ -46,6 +46,7 @@ class JvmSource(Source):
         self._watcher = _watcher(jvm, agent)
         self._requests: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
         self._answers: queue.SimpleQueue[Sequence[Event]] = queue.SimpleQueue()
+        self._probings: queue.SimpleQueue[Probing] = queue.SimpleQueue()
         self._not_put_back: str | None = None
         self._polling = threading.Lock()
         self._closed = threading.Event()
@@ -98,15 +99,24 @@ class JvmSource(Source):
             self._requests.put_nowait(tuple)
 
     def probe(self, name: str) -> None:
-        self._ask(lambda: self._watcher.probe(name))
+        self._ask(lambda: self._probe(name))
 
     def set_trace(self, options: Mapping[str, bool]) -> None:
         wanted = dict(options)
         self._ask(lambda: self._watcher.set_trace(wanted))
 
+    def _probe(self, name: str) -> Sequence[Event]:
+        self._probings.put(Probing(self.jvm.now_s()))
+        try:
+            return self._watcher.probe(name)
+        finally:
+            self._probings.put(Probing(self.jvm.now_s(), done=True))
+
     def _poll(self) -> list[Event]:
         with self._polling:
-            events = [] if self._closed.is_set() else list(self._watcher.poll())
+            polled = [] if self._closed.is_set() else self._watcher.poll()
+        # A probe is announced before the pauses that it causes, so that they are known as tgcview's own.
+        events: list[Event] = [*(self._probings.get() for _ in range(self._probings.qsize())), *polled]
         while not self._answers.empty():
             events += self._answers.get()
         return events

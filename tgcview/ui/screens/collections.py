@@ -101,7 +101,11 @@ class Collections(ListPage):
         assert snapshot.run is not None
         row = self._source.row(snapshot.run, self._rows[place])
         mark, role = MARKS[row.label.kind]
-        day = snapshot.clock.stamp(row.at)[5:11] if self.lines.width >= _WIDE else ""
+        day = (
+            snapshot.clock.stamp(row.at)[5:11]
+            if self.lines.width >= _WIDE and not snapshot.clock.kind
+            else ""
+        )
         values = [
             day + snapshot.clock.precise(row.at),
             units.millis(row.duration_ms),
