@@ -39,8 +39,8 @@ def test_each_broken_rule_is_named_with_its_figure(run, log, tmp_path):
     assert run("report", log, "-o", "r.html", *(f"--fail-on={rule}" for rule in rules)) == (
         1,
         "",
-        "tgcview: --fail-on 'pause_p99_ms>5' is broken: pause_p99_ms is 10.0\n"
-        "tgcview: --fail-on 'pause_total_ms>1' is broken: pause_total_ms is 55.0\n",
+        "tgcview: --fail-on 'pause_p99_ms>5' failed: pause_p99_ms is 10.0\n"
+        "tgcview: --fail-on 'pause_total_ms>1' failed: pause_total_ms is 55.0\n",
     )
     assert (tmp_path / "r.html").read_text().endswith("</html>")
 

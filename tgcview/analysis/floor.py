@@ -61,7 +61,7 @@ class Floor:
         if collection.after:
             self._allow_for_waste(collection.after, collection.compaction is not None)
         if allocation and (level := self.level) and before and before.nursery_total_bytes is None:
-            # A flat heap's use now, minus what was allocated, is what the last sweep really left.
+            # Without a nursery, use after the last sweep is the present use minus the allocation since.
             left = before.used_bytes - allocation.total_bytes - (allocation.discarded_bytes or 0)
             self.sweeps_late = level == self.latest and 0 < left < 0.85 * level[1]
             if self.sweeps_late:

@@ -110,7 +110,7 @@ def _ended_by(numbers: Sequence[int], source: "Source") -> Iterator[list[int]]:
 def _check(gate: "SeverityGate | Bound", snapshot: "Snapshot") -> int:
     try:
         if reason := gate.broken(snapshot):
-            say(f"--fail-on '{gate.text}' is broken: {reason}")
+            say(f"--fail-on '{gate.text}' failed: {reason}")
         return 1 if reason else 0
     except TgcviewError as error:
         say(str(error))

@@ -101,7 +101,7 @@ class FreeGapsTrace(TraceRecord, frozen=True):
     sizes_bytes: tuple[int, ...]
     largest_bytes: int
     neighbours: tuple[ClassCount, ...]
-    """The classes of the live objects that end the gaps, with the number and size of those gaps."""
+    """The number and size of the gaps, by the class of the live object that follows each."""
     whole: bool
     """The list has no end marker, so it is known to be whole only if another report follows it."""
 
@@ -128,7 +128,7 @@ class LargeAllocationTrace(TraceRecord, frozen=True):
     estimate_ms: float | None = None
     free_bytes: int | None = None
     unusable_bytes: int | None = None
-    """What would be left of tenure's free bytes when the usual mix of sizes first fails to fit."""
+    """An estimate of tenure's free bytes that are in pieces too small for the usual allocations."""
 
 
 class LargeAllocationNote(TraceRecord, frozen=True):

@@ -75,7 +75,7 @@ def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
     if any(name.lower() in argument.lower() for argument in given for name in options):
         if snapshot.status.traits.attached:
             return f"The JVM runs with {flag(options[0])}. It fills as that prints, if it prints to a file."
-        return f"The JVM ran with {flag(options[0])}: give that output too{gives and f', for {gives}'}."
+        return f"The JVM ran with {flag(options[0])}: open its trace file too{gives and f', for {gives}'}."
     way = flag(*options)
     # `tgcview run` refuses --trace if the command has an -Xtgc. The one that it adds names a folder of its own.
     if snapshot.status.traits.attached and all("/tgcview-run-" in argument for argument in given):

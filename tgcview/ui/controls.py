@@ -38,7 +38,7 @@ class Controls:
         return tuple(key for key, there in offered.items() if there)
 
     def note_snapshot(self, snapshot: Snapshot) -> None:
-        """Forgets the trace switches that the source has confirmed. The rest let a second key press undo a first."""
+        """Drops the confirmed trace switches. Pending ones are kept, so that a second press reverses the first."""
         if (notices := snapshot.readings_of(Notice)) != self._notices:
             # A new notice may be the refusal of a pending switch.
             self._notices, self._asked = notices, {}

@@ -38,7 +38,7 @@ BINDINGS = (
 )
 
 HELP = {
-    "Keys to look with": (
+    "Keys that change the view": (
         ("tab enter esc", "Next pane; open it with its detail; go back"),
         ("f", "Findings: what is wrong, the evidence, and what to do"),
         ("w", "What if: predict the effect of other settings"),

@@ -36,7 +36,7 @@ def build(snapshot: Snapshot) -> Content:
                 ("latest", units.millis(times[-1] if times else None)),
             ),
             Bars(
-                "Slowest to stop, in all",
+                "Waits by slowest thread",
                 [Bar(name, ms, units.millis(ms), "second") for name, _, ms, _ in responders[:12]],
             ),
             trend,

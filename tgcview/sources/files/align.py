@@ -14,7 +14,7 @@ from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Pause, Work
 
 LOOKAHEAD = 10_000
-"""How many records are searched for a pause that the next ones do not match."""
+"""How many records to search ahead, when the next ones do not match the pause."""
 _NEARBY = 64
 """More records than any pause prints."""
 _GAP_IDS = 100

@@ -91,7 +91,7 @@ class Watcher(ABC):
         methods = {probe.name: method for probe in PROBES if (method := self._method(probe))}
         if name not in methods:
             raise TgcviewError(f"This JVM has no probe {name!r}. It has: {', '.join(methods)}.")
-        # Noted first, because a JVM may still carry out a request that timed out.
+        # Register the undo before running, since a request that timed out may still take effect.
         if undo := methods[name].undo:
             self._undo[name] = undo
         return methods[name].run(self)

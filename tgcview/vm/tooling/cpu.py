@@ -32,7 +32,7 @@ class CpuMeter:
     def __init__(self, read_cpu_s: Callable[[], float], clock: Callable[[], float] = time.monotonic) -> None:
         self._read_cpu_s, self._clock = read_cpu_s, clock
         self._readings: list[_Reading] = []
-        """The later comes first."""
+        """Newest first."""
         self._failed = False
 
     def load(self) -> float:

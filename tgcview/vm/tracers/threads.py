@@ -100,7 +100,7 @@ def root_scan(view: VmView[Collector], _: HookEvent) -> Reports:
         references["finalizableobjects"] = len(objects.references.finalizer_queue)
     references.update({_ROOT_NAMES[each.kind]: each.candidates or 0 for each in increment.references})
     stacks = {"threads": len(view.runtime.threads)}
-    # A kind of root goes whole to the thread with least to do. They all share the remembered set.
+    # Assign each kind of root to the least loaded thread, and split the remembered set evenly.
     micros: list[Counter[str]] = [Counter() for _ in range(threads)]
     for name, count in (+references).items():
         min(micros, key=Counter.total)[name] = round(1000 * costs.roots_ms(count, stacks.get(name, 0)))
