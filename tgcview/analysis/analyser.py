@@ -152,6 +152,7 @@ class Analyser:
             first_memory=run.readings.first_memory,
             memory=run.readings.memory,
             incidents=tuple(run.readings.incidents),
+            threads=run.threads.summary(),
             readings=dict(run.readings.others),
             window=shown,
             summary=summary,

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from tgcview.analysis.culprit import Culprit
 from tgcview.events.base import Record
 
 Severity = Literal["info", "warning", "critical"]
@@ -18,7 +19,7 @@ class OptionEdit(Record, frozen=True):
 
 
 class Finding(Record, frozen=True):
-    """All but `span` are the fields of a JSON report. A run has at most one finding of each id."""
+    """All but `span` and `culprits` are the fields of a JSON report. A run has at most one finding of each id."""
 
     id: str
     severity: Severity
@@ -32,3 +33,4 @@ class Finding(Record, frozen=True):
     span: tuple[float, float] | None = None
     """`start` and `end` as places on the run's timeline."""
     options: OptionEdit | None = None
+    culprits: tuple[Culprit, ...] = ()

@@ -15,6 +15,7 @@ from tgcview.analysis.own_pauses import OwnPauses
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
 from tgcview.analysis.spool import Entry
+from tgcview.analysis.threads.tracker import ThreadTracker
 from tgcview.analysis.timeline import Timeline
 from tgcview.analysis.totals import Totals
 from tgcview.errors import TgcviewError
@@ -22,6 +23,7 @@ from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord
 from tgcview.events.counters import CountedPauses, CounterSample, EarlierPauses, PauseTotal
 from tgcview.events.gc import Pause, Quanta, Work
+from tgcview.events.threads import ThreadCpuSample, ThreadDump
 
 _MAX_WAITING = 200
 """How many records may wait for the pause that they belong to."""
@@ -55,6 +57,7 @@ class Run:
         self.totals = Totals()
         self.evidence = Evidence(self.totals)
         self.readings = Readings()
+        self.threads = ThreadTracker()
         self._at_last_row = (0, 0)
 
     @property
@@ -263,6 +266,9 @@ class Run:
             self._own.add(event)
         elif isinstance(event, EarlierPauses):
             self._earlier = event
+        elif isinstance(event, ThreadCpuSample | ThreadDump):
+            if self._within if event.time_s is None else self._counts(event.time_s):
+                self.threads.add(event)
         elif isinstance(event, Reading):
             if isinstance(event, CounterSample):
                 self.counts_pauses = True

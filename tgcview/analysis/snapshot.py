@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple, TypeVar, cast
 
 from tgcview.analysis.allocation import Period
 from tgcview.analysis.clock import Clock
+from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.series import Points
 from tgcview.analysis.summary import Summary
+from tgcview.analysis.threads.summary import ThreadSummary
 from tgcview.analysis.totals import Totals
 from tgcview.events.base import Reading
 from tgcview.events.commands import TRAITS, Commands, Kind, Traits
@@ -92,6 +94,7 @@ class Snapshot:
     first_memory: MemorySample | None = None
     memory: MemorySample | None = None
     incidents: tuple[tuple[float | None, Incident], ...] = ()
+    threads: ThreadSummary | None = None
     readings: Mapping[type[Reading], tuple[Reading, ...]] = field(default_factory=dict)
 
     # The chosen window of that run.
@@ -110,6 +113,11 @@ class Snapshot:
     def run_number(self) -> int | None:
         """The chosen run's place among all, from 1."""
         return next((number for number, run in enumerate(self.runs, 1) if run.key == self.run), None)
+
+    @property
+    def culprits(self) -> list[Culprit]:
+        """Of every run, in the order of their findings."""
+        return [culprit for finding in self.findings for culprit in finding.culprits]
 
     @property
     def simulated(self) -> bool:

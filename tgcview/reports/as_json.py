@@ -65,6 +65,8 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "process": {name: getattr(process, name, None) for name in _PROCESS},
         "memory_categories": snapshot.memory.roots if snapshot.memory else (),
         "findings": _findings(snapshot),
+        "culprits": snapshot.culprits,
+        "threads": snapshot.threads.as_json() if snapshot.threads else None,
         "rules": IDS,
         "not_seen": not_seen(snapshot),
         "notices": [{"text": notice.text, "warning": notice.warning} for notice in snapshot.notices],

@@ -22,13 +22,18 @@ from tgcview.analysis.rules import (
     safepoint,
     starvation,
     tenuring,
+    threads,
 )
 from tgcview.analysis.rules.base import Result, RuleInput
 from tgcview.analysis.rules.wording import written
 
 RULES: dict[str, Callable[[RuleInput], Result | None]] = {
+    "deadlock": threads.deadlock,
     "heap-exhausted": exhaustion.check,
     "container-limit": container.check,
+    "lock-contention": threads.contention,
+    "thread-growth": threads.growth,
+    "busy-thread": threads.busy_thread,
     "metaspace-growth": metaspace.check,
     "finalizer-backlog": finalizers.check,
     "leak": leak.check,
@@ -62,7 +67,9 @@ def examine(data: RuleInput) -> list[Finding]:
     names = sorted(results, key=lambda name: -SEVERITIES.index(results[name].severity))
     findings = []
     for name, (advice, options) in zip(names, written(data, [results[n].advice for n in names]), strict=True):
-        severity, title, evidence, _, span = results[name]
+        severity, title, evidence, _, span, culprits = results[name]
         start, end = map(data.run.clock.dated, span) if span else (None, None)
-        findings.append(Finding(name, severity, title, evidence, advice, 0, start, end, span, options))
+        findings.append(
+            Finding(name, severity, title, evidence, advice, 0, start, end, span, options, culprits)
+        )
     return findings

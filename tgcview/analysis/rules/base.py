@@ -9,6 +9,7 @@ from tgcview import units
 from tgcview.analysis.advice.intents import Intent
 from tgcview.analysis.advice.options import MIB
 from tgcview.analysis.advice.setup import Setup
+from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.evidence import Evidence
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.native_use import native_bytes
@@ -42,6 +43,8 @@ class Result(NamedTuple):
     evidence: str
     advice: Advice
     span: tuple[float, float] | None
+    culprits: tuple[Culprit, ...] = ()
+    """The worst first. The title names that one."""
 
 
 @dataclass

@@ -18,6 +18,7 @@ from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import identify_requested, user_name
 from tgcview.sources.jvm.other_user import OtherUserWatcher
 from tgcview.sources.jvm.process import ProcessMonitor, is_alive, is_stopped, name_of, stopped_text
+from tgcview.sources.jvm.thread_cpu import ThreadCpuReader
 
 POLL_S = 0.25
 SAMPLE_S = 1.0
@@ -43,6 +44,7 @@ class JvmSource(Source):
         self._reports_exit = reports_exit
         self._duration_s = math.inf if live or duration_s is None else duration_s
         self._monitor = ProcessMonitor(jvm)
+        self._thread_cpu = ThreadCpuReader(jvm.pid)
         self._watcher = _watcher(jvm, agent)
         self._requests: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
         self._answers: queue.SimpleQueue[Sequence[Event]] = queue.SimpleQueue()
@@ -79,6 +81,7 @@ class JvmSource(Source):
                 if alive and (now >= next_sample or now >= deadline):
                     next_sample = now + SAMPLE_S - POLL_S / 2
                     events += self._monitor.sample()
+                    events += filter(None, [self._thread_cpu.poll(self.jvm.now_s())])
                 if events:
                     yield Batch(events)
                 if self._watcher.behind or not (fresh or alive):

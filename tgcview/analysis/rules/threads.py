@@ -1,0 +1,77 @@
+"""deadlock, lock-contention, busy-thread and thread-growth: each names its culprit."""
+
+from tgcview import units
+from tgcview.analysis.culprit import Culprit, CulpritKind
+from tgcview.analysis.finding import Severity
+from tgcview.analysis.rules.base import Advice, Result, RuleInput
+from tgcview.events.frames import method_of, site_of
+
+_MOST_NAMED = 4
+
+
+def deadlock(data: RuleInput) -> Result | None:
+    if not (found := _of_kind(data, "deadlock")) or not (summary := data.run.threads.summary()):
+        return None
+    names = [f"“{each.name}”" for each in summary.deadlocks[0]]
+    listed = " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
+    return _result(
+        "critical",
+        f"Deadlock between {listed if len(names) <= _MOST_NAMED else f'{names[0]} and {len(names) - 1} other threads'}",
+        "These threads will never run again, so only a restart ends it. In the code, take these locks in one order"
+        " everywhere, or use tryLock with a time limit.",
+        found,
+    )
+
+
+def contention(data: RuleInput) -> Result | None:
+    if not (found := _of_kind(data, "lock")):
+        return None
+    worst = found[0]
+    holder = f"Thread “{worst.thread}” {'probably ' * worst.inferred}holds a lock that others wait for"
+    return _result(
+        "warning",
+        f"{holder if worst.thread else f'Threads wait for a {worst.name}'}{_where(worst)}",
+        "Move what is slow in this stack out of the locked section, or give each key or thread a lock of its own.",
+        found,
+    )
+
+
+def busy_thread(data: RuleInput) -> Result | None:
+    if not (found := _of_kind(data, "cpu")):
+        return None
+    worst = found[0]
+    return _result(
+        # Without a stack, an endless loop cannot be told from a thread that has much to do.
+        "warning" if worst.stack else "info",
+        f"Thread “{worst.name}” burns {units.percent(100 * (worst.share or 0))} of a core{_where(worst)}",
+        "Look in this stack for a loop that never ends or never waits, or for work that is repeated needlessly."
+        if worst.stack
+        else "Key d, or tgcview diagnose, shows its stack.",
+        found,
+    )
+
+
+def growth(data: RuleInput) -> Result | None:
+    if not (found := _of_kind(data, "threads")):
+        return None
+    return _result(
+        "warning",
+        f"Threads named “{found[0].name}” keep being added",
+        "Each takes a stack outside the heap, until no more can be started. Find where they are made, then reuse one"
+        " executor with a bound, or shut each one down.",
+        found,
+    )
+
+
+def _of_kind(data: RuleInput, kind: CulpritKind) -> tuple[Culprit, ...]:
+    summary = data.run.threads.summary()
+    return tuple(each for each in summary.culprits if each.kind == kind) if summary else ()
+
+
+def _where(culprit: Culprit) -> str:
+    frame = site_of(culprit.stack)
+    return f", in {'.'.join(method_of(frame).split('.')[-2:])}" if frame else ""
+
+
+def _result(severity: Severity, title: str, advice: str, culprits: tuple[Culprit, ...]) -> Result:
+    return Result(severity, title, culprits[0].evidence, Advice(advice), None, culprits)
