@@ -101,3 +101,20 @@ def test_jstack_gives_a_deadlock_that_openj9_does_not_report():
 def test_a_lost_header_in_jstack_does_not_lengthen_the_stack_before_it():
     (dump,) = dumps_in(JSTACK.replace('"lookup" prio', "#####"))
     assert not dump.complete and len(dump.stack_of(named(dump, "loader"))) == 2
+
+
+LOCKS = [("lock", "cache-loader"), ("lock", "report-writer")]
+ODD_NAMES = {'say "hi" #7 prio=5', "two\nlines", "gap\n\n\tat Fake.frame(Fake.java:1)", ""}
+
+
+def test_a_real_javacore_names_the_owners_of_both_kinds_of_lock():
+    dump = threads_of(text_of("javacore-faults").split("\n"))
+    assert sorted(culprits_of([dump])) == [("deadlock", "east, south, north"), *LOCKS]
+    assert not any(each.inferred for each in summary_of([dump]).culprits)
+    assert dump.complete and {each.name for each in dump.threads} > ODD_NAMES
+
+
+def test_a_real_jstack_tells_blocked_threads_from_idle_ones():
+    (dump,) = dumps_in(text_of("long-openj9"))
+    assert (sorted(culprits_of([dump])), dict(dump.states)["blocked"]) == (LOCKS, 13)
+    assert dump.complete and dump.time_s and {each.name for each in dump.threads} > ODD_NAMES
