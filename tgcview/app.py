@@ -83,6 +83,9 @@ class Dashboard(Viewer):
     def action_speed(self, step: int) -> None:
         self._run_command(partial(self._controls.change_speed, step))
 
+    def action_diagnose(self) -> None:
+        self.action_probe("threads")
+
     def action_probes(self) -> None:
         if offers := self.session.status.commands.probes:
             self._open(Probes(self.view, offers, self.action_probe))

@@ -8,6 +8,9 @@ Kind = Literal["simulated", "log", "jvm", "recording"]
 Level = Literal["light", "heavy", "lasting"]
 """A heavy probe walks the heap. A lasting one leaves something in the JVM until it exits."""
 
+Moment = Literal["start", "middle", "end", "between"]
+"""When a diagnosis takes a probe. "between" is as often in between as its cost allows."""
+
 
 class Traits(NamedTuple):
     noun: str
@@ -41,6 +44,16 @@ class Can(enum.Flag):
     PROFILE = enum.auto()
 
 
+class Use(NamedTuple):
+    """A probe's part in a diagnosis."""
+
+    when: tuple[Moment, ...]
+    adds: str
+    """Ends the sentence "It would have added ...", for a report that lacks it."""
+    explains: tuple[str, ...] = ()
+    """The ids of the findings whose culprit it can name."""
+
+
 class ProbeOffer(NamedTuple):
     """A request that costs a real JVM something, and so waits for the user's consent."""
 
@@ -49,6 +62,8 @@ class ProbeOffer(NamedTuple):
     level: Level
     title: str
     cost: str
+    use: Use | None = None
+    """None if it would add nothing to a diagnosis of this VM."""
 
 
 class Commands(NamedTuple):

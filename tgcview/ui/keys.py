@@ -11,6 +11,7 @@ BINDINGS = (
         for pane in TRACED
         if pane.key
     ),
+    Binding("d", "diagnose", "Diagnose: probe the VM, and name the culprits"),
     Binding("f", "findings", "List the findings"),
     Binding("w", "whatif", "What if: try other settings on this run"),
     Binding("h", "explorer", "Explore the heap: map, classes, roots"),
@@ -50,6 +51,7 @@ HELP = {
         ("space", "Freeze the view while collection goes on"),
     ),
     "Keys that ask the VM": (
+        ("d", "Diagnose: name the culprits; on a finding, its own"),
         ("1 to 6", "Switch a trace; where it is fixed, hide or show its pane"),
         ("t", "Every trace option, and the panes beyond the six"),
         ("a", "What a live JVM can be asked, and what that costs it"),

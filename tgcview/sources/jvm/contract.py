@@ -78,7 +78,14 @@ class Watcher(ABC):
     @property
     def probes(self) -> tuple[ProbeOffer, ...]:
         return tuple(
-            ProbeOffer(probe.name, probe.key, probe.level, method.title, method.cost)
+            ProbeOffer(
+                probe.name,
+                probe.key,
+                probe.level,
+                method.title,
+                method.cost,
+                probe.use if method.useful(self) else None,
+            )
             for probe in PROBES
             if self.attachable and (method := self._method(probe)) and method.offered(self)
         )

@@ -82,6 +82,9 @@ def answer(command):
     if "refuse" in mode:
         return diagnostics(error="Dumps are locked")
     if name == "Dump.java":
+        if "old" in mode and "," in argument:
+            return diagnostics(error="Error: wrong number of arguments")
+        argument = argument.removeprefix("request=exclusive,")
         path = common.parent / Path(argument).name if "elsewhere" in mode else Path(argument)
         path.write_bytes(
             gzip.decompress((DATA / "tgc/javacore.txt.gz").read_bytes())[: 900 if "full" in mode else None]

@@ -38,13 +38,13 @@ def test_watching_passively_never_wakes_the_jvm_and_says_what_to_press(start, mo
     watching = watcher(target.jvm)
     (notice,) = of(Notice, watching.poll() + watching.poll())
     assert "no GC log" in notice.text and "Press A" in notice.text and "--agent" in notice.text
-    assert [offer.name for offer in watching.probes] == ["agent", "memory", "histogram", "collect"]
+    assert [offer.name for offer in watching.probes] == ["agent", "threads", "memory", "histogram", "collect"]
     assert target("wakings") == []
 
 
 def test_an_unknown_action_does_not_wake_the_jvm(start):
     target = start()
-    with pytest.raises(TgcviewError, match=r"no probe 'dump'.*agent, memory"):
+    with pytest.raises(TgcviewError, match=r"no probe 'dump'.*agent, .*memory"):
         watcher(target.jvm).probe("dump")
     assert target("wakings") == []
 
@@ -65,7 +65,7 @@ def test_a_histogram_forces_no_collection_and_gives_no_size_for_arrays(start):
     assert target("commands")[0].endswith("GC.class_histogram,all")
 
 
-@pytest.mark.parametrize("mode", ["as asked", "elsewhere"])
+@pytest.mark.parametrize("mode", ["as asked", "elsewhere", "old"])
 def test_a_javacore_gives_memory_categories_and_is_removed(start, mode):
     target = start()
     target(f"mode.add({mode!r})")

@@ -1,10 +1,24 @@
 """The table of probes: what a live JVM can be asked, in the order that key a lists them."""
 
-from tgcview.sources.jvm.probes import agent, collect, histogram, memory
+from tgcview.events.commands import Use
+from tgcview.sources.jvm.probes import agent, collect, histogram, memory, threads
 from tgcview.sources.jvm.probes.probe import Probe
 
 PROBES: tuple[Probe, ...] = (
     Probe("agent", "A", "lasting", "Load the agent into a live OpenJ9", openj9=agent.OPENJ9),
+    Probe(
+        "threads",
+        "D",
+        "light",
+        "Dump a live JVM's threads",
+        threads.HOTSPOT,
+        threads.OPENJ9,
+        use=Use(
+            ("start", "between", "end"),
+            "the stacks of busy threads, who holds the locks that others wait for, and deadlocks",
+            ("busy-thread", "lock-contention", "deadlock", "thread-growth"),
+        ),
+    ),
     Probe(
         "memory", "M", "light", "Read a live JVM's memory categories", memory.HOTSPOT, memory.OPENJ9, "memory"
     ),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from tgcview.events.base import Event
-from tgcview.events.commands import Level
+from tgcview.events.commands import Level, Use
 
 # The dashboard reads the table for its keys as it starts, so the code that attaches is not imported here.
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ class Method(Generic[W]):
     undo: Callable[[W], None] | None = None
     """Called when the watching ends, if `run` was ever begun."""
     offered: Callable[[W], bool] = lambda _: True
+    useful: Callable[[W], bool] = lambda _: True
+    """False where it would add nothing to a diagnosis, which then leaves it out without a word."""
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,5 @@ class Probe:
     openj9: "Method[OpenJ9Watcher] | None" = None
     pane: str | None = None
     """The name of the pane that shows the answer."""
+    use: Use | None = None
+    """How `diagnose` takes it. Without this, it is only taken by its key."""

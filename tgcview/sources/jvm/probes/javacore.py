@@ -1,0 +1,79 @@
+"""Has OpenJ9 write a javacore, for the probes that read one."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
+from tgcview.events.vm import Incident, VmInfo
+
+if TYPE_CHECKING:
+    from tgcview.sources.jvm.contract import Jvm
+    from tgcview.sources.jvm.openj9.attach import Attachment
+    from tgcview.sources.jvm.openj9.watch import OpenJ9Watcher
+
+_WRITTEN = "Dump written to "
+_MAX_LINE = 1 << 16
+
+
+def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> list[Event]:
+    """All its events, which must include a `needed`.
+
+    A javacore holds the JVM's environment, secrets and all, so it is written in private and then removed.
+    """
+    from tgcview.sources.jvm.openj9.attach import private_folder
+
+    jvm = watcher.jvm
+    with watcher.attached() as vm, private_folder(jvm) as folder:
+        folder.chown_to_jvm()
+        name = f"{folder.inner.name}.txt"
+        answer = _ask(vm, str(folder.inner / name)).strip()
+        written = Path(answer.removeprefix(_WRITTEN))
+        if not answer.startswith(_WRITTEN) or written.name != name:
+            raise TgcviewError(f"JVM {jvm.pid} did not write the javacore as asked. It said: {answer[:200]}")
+        try:
+            events = _read(jvm, jvm.path(written))
+        finally:
+            # A JVM that cannot write where it is told takes the same name to another directory.
+            if written.parent != folder.inner:
+                with suppress(FileNotFoundError):
+                    jvm.path(written).unlink()
+    if not any(isinstance(event, needed) for event in events):
+        raise TgcviewError(f"The javacore of JVM {jvm.pid} has no {what}. Is {folder.inner.parent} full?")
+    return events
+
+
+def _ask(vm: "Attachment", path: str) -> str:
+    try:
+        # Without request=, the JVM also collects native stacks, and stops ten times as long.
+        return vm.diagnose("Dump.java", "request=exclusive", path)
+    except TgcviewError as error:
+        # Older releases take only a path.
+        if "wrong number of arguments" not in str(error):
+            raise
+    return vm.diagnose("Dump.java", path)
+
+
+def _read(jvm: "Jvm", path: Path) -> list[Event]:
+    from tgcview.formats.javacore import read_javacore
+
+    time_s = jvm.now_s()
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    with os.fdopen(descriptor, encoding="utf-8", errors="replace") as file:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode) or status.st_uid != jvm.uid:
+            raise TgcviewError(f"{path.name} is not a file that JVM {jvm.pid} wrote, so it was not read.")
+        dump = read_javacore(line.rstrip("\n") for line in iter(lambda: file.readline(_MAX_LINE), ""))
+    # The dump is ours, so it is no incident, and its time is given only to the second.
+    return [
+        VmInfo("openj9", policy=event.policy, max_heap_bytes=event.max_heap_bytes)
+        if isinstance(event, VmInfo)
+        else replace(event, time_s=time_s)
+        for event in dump.events
+        if not isinstance(event, Incident)
+    ]
