@@ -10,6 +10,7 @@ import msgspec
 
 from tgcview.analysis.clock import Bounds, Span
 from tgcview.analysis.finding import Finding
+from tgcview.analysis.present import present
 from tgcview.analysis.rules import examine, worst_first
 from tgcview.analysis.rules.base import RuleInput
 from tgcview.analysis.run import Run
@@ -147,6 +148,7 @@ class Analyser:
             covered_until=stretches[-1][1] if stretches else None,
             watched_s=run.covered_s(),
             watched_pauses=run.totals.pauses.count,
+            present=present(run) if whole.status.is_live else None,
             enabled=run.enabled,
             process=tuple(run.readings.process),
             first_memory=run.readings.first_memory,

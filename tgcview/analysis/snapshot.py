@@ -45,6 +45,11 @@ class Status:
     def traits(self) -> Traits:
         return TRAITS[self.kind]
 
+    @property
+    def is_live(self) -> bool:
+        """Its VM is running now."""
+        return self.traits.live and self.state == "running"
+
 
 class RunSummary(NamedTuple):
     key: int
@@ -88,6 +93,8 @@ class Snapshot:
     watched_s: float = 0
     watched_pauses: int = 0
     """Unlike the summary, these two leave out what a live JVM had counted before the watching."""
+    present: Summary | None = None
+    """About the last ten seconds, while the VM runs."""
     enabled: frozenset[str] | None = None
     """The trace options that are on, where the source knows."""
     process: tuple[ProcessSample, ...] = ()

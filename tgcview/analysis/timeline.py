@@ -19,6 +19,11 @@ class Timeline:
         self._latest = float("-inf")
         self._last_pause: float | None = None
 
+    @property
+    def is_open(self) -> bool:
+        """The input has not broken off since its latest time."""
+        return self._start is not None
+
     def gap(self) -> None:
         if self._start is not None:
             self._closed.append((self._start, self._end, self.ahead_s))

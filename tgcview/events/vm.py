@@ -122,6 +122,12 @@ class RunningJvm(Record, frozen=True):
     rss_bytes: int
     max_heap_bytes: int | None
     container: bool
+    heap_used_bytes: int | None = None
+    heap_used_is_estimate: bool = False
+    """It is as the latest collection left it."""
+    gc_percent: float | None = None
+    """The share of the last `gc_window_s` that it spent in GC pauses."""
+    gc_window_s: float | None = None
 
 
 class TraceState(Event, frozen=True):
