@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILED := $(wildcard tgcview/heap/*.pxd tgcview/formats/heapdump/*.pxd)
 
 .PHONY: run test lint bench screenshot clean
 
@@ -22,9 +23,10 @@ screenshot: .venv/installed
 	$(BIN)/python -m scripts.screenshot
 
 clean:
-	rm -rf .venv dist tgcview/sources/jvm/openj9/libagent.so
+	rm -rf .venv dist
+	find tgcview -name '*.so' -delete
 
-.venv/installed: pyproject.toml hatch_build.py $(wildcard native/*)
+.venv/installed: pyproject.toml hatch_build.py $(wildcard native/*) $(COMPILED) $(COMPILED:.pxd=.py)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tgcview needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .

@@ -1,4 +1,7 @@
-"""Builds the OpenJ9 agent with the package. Where that fails, the package is built without it."""
+"""Compiles the OpenJ9 agent and the heap's loops with the package.
+
+Where that fails, the package is built without the agent, and the loops run as Python.
+"""
 
 import os
 import shlex
@@ -6,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +20,8 @@ LIBRARY = "tgcview/sources/jvm/openj9/libagent.so"
 _FLAGS = (
     "-std=c11 -O2 -Wall -Wextra -shared -fPIC -pthread -fvisibility=hidden -Wl,-z,nodelete,-z,now,-z,relro"
 )
+_DIRECTIVES = {"boundscheck": False, "wraparound": False, "cdivision": True, "initializedcheck": False}
+"""The loops check every index that comes from a file themselves. As Python, and in the fuzzing, all are checked."""
 
 
 def compile_agent(output: Path, *flags: str) -> None:
@@ -25,23 +31,54 @@ def compile_agent(output: Path, *flags: str) -> None:
     subprocess.run([*compiler, *_FLAGS.split(), *flags, "-o", output, *sources], check=True)
 
 
-class AgentHook(BuildHookInterface[Any]):
+def compile_loops(folder: Path, **directives: bool) -> list[str]:
+    """Compiles each module that has a .pxd beside it. Returns the libraries' paths below `folder`."""
+    from Cython.Compiler import Main
+
+    compiler, libraries = shlex.split(os.environ.get("CC") or "cc"), []
+    linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
+    flags = ["-O2", "-w", "-fwrapv", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), *linking]
+    modules = [path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path.stem != "columns"]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        jobs = []
+        for module in modules:
+            source = Path(scratch, f"{module.stem}.c")
+            library = module.relative_to(ROOT).with_suffix(sysconfig.get_config_var("EXT_SUFFIX"))
+            (folder / library).parent.mkdir(parents=True, exist_ok=True)
+            (folder / library).unlink(missing_ok=True)
+            options = {"compiler_directives": _DIRECTIVES | directives, "include_path": [str(ROOT)]}
+            if Main.compile(str(module), output_file=str(source), language_level=3, **options).num_errors:  # type: ignore[no-untyped-call]
+                raise RuntimeError(f"Cython could not translate {module}")
+            jobs.append(pool.submit(subprocess.run, [*compiler, *flags, "-o", folder / library, source], check=True))
+            libraries.append(str(library))
+        for job in jobs:
+            job.result()
+    return libraries
+
+
+class CompileHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
-        if sys.platform != "linux":
-            return
-        editable = version == "editable"
-        output = ROOT / LIBRARY if editable else Path(self._scratch.name, "libagent.so")
+        folder = ROOT if version == "editable" else Path(self._scratch.name)
+        built = []
         try:
-            compile_agent(output)
+            built += compile_loops(folder)
+        except (OSError, subprocess.CalledProcessError) as error:
+            self.app.display_warning(f"The heap's loops were not compiled, so dumps will read slowly: {error}")
+        loops = bool(built)
+        try:
+            if sys.platform == "linux":
+                (folder / LIBRARY).parent.mkdir(parents=True, exist_ok=True)
+                compile_agent(folder / LIBRARY)
+                built.append(LIBRARY)
         except (OSError, subprocess.CalledProcessError) as error:
             self.app.display_warning(f"The OpenJ9 agent was not built, so --agent will not work: {error}")
-            return
-        if not editable:
-            build_data["force_include"][str(output)] = LIBRARY
+        if built and folder != ROOT:
+            build_data["force_include"].update({str(folder / name): name for name in built})
+            # The agent does not link to Python, so by itself it suits any version.
+            python = "cp{0}{1}-cp{0}{1}".format(*sys.version_info) if loops else "py3-none"
             build_data["pure_python"] = False
-            # The agent does not link to Python, so the wheel suits any version of it.
-            build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+            build_data["tag"] = f"{python}-{sysconfig.get_platform().replace('-', '_').replace('.', '_')}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()
@@ -49,3 +86,4 @@ class AgentHook(BuildHookInterface[Any]):
 
 if __name__ == "__main__":
     compile_agent(ROOT / LIBRARY)
+    compile_loops(ROOT)

@@ -1,0 +1,1 @@
+from tgcview.heap.columns cimport Bytes, Flags, Int, Ints, Longs, Shorts, Unsigned

@@ -1,0 +1,118 @@
+"""The few places where a heap gathers, and the places that grew between two heaps."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tgcview.events.heap_contents import TOP
+from tgcview.heap.paths import Tree, is_own
+
+MOST = 5
+_HOLDER_SHARE = 0.05
+_FAN_OUT = 4
+"""A group with this many times its parent's objects is what the parent collects."""
+LEAST_GROWTH_BYTES = 1 << 20
+_CHURN_SHARE, _ALWAYS_GROWTH_BYTES = 0.02, 16 << 20
+"""A cache that replaces its entries varies by less than this share of itself, and less than this size."""
+
+
+class Place(NamedTuple):
+    group: int
+    content: int | None
+    """The largest of the groups that it collects."""
+    size_bytes: int
+    """Retained, or gained, and not counted for another place."""
+    earlier_bytes: int = 0
+    more_objects: int = 0
+    """Of `content`, or else of `group`."""
+
+
+def holders(tree: Tree) -> list[Place]:
+    sizes = [each.retained_bytes for each in tree.groups]
+    return _places(tree, sizes, max(1, _HOLDER_SHARE * tree.contents.held_bytes))[:MOST]
+
+
+def growth(earlier: Tree, later: Tree) -> list[Place]:
+    """The largest gain first."""
+    if not (earlier.contents.complete and later.contents.complete):
+        return []
+    keys: dict[object, int] = {}
+    before = dict(zip(_keys(earlier, keys), earlier.groups, strict=True))
+    twins = [before.get(key) for key in _keys(later, keys)]
+    was = [twin.retained_bytes if twin else earlier.contents.floor_bytes for twin in twins]
+    gains = [each.retained_bytes - size for each, size in zip(later.groups, was, strict=True)]
+    more = [each.objects - (twin.objects if twin else 0) for each, twin in zip(later.groups, twins, strict=True)]
+    least = max(LEAST_GROWTH_BYTES, _HOLDER_SHARE * max(gains, default=0))
+    return [
+        place._replace(earlier_bytes=was[place.group], more_objects=more[place.content or place.group])
+        for place in _places(later, gains, least)
+        if place.size_bytes >= min(_ALWAYS_GROWTH_BYTES, _CHURN_SHARE * was[place.group])
+        and _is_new(earlier, later, place, gains, more)
+    ][:MOST]
+
+
+def _places(tree: Tree, sizes: Sequence[int], least: float) -> list[Place]:
+    """Goes down while a child is large and no more numerous than its parent."""
+    groups, found = tree.groups, []
+    waiting = [number for number in tree.children[TOP] if sizes[number] >= least]
+    while waiting:
+        number = waiting.pop()
+        children, most = tree.children[number], _FAN_OUT * groups[number].objects
+        deeper = [each for each in children if sizes[each] >= least and groups[each].objects <= most]
+        # Many objects of one class, each with its own array, are one holder and not two.
+        if groups[number].objects > _FAN_OUT:
+            deeper = [each for each in deeper if _collects(tree, each, sizes, least)]
+        waiting += deeper
+        if (rest := sizes[number] - sum(sizes[each] for each in deeper)) >= least:
+            content = max((each for each in children if each not in deeper), key=sizes.__getitem__, default=None)
+            found.append(Place(number, _content(tree, content, sizes, rest), rest))
+    return sorted(found, key=lambda place: -place.size_bytes)
+
+
+def _collects(tree: Tree, number: int, sizes: Sequence[int], least: float) -> bool:
+    """Whether it, or a group below it, has a large child with many times its objects."""
+    groups = tree.groups
+    return any(
+        groups[child].objects > _FAN_OUT * groups[groups[child].parent].objects
+        for child in _below(tree, number)
+        if child != number and sizes[child] >= least
+    )
+
+
+def _content(tree: Tree, largest: int | None, sizes: Sequence[int], size: int) -> int | None:
+    """The application's class says more than a larger one of the JDK's, such as a map's keys."""
+    if largest is None:
+        return None
+    siblings = tree.children[tree.groups[largest].parent]
+    own = [n for n in siblings if is_own(tree.groups[n].class_name) and size / 10 <= sizes[n] <= sizes[largest]]
+    return max(own, key=sizes.__getitem__, default=largest if sizes[largest] >= size / 10 else None)
+
+
+def _below(tree: Tree, number: int) -> Iterator[int]:
+    waiting = [number]
+    while waiting:
+        yield (number := waiting.pop())
+        waiting += tree.children[number]
+
+
+def _keys(tree: Tree, known: dict[object, int]) -> list[int]:
+    """A number for each group that is the same in any heap that has it at the same path."""
+    keys: list[int] = []
+    for each in tree.groups:
+        above = (keys[n] if n != TOP else TOP for n in (each.parent, each.via))
+        keys.append(known.setdefault((*above, each.field, each.class_name), len(known)))
+    return keys
+
+
+def _is_new(earlier: Tree, later: Tree, place: Place, gains: Sequence[int], more: Sequence[int]) -> bool:
+    """Objects that only came to be held in another way are no growth: their classes must have grown too."""
+    added: Counter[str] = Counter()
+    for number in _below(later, place.group):
+        if gains[number] >= place.size_bytes / 5:
+            added[later.groups[number].class_name] += more[number]
+    before, now = ({each.name: each.objects for each in tree.contents.classes} for tree in (earlier, later))
+    # The larger counts decide, since a few objects of a common class tell nothing.
+    counts = {name: n for name, n in added.items() if n > _FAN_OUT and n >= max(added.values()) / 10}
+    if not counts:
+        return later.contents.held_bytes - earlier.contents.held_bytes >= place.size_bytes / 2
+    return all(now.get(name, 0) - before.get(name, 0) >= count / 2 for name, count in counts.items())

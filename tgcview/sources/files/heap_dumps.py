@@ -1,0 +1,88 @@
+"""Reads a heap dump from a file, and keeps only its summary."""
+
+import gzip
+import mmap
+import shutil
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import psutil
+from msgspec.structs import replace
+
+from tgcview.errors import TgcviewError
+from tgcview.events.vm import Notice, VmInfo
+from tgcview.formats import inflate
+from tgcview.formats.base import Dump
+from tgcview.formats.dump_messages import time_in_name
+from tgcview.formats.table import HeapDump
+from tgcview.sources.files.inputs import display_name, unreadable
+from tgcview.sources.jvm.cgroup import own_free_bytes
+
+BYTES_PER_OBJECT = 50
+"""The most that reading and analysing take, for a heap with two references to an object."""
+_READING = 0.55
+_MAX_EXPANSION, _SPARE_DISK_BYTES = 1000, 256 << 20
+_SLOW = (
+    "This install of tgcview has no compiled loops, so a heap dump takes about a minute for each million objects."
+    " Install it again where there is a C compiler."
+)
+
+
+def read_heap_dump(
+    path: Path, row: HeapDump, progress: Callable[[float], None] = lambda _: None, time_s: float | None = None
+) -> Dump:
+    """`progress` gets the share that is done, and may raise to stop. `time_s` overrides the dump's own."""
+    from tgcview.heap.summary import COMPILED, summarise
+
+    name = display_name(path)
+    free_bytes = min(psutil.virtual_memory().available, own_free_bytes() or 1 << 62)
+    try:
+        with _plain(path, progress) as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            heap = row.read(data, lambda done: progress(_READING * done), int(0.9 * free_bytes) // BYTES_PER_OBJECT)
+        time_s = time_s or time_in_name(path.name) or _local(heap.utc_s or path.stat().st_mtime)
+        contents = summarise(heap.graph, time_s, lambda done: progress(_READING + (1 - _READING) * done))
+    except OSError as error:
+        raise unreadable(path, error) from None
+    except MemoryError:
+        raise TgcviewError(f"{name} needs more memory than this process may have.") from None
+    except TgcviewError as error:
+        raise TgcviewError(f"{name} {error}") from None
+    contents = replace(contents, name=display_name(Path(path.name)), remarks=heap.remarks, complete=heap.complete)
+    notices = [Notice(time_s, f"{contents.name}: {heap.remarks[0]}")] if not heap.complete else []
+    notices += [] if COMPILED else [Notice(time_s, _SLOW)]
+    return Dump((VmInfo(heap.family), contents, *notices), time_s)
+
+
+def _local(utc_s: float) -> float:
+    return utc_s + time.localtime(utc_s).tm_gmtoff
+
+
+@contextmanager
+def _plain(path: Path, progress: Callable[[float], None]) -> Iterator[IO[bytes]]:
+    """A gzipped dump is unpacked into a file that has no name, and that only this process can open."""
+    with path.open("rb") as file:
+        if file.read(len(inflate.MAGIC)) != inflate.MAGIC:
+            yield file
+            return
+        file.seek(0)
+        room = shutil.disk_usage(tempfile.gettempdir()).free - _SPARE_DISK_BYTES
+        most = _MAX_EXPANSION * path.stat().st_size
+        with tempfile.TemporaryFile() as copy, gzip.open(file) as packed:
+            # What follows a cut or damage is missing, and the reader says so.
+            with suppress(EOFError, zlib.error, gzip.BadGzipFile):
+                while piece := packed.read1(1 << 20):
+                    if copy.tell() + len(piece) > min(room, most):
+                        raise TgcviewError(
+                            f"does not fit into {tempfile.gettempdir()} when unpacked. Set TMPDIR to a larger disk."
+                            if room < most
+                            else f"expands over {_MAX_EXPANSION:,} times, which no heap dump does."
+                        )
+                    copy.write(piece)
+                    progress(0)
+            copy.flush()
+            yield copy
