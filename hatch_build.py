@@ -38,7 +38,9 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
     compiler, libraries = shlex.split(os.environ.get("CC") or "cc"), []
     linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
     flags = ["-O2", "-w", "-fwrapv", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), *linking]
-    modules = [path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path.stem != "columns"]
+    modules = [
+        path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path.stem != "columns"
+    ]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = []
         for module in modules:
@@ -49,7 +51,11 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
             options = {"compiler_directives": _DIRECTIVES | directives, "include_path": [str(ROOT)]}
             if Main.compile(str(module), output_file=str(source), language_level=3, **options).num_errors:  # type: ignore[no-untyped-call]
                 raise RuntimeError(f"Cython could not translate {module}")
-            jobs.append(pool.submit(subprocess.run, [*compiler, *flags, "-o", folder / library, source], check=True))
+            jobs.append(
+                pool.submit(
+                    subprocess.check_call, [*compiler, *flags, "-o", str(folder / library), str(source)]
+                )
+            )
             libraries.append(str(library))
         for job in jobs:
             job.result()
@@ -64,7 +70,9 @@ class CompileHook(BuildHookInterface[Any]):
         try:
             built += compile_loops(folder)
         except (OSError, subprocess.CalledProcessError) as error:
-            self.app.display_warning(f"The heap's loops were not compiled, so dumps will read slowly: {error}")
+            self.app.display_warning(
+                f"The heap's loops were not compiled, so dumps will read slowly: {error}"
+            )
         loops = bool(built)
         try:
             if sys.platform == "linux":

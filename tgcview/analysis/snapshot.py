@@ -8,6 +8,7 @@ from tgcview.analysis.allocation import Period
 from tgcview.analysis.clock import Clock
 from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.finding import Finding
+from tgcview.analysis.heap_culprits import holders_of, in_order
 from tgcview.analysis.series import Points
 from tgcview.analysis.summary import Summary
 from tgcview.analysis.threads.summary import ThreadSummary
@@ -15,6 +16,7 @@ from tgcview.analysis.totals import Totals
 from tgcview.events.base import Reading
 from tgcview.events.commands import TRAITS, Commands, Kind, Traits
 from tgcview.events.counters import CounterSample
+from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import HeapSample, Incident, MemorySample, Notice, ProcessSample, Skipped, VmInfo
 
 R = TypeVar("R", bound=Reading)
@@ -123,8 +125,14 @@ class Snapshot:
 
     @property
     def culprits(self) -> list[Culprit]:
-        """Of every run, in the order of their findings."""
-        return [culprit for finding in self.findings for culprit in finding.culprits]
+        """Of every run, in the order of their findings; then the holders of the chosen run's latest heap."""
+        named = [culprit for finding in self.findings for culprit in finding.culprits]
+        return [*named, *(holder for heap in self.heaps[-1:] for holder in holders_of(heap))]
+
+    @property
+    def heaps(self) -> list[HeapContents]:
+        """The summaries of heap dumps, the earliest first."""
+        return in_order(self.readings_of(HeapContents))
 
     @property
     def simulated(self) -> bool:

@@ -1,14 +1,14 @@
 """The formats that tgcview reads, and those that it recognises only to refuse them.
 
 Input reaches a format after `Input` has decompressed it (the place for archives), `Lines` has decoded it (for
-other encodings) and `wrapping` has unwrapped each line. A binary dump needs a new kind of row beside TextDump,
-read in `feeds.read_dump`; `inputs.as_file` gives it a file to seek in.
+other encodings) and `wrapping` has unwrapped each line. A HeapDump is mapped into memory instead.
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from mmap import mmap
+from typing import TYPE_CHECKING, NamedTuple
 
-from tgcview.formats import javacore, unsupported
+from tgcview.formats import heapdump, javacore, unsupported
 from tgcview.formats.base import Dump, Grammar
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
@@ -16,6 +16,9 @@ from tgcview.formats.recording import is_recording
 from tgcview.formats.tgc.reader import TgcGrammar
 from tgcview.formats.threads.text import ThreadDumpGrammar, is_thread_dump, read_thread_dumps
 from tgcview.formats.verbosegc.grammar import VerboseGcGrammar
+
+if TYPE_CHECKING:
+    from tgcview.formats.heapdump.common import ReadHeap
 
 
 class Log(NamedTuple):
@@ -31,6 +34,13 @@ class TextDump(NamedTuple):
     read: Callable[[Iterator[str]], Dump]
 
 
+class HeapDump(NamedTuple):
+    """`read` gets the whole file, a function to report progress to, and the most objects that it may read."""
+
+    matches: Callable[[bytes], object]
+    read: Callable[[mmap, Callable[[float], None], int], "ReadHeap"]
+
+
 class Recording(NamedTuple):
     matches: Callable[[bytes], object]
     problem: str
@@ -43,8 +53,10 @@ class Unsupported(NamedTuple):
     """The error message, after the file's name."""
 
 
-FORMATS: tuple[Log | TextDump | Recording | Unsupported, ...] = (
+FORMATS: tuple[Log | TextDump | HeapDump | Recording | Unsupported, ...] = (
     Recording(is_recording, "is a recording. Name it by itself to open it."),
+    HeapDump(heapdump.is_hprof, heapdump.read_hprof),
+    HeapDump(heapdump.is_phd, heapdump.read_phd),
     Unsupported(unsupported.is_utf16, "is UTF-16 text. Convert it with: iconv -f utf-16 -t utf-8"),
     *(
         Unsupported(magic.match, f"is a {name} archive. Unpack it first; only gzip is read as it is.")
@@ -70,6 +82,6 @@ FORMATS: tuple[Log | TextDump | Recording | Unsupported, ...] = (
 """The first row that matches a file, or accepts a line, gets it."""
 
 
-def detect(head: bytes) -> TextDump | Recording | Unsupported | None:
+def detect(head: bytes) -> TextDump | HeapDump | Recording | Unsupported | None:
     """The format of input that starts with these bytes. None means that it is read as log lines."""
     return next((row for row in FORMATS if not isinstance(row, Log) and row.matches(head)), None)

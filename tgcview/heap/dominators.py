@@ -11,7 +11,13 @@ if not cython.compiled:
 
 
 def number(
-    starts: Unsigned, targets: Ints, roots: Ints, place_of: Ints, objects: Ints, parents: Ints, cursors: Unsigned
+    starts: Unsigned,
+    targets: Ints,
+    roots: Ints,
+    place_of: Ints,
+    objects: Ints,
+    parents: Ints,
+    cursors: Unsigned,
 ) -> int:
     """Fills `objects` and `parents` by place. `place_of` starts as zeros. Returns the number of places."""
     count: Int = 1
@@ -64,7 +70,9 @@ def gather(
                     sources[listed], links[listed], heads[to] = at, heads[to], listed
 
 
-def semidominators(parents: Ints, count: Int, semis: Ints, heads: Ints, sources: Ints, links: Ints, lows: Ints) -> None:
+def semidominators(
+    parents: Ints, count: Int, semis: Ints, heads: Ints, sources: Ints, links: Ints, lows: Ints
+) -> None:
     """Once a place is done, its entry in `heads` becomes its ancestor in the compressed forest."""
     at: Int
     with cython.nogil:
@@ -98,7 +106,9 @@ def immediate(parents: Ints, semis: Ints, count: Int, jumps: Ints, depths: Ints)
                 above = jumps[above] if jumps[above] > semis[at] else parents[above]
             far: Int = jumps[above]
             parents[at], depths[at] = above, depths[above] + 1
-            jumps[at] = jumps[far] if depths[above] - depths[far] == depths[far] - depths[jumps[far]] else above
+            jumps[at] = (
+                jumps[far] if depths[above] - depths[far] == depths[far] - depths[jumps[far]] else above
+            )
 
 
 def by_object(objects: Ints, parents: Ints, count: Int, dominators: Ints) -> None:

@@ -58,6 +58,11 @@ def group(
             name: Int = class_of[type_of[node]]
             kind: Int = kind_of[name]
             parent: Int = group_of[dominators[node]] if dominators[node] >= 0 else 0
+            if parent:
+                # What several static fields of one class share belongs at the top, as those fields do.
+                first: Int = first_labels[type_of[dominators[node]]]
+                if first < first_labels[type_of[dominators[node]] + 1] and at_top[labels[first]]:
+                    parent = 0
             via: Int = 0
             label: Int = -1
             found: Int = 0
@@ -70,7 +75,7 @@ def group(
                 inside: Int = outer == collection and collection <= holder_kind <= entry
                 if (
                     (inside and collection < kind <= entry)
-                    or (inside and holder_kind == collection and (kind == collection or kind == values))
+                    or (inside and holder_kind == collection and kind in (collection, values))
                     or (outer == text and kind == values)
                 ):
                     group_of[node] = via
@@ -92,21 +97,32 @@ def group(
                 for _step in range(4):
                     if above and not found and rows[8 * above + 3] == name and kind != collection:
                         alike: Int = above == via or rows[8 * above + 2] == label
-                        if alike and (parent == above or parent == via or parent == rows[8 * above]):
+                        if alike and parent in (above, via, rows[8 * above]):
                             found = above
                     above = rows[8 * above + 1]
             if not found:
                 cell: Int = (parent * 40503 + via * 9973 + (label + 1) * 6700417 + name * 1640531527) & mask
                 while table[cell] and not found:
                     row: Int = 8 * table[cell]
-                    if rows[row] == parent and rows[row + 1] == via and rows[row + 2] == label and rows[row + 3] == name:
+                    if (
+                        rows[row] == parent
+                        and rows[row + 1] == via
+                        and rows[row + 2] == label
+                        and rows[row + 3] == name
+                    ):
                         found = table[cell]
                     cell = (cell + 7919) & mask
                 if not found and count < most:
                     found = table[cell] = count
                     count += 1
                     row = 8 * found
-                    rows[row], rows[row + 1], rows[row + 2], rows[row + 3], rows[row + 4] = parent, via, label, name, node
+                    rows[row], rows[row + 1], rows[row + 2], rows[row + 3], rows[row + 4] = (
+                        parent,
+                        via,
+                        label,
+                        name,
+                        node,
+                    )
             if found:
                 rows[8 * found + 5] += 1
             else:

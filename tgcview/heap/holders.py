@@ -41,7 +41,9 @@ def growth(earlier: Tree, later: Tree) -> list[Place]:
     twins = [before.get(key) for key in _keys(later, keys)]
     was = [twin.retained_bytes if twin else earlier.contents.floor_bytes for twin in twins]
     gains = [each.retained_bytes - size for each, size in zip(later.groups, was, strict=True)]
-    more = [each.objects - (twin.objects if twin else 0) for each, twin in zip(later.groups, twins, strict=True)]
+    more = [
+        each.objects - (twin.objects if twin else 0) for each, twin in zip(later.groups, twins, strict=True)
+    ]
     least = max(LEAST_GROWTH_BYTES, _HOLDER_SHARE * max(gains, default=0))
     return [
         place._replace(earlier_bytes=was[place.group], more_objects=more[place.content or place.group])
@@ -64,7 +66,9 @@ def _places(tree: Tree, sizes: Sequence[int], least: float) -> list[Place]:
             deeper = [each for each in deeper if _collects(tree, each, sizes, least)]
         waiting += deeper
         if (rest := sizes[number] - sum(sizes[each] for each in deeper)) >= least:
-            content = max((each for each in children if each not in deeper), key=sizes.__getitem__, default=None)
+            content = max(
+                (each for each in children if each not in deeper), key=sizes.__getitem__, default=None
+            )
             found.append(Place(number, _content(tree, content, sizes, rest), rest))
     return sorted(found, key=lambda place: -place.size_bytes)
 
@@ -84,7 +88,9 @@ def _content(tree: Tree, largest: int | None, sizes: Sequence[int], size: int) -
     if largest is None:
         return None
     siblings = tree.children[tree.groups[largest].parent]
-    own = [n for n in siblings if is_own(tree.groups[n].class_name) and size / 10 <= sizes[n] <= sizes[largest]]
+    own = [
+        n for n in siblings if is_own(tree.groups[n].class_name) and size / 10 <= sizes[n] <= sizes[largest]
+    ]
     return max(own, key=sizes.__getitem__, default=largest if sizes[largest] >= size / 10 else None)
 
 

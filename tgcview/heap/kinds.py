@@ -10,7 +10,9 @@ _LIBRARIES = (
     *("scala.collection.", "kotlin.collections.", "it.unimi.dsi.fastutil.", "org.eclipse.collections."),
     "org.apache.commons.collections",
 )
-_NODE = re.compile(r"(?:Node|Entry|Index|Segment|TreeBin|ValueReference|\$colon\$colon|caffeine\.cache\.[PF][A-Z][A-Za-z]{0,5})$")
+_NODE = re.compile(
+    r"(?:Node|Entry|Index|Segment|TreeBin|ValueReference|\$colon\$colon|caffeine\.cache\.[PF][A-Z][A-Za-z]{0,5})$"
+)
 _COLLECTION = re.compile(
     r"(?:Map|Set|List|Queue|Deque|Vector|Stack|Hashtable|Properties|Cache|Collection|Array|Buffer)(?:\d*|N)$"
     r"|caffeine\.cache\.[SW][SIW][A-Z]*$"

@@ -31,7 +31,7 @@ class Tree:
 
     def path(self, number: int, content: int | None = None) -> tuple[str, ...]:
         """Such as Audit.ENTRIES, ConcurrentHashMap, 1.2 M × Entry."""
-        chain = [*self.chain(number), *([] if content is None else [self.groups[content]])]
+        chain = self.chain(number if content is None else content)
         steps: list[str] = []
         for group, following in zip(chain, [*chain[1:], None], strict=True):
             steps += filter(None, [reference(group, first=not steps)])

@@ -38,7 +38,9 @@ def summarise(graph: Graph, time_s: float, progress: Progress = lambda _: None) 
     progress(0.85)
     order = paths.order
     del paths
-    graph.starts, graph.targets, graph.slots = (each[:0].copy() for each in (graph.starts, graph.targets, graph.slots))
+    graph.starts, graph.targets, graph.slots = (
+        each[:0].copy() for each in (graph.starts, graph.targets, graph.slots)
+    )
     counts, sizes, classes = _classes(graph, order, above, names, class_of)
     return HeapContents(time_s, counts, sizes, held_bytes, classes, groups, floor_bytes)
 
@@ -56,7 +58,9 @@ def _classes(
     dominators.retained_by_class(*(each.data for each in columns))
     kept = np.argsort(-np.maximum(words, retained), kind="stable")[:KEPT_CLASSES]
     classes = [
-        ClassSize(names[n], counts.item(n), WORD * words.item(n), WORD * retained.item(n)) for n in kept if counts[n]
+        ClassSize(names[n], counts.item(n), WORD * words.item(n), WORD * retained.item(n))
+        for n in kept
+        if counts[n]
     ]
     return len(graph), WORD * int(words.sum()), tuple(sorted(classes, key=lambda each: -each.shallow_bytes))
 
@@ -67,7 +71,9 @@ def _groups(
     fields = [*graph.root_labels, *(field for each in graph.types for field in each.fields)]
     numbers = {text: number for number, text in enumerate(dict.fromkeys(fields))}
     texts, labels = list(numbers), np.array([numbers[text] for text in fields], np.int32)
-    first_labels = np.array([*accumulate((len(t.fields) for t in graph.types), initial=len(graph.root_labels))], np.int32)
+    first_labels = np.array(
+        [*accumulate((len(t.fields) for t in graph.types), initial=len(graph.root_labels))], np.int32
+    )
     # A static field is a root of its own, unless several loaders have the class: then it belongs to its loader.
     statics = Counter(field for each in graph.types if each.static for field in set(each.fields))
     at_top = np.array([statics[text] == 1 for text in texts], np.uint8)
@@ -80,7 +86,9 @@ def _groups(
     )
     table = rows.reshape(-1, grouping.WIDTH)[: grouping.group(*(each.data for each in columns))]
     retained = table[:, grouping.RETAINED]
-    floor = int(max(retained[0] * _SMALLEST_SHARE, np.sort(retained)[-KEPT_GROUPS:][0] * (len(table) > KEPT_GROUPS)))
+    floor = int(
+        max(retained[0] * _SMALLEST_SHARE, np.sort(retained)[-KEPT_GROUPS:][0] * (len(table) > KEPT_GROUPS))
+    )
     kept, waiting = {0}, np.flatnonzero(retained > floor).tolist()
     while waiting:
         if (number := waiting.pop()) not in kept:

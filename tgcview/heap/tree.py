@@ -27,10 +27,21 @@ class _Search:
     def spread(self, roots: Roots, *, in_turn: bool = False) -> Column:
         """Returns the objects that it newly reached."""
         graph, first = self._graph, self.reached
-        objects, labels = np.ascontiguousarray(roots.objects, np.int32), np.ascontiguousarray(roots.labels, np.uint16)
+        objects, labels = (
+            np.ascontiguousarray(roots.objects, np.int32),
+            np.ascontiguousarray(roots.labels, np.uint16),
+        )
         self.reached = search.spread(
-            graph.starts.data, graph.targets.data, graph.slots.data, objects.data, labels.data, in_turn,
-            self.before.data, self.came_by.data, self.order.data, first,
+            graph.starts.data,
+            graph.targets.data,
+            graph.slots.data,
+            objects.data,
+            labels.data,
+            in_turn,
+            self.before.data,
+            self.came_by.data,
+            self.order.data,
+            first,
         )
         return self.order[first : self.reached]
 
@@ -83,7 +94,9 @@ def immediate_dominators(graph: Graph, roots: Column) -> Column:
     heads = np.zeros(size, np.int32)
     # Only the part that is written takes memory.
     sources, links = (np.empty(len(graph.targets) + 1, np.int32).data for _ in range(2))
-    dominators.gather(starts, targets, place_of.data, objects.data, count, semis.data, heads.data, sources, links)
+    dominators.gather(
+        starts, targets, place_of.data, objects.data, count, semis.data, heads.data, sources, links
+    )
     spare = place_of
     dominators.semidominators(parents.data, count, semis.data, heads.data, sources, links, spare.data)
     dominators.immediate(parents.data, semis.data, count, heads.data, spare.data)

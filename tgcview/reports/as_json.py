@@ -10,6 +10,7 @@ from tgcview.analysis.rules import IDS
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import rounded
 from tgcview.analysis.totals.sums import SumsByName
+from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import VmInfo
 from tgcview.panels.findings import not_seen
 
@@ -67,6 +68,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "findings": _findings(snapshot),
         "culprits": snapshot.culprits,
         "threads": snapshot.threads.as_json() if snapshot.threads else None,
+        "heap": next(map(_heap, snapshot.heaps[-1:]), None),
         "rules": IDS,
         "not_seen": not_seen(snapshot),
         "notices": [{"text": notice.text, "warning": notice.warning} for notice in snapshot.notices],
@@ -101,6 +103,16 @@ def _findings(snapshot: Snapshot) -> list[dict[str, object]]:
             msgspec.structs.replace(f, run=0) for f in findings if f.run + 1 == snapshot.run_number
         )
     return [{name: getattr(finding, name) for name in _FINDING} for finding in findings]
+
+
+def _heap(heap: HeapContents) -> dict[str, object]:
+    return {
+        "objects": heap.objects,
+        "bytes": heap.size_bytes,
+        "held_bytes": heap.held_bytes,
+        "complete": heap.complete,
+        "classes": heap.classes,
+    }
 
 
 def _vm(vm: VmInfo | None) -> dict[str, object]:

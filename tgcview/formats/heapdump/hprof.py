@@ -6,7 +6,15 @@ import numpy as np
 
 from tgcview.errors import TgcviewError
 from tgcview.formats.heapdump import hprof_scan as scan
-from tgcview.formats.heapdump.common import CUT_SHORT, MAX_CLASSES, PIECE, Damaged, ReadHeap, check_size, release
+from tgcview.formats.heapdump.common import (
+    CUT_SHORT,
+    MAX_CLASSES,
+    PIECE,
+    Damaged,
+    ReadHeap,
+    check_size,
+    release,
+)
 from tgcview.formats.heapdump.hprof_classes import Classes
 from tgcview.formats.heapdump.hprof_records import Records
 from tgcview.formats.heapdump.hprof_roots import RootReader
@@ -32,7 +40,9 @@ class _Listing:
             state[scan.AT] = start
             while (at := state.item(scan.AT)) < end:
                 stop = min(end, at + PIECE)
-                outcome = scan.index(view, end, stop, records.id_size, state.data, *(each.data for each in buffers))
+                outcome = scan.index(
+                    view, end, stop, records.id_size, state.data, *(each.data for each in buffers)
+                )
                 self.ids += buffers[0, : state[scan.OBJECTS]].data
                 self.offsets += buffers[1, : state[scan.OBJECTS]].data
                 self.others += buffers[2, : state[scan.OTHERS]].tolist()
@@ -44,7 +54,11 @@ class _Listing:
                 if outcome and not records.complete and end == len(data) and outcome == scan.PAST_THE_END:
                     break
                 if outcome:
-                    what = "a length that leads out of its segment" if outcome == scan.PAST_THE_END else "an unknown type"
+                    what = (
+                        "a length that leads out of its segment"
+                        if outcome == scan.PAST_THE_END
+                        else "an unknown type"
+                    )
                     raise Damaged(what, state.item(scan.AT))
         self.most_references, self.longest = state.item(scan.REFERENCES), state.item(scan.LONGEST)
 
@@ -56,7 +70,10 @@ def read(data: mmap.mmap, progress: Progress, most_objects: int) -> ReadHeap:
         listing = _Listing(records, view, progress, most_objects)
         if not listing.ids:
             raise TgcviewError("is a heap dump that ends before its first object.")
-        offsets, index = np.frombuffer(listing.offsets, np.int64), AddressIndex(np.frombuffer(listing.ids, np.int64))
+        offsets, index = (
+            np.frombuffer(listing.offsets, np.int64),
+            AddressIndex(np.frombuffer(listing.ids, np.int64)),
+        )
         classes = Classes(records, [at for at in listing.others if data[at] == _CLASS_TAG])
         roots = RootReader(records, classes, index, offsets)
         layout = classes.layout(index.alignment())
@@ -76,7 +93,9 @@ def read(data: mmap.mmap, progress: Progress, most_objects: int) -> ReadHeap:
     if not records.complete:
         # Most releases write the roots last.
         graph.weakly_held = np.empty(0, np.int32)
-    return ReadHeap(graph, "hotspot", records.utc_s, () if records.complete else (CUT_SHORT,), records.complete)
+    return ReadHeap(
+        graph, "hotspot", records.utc_s, () if records.complete else (CUT_SHORT,), records.complete
+    )
 
 
 def _fill(
@@ -94,8 +113,18 @@ def _fill(
     while first < len(offsets):
         last = int(offsets.searchsorted(offsets[first] + PIECE))
         ends = graph.starts[first + 1 : last + 1]
-        columns = (*described, cache, graph.type_of[first:last], graph.words[first:last], ends, raw, graph.slots[count:])
-        added = scan.references(view, records.id_size, offsets[first:last].data, *(each.data for each in columns))
+        columns = (
+            *described,
+            cache,
+            graph.type_of[first:last],
+            graph.words[first:last],
+            ends,
+            raw,
+            graph.slots[count:],
+        )
+        added = scan.references(
+            view, records.id_size, offsets[first:last].data, *(each.data for each in columns)
+        )
         index.find(raw[:added], graph.targets[count : count + added])
         ends += np.uint32(count)
         release(records.data, offsets.item(first), offsets.item(last) if last < len(offsets) else len(view))
@@ -112,7 +141,9 @@ def _add_hidden_fields(graph: Graph, index: AddressIndex, class_types: int) -> N
         adjacent += int(np.count_nonzero(spare == 0))
         np.minimum.at(least, graph.type_of[objects], spare)
     fixed = [n < class_types and not each.name.endswith("[]") for n, each in enumerate(graph.types)]
-    hidden = np.where(np.array(fixed) & (least > 0) & (least <= _MOST_HIDDEN_WORDS), least, 0).astype(np.uint32)
+    hidden = np.where(np.array(fixed) & (least > 0) & (least <= _MOST_HIDDEN_WORDS), least, 0).astype(
+        np.uint32
+    )
     if adjacent > 0.8 * len(graph):
         for first in range(0, len(graph), STEP):
             graph.words[first : first + STEP] += hidden[graph.type_of[first : first + STEP]]

@@ -41,7 +41,9 @@ class Classes:
 
     def __init__(self, records: Records, offsets: list[int]) -> None:
         self._records = records
-        self.by_id = {each.id: each for each in sorted(map(records.class_at, offsets), key=lambda each: each.id)}
+        self.by_id = {
+            each.id: each for each in sorted(map(records.class_at, offsets), key=lambda each: each.id)
+        }
         if len(self.by_id) < len(offsets):
             raise Damaged("a class is listed twice, as where a file holds two dumps", offsets[-1])
         self.names = {id: records.class_name(id) for id in self.by_id}
@@ -73,10 +75,16 @@ class Classes:
             for id in self.by_id
         ]
         own = [
-            ObjectType(CLASS, tuple(f"{simple(names[id])}.{records.name(n)}" for n, _ in _statics(each)), True)
+            ObjectType(
+                CLASS, tuple(f"{simple(names[id])}.{records.name(n)}" for n, _ in _statics(each)), True
+            )
             for id, each in self.by_id.items()
         ]
-        return [*instances, *own, *(ObjectType(f"{_BASIC[n]}[]" if n in _BASIC else "(unknown)") for n in range(12))]
+        return [
+            *instances,
+            *own,
+            *(ObjectType(f"{_BASIC[n]}[]" if n in _BASIC else "(unknown)") for n in range(12)),
+        ]
 
     def columns(self, layout: Layout, system: set[int]) -> list[Column]:
         """The arguments of hprof_scan.references that describe the classes. `system` ones are never unloaded."""
@@ -101,8 +109,14 @@ class Classes:
         ]
 
     def _strong(self, id: int) -> list[Field]:
-        weak = _WEAK - {("java.lang.ref.Reference", "referent")} if self.names[id] == _NAMED_BY_ITS_REFERENT else _WEAK
-        return [each for each in self.fields[id] if each.kind == REFERENCE and (each.owner, each.name) not in weak]
+        weak = (
+            _WEAK - {("java.lang.ref.Reference", "referent")}
+            if self.names[id] == _NAMED_BY_ITS_REFERENT
+            else _WEAK
+        )
+        return [
+            each for each in self.fields[id] if each.kind == REFERENCE and (each.owner, each.name) not in weak
+        ]
 
     def _fields(self, record: ClassRecord) -> Iterator[Field]:
         offset, each = 0, self.by_id.get(record.id)

@@ -108,7 +108,9 @@ class Records:
             tag, length = _HEAD.unpack_from(data, at)
             start = at + _HEAD.size
             # Java 8 writes a segment's length last, so one that was killed leaves a zero.
-            end = total + 1 if tag in (_SEGMENT, _HEAP) and not length and not self.has_end else start + length
+            end = (
+                total + 1 if tag in (_SEGMENT, _HEAP) and not length and not self.has_end else start + length
+            )
             if tag not in _KNOWN:
                 if self.complete or not (self.has_end or any(data[at : at + 64])):
                     return  # Text after the dump, or the zeros of a file that was never filled.

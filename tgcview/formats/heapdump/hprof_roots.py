@@ -19,14 +19,20 @@ class RootReader:
     def __init__(self, records: Records, classes: Classes, index: AddressIndex, offsets: Column) -> None:
         self._records, self._classes, self._index, self._offsets = records, classes, index, offsets
         loaders = {each.loader for each in classes.by_id.values()}
-        lasting = {id for id in loaders if not id or classes.names.get(self._class_of(id), "").endswith(_SYSTEM_LOADERS)}
+        lasting = {
+            id
+            for id in loaders
+            if not id or classes.names.get(self._class_of(id), "").endswith(_SYSTEM_LOADERS)
+        }
         self.system_classes = {id for id, each in classes.by_id.items() if each.loader in lasting}
 
     def add_to(self, graph: Graph, root_offsets: list[int]) -> None:
         records, size = self._records, self._records.id_size
         tags = [(records.data[at], records.id(at + 1), at + 1 + size) for at in root_offsets]
         threads = {records.number(rest): self._thread_name(id) for tag, id, rest in tags if tag == 8}
-        always = [(id, _ALWAYS[5], None) for id in sorted(self.system_classes)]
+        always: list[tuple[int, str, str | None]] = [
+            (id, _ALWAYS[5], None) for id in sorted(self.system_classes)
+        ]
         frames: list[tuple[int, tuple[int, str, str | None]]] = []
         for tag, id, rest in sorted(tags, key=lambda each: each[0] != 8):
             thread = threads.get(records.number(rest)) if tag in (2, 3, 4, 6, 8) else None
@@ -42,7 +48,10 @@ class RootReader:
 
     def _numbered(self, graph: Graph, roots: list[tuple[int, str, str | None]]) -> Roots:
         first, objects = len(graph.root_labels), self._index.find([id for id, _, _ in roots])
-        labels = {label: n for n, label in enumerate(list(dict.fromkeys(r[1] for r in roots))[: NO_SLOT // 3], first)}
+        labels = {
+            label: n
+            for n, label in enumerate(list(dict.fromkeys(r[1] for r in roots))[: NO_SLOT // 3], first)
+        }
         graph.root_labels += labels
         for number, (_, _, thread) in zip(objects.tolist(), roots, strict=True):
             if thread:
@@ -52,7 +61,11 @@ class RootReader:
 
     def _record(self, id: int | None, tag: int) -> int | None:
         number = self._index.find([id or 0]).item(0)
-        return self._offsets.item(number) if number >= 0 and self._records.data[self._offsets[number]] == tag else None
+        return (
+            self._offsets.item(number)
+            if number >= 0 and self._records.data[self._offsets[number]] == tag
+            else None
+        )
 
     def _class_of(self, id: int) -> int:
         at = self._record(id, _INSTANCE)
@@ -74,5 +87,11 @@ class RootReader:
             return None
         start, chars = at + records.id_size + 10, records.data[at + records.id_size + 9] == 5
         raw = records.data[start : start + min(MAX_NAME, records.number(start - 5) * (1 + chars))]
-        codec = "utf-16-be" if chars else "utf-16-le" if self._value(name, "java.lang.String", "coder") else "latin-1"
+        codec = (
+            "utf-16-be"
+            if chars
+            else "utf-16-le"
+            if self._value(name, "java.lang.String", "coder")
+            else "latin-1"
+        )
         return raw.decode(codec, errors="replace")

@@ -12,7 +12,6 @@ DONE, PAST_THE_END, UNKNOWN_TAG = range(3)
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(check=False)
 def _u4(data: Bytes, at: Int) -> Int:
     high: Int = data[at]
     return high << 24 | data[at + 1] << 16 | data[at + 2] << 8 | data[at + 3]
@@ -20,7 +19,6 @@ def _u4(data: Bytes, at: Int) -> Int:
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(check=False)
 def _id(data: Bytes, at: Int, size: Int) -> Int:
     """Without its highest bit, so that it is never negative."""
     return _u4(data, at) if size == 4 else (_u4(data, at) & 0x7FFFFFFF) << 32 | _u4(data, at + 4)
@@ -28,14 +26,12 @@ def _id(data: Bytes, at: Int, size: Int) -> Int:
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(check=False)
 def _width(kind: Int, size: Int) -> Int:
     """Of a value of this basic type, or 0 if there is no such type."""
     return size if kind == 2 else 1 << (kind & 3) if 4 <= kind <= 11 else 0
 
 
 @cython.cfunc
-@cython.exceptval(check=False)
 def _class_end(data: Bytes, at: Int, end: Int, size: Int) -> Int:
     """-1 if a type is unknown. Past `end` if the record is."""
     part: Int
@@ -57,7 +53,9 @@ def _class_end(data: Bytes, at: Int, end: Int, size: Int) -> Int:
     return at
 
 
-def index(data: Bytes, end: Int, stop: Int, size: Int, state: Longs, ids: Longs, offsets: Longs, others: Longs) -> int:
+def index(
+    data: Bytes, end: Int, stop: Int, size: Int, state: Longs, ids: Longs, offsets: Longs, others: Longs
+) -> int:
     """Lists the objects that begin before `stop`, and in `others` the offsets of classes and roots."""
     at: Int = state[0]
     objects: Int = 0
@@ -169,7 +167,9 @@ def references(
             length = _u4(data, at + 2 * size + 5)
             taken: Int = 0
             for slot in range(first_fields[known], first_fields[known + 1]):
-                target = _id(data, at + 2 * size + 9 + fields[slot], size) if fields[slot] + size <= length else 0
+                target = (
+                    _id(data, at + 2 * size + 9 + fields[slot], size) if fields[slot] + size <= length else 0
+                )
                 if target:
                     raw[count + taken], slots[count + taken] = target, min(0xFFFF, slot - first_fields[known])
                     taken += 1

@@ -96,7 +96,9 @@ def read(data: mmap.mmap, progress: Progress, most_objects: int) -> ReadHeap:
             progress(_FIRST_PASS * first.state[scan.AT] / len(data))
         complete, at = first.outcome == scan.ENDED, first.state.item(scan.AT)
         # A count that is too high looks like a cut, but a cut seldom falls after the byte that ends a dump.
-        if (complete and len(data) - at > 64) or (first.outcome == scan.CUT and data[-1] == 3 and len(data) - at > 1 << 16):
+        if (complete and len(data) - at > 64) or (
+            first.outcome == scan.CUT and data[-1] == 3 and len(data) - at > 1 << 16
+        ):
             raise Damaged("an end in mid-file" if complete else "a count that leads out of the file", at)
         if not addresses:
             raise TgcviewError("is a heap dump that ends before its first object.")
@@ -149,7 +151,12 @@ def _types(classes: list[_Class]) -> list[ObjectType]:
 
 
 def _fill(
-    graph: Graph, pieces: Iterator[_Piece], classes: list[_Class], index: AddressIndex, header: _Header, progress: Progress
+    graph: Graph,
+    pieces: Iterator[_Piece],
+    classes: list[_Class],
+    index: AddressIndex,
+    header: _Header,
+    progress: Progress,
 ) -> None:
     by_address, row = AddressIndex(np.array([each.address for each in classes], np.int64)), len(classes) + 1
     own_bytes = next((each.instance_bytes for each in classes if each.name == CLASS), 0)
@@ -159,9 +166,13 @@ def _fill(
     for addresses, class_addresses, kinds, sizes, ends, raw in pieces:
         part = slice(first, first + len(kinds))
         known = by_address.find(np.where(kinds == scan.CLASS, addresses, class_addresses)) % row
-        graph.type_of[part] = np.where(kinds < scan.VALUES, kinds * row + known, 3 * row + kinds - scan.VALUES)
+        graph.type_of[part] = np.where(
+            kinds < scan.VALUES, kinds * row + known, 3 * row + kinds - scan.VALUES
+        )
         arrays = sizes if header.sized else 2 * header.word + sizes.clip(0, 1 << 31) * widths[kinds]
-        size = np.where(kinds == scan.INSTANCE, instance_bytes[known], np.where(kinds == scan.CLASS, own_bytes, arrays))
+        size = np.where(
+            kinds == scan.INSTANCE, instance_bytes[known], np.where(kinds == scan.CLASS, own_bytes, arrays)
+        )
         graph.words[part] = (np.maximum(size, _SMALLEST_BYTES) + WORD - 1) // WORD
         graph.starts[first + 1 : part.stop + 1] = ends + np.uint32(count)
         index.find(raw, graph.targets[count : count + len(raw)])
@@ -183,7 +194,9 @@ def _add_roots(graph: Graph, classes: list[_Class]) -> None:
     holders = np.flatnonzero(weak[graph.type_of])
     slots = graph.starts[holders][graph.starts[holders] < graph.starts[holders + 1]]
     slots = slots[graph.targets[slots] >= 0]
-    slots = slots[~_descends(graph, classes, "java.lang.ref.ReferenceQueue")[graph.type_of[graph.targets[slots]]]]
+    slots = slots[
+        ~_descends(graph, classes, "java.lang.ref.ReferenceQueue")[graph.type_of[graph.targets[slots]]]
+    ]
     graph.weakly_held, graph.targets[slots] = graph.targets[slots], -1
 
 

@@ -15,7 +15,6 @@ INSTANCE, CLASS, OBJECT_ARRAY, VALUES = range(4)
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(check=False)
 def _signed(data: Bytes, at: Int, size: Int) -> Int:
     """No true value needs more than 57 bits, so leaving out the highest byte keeps sums from overflowing."""
     place: Int
@@ -31,7 +30,6 @@ def _signed(data: Bytes, at: Int, size: Int) -> Int:
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(check=False)
 def _unsigned(data: Bytes, at: Int, size: Int) -> Int:
     one: Int = 1
     return _signed(data, at, size) & ((one << min(56, 8 * size)) - 1)
@@ -77,7 +75,10 @@ def records(
         fixed: Int = word + hashed + 4
         if tag >= 0x40:
             first, gap, width = at + 1, 1 + (tag >> 2 & 1), 1 << (tag & 3)
-            references, fixed = tag >> 3 & (3 if tag >= 0x80 else 7), 2 * all_hashed + (0 if tag >= 0x80 else word)
+            references, fixed = (
+                tag >> 3 & (3 if tag >= 0x80 else 7),
+                2 * all_hashed + (0 if tag >= 0x80 else word),
+            )
         elif tag >= 0x20:
             kind, first, gap = 3 + (tag >> 2 & 7), at + 1, 1 << (tag & 3)
             fixed = gap + 2 * all_hashed + 4 * sized
@@ -115,7 +116,13 @@ def records(
         if kind >= 2 and sized and tag != 5:
             sizes[objects] = 4 * _unsigned(data, after - 4, 4)
         elif kind >= 2:
-            sizes[objects] = _unsigned(data, body, gap) if kind > 2 else references if tag == 5 else _unsigned(data, after - 4, 4)
+            sizes[objects] = (
+                _unsigned(data, body, gap)
+                if kind > 2
+                else references
+                if tag == 5
+                else _unsigned(data, after - 4, 4)
+            )
         for slot in range(references if storing else 0):
             raw[count + slot] = (address + 4 * _signed(data, listed + slot * width, width)) & mask
         count += references

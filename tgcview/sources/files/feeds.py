@@ -11,6 +11,7 @@ from tgcview.formats.origins import Origin, OriginReader
 from tgcview.formats.recording import RecordingReader
 from tgcview.formats.stream import StreamReader
 from tgcview.formats.table import TextDump
+from tgcview.formats.threads.text import label_dates
 from tgcview.formats.wrapping import without_prefixes
 from tgcview.sources.base import Batch
 from tgcview.sources.files.inputs import Input
@@ -84,5 +85,7 @@ def read_dump(source: Input, row: TextDump) -> Dump:
     """A last line with no line end is left out, because it may be cut short."""
     lines = Lines(source.name)
     return row.read(
-        without_prefixes(line) for data in source.to_the_end() for line in lines.feed(data).split("\n")[:-1]
+        without_prefixes(line)
+        for data in source.to_the_end()
+        for line in label_dates(lines.feed(data)).split("\n")[:-1]
     )

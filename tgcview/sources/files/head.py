@@ -19,7 +19,7 @@ from tgcview.sources.files.inputs import Input, Mark, Vanished
 HEAD = 1 << 18
 _STEP = 1 << 14
 
-Kind = Literal["log", "trace", "messages", "dump", "text", "unusable"]
+Kind = Literal["log", "trace", "messages", "dump", "heap", "text", "unusable"]
 """The "messages" are about dumps and crashes. In "text", nothing has been recognised yet."""
 
 
@@ -43,7 +43,7 @@ class FileHead:
     alignable: bool = False
     section: Section | None = None
     """How it begins, if it is a HotSpot log."""
-    dump_format: table.TextDump | None = field(default=None, kw_only=True)
+    dump_format: table.TextDump | table.HeapDump | None = field(default=None, kw_only=True)
     modified_ns: int = field(default=0, compare=False)
     mark: Mark | None = field(default=None, compare=False)
 
@@ -64,6 +64,8 @@ def read_head(path: Path, identity: tuple[int, int] | None = None) -> FileHead:
     whole, head = whole and len(head) <= HEAD, head[:HEAD]
     if isinstance(row := table.detect(head), table.TextDump):
         return FileHead(path, "dump", size=source.size, dump_format=row)
+    if isinstance(row, table.HeapDump):
+        return FileHead(path, "heap", size=source.size, dump_format=row, modified_ns=source.modified_ns)
     if row:
         return FileHead(path, "unusable", row.problem)
     reader = StreamReader(source.name, detail=False)

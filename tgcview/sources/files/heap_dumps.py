@@ -2,6 +2,7 @@
 
 import gzip
 import mmap
+import os
 import shutil
 import tempfile
 import time
@@ -21,7 +22,7 @@ from tgcview.formats.base import Dump
 from tgcview.formats.dump_messages import time_in_name
 from tgcview.formats.table import HeapDump
 from tgcview.sources.files.inputs import display_name, unreadable
-from tgcview.sources.jvm.cgroup import own_free_bytes
+from tgcview.sources.jvm.cgroup import Cgroup
 
 BYTES_PER_OBJECT = 50
 """The most that reading and analysing take, for a heap with two references to an object."""
@@ -34,16 +35,19 @@ _SLOW = (
 
 
 def read_heap_dump(
-    path: Path, row: HeapDump, progress: Callable[[float], None] = lambda _: None, time_s: float | None = None
+    path: Path,
+    row: HeapDump,
+    progress: Callable[[float], None] = lambda _: None,
+    time_s: float | None = None,
+    name: str | None = None,
 ) -> Dump:
-    """`progress` gets the share that is done, and may raise to stop. `time_s` overrides the dump's own."""
+    """`progress` gets the share that is done, and may raise to stop. The others override the file's."""
     from tgcview.heap.summary import COMPILED, summarise
 
-    name = display_name(path)
-    free_bytes = min(psutil.virtual_memory().available, own_free_bytes() or 1 << 62)
+    name, short_name = name or display_name(path), name or display_name(Path(path.name))
     try:
         with _plain(path, progress) as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-            heap = row.read(data, lambda done: progress(_READING * done), int(0.9 * free_bytes) // BYTES_PER_OBJECT)
+            heap = row.read(data, lambda done: progress(_READING * done), most_objects())
         time_s = time_s or time_in_name(path.name) or _local(heap.utc_s or path.stat().st_mtime)
         contents = summarise(heap.graph, time_s, lambda done: progress(_READING + (1 - _READING) * done))
     except OSError as error:
@@ -52,10 +56,16 @@ def read_heap_dump(
         raise TgcviewError(f"{name} needs more memory than this process may have.") from None
     except TgcviewError as error:
         raise TgcviewError(f"{name} {error}") from None
-    contents = replace(contents, name=display_name(Path(path.name)), remarks=heap.remarks, complete=heap.complete)
+    contents = replace(contents, name=short_name, remarks=heap.remarks, complete=heap.complete)
     notices = [Notice(time_s, f"{contents.name}: {heap.remarks[0]}")] if not heap.complete else []
     notices += [] if COMPILED else [Notice(time_s, _SLOW)]
     return Dump((VmInfo(heap.family), contents, *notices), time_s)
+
+
+def most_objects() -> int:
+    """How many this process can analyse. Past a container's limit, the kernel might kill the JVM beside it."""
+    free = (psutil.virtual_memory().available, Cgroup(os.getpid()).free_bytes())
+    return int(0.9 * min(each for each in free if each is not None)) // BYTES_PER_OBJECT
 
 
 def _local(utc_s: float) -> float:

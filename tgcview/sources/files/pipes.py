@@ -1,12 +1,15 @@
 """Standard input and named pipes, which can be read only once."""
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.formats import table
 from tgcview.formats.unsupported import why_unrecognised
 from tgcview.sources.base import Batch
 from tgcview.sources.files.feeds import RecordingFeed, read_dump
+from tgcview.sources.files.heap_dumps import read_heap_dump
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.log_feed import LogFeed
 from tgcview.sources.files.open_logs import OpenLogs
@@ -26,6 +29,15 @@ def read_pipe(pipe: Input, open_logs: OpenLogs, detail: bool) -> Iterator[Batch]
     row = table.detect(head)
     if isinstance(row, table.Unsupported):
         raise TgcviewError(f"{pipe.name} {row.problem}")
+    if isinstance(row, table.HeapDump):
+        with tempfile.NamedTemporaryFile(prefix="tgcview-") as copy:
+            for data in pipe.to_the_end():
+                copy.write(data)
+                yield Batch(())
+            copy.flush()
+            dump = read_heap_dump(Path(copy.name), row, name=pipe.name)
+        yield open_logs.add_dump(dump, pipe.name)
+        return
     if isinstance(row, table.TextDump):
         yield open_logs.add_dump(read_dump(pipe, row), pipe.name)
         return

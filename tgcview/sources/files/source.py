@@ -1,9 +1,11 @@
 """Logs, traces and dumps from files, folders and pipes."""
 
+import shlex
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 from weakref import WeakSet
@@ -11,9 +13,11 @@ from weakref import WeakSet
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Notice, Skipped
 from tgcview.formats.base import Dump
+from tgcview.formats.table import HeapDump, TextDump
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.files.feeds import read_dump
 from tgcview.sources.files.head import FileHead, last_work, read_head
+from tgcview.sources.files.heap_dumps import read_heap_dump
 from tgcview.sources.files.inputs import Input, Stamp, Vanished, display_name
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.ordering import identity, in_order
@@ -22,10 +26,14 @@ from tgcview.sources.files.pipes import read_pipe
 from tgcview.sources.files.rotation import declared_pattern, likely_set_name, plain_name, set_name
 
 POLL_S = 0.25
-_USABLE = ("log", "trace", "messages", "dump")
+_USABLE = ("log", "trace", "messages", "dump", "heap")
 _GZIP_RATIO = 15
 _LISTED = 4
 _followers: WeakSet[Source] = WeakSet()
+
+
+class _Closed(Exception):
+    """Ends the reading of a heap dump."""
 
 
 class FileSource(Source):
@@ -46,14 +54,16 @@ class FileSource(Source):
         if follow:
             self._paths.begin_following()
             _followers.add(self)
-        sizes = [(found.size, found.compressed) for found in self._heads if self._worth_reading(found)]
+        read = [found for found in self._heads if self._worth_reading(found)]
+        sizes = [(found.size, found.compressed) for found in read if found.kind != "heap"]
         self._stored_bytes = sum(size for size, _ in sizes)
         self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
-        self.progress = 0.0 if sizes else None
+        self.progress = 0.0 if read else None
         self._pipes = [Input(path) for path in self._paths.pipes]
         self._open_logs = OpenLogs(live=follow)
         self._closed = threading.Event()
         self._listing_s = 0.0
+        self._offered: set[Path] = set()
         self._retry_at: dict[Path, float] = {}
 
     def extent(self) -> tuple[float, float] | None:
@@ -82,8 +92,11 @@ class FileSource(Source):
                 if self._closed.is_set():
                     return
                 if self.progress is not None:
-                    self.progress = min(1, self._open_logs.bytes_read / max(1, self._stored_bytes))
+                    read = self._open_logs.bytes_read / max(1, self._stored_bytes)
+                    self.progress = min(1, max(self.progress, read))
                 yield batch
+        except _Closed:
+            return
         finally:
             self._open_logs.close()
             for pipe in self._pipes:
@@ -132,10 +145,35 @@ class FileSource(Source):
                 yield Batch([Notice(run.last_s, _part_of_a_set(log.path, others))], run.key)
 
     def _read(self, heads: list[FileHead]) -> Iterator[Batch]:
-        yield from self._open_logs.read([found for found in heads if found.kind != "dump"])
+        yield from self._open_logs.read([found for found in heads if found.kind not in ("dump", "heap")])
         dumps = [(_dump(found), found.path) for found in heads if found.kind == "dump"]
         for dump, path in sorted(dumps, key=lambda pair: pair[0].time_s or 0):
             yield self._open_logs.add_dump(dump, display_name(path))
+        yield from self._read_heaps([found for found in heads if found.kind == "heap"])
+
+    def _read_heaps(self, heaps: list[FileHead]) -> Iterator[Batch]:
+        """A dump is large, so one that only lies in a folder beside other input is offered, not opened."""
+        alone = all(found.kind == "heap" for found in self._heads if self._worth_reading(found))
+        wanted = [
+            found for found in heaps if found in self._heads and (alone or found.path in self._paths.files)
+        ]
+        for found in heaps:
+            if found not in wanted and found.path not in self._offered:
+                self._offered.add(found.path)
+                yield self._open_logs.add_dump(_offer(found), display_name(found.path))
+        total, done = sum(found.size for found in wanted), 0
+        for found in wanted:
+            assert isinstance(found.dump_format, HeapDump)
+            dump = read_heap_dump(
+                found.path, found.dump_format, partial(self._advance, done / total, found.size / total)
+            )
+            done += found.size
+            yield self._open_logs.add_dump(dump, display_name(found.path))
+
+    def _advance(self, before: float, share: float, done: float) -> None:
+        if self._closed.is_set():
+            raise _Closed
+        self.progress = before + share * done
 
     def _poll(self) -> Iterator[Batch]:
         # List before reading: a new file then proves that the one before it is complete.
@@ -179,7 +217,7 @@ class FileSource(Source):
         if named:
             return TgcviewError(f"{display_name(named[0].path)} {named[0].problem}")
         return TgcviewError(
-            f"{self.name} holds no GC log, -Xtgc file or javacore. Folders inside it are not searched."
+            f"{self.name} holds no GC log, -Xtgc file or dump. Folders inside it are not searched."
         )
 
 
@@ -192,6 +230,12 @@ def _part_of_a_set(path: Path, others: Sequence[Path]) -> str:
     )
 
 
+def _offer(heap: FileHead) -> Dump:
+    name = display_name(heap.path)
+    text = f"{name} is a heap dump. To see what holds the heap: tgcview {shlex.quote(name)}"
+    return Dump((Notice(heap.modified_ns / 1e9, text),))
+
+
 def _try_read_head(path: Path, identity: tuple[int, int]) -> FileHead:
     try:
         return read_head(path, identity)
@@ -200,6 +244,6 @@ def _try_read_head(path: Path, identity: tuple[int, int]) -> FileHead:
 
 
 def _dump(head: FileHead) -> Dump:
-    assert head.dump_format
+    assert isinstance(head.dump_format, TextDump)
     with closing(Input(head.path)) as source:
         return read_dump(source, head.dump_format)

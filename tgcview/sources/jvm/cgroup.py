@@ -39,6 +39,10 @@ class Cgroup:
                 return max(0, used - cache)
         return None
 
+    def free_bytes(self) -> int | None:
+        limit, used = self.memory_limit_bytes(), self.used_bytes()
+        return None if limit is None else max(0, limit - (used or 0))
+
     def cpus(self) -> float | None:
         return next((cpus for cpus, _ in self._cpu_limits()), None)
 
