@@ -15,12 +15,14 @@ from tgcview.analysis.finding import Finding
 from tgcview.analysis.snapshot import Window
 from tgcview.errors import TgcviewError
 from tgcview.events.commands import Can, ProbeOffer
+from tgcview.events.diagnosis import Diagnosed
 from tgcview.events.options import options_for_key
 from tgcview.panels import table
 from tgcview.panels.pane import Pane
 from tgcview.sources.files.overwriting import check_output
 from tgcview.sources.jvm.probes import PROBES
 from tgcview.ui import keys
+from tgcview.ui.diagnosing import Diagnosing
 from tgcview.ui.screens.base import Page
 from tgcview.ui.screens.collections import Collections
 from tgcview.ui.screens.confirm import Confirm
@@ -31,13 +33,12 @@ from tgcview.ui.screens.live import Jvms, Output, Probes
 from tgcview.ui.screens.pickers import Options, Runs
 from tgcview.ui.screens.viewport import Viewport
 from tgcview.ui.screens.zoom import Zoom
-from tgcview.ui.viewer import Viewer
 
 if TYPE_CHECKING:
     from tgcview.whatif.prediction import Prediction
 
 
-class Dashboard(Viewer):
+class Dashboard(Diagnosing):
     TITLE = "tgcview"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [*keys.BINDINGS]
@@ -84,7 +85,23 @@ class Dashboard(Viewer):
         self._run_command(partial(self._controls.change_speed, step))
 
     def action_diagnose(self) -> None:
-        self.action_probe("threads")
+        finding = self.screen.chosen if isinstance(self.screen, Findings) else None
+        self._run_command(partial(self._diagnose, finding))
+
+    def _diagnosed(self, result: Diagnosed, finding: Finding | None) -> None:
+        """Shows the answer, unless the user has gone on to something else."""
+        if self.view.frozen:
+            self.action_freeze()
+        self._refresh_snapshot()
+        if self.screen is self.overview:
+            self.action_findings()
+        elif finding and isinstance(self.screen, Findings):
+            same = (each for each in self.view.snapshot.findings if each.id == finding.id)
+            # Without a culprit, the answer is what the probe's own pane shows.
+            if (taken := [probe.name for probe in result.probes if probe.taken]) and not next(
+                same, finding
+            ).culprits:
+                self._reveal_answer(taken[-1])
 
     def action_probes(self) -> None:
         if offers := self.session.status.commands.probes:
@@ -105,7 +122,10 @@ class Dashboard(Viewer):
         if self.view.frozen:
             self.action_freeze()
         self._run_command(partial(self._controls.probe, offer))
-        if name := next(probe.pane for probe in PROBES if probe.name == offer.name):
+        self._reveal_answer(offer.name)
+
+    def _reveal_answer(self, probe: str) -> None:
+        if name := next(row.pane for row in PROBES if row.name == probe):
             self._reveal(table.named(name))
 
     def _reveal(self, pane: Pane) -> None:

@@ -11,7 +11,7 @@ import click
 
 from tgcview.errors import TgcviewError
 
-_COMMANDS = ("report", "ps", "run", "compare", "whatif", "serve")
+_COMMANDS = ("diagnose", "report", "ps", "run", "compare", "whatif", "serve")
 
 
 class _Commands(click.Group):

@@ -42,6 +42,13 @@ live_options = _together(
 record_option = click.option(
     "--record", type=_FILE, metavar="FILE", help="Also write a recording, which opens like a log."
 )
+fail_on_option = click.option(
+    "--fail-on",
+    multiple=True,
+    metavar="RULE",
+    help="Exit with 1 on a finding of this severity or worse (info, warning, critical), or on a figure of the"
+    " JSON summary, as in 'pause_p99_ms>50'. May be repeated.",
+)
 source_options = _together(
     span_options,
     click.option("--run", type=click.IntRange(1), metavar="N", help="Of several JVMs or restarts, the Nth."),

@@ -42,6 +42,7 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
       tgcview sim:leak -- -Xmx128m       another workload, with OpenJ9's options
       tgcview ps                         the JVMs on this machine
       tgcview 4711                       a live JVM, by its pid
+      tgcview diagnose 4711              probe it for 30 s, and name the culprits
       tgcview run -- java -jar app.jar   start a JVM with tracing on, and watch it
       tgcview gc.xml gc.tgc javacore*    logs, traces, javacores and recordings, or their folder
       kubectl logs -f pod | tgcview -    standard input

@@ -52,6 +52,8 @@ class Use(NamedTuple):
     """Ends the sentence "It would have added ...", for a report that lacks it."""
     explains: tuple[str, ...] = ()
     """The ids of the findings whose culprit it can name."""
+    only_if_found: bool = False
+    """It is taken only if one of those has been found by its moment."""
 
 
 class ProbeOffer(NamedTuple):
@@ -64,6 +66,19 @@ class ProbeOffer(NamedTuple):
     cost: str
     use: Use | None = None
     """None if it would add nothing to a diagnosis of this VM."""
+    obstacle: str | None = None
+    """Why it is not possible or not safe now, with the remedy."""
+
+
+class Answer(NamedTuple):
+    """How a probe ended."""
+
+    took_s: float
+    error: str | None = None
+    vm_s: float = 0
+    """The part in which the VM worked on it. It was stopped for no longer than this."""
+    cpu_s: float = 0
+    """The viewer's own, mostly for reading the answer."""
 
 
 class Commands(NamedTuple):

@@ -105,6 +105,8 @@ class Notice(Reading, frozen=True):
 
     text: str
     warning: bool = True
+    probe: str | None = None
+    """The probe that it advises, or that failed. A diagnosis gives its own account of that."""
 
 
 class RunningJvm(Record, frozen=True):

@@ -8,10 +8,13 @@ from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.rules.overhead import enough_data
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.panels import culprits, diagnosis
 from tgcview.widgets.blocks import Block, Note, Role
 
 ROLES: dict[Severity, Role] = {"info": "text", "warning": "warning", "critical": "critical"}
 _SHORT_ADVICE = 80
+_ENOUGH_S = 5
+"""The rules on threads need about this long."""
 _WHOLE_HEAP = frozenset({"global", "global garbage collect", "global mark phase", "full", "concurrent"})
 
 
@@ -19,7 +22,20 @@ def verdict(snapshot: Snapshot) -> str:
     """The worst finding, or why there is none."""
     if snapshot.findings:
         return titled(snapshot, snapshot.findings[0])
-    summary = snapshot.overall
+    summary, diagnosed = snapshot.overall, diagnosis.latest(snapshot)
+    if diagnosed and diagnosed.unanswered:
+        return "No findings, but the VM answered no probe, so its threads and locks were not seen"
+    dumps = (
+        units.plural(snapshot.threads.dumps, "thread dump")
+        if snapshot.threads and snapshot.threads.dumps
+        else ""
+    )
+    if diagnosed and dumps:
+        seen = f"{units.span(diagnosed.watched_s)} of watching and {dumps}"
+        enough = diagnosed.watched_s >= _ENOUGH_S and snapshot.threads and snapshot.threads.dumps > 1
+        return f"Nothing wrong found in {seen}" if enough else f"No findings, but little to judge by: {seen}"
+    if summary.pause_count is None and dumps:
+        return f"No findings in {dumps}, but the input has no record of pauses"
     if summary.pause_count is None:
         return "No findings, but the input has no record of pauses"
     count, elapsed_ms, watching = summary.pause_count, summary.elapsed_ms or 0, ""
@@ -52,7 +68,8 @@ def not_seen(snapshot: Snapshot) -> list[str]:
 
 
 def limits(snapshot: Snapshot) -> list[Note]:
-    return [Note(f"Not seen: {'; '.join(gaps)}.")] if (gaps := not_seen(snapshot)) else []
+    unseen = [Note(f"Not seen: {'; '.join(gaps)}.")] if (gaps := not_seen(snapshot)) else []
+    return [*diagnosis.account(snapshot), *unseen]
 
 
 def titled(snapshot: Snapshot, finding: Finding) -> str:
@@ -63,8 +80,13 @@ def marked(snapshot: Snapshot, finding: Finding) -> Note:
     return Note(f"{MARKS[finding.severity]} {titled(snapshot, finding)}", ROLES[finding.severity])
 
 
-def explanation(finding: Finding) -> list[Block]:
-    return [Note(finding.evidence, "text"), Note(f"→ {finding.advice}", "strong")]
+def explanation(snapshot: Snapshot, finding: Finding) -> list[Block]:
+    return [
+        Note(finding.evidence, "text"),
+        *culprits.traces(snapshot, finding),
+        *(Note(f"Also {other}", "text") for other in culprits.others(finding)),
+        Note(f"→ {finding.advice}", "strong"),
+    ]
 
 
 def without_repeats(findings: Sequence[Finding]) -> Iterator[Finding]:

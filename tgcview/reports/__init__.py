@@ -6,11 +6,15 @@ import time
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tgcview import atomic
 from tgcview.analysis.query import Query
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
+
+if TYPE_CHECKING:
+    from tgcview.reports.document import Document
 
 FORMATS = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt", "csv": ".csv"}
 EXTENSIONS = {extension: name for name, extension in FORMATS.items()} | {
@@ -41,9 +45,32 @@ def pieces(snapshot: Snapshot, format: str, query: Query | None = None) -> Itera
         from tgcview.reports import as_json
 
         return [as_json.render(snapshot)]
+    from tgcview.panels.culprits import LONG, SHORT
     from tgcview.reports import document
 
-    return [import_module(f"{__name__}.as_{format}").render(document.of(snapshot))]
+    return _drawn(document.of(snapshot, LONG if format == "html" else SHORT), format)
+
+
+def diagnosis_pieces(snapshot: Snapshot, format: str) -> Iterable[str]:
+    """JSON is the same as any report's. CSV has a row for each culprit."""
+    from tgcview.reports import as_csv, diagnosis
+
+    if format == "json":
+        return pieces(snapshot, format)
+    if format == "csv":
+        return [as_csv.culprits(snapshot)]
+    return _drawn(diagnosis.of(snapshot, whole=format == "html"), format)
+
+
+def diagnosis_remarks(snapshot: Snapshot) -> list[str]:
+    """What the person who asked for a diagnosis should know, even if the report goes elsewhere."""
+    from tgcview.panels import diagnosis, findings
+
+    return [findings.verdict(snapshot), *(note.text for note in diagnosis.shortcomings(snapshot))]
+
+
+def _drawn(document: "Document", format: str) -> Iterable[str]:
+    return [import_module(f"{__name__}.as_{format}").render(document)]
 
 
 def format_of(path: Path) -> str:

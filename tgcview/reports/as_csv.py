@@ -1,4 +1,4 @@
-"""One row for each pause, for a spreadsheet. docs/reports.md defines each column."""
+"""One row for each pause or culprit, for a spreadsheet. docs/reports.md defines each column."""
 
 import csv
 import io
@@ -15,6 +15,7 @@ COLUMNS = (
     "run time pause_ms time_to_stop_ms kind what cause used_before_bytes used_after_bytes committed_bytes"
     " pauses total_ms uptime_s"
 ).split()
+CULPRIT_COLUMNS = "kind name share bytes thread path stack evidence".split()
 _PIECE = 1 << 16
 _FORMULA = tuple("=+-@＝＋－＠")
 
@@ -50,6 +51,16 @@ def pieces(snapshot: Snapshot, query: Query) -> Iterator[str]:
                 buffer.seek(0)
                 buffer.truncate()
     yield buffer.getvalue()
+
+
+def culprits(snapshot: Snapshot) -> str:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(CULPRIT_COLUMNS)
+    for each in snapshot.culprits:
+        texts = (each.thread or "", " → ".join(each.path), " ← ".join(each.stack), each.evidence)
+        writer.writerow((each.kind, _text(each.name), each.share, each.bytes, *map(_text, texts)))
+    return buffer.getvalue()
 
 
 @lru_cache(1024)

@@ -12,6 +12,7 @@ from tgcview.analysis.summary import rounded
 from tgcview.analysis.totals.sums import SumsByName
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import VmInfo
+from tgcview.panels import diagnosis
 from tgcview.panels.findings import not_seen
 
 SCHEMA = 1
@@ -69,9 +70,12 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "culprits": snapshot.culprits,
         "threads": snapshot.threads.as_json() if snapshot.threads else None,
         "heap": next(map(_heap, snapshot.heaps[-1:]), None),
+        "diagnosis": _diagnosis(snapshot),
         "rules": IDS,
         "not_seen": not_seen(snapshot),
-        "notices": [{"text": notice.text, "warning": notice.warning} for notice in snapshot.notices],
+        "notices": [
+            {"text": notice.text, "warning": notice.warning} for notice in diagnosis.other_notices(snapshot)
+        ],
         **_readings(snapshot),
         "incidents": [
             {
@@ -113,6 +117,10 @@ def _heap(heap: HeapContents) -> dict[str, object]:
         "complete": heap.complete,
         "classes": heap.classes,
     }
+def _diagnosis(snapshot: Snapshot) -> dict[str, object] | None:
+    if not (found := diagnosis.latest(snapshot)):
+        return None
+    return {"watched_s": found.watched_s, "cut_short": found.cut_short, "probes": found.probes}
 
 
 def _vm(vm: VmInfo | None) -> dict[str, object]:

@@ -28,10 +28,13 @@ def _block(block: Block | Card) -> str:
             advice = "".join(
                 f"`{safe(part)}`" if n % 2 else _text(part) for n, part in enumerate(block.advice)
             )
-            return (
-                f"### {_text(block.heading)}\n\n- **Evidence:** {_text(finding.evidence)}\n"
-                f"- **Advice:** {advice}\n- **Rule:** {_text(block.where)}"
-            )
+            facts = [
+                f"- **Evidence:** {_text(finding.evidence)}",
+                *(f"- **Also:** {_text(other)}" for other in block.others),
+                f"- **Advice:** {advice}",
+                f"- **Rule:** {_text(block.where)}",
+            ]
+            return "\n\n".join([f"### {_text(block.heading)}", "\n".join(facts), *map(_block, block.traces)])
         case Figures(items):
             return _table(Table("", [f.label for f in items], [[f.value for f in items]], ">" * len(items)))
         case Bars(title, rows):

@@ -1,11 +1,12 @@
 """A report for a terminal or a plain-text ticket."""
 
 from tgcview.reports.document import Card, Document
-from tgcview.widgets.blocks import Block, Chart, Columns
+from tgcview.widgets.blocks import Block, Chart, Columns, Verbatim
 from tgcview.widgets.draw import plain
 from tgcview.widgets.line import safe, wrap
 
 WIDTH = 100
+_UNLABELLED = " " * 13
 
 
 def render(document: Document) -> str:
@@ -22,6 +23,11 @@ def _block(block: Block | Card) -> str:
             [
                 _hanging("", block.heading),
                 _hanging("   Evidence  ", finding.evidence),
+                *(_trace(_UNLABELLED if n else "   Where     ", each) for n, each in enumerate(block.traces)),
+                *(
+                    _hanging(_UNLABELLED if n else "   Also      ", text)
+                    for n, text in enumerate(block.others)
+                ),
                 _hanging("   Advice    ", finding.advice),
                 _hanging("   Rule      ", block.where),
             ]
@@ -31,6 +37,12 @@ def _block(block: Block | Card) -> str:
         11 if isinstance(block, Chart) else 4 + bool(block.labels) if isinstance(block, Columns) else None
     )
     return plain([block], WIDTH, height)
+
+
+def _trace(label: str, trace: Verbatim) -> str:
+    """Frames are not wrapped, so that they can be pasted into an editor."""
+    lines = (_UNLABELLED + safe(line) for line in trace.text.split("\n"))
+    return "\n".join([_hanging(label, trace.title), *lines])
 
 
 def _hanging(label: str, text: str) -> str:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels import headline
+from tgcview.panels import culprits, diagnosis, headline
 from tgcview.panels.findings import limits, marked, verdict, without_repeats
 from tgcview.panels.pane import figures
 from tgcview.panels.table import report_sections
-from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table
+from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table, Verbatim
 
 MAX_FINDINGS = 30
 ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
@@ -27,6 +27,10 @@ class Card(NamedTuple):
     where: str
     span: tuple[float, float] | None = None
     """Only for the run that the charts show."""
+    traces: Sequence[Verbatim] = ()
+    """The stacks or the path of its worst culprit."""
+    others: Sequence[str] = ()
+    """Its other culprits."""
 
     @property
     def heading(self) -> str:
@@ -54,12 +58,18 @@ class Document(NamedTuple):
     period: str = ""
 
 
-def of(snapshot: Snapshot) -> Document:
+def of(snapshot: Snapshot, stack_lines: int = culprits.SHORT, panes: bool = True) -> Document:
     first, *remarks = _verdicts(snapshot)
-    sections = [Section("summary", "Summary", _summary(snapshot, remarks))]
-    if snapshot.findings:
-        sections.append(Section("findings", "Findings", _findings(snapshot)))
-    for pane, content in report_sections(snapshot):
+    summary, found = (
+        Section("summary", "Summary", _summary(snapshot, remarks)),
+        _findings(snapshot, stack_lines),
+    )
+    sections = [*found, summary] if snapshot.culprits else [summary, *found]
+    # A GC log's empty pane says what would fill it. Thread dumps would have pages of those.
+    of_threads = snapshot.summary.pause_count is None and snapshot.threads is not None
+    for pane, content in report_sections(snapshot) if panes else ():
+        if of_threads and content.empty:
+            continue
         caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
         blocks = [block for block in (*content.overview, *caption, *content.detail) if _has_data(block)]
         sections.append(Section(pane.name, pane.title, blocks, pane.help))
@@ -88,30 +98,43 @@ def _verdicts(snapshot: Snapshot) -> list[Note]:
     return [notice] if notice.role == "critical" else [judged, notice]
 
 
-def _findings(snapshot: Snapshot) -> list[Block | Card]:
-    blocks: list[Block | Card] = []
-    for number, finding in enumerate(without_repeats(snapshot.findings[:MAX_FINDINGS]), 1):
+def _findings(snapshot: Snapshot, stack_lines: int) -> list[Section]:
+    """Those that name a culprit come first."""
+    named: list[Block | Card] = []
+    rest: list[Block | Card] = []
+    shown = sorted(snapshot.findings[:MAX_FINDINGS], key=lambda finding: not finding.culprits)
+    for number, finding in enumerate(without_repeats(shown), 1):
         charted = finding.run + 1 == snapshot.run_number
         run = f"run {finding.run + 1}{'' if charted else f' (--run {finding.run + 1} charts it)'}"
         when = period(finding.start, finding.end)
         if finding.span and not when:
             when = " to ".join(dict.fromkeys(map(snapshot.runs[finding.run].clock.precise, finding.span)))
         where = (finding.id, run * (len(snapshot.runs) > 1), when)
-        blocks.append(
-            Card(str(number), finding, " · ".join(filter(None, where)), finding.span if charted else None)
+        (named if finding.culprits else rest).append(
+            Card(
+                str(number),
+                finding,
+                " · ".join(filter(None, where)),
+                finding.span if charted else None,
+                culprits.traces(snapshot, finding, stack_lines),
+                culprits.others(finding),
+            )
         )
     if more := len(snapshot.findings[MAX_FINDINGS:]):
-        blocks.append(Note(f"And {more:,} more, none of them worse. The JSON report has them all."))
-    return blocks
+        rest.append(Note(f"And {more:,} more, none of them worse. The JSON report has them all."))
+    sections = Section("culprits", "Culprits", named), Section("findings", "Findings", rest)
+    return [section for section in sections if section.blocks]
 
 
 def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
-    summary = snapshot.summary
+    summary, threads = snapshot.summary, snapshot.threads
     more = figures(
         ("pauses", units.count(summary.pause_count)),
         ("paused", units.millis(summary.pause_total_ms)),
         ("allocated", summary.marked(units.size(summary.allocated_bytes))),
         ("tenured", units.size(summary.tenured_bytes)),
+        ("threads", units.count(threads.count if threads else None)),
+        ("blocked", units.count(threads.blocked if threads else None)),
     )
     key = headline.key_figures(summary, "window" if snapshot.zoomed else "covers")
     blocks: list[Block] = [Figures([*key.items, *more.items])]
@@ -129,7 +152,7 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
         )
     if snapshot.status.progress is not None:
         blocks.append(Note(f"Only {snapshot.status.progress:.0%} of the input had been read.", "warning"))
-    blocks += [Note(notice.text, "warning") for notice in snapshot.notices if notice.warning]
+    blocks += [Note(notice.text, "warning") for notice in diagnosis.other_notices(snapshot) if notice.warning]
     if snapshot.skipped_lines:
         blocks.append(
             Note(

@@ -9,6 +9,7 @@ from tgcview.analysis.finding import SEVERITIES, Severity
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import Summary
 from tgcview.errors import TgcviewError
+from tgcview.panels import diagnosis
 
 _NOT_NUMBERS = ("start", "end", "collections", "allocation_is_estimate")
 FIELDS = [name for name in Summary.__struct_fields__ if name not in _NOT_NUMBERS]
@@ -44,7 +45,11 @@ class SeverityGate:
             for crash in (incident for _, incident in run.incidents if incident.kind == "crash"):
                 also = ", ".join(dict.fromkeys(finding.id for finding in found))
                 return f"crash (critical): {crash.title}{also and f'; also {also}'}"
-        if not found and snapshot.overall.pause_count is None and snapshot.overall.collections is None:
+        diagnosed = diagnosis.latest(snapshot)
+        if not found and diagnosed and diagnosed.unanswered:
+            raise TgcviewError(f"Cannot check --fail-on '{self.text}': the VM answered no probe.")
+        no_gc_data = snapshot.overall.pause_count is None and snapshot.overall.collections is None
+        if not found and no_gc_data and not diagnosed:
             raise TgcviewError(
                 f"Cannot check --fail-on '{self.text}': the source showed nothing of the collector."
                 " Give a GC log, or a JVM whose log or counters you may read."

@@ -48,7 +48,15 @@ def _block(block: Block | Card, limits: Limits) -> list[Block | Card]:
             short = msgspec.structs.replace(
                 found, title=prose(found.title), evidence=prose(found.evidence), advice=prose(found.advice)
             )
-            block = block._replace(finding=short, where=prose(block.where))
+            block = block._replace(
+                finding=short,
+                where=prose(block.where),
+                traces=[
+                    Verbatim(name(each.title), "\n".join(map(name, each.text.split("\n")[:most])))
+                    for each in block.traces
+                ],
+                others=list(map(prose, block.others[:most])),
+            )
         case Note(text):
             block = replace(block, text=prose(text))
         case Figures(items):

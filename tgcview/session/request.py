@@ -34,6 +34,16 @@ class Request:
     record: Path | None = None
     agent: bool = False
 
+    @property
+    def is_running_vm(self) -> bool:
+        """It names one JVM or the simulated VM, and no file."""
+        return self._is_pid or (len(self.sources) == 1 and _is_simulated(self.sources[0]))
+
+    @property
+    def _is_pid(self) -> bool:
+        name = self.sources[0] if len(self.sources) == 1 else ""
+        return name.isascii() and name.isdecimal() and not os.path.lexists(name)
+
     def session(self, *, live: bool, detail: bool | None = None, store: EntryStore | None = None) -> Session:
         """A live session follows its files, or runs the VM in real time."""
         span = Span(
@@ -61,6 +71,8 @@ class Request:
         """What a session has read, narrowed to the run that was asked for."""
         snapshot = session.snapshot()
         if not snapshot.runs:
+            if snapshot.status.error:
+                raise TgcviewError(snapshot.status.error)
             within = " between --since and --until" if self.since or self.until else ""
             raise TgcviewError(
                 f"{snapshot.status.name} has no GC data{within}.{_extent_text(session) if within else ''}"
@@ -80,7 +92,7 @@ class Request:
     def _source(self, live: bool) -> Source:
         if self.agent and not any(name.isdecimal() for name in self.sources):
             raise TgcviewError("--agent is for a live OpenJ9. Give its pid, which tgcview ps shows.")
-        simulated = [name for name in self.sources if name == "sim" or name.startswith("sim:")]
+        simulated = list(filter(_is_simulated, self.sources))
         if not self.sources or simulated:
             if len(self.sources) > 1:
                 raise TgcviewError(
@@ -89,10 +101,7 @@ class Request:
             return self._simulated(
                 simulated[0][4:] if simulated and simulated[0] != "sim" else "service", live
             )
-        first = self.sources[0]
-        is_pid = (
-            len(self.sources) == 1 and first.isascii() and first.isdecimal() and not os.path.lexists(first)
-        )
+        first, is_pid = self.sources[0], self._is_pid
         given = {
             "VM options after --": self.vm_options or None,
             "--duration": None if is_pid else self.duration,
@@ -134,11 +143,18 @@ class Request:
         return SimulatedSource(workload, self.vm_options, seed=seed, speed=speed, duration_s=duration_s)
 
     def _duration_s(self, default: str) -> float:
-        text = default if self.duration is None else self.duration
-        duration_s = parse_duration(text) or parse_duration(f"{text}s")
-        if not duration_s or duration_s > MAX_DURATION_S:
-            raise TgcviewError(f"'{text}' is not a duration from 1ms to 30d. Try 20s, 5m or 1h30m.")
-        return duration_s
+        return seconds_of(default if self.duration is None else self.duration)
+
+
+def seconds_of(text: str) -> float:
+    duration_s = parse_duration(text) or parse_duration(f"{text}s")
+    if not duration_s or duration_s > MAX_DURATION_S:
+        raise TgcviewError(f"'{text}' is not a duration from 1ms to 30d. Try 20s, 5m or 1h30m.")
+    return duration_s
+
+
+def _is_simulated(name: str) -> bool:
+    return name == "sim" or name.startswith("sim:")
 
 
 def _extent_text(session: Session) -> str:

@@ -3,7 +3,7 @@
 import threading
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,9 +14,10 @@ from tgcview.analysis.query import Order, sort_key
 from tgcview.analysis.snapshot import Snapshot, Status, Window
 from tgcview.analysis.spool import BASE_CAPACITY, Entry, EntryStore, Spool
 from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
 from tgcview.events.gc import Pause
 from tgcview.formats.verbosegc.framing import in_full
-from tgcview.sources.base import Source
+from tgcview.sources.base import Batch, Source
 from tgcview.sources.recorder import Recorder
 
 
@@ -53,19 +54,29 @@ class Session:
         """Read the source to its end."""
         try:
             for batch in self.source.batches():
-                with self._lock:
-                    trouble = self._recorder.add(batch) if self._recorder else None
-                    self._analyser.add(batch.run, [*batch.events, trouble] if trouble else batch.events)
-                    self.batches += 1
+                self._add(batch)
             self._state = "ended"
         finally:
             self.source.close()
-            self._end_recording()
+            # In the background, whoever started it may still add to the recording, and ends that by `close`.
+            if self._thread.ident is None:
+                self._end_recording()
 
     def start(self) -> None:
         """Read it in the background. A failure shows in the Status, and what was read is kept."""
         if self._thread.ident is None:
             self._thread.start()
+
+    def add(self, event: Event) -> None:
+        """An event of the viewer's own about a live source, which has one run."""
+        if self.batches:
+            self._add(Batch([event]))
+
+    def finish(self, hurry: Callable[[], bool]) -> None:
+        """Ends the reading in the background once it has caught up, or when `hurry` says so."""
+        self.source.finish()
+        while self._thread.is_alive() and not hurry():
+            self._thread.join(timeout=0.1)
 
     def close(self) -> None:
         self.source.close()
@@ -110,6 +121,12 @@ class Session:
         with self._lock:
             entry = self._analyser.entry(run, number)
         return entry and [in_full(event) if isinstance(event, Pause) else event for event in entry]
+
+    def _add(self, batch: Batch) -> None:
+        with self._lock:
+            trouble = self._recorder.add(batch) if self._recorder else None
+            self._analyser.add(batch.run, [*batch.events, trouble] if trouble else batch.events)
+            self.batches += 1
 
     def _end_recording(self) -> None:
         if self._recorder:

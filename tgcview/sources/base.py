@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tgcview.events.base import Event
-from tgcview.events.commands import Commands, Kind
+from tgcview.events.commands import Answer, Commands, Kind, ProbeOffer
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 
 class Batch(NamedTuple):
@@ -37,6 +40,10 @@ class Source(ABC):
     def close(self) -> None:
         """Make `batches` return soon, and release everything. May be called more than once."""
 
+    def finish(self) -> None:
+        """As `close`, but what has happened so far is still read."""
+        self.close()
+
     def extent(self) -> tuple[float, float] | None:
         """The first and the last time in the input, where that can be told before reading it."""
         return None
@@ -53,8 +60,16 @@ class Source(ABC):
         """Walk the heap once, and find what keeps this class alive. The source answers with a Reading."""
         raise NotImplementedError
 
-    def probe(self, name: str) -> None:
-        """Start one of its probes. The source answers with its events, or with a Notice."""
+    def probe(self, name: str) -> "Future[Answer]":
+        """Start one of its probes. The future is done once its events, or a Notice, have been taken."""
+        raise NotImplementedError
+
+    def diagnostic_probes(self) -> Sequence[ProbeOffer]:
+        """As `commands.probes`, and also those that an obstacle keeps from being offered."""
+        return self.commands.probes
+
+    def now_s(self) -> float:
+        """The present time of a live source's VM, as its events count it."""
         raise NotImplementedError
 
     def set_speed(self, speed: float) -> None:

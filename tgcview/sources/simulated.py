@@ -4,7 +4,10 @@ import math
 import os
 import subprocess
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import IO
 
@@ -12,15 +15,36 @@ import msgspec
 
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
-from tgcview.events.commands import Can, Commands
+from tgcview.events.base import Event
+from tgcview.events.commands import Answer, Can, Commands, ProbeOffer
+from tgcview.events.threads import ThreadDump
+from tgcview.events.vm import HeapSample
 from tgcview.formats.masking import mask_text
 from tgcview.sources.base import Batch, Source
+from tgcview.sources.jvm.probes import PROBES
 from tgcview.vm_protocol import process as vm_process
 from tgcview.vm_protocol.calibration import Replica
-from tgcview.vm_protocol.control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
+from tgcview.vm_protocol.control import (
+    STOP_S,
+    Collect,
+    Command,
+    DumpThreads,
+    Launch,
+    SetSpeed,
+    SetTrace,
+    Stop,
+    WalkHeap,
+)
 from tgcview.vm_protocol.options import TRACE_OPTIONS, checked_trace_option, parse
 
 _MAX_EXIT_OUTPUT_BYTES = 16_384
+_THREADS = next(
+    ProbeOffer(
+        row.name, row.key, row.level, "Dump the threads", "It costs the simulated VM nothing.", row.use
+    )
+    for row in PROBES
+    if row.name == "threads"
+)
 
 
 class SimulatedSource(Source):
@@ -52,6 +76,10 @@ class SimulatedSource(Source):
         self._closed = False
         self._child: subprocess.Popen[bytes] | None = None
         self._early_commands: list[Command] = []
+        self._unanswered: deque[tuple[float, Future[Answer]]] = deque()
+        self._now_s = 0.0
+        if duration_s is None and speed is not None:
+            self.commands = self.commands._replace(probes=(_THREADS,))
 
     def batches(self) -> Iterator[Batch]:
         with vm_process.scratch_file() as errors:
@@ -63,7 +91,8 @@ class SimulatedSource(Source):
                     # A child that dies while writing leaves half a line.
                     if self._closed or not line.endswith(b"\n"):
                         break
-                    yield Batch(codec.decode(line))
+                    yield Batch(events := codec.decode(line))
+                    self._note(events[-1])
                 if child.wait() and not self._closed:
                     raise TgcviewError(vm_process.exit_message(child.returncode, errors))
             finally:
@@ -93,10 +122,25 @@ class SimulatedSource(Source):
     def walk_heap(self, class_name: str | None) -> None:
         self._command(WalkHeap(class_name))
 
+    def probe(self, name: str) -> Future[Answer]:
+        self._unanswered.append((time.monotonic(), answer := Future[Answer]()))
+        self._command(DumpThreads())
+        return answer
+
+    def now_s(self) -> float:
+        return self._now_s
+
     def set_speed(self, speed: float) -> None:
         _check_speed(speed)
         self.speed = speed
         self._command(SetSpeed(speed))
+
+    def _note(self, event: Event) -> None:
+        if isinstance(event, HeapSample):
+            self._now_s = event.time_s
+        elif isinstance(event, ThreadDump) and self._unanswered:
+            asked_at, answer = self._unanswered.popleft()
+            answer.set_result(Answer(time.monotonic() - asked_at))
 
     def _start(self, errors: IO[bytes]) -> "subprocess.Popen[bytes] | None":
         with self._lock:

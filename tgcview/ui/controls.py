@@ -29,7 +29,7 @@ class Controls:
         commands = self._source.commands
         offered = {
             ("A", "agent"): commands.probe("agent"),
-            ("a", "ask"): commands.probes,
+            ("a", "ask"): commands.probes and self._session.status.traits.attached,
             ("g", "collect"): Can.COLLECT in commands.can,
             ("m", "methods"): Can.PROFILE in commands.can,
             ("l", "locks"): Can.PROFILE in commands.can,
@@ -60,7 +60,7 @@ class Controls:
                 if traceable
                 else f"That cannot be turned on from here. Start the JVM with {flag(*names)}."
             )
-        self._require_running()
+        self.require_running()
         enabled = snapshot.enabled
         on = not any(self._asked.get(name, not live if enabled is None else name in enabled) for name in able)
         self._asked |= dict.fromkeys(able, on)
@@ -73,31 +73,31 @@ class Controls:
         )
 
     def collect(self) -> str:
-        self._require_running()
+        self.require_running()
         self._source.collect()
         return "Asked the VM for a global collection"
 
     def change_speed(self, step: int) -> str:
         if Can.SET_SPEED not in self._source.commands.can:
             raise TgcviewError("Only the simulated VM has a speed.")
-        self._require_running()
+        self.require_running()
         now = self._source.speed or SPEEDS[-1]
         speed = next((each for each in SPEEDS[::step] if (each - now) * step > 0), now)
         self._source.set_speed(speed)
         return f"Speed ×{speed:g}, or as near as this machine can manage"
 
     def probe(self, offer: ProbeOffer) -> str:
-        self._require_running()
+        self.require_running()
         self._source.probe(offer.name)
         return f"Asked the JVM: {offer.title}"
 
     def refuse_probe(self) -> NoReturn:
         if not self._session.status.traits.attached:
             raise TgcviewError("Only a live JVM can be asked for that. Press p to pick one.")
-        self._require_running()
+        self.require_running()
         way = "a for what it can be asked" if self._source.commands.probes else "i for the reason"
         raise TgcviewError(f"This JVM cannot be asked for that. Press {way}.")
 
-    def _require_running(self) -> None:
+    def require_running(self) -> None:
         if self._session.status.state != "running":
             raise TgcviewError("The VM has stopped. Its data is still here, and e exports it.")

@@ -23,7 +23,7 @@ from tgcview.ui.screens.notices import Notices
 from tgcview.ui.screens.overview import Overview
 from tgcview.ui.screens.viewport import Viewport
 from tgcview.widgets.blocks import Role
-from tgcview.widgets.line import safe
+from tgcview.widgets.line import Line, safe
 from tgcview.widgets.palette import COLORS, Palette
 from tgcview.widgets.styles import theme_of
 
@@ -137,3 +137,8 @@ class Viewer(App[None]):
         self._flash_until = time.monotonic() + _FLASH_S * (2 if role == "critical" else 1)
         self._redraw_every_tick_until = time.monotonic() + 1
         self._show(flash=[(safe(text), role)])
+
+    def _flash_line(self, line: Line) -> None:
+        """For a line that is renewed, so it does not make the panes redraw sooner."""
+        self._flash_until = time.monotonic() + _FLASH_S
+        self._show(flash=line)

@@ -20,12 +20,23 @@ import msgspec
 
 from tgcview.agent import DashboardAgent
 from tgcview.agent.profiler import ProfilerAgent
+from tgcview.agent.threads import ThreadsAgent
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
 from tgcview.vm.machine import SimulatedVM
 from tgcview.vm.replica import ReplicaVM
-from tgcview.vm_protocol.control import STOP_S, Collect, Command, Launch, SetSpeed, SetTrace, Stop, WalkHeap
+from tgcview.vm_protocol.control import (
+    STOP_S,
+    Collect,
+    Command,
+    DumpThreads,
+    Launch,
+    SetSpeed,
+    SetTrace,
+    Stop,
+    WalkHeap,
+)
 from tgcview.vm_protocol.process import REFUSED
 
 _HEAP_SAMPLE_S = 0.25
@@ -49,6 +60,8 @@ class Host:
         )
         self._agent = DashboardAgent(partial(_send, events), launch.duration_s)
         self._profiler = ProfilerAgent(partial(_send, events))
+        # Samples are taken by the real clock, so a run that must be the same every time has none.
+        self._threads = ThreadsAgent(partial(_send, events)) if wall_clock else None
         self._unread = b""
         self._wanted_walk = False
         self._walked_class: str | None = None
@@ -63,6 +76,8 @@ class Host:
         vm, agent = self._vm, self._agent
         vm.load_agent(agent)
         vm.load_agent(self._profiler)
+        if self._threads:
+            vm.load_agent(self._threads)
         vm.end_log(self._duration_s)
         next_sample_s, samples = time.monotonic() + _HEAP_SAMPLE_S, 0
         wait_s = 0.0
@@ -82,6 +97,8 @@ class Host:
                 if samples % _HEAP_SAMPLES_PER_PROCESS_SAMPLE == 0:
                     agent.sample_process()
                     self._profiler.sample()
+                    if self._threads:
+                        self._threads.sample()
             lead_s = self._lead_s(now_s)
             wait_s = min(max(lead_s, _MIN_SLEEP_S), next_sample_s - now_s) if lead_s > 0 else 0.0
             if lead_s <= 0:
@@ -123,6 +140,8 @@ class Host:
                 self._set_speed(command.speed)
             elif isinstance(command, WalkHeap):
                 self._wanted_walk, self._walked_class = True, command.class_name
+            elif isinstance(command, DumpThreads) and self._threads:
+                self._threads.dump()
         # A key held down must not queue up more collections than the VM can do.
         if Collect() in commands:
             self._vm.collect()

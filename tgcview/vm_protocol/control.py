@@ -34,8 +34,12 @@ class WalkHeap(msgspec.Struct, frozen=True, tag=True):
     class_name: str | None
 
 
+class DumpThreads(msgspec.Struct, frozen=True, tag=True):
+    pass
+
+
 class Stop(msgspec.Struct, frozen=True, tag=True):
     """Shut down. What agents print from then on goes to standard error."""
 
 
-Command = SetTrace | SetSpeed | Collect | WalkHeap | Stop
+Command = SetTrace | SetSpeed | Collect | WalkHeap | DumpThreads | Stop

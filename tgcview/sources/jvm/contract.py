@@ -3,8 +3,8 @@
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +13,7 @@ import psutil
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.commands import ProbeOffer
+from tgcview.events.commands import ProbeOffer, Use
 from tgcview.sources.jvm.probes import PROBES
 from tgcview.sources.jvm.probes.probe import Method, Probe
 
@@ -65,6 +65,7 @@ class Watcher(ABC):
     """
 
     attachable: bool = False
+    why_not_attachable: str | None = None
     traceable: frozenset[str] = frozenset()
     behind: bool = False
     """There is a backlog, so `poll` should be called again at once."""
@@ -73,21 +74,27 @@ class Watcher(ABC):
         self.jvm = jvm
         self._cancelled = threading.Event()
         self._closing = False
+        self.busy_s = 0.0
+        """How long the JVM has taken over all its commands."""
         self._undo: dict[str, Callable[[Any], None]] = {}
 
     @property
     def probes(self) -> tuple[ProbeOffer, ...]:
         return tuple(
-            ProbeOffer(
-                probe.name,
-                probe.key,
-                probe.level,
-                method.title,
-                method.cost,
-                probe.use if method.useful(self) else None,
-            )
+            _offer(probe, method, probe.use if method.useful(self) else None)
             for probe in PROBES
             if self.attachable and (method := self._method(probe)) and method.offered(self)
+        )
+
+    def diagnostic_probes(self) -> tuple[ProbeOffer, ...]:
+        """Each with its obstacle. Of a JVM that takes no requests, only the light ones are worth a mention."""
+        methods = {probe.name: method for probe in PROBES if (method := self._method(probe))}
+        if self.attachable:
+            return tuple(offer._replace(obstacle=methods[offer.name].obstacle(self)) for offer in self.probes)
+        return tuple(
+            _offer(probe, methods[probe.name], probe.use)._replace(obstacle=self.why_not_attachable)
+            for probe in PROBES
+            if probe.name in methods and probe.level == "light"
         )
 
     @abstractmethod
@@ -102,6 +109,15 @@ class Watcher(ABC):
         if undo := methods[name].undo:
             self._undo[name] = undo
         return methods[name].run(self)
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        """Around the wait for a command's answer."""
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self.busy_s += time.monotonic() - began
 
     def set_trace(self, options: Mapping[str, bool]) -> Sequence[Event]:
         raise NotImplementedError
@@ -126,3 +142,7 @@ class Watcher(ABC):
 
     def _method(self, probe: Probe) -> Method[Any] | None:
         return probe.hotspot if self.jvm.family == "hotspot" else probe.openj9
+
+
+def _offer(probe: Probe, method: Method[Any], use: Use | None) -> ProbeOffer:
+    return ProbeOffer(probe.name, probe.key, probe.level, method.title, method.cost, use)

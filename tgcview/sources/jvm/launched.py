@@ -1,11 +1,12 @@
 """The source for `tgcview run`: a JVM from its first moment to its exit."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import closing, suppress
 
 from tgcview.errors import TgcviewError
-from tgcview.events.commands import Commands
+from tgcview.events.commands import Answer, Commands, ProbeOffer
 from tgcview.events.vm import Notice
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm.logs import Logs
@@ -55,9 +56,16 @@ class LaunchedSource(Source):
         if self._inner:
             self._inner.close()
 
-    def probe(self, name: str) -> None:
-        if self._inner:
-            self._inner.probe(name)
+    def probe(self, name: str) -> Future[Answer]:
+        if not self._inner:
+            raise TgcviewError("The JVM is still starting. Try again in a moment.")
+        return self._inner.probe(name)
+
+    def diagnostic_probes(self) -> Sequence[ProbeOffer]:
+        return self._inner.diagnostic_probes() if self._inner else ()
+
+    def now_s(self) -> float:
+        return self._jvm.now_s()
 
     def set_trace(self, options: Mapping[str, bool]) -> None:
         if self._inner:

@@ -12,7 +12,7 @@ from tgcview.sources.jvm.logs import Logs
 class OtherUserWatcher(Watcher):
     def __init__(self, jvm: Jvm, reason: str) -> None:
         super().__init__(jvm)
-        self._reason = reason
+        self._reason = self.why_not_attachable = reason
         self._pending = [Notice(jvm.now_s(), reason)]
         self._logs = Logs(jvm)
 

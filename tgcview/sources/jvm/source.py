@@ -6,11 +6,13 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
+from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.commands import Commands
+from tgcview.events.commands import Answer, Commands, ProbeOffer
 from tgcview.events.vm import Notice, Probing
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm import hotspot, openj9
@@ -23,6 +25,12 @@ from tgcview.sources.jvm.thread_cpu import ThreadCpuReader
 POLL_S = 0.25
 SAMPLE_S = 1.0
 _MAX_WAITING = 16
+
+
+class _Request(NamedTuple):
+    run: Callable[[], Sequence[Event]]
+    answer: Future[Answer]
+    probe: str | None = None
 
 
 class JvmSource(Source):
@@ -46,8 +54,8 @@ class JvmSource(Source):
         self._monitor = ProcessMonitor(jvm)
         self._thread_cpu = ThreadCpuReader(jvm.pid)
         self._watcher = _watcher(jvm, agent)
-        self._requests: queue.Queue[Callable[[], Sequence[Event]]] = queue.Queue(_MAX_WAITING)
-        self._answers: queue.SimpleQueue[Sequence[Event]] = queue.SimpleQueue()
+        self._requests: queue.Queue[_Request] = queue.Queue(_MAX_WAITING)
+        self._answers: queue.SimpleQueue[tuple[Sequence[Event], Future[Answer], Answer]] = queue.SimpleQueue()
         self._probings: queue.SimpleQueue[Probing] = queue.SimpleQueue()
         self._not_put_back: str | None = None
         self._polling = threading.Lock()
@@ -72,18 +80,21 @@ class JvmSource(Source):
     def batches(self) -> Iterator[Batch]:
         try:
             yield Batch([self._monitor.vm_info()])
-            deadline, next_sample = time.monotonic() + self._duration_s, 0.0
+            began, next_sample = time.monotonic(), 0.0
             while not self._closed.is_set():
                 # Checked before the poll, so that the last poll sees all that the JVM wrote.
                 alive, now = is_alive(self.jvm), time.monotonic()
-                fresh = not self._watcher.behind
-                events = self._poll()
+                fresh, deadline = not self._watcher.behind, began + self._duration_s
+                answers = [self._answers.get() for _ in range(self._answers.qsize())]
+                events = [*self._poll(), *(event for answered, _, _ in answers for event in answered)]
                 if alive and (now >= next_sample or now >= deadline):
                     next_sample = now + SAMPLE_S - POLL_S / 2
                     events += self._monitor.sample()
                     events += filter(None, [self._thread_cpu.poll(self.jvm.now_s())])
                 if events:
                     yield Batch(events)
+                for _, future, answer in answers:
+                    future.set_result(answer)
                 if self._watcher.behind or not (fresh or alive):
                     continue
                 if not alive:
@@ -99,14 +110,23 @@ class JvmSource(Source):
         self._closed.set()
         self._watcher.cancel()
         with suppress(queue.Full):
-            self._requests.put_nowait(tuple)
+            self._requests.put_nowait(_Request(tuple, Future()))
 
-    def probe(self, name: str) -> None:
-        self._ask(lambda: self._probe(name))
+    def finish(self) -> None:
+        self._duration_s = 0
+
+    def now_s(self) -> float:
+        return self.jvm.now_s()
+
+    def diagnostic_probes(self) -> Sequence[ProbeOffer]:
+        return self._watcher.diagnostic_probes()
+
+    def probe(self, name: str) -> Future[Answer]:
+        return self._ask(_Request(lambda: self._probe(name), Future(), name))
 
     def set_trace(self, options: Mapping[str, bool]) -> None:
         wanted = dict(options)
-        self._ask(lambda: self._watcher.set_trace(wanted))
+        self._ask(_Request(lambda: self._watcher.set_trace(wanted), Future()))
 
     def _probe(self, name: str) -> Sequence[Event]:
         self._probings.put(Probing(self.jvm.now_s()))
@@ -119,23 +139,21 @@ class JvmSource(Source):
         with self._polling:
             polled = [] if self._closed.is_set() else self._watcher.poll()
         # A probe is announced before the pauses that it causes, so that they are known as tgcview's own.
-        events: list[Event] = [*(self._probings.get() for _ in range(self._probings.qsize())), *polled]
-        while not self._answers.empty():
-            events += self._answers.get()
-        return events
+        return [*(self._probings.get() for _ in range(self._probings.qsize())), *polled]
 
-    def _ask(self, command: Callable[[], Sequence[Event]]) -> None:
+    def _ask(self, request: _Request) -> Future[Answer]:
         try:
-            self._requests.put_nowait(command)
+            self._requests.put_nowait(request)
         except queue.Full:
-            self._tell("The JVM has not answered the earlier requests yet. Try again when it has.")
+            self._fail(request, "The JVM has not answered the earlier requests yet. Try again when it has.")
+        return request.answer
 
     def _serve(self) -> None:
         while not self._closed.is_set() and threading.main_thread().is_alive():
             with suppress(queue.Empty):
-                command = self._requests.get(timeout=1)
+                request = self._requests.get(timeout=1)
                 if not self._closed.is_set():
-                    self._run(command)
+                    self._run(request)
         self._closed.set()
         with self._polling:
             try:
@@ -143,21 +161,24 @@ class JvmSource(Source):
             except TgcviewError as error:
                 self._not_put_back = str(error)
 
-    def _run(self, command: Callable[[], Sequence[Event]]) -> None:
-        if not is_alive(self.jvm):
-            self._tell(f"JVM {self.jvm.pid} has exited, so nothing can be asked of it.")
-        elif is_stopped(self.jvm):
-            self._tell(stopped_text(self.jvm.pid))
-        else:
-            try:
-                self._answers.put(command())
-            except TgcviewError as error:
-                self._tell(str(error))
-            except Exception as error:  # This thread must survive to undo the changes to the JVM.
-                self._tell(f"The request failed on an internal error: {error!r}")
+    def _run(self, request: _Request) -> None:
+        began, vm_s, cpu_s = time.monotonic(), self._watcher.busy_s, time.thread_time()
+        try:
+            if not is_alive(self.jvm):
+                raise TgcviewError(f"JVM {self.jvm.pid} has exited, so nothing can be asked of it.")
+            if is_stopped(self.jvm):
+                raise TgcviewError(stopped_text(self.jvm.pid))
+            events = request.run()
+            vm_s, cpu_s = self._watcher.busy_s - vm_s, time.thread_time() - cpu_s
+            self._answers.put((events, request.answer, Answer(time.monotonic() - began, None, vm_s, cpu_s)))
+        except TgcviewError as error:
+            self._fail(request, str(error), time.monotonic() - began)
+        except Exception as error:  # This thread must survive to undo the changes to the JVM.
+            self._fail(request, f"The request failed on an internal error: {error!r}")
 
-    def _tell(self, text: str) -> None:
-        self._answers.put([Notice(self.jvm.now_s(), text)])
+    def _fail(self, request: _Request, text: str, took_s: float = 0) -> None:
+        notice = Notice(self.jvm.now_s(), text, probe=request.probe)
+        self._answers.put(([notice], request.answer, Answer(took_s, text)))
 
 
 def _watcher(jvm: Jvm, agent: bool) -> Watcher:

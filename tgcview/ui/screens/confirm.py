@@ -20,11 +20,18 @@ _FRAME = 6
 class Confirm(ModalScreen[None]):
     """Only y agrees, so that a second press of enter or q cannot."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y,Y", "agree"), Binding("escape,n,N,ctrl+c", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y,Y", "agree"), Binding("escape,n,N,ctrl+c", "decline")]
 
-    def __init__(self, question: str, cost: str, verb: str, agreed: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        question: str,
+        cost: str,
+        verb: str,
+        agreed: Callable[[], None],
+        declined: Callable[[], object] = tuple,
+    ) -> None:
         super().__init__()
-        self._cost, self._verb, self._agreed = cost, verb, agreed
+        self._cost, self._verb, self._agreed, self._declined = cost, verb, agreed, declined
         self._box = Canvas(id="confirm", classes="frame chosen")
         entitle(self._box, question)
 
@@ -34,7 +41,7 @@ class Confirm(ModalScreen[None]):
     def on_resize(self) -> None:
         width = min(_WIDTH, self.size.width)
         lines = [
-            *draw([Note(self._cost, "text")], width - _FRAME),
+            *draw([Note(text, "text") for text in self._cost.split("\n")], width - _FRAME),
             [],
             key_line([("y", self._verb), ("esc", "cancel")]),
         ]
@@ -44,3 +51,7 @@ class Confirm(ModalScreen[None]):
     def action_agree(self) -> None:
         self.dismiss()
         self._agreed()
+
+    def action_decline(self) -> None:
+        self.dismiss()
+        self._declined()

@@ -29,7 +29,8 @@ class Findings(ListPage):
         "Findings",
         "What is wrong anywhere in the input, the worst first and causes before their symptoms: × critical,"
         " ▲ warning, • worth knowing. Each has the figures behind it and, after the arrow, what to do. Enter moves"
-        " the charts to its span of time, and 0 then shows the whole run again.",
+        " the charts to its span of time, and 0 then shows the whole run again. On a running VM, d takes only"
+        " the probe that can name the chosen finding's culprit. In a stack, ▶ marks the application's innermost frame.",
     )
 
     def __init__(self, view: View, open_finding: Callable[[Finding], None]) -> None:
@@ -40,6 +41,8 @@ class Findings(ListPage):
 
     def keys(self) -> Sequence[Key]:
         more = [("↑ ↓", "choose"), ("enter", "show on the charts")] if self.view.snapshot.findings else []
+        if self._probed_by_d():
+            more.append(("d", "probe for its culprit" if self.chosen else "diagnose"))
         return [("esc", "back"), *more, *([("w", "try its advice")] if self.advised else []), ("e", "export")]
 
     @property
@@ -52,6 +55,10 @@ class Findings(ListPage):
 
     def on_scroller_moved(self) -> None:
         self.show(self.view)
+
+    def _probed_by_d(self) -> bool:
+        uses = [offer.use for offer in self.view.snapshot.status.commands.probes if offer.use]
+        return any(self.chosen is None or self.chosen.id in use.explains for use in uses)
 
     def _to_try(self, finding: Finding) -> list[str]:
         """The options in its advice that what-if can try."""
@@ -105,7 +112,7 @@ class Findings(ListPage):
             at = snapshot.runs[finding.run].clock.time(start)
             label += f" · {at}" + (f" for {units.span(end - start)}" if end - start >= 1 else "")
         role = "strong" if title.role == "text" else title.role
-        body = explanation(finding)
+        body = explanation(snapshot, finding)
         if options := self._to_try(finding):
             body.append(Note(f"Key w predicts the effect of {' '.join(options)}.", "accent"))
         if len(title.text) + len(label) + 2 <= width:

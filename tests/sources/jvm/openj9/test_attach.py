@@ -14,7 +14,7 @@ from tests.jvms import wait_until
 from tests.sources.jvm.openj9.mocks import of
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import ClassCount, Incident, MemorySample, Notice
-from tgcview.sources.jvm.openj9 import agent, attach, handshake, watcher
+from tgcview.sources.jvm.openj9 import agent, handshake, watcher
 from tgcview.sources.jvm.openj9.properties import parse_properties
 
 TEXT = st.text("a u0\\=:#!\n\r\t\f\0\x85é€😀", min_size=1)
@@ -81,12 +81,9 @@ def test_a_javacore_gives_memory_categories_and_is_removed(start, mode):
         ("full", "no whole memory categories"),
         ("refuse", "refused Dump.java: Dumps are locked"),
         ("hang up", "hung up before it answered"),
-        ("mute", "has not finished"),
     ],
 )
-def test_a_command_that_fails_says_why_and_leaves_nothing(start, monkeypatch, mode, message):
-    if mode == "mute":
-        monkeypatch.setattr(attach, "REPLY_S", 0.1)
+def test_a_command_that_fails_says_why_and_leaves_nothing(start, mode, message):
     target = start()
     target(f"mode.add({mode!r})")
     with pytest.raises(TgcviewError, match=message):

@@ -19,9 +19,15 @@ QUICK_S = 5.0
 _CLEAN_UP_S = 2.0
 _STARTING_S = 10.0
 _NUMA_SINCE = 14
+_DISABLED = (
+    "Attach is disabled, so the trace keys and requests cannot work."
+    " Restart the JVM without -XX:+DisableAttachMechanism."
+)
 
 
 class HotSpotWatcher(Watcher):
+    why_not_attachable = _DISABLED
+
     def __init__(self, jvm: Jvm) -> None:
         super().__init__(jvm)
         self._stream = EventStream(jvm)
@@ -73,7 +79,10 @@ class HotSpotWatcher(Watcher):
 
     def command(self, line: str, limit_s: float = QUICK_S) -> str:
         """Runs a diagnostic command, as jcmd does."""
-        return attach.command(self.jvm, self._stream.state, line, limit_s, cancelled=self._cancelled.is_set)
+        with self.timed():
+            return attach.command(
+                self.jvm, self._stream.state, line, limit_s, cancelled=self._cancelled.is_set
+            )
 
     def _update_commands(self) -> None:
         state = self._stream.state
@@ -135,10 +144,7 @@ class HotSpotWatcher(Watcher):
                 + (" Any of the keys 1-6 logs that." if self.traceable else " -Xlog:gc*:gc.log logs that.")
             )
         if not self.attachable:
-            texts.append(
-                "Attach is disabled, so the trace keys and requests cannot work."
-                " Restart the JVM without -XX:+DisableAttachMechanism."
-            )
+            texts.append(_DISABLED)
         fresh = [text for text in texts if text not in self._noticed]
         self._noticed.update(fresh)
         return [Notice(jvm.now_s(), text) for text in fresh]

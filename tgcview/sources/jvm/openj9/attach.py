@@ -1,8 +1,11 @@
 """Sends commands to a JVM over OpenJ9's attach protocol."""
 
 import os
+import select
 import shutil
 import socket
+import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -20,17 +23,27 @@ REPLY_S = 120.0
 """Long enough for a collection or a class histogram of a large heap."""
 MAX_REPLY_BYTES = 64 << 20
 _DETACH_S = 1.0
+_LATE_REPLY_S = 1.0
+_REMOVE_WHEN_ANSWERED = """
+import os, select, shutil, sys
+if os.fork(): sys.exit()
+connection, folder = map(int, sys.argv[1:3])
+select.select([connection], [], [])
+shutil.rmtree(sys.argv[3], ignore_errors=True, dir_fd=folder)
+"""
 
 
 class Attachment:
     def __init__(self, jvm: Jvm, connection: socket.socket, check: Check) -> None:
         self._jvm, self._connection, self._check = jvm, connection, check
         connection.settimeout(5 * STEP_S)
+        self._unanswered = False
 
     def request(self, command: str, within_s: float | None = None) -> bytes:
         within_s = within_s or REPLY_S
         deadline, reply = time.monotonic() + within_s, bytearray()
         self._connection.sendall(os.fsencode(command) + b"\0")
+        self._unanswered = True
         while not reply.endswith(b"\0"):
             self._check()
             if time.monotonic() > deadline:
@@ -41,11 +54,32 @@ class Attachment:
                 if not (piece := self._connection.recv(1 << 20)):
                     raise TgcviewError(f"JVM {self._jvm.pid} hung up before it answered. It may have exited.")
                 reply += piece
+                self._unanswered = False
             if len(reply) > MAX_REPLY_BYTES:
                 raise TgcviewError(
                     f"JVM {self._jvm.pid} answered with more than {MAX_REPLY_BYTES >> 20} MiB."
                 )
         return bytes(reply[:-1])
+
+    def remove_when_answered(self, name: str, folder: int) -> bool:
+        """If a request that was given up may still write there, starts a daemon that waits for its answer.
+
+        Were the directory removed now, the JVM would make it again, open to all, and the file would stay.
+        """
+        if not self._unanswered or select.select([self._connection], [], [], _LATE_REPLY_S)[0]:
+            return False
+        descriptors = self._connection.fileno(), folder
+        with suppress(OSError):
+            return not subprocess.run(
+                [sys.executable, "-I", "-S", "-c", _REMOVE_WHEN_ANSWERED, *map(str, descriptors), name],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=descriptors,
+                cwd="/",
+                start_new_session=True,
+            ).returncode
+        return False
 
     def diagnose(self, *words: str) -> str:
         """Runs a diagnostic command, as jcmd does."""
@@ -97,7 +131,8 @@ class PrivateFolder:
 
 
 @contextmanager
-def private_folder(jvm: Jvm) -> Iterator[PrivateFolder]:
+def private_folder(jvm: Jvm, writer: Attachment | None = None) -> Iterator[PrivateFolder]:
+    """`writer` is the attachment whose requests make the JVM write there."""
     tmp = jvm.environment.get("TMPDIR", "")
     # A comma separates a command's arguments, and % is a token in a dump's name.
     usable = tmp.startswith("/") and tmp.isascii() and not set(tmp) & set(",%") and jvm.path(tmp).is_dir()
@@ -110,5 +145,6 @@ def private_folder(jvm: Jvm) -> Iterator[PrivateFolder]:
     try:
         yield PrivateFolder(Path(f"/proc/self/fd/{descriptor}", name), parent / name, jvm.uid)
     finally:
-        shutil.rmtree(name, ignore_errors=True, dir_fd=descriptor)
+        if not (writer and writer.remove_when_answered(name, descriptor)):
+            shutil.rmtree(name, ignore_errors=True, dir_fd=descriptor)
         os.close(descriptor)

@@ -30,8 +30,8 @@ class OpenJ9Watcher(Watcher):
         super().__init__(jvm)
         self._agent_wanted = agent
         self._logs, self._merger = Logs(jvm), Merger()
-        self._obstacle = why_not_attachable(jvm)
-        self.attachable = not self._obstacle
+        self.why_not_attachable = why_not_attachable(jvm)
+        self.attachable = not self.why_not_attachable
         self._channel: Channel | None = None
         self._arrived: Channel | None = None
         """Opened by the command thread, and not yet taken over by `poll`."""
@@ -40,6 +40,14 @@ class OpenJ9Watcher(Watcher):
     @property
     def has_agent(self) -> bool:
         return bool(self._channel or self._arrived)
+
+    @property
+    def has_log(self) -> bool:
+        """Or is about to open one."""
+        return self._logs.found or (writes_verbose_gc(self.jvm.arguments) and self._starting())
+
+    def agent_obstacle(self) -> str | None:
+        return why_agent_disabled(self.jvm) or why_agent_missing()
 
     def poll(self) -> list[Event]:
         events: list[Event] = []
@@ -67,7 +75,7 @@ class OpenJ9Watcher(Watcher):
 
     def command(self, name: str, *arguments: str) -> str:
         """Runs a diagnostic command, as jcmd does."""
-        with self.attached() as vm:
+        with self.attached() as vm, self.timed():
             return vm.diagnose(name, *arguments)
 
     def load_agent(self) -> list[Event]:
@@ -91,11 +99,7 @@ class OpenJ9Watcher(Watcher):
         if not self._channel:
             return events
         streamed = self._channel.poll()
-        if (
-            self._logs.found
-            or self._logs.behind
-            or (writes_verbose_gc(self.jvm.arguments) and self._starting())
-        ):
+        if self.has_log or self._logs.behind:
             # A header's time starts the timeline. The log starts earlier, so its header must be the one.
             streamed = [replace(e, time_s=None) if isinstance(e, VmInfo) else e for e in streamed]
         events += self._merger.from_agent(streamed, time.monotonic())
@@ -115,20 +119,24 @@ class OpenJ9Watcher(Watcher):
             return []
         self._advised = True
         if self._logs.found:
-            return [Notice(jvm.now_s(), self._obstacle, warning=False)] if self._obstacle else []
+            return (
+                [Notice(jvm.now_s(), self.why_not_attachable, warning=False)]
+                if self.why_not_attachable
+                else []
+            )
         if not logging:
             cause = "This JVM writes no GC log."
         elif "stdout" in outputs(jvm.arguments):
             cause = "This JVM's GC log goes to a pipe or a terminal, which cannot be followed."
         else:
             cause = "This JVM's GC log cannot be read, or is still empty."
-        remedy = self._obstacle or why_agent_disabled(jvm)
+        remedy = self.why_not_attachable or why_agent_disabled(jvm)
         if not remedy and why_agent_missing():
             remedy = "Start it with -Xverbosegclog to see its collections. Press a for what can be read now."
         remedy = (
             remedy or "Press A to load the agent, or give --agent, to see its collections with no restart."
         )
-        return [Notice(jvm.now_s(), f"{cause} {remedy}")]
+        return [Notice(jvm.now_s(), f"{cause} {remedy}", probe="agent")]
 
 
 def _introduction(jvm: Jvm) -> VmInfo:

@@ -5,7 +5,14 @@ from tgcview.sources.jvm.probes import agent, collect, histogram, memory, thread
 from tgcview.sources.jvm.probes.probe import Probe
 
 PROBES: tuple[Probe, ...] = (
-    Probe("agent", "A", "lasting", "Load the agent into a live OpenJ9", openj9=agent.OPENJ9),
+    Probe(
+        "agent",
+        "A",
+        "lasting",
+        "Load the agent into a live OpenJ9",
+        openj9=agent.OPENJ9,
+        use=Use(("start",), "the collections and their pauses, as this JVM has no GC log to read"),
+    ),
     Probe(
         "threads",
         "D",
@@ -30,6 +37,7 @@ PROBES: tuple[Probe, ...] = (
         histogram.HOTSPOT,
         histogram.OPENJ9,
         "heap-contents",
+        Use(("end",), "the classes that fill the heap", ("leak", "heap-exhausted"), only_if_found=True),
     ),
     Probe("collect", "g", "heavy", "Request a global collection", collect.HOTSPOT, collect.OPENJ9),
 )

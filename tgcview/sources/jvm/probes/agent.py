@@ -15,4 +15,6 @@ OPENJ9: "Method[OpenJ9Watcher]" = Method(
     undo=lambda watcher: watcher.disconnect_agent(),
     # Also where it cannot be loaded, so that asking for it says why.
     offered=lambda watcher: not watcher.has_agent,
+    useful=lambda watcher: not watcher.has_log,
+    obstacle=lambda watcher: watcher.agent_obstacle(),
 )

@@ -29,10 +29,11 @@ def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> l
     from tgcview.sources.jvm.openj9.attach import private_folder
 
     jvm = watcher.jvm
-    with watcher.attached() as vm, private_folder(jvm) as folder:
+    with watcher.attached() as vm, private_folder(jvm, vm) as folder:
         folder.chown_to_jvm()
         name = f"{folder.inner.name}.txt"
-        answer = _ask(vm, str(folder.inner / name)).strip()
+        with watcher.timed():
+            answer = _ask(vm, str(folder.inner / name)).strip()
         written = Path(answer.removeprefix(_WRITTEN))
         if not answer.startswith(_WRITTEN) or written.name != name:
             raise TgcviewError(f"JVM {jvm.pid} did not write the javacore as asked. It said: {answer[:200]}")

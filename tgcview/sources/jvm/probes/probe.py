@@ -29,6 +29,8 @@ class Method(Generic[W]):
     offered: Callable[[W], bool] = lambda _: True
     useful: Callable[[W], bool] = lambda _: True
     """False where it would add nothing to a diagnosis, which then leaves it out without a word."""
+    obstacle: Callable[[W], str | None] = lambda _: None
+    """Why it is not possible or not safe now. A diagnosis then says so, and does not ask for consent."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The schedule of probes, and consent."""

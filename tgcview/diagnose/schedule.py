@@ -1,0 +1,83 @@
+"""When one probe is due, and what became of it. Times are seconds since the diagnosis began."""
+
+import math
+
+from tgcview.events.commands import Answer, ProbeOffer, Use
+from tgcview.events.diagnosis import ProbeRecord
+
+REPEATS = 5
+"""The intervals between the start and the end. Six dumps tell a queue that lasts from one that passes."""
+MIN_GAP_S = 2.0
+MAX_GAP_S = 15.0
+"""So that a long diagnosis still has several dumps in its last minute, on which threads are judged."""
+VM_BUDGET = 0.02
+"""The share of the time that the VM may take over a repeated probe. It is stopped for about half of that."""
+CPU_BUDGET = 0.03
+"""The share of a core that reading the answers may take."""
+
+
+class Schedule:
+    def __init__(self, offer: ProbeOffer, use: Use, duration_s: float) -> None:
+        self.offer, self.use = offer, use
+        self.problem: str | None = None
+        self._duration_s = duration_s
+        times = {"start": 0, "middle": duration_s / 2, "end": duration_s}
+        self._fixed = sorted({times[moment] for moment in use.when if moment in times})
+        self._usual_gap_s = min(MAX_GAP_S, max(MIN_GAP_S, duration_s / REPEATS))
+        self._repeats = "between" in use.when
+        self._asked_s = 0.0
+        self._answers: list[Answer] = []
+        self._slowed = False
+
+    @property
+    def due_s(self) -> float:
+        """Infinite once there is nothing left to take."""
+        fixed_s = self._fixed[0] if self._fixed else math.inf
+        return min(fixed_s, self._repeat_s(self._gap_s))
+
+    def asked(self, now_s: float) -> None:
+        """Moments that passed while another probe ran are all served by this request."""
+        self._asked_s = now_s
+        self._fixed = [at for at in self._fixed if at > now_s]
+
+    def answered(self, answer: Answer) -> None:
+        self._answers.append(answer)
+        gap_s = self._gap_s
+        self._slowed |= gap_s > 1.5 * self._usual_gap_s and self._repeat_s(self._usual_gap_s) < math.inf
+        if self.offer.level == "light" and gap_s > self._duration_s / 2:
+            # A light probe's middle is a refinement. Its start and end are what shows a change.
+            kept = [at for at in self._fixed if at == self._duration_s]
+            self._slowed, self._fixed = self._slowed or kept != self._fixed, kept
+
+    def failed(self, problem: str) -> None:
+        """A light probe is tried again, as the VM may have been starting or stopped."""
+        self.problem = problem
+        if self.offer.level != "light":
+            self.leave_out(problem)
+
+    def leave_out(self, problem: str | None) -> None:
+        self.problem, self._fixed, self._repeats = problem, [], False
+
+    def record(self) -> ProbeRecord:
+        offer = self.offer
+        took_ms = round(1000 * sum(answer.took_s for answer in self._answers), 1)
+        return ProbeRecord(
+            offer.name,
+            offer.title,
+            offer.level,
+            self.use.adds,
+            len(self._answers),
+            took_ms,
+            self._slowed,
+            self.problem,
+        )
+
+    @property
+    def _gap_s(self) -> float:
+        # The cheaper of the last two, since one answer may have waited for a collection or for a core.
+        needed_s = (max(each.vm_s / VM_BUDGET, each.cpu_s / CPU_BUDGET) for each in self._answers[-2:])
+        return max(self._usual_gap_s, min(needed_s, default=0))
+
+    def _repeat_s(self, gap_s: float) -> float:
+        at = self._asked_s + gap_s
+        return at if self._repeats and at <= self._duration_s - gap_s / 2 else math.inf

@@ -1,0 +1,55 @@
+"""What a diagnosis took, and what it left out."""
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.diagnosis import Diagnosed, ProbeRecord
+from tgcview.events.vm import Notice
+from tgcview.widgets.blocks import Note
+
+
+def latest(snapshot: Snapshot) -> Diagnosed | None:
+    return next(reversed(snapshot.readings_of(Diagnosed)), None)
+
+
+def account(snapshot: Snapshot) -> list[Note]:
+    if not (diagnosed := latest(snapshot)):
+        return []
+    taken = [_taken(probe) for probe in diagnosed.probes if probe.taken]
+    return [*([Note(f"Probes: {'; '.join(taken)}.")] if taken else []), *shortcomings(snapshot)]
+
+
+def shortcomings(snapshot: Snapshot) -> list[Note]:
+    if not (diagnosed := latest(snapshot)):
+        return []
+    texts = []
+    if diagnosed.cut_short:
+        texts.append(
+            f"The diagnosis ended early, after {units.span(diagnosed.watched_s)}. {diagnosed.cut_short}"
+        )
+    by_problem: dict[str, list[ProbeRecord]] = {}
+    for probe in diagnosed.probes:
+        if probe.problem and probe.taken:
+            texts.append(f"{probe.title}: not every request was answered. {probe.problem}")
+        elif probe.problem:
+            by_problem.setdefault(probe.problem, []).append(probe)
+    for problem, probes in by_problem.items():
+        titles, adds = "; ".join(_title(probe) for probe in probes), "; ".join(probe.adds for probe in probes)
+        texts.append(f"Left out: {titles}. That would have added {adds}. {problem}")
+    return [Note(text, "warning") for text in texts]
+
+
+def other_notices(snapshot: Snapshot) -> list[Notice]:
+    """Without those that the account of a diagnosis repeats or has overtaken."""
+    probes = diagnosed.probes if (diagnosed := latest(snapshot)) else ()
+    names, problems = {probe.name for probe in probes}, {probe.problem for probe in probes}
+    return [each for each in snapshot.notices if each.probe not in names and each.text not in problems]
+
+
+def _title(probe: ProbeRecord) -> str:
+    return probe.title[:1].lower() + probe.title[1:]
+
+
+def _taken(probe: ProbeRecord) -> str:
+    times = "once" if probe.taken == 1 else f"{probe.taken} times"
+    slowed = ", less often than usual because of its cost" * probe.slowed
+    return f"{_title(probe)}, {times} in {units.millis(probe.took_ms)}{slowed}"

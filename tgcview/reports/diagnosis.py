@@ -1,0 +1,42 @@
+"""The report of `diagnose`. As text or Markdown it fits a screen or two, and as HTML it has every pane too."""
+
+from tgcview import units
+from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.frames import method_of, site_of
+from tgcview.events.vm import ClassHistogram
+from tgcview.panels import culprits
+from tgcview.reports import document
+from tgcview.reports.document import Document, Section
+from tgcview.widgets.blocks import Table
+
+_ROWS = 5
+_LEAST_PERCENT = 1
+
+
+def of(snapshot: Snapshot, whole: bool) -> Document:
+    report = document.of(snapshot, culprits.LONG if whole else culprits.SHORT, panes=whole)
+    leading = [
+        each for name in ("culprits", "findings", "summary") for each in report.sections if each.name == name
+    ]
+    rest = [each for each in report.sections if each not in leading] if whole else _extracts(snapshot)
+    return report._replace(kind="diagnosis", sections=[*leading, *rest])
+
+
+def _extracts(snapshot: Snapshot) -> list[Section]:
+    busiest = [
+        (each.name, units.percent(each.cpu_percent), each.state or "", method_of(site_of(each.stack)))
+        for each in (snapshot.threads.busiest if snapshot.threads else ())[:_ROWS]
+        if each.cpu_percent >= _LEAST_PERCENT
+    ]
+    classes = [
+        (each.name, units.count(each.objects), units.size(each.size_bytes))
+        for histogram in snapshot.readings_of(ClassHistogram)[-1:]
+        for each in histogram.classes[:_ROWS]
+    ]
+    tables = {
+        ("threads", "Busiest threads"): Table(
+            "", ("Thread", "Of a core", "Last seen", "In"), busiest, "<><<"
+        ),
+        ("classes", "Largest classes"): Table("", ("Class", "Objects", "Size"), classes),
+    }
+    return [Section(name, title, [table]) for (name, title), table in tables.items() if table.rows]
