@@ -11,7 +11,9 @@ from tests.logs import header, pause, report, written
 from tgcview.panels.table import OVERVIEW
 
 HOSTILE = "<script>x</script> | *b* [a](http://e.test) ``` ![i](j) @you &amp; {{7*7}}"
-SAMPLES = sorted(path for path in DATA.rglob("*.gz") if not path.name.startswith(("rotated", "run-")))
+SAMPLES = sorted(
+    path for path in DATA.rglob("*.gz") if not path.name.startswith(("rotated", "run-", "watch-"))
+)
 
 
 class Page(HTMLParser):

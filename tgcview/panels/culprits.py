@@ -37,6 +37,15 @@ def others(finding: Finding) -> list[str]:
     return [f"{_name(culprit)}: {culprit.evidence}".removesuffix(": ") for culprit in finding.culprits[1:]]
 
 
+def fitted(trace: Verbatim, width: int) -> Verbatim:
+    """A frame that is too wide loses the start of its package, and keeps its method and line."""
+    lines = (
+        f"{line[:2]}…{line[3 - width :]}" if len(line) > width > 3 else line
+        for line in trace.text.split("\n")
+    )
+    return Verbatim(trace.title, "\n".join(lines))
+
+
 def shortened(stack: Sequence[str], most: int) -> list[str]:
     """At most so many lines, which always include the application's innermost frame. That one is marked."""
     site = stack.index(site_of(stack))

@@ -80,10 +80,10 @@ def marked(snapshot: Snapshot, finding: Finding) -> Note:
     return Note(f"{MARKS[finding.severity]} {titled(snapshot, finding)}", ROLES[finding.severity])
 
 
-def explanation(snapshot: Snapshot, finding: Finding) -> list[Block]:
+def explanation(snapshot: Snapshot, finding: Finding, width: int) -> list[Block]:
     return [
         Note(finding.evidence, "text"),
-        *culprits.traces(snapshot, finding),
+        *(culprits.fitted(trace, width) for trace in culprits.traces(snapshot, finding)),
         *(Note(f"Also {other}", "text") for other in culprits.others(finding)),
         Note(f"→ {finding.advice}", "strong"),
     ]

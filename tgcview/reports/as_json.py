@@ -117,6 +117,8 @@ def _heap(heap: HeapContents) -> dict[str, object]:
         "complete": heap.complete,
         "classes": heap.classes,
     }
+
+
 def _diagnosis(snapshot: Snapshot) -> dict[str, object] | None:
     if not (found := diagnosis.latest(snapshot)):
         return None

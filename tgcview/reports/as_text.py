@@ -1,5 +1,6 @@
 """A report for a terminal or a plain-text ticket."""
 
+from tgcview.panels.culprits import fitted
 from tgcview.reports.document import Card, Document
 from tgcview.widgets.blocks import Block, Chart, Columns, Verbatim
 from tgcview.widgets.draw import plain
@@ -40,8 +41,7 @@ def _block(block: Block | Card) -> str:
 
 
 def _trace(label: str, trace: Verbatim) -> str:
-    """Frames are not wrapped, so that they can be pasted into an editor."""
-    lines = (_UNLABELLED + safe(line) for line in trace.text.split("\n"))
+    lines = (_UNLABELLED + safe(line) for line in fitted(trace, WIDTH - len(label)).text.split("\n"))
     return "\n".join([_hanging(label, trace.title), *lines])
 
 

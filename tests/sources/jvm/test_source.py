@@ -58,6 +58,7 @@ class Stand(Watcher):
     """Its command lasts until it is cancelled."""
 
     def __init__(self):
+        super().__init__(None)
         self.calls, self.cancelled = [], threading.Event()
 
     def poll(self):

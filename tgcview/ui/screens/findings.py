@@ -112,7 +112,7 @@ class Findings(ListPage):
             at = snapshot.runs[finding.run].clock.time(start)
             label += f" · {at}" + (f" for {units.span(end - start)}" if end - start >= 1 else "")
         role = "strong" if title.role == "text" else title.role
-        body = explanation(snapshot, finding)
+        body = explanation(snapshot, finding, min(width, _TEXT_WIDTH) - 2)
         if options := self._to_try(finding):
             body.append(Note(f"Key w predicts the effect of {' '.join(options)}.", "accent"))
         if len(title.text) + len(label) + 2 <= width:

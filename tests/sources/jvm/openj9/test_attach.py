@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests import jvms
 from tests.corpus import ROOT
 from tests.jvms import wait_until
 from tests.sources.jvm.openj9.mocks import of
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import ClassCount, Incident, MemorySample, Notice
-from tgcview.sources.jvm.openj9 import agent, handshake, watcher
+from tgcview.sources.jvm.openj9 import agent, attach, handshake, watcher
 from tgcview.sources.jvm.openj9.properties import parse_properties
 
 TEXT = st.text("a u0\\=:#!\n\r\t\f\0\x85é€😀", min_size=1)
@@ -197,3 +198,17 @@ def test_a_jvm_that_is_unadvertised_stopped_or_gone_is_told_apart(start):
     target.end()
     with pytest.raises(TgcviewError, match="has exited"):
         watching.probe("collect")
+
+
+def test_the_folder_of_an_unanswered_javacore_stays_private_until_the_jvm_is_done_with_it(start, monkeypatch):
+    monkeypatch.setattr(attach, "REPLY_S", 0.1)
+    monkeypatch.setattr(attach, "_LATE_REPLY_S", 0)
+    target = start()
+    target("mode.add('mute')")
+    with pytest.raises(TgcviewError, match="has not finished"):
+        watcher(target.jvm).probe("threads")
+    (folder,) = (target.folder / "tmp").iterdir()
+    assert folder.stat().st_mode & 0o777 == 0o700
+    (folder / "late.txt").touch()
+    target.child.kill()
+    jvms.wait_until(lambda: not folder.exists())
