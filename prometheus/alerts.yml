@@ -49,6 +49,16 @@ groups:
           summary: "The p99 pause of {{ $labels.source }} is over a second"
           description: "For the longest pauses, run: tgcview report {{ $labels.source }} --since 30m"
 
+      - alert: JvmClassesPileUp
+        expr: >-
+          min_over_time(tgcview_classes[1h]) > 1.1 * min_over_time(tgcview_classes[1h] offset 1h)
+          and min_over_time(tgcview_classes[1h] offset 1h) > 1.1 * min_over_time(tgcview_classes[1h] offset 2h)
+        labels:
+          severity: warning
+        annotations:
+          summary: "The JVM of {{ $labels.source }} loads classes and keeps them"
+          description: "For the class of the loaders, run tgcview diagnose on its pid."
+
       - alert: JvmRestarting
         expr: delta(tgcview_runs_total[30m]) >= 3
         labels:

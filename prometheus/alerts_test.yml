@@ -103,3 +103,18 @@ tests:
             exp_annotations:
               summary: The JVM of loop keeps restarting
               description: "For each run and how it ended, run: tgcview report loop"
+
+  - name: classes that stay alert, and neither a start-up nor classes that are unloaded do
+    interval: 20m
+    input_series:
+      - {series: 'tgcview_classes{source="leak"}', values: 10000+1000x10}
+      - {series: 'tgcview_classes{source="started"}', values: 1000 9000 9500 9600+10x7}
+      - {series: 'tgcview_classes{source="scripts"}', values: 9000 15000 9000 16000 9000 17000 9000 18000 9000 19000}
+    alert_rule_test:
+      - eval_time: 170m
+        alertname: JvmClassesPileUp
+        exp_alerts:
+          - exp_labels: {source: leak, severity: warning}
+            exp_annotations:
+              summary: The JVM of leak loads classes and keeps them
+              description: For the class of the loaders, run tgcview diagnose on its pid.

@@ -155,6 +155,7 @@ class Analyser:
             memory=run.readings.memory,
             incidents=tuple(run.readings.incidents),
             threads=run.threads.summary(),
+            off_heap=run.off_heap.summary(),
             readings=dict(run.readings.others),
             window=shown,
             summary=summary,

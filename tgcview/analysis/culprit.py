@@ -17,8 +17,10 @@ class Culprit(Record, frozen=True):
     kind: CulpritKind
     name: str
     share: float | None = None
-    """From 0 to 1: of one core for `cpu`, of the application's threads for `lock`, `deadlock` and `threads`."""
+    """From 0 to 1: of one core for `cpu`, of the application's threads for `lock`, `deadlock` and `threads`,
+    of all loaders for `class-loader`."""
     bytes: int | None = None
+    """The loaders' metaspace for `class-loader`; what they gained for `buffers`."""
     thread: str | None = None
     path: tuple[str, ...] = ()
     stack: tuple[str, ...] = ()

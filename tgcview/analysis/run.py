@@ -11,6 +11,7 @@ from tgcview.analysis.allocation import EstimatedAllocation
 from tgcview.analysis.clock import Bounds, Clock
 from tgcview.analysis.columns import Columns
 from tgcview.analysis.evidence import Evidence
+from tgcview.analysis.off_heap.tracker import OffHeapTracker
 from tgcview.analysis.own_pauses import OwnPauses
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
@@ -58,6 +59,7 @@ class Run:
         self.evidence = Evidence(self.totals)
         self.readings = Readings()
         self.threads = ThreadTracker()
+        self.off_heap = OffHeapTracker()
         self._at_last_row = (0, 0)
 
     @property
@@ -275,6 +277,7 @@ class Run:
                 self.timeline.extend(event.time_s, at_most_s=math.inf)
             if self._counts(event.time_s):
                 self.readings.add_reading(event)
+                self.off_heap.add(event.time_s + self.timeline.ahead_s, event, self.totals.pauses.count)
                 if isinstance(event, CounterSample):
                     self._estimate_from_counters(event)
                     self.evidence.trends.add_counters(event.time_s + self.timeline.ahead_s, event)
@@ -289,6 +292,7 @@ class Run:
                 latest = max(times, default=None)
                 if isinstance(event, vm.ProcessSample | vm.MemorySample) and event.time_s is not None:
                     self.evidence.add_sample(event.time_s + self.timeline.ahead_s, event)
+                    self.off_heap.add(event.time_s + self.timeline.ahead_s, event, self.totals.pauses.count)
                 self.readings.add(
                     latest if event.time_s is None else event.time_s + self.timeline.ahead_s, event
                 )

@@ -9,6 +9,7 @@ from tgcview.analysis.clock import Clock
 from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.heap_culprits import holders_of, in_order
+from tgcview.analysis.off_heap.summary import OffHeapSummary
 from tgcview.analysis.series import Points
 from tgcview.analysis.summary import Summary
 from tgcview.analysis.threads.summary import ThreadSummary
@@ -104,6 +105,7 @@ class Snapshot:
     memory: MemorySample | None = None
     incidents: tuple[tuple[float | None, Incident], ...] = ()
     threads: ThreadSummary | None = None
+    off_heap: OffHeapSummary | None = None
     readings: Mapping[type[Reading], tuple[Reading, ...]] = field(default_factory=dict)
 
     # The chosen window of that run.

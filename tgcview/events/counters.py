@@ -60,6 +60,13 @@ class Allocated(Record, frozen=True):
     total_bytes: int
 
 
+class Classes(Record, frozen=True):
+    live: int
+    unloaded: int
+    size_bytes: int
+    """The live ones' own structures and methods, which are only a part of metaspace."""
+
+
 class CounterSample(Reading, frozen=True):
     """Counts and times are since the JVM started."""
 
@@ -83,6 +90,7 @@ class CounterSample(Reading, frozen=True):
     """The use of `spaces` is as the latest collection left it, and not the present."""
     threads: int | None = None
     """The number of live threads."""
+    classes: Classes | None = None
 
     @property
     def committed_bytes(self) -> int | None:

@@ -1,5 +1,6 @@
 """The VM and its process."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from tgcview.events.base import Event, Reading, Record
@@ -78,6 +79,12 @@ class MemoryCategory(Record, frozen=True):
     bytes_shallow: int
     allocations_deep: int
     children: tuple["MemoryCategory", ...] = ()
+
+
+def category_named(categories: Iterable[MemoryCategory], name: str) -> MemoryCategory | None:
+    """The first at any depth."""
+    found = (each if each.name == name else category_named(each.children, name) for each in categories)
+    return next(filter(None, found), None)
 
 
 class MemorySample(Event, frozen=True):

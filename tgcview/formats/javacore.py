@@ -1,4 +1,4 @@
-"""Javacores: the VM's settings, its heap, its native memory by category, its threads, and why it dumped."""
+"""Javacores: the VM's settings, heap, native memory by category, threads and loaders, and why it dumped."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import HeapSample, Incident, MemoryCategory, MemorySample, VmInfo
 from tgcview.formats.base import Dump
 from tgcview.formats.dump_messages import incident_of, time_in, time_in_name
+from tgcview.formats.javacore_off_heap import JavacoreOffHeap
 from tgcview.formats.threads.javacore import JavacoreThreads
 from tgcview.formats.threads.reader import DAMAGED
 from tgcview.formats.verbosegc.header import SIMULATED
@@ -84,6 +85,7 @@ class _Reader:
         self._categories = 0
         self._tree_ended = self._tree_damaged = False
         self._threads, self._threads_ended = JavacoreThreads(), False
+        self._off_heap = JavacoreOffHeap()
         self._problems: list[tuple[int, str]] = []
 
     def feed(self, line: str) -> None:
@@ -101,6 +103,8 @@ class _Reader:
             return
         if self._section == "THREADS":
             self._threads.feed(self._line, line, tag, text)
+        elif self._section in ("MEMINFO", "CLASSES"):
+            self._off_heap.feed(line)
         # The file may end in the middle of an argument, so one counts only when a line follows it.
         if self._argument is not None and len(self._arguments) < MAX_ROWS:
             masked = mask_argument(self._argument)
@@ -140,13 +144,15 @@ class _Reader:
         if pid is None and (named := re.search(r"\.\d{8}\.\d{6}\.(\d{1,10})\.\d{4}\.txt$", path)):
             pid = int(named[1])
         started_s = self._time("1CISTARTTIME")
-        events = self._vm(time_s), self._heap(time_s), self._memory(time_s), self._incident(time_s, path)
+        memory = self._memory(time_s)
+        events = self._vm(time_s), self._heap(time_s), memory, self._incident(time_s, path)
         # The simulated VM's waits are modelled, and a ThreadDump does not mark that.
         real = not self._text("1CIJAVAVERSION").startswith(SIMULATED)
         threads = self._threads.event(time_s, self._threads_ended) if real else None
         for line in self._threads.damaged_lines:
             self._problem(line, DAMAGED)
-        found = tuple(event for event in (*events, threads) if event is not None)
+        off_heap = self._off_heap.events(time_s, memory) if real else ()
+        found = tuple(event for event in (*events, threads, *off_heap) if event is not None)
         return Dump(found, time_s, pid, started_s, tuple(sorted(set(self._problems))))
 
     def _text(self, tag: str) -> str:

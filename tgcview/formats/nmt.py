@@ -14,7 +14,8 @@ _PARTS = {
     "stacks": re.compile(rf"\(stack: reserved=\w+, committed={_SIZE}()"),
 }
 _UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
-_NAMES = {"Other": "Other (direct buffers)"}
+OTHER = "Other (direct buffers)"
+_NAMES = {"Other": OTHER}
 
 
 def read_summary(text: str) -> MemoryCategory:

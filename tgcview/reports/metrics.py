@@ -41,6 +41,19 @@ _FAMILIES = {
     "heap_committed_bytes": ("gauge", "Heap that the VM has taken from the system."),
     "heap_max_bytes": ("gauge", "The heap's limit."),
     "native_memory_bytes": ("gauge", "The VM's own bytes in each of its largest memory categories."),
+    "resident_part_bytes": (
+        "gauge",
+        "The parts of the resident size. All but files and direct buffers are estimates.",
+    ),
+    "direct_buffer_bytes": ("gauge", "Memory of direct buffers, including those that wait to be collected."),
+    "direct_buffers": ("gauge", "Direct buffers, including those that wait to be collected."),
+    "classes": ("gauge", "Classes that are loaded now."),
+    "classes_unloaded": ("counter", "Classes that the current VM has unloaded."),
+    "class_loaders": ("gauge", "Class loaders, when they were last counted."),
+    "threads": ("gauge", "Threads of the VM's process, the VM's own included."),
+    "threads_of_kind": ("gauge", "Those threads, by what they are for."),
+    "thread_cpu_cores": ("gauge", "CPU cores that each kind of thread used at the latest reading."),
+    "threads_blocked": ("gauge", "Threads that waited for a lock in the latest thread dump."),
     "process_resident_memory_bytes": ("gauge", "Resident size of the VM's process."),
     "process_cpu_ratio": ("gauge", "The VM's share of all the machine's CPUs."),
     "container_memory_limit_bytes": ("gauge", "The memory limit of the VM's container."),
@@ -141,6 +154,8 @@ def of_chosen_run(snapshot: Snapshot) -> Iterator[Sample]:
         yield Sample("process_cpu_ratio", _over(process.cpu_percent, 100))
         yield Sample("container_memory_used_bytes", process.container_used_bytes)
     yield from _native_memory(snapshot)
+    yield from _off_heap(snapshot)
+    yield from _threads(snapshot)
 
 
 def of_findings(snapshot: Snapshot, ends: dict[int, float]) -> Iterator[Sample]:
@@ -181,6 +196,28 @@ def _native_memory(snapshot: Snapshot) -> Iterator[Sample]:
     largest = Counter(dict((+own).most_common(MAX_CATEGORIES)))
     largest += Counter(other=own.total() - largest.total())
     yield from (Sample("native_memory_bytes", size, {"category": name}) for name, size in largest.items())
+
+
+def _off_heap(snapshot: Snapshot) -> Iterator[Sample]:
+    if not (found := snapshot.off_heap):
+        return
+    yield from (Sample("resident_part_bytes", part.size_bytes, {"part": part.name}) for part in found.parts)
+    if found.buffers and not found.buffers.estimated:
+        yield Sample("direct_buffer_bytes", found.buffers.size_bytes)
+        yield Sample("direct_buffers", found.buffers.count)
+    yield Sample("classes", found.classes.latest if found.classes else None)
+    yield Sample("classes_unloaded", found.unloaded_classes)
+    yield Sample("class_loaders", found.loaders.loaders if found.loaders else None)
+
+
+def _threads(snapshot: Snapshot) -> Iterator[Sample]:
+    if not (threads := snapshot.threads):
+        return
+    yield Sample("threads", threads.count)
+    yield Sample("threads_blocked", threads.blocked)
+    for kind in threads.kinds:
+        yield Sample("threads_of_kind", kind.count, {"kind": kind.kind})
+        yield Sample("thread_cpu_cores", _over(kind.cpu_percent, 100), {"kind": kind.kind})
 
 
 def _over(value: float | None, divisor: int) -> float | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tgcview.analysis.finding import SEVERITIES, Finding
 from tgcview.analysis.rules import (
+    buffers,
     code_cache,
     container,
     exhaustion,
@@ -13,6 +14,7 @@ from tgcview.analysis.rules import (
     holder_growth,
     jni,
     leak,
+    loaders,
     long_pause,
     metaspace,
     native,
@@ -35,6 +37,8 @@ RULES: dict[str, Callable[[RuleInput], Result | None]] = {
     "lock-contention": threads.contention,
     "thread-growth": threads.growth,
     "busy-thread": threads.busy_thread,
+    "loader-growth": loaders.check,
+    "buffer-growth": buffers.check,
     "metaspace-growth": metaspace.check,
     "finalizer-backlog": finalizers.check,
     "holder-growth": holder_growth.check,

@@ -13,7 +13,10 @@ STARTING_S = 180
 
 
 def check(data: RuleInput) -> Result | None:
-    return growth(data) or _collections(data)
+    found = growth(data) or _collections(data)
+    # loader-growth says the same, and names the culprit. Only this rule knows how near the limit is.
+    repeats = found and data.found.get("loader-growth") in ("warning", found.severity)
+    return None if repeats and not Editor(data.vm.arguments).number("-XX:MaxMetaspaceSize=") else found
 
 
 def growth(data: RuleInput) -> Result | None:

@@ -1,14 +1,20 @@
-"""native-growth: a memory category that keeps growing."""
+"""native-growth: a memory category, or the rest of the resident size, keeps growing."""
 
 from tgcview import units
 from tgcview.analysis.advice.options import MIB
+from tgcview.analysis.finding import SEVERITIES
 from tgcview.analysis.native_use import is_reserved
+from tgcview.analysis.off_heap.unexplained import unexplained
 from tgcview.analysis.rules.base import Advice, Result, RuleInput
-from tgcview.analysis.trend import rising
+from tgcview.analysis.trend import Rise, between, rising
 
+_WARNING_GAIN = 32 * MIB
+_WARM_S = 180
 _FOLLOW_THE_HEAP = frozenset({"Java Heap", "Object Table"})
 _BOUNDED = ("code", "jit data cache", "shared class")
 """Caches with a limit of their own, which fill as any application warms up."""
+_WARMING = ("jit", "compiler", "arena", "gc", "class", "metaspace", "symbol", "thread")
+"""These grow for a while as an application starts, or its load rises."""
 _ADVICE = {
     "direct": "Direct buffers are freed only when their objects are collected. Look for what holds them, and cap"
     " them with -XX:MaxDirectMemorySize.",
@@ -25,6 +31,37 @@ _ADVICE = {
 
 
 def check(data: RuleInput) -> Result | None:
+    """A category names the cause, so it wins unless the resident size shows something worse."""
+    found = [each for each in (_of_categories(data), _of_resident_size(data)) if each]
+    return max(found, key=lambda each: SEVERITIES.index(each.severity), default=None)
+
+
+def _of_resident_size(data: RuleInput) -> Result | None:
+    tracker = data.run.off_heap
+    if not (found := unexplained(tracker)):
+        return None
+    pile, counted = found.pile, bool(tracker.buffers.points)
+    large = found.beyond_bytes >= max(_WARNING_GAIN, pile.first[1] / 4)
+    if data.hotspot:
+        step = "Native memory tracking (-XX:NativeMemoryTracking=summary, then key M) shows whether the JVM takes it."
+        step += " tgcview counts direct buffers if it may trace the JVM, as root may." * (not counted)
+    else:
+        step = "A javacore's categories (key M, or tgcview diagnose) show whether the JVM takes it."
+    return Result(
+        "warning" if large and (found.straight or pile.seconds >= _WARM_S) else "info",
+        f"Native memory grows ≈{data.rate(pile.per_s)}",
+        f"What is resident besides the heap, {'classes, ' * bool(tracker.metaspace.points)}code, stacks"
+        f"{', direct buffers' * counted} and files rose from ≈{units.size(max(0, pile.first[1]))} at"
+        f" {data.time(pile.first[0])} to ≈{units.size(max(0, pile.last[1]))} at {data.time(pile.last[0])}.",
+        Advice(
+            f"Look for {'direct buffers that are kept, ' * (not counted)}Inflaters, Deflaters and streams that are"
+            f" never closed, and libraries that allocate through Unsafe or JNI. {step} -Xmx does not limit this memory."
+        ),
+        (pile.first[0], pile.last[0]),
+    )
+
+
+def _of_categories(data: RuleInput) -> Result | None:
     rises = [
         (rise, path)
         for path, series in data.evidence.categories.items()
@@ -32,10 +69,11 @@ def check(data: RuleInput) -> Result | None:
         and _FOLLOW_THE_HEAP.isdisjoint(path)
         and (rise := rising(series.points, at_least=3))
         and rise.growth >= 8 * MIB
+        and not _judged_elsewhere(data, rise, path)
     ]
     if not rises:
         return None
-    (rise, path), *others = sorted(rises, key=lambda found: (_bounded(found[1]), -found[0].growth))
+    (rise, path), *others = sorted(rises, key=lambda found: (_may_level_off(*found), -found[0].growth))
     also = ", ".join(f"{other[-1]} ({units.change(each.growth)})" for each, other in others[:3])
     advice = next(
         (text for name in reversed(path) for word, text in _ADVICE.items() if word in name.lower()),
@@ -43,7 +81,7 @@ def check(data: RuleInput) -> Result | None:
     )
     reserved = is_reserved(path[-1])
     return Result(
-        "warning" if rise.growth >= 32 * MIB and not _bounded(path) else "info",
+        "warning" if rise.growth >= _WARNING_GAIN and not _may_level_off(rise, path) else "info",
         f"{'Address space reserved' if reserved else 'Native memory'} for {path[-1]} grows {data.rate(rise.per_s)}",
         f"{' › '.join(path)} rose from {units.size(rise.first[1])} at {data.time(rise.first[0])} to"
         f" {units.size(rise.last[1])} at {data.time(rise.last[0])}.{also and f' Also growing: {also}.'}"
@@ -54,5 +92,18 @@ def check(data: RuleInput) -> Result | None:
     )
 
 
-def _bounded(path: tuple[str, ...]) -> bool:
-    return any(word in path[-1].lower() for word in _BOUNDED)
+def _may_level_off(rise: Rise, path: tuple[str, ...]) -> bool:
+    name = " ".join(path[1:] or path).lower().replace("class libraries", "")
+    warming = rise.last[0] - rise.first[0] < _WARM_S and any(word in name for word in _WARMING)
+    return warming or any(word in path[-1].lower() for word in _BOUNDED)
+
+
+def _judged_elsewhere(data: RuleInput, rise: Rise, path: tuple[str, ...]) -> bool:
+    """The rules for buffers, loaders and threads know more of these, and name the culprit."""
+    name, buffers = " ".join(path).lower().replace("class libraries", ""), data.run.off_heap.buffers.points
+    if buffers and ("direct" in name or "internal" in name):
+        gain = between(buffers, rise.last[0]) - between(buffers, rise.first[0])
+        return "direct byte buffers" in name or gain >= rise.growth / 2
+    if "thread" in name:
+        return "thread-growth" in data.found
+    return "loader-growth" in data.found and ("class" in name or "metaspace" in name)

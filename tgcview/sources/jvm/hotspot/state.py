@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tgcview.events.counters import Allocated, CounterSample, EarlierPauses, PauseTotal, Space, Tlabs
+from tgcview.events.counters import Allocated, Classes, CounterSample, EarlierPauses, PauseTotal, Space, Tlabs
 from tgcview.events.vm import HeapSample, VmInfo
 from tgcview.formats.perfdata import Counters
 from tgcview.units import last_size
@@ -138,6 +138,37 @@ class State:
         """Of all collectors, including concurrent phases and a pause in progress."""
         return sum(self._number(f"sun.gc.collector.{number}.invocations") for number in range(3))
 
+    @property
+    def marking_invocations(self) -> int:
+        """Of the collectors that trace the whole heap, and so can unload classes."""
+        return self.invocations - self._number("sun.gc.collector.0.invocations") * self._first_is_young
+
+    @property
+    def freeing_invocations(self) -> int:
+        """Of the collectors that can free a direct buffer. ZGC's minor collections leave references alone."""
+        return self.marking_invocations if self.policy == "ZGC" else self.invocations
+
+    @property
+    def since_marking_s(self) -> float | None:
+        numbers = range(self._first_is_young, 3)
+        ended_ms = max(self._ms(f"sun.gc.collector.{number}.lastExitTime") for number in numbers)
+        return max(0, self.time_s - self.started_s - ended_ms / 1000) if ended_ms else None
+
+    @property
+    def _first_is_young(self) -> bool:
+        return self.policy != "ZGC" or "minor" in self.counters.texts.get("sun.gc.collector.0.name", "")
+
+    @property
+    def classes(self) -> Classes | None:
+        loaded, unloaded = (
+            self._number(f"java.cls.{way}Classes") + self._number(f"java.cls.shared{way.title()}Classes")
+            for way in ("loaded", "unloaded")
+        )
+        # The bytes of methods are never taken off, so assume that unloaded classes had their share.
+        ever, gone = self._number("sun.cls.loadedBytes"), self._number("sun.cls.unloadedBytes")
+        size = (ever + self._number("sun.cls.methodBytes")) * max(0, ever - gone) // max(1, ever)
+        return Classes(max(0, loaded - unloaded), unloaded, size) if loaded else None
+
     @cached_property
     def spaces(self) -> dict[str, Space]:
         if self.has_eden:
@@ -232,6 +263,7 @@ class State:
             allocated,
             self.sizes_are_stale,
             numbers.get("java.threads.live"),
+            self.classes,
         )
 
     @property

@@ -6,12 +6,16 @@ from functools import partial
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
+from tgcview.events.counters import Classes
+from tgcview.events.off_heap import ClassLoaders
 from tgcview.events.vm import Notice, TraceState
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.hotspot import attach
 from tgcview.sources.jvm.hotspot.environment import flag
 from tgcview.sources.jvm.hotspot.event_stream import EventStream
+from tgcview.sources.jvm.hotspot.off_heap import OffHeapReader
 from tgcview.sources.jvm.hotspot.private_log import SELECTIONS, PrivateLog
+from tgcview.sources.jvm.hotspot.state import State
 from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.process import is_alive
 
@@ -30,6 +34,9 @@ class HotSpotWatcher(Watcher):
 
     def __init__(self, jvm: Jvm) -> None:
         super().__init__(jvm)
+        self.off_heap = OffHeapReader(jvm)
+        self.last_loaders: tuple[Classes | None, ClassLoaders] | None = None
+        """The latest list of loaders, after the counters' classes from just before it."""
         self._stream = EventStream(jvm)
         self._lock = threading.Lock()
         """Guards `_stream` and `_waiting`. It is never held while the JVM is waited for."""
@@ -39,6 +46,11 @@ class HotSpotWatcher(Watcher):
         self._noticed: set[str] = set()
         self._cleaned_up = False
         self._update_commands()
+
+    @property
+    def state(self) -> State | None:
+        """The latest reading of the counters."""
+        return self._stream.state
 
     def poll(self) -> Sequence[Event]:
         alive = is_alive(self.jvm)
@@ -53,6 +65,7 @@ class HotSpotWatcher(Watcher):
                 self._cleaned_up = True
                 events += self._clean_up()
             events += self._new_notices()
+            events += self.off_heap.poll(self.state)
         return events
 
     def set_trace(self, options: Mapping[str, bool]) -> Sequence[Event]:
@@ -70,6 +83,7 @@ class HotSpotWatcher(Watcher):
 
     def _release(self) -> None:
         self._stream.close()
+        self.off_heap.close()
         log, self._private = self._private, None
         if log and not self._turn_off(log, QUICK_S, wake=True):
             raise TgcviewError(

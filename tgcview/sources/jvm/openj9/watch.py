@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.vm import Gap, Notice, VmInfo
+from tgcview.events.vm import Gap, MemorySample, Notice, VmInfo
+from tgcview.formats.javacore_off_heap import buffers_in
+from tgcview.sources.jvm.arguments import heap_limit_bytes
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.log_files import outputs, writes_verbose_gc
 from tgcview.sources.jvm.logs import Logs
@@ -18,6 +20,7 @@ from tgcview.sources.jvm.openj9.agent import load_agent, why_agent_disabled, why
 from tgcview.sources.jvm.openj9.attach import Attachment, attached
 from tgcview.sources.jvm.openj9.channel import Channel
 from tgcview.sources.jvm.openj9.merge import GRACE_S, Merger
+from tgcview.sources.jvm.resident import ResidentReader
 
 _LOG_OPENS_S = 5.0
 """A JVM younger than this may not have opened its log yet."""
@@ -32,6 +35,7 @@ class OpenJ9Watcher(Watcher):
         self._logs, self._merger = Logs(jvm), Merger()
         self.why_not_attachable = why_not_attachable(jvm)
         self.attachable = not self.why_not_attachable
+        self._resident, self._heap_limit_bytes = ResidentReader(jvm.pid), heap_limit_bytes(jvm.arguments)
         self._channel: Channel | None = None
         self._arrived: Channel | None = None
         """Opened by the command thread, and not yet taken over by `poll`."""
@@ -67,6 +71,7 @@ class OpenJ9Watcher(Watcher):
             waiting = self._logs.found and self._channel
             events += self._merger.release(time.monotonic() - GRACE_S if waiting else math.inf)
             events += self._advice()
+            events += filter(None, [self._resident.poll(self.jvm.now_s(), self._heap_limit_bytes, None)])
         self.behind = self._logs.behind or bool(self._channel and self._channel.behind)
         return events
 
@@ -103,6 +108,7 @@ class OpenJ9Watcher(Watcher):
             # A header's time starts the timeline. The log starts earlier, so its header must be the one.
             streamed = [replace(e, time_s=None) if isinstance(e, VmInfo) else e for e in streamed]
         events += self._merger.from_agent(streamed, time.monotonic())
+        events += filter(None, (buffers_in(each) for each in streamed if isinstance(each, MemorySample)))
         if self._channel.ended:
             self._merger.from_agent([Gap()], time.monotonic())
             self._channel.close()

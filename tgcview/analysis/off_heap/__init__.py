@@ -1,0 +1,1 @@
+"""Memory outside the heap: its parts, and what piles up there."""
