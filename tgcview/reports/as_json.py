@@ -71,6 +71,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "threads": snapshot.threads.as_json() if snapshot.threads else None,
         "heap": next(map(_heap, snapshot.heaps[-1:]), None),
         "diagnosis": _diagnosis(snapshot),
+        "off_heap": snapshot.off_heap.as_json() if snapshot.off_heap else None,
         "rules": IDS,
         "not_seen": not_seen(snapshot),
         "notices": [
