@@ -44,7 +44,7 @@ def test_the_agent_streams_pauses_memory_and_the_heaps_limit(hosting):
         events = poll_until(watching, lambda events: of(MemorySample, events))
         target.report(STANZAS[:30])
         events += until_pauses(watching, 30)
-        assert [offer.name for offer in watching.probes] == ["threads", "histogram", "collect"]
+        assert [offer.name for offer in watching.probes] == ["threads", "loaders", "histogram", "collect"]
     assert facts(events) == facts_in(STANZAS[:30])
     assert of(Pause, events)[0].interval_ms is None and of(Pause, events)[1].interval_ms
     assert of(VmInfo, events)[1].max_heap_bytes == 96 << 20
@@ -150,7 +150,14 @@ def test_with_agent_loading_disabled_the_rest_is_still_offered(hosting):
     target = hosting("-XX:-EnableDynamicAgentLoading")
     watching = watcher(target.jvm, agent=True)
     assert "without -XX:-EnableDynamicAgentLoading" in of(Notice, watching.poll())[0].text
-    assert [offer.name for offer in watching.probes] == ["agent", "threads", "memory", "histogram", "collect"]
+    assert [offer.name for offer in watching.probes] == [
+        "agent",
+        "threads",
+        "memory",
+        "loaders",
+        "histogram",
+        "collect",
+    ]
     assert target("wakings") == []
 
 

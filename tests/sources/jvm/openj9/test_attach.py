@@ -39,7 +39,14 @@ def test_watching_passively_never_wakes_the_jvm_and_says_what_to_press(start, mo
     watching = watcher(target.jvm)
     (notice,) = of(Notice, watching.poll() + watching.poll())
     assert "no GC log" in notice.text and "Press A" in notice.text and "--agent" in notice.text
-    assert [offer.name for offer in watching.probes] == ["agent", "threads", "memory", "histogram", "collect"]
+    assert [offer.name for offer in watching.probes] == [
+        "agent",
+        "threads",
+        "memory",
+        "loaders",
+        "histogram",
+        "collect",
+    ]
     assert target("wakings") == []
 
 

@@ -1,7 +1,7 @@
 """The table of probes: what a live JVM can be asked, in the order that key a lists them."""
 
 from tgcview.events.commands import Use
-from tgcview.sources.jvm.probes import agent, collect, histogram, memory, threads
+from tgcview.sources.jvm.probes import agent, collect, histogram, loaders, memory, threads
 from tgcview.sources.jvm.probes.probe import Probe
 
 PROBES: tuple[Probe, ...] = (
@@ -27,7 +27,28 @@ PROBES: tuple[Probe, ...] = (
         ),
     ),
     Probe(
-        "memory", "M", "light", "Read a live JVM's memory categories", memory.HOTSPOT, memory.OPENJ9, "memory"
+        "memory",
+        "M",
+        "light",
+        "Read a live JVM's memory categories",
+        memory.HOTSPOT,
+        memory.OPENJ9,
+        "memory",
+        Use(("start", "middle", "end"), "the JVM's own account of its native memory", ("native-growth",)),
+    ),
+    Probe(
+        "loaders",
+        "C",
+        "light",
+        "Count a live JVM's class loaders",
+        loaders.HOTSPOT,
+        loaders.OPENJ9,
+        "memory",
+        Use(
+            ("start", "between", "end"),
+            "the class of any loaders that pile up",
+            ("loader-growth", "metaspace-growth"),
+        ),
     ),
     Probe(
         "histogram",
