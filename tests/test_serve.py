@@ -15,6 +15,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.corpus import DATA, ROOT
+from tests.javacores import javacore
 from tests.logs import header, pause, pauses, rotated, sample, written
 from tgcview.analysis.analyser import Analyser
 from tgcview.analysis.clock import Span
@@ -86,7 +87,7 @@ def fleet(tmp_path_factory):
     )
     written(folder, "set.xml.001", rotated(1, 3))
     written(folder, "set.xml.002", rotated(4, 5))
-    written(folder, "core.txt", sample("tgc/javacore.txt"))
+    written(folder, "core.txt", javacore())
     for name in ("leak-to-oom.xml", "metronome.xml"):
         written(folder, name, sample(name))
     with serving(
