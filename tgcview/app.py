@@ -114,6 +114,10 @@ class Dashboard(Diagnosing):
         if name == "collect" and Can.COLLECT in commands.can:
             self._run_command(self._controls.collect)
         elif offer := commands.probe(name):
+            # That list has the cost for the JVM as it is now.
+            offer = next(
+                (each for each in self.session.source.diagnostic_probes() if each.name == name), offer
+            )
             self.push_screen(Confirm(f"{offer.title}?", offer.cost, "go ahead", partial(self._probe, offer)))
         else:
             self._run_command(self._controls.refuse_probe)

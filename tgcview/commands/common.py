@@ -42,6 +42,9 @@ live_options = _together(
 record_option = click.option(
     "--record", type=_FILE, metavar="FILE", help="Also write a recording, which opens like a log."
 )
+keep_dumps_option = click.option(
+    "--keep-dumps", type=_FILE, metavar="DIR", help="Keep the heap dumps here. They hold the heap's secrets."
+)
 fail_on_option = click.option(
     "--fail-on",
     multiple=True,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from tgcview import __version__
-from tgcview.commands.common import NOT_PIPED, SETTINGS, source_options
+from tgcview.commands.common import NOT_PIPED, SETTINGS, keep_dumps_option, source_options
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ theme_option = click.option(
 
 @click.command(context_settings=SETTINGS)
 @source_options
+@keep_dumps_option
 @theme_option
 @click.version_option(__version__, prog_name="tgcview")
 @click.pass_obj

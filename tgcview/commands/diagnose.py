@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tgcview.commands.common import SETTINGS, Output, fail_on_option, output_options, record_option, say
+from tgcview.commands.common import (
+    SETTINGS,
+    Output,
+    fail_on_option,
+    keep_dumps_option,
+    output_options,
+    record_option,
+    say,
+)
 from tgcview.commands.ending import SIGNALS, exit_status, parse_gates, signals_received
 
 if TYPE_CHECKING:
@@ -22,6 +30,7 @@ _STEP_S = 0.1
 @click.option("--duration", metavar="T", default="30s", show_default=True, help="How long to watch.")
 @click.option("--yes", is_flag=True, help="Allow heavy probes, which walk the heap, without asking.")
 @click.option("--agent", is_flag=True, help="Allow loading the native agent into OpenJ9 without asking.")
+@keep_dumps_option
 @output_options("text, markdown, html, json or csv")
 @record_option
 @fail_on_option
@@ -33,6 +42,7 @@ def command(
     duration: str,
     yes: bool,
     agent: bool,
+    keep_dumps: Path | None,
     format: str | None,
     output: Path | None,
     record: Path | None,
@@ -51,7 +61,9 @@ def command(
 
     if not source:
         raise click.UsageError("Give a JVM's pid, which tgcview ps shows, or sim.")
-    request = Request([source], vm_options=vm_options, record=record)
+    request = Request(
+        [source], vm_options=vm_options, record=record, agent_for_dumps=agent, keep_dumps=keep_dumps
+    )
     if not request.is_running_vm:
         raise click.UsageError(
             f"'{source}' is neither a pid nor sim. For files, use: tgcview report {source}."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tgcview.diagnose.consent import Consent
 from tgcview.diagnose.schedule import Schedule
-from tgcview.events.commands import Answer, ProbeOffer
+from tgcview.events.commands import Activity, Answer, ProbeOffer
 from tgcview.events.diagnosis import Diagnosed
 from tgcview.session.session import Session
 
@@ -57,6 +57,10 @@ class Diagnosis:
     @property
     def taking(self) -> ProbeOffer | None:
         return self._request.schedule.offer if self._request else None
+
+    @property
+    def activity(self) -> Activity | None:
+        return self._session.source.activity()
 
     def step(self) -> None:
         if self.result:

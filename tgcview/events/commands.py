@@ -81,6 +81,14 @@ class Answer(NamedTuple):
     """The viewer's own, mostly for reading the answer."""
 
 
+class Activity(NamedTuple):
+    """How far a long probe has come."""
+
+    text: str
+    share: float | None = None
+    """From 0 to 1, if that is known."""
+
+
 class Commands(NamedTuple):
     can: Can = Can.NOTHING
     traceable: frozenset[str] = frozenset()

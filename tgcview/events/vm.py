@@ -114,6 +114,8 @@ class Notice(Reading, frozen=True):
     warning: bool = True
     probe: str | None = None
     """The probe that it advises, or that failed. A diagnosis gives its own account of that."""
+    heap_dump: str | None = None
+    """The path of a heap dump that it offers to open."""
 
 
 class RunningJvm(Record, frozen=True):

@@ -33,6 +33,9 @@ class Request:
     vm_options: Sequence[str] = ()
     record: Path | None = None
     agent: bool = False
+    agent_for_dumps: bool = False
+    """The agent may be loaded when a heap dump needs it, where `agent` loads it at once."""
+    keep_dumps: Path | None = None
 
     @property
     def is_running_vm(self) -> bool:
@@ -92,6 +95,8 @@ class Request:
     def _source(self, live: bool) -> Source:
         if self.agent and not any(name.isdecimal() for name in self.sources):
             raise TgcviewError("--agent is for a live OpenJ9. Give its pid, which tgcview ps shows.")
+        if self.keep_dumps and not self._is_pid:
+            raise TgcviewError("--keep-dumps is for a live JVM. Give its pid, which tgcview ps shows.")
         simulated = list(filter(_is_simulated, self.sources))
         if not self.sources or simulated:
             if len(self.sources) > 1:
@@ -113,10 +118,13 @@ class Request:
                 f"Only the simulated VM takes {misplaced[0]}, and {self.sources[0]} is not it."
             )
         if is_pid:
+            from tgcview.sources.jvm.dumping.state import DumpOptions, usable_folder
             from tgcview.sources.jvm.source import JvmSource
 
             duration_s = None if live else self._duration_s(WATCH_DURATION)
-            return JvmSource(int(first[:20]), agent=self.agent, live=live, duration_s=duration_s)
+            keep = self.keep_dumps and usable_folder(self.keep_dumps)
+            dumps = DumpOptions(keep, self.agent or self.agent_for_dumps)
+            return JvmSource(int(first[:20]), agent=self.agent, live=live, duration_s=duration_s, dumps=dumps)
         for name in self.sources:
             if not name or "\0" in name:
                 raise TgcviewError("A source's name is empty or invalid. Give a file, a folder, - or sim.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from tgcview.events.base import Event
-from tgcview.events.commands import Answer, Commands, Kind, ProbeOffer
+from tgcview.events.commands import Activity, Answer, Commands, Kind, ProbeOffer
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -67,6 +67,10 @@ class Source(ABC):
     def diagnostic_probes(self) -> Sequence[ProbeOffer]:
         """As `commands.probes`, and also those that an obstacle keeps from being offered."""
         return self.commands.probes
+
+    def activity(self) -> Activity | None:
+        """What a long probe is doing now."""
+        return None
 
     def now_s(self) -> float:
         """The present time of a live source's VM, as its events count it."""

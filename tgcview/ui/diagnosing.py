@@ -7,7 +7,7 @@ from textual.timer import Timer
 from tgcview.analysis.finding import Finding
 from tgcview.diagnose.consent import Consent
 from tgcview.diagnose.diagnosis import Diagnosis, offers_for
-from tgcview.diagnose.progress import progress_line
+from tgcview.diagnose.progress import activity_line, progress_line
 from tgcview.errors import TgcviewError
 from tgcview.events.diagnosis import Diagnosed
 from tgcview.panels.findings import verdict
@@ -24,9 +24,20 @@ _STEP_S = 0.25
 class Diagnosing(Viewer):
     _diagnosis: Diagnosis | None = None
     _stepper: Timer
+    _showed_activity = False
 
     def _diagnosed(self, result: Diagnosed, finding: Finding | None) -> None:
         raise NotImplementedError
+
+    def _tick(self) -> None:
+        """Also shows the progress of a probe that was asked for by its key."""
+        activity = self.session.source.activity() if self.is_running and not self._diagnosis else None
+        if activity:
+            self._flash_line(activity_line(activity, self.size.width - 2))
+        elif self._showed_activity:
+            self._show(flash=None)
+        self._showed_activity = bool(activity)
+        super()._tick()
 
     def _diagnose(self, finding: Finding | None) -> None:
         if self._diagnosis:

@@ -13,7 +13,9 @@ import psutil
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.commands import ProbeOffer, Use
+from tgcview.events.commands import Activity, ProbeOffer, Use
+from tgcview.events.vm import Probing
+from tgcview.sources.jvm.dumping.state import DumpState
 from tgcview.sources.jvm.probes import PROBES
 from tgcview.sources.jvm.probes.probe import Method, Probe
 
@@ -76,6 +78,10 @@ class Watcher(ABC):
         self._closing = False
         self.busy_s = 0.0
         """How long the JVM has taken over all its commands."""
+        self.activity: Activity | None = None
+        self.dumps = DumpState()
+        self.announce: Callable[[Probing], None] = lambda _: None
+        """For a probe that goes on long after the JVM has answered: which pauses are tgcview's own."""
         self._undo: dict[str, Callable[[Any], None]] = {}
 
     @property
@@ -90,12 +96,20 @@ class Watcher(ABC):
         """Each with its obstacle. Of a JVM that takes no requests, only the light ones are worth a mention."""
         methods = {probe.name: method for probe in PROBES if (method := self._method(probe))}
         if self.attachable:
-            return tuple(offer._replace(obstacle=methods[offer.name].obstacle(self)) for offer in self.probes)
+            return tuple(self._as_it_is_now(offer, methods[offer.name]) for offer in self.probes)
         return tuple(
             _offer(probe, methods[probe.name], probe.use)._replace(obstacle=self.why_not_attachable)
             for probe in PROBES
             if probe.name in methods and probe.level == "light"
         )
+
+    def _as_it_is_now(self, offer: ProbeOffer, method: Method[Any]) -> ProbeOffer:
+        cost = method.estimate(self) if method.estimate else offer.cost
+        return offer._replace(cost=cost, obstacle=method.obstacle(self))
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set() or not threading.main_thread().is_alive()
 
     @abstractmethod
     def poll(self) -> Sequence[Event]:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 
 from tgcview.errors import TgcviewError
-from tgcview.events.commands import Answer, Commands, ProbeOffer
+from tgcview.events.commands import Activity, Answer, Commands, ProbeOffer
 from tgcview.events.vm import Notice
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm.logs import Logs
@@ -63,6 +63,9 @@ class LaunchedSource(Source):
 
     def diagnostic_probes(self) -> Sequence[ProbeOffer]:
         return self._inner.diagnostic_probes() if self._inner else ()
+
+    def activity(self) -> Activity | None:
+        return self._inner.activity() if self._inner else None
 
     def now_s(self) -> float:
         return self._jvm.now_s()

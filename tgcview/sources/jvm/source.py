@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
-from tgcview.events.commands import Answer, Commands, ProbeOffer
+from tgcview.events.commands import Activity, Answer, Commands, ProbeOffer
 from tgcview.events.vm import Notice, Probing
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import identify_requested, user_name
+from tgcview.sources.jvm.dumping.state import DumpOptions
 from tgcview.sources.jvm.other_user import OtherUserWatcher
 from tgcview.sources.jvm.process import ProcessMonitor, is_alive, is_stopped, name_of, stopped_text
 from tgcview.sources.jvm.thread_cpu import ThreadCpuReader
@@ -46,6 +47,7 @@ class JvmSource(Source):
         live: bool = True,
         duration_s: float | None = None,
         reports_exit: bool = True,
+        dumps: DumpOptions | None = None,
     ) -> None:
         self.jvm = jvm = identify_requested(pid)
         self.name = name_of(jvm)
@@ -57,6 +59,8 @@ class JvmSource(Source):
         self._requests: queue.Queue[_Request] = queue.Queue(_MAX_WAITING)
         self._answers: queue.SimpleQueue[tuple[Sequence[Event], Future[Answer], Answer]] = queue.SimpleQueue()
         self._probings: queue.SimpleQueue[Probing] = queue.SimpleQueue()
+        self._watcher.announce = self._probings.put
+        self._watcher.dumps.options = dumps or DumpOptions(agent=agent)
         self._not_put_back: str | None = None
         self._polling = threading.Lock()
         self._closed = threading.Event()
@@ -115,6 +119,9 @@ class JvmSource(Source):
     def finish(self) -> None:
         self._duration_s = 0
 
+    def activity(self) -> Activity | None:
+        return self._watcher.activity
+
     def now_s(self) -> float:
         return self.jvm.now_s()
 
@@ -133,11 +140,13 @@ class JvmSource(Source):
         try:
             return self._watcher.probe(name)
         finally:
+            self._watcher.activity = None
             self._probings.put(Probing(self.jvm.now_s(), done=True))
 
     def _poll(self) -> list[Event]:
         with self._polling:
             polled = [] if self._closed.is_set() else self._watcher.poll()
+        self._watcher.dumps.note(polled)
         # A probe is announced before the pauses that it causes, so that they are known as tgcview's own.
         return [*(self._probings.get() for _ in range(self._probings.qsize())), *polled]
 

@@ -91,6 +91,11 @@ class HotSpotWatcher(Watcher):
                 f" Run tgcview {self.jvm.pid} again to turn that off."
             )
 
+    @property
+    def java(self) -> int | None:
+        """8, 11, 17 and so on, if its counters can be read."""
+        return self._stream.state.java if self._stream.state else None
+
     def command(self, line: str, limit_s: float = QUICK_S) -> str:
         """Runs a diagnostic command, as jcmd does."""
         with self.timed():

@@ -39,6 +39,9 @@ class Attachment:
         connection.settimeout(5 * STEP_S)
         self._unanswered = False
 
+    def fileno(self) -> int:
+        return self._connection.fileno()
+
     def request(self, command: str, within_s: float | None = None) -> bytes:
         within_s = within_s or REPLY_S
         deadline, reply = time.monotonic() + within_s, bytearray()
@@ -81,9 +84,9 @@ class Attachment:
             ).returncode
         return False
 
-    def diagnose(self, *words: str) -> str:
+    def diagnose(self, *words: str, within_s: float | None = None) -> str:
         """Runs a diagnostic command, as jcmd does."""
-        reply = self.request("ATTACH_DIAGNOSTICS:" + ",".join(words))
+        reply = self.request("ATTACH_DIAGNOSTICS:" + ",".join(words), within_s)
         answer = {
             key.removeprefix("openj9_diagnostics."): value for key, value in parse_properties(reply).items()
         }

@@ -31,6 +31,8 @@ class Method(Generic[W]):
     """False where it would add nothing to a diagnosis, which then leaves it out without a word."""
     obstacle: Callable[[W], str | None] = lambda _: None
     """Why it is not possible or not safe now. A diagnosis then says so, and does not ask for consent."""
+    estimate: Callable[[W], str] | None = None
+    """The cost for this JVM as it is now. It takes the place of `cost` when consent is asked for."""
 
 
 @dataclass(frozen=True)
