@@ -16,6 +16,7 @@ ALL = (
     "heap_walk",
     "whatif",
     "live",
+    "diagnose",
     "agent",
     "run_cost",
 )

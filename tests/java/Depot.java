@@ -11,6 +11,7 @@ public class Depot {
     }
 
     static volatile Object sink;
+    static long checksum;
 
     public static void main(String[] args) throws Exception {
         decoys();
@@ -44,6 +45,7 @@ public class Depot {
             case "transfer": transfer(); break;
             case "timers": forever("session-opener", () -> { sink = keep(new Timer()); Thread.sleep(700); }); break;
             case "cached": cached(); break;
+            case "no-safepoint": forever("checksum", () -> { for (int n = 0; n < 20_000; n++) sum(3); sum(Integer.MAX_VALUE); }); break;
             case "crowd": for (int n = 0; n < Integer.getInteger("crowd"); n++) forever("idle-" + n, () -> nap(12)); break;
             default: throw new IllegalArgumentException(mode);
         }
@@ -157,6 +159,13 @@ public class Depot {
 
     static Object keep(Object object) {
         return KEPT.add(object);
+    }
+
+    /** Compiled with -XX:-UseCountedLoopSafepoints, these loops never stop for a safepoint. */
+    static void sum(int rounds) {
+        long total = 1;
+        for (int a = 0; a < rounds; a++) for (int b = 0; b < rounds; b++) total = total * 31 + (a ^ b);
+        checksum = total;
     }
 
     static void nap(int depth) {

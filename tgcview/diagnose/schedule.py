@@ -14,6 +14,7 @@ VM_BUDGET = 0.02
 """The share of the time that the VM may take over a repeated probe. It is stopped for about half of that."""
 CPU_BUDGET = 0.03
 """The share of a core that reading the answers may take."""
+_SLOW_ANSWER_S = 1.0
 
 
 class Schedule:
@@ -75,8 +76,14 @@ class Schedule:
     @property
     def _gap_s(self) -> float:
         # The cheaper of the last two, since one answer may have waited for a collection or for a core.
-        needed_s = (max(each.vm_s / VM_BUDGET, each.cpu_s / CPU_BUDGET) for each in self._answers[-2:])
-        return max(self._usual_gap_s, min(needed_s, default=0))
+        return max(self._usual_gap_s, min(map(self._needed_s, self._answers[-2:]), default=0))
+
+    def _needed_s(self, answer: Answer) -> float:
+        vm_s = answer.vm_s / VM_BUDGET
+        # On a busy machine a VM is slow to answer even a cheap probe, and without a third answer less is found.
+        if answer.vm_s < _SLOW_ANSWER_S:
+            vm_s = min(vm_s, self._duration_s / 2)
+        return max(vm_s, answer.cpu_s / CPU_BUDGET)
 
     def _repeat_s(self, gap_s: float) -> float:
         at = self._asked_s + gap_s

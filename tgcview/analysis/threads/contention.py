@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tgcview.analysis.threads.dumps import IndexedDump
 from tgcview.analysis.threads.owners import likely_owners
 from tgcview.analysis.threads.summary import Contention
-from tgcview.events.frames import method_of, own_frames, site_of
+from tgcview.events.frames import method_of, own_frames, site_of, waits_for_a_task
 from tgcview.events.threads import DumpedThread
 
 _MAX_LOCKS = 30
@@ -101,5 +101,8 @@ def _blockage(indexed: IndexedDump, place: int, root: int | None, held_up: int) 
 def _takes_turns(owner: tuple[str, ...], waiter: tuple[str, ...]) -> bool:
     site = site_of(waiter)
     if not any(map(_WAITS_FOR_WORK.search, owner[:12])):
+        return False
+    # A worker that went back to its queue without unlocking has no turn to pass on.
+    if waits_for_a_task(owner) and not waits_for_a_task(waiter):
         return False
     return method_of(site) in map(method_of, own_frames(owner)[:2] or owner)

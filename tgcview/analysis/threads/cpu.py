@@ -20,6 +20,8 @@ SATURATED_PERCENT = 90
 """Running or waiting for a core. On a busy machine, a spinning thread gets only a part of one."""
 SATURATED_MIN_CPU_PERCENT = 10
 """A thread that wakes very often also waits for a core most of the time, but uses almost none."""
+NEVER_SLEEPS_PERCENT = 95
+"""Running or waiting for a core. On an overloaded machine, a loop that yields or polls gets almost no CPU."""
 IN_EVERY_DUMP_PERCENT = 65
 """Running or waiting for a core, for a thread that every dump found running. Pauses may take the rest."""
 DUMPS_ONLY_PERCENT = 25
@@ -142,6 +144,8 @@ def _burns(usage: _Usage) -> bool:
         return True
     if demand >= SATURATED_PERCENT and usage.cpu_percent >= SATURATED_MIN_CPU_PERCENT:
         return 2 * sum(running) >= len(running)
+    if demand >= NEVER_SLEEPS_PERCENT and usage.runnable_share >= 0.9 and len(running) > 1 and all(running):
+        return True
     # A container's CPU limit holds a thread back without counting as time in the queue.
     wants_a_core = demand >= IN_EVERY_DUMP_PERCENT or usage.runnable_share >= 0.9
     return wants_a_core and usage.cpu_percent >= 1 and _always_runs(usage, least=2)

@@ -73,7 +73,19 @@ def _is_wrong(history: list[Sighting], dumps: list[IndexedDump]) -> bool:
             len(history) == len(dumps) >= 3
             and all(each[1].held_up >= 2 or _is_slow(each) for each in history)
         )
+        or (len(history) == len(dumps) and _one_slow_owner(history))
         or _stays_blocked(history, dumps)
+    )
+
+
+def _one_slow_owner(history: list[Sighting]) -> bool:
+    """Enough where only two dumps could be afforded: each time, it held up several threads from one place."""
+    seconds = history[-1][0].seconds_since(history[0][0]) or 0
+    places = {(each.owner and key_of(each.owner), each.shown.owner_stack) for _, each in history}
+    return (
+        seconds >= STUCK_S
+        and len(places) == 1
+        and all(_is_slow(each) and each[1].held_up >= 2 for each in history)
     )
 
 

@@ -1,0 +1,43 @@
+"""Runs `tgcview diagnose` as a user does."""
+
+import json
+import subprocess
+import sys
+import zlib
+from contextlib import contextmanager
+
+from tests import jvms
+from tests.corpus import ROOT
+
+DIAGNOSE = [sys.executable, "-m", "tgcview", "diagnose"]
+FAULTS, DEPOT = (ROOT / "tests" / "java" / f"{name}.java" for name in ("Faults", "Depot"))
+
+
+@contextmanager
+def diagnosing(source, *options):
+    command = [*DIAGNOSE, str(source), "--format", "json", *map(str, options)]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def outcome(process):
+    """The exit status, the report and standard error."""
+    output, errors = process.communicate(timeout=120)
+    assert "Traceback" not in errors and output, errors
+    return process.returncode, json.loads(output), errors
+
+
+def probe(report, name):
+    return next((each for each in report["diagnosis"]["probes"] if each["name"] == name), None)
+
+
+def wait_for_a_dump(recording):
+    jvms.wait_until(
+        lambda: (
+            recording.exists() and b"ThreadDump" in zlib.decompressobj(31).decompress(recording.read_bytes())
+        )
+    )
