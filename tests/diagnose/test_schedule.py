@@ -133,11 +133,13 @@ def test_on_a_finding_only_the_probes_that_explain_it_are_taken():
     assert {name for name, _ in run.asked} == {each.name for each in run.added[0].probes} == {"dumps"}
 
 
-def test_a_refusal_is_tried_again_but_a_time_out_ends_all_probing():
+def test_a_refusal_or_one_time_out_is_tried_again_but_two_time_outs_end_all_probing():
     refused = Run(DUMPS, answer=lambda _, at: Answer(0, "Stopped." if at < 5 else None)).go()
     assert (refused.record("dumps").taken, refused.record("dumps").problem) == (5, "Stopped.")
+    paused = Run(DUMPS, answer=lambda _, at: Answer(0) if at else Answer(5, "No answer.")).go()
+    assert paused.record("dumps").taken == 5
     hung = Run(DUMPS, LOADERS, answer=lambda *_: Answer(10, "No answer.")).go()
-    assert (hung.asked, hung.record("loaders").problem) == ([("dumps", 0)], "No answer.")
+    assert (len(hung.asked), hung.record("loaders").problem) == (2, "No answer.")
 
 
 def test_a_probe_that_is_never_answered_does_not_hold_up_the_report():

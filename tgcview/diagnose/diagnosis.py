@@ -49,6 +49,7 @@ class Diagnosis:
         self._began_at: float | None = None
         self._schedules: list[Schedule] | None = None
         self._request: _Request | None = None
+        self._timed_out = False
 
     @property
     def elapsed_s(self) -> float:
@@ -154,10 +155,14 @@ class Diagnosis:
             self._request, result = None, answer.result()
             if result.error is None:
                 schedule.answered(result)
+                self._timed_out = False
             else:
                 schedule.failed(result.error)
-                if result.took_s > _TIME_OUT_S:
-                    self._give_up(result.error)
+                if schedule.offer.level == "light" and result.took_s > _TIME_OUT_S:
+                    # One time-out may be a long pause.
+                    if self._timed_out or self.elapsed_s >= self.duration_s:
+                        self._give_up(result.error)
+                    self._timed_out = True
         elif schedule.offer.level == "light" and self.elapsed_s > self.duration_s and waited_s > PATIENCE_S:
             self._request = None
             problem = f"The VM did not answer within {waited_s:.0f} s. It may be hung or in a long pause."

@@ -29,7 +29,7 @@ def shortcomings(snapshot: Snapshot) -> list[Note]:
     by_problem: dict[str, list[ProbeRecord]] = {}
     for probe in diagnosed.probes:
         if probe.problem and probe.taken:
-            texts.append(f"{probe.title}: not every request was answered. {probe.problem}")
+            texts.append(f"{probe.title}: a request failed. {probe.problem}")
         elif probe.problem:
             by_problem.setdefault(probe.problem, []).append(probe)
     for problem, probes in by_problem.items():

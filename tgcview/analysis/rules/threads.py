@@ -7,6 +7,8 @@ from tgcview.analysis.rules.base import Advice, Result, RuleInput
 from tgcview.events.frames import method_of, site_of
 
 _MOST_NAMED = 4
+_STARVED_SHARE = 0.1
+"""A thread that always wants a core and gets less than this is on an overloaded machine."""
 
 
 def deadlock(data: RuleInput) -> Result | None:
@@ -40,13 +42,15 @@ def busy_thread(data: RuleInput) -> Result | None:
     if not (found := _of_kind(data, "cpu")):
         return None
     worst = found[0]
+    share = units.percent(100 * (worst.share or 0))
+    does = f"burns {share}" if (worst.share or 0) >= _STARVED_SHARE else f"never rests, and gets {share}"
     return _result(
         # Without a stack, an endless loop cannot be told from a thread that has much to do.
         "warning" if worst.stack else "info",
-        f"Thread “{worst.name}” burns {units.percent(100 * (worst.share or 0))} of a core{_where(worst)}",
+        f"Thread “{worst.name}” {does} of a core{_where(worst)}",
         "Look in this stack for a loop that never ends or never waits, or for work that is repeated needlessly."
         if worst.stack
-        else "Key d, or tgcview diagnose, shows its stack.",
+        else "A thread dump would show where it runs. Key d and tgcview diagnose take them, if the JVM answers.",
         found,
     )
 
