@@ -11,7 +11,9 @@ from tgcview.commands.common import SETTINGS, print_out
 def command(format: str) -> None:
     """List the JVMs on this machine, without touching them. Watch one with: tgcview PID
 
-    CPU is counted as top counts it: 100% is one core.
+    CPU is counted as top counts it: 100% is one core. IN GC is the share of the last few seconds spent in
+    GC pauses. It and HEAP USED come from HotSpot's counters or OpenJ9's GC log; ≈ marks the use at the
+    latest collection.
     """
     import msgspec
 

@@ -11,21 +11,41 @@ from tgcview.sources.jvm.arguments import heap_limit_bytes, is_unread_file, open
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.process import printable, workload
+from tgcview.sources.jvm.triage import CounterTriage, Triage, from_verbose_gc
 
 _CPU_SAMPLE_S = 0.25
+_COLLECTING_SAMPLE_S = 0.5
+"""If a JVM has only just collected, its counters tell nothing of the time before, so it is watched for longer."""
+
+
+class JvmLister:
+    """Called again and again, as by the picker, it gives the share of time in GC over up to ten seconds."""
+
+    def __init__(self) -> None:
+        self._meters: dict[psutil.Process, CounterTriage] = {}
+
+    def __call__(self) -> list[RunningJvm]:
+        jvms = list(discovery.running(psutil.pids()))
+        for jvm in jvms:
+            with suppress(psutil.Error):
+                jvm.process.cpu_percent()
+        self._meters = {
+            jvm.process: self._meters.get(jvm.process) or CounterTriage(jvm)
+            for jvm in jvms
+            if jvm.family == "hotspot" and jvm.library
+        }
+        short = any(meter.is_short for meter in self._meters.values())
+        time.sleep(_COLLECTING_SAMPLE_S if short else _CPU_SAMPLE_S if jvms else 0)
+        found = []
+        for jvm in jvms:
+            with suppress(psutil.Error):
+                meter = self._meters.get(jvm.process)
+                found.append(_describe(jvm, meter.read() if meter else from_verbose_gc(jvm)))
+        return found
 
 
 def listing() -> list[RunningJvm]:
-    jvms = list(discovery.running(psutil.pids()))
-    for jvm in jvms:
-        with suppress(psutil.Error):
-            jvm.process.cpu_percent()
-    time.sleep(_CPU_SAMPLE_S if jvms else 0)
-    found = []
-    for jvm in jvms:
-        with suppress(psutil.Error):
-            found.append(_describe(jvm))
-    return found
+    return JvmLister()()
 
 
 def _heap_limit_bytes(jvm: Jvm) -> int | None:
@@ -42,7 +62,7 @@ def _heap_limit_bytes(jvm: Jvm) -> int | None:
     return openj9_default_heap_bytes(jvm.arguments, *memory_bytes)
 
 
-def _describe(jvm: Jvm) -> RunningJvm:
+def _describe(jvm: Jvm, triage: Triage) -> RunningJvm:
     main, command = printable(next(iter(jvm.command), "")), workload(jvm)
     # Masking may have changed the name itself.
     main = main if command.startswith(main) else command.partition(" ")[0]
@@ -57,4 +77,5 @@ def _describe(jvm: Jvm) -> RunningJvm:
         rss_bytes=jvm.process.memory_info().rss,
         max_heap_bytes=_heap_limit_bytes(jvm),
         container=jvm.foreign,
+        **triage._asdict(),
     )

@@ -27,7 +27,9 @@ class Jvms(ListPage):
     topic = (
         "JVMs",
         "The JVMs on this machine, also those in containers. Enter watches one; that only reads, until you ask the"
-        " JVM for something. CPU is counted as top counts it, so 100% is one core. Another user's JVM shows no heap.",
+        " JVM for something. CPU is counted as top counts it, so 100% is one core. IN GC is the share of"
+        " the last few seconds spent in GC pauses. It and the heap's use come from HotSpot's counters or OpenJ9's GC"
+        " log, and ≈ marks the use at the latest collection. Another user's JVM shows neither.",
     )
 
     def __init__(
