@@ -11,11 +11,12 @@ from tgcview.app import Dashboard
 from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Pause
 from tgcview.events.vm import VmInfo
-from tgcview.panels.table import OVERVIEW
+from tgcview.panels.table import OVERVIEW, named
 from tgcview.session.session import Session
 from tgcview.sources.base import Batch, Source
 from tgcview.ui import keys, themes
 from tgcview.ui.screens.live import Output
+from tgcview.ui.screens.pane_view import PaneView
 
 GENCON = DATA / "gencon.xml.gz"
 
@@ -47,14 +48,19 @@ async def test_the_overview_of_a_log_is_complete_at_160x48():
 @driven
 async def test_tab_reaches_every_pane_whole_and_none_overlaps(size):
     async with dashboard(GENCON, size=size) as app:
-        for pane in OVERVIEW:
-            assert f"┏━ {pane.heading} ━" in app.text
-            areas = [widget.region for widget in app.app.screen.query(".frame") if widget.display]
-            assert all(app.app.screen.region.contains_region(area) and area.height >= 9 for area in areas)
+        overview, visited = app.app.overview, []
+        for _ in OVERVIEW:
+            visited.append(pane := overview.chosen)
+            assert f"┏━ {pane.heading} ━" in app.text or f"▶ {pane.heading} " in app.text
+            shown = [widget for widget in overview.query(PaneView) if widget.display]
+            areas = [widget.region for widget in shown]
+            assert all(overview.region.contains_region(area) for area in areas)
+            assert all((w.region.height >= 9) == w.has_class("frame") for w in shown)
             assert not any(a.overlaps(b) for a in areas for b in areas if a is not b)
             assert ("Heap" in app.lines[1], app.lines[-1].rstrip()[-14:]) == (True, "? help  q quit")
             assert app.pane(pane.name).strip()
             await app.press("tab")
+        assert set(visited) == set(OVERVIEW)
 
 
 @driven
@@ -62,29 +68,29 @@ async def test_enter_opens_a_pane_with_its_detail_and_escape_goes_back():
     async with dashboard(GENCON, size=(80, 24)) as app:
         await app.press("tab", "enter", "end")
         assert ("Longest pauses" in app.text, "Heap" in app.text) == (True, False)
-        for pane in OVERVIEW[2:]:
+        for heading in ("CPU", "1 Allocation", "2 Scavenger"):
             await app.press("tab")
-            assert f"┏━ {pane.heading} ━" in app.lines[1]
+            assert f"┏━ {heading} ━" in app.lines[1]
         await app.press("escape")
-        assert "┏━ Memory categories" in app.text
+        assert "┏━ 2 Scavenger" in app.text
         assert "Heap" in app.lines[1]
 
 
 @driven
 async def test_resizing_keeps_the_focused_pane_in_view():
     async with dashboard(GENCON) as app:
-        await app.press("shift+tab", "shift+tab", "shift+tab")
+        await app.press(*["shift+tab"] * 4)
         for size in ((80, 24), (30, 8), (160, 48)):
             await app.pilot.resize_terminal(*size)
             await app.pilot.pause()
             assert size[0] < 80 or "┏━ 6 Exclusive access" in app.text
-        assert "Memory categories" in app.text
+        assert "Memory" in app.text
 
 
 @driven
 async def test_help_explains_the_focused_pane():
     async with dashboard(GENCON, size=(80, 24)) as app:
-        await app.press("tab", "tab", "tab", "?")
+        await app.press(*["tab"] * 4, "?")
         assert "A scavenge copies the nursery's live objects" in app.text
         await app.press("?")
         assert "┏━ 2 Scavenger" in app.text
@@ -94,7 +100,7 @@ async def test_help_explains_the_focused_pane():
 async def test_on_a_log_the_trace_keys_hide_and_the_vm_keys_say_why_not():
     async with dashboard(GENCON) as app:
         await app.press("1")
-        assert app.pane("allocation").split()[0] == "off"
+        assert app.pane("allocation").split()[:4] == ["1", "Allocation", "Off.", "Key"]
         await app.press("1", "g")
         assert "rate" in app.pane("allocation")
         assert "Only a live JVM can be asked for that" in app.text
@@ -168,7 +174,8 @@ async def test_an_option_beyond_the_six_opens_from_t():
 @driven
 async def test_the_category_tree_folds():
     async with dashboard(DATA / "tgc/javacore.txt.gz") as app:
-        await app.press("shift+tab", "enter")
+        app.app.overview.choose(named("memory"))
+        await app.press("enter")
         assert "Java Heap" in app.text
         await app.press("down", "enter")
         assert ("▸ VM" in app.text, "Java Heap" in app.text, "JIT Code Cache" in app.text) == (
@@ -207,7 +214,7 @@ async def test_freezing_holds_the_view_while_reading_goes_on(hundred):
 @driven
 async def test_text_from_the_vm_is_shown_as_text_and_secrets_are_not(tmp_path):
     async with dashboard(written(tmp_path, "[b]gc.xml", sample("odd-thread-names.xml"))) as app:
-        await app.press("tab", "tab", "enter")
+        await app.press("tab", "tab", "tab", "enter")
         assert '[bold red]<script>&"\ufffd[2J=1+1 | x注文' in app.text
         await app.press("i")
         assert ("-Dapp.password=" in app.text, "hunter2" in app.text, "[b]gc.xml" in app.lines[0]) == (
@@ -350,9 +357,9 @@ async def test_a_finding_moves_the_charts_to_its_span(tmp_path):
 
 @driven
 async def test_every_key_answers_on_a_log_and_help_names_it():
-    named = {key for rows in keys.HELP.values() for listed, _ in rows for key in listed.split()}
+    listed_keys = {key for rows in keys.HELP.values() for listed, _ in rows for key in listed.split()}
     letters = [binding.key for binding in keys.BINDINGS if binding.key.isalpha() and len(binding.key) == 1]
-    assert named.issuperset(letters)
+    assert listed_keys.issuperset(letters)
     async with dashboard(DATA / "gencon.xml.gz", size=(80, 24)) as app:
         for key in sorted(set(letters) - set("eEp")):
             app.app._show(flash=None)

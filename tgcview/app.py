@@ -65,7 +65,7 @@ class Dashboard(Diagnosing):
 
     def _open_pane(self, pane: Pane) -> None:
         self.overview.choose(pane)
-        self._open(Zoom(self.view, pane, self.overview.choose))
+        self._open(Zoom(self.view, pane, self.overview.step))
 
     def _run_command(self, command: Callable[[], str | None]) -> None:
         try:
@@ -132,9 +132,14 @@ class Dashboard(Diagnosing):
         if name := next(row.pane for row in PROBES if row.name == probe):
             self._reveal(table.named(name))
 
+    def on_zoom_probe_due(self, message: Zoom.ProbeDue) -> None:
+        self.session.source.probe(message.offer.name)
+
     def _reveal(self, pane: Pane) -> None:
         if pane in table.BY_KEY:
             self.action_pane(pane.name)
+        elif pane.probe:
+            self._open_pane(pane)
         elif pane in table.OVERVIEW:
             self.overview.choose(pane)
         elif not isinstance(self.screen, Explorer):
@@ -145,9 +150,9 @@ class Dashboard(Diagnosing):
         self._show(notices=())
 
     def action_jvms(self) -> None:
-        from tgcview.sources.jvm.listing import listing
+        from tgcview.sources.jvm.listing import JvmLister
 
-        self._open(Jvms(self.view, listing, lambda pid: self._run_command(partial(self._watch, pid))))
+        self._open(Jvms(self.view, JvmLister(), lambda pid: self._run_command(partial(self._watch, pid))))
 
     def _watch(self, pid: int) -> str:
         if (session := self.sessions.of_jvm(pid)) is not self.session:

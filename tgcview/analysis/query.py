@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
-from tgcview.analysis.columns import Columns, Row
+from tgcview.analysis.columns import Columns, Label, Row
 from tgcview.analysis.spool import Entry
 
 Order = Literal["time", "pause", "stop", "kind", "cause", "before", "after"]
@@ -13,6 +13,9 @@ class Query(Protocol):
     def pauses(
         self, run: int, window: tuple[float, float], order: Order, descending: bool
     ) -> Sequence[int]: ...
+
+    def labels(self, run: int) -> Sequence[Label]:
+        """Every label that the run's rows have."""
 
     def row(self, run: int, number: int) -> Row: ...
 

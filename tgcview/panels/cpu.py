@@ -1,5 +1,7 @@
 """The process's CPU load and memory sizes or, from a log, the CPU time of the collector."""
 
+from dataclasses import replace
+
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels.pane import Pane, figures, history
@@ -24,7 +26,7 @@ def build(snapshot: Snapshot) -> Content:
         return nothing("No reading yet.", "CPU load takes two samples to work out.")
     absent = Note("A log has no process or system load.")
     if not cpu.timed_ms:
-        return Content([machine, absent], empty=not machine.items)
+        return replace(nothing(absent.text, "tgcview PID reads it from a running JVM."), more=[machine])
     parts: list[tuple[str, float | None, Role]] = [
         ("user", cpu.user_ms, "first"),
         ("system", cpu.system_ms, "second"),

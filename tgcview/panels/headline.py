@@ -23,16 +23,29 @@ def identity(snapshot: Snapshot) -> list[str]:
 
 
 def key_figures(summary: Summary, span_label: str) -> Figures:
+    worst = ("max", summary.pause_max_ms) if summary.pause_p99_ms is None else ("p99", summary.pause_p99_ms)
+    span = units.span(summary.elapsed_ms / 1000 if summary.elapsed_ms else None)
+    return _figures(summary, (span_label, span), (worst[0], units.millis(worst[1])))
+
+
+def header_figures(snapshot: Snapshot) -> Figures:
+    """The present while the VM runs. Its labels are not the panes', whose figures are of the whole window."""
+    present = snapshot.present
+    if snapshot.zoomed or not snapshot.status.is_live:
+        label = "window" if snapshot.zoomed else "up" if snapshot.status.traits.modelled else "covers"
+        return key_figures(snapshot.summary, label)
+    if not (present and present.elapsed_ms):
+        return figures()
+    span = f"{max(1, round(present.elapsed_ms / 1000))}s"
+    return _figures(present, ("last", span), ("worst", units.millis(present.pause_max_ms)))
+
+
+def _figures(summary: Summary, span: tuple[str, str], pause: tuple[str, str]) -> Figures:
     """IBM's rule of thumb for the share of time paused: under 5% is fine, over 10% is a concern."""
     overhead = summary.gc_overhead_percent
     role: Role = "strong" if overhead is None or overhead < 5 else "warning" if overhead <= 10 else "critical"
-    worst = ("max", summary.pause_max_ms) if summary.pause_p99_ms is None else ("p99", summary.pause_p99_ms)
-    return figures(
-        (span_label, units.span(summary.elapsed_ms / 1000 if summary.elapsed_ms else None)),
-        ("GC", units.percent(overhead), role),
-        (worst[0], units.millis(worst[1])),
-        ("alloc", summary.marked(units.rate(summary.allocation_rate))),
-    )
+    allocation = summary.marked(units.rate(summary.allocation_rate))
+    return figures(span, ("GC", units.percent(overhead), role), pause, ("alloc", allocation))
 
 
 def notice(snapshot: Snapshot) -> Note | None:

@@ -47,7 +47,9 @@ def build(snapshot: Snapshot) -> Content:
     ]
     for kind, (mark, role) in _MARKS.items():
         marks = [(at, top) for at, incident in snapshot.incidents if incident.kind == kind and at is not None]
-        series.append(Series(kind.replace("-", " "), marks, role, mark))
+        series.append(
+            Series(kind.replace("-", " "), marks, role, mark, short="OOM" * (kind == "out-of-memory"))
+        )
     start, end = snapshot.window
     heap = snapshot.totals.heap.with_generations or snapshot.totals.heap.latest
     names = _NAMES[snapshot.hotspot]
@@ -72,19 +74,28 @@ def build(snapshot: Snapshot) -> Content:
             ],
         ),
     ]
-    chart = Chart(series, start, end, "bytes", snapshot.clock.ticks(start, end), top)
     # HotSpot's pane for the old generation has a gauge too, against the limit.
-    return Content([chart, Bars("", gauges, "committed" if snapshot.hotspot else "")], detail)
+    bars = Bars("", gauges, "committed" if snapshot.hotspot else "")
+    if is_one_moment(snapshot):
+        return Content([bars, figures(("limit", units.size(limit)))])
+    chart = Chart(series, start, end, "bytes", snapshot.clock.ticks(start, end), top)
+    return Content([chart, bars], detail)
+
+
+def is_one_moment(snapshot: Snapshot) -> bool:
+    """As of a single javacore, where a chart over time would be one dot."""
+    extent = snapshot.extent
+    return bool(extent and extent[0] == extent[1]) and snapshot.summary.pause_count is None
 
 
 def _no_sizes(snapshot: Snapshot) -> Content:
     if snapshot.status.traits.attached:
-        agent = "Press A to load the agent, or start the JVM with -Xverbosegclog."
+        agent = "Press A to load the agent, or start with -Xverbosegclog."
         return nothing(
             "No heap sizes yet.", "Press i to see why, if this lasts." if snapshot.hotspot else agent
         )
-    option = "-Xlog:gc*:file=gc.log" if snapshot.hotspot else "-Xverbosegclog:gc.xml"
-    return nothing("This input has no heap sizes.", f"Start the JVM with {option} and give that log.")
+    option = "-Xlog:gc*:gc.log" if snapshot.hotspot else "-Xverbosegclog"
+    return nothing("This input has no heap sizes.", f"Give a log from {option} with it.")
 
 
 def gauge(label: str, used: int | None, total: int | None, role: Role = "first") -> list[Bar]:

@@ -9,6 +9,15 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.options import OPTIONS
 from tgcview.widgets.blocks import Columns, Content, Figure, Figures, Note, Role, nothing
 
+_FROM_A_LOG = {
+    "allocation": "allocation rates",
+    "scavenger": "promotion and ages",
+    "compaction": "compacting collections",
+    "free-list": "the old generation's use",
+    "exclusive-access": "the time to stop threads",
+}
+"""What each pane gets from any GC log."""
+
 
 @dataclass(frozen=True)
 class Pane:
@@ -22,8 +31,14 @@ class Pane:
     """The trace options behind it."""
     hotspot: "Pane | None" = None
     """The pane that replaces it when the VM is HotSpot."""
+    simulated: "Pane | None" = None
+    """The pane that replaces it for the simulated VM."""
+    probe: str | None = None
+    """The probe that it offers to repeat while it is open."""
 
     def of(self, snapshot: Snapshot) -> "Pane":
+        if self.simulated and snapshot.simulated:
+            return self.simulated
         return self.hotspot if self.hotspot and snapshot.hotspot else self
 
     @property
@@ -49,12 +64,29 @@ class Pane:
                 "off", f"Key {self.key} turns it on" if self.key else "Space turns it on, in the list under t"
             )
         content = self.of(snapshot).build(snapshot)
-        if self.options and snapshot.totals_are_partial:
+        gives = _FROM_A_LOG.get(self.name)
+        if content.empty and gives and (blind := _without_collections(snapshot, gives)):
+            return blind
+        if self.options and snapshot.totals_are_partial and not content.empty:
             note = Note(
                 f"From the last {units.span(snapshot.totals_s)} of the window. Zoom in to see earlier detail."
             )
             return replace(content, overview=[note, *content.overview])
         return content
+
+
+def _without_collections(snapshot: Snapshot, gives: str) -> Content | None:
+    """For a source that would not show a collection if there was one, such as a thread dump."""
+    if not snapshot.runs or snapshot.summary.pause_count is not None or snapshot.trace_counts:
+        return None
+    if snapshot.totals.cycles.ended or snapshot.totals.safepoints.stopped_ms_by_operation:
+        return None
+    option = "-Xlog:gc*,safepoint" if snapshot.hotspot else "-Xverbosegclog"
+    if snapshot.status.commands.probe("agent"):
+        return nothing(f"Press A, or start with {option}, for {gives}.", brief=f"Press A for {gives}.")
+    if not snapshot.status.traits.attached:
+        return nothing(f"Give a log from {option} for {gives}.", brief=f"Give a GC log for {gives}.")
+    return None if snapshot.hotspot else nothing(f"Start the JVM with {option} for {gives}.")
 
 
 def flag(*options: str) -> str:

@@ -18,6 +18,7 @@ MARKS: dict[Kind, tuple[str, Role]] = {
     Kind.GLOBAL: ("◆", "second"),
     Kind.COMPACTING: ("▲", "third"),
 }
+_SHORT = {"scavenge": "scav", "compacting": "compact", "cycle step": "cycle", "partial": "part"}
 _TOTALS_ONLY = (
     "The JVM's counters give exact totals but not each pause. Where several fell between two readings, one mark"
     " stands for them all, and its height is a lower bound for the longest. "
@@ -31,18 +32,14 @@ def build(snapshot: Snapshot) -> Content:
         if hotspot and snapshot.status.traits.attached:
             return nothing("No pause times: the JVM has no counters or GC log to read.", _logging(snapshot))
         if snapshot.status.traits.attached:
-            return nothing(
-                "No pause times yet.", "Press A to load the agent, or start the JVM with -Xverbosegclog."
-            )
+            return nothing("No pause times yet.", "Press A to load the agent, or start with -Xverbosegclog.")
         if policy == "ZGC":
             return nothing(
                 "This log has ZGC's cycles, but not their pauses.", "ZGC logs those under -Xlog:gc*."
             )
         if hotspot:
-            return nothing("This input has no pause times.", "Start the JVM with -Xlog:gc*:gc.log.")
-        return nothing(
-            "This input has no pause times.", "Start the JVM with -Xverbosegclog:gc.xml and give that log."
-        )
+            return nothing("This input has no pause times.", "Give a log from -Xlog:gc*:gc.log with it.")
+        return nothing("This input has no pause times.", "Give a log from -Xverbosegclog with it.")
     if not snapshot.window or not summary.pause_count:
         if lifetime := _since_start(snapshot):
             return Content([Note("No pause in the time shown.", "text"), *lifetime[:1]], lifetime[1:])
@@ -66,6 +63,7 @@ def build(snapshot: Snapshot) -> Content:
             [p for p in snapshot.points.pauses.get(kind, ()) if start <= p[0] <= end],
             role,
             mark,
+            short=_SHORT.get(labels[kind], ""),
         )
         for kind, (mark, role) in MARKS.items()
     ]
@@ -84,9 +82,9 @@ def build(snapshot: Snapshot) -> Content:
         ),
     ]
     lifetime = _since_start(snapshot)
+    overview += _main_causes(snapshot)
     if counted:
         overview += lifetime[:1]
-    overview += _main_causes(snapshot)
     return Content(overview, partial(_detail, snapshot, counted, lifetime[counted:]))
 
 
@@ -142,11 +140,11 @@ def _stopped(snapshot: Snapshot) -> list[Bar]:
 def _main_causes(snapshot: Snapshot) -> list[Block]:
     stopped = snapshot.totals.stopped
     shares = [
-        (label(cause, snapshot.policy), units.share(each.total_ms, stopped.total_ms))
+        f"{label(cause, snapshot.policy)} {units.share(each.total_ms, stopped.total_ms)}"
         for cause, each in stopped.ranked()[:3]
-        if each.total_ms >= stopped.total_ms / 20
+        if each.total_ms >= stopped.total_ms / 20 > 0
     ]
-    return [figures(*shares)] if shares else []
+    return [figures(("caused by", " · ".join(shares)))] if shares else []
 
 
 def _at_least(series: list[Series]) -> str:
@@ -179,7 +177,7 @@ def _since_start(snapshot: Snapshot) -> list[Block]:
         line = figures(
             (
                 "since JVM start",
-                f"{units.plural(sum(t.count for t in now.pauses), 'pause')}, {units.millis(total_ms)},"
+                f"{units.plural(sum(t.count for t in now.pauses), 'pause')} · {units.millis(total_ms)} ·"
                 f" {units.share(total_ms, now.uptime_s * 1000)} of the time",
             ),
         )

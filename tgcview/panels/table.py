@@ -12,7 +12,8 @@ from tgcview.events.options import OPTIONS
 from tgcview.panels import about, cpu, explorer, heap, memory, pauses
 from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, numa, scavenger
 from tgcview.panels.pane import Pane, flag, remedy
-from tgcview.panels.simulated import agent_output, hot_methods, locks
+from tgcview.panels.simulated import agent_output, hot_methods
+from tgcview.panels.threads import locks, top
 from tgcview.widgets.blocks import Block, Content, Note, nothing
 
 Place = Literal["charts", "traces", "process", "by key", "explorer"]
@@ -28,6 +29,7 @@ PANES: dict[Pane, Place] = {
     numa.PANE: "traces",
     exclusive_access.PANE: "traces",
     cpu.PANE: "process",
+    top.PANE: "process",
     memory.PANE: "process",
     explorer.PANE: "explorer",
     hot_methods.PANE: "by key",
@@ -66,11 +68,12 @@ def report_sections(snapshot: Snapshot) -> Iterator[tuple[Pane, Content]]:
     traced = (
         pane_of(name) for name in OPTIONS if name in snapshot.totals.traces.recent and not OPTIONS[name].key
     )
-    for pane in (*(pane.of(snapshot) for pane in OVERVIEW), *traced):
-        yield pane, pane.content(snapshot)
+    for pane in (*OVERVIEW, *traced):
+        if pane is not top.PANE or snapshot.threads:
+            yield pane.of(snapshot), pane.content(snapshot)
     for pane in PANES:
         if pane not in OVERVIEW and not (content := pane.content(snapshot)).empty:
-            yield pane, content
+            yield pane.of(snapshot), content
 
 
 def record_blocks(records: Mapping[str, Sequence[TraceRecord]], clock: Clock) -> list[Block]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from tgcview.analysis.analyser import Analyser
 from tgcview.analysis.clock import Span
-from tgcview.analysis.columns import Row
+from tgcview.analysis.columns import Label, Row
 from tgcview.analysis.query import Order, sort_key
 from tgcview.analysis.snapshot import Snapshot, Status, Window
 from tgcview.analysis.spool import BASE_CAPACITY, Entry, EntryStore, Spool
@@ -111,6 +111,10 @@ class Session:
         with self._lock:
             ascending = self._analyser.run(run).columns.sorted_ms()
             return [bisect_right(ascending, bound) for bound in bounds_ms]
+
+    def labels(self, run: int) -> Sequence[Label]:
+        with self._lock:
+            return tuple(self._analyser.run(run).columns.labels)
 
     def row(self, run: int, number: int) -> Row:
         with self._lock:

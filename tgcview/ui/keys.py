@@ -40,14 +40,18 @@ BINDINGS = (
 
 HELP = {
     "Keys that change the view": (
-        ("tab enter esc", "Next pane; open it with its detail; go back"),
+        ("tab", "The next pane"),
+        ("enter", "Open the pane, with its detail"),
+        ("esc", "Go back"),
         ("f", "Findings: what is wrong, the evidence, and what to do"),
         ("w", "What if: predict the effect of other settings"),
         ("c", "Every collection: sort them, open one"),
         ("h", "The heap explorer: its map, classes and roots"),
-        ("  ".join(f"{pane.key}" for pane in BY_KEY), "; ".join(pane.title for pane in BY_KEY)),
+        *((f"{pane.key}", pane.title) for pane in BY_KEY),
         ("r", "Choose a run"),
-        ("+ - ← → 0", "Zoom in, zoom out, earlier, later, the whole run"),
+        ("+  -", "Zoom in on time, or out"),
+        ("←  →", "Go earlier, or later"),
+        ("0", "Show the whole run"),
         ("space", "Freeze the view while collection goes on"),
     ),
     "Keys that ask the VM": (
@@ -59,9 +63,13 @@ HELP = {
         ("<  >", "Run the simulated VM slower or faster"),
     ),
     "Other keys": (
-        ("p  o", "Pick a JVM; the output of a program under tgcview run"),
-        ("e  E", "Write an HTML report here; choose its format and path"),
-        ("T  ctrl+p", "The next theme; find any command by name"),
-        ("?  q", "This help; quit"),
+        ("p", "Pick a JVM on this machine"),
+        ("o", "The output of a program under tgcview run"),
+        ("e", "Write an HTML report here"),
+        ("E", "Write a report, choosing its format and path"),
+        ("T", "The next theme"),
+        ("ctrl+p", "Find any command by name"),
+        ("?", "This help"),
+        ("q", "Quit"),
     ),
 }

@@ -17,6 +17,14 @@ def bar(fraction: float, width: int, role: Role, track: bool) -> Line:
     return [(filled, role), (("─" if track else " ") * (width - len(filled)), "faint")]
 
 
+def sparkline(values: Sequence[float], width: int, least_rise: float) -> str:
+    """From the lowest value to the highest, or to `least_rise` above the lowest."""
+    low = min(values)
+    rise = max(least_rise, max(values) - low)
+    shown = _thinned(values, width) if len(values) > width else values
+    return "".join(_EIGHTHS[1 + round(6 * ((value or 0) - low) / rise)] for value in shown)
+
+
 def share_a_line(bars: Bars, width: int) -> bool:
     return (
         not bars.title
@@ -32,7 +40,7 @@ def draw_bars(bars: Bars, width: int, height: int) -> list[Line]:
         left, right = (_rows([row], (width - len(word) - 3) // 2)[0] for row in bars.rows)
         return [spread(left, [*right, (word, "muted")], width)]
     rows = bars.rows[: height - bool(bars.title)]
-    more = f"{len(bars.rows) - len(rows)} not shown" if len(rows) < len(bars.rows) else ""
+    more = f"{len(bars.rows) - len(rows)} not shown" if len(rows) < len(bars.rows) and not bars.ranked else ""
     title = [titled((safe(bars.title), "muted"), more, width)] if bars.title else []
     words = max((cells(row.label) + cells(row.text) for row in rows), default=0) + len(word) + 2
     if word and width - words >= _SHORTEST_BAR:

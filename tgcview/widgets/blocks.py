@@ -43,6 +43,8 @@ class Bars:
     rows: Sequence[Bar]
     out_of: str = ""
     """A word for what the gauges' wholes are. It follows their figures where there is room."""
+    ranked: bool = False
+    """The rows are the first of a ranking, so those that do not fit are not counted."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class Series(NamedTuple):
     dashed: bool = False
     sample: str = "⠒⠒"
     """What the line looks like, for the legend."""
+    short: str = ""
+    """The label in a narrow legend."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +148,8 @@ class Content:
     """There is no data, and the overview says what would bring some."""
     caption: str = ""
     """A few words on what the figures cover."""
+    brief: str = ""
+    """What would fill an empty pane, in half a line, where its last note is longer or cannot stand alone."""
 
     @property
     def detail(self) -> Sequence[Block]:
@@ -151,5 +157,5 @@ class Content:
         return self.more() if callable(self.more) else self.more
 
 
-def nothing(why: str, remedy: str = "") -> Content:
-    return Content([Note(why, "text"), *([Note(remedy)] if remedy else [])], empty=True)
+def nothing(why: str, remedy: str = "", brief: str = "") -> Content:
+    return Content([Note(why, "text"), *([Note(remedy)] if remedy else [])], empty=True, brief=brief)

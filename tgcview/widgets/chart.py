@@ -17,7 +17,7 @@ _EMPTY: Piece = (" ", "text")
 
 def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
     legend = draw_legend(chart, width) if chart.legend and height >= 6 else []
-    rows, scale = height - 1 - bool(legend), Scale(chart)
+    rows, scale = height - 1 - len(legend), Scale(chart)
     steps = 4 if rows >= 13 else 2 if rows >= 5 else 1
     steps = 2 if chart.decades and steps == 4 else steps
     labels = {round(step / steps * (rows - 1)): scale.label(1 - step / steps) for step in range(steps + 1)}
@@ -32,7 +32,7 @@ def draw_chart(chart: Chart, width: int, height: int) -> list[Line]:
             _mark(grid, series, chart, scale)
         else:
             _trace(grid, traced, series, chart, scale)
-    lines = [[(" " * (width - length(legend)), "text"), *legend]] if legend else []
+    lines: list[Line] = [[(" " * (width - length(line)), "text"), *line] for line in legend]
     for number, row in enumerate(grid):
         label = labels.get(number, "")
         lines.append([(label.rjust(margin), "muted"), ("┤" if label else "│", "faint"), *_pieces(row)])
@@ -51,16 +51,26 @@ def _pieces(row: list[Piece]) -> Line:
     return [*pieces, (text, current)]
 
 
-def draw_legend(chart: Chart, width: int) -> Line:
-    """The later series matter more, so they are the ones that stay where there is little room."""
-    line: Line = []
-    for series in reversed(chart.series):
-        if series.label and any(series.points):
-            entry: Line = [(f"  {series.mark or series.sample} ", series.role), (safe(series.label), "muted")]
-            if length(line) + length(entry) <= width:
-                line = entry + line
-    note: Line = [("  log scale", "muted")] if chart.decades else []
-    return note + line if length(note + line) <= width else line
+def draw_legend(chart: Chart, width: int) -> list[Line]:
+    """Every series that is drawn is named. Gaps and labels shrink before it takes a second line."""
+    drawn = [series for series in chart.series if series.label and any(series.points)]
+    note: list[Line] = [[("log scale", "muted")]] if chart.decades else []
+    whole = [_entry(series, series.label) for series in drawn]
+    short = [_entry(series, series.short or series.label) for series in drawn]
+    for entries, gap in ((note + whole, "  "), (whole, "  "), (whole, " "), (short, "  "), (short, " ")):
+        lines: list[Line] = []
+        for entry in reversed(entries):
+            if lines and length(lines[0]) + len(gap) + length(entry) <= width:
+                lines[0] = [*entry, (gap, "muted"), *lines[0]]
+            else:
+                lines.insert(0, entry)
+        if len(lines) <= 1:
+            break
+    return lines
+
+
+def _entry(series: Series, label: str) -> Line:
+    return [(f"{series.mark or series.sample} ", series.role), (safe(label), "muted")]
 
 
 def _ticks(chart: Chart, width: int) -> str:

@@ -7,7 +7,7 @@ from rich.cells import chop_cells
 from tgcview.widgets import bars, tables
 from tgcview.widgets.blocks import Bars, Block, Chart, Columns, Figures, Note, Table, Tree, Verbatim
 from tgcview.widgets.chart import draw_chart
-from tgcview.widgets.line import Line, clip, fit, safe, text_of, wrap
+from tgcview.widgets.line import Line, cells, clip, fit, safe, text_of, wrap
 
 
 def draw(blocks: Sequence[Block], width: int, height: int | None = None) -> list[Line]:
@@ -92,7 +92,7 @@ def _draw(block: Block, width: int, height: int) -> list[Line]:
             parts = [
                 part
                 for line in text.rstrip("\n").split("\n")
-                for part in chop_cells(safe(line), width) or [""]
+                for part in ([safe(line)] if cells(line) <= width else chop_cells(safe(line), width))
             ]
             lines: list[Line] = [[(part, "text")] for part in parts]
             return [[(safe(title), "accent")], *lines]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tgcview.widgets.bars import bar
-from tgcview.widgets.blocks import Figures, Node, Table, Tree
+from tgcview.widgets.blocks import Figure, Figures, Node, Table, Tree
 from tgcview.widgets.line import Line, cells, clip, fit, safe, titled
 
 Path = tuple[str, ...]
@@ -14,6 +14,8 @@ _GAP = 4
 def draw_figures(figures: Figures, width: int) -> list[Line]:
     """In as few rows as fit, with labels and values lined up."""
     items = figures.items
+    if len(items) == 1:
+        return _one_figure(items[0], width)
     for rows in range(1, len(items) + 1):
         across = -(-len(items) // rows)
         labels = [max(cells(figure.label) for figure in items[n::across]) + 1 for n in range(across)]
@@ -34,6 +36,16 @@ def draw_figures(figures: Figures, width: int) -> list[Line]:
             ]
         lines.append(clip([*line[:-1], (line[-1][0].rstrip(), line[-1][1])], width))
     return lines
+
+
+def _one_figure(figure: Figure, width: int) -> list[Line]:
+    """A value that is a list loses whole items from its end. One that is still too long goes under its label."""
+    label, value = safe(figure.label) + " ", safe(figure.value)
+    while cells(label + value) > width and " · " in value:
+        value = value.rpartition(" · ")[0]
+    if cells(value) <= width < cells(label + value):
+        return [[(label.rstrip(), "muted")], [(value, figure.role)]]
+    return [clip([(label, "muted"), (value, figure.role)], width)]
 
 
 def draw_table(table: Table, width: int, height: int) -> list[Line]:

@@ -8,7 +8,7 @@ from tgcview.analysis.threads.summary import FoldedStack, StuckThread
 from tgcview.events.frames import method_of, site_of, waits_for_a_task
 
 _MAX_STACKS = 100
-_MAX_STUCK = 50
+MAX_STUCK = 50
 _NAMES = 8
 
 
@@ -48,7 +48,7 @@ def stuck(dumps: Sequence[IndexedDump]) -> tuple[StuckThread, ...]:
             seconds, cpu_s = last.seconds_since(same[-1]), cpu_between(same[-1].by_key[key], thread)
             found.append(StuckThread(thread.name, thread.state, len(same), seconds, cpu_s, stack))
     found.sort(key=lambda each: (-each.dumps, each.state == "blocked"))
-    return tuple(found[:_MAX_STUCK])
+    return tuple(found[:MAX_STUCK])
 
 
 def _same_method(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

@@ -18,14 +18,18 @@ def build(snapshot: Snapshot) -> Content:
             return nothing(
                 "This log does not count allocation.", remedy(snapshot, "4", "gc+heap", "ZGC's tables")
             )
-        return nothing("No allocation figures yet.", "They come from the heap's growth between collections.")
+        return nothing(
+            "No allocation figures yet.",
+            "They come from the heap's growth between collections.",
+            brief="It fills as collections happen.",
+        )
     humongous = totals.pauses.ms_by_cause.get(causes.HUMONGOUS, (None,))[0]
     overview: list[Block] = [
         figures(
             ("rate", summary.marked(units.rate(summary.allocation_rate))),
             ("total", summary.marked(units.size(summary.allocated_bytes))),
             ("stalls", units.count(allocation.stalls.count or None), "warning"),
-            ("stalled", units.millis(allocation.stalls.total_ms or None), "warning"),
+            ("stalled for", units.millis(allocation.stalls.total_ms or None), "warning"),
             ("humongous GCs", units.count(humongous), "warning"),
             (
                 "TLAB waste",

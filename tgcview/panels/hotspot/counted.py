@@ -39,9 +39,7 @@ def _allocation(snapshot: Snapshot, now: CounterSample) -> Content:
     summary, samples = snapshot.summary, snapshot.readings_of(CounterSample)
     # Of two collections in a row, the second leaves no TLAB figures.
     tlabs = next((sample.tlabs for sample in reversed(samples) if sample.tlabs), None)
-    top = figures(
-        ("rate", summary.marked(units.rate(summary.allocation_rate))), ("threads", units.count(now.threads))
-    )
+    top = figures(("rate", summary.marked(units.rate(summary.allocation_rate))))
     overview: list[Block] = [top, allocation_history(snapshot)]
     detail: list[Block] = []
     if tlabs:
@@ -116,9 +114,9 @@ def _full(snapshot: Snapshot, now: CounterSample) -> Content:
     pauses = [point for point in snapshot.points.pauses.get(Kind.GLOBAL, ()) if start <= point[0] <= end]
     overview: list[Block] = [
         figures(
-            ("since JVM start", units.count(full.count)),
+            ("full GCs", f"{full.count:,} since JVM start"),
             ("took", units.millis(full.total_ms)),
-            ("mean", _mean(full)),
+            ("each", _mean(full)),
             ("latest", snapshot.clock.time(pauses[-1][0]) if pauses else units.ABSENT),
         ),
         history("Latest full pauses", [ms for _, ms in pauses[-40:]], units.millis, "third"),
@@ -171,7 +169,7 @@ def _safepoints(snapshot: Snapshot, now: CounterSample) -> Content:
     other_ms = max(0, now.stopped_ms - now.time_to_stop_ms - sum(total.total_ms for total in now.pauses))
     overview: list[Block] = [
         figures(
-            ("since JVM start", units.count(now.safepoints)),
+            ("safepoints", f"{now.safepoints:,} since JVM start"),
             ("mean to stop", units.millis(now.time_to_stop_ms / now.safepoints)),
             ("stopped", units.millis(now.stopped_ms)),
             ("not for GC", units.millis(None if snapshot.policy == "Shenandoah" else other_ms)),

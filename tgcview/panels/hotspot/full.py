@@ -16,6 +16,7 @@ def build(snapshot: Snapshot) -> Content:
         return nothing(
             "No full collection in this window." if snapshot.zoomed else "No full collection so far.",
             "One happens when the heap fills up, or on System.gc().",
+            brief="None. One comes from a full heap, or System.gc().",
         )
     at, latest = recent[-1]
     causes = fulls.by_total()[:20]
@@ -26,7 +27,7 @@ def build(snapshot: Snapshot) -> Content:
     ]
     overview: list[Block] = [
         figures(
-            ("count", units.count(fulls.count)),
+            ("full GCs", units.count(fulls.count)),
             ("took", units.millis(fulls.total)),
             ("longest", units.millis(max(most for _, _, _, most in causes))),
             ("latest", snapshot.clock.time(at)),

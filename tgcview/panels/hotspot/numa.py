@@ -18,13 +18,17 @@ def build(snapshot: Snapshot) -> Content:
         return Content([top, Bars("Eden before the latest collection", bars)])
     if nodes == 0:
         return nothing(
-            "NUMA support is off.", "On a machine with several memory nodes, -XX:+UseNUMA turns it on."
+            "NUMA support is off.",
+            "On a machine with several memory nodes, -XX:+UseNUMA turns it on.",
+            brief="Off. -XX:+UseNUMA turns it on.",
         )
     known = f"The VM uses {units.plural(nodes, 'NUMA node')}." if nodes else "No NUMA figures."
     if snapshot.policy not in (None, "G1"):
         return nothing(known, f"{snapshot.policy} does not log its heap by node.")
     return nothing(
-        known, "G1 logs its regions by node with -XX:+UseNUMA and -Xlog:gc+heap,gc+heap+numa=debug."
+        known,
+        "G1 logs its regions by node with -XX:+UseNUMA and -Xlog:gc+heap,gc+heap+numa=debug.",
+        brief="Needs G1 with -XX:+UseNUMA, and gc+heap+numa=debug.",
     )
 
 

@@ -29,7 +29,7 @@ def build(snapshot: Snapshot) -> Content:
             ("humongous", units.size(heap.humongous_bytes or None)),
             ("metaspace", units.size(heap.metaspace_bytes or None)),
             ("cycles", units.count(cycles)),
-            ("mean cycle", units.millis(cycles_ms / cycles if cycles and cycles_ms else None)),
+            ("cycle length", units.millis(cycles_ms / cycles if cycles and cycles_ms else None)),
         ),
         _trend(snapshot),
     ]

@@ -18,7 +18,7 @@ def build(snapshot: Snapshot) -> Content:
     overview: list[Block] = [
         figures(
             ("mean to stop", units.millis(stops.total / stops.count)),
-            ("max", units.millis(max(most for _, _, most in stops.values()))),
+            ("slowest", units.millis(max(most for _, _, most in stops.values()))),
             ("stopped", units.millis(stopped.total)),
             ("not for GC", units.millis(safepoints.not_for_gc_ms)),
         ),

@@ -20,6 +20,7 @@ def build(snapshot: Snapshot) -> Content:
             return nothing(
                 "No young collection.",
                 f"Unless it is generational, {policy} collects the whole heap at once.",
+                brief=f"{policy} has none, unless it is generational.",
             )
         return nothing(
             "No young collection in this window." if snapshot.zoomed else "No young collection yet."

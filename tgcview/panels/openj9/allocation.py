@@ -25,6 +25,7 @@ def build(snapshot: Snapshot) -> Content:
         return nothing(
             "No allocation figures yet.",
             "They come with each collection, from verbose GC or -Xtgc:allocation.",
+            brief="It fills from verbose GC, at each collection.",
         )
     title, threads, whole = ("Top threads", traces.bytes_by_thread, traces.allocated_bytes)
     if not threads:

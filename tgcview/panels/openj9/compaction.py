@@ -14,20 +14,23 @@ def build(snapshot: Snapshot) -> Content:
     if not by_reason and not records:
         if snapshot.summary.pause_count is None and snapshot.runs:
             return nothing(
-                "This input shows no compaction.", "Verbose GC and -Xtgc:compaction both report them."
+                "This input shows no compaction.",
+                "Verbose GC and -Xtgc:compaction both report them.",
+                brief="Verbose GC or -Xtgc:compaction would show any.",
             )
         return nothing(
             "No compaction in this window." if snapshot.zoomed else "No compaction so far.",
             "One happens when free memory is too fragmented, or on System.gc().",
+            brief="None. One comes from fragmentation, or System.gc().",
         )
     threads = records[-1].threads if records else ()
     if by_reason:
         overview: list[Block] = [
             figures(
-                ("count", units.count(by_reason.count)),
+                ("compactions", units.count(by_reason.count)),
                 ("moved", units.size(by_reason.total)),
                 ("took", units.millis(compaction.total_ms)),
-                ("latest", snapshot.clock.time(compaction.recent[-1][0])),
+                ("last at", snapshot.clock.time(compaction.recent[-1][0])),
             ),
             Bars(
                 "Why",
@@ -40,7 +43,7 @@ def build(snapshot: Snapshot) -> Content:
     else:
         overview = [
             figures(
-                ("count", units.count(traces.counts["compaction"])),
+                ("compactions", units.count(traces.counts["compaction"])),
                 ("latest moved", units.size(sum(thread.moved_bytes for thread in threads))),
             ),
             Note(records[-1].reason or "", "text"),

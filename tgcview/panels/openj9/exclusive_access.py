@@ -30,9 +30,9 @@ def build(snapshot: Snapshot) -> Content:
     return Content(
         [
             figures(
-                ("mean", units.millis(total / count)),
-                ("max", units.millis(most)),
-                ("total", units.millis(total)),
+                ("mean wait", units.millis(total / count)),
+                ("longest", units.millis(most)),
+                ("in all", units.millis(total)),
                 ("latest", units.millis(times[-1] if times else None)),
             ),
             Bars(

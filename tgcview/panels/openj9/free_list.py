@@ -96,7 +96,10 @@ def _histogram(pools: list[FreePool]) -> Columns:
         "<1K" if not n else f"{2 ** ((n - 1) % 10)}{'KMGTPEZ'[min(6, (n - 1) // 10)]}"
         for n in range(len(counts))
     ]
-    return Columns("Entries by size", counts, f"peak {units.count(max(counts, default=0))}", labels)
+    most = max(counts, default=0)
+    return Columns(
+        "Entries by size", counts, f"tallest: {most:,} {'entry' if most == 1 else 'entries'}", labels
+    )
 
 
 PANE = Pane(

@@ -29,7 +29,9 @@ def build(snapshot: Snapshot) -> Content:
         if policy not in (None, "gencon", "balanced"):
             return nothing(f"The {policy} policy has no nursery.", "Only -Xgcpolicy:gencon scavenges.")
         return nothing(
-            "No scavenge yet.", "Verbose GC shows each one, and -Xtgc:scavengerSurvivalStats adds the ages."
+            "No scavenge yet.",
+            "Verbose GC shows each one, and -Xtgc:scavengerSurvivalStats adds the ages.",
+            brief="It fills at the first scavenge.",
         )
     tenure_age = ages[-1].tenure_age if young.tenure_age is None and ages else young.tenure_age
     last = memory[-1] if memory and not young.count else None

@@ -13,6 +13,7 @@ from tgcview.widgets.line import Line, Piece, length, safe, spread, wrap
 
 Key = tuple[str, str]
 _NOTICE_LINES = 5
+_KEPT_KEYS = ("d", "f", "e")
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ class View:
 
 def header(view: View, width: int) -> Line:
     snapshot = view.snapshot
-    label = "window" if snapshot.zoomed else "up" if snapshot.status.traits.modelled else "covers"
-    numbers = list(headline.key_figures(snapshot.summary, label).items)
+    numbers = list(headline.header_figures(snapshot).items)
     names, state, gap = [safe(name) for name in headline.identity(snapshot)], _state(view), "   "
     while True:
         line: Line = [(" tgcview  ", "accent"), (" · ".join(names), "text")]
@@ -112,10 +112,10 @@ def banner(view: View, width: int) -> list[Line]:
 
 
 def footer(keys: Sequence[Key], width: int) -> Line:
-    """Keys are dropped from the right where there is no room, but help and quit stay."""
+    """Keys are dropped from the right where there is no room, those that matter most last."""
     shown, last = list(keys), [("?", "help"), ("q", "quit")]
     while shown and length(key_line([*shown, *last])) > width:
-        shown.pop()
+        shown.remove(next((key for key in reversed(shown) if key[0] not in _KEPT_KEYS), shown[-1]))
     return key_line([*shown, *last])
 
 

@@ -6,13 +6,14 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from tgcview import units
+from tgcview.analysis.columns import Label
 from tgcview.analysis.query import Order, Query
 from tgcview.panels import collection
 from tgcview.panels.pauses import MARKS
 from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.bars import bar
-from tgcview.widgets.line import Line, fit
+from tgcview.widgets.line import Line, cells, fit
 
 _COLUMNS: dict[Order, str] = {
     "time": "Time",
@@ -23,7 +24,11 @@ _COLUMNS: dict[Order, str] = {
     "before": "Before",
     "after": "After",
 }
-_WIDE = 110
+_LEAST_NEEDED: tuple[Order, ...] = ("stop", "before", "after")
+"""The columns that a narrow terminal leaves out, in that order, unless the list is sorted by one."""
+_FIGURE_WIDTH = 10
+_COUNT_WIDTH = 6
+_GAPS_WIDTH = 5
 _RESORTED = 20_000
 """A longer list is sorted again only on a key, not as pauses come in."""
 
@@ -48,6 +53,8 @@ class Collections(ListPage):
         self._rows: Sequence[int] = ()
         self._listed: object = None
         self._longest = 1.0
+        self._widths: dict[Order, int] = {}
+        self._dated = self._tight = False
         self.lines.cursor = 0
 
     def keys(self) -> Sequence[Key]:
@@ -55,6 +62,7 @@ class Collections(ListPage):
 
     def update(self) -> None:
         snapshot = self.view.snapshot
+        self._fit_columns()
         growing = len(self._rows) > _RESORTED and not snapshot.zoomed and snapshot.status.progress is None
         wanted = (
             snapshot.run,
@@ -101,16 +109,12 @@ class Collections(ListPage):
         assert snapshot.run is not None
         row = self._source.row(snapshot.run, self._rows[place])
         mark, role = MARKS[row.label.kind]
-        day = (
-            snapshot.clock.stamp(row.at)[5:11]
-            if self.lines.width >= _WIDE and not snapshot.clock.kind
-            else ""
-        )
+        day = snapshot.clock.stamp(row.at)[5:11] if self._dated else ""
         values = [
             day + snapshot.clock.precise(row.at),
             units.millis(row.duration_ms),
             units.millis(row.time_to_stop_ms),
-            row.label.what if row.pauses == 1 else f"{row.label.what} ×{row.pauses:,}",
+            self._what(row.label) + f" ×{row.pauses:,}" * (row.pauses != 1),
             row.label.cause or units.ABSENT,
             units.size(row.used_before_bytes),
             units.size(row.used_after_bytes),
@@ -121,18 +125,39 @@ class Collections(ListPage):
         tail = [("  ", role), *bar(row.duration_ms / self._longest, room, role, False)] if room > 4 else []
         return [(left, "text"), (mark, role), (right, "text"), *tail]
 
+    def _fit_columns(self) -> None:
+        """What and Cause get the room that their longest text needs, and other columns go to make it."""
+        snapshot, width = self.view.snapshot, self.lines.width
+        labels = () if snapshot.run is None else self._source.labels(snapshot.run)
+        # A row may stand for many pauses, and then says how many.
+        counted = _COUNT_WIDTH * (snapshot.summary.pause_p50_ms is None)
+        spare = [name for name in _LEAST_NEEDED if name != self._order]
+        for self._dated, self._tight, dropped in (
+            (not snapshot.clock.kind, False, 0),
+            *((False, False, n) for n in range(len(spare))),
+            (False, True, len(spare) - 1),
+            (False, True, len(spare)),
+        ):
+            widths = {name: _FIGURE_WIDTH for name in _COLUMNS if name not in spare[:dropped]}
+            widths["time"] = 18 if self._dated else 12
+            widths["kind"] = max([5, *(len(self._what(label)) for label in labels)]) + counted
+            widths["cause"] = max([6, *(cells(label.cause or "") for label in labels)])
+            if (over := sum(widths.values()) + _GAPS_WIDTH - width) <= 0:
+                break
+        widths["cause"] = max(6, widths["cause"] - max(0, over))
+        if widths != self._widths:
+            self._widths = widths
+            self.lines.refresh()
+
+    def _what(self, label: Label) -> str:
+        return label.what.replace(" → ", "→").replace(" + ", "+") if self._tight else label.what
+
     def _text(self, values: Sequence[str], mark: str) -> str:
-        time, pause, stop, what, cause, before, after = values
-        wide = self.lines.width >= _WIDE
-        spare = min(68, self.lines.width - (62 if wide else 36))
-        cause_width = 25 if spare >= 60 else 18
-        # A narrow terminal leaves out two columns, unless the list is sorted by one of them.
-        last = {"stop": stop, "before": before}.get(self._order, after)
-        return (
-            f"{fit(time, 18 if wide else 12)}{fit(pause, 10, True)}{fit(stop, 10 * wide, True)} {mark} "
-            f"{fit(what, spare - cause_width)} {fit(cause, cause_width)}"
-            f"{fit(before, 10 * wide, True)}{fit(after if wide else last, 10, True)}"
+        time, pause, stop, what, cause, before, after = (
+            fit(value, self._widths.get(name, 0), right=name not in ("time", "kind", "cause"))
+            for name, value in zip(_COLUMNS, values, strict=True)
         )
+        return f"{time}{pause}{stop} {mark} {what}  {cause}{before}{after}"
 
 
 class Detail(ListPage):

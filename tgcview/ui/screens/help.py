@@ -1,5 +1,7 @@
 """Help: the focused pane in plain words, and the keys."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -9,7 +11,14 @@ from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import View
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
-from tgcview.widgets.line import Line, fit
+from tgcview.widgets.line import Line, fit, spread
+
+_COLUMN_WIDTH = 72
+
+
+def _group(name: str, rows: Sequence[tuple[str, str]]) -> list[Line]:
+    lines: list[Line] = [[(fit(keys, 9), "strong"), (meaning, "text")] for keys, meaning in rows]
+    return [[], [(name, "accent")], *lines]
 
 
 class Help(ListPage):
@@ -26,7 +35,11 @@ class Help(ListPage):
             [(title, "accent")],
             *draw([Note(text, "text")], min(96, self.lines.width)),
         ]
-        for group, rows in HELP.items():
-            lines += [[], [(group, "accent")]]
-            lines += [[(fit(keys, 15), "strong"), (meaning, "text")] for keys, meaning in rows]
+        first, *rest = (_group(name, rows) for name, rows in HELP.items())
+        others = [line for group in rest for line in group]
+        if self.lines.width >= 2 * _COLUMN_WIDTH:
+            for left, right in zip_longest(first, others, fillvalue=Line()):
+                lines.append([*spread(left, [], _COLUMN_WIDTH), *right])
+        else:
+            lines += first + others
         self.lines.show(len(lines), lines.__getitem__)

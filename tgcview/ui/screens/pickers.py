@@ -1,14 +1,17 @@
 """The lists of trace options and of runs."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from itertools import accumulate
+from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 
 from tgcview import units
-from tgcview.events.options import OPTIONS
+from tgcview.events.options import OPTIONS, TraceOption
 from tgcview.panels.about import runs_table
-from tgcview.panels.table import pane_of
+from tgcview.panels.hotspot.options import LOG_OPTIONS
+from tgcview.panels.pane import Pane
+from tgcview.panels.table import TRACED, pane_of
 from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.ui.screens.zoom import Zoom
@@ -17,18 +20,33 @@ from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line
 from tgcview.widgets.tables import draw_table
 
-_NAMES = list(OPTIONS)
+_OPENJ9_HEADERS = ("Key", "Option", "State", "Cost", "Policies", "Shows")
+_OPENJ9_TOPIC = (
+    "Trace options",
+    "Every -Xtgc option: whether it is on or has records in this input, what it costs, and the policies under"
+    " which it prints. Enter opens its pane. Space turns it on or off where the source allows that; a real OpenJ9"
+    " reads -Xtgc only when it starts.",
+)
+_HOTSPOT_HEADERS = ("Key", "-Xlog selection", "State", "Pane", "Shows", "Cost")
+_HOTSPOT_TOPIC = (
+    "HotSpot's logging options",
+    "What HotSpot can log for each of the six panes. Enter opens the pane. On a live JVM from Java 11 on, space adds"
+    " the selection, with gc*, to a private log that is turned off and removed when tgcview ends.",
+)
+_LEAST_COLUMNS = 4
 _EXPLANATION_LINES = 3
+
+
+class Choice(NamedTuple):
+    """A row of the list of options."""
+
+    cells: tuple[str, ...]
+    options: tuple[str, ...]
+    explanation: str
 
 
 class Options(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "switch"), Binding("t", "app.pop_screen")]
-    topic = (
-        "Trace options",
-        "Every -Xtgc option: whether it is on or has records in this input, what it costs, and the policies under"
-        " which it prints. Enter opens its pane. Space turns it on or off where the source allows that; a real OpenJ9"
-        " reads -Xtgc only when it starts.",
-    )
 
     def __init__(self, view: View, switch: Callable[[Sequence[str]], None]) -> None:
         super().__init__(view)
@@ -43,52 +61,95 @@ class Options(ListPage):
         ]
 
     def update(self) -> None:
-        width, chosen = self.lines.width, OPTIONS[_NAMES[self.lines.cursor or 0]]
-        count = 6 if width >= 140 else 5 if width >= 100 else 4
-        rows = [
-            (o.key or "", name, self._state(name), o.cost, _policies(o.policies), o.summary)[:count]
-            for name, o in OPTIONS.items()
-        ]
-        table = Table("", ("Key", "Option", "State", "Cost", "Policies", "Shows")[:count], rows, "<" * count)
+        width, choices, hotspot = self.lines.width, self._choices(), self.view.snapshot.hotspot
+        self.topic = _HOTSPOT_TOPIC if hotspot else _OPENJ9_TOPIC
+        headers = _HOTSPOT_HEADERS if hotspot else _OPENJ9_HEADERS
+        rows = [choice.cells for choice in choices]
+        # A column that would be cut is left out: the explanation above has it whole.
+        ends = accumulate(max(map(len, column)) + 2 for column in zip(headers, *rows, strict=True))
+        count = max(_LEAST_COLUMNS, sum(end - 2 <= width for end in ends))
+        table = Table("", headers[:count], [row[:count] for row in rows], "<" * count)
         header, *lines = draw_table(table, width, len(rows) + 1)
         lines = [
             line if "●" in row[2] else [(text, "muted") for text, _ in line]
             for row, line in zip(rows, lines, strict=True)
         ]
-        note = Note(
-            f"{chosen.name}: {chosen.summary.rstrip('.')}. Cost: {chosen.cost}."
-            f" Policies: {', '.join(chosen.policies)}.",
-            "text",
-        )
+        note = Note(self._chosen().explanation, "text")
         explanation: list[Line] = [*draw([note], width, _EXPLANATION_LINES), [], [], []]
-        self.set_title("Trace options")
+        self.set_title(self.topic[0])
         self.set_heading([*explanation[:_EXPLANATION_LINES], header])
         self.lines.show(len(lines), lines.__getitem__)
 
     def action_choose(self) -> None:
-        self.app.push_screen(Zoom(self.view, pane_of(_NAMES[self.lines.cursor or 0])))
+        self.app.push_screen(Zoom(self.view, pane_of(self._chosen().options[0])))
 
     def action_switch(self) -> None:
-        self._switch([_NAMES[self.lines.cursor or 0]])
+        self._switch(self._chosen().options)
 
     def on_scroller_moved(self) -> None:
         self.update()
 
-    def _state(self, name: str) -> str:
-        snapshot = self.view.snapshot
-        records, vm = snapshot.totals.traces.counts.get(name), snapshot.vm
-        hotspot = vm is not None and vm.family == "hotspot"
-        if vm and vm.policy and vm.policy not in OPTIONS[name].policies and not records and not hotspot:
-            return "– other policy"
-        if name in self.view.traceable:
-            return "● on" if name in (snapshot.enabled or ()) else "○ off"
-        if records:
-            return f"● {units.plural(records, 'record')}"
-        return "– OpenJ9 only" if hotspot and not OPTIONS[name].key else "○ no records"
+    def _choices(self) -> list[Choice]:
+        if self.view.snapshot.hotspot:
+            return [self._of_hotspot(pane) for pane in TRACED]
+        return [self._of_openj9(option) for option in OPTIONS.values()]
+
+    def _chosen(self) -> Choice:
+        choices = self._choices()
+        return choices[min(self.lines.cursor or 0, len(choices) - 1)]
+
+    def _of_openj9(self, option: TraceOption) -> Choice:
+        snapshot, name = self.view.snapshot, option.name
+        records = snapshot.totals.traces.counts.get(name)
+        if snapshot.policy and snapshot.policy not in option.policies and not records:
+            state = "– other policy"
+        else:
+            state = self._switched([name]) or (
+                f"● {units.plural(records, 'record')}" if records else "○ no records"
+            )
+        return Choice(
+            (
+                option.key or "",
+                name,
+                state,
+                _short_cost(option.cost),
+                _policies(option.policies),
+                option.summary,
+            ),
+            (name,),
+            f"{name}: {option.summary.rstrip('.')}. Cost: {option.cost}. Policies: {', '.join(option.policies)}.",
+        )
+
+    def _of_hotspot(self, pane: Pane) -> Choice:
+        snapshot, key = self.view.snapshot, pane.key or ""
+        option, content = LOG_OPTIONS[key], pane.content(snapshot)
+        found = "○ no data" if content.empty else "● has data"
+        state = self._switched(pane.options) or found
+        way = "Space adds it to a private log" if self.view.traceable else "Add it to -Xlog:gc* (Java 11 on)"
+        return Choice(
+            (key, option.selection, state, pane.of(snapshot).title, option.summary, option.cost),
+            pane.options,
+            f"{option.selection}: {option.summary}. Cost: {option.cost}. {way}.",
+        )
+
+    def _switched(self, options: Sequence[str]) -> str | None:
+        """The state of options that can be switched from here."""
+        if self.view.traceable.isdisjoint(options):
+            return None
+        return "○ off" if (self.view.snapshot.enabled or frozenset()).isdisjoint(options) else "● on"
+
+
+def _short_cost(cost: str) -> str:
+    """A danger is the part that must not be cut."""
+    if "can crash" in cost:
+        return "▲ can crash the VM"
+    if "from starting" in cost:
+        return "▲ can stop a VM starting"
+    return cost.partition(";")[0].replace(" for each collection", " each")
 
 
 def _policies(policies: Sequence[str]) -> str:
-    return ", ".join(policies).replace("gencon, optthruput, optavgpause", "gencon, opt…")
+    return ", ".join(policies).replace("gencon, optthruput, optavgpause", "gencon, opt*")
 
 
 class Runs(ListPage):

@@ -20,6 +20,7 @@ PROBES: tuple[Probe, ...] = (
         "Dump a live JVM's threads",
         threads.HOTSPOT,
         threads.OPENJ9,
+        "threads",
         use=Use(
             ("start", "between", "end"),
             "the stacks of busy threads, who holds the locks that others wait for, and deadlocks",

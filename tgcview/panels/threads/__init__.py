@@ -1,0 +1,1 @@
+"""A real JVM's threads and locks, from /proc and from thread dumps."""
