@@ -118,7 +118,7 @@ def test_header_pane_json_and_metrics_have_one_figure_though_the_jvm_had_collect
     assert (summary["allocation_is_estimate"], summary["allocated_bytes"]) == (True, None)
     written = f"≈{units.rate(summary['allocation_bytes_per_s'])}"
     assert shown(headline.key_figures(snapshot.summary, "covers"))["alloc"] == written
-    assert shown(from_counters("allocation", snapshot).overview[0]) == {"rate": written, "threads": "1,090"}
+    assert shown(from_counters("allocation", snapshot).overview[0]) == {"rate": written}
     assert metrics_of(snapshot)["allocated_bytes"] == pytest.approx(400 * MIB, rel=0.001)
 
 
