@@ -38,6 +38,7 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
     compiler, libraries = shlex.split(os.environ.get("CC") or "cc"), []
     linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
     flags = ["-O2", "-w", "-fwrapv", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), *linking]
+    flags += shlex.split(os.environ.get("CFLAGS", ""))
     modules = [
         path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path.stem != "columns"
     ]
@@ -47,6 +48,9 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
             source = Path(scratch, f"{module.stem}.c")
             library = module.relative_to(ROOT).with_suffix(sysconfig.get_config_var("EXT_SUFFIX"))
             (folder / library).parent.mkdir(parents=True, exist_ok=True)
+            libraries.append(str(library))
+            if _is_newer(folder / library, module, ROOT / "tgcview/heap/columns.pxd"):
+                continue
             (folder / library).unlink(missing_ok=True)
             options = {"compiler_directives": _DIRECTIVES | directives, "include_path": [str(ROOT)]}
             if Main.compile(str(module), output_file=str(source), language_level=3, **options).num_errors:  # type: ignore[no-untyped-call]
@@ -56,10 +60,13 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
                     subprocess.check_call, [*compiler, *flags, "-o", str(folder / library), str(source)]
                 )
             )
-            libraries.append(str(library))
         for job in jobs:
             job.result()
     return libraries
+
+
+def _is_newer(library: Path, *sources: Path) -> bool:
+    return library.exists() and all(library.stat().st_mtime > each.stat().st_mtime for each in sources)
 
 
 class CompileHook(BuildHookInterface[Any]):

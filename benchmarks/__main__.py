@@ -9,6 +9,7 @@ from pathlib import Path
 ALL = (
     "reading",
     "hotspot_logs",
+    "heap_dumps",
     "restarts",
     "fleet",
     "viewer",

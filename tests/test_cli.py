@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -119,6 +120,7 @@ def test_the_wheel_runs_outside_the_checkout_with_its_themes_styles_and_template
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT,
+        env=os.environ | {"CFLAGS": "-O0"},
         check=True,
         capture_output=True,
     )
@@ -134,6 +136,9 @@ async def start():
         print(tgcview.__file__, *themes.available().values(), sep="\\n")
     session.close()
 asyncio.run(start())
+from tgcview.heap import summary
+import shutil
+assert summary.COMPILED == bool(shutil.which("cc"))
 assert "<svg" in tgcview.report("sim", duration="1s", format="html")
 """
     done = subprocess.run(

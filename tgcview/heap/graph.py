@@ -14,6 +14,8 @@ Progress = Callable[[float], None]
 WORD = 8
 """Sizes are counted in this many bytes, so that 32 bits hold any object's."""
 NO_SLOT = 0xFFFF
+THREAD = "a thread"
+"""The label of a root that is a thread."""
 
 
 class ObjectType(NamedTuple):

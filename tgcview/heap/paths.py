@@ -1,6 +1,7 @@
 """The groups of a heap's summary, and their paths in a programmer's words."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 from tgcview.events.heap_contents import TOP, HeapContents, ObjectGroup
 from tgcview.heap import kinds
@@ -42,16 +43,13 @@ class Tree:
 
     def name(self, number: int, content: int | None = None) -> str:
         """The last field of the application's on the path, or else its last class."""
-        chain = self.chain(number)
-        for before, group in reversed(list(zip([None, *chain], chain, strict=False))):
-            if before is None:
-                break
+        chain = self.chain(number if content is None else content)
+        for before, group in reversed(list(pairwise(chain))):
             if is_own(before.class_name):
                 return group.field or simple(before.class_name)
         if not chain[0].field.startswith(("a ", "the ")):
             return chain[0].field.removesuffix(" (static)")
-        last = [*chain, *([] if content is None else [self.groups[content]])]
-        return simple(next((each for each in last if is_own(each.class_name)), chain[-1]).class_name)
+        return simple(chain[-1].class_name)
 
 
 def reference(group: ObjectGroup, *, first: bool) -> str:
@@ -69,7 +67,7 @@ def counted(group: ObjectGroup) -> str:
 
 
 def simple(class_name: str) -> str:
-    return class_name.rpartition(".")[2]
+    return class_name.rpartition(".")[2].removesuffix("$SuppliedThreadLocal")
 
 
 def is_own(class_name: str) -> bool:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tgcview.heap import dominators, search
-from tgcview.heap.graph import Column, Graph, Roots
+from tgcview.heap.graph import THREAD, Column, Graph, Roots
 
 UNKNOWN_ROOT = "a stack or native code"
+_MOST_ON_STACKS = 50
 
 
 class Paths(NamedTuple):
@@ -72,10 +73,19 @@ def _infer_roots(graph: Graph, weakly_held: Column, found: _Search) -> None:
     referred = np.zeros(len(graph), np.uint8)
     search.mark_targets(graph.targets.data, referred.data)
     referred[weakly_held] = 1
-    found.spread(labelled(np.flatnonzero(referred == 0)))
-    # What is left hangs on a referent, or on a cycle that a stack holds.
+    orphans = np.flatnonzero((referred == 0) & (found.before == search.UNSEEN))
+    # A dump has garbage even straight after a collection, and stacks hold only a few objects of any class.
+    types, threads = (
+        graph.type_of[orphans],
+        graph.root_labels.index(THREAD) if THREAD in graph.root_labels else -1,
+    )
+    garbage = np.bincount(types)[types] > _MOST_ON_STACKS + 2 * np.count_nonzero(
+        graph.roots.labels == threads
+    )
+    found.spread(labelled(orphans[~garbage]))
+    # What is left hangs on garbage, on a referent, or on a cycle that a stack holds.
     first = found.reached
-    loose = found.spread(labelled(weakly_held)).copy()
+    loose = found.spread(labelled(np.concatenate([weakly_held, orphans[garbage]]))).copy()
     cycles, found.reached = np.flatnonzero(found.before == search.UNSEEN), first
     found.before[loose] = search.UNSEEN
     found.spread_from_fewest(labelled(cycles))

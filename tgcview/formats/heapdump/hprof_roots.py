@@ -6,9 +6,8 @@ from tgcview.formats.heapdump.common import MAX_NAME
 from tgcview.formats.heapdump.hprof_classes import Classes
 from tgcview.formats.heapdump.hprof_records import Records
 from tgcview.heap.addresses import AddressIndex
-from tgcview.heap.graph import NO_SLOT, Column, Graph, Roots
+from tgcview.heap.graph import NO_SLOT, THREAD, Column, Graph, Roots
 
-THREAD = "a thread"
 _ALWAYS = {0xFF: "the VM", 1: "a JNI global", 5: "a class", 8: THREAD}
 _LOCAL, _FRAME = "a local variable", 3
 _SYSTEM_LOADERS = ("$AppClassLoader", "$PlatformClassLoader", "$ExtClassLoader")

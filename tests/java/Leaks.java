@@ -1,0 +1,67 @@
+import java.lang.ref.SoftReference;
+import java.util.*;
+import java.util.concurrent.*;
+
+/** Leaks MODE: beside a larger cache that only replaces its entries. Each line of input adds to the leak. */
+public class Leaks {
+    static class Product { byte[] picture = new byte[900]; }
+    static class Entry { byte[] detail = new byte[200]; }
+    static class Listener implements Runnable { long[] state = new long[25]; public void run() {} }
+    static class Context { String user = new String(new char[100]); }
+    static class Job { int[] input = new int[50]; }
+    static class Link { Link next; byte[] payload = new byte[200]; }
+    static class Session { Map<String, Object> attributes = new HashMap<>(); }
+    static class Thumbnail { byte[] pixels = new byte[1000]; }
+
+    static class Catalogue { static Map<Integer, Product> PRODUCTS = new HashMap<>(); }
+    static class Audit { static final Map<Long, Entry> ENTRIES = new ConcurrentHashMap<>(); }
+    static class Bus { final List<Runnable> listeners = new ArrayList<>(); }
+    static class Outbox { final Queue<Job> pending = new LinkedBlockingQueue<>(); Link first, last; }
+    static class Requests { static final ThreadLocal<List<Context>> SEEN = ThreadLocal.withInitial(ArrayList::new); }
+
+    static final Bus BUS = new Bus();
+    static final Outbox OUTBOX = new Outbox();
+    static final List<SoftReference<Thumbnail>> SOFT = new ArrayList<>();
+    static final String SECRET = "correct horse" + System.getProperty("none", " battery staple");
+    static final int THREADS = 40, STEP = 12_000;
+
+    public static void main(String[] args) throws Exception {
+        List<ExecutorService> workers = new ArrayList<>();
+        for (int n = 0; n < THREADS; n++) workers.add(Executors.newSingleThreadExecutor());
+        Map<Long, Session> sessions = new TreeMap<>();
+        Scanner input = new Scanner(System.in);
+        for (long round = 0; ; round++) {
+            for (int n = 0; n < 15_000; n++) Catalogue.PRODUCTS.put(n, new Product());
+            for (int n = 0; n < STEP; n++) {
+                long id = round * STEP + n;
+                switch (args[0]) {
+                    case "map": Audit.ENTRIES.put(id, new Entry()); break;
+                    case "listeners": BUS.listeners.add(new Listener()); break;
+                    case "queue": OUTBOX.pending.add(new Job()); break;
+                    case "soft": if (n % 4 == 0) SOFT.add(new SoftReference<>(new Thumbnail())); break;
+                    case "sessions": sessions.computeIfAbsent(id, key -> new Session()).attributes.put("cart", new byte[99]); break;
+                    case "links":
+                        Link link = new Link();
+                        if (OUTBOX.last == null) OUTBOX.first = link; else OUTBOX.last.next = link;
+                        OUTBOX.last = link;
+                        break;
+                    default:
+                }
+            }
+            for (ExecutorService worker : workers) {
+                worker.submit(() -> {
+                    for (int n = 0; args[0].equals("thread-locals") && n < STEP / THREADS; n++) Requests.SEEN.get().add(new Context());
+                }).get();
+            }
+            // The same cache, held in another way, has not grown.
+            if (args[0].equals("moved") && round == 1) {
+                Map<Integer, Product> products = Catalogue.PRODUCTS;
+                Catalogue.PRODUCTS = null;
+                BUS.listeners.add(() -> products.size());
+            }
+            System.out.println(round + " ready");
+            input.nextLine();
+            if (sessions.size() < 0) return;
+        }
+    }
+}
