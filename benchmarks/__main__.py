@@ -19,6 +19,7 @@ ALL = (
     "live",
     "diagnose",
     "agent",
+    "off_heap",
     "run_cost",
 )
 

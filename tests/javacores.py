@@ -9,7 +9,7 @@ _BUFFER_ROWS = ("JRE", "Class Libraries", "VM Class Libraries", "sun.misc.Unsafe
 
 def javacore(minute=7, loaders=(), buffer_bytes=0, globals_=0, gap=" "):
     """`loaders` has the number of each class, with one class in each. `buffer_bytes` are added to the sample's 184."""
-    text = sample("tgc/javacore.txt").decode().replace("at 17:07:", f"at 17:{minute:02}:")
+    text = re.sub(r"(?<=Date: 2026/12/25 at 17:)07", f"{minute:02}", sample("tgc/javacore.txt").decode())
     for name in _BUFFER_ROWS:
         text = re.sub(
             rf"((?:--| {{4}}){name}: )([\d,]+)",

@@ -27,7 +27,7 @@ JAVA_17 = """\
 Total = 2                                                      881    560768     91577
 """
 quick = settings(max_examples=40, derandomize=True, deadline=None)
-names = st.from_regex(r"[a-zé]{1,5}(/[A-Z$]{1,5})?", fullmatch=True)
+names = st.text("abé/$1", min_size=1, max_size=4)
 
 
 def found_in(text, kind):
@@ -54,14 +54,22 @@ def test_what_is_not_a_whole_list_is_refused(text):
 
 
 @quick
-@given(st.lists(st.tuples(names, st.integers(0, 10**8)), min_size=1, max_size=60), st.sampled_from(["\n", "\r\n"]))
+@given(
+    st.lists(st.tuples(names, st.integers(0, 10**8)), min_size=1, max_size=60),
+    st.sampled_from(["\n", "\r\n"]),
+)
 def test_any_list_adds_up(loaders, ending):
     rows = [f"0x{1:016x}  0x{2:016x}  0x{3:016x}  {n:6}  {1024 * n:8}  {n:8}  {name}" for name, n in loaders]
     found = read_loader_stats(ending.join([*rows, "Total = 1"]), 0)
     numbers = Counter(name for name, _ in loaders)
     assert (found.loaders, found.classes) == (len(loaders), sum(n for _, n in loaders))
-    assert [each.loaders for each in found.counts] == sorted(numbers.values(), reverse=True)[:MAX_LOADER_CLASSES]
-    assert all(each.loaders == numbers[each.name] and each.size_bytes in (None, 1024 * each.classes) for each in found.counts)
+    assert [each.loaders for each in found.counts] == sorted(numbers.values(), reverse=True)[
+        :MAX_LOADER_CLASSES
+    ]
+    assert all(
+        each.loaders == numbers[each.name] and each.size_bytes in (None, 1024 * each.classes)
+        for each in found.counts
+    )
 
 
 @quick

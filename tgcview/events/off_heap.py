@@ -49,3 +49,5 @@ class ClassLoaders(Reading, frozen=True):
     """Rises with each collection that can unload classes."""
     since_collection_s: float | None = None
     """The time since the latest of those."""
+    freed_loaders: int | None = None
+    """The most that one of the latest collections freed."""

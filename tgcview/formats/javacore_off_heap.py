@@ -11,6 +11,7 @@ from tgcview.events.vm import MemorySample, category_named
 from tgcview.formats.class_loaders import LoaderTally
 
 _START = re.compile(r"(\w+) start: globalcount=(\d{1,20})(?: scavengecount=(\d{1,20}))?", re.A)
+_UNLOADED = re.compile(r"classloadersunloaded=(\d{1,20})", re.A)
 _AFTER_THE_LOADERS = ("1CLTEXTCLLIB", "1CLTEXTCLLOD")
 
 
@@ -19,6 +20,7 @@ class JavacoreOffHeap:
         self._tally = LoaderTally()
         self._loaders_ended = False
         self._globals = self._scavenges = self._partials = 0
+        self._freed: int | None = None
 
     def feed(self, line: str) -> None:
         if line.startswith(("3CLTEXT", "2CLTEXTCLLOAD ", "2CLTEXTJ9")):
@@ -39,13 +41,15 @@ class JavacoreOffHeap:
                 self._scavenges = max(self._scavenges, int(found[3] or 0))
             else:
                 self._partials = max(self._partials, int(found[2]))
+        elif found := _UNLOADED.search(text):
+            self._freed = max(self._freed or 0, int(found[1]))
 
     def events(self, time_s: float | None, memory: MemorySample | None) -> Iterator[Event]:
         if time_s is None:
             return
         # Part of the list would look like a fall.
         if self._loaders_ended and self._tally.loaders:
-            yield replace(self._tally.reading(time_s), collections=self._globals)
+            yield replace(self._tally.reading(time_s), collections=self._globals, freed_loaders=self._freed)
         if memory and (buffers := buffers_in(memory)):
             yield replace(buffers, collections=self._globals + self._scavenges + self._partials)
 

@@ -1,13 +1,15 @@
+import json
 import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from tests.analysis.rules.made import MIB, START, found, severities, snapshot, vm
 from tests.javacores import javacore
 from tests.logs import written
-from tgcview import load
+from tgcview import report
 from tgcview.analysis.off_heap.piling import piling
 from tgcview.analysis.off_heap.summary import split
 from tgcview.events.codec import decode, encode
@@ -31,7 +33,9 @@ def loaders(times=PROBED, collections=int, since_s=None, **count_at):
     for at in times:
         counts = [LoaderCount(name, int(count(at)), int(count(at))) for name, count in count_at.items()]
         total = sum(each.loaders for each in counts)
-        lists.append(ClassLoaders(START + at, tuple(counts), total, total, collections(at), since_s and since_s + at))
+        lists.append(
+            ClassLoaders(START + at, tuple(counts), total, total, collections(at), since_s and since_s + at)
+        )
     return lists
 
 
@@ -42,7 +46,12 @@ def resident(other=lambda _: 0, heap=lambda _: 0, code=lambda _: 0, times=SECOND
 
 def counters(live, unloaded=lambda _: 0, metaspace=lambda _: None):
     return [
-        CounterSample(START + at, 900 + at, metaspace=metaspace(at), classes=Classes(live(at), unloaded(at), 999 * live(at)))
+        CounterSample(
+            START + at,
+            900 + at,
+            metaspace=metaspace(at),
+            classes=Classes(live(at), unloaded(at), 999 * live(at)),
+        )
         for at in SECONDS
     ]
 
@@ -94,7 +103,10 @@ def test_garbage_read_at_random_moments_seldom_looks_like_a_leak(readings):
 
 def test_without_a_collection_growth_is_only_suspected_unless_it_is_large():
     never = lambda _: 4  # noqa: E731
-    events = [*buffers(lambda at: 2 * at, collections=never), *loaders(collections=never, Plugin=lambda at: 9 * at)]
+    events = [
+        *buffers(lambda at: 2 * at, collections=never),
+        *loaders(collections=never, Plugin=lambda at: 9 * at),
+    ]
     assert severities(*events) == {"loader-growth": "info", "buffer-growth": "info"}
     assert all("may be garbage" in each.evidence for each in snapshot(*events).culprits)
     assert severities(*buffers(lambda at: 20 * at, collections=never)) == {"buffer-growth": "warning"}
@@ -112,7 +124,9 @@ def test_reflection_that_warms_up_is_no_culprit():
 
 
 def test_an_earlier_collection_tells_old_loaders_from_those_made_since():
-    lists = loaders(collections=lambda _: 1, since_s=10, Script=lambda at: 1000 + 100 * at, Plugin=lambda at: 900 + 5 * at)
+    lists = loaders(
+        collections=lambda _: 1, since_s=10, Script=lambda at: 1000 + 100 * at, Plugin=lambda at: 900 + 5 * at
+    )
     events = HOTSPOT, *counters(lambda at: 3000 + 105 * at, lambda _: 50_000), *lists
     assert named(*events) == ["Plugin"] and severities(*events)["loader-growth"] == "warning"
 
@@ -127,6 +141,8 @@ def test_two_javacores_show_buffers_if_the_resident_size_rose_between_them():
     two = buffers(lambda at: 4 * at, (0, 15))
     assert severities(*resident(lambda at: 4 * at), *two) == {"buffer-growth": "warning"}
     assert severities(*resident(lambda at: 20 * (at % 4)), *two) == {}
+    reused = resident(lambda at: 6 * (min(at, 6) + max(0, at - 11)))
+    assert "buffer-growth" not in found(*reused, *two)
 
 
 def test_metaspace_growth_does_not_repeat_the_loaders():
@@ -165,10 +181,25 @@ def test_javacores_as_files_name_both_culprits_once_in_any_order(tmp_path):
     for name, n in zip("cadb", range(4), strict=True):
         text = javacore(10 + n, {"a/Plugin": 40 * n, "a/Module": 300}, 50 * MIB * n, globals_=n)
         written(tmp_path, f"javacore-{name}.txt", text)
-    report = load(*sorted(tmp_path.iterdir()))
-    assert {each.id: each.severity for each in report.findings} == {"loader-growth": "warning", "buffer-growth": "warning"}
-    culprits = [(each.name, each.bytes) for finding in report.findings for each in finding.culprits]
-    assert culprits == [("a.Plugin", None), ("Direct buffers", 150 * MIB)]
+    data = json.loads(report(*map(str, sorted(tmp_path.iterdir())), format="json"))
+    assert [(each["id"], each["severity"]) for each in data["findings"]] == [
+        ("loader-growth", "warning"),
+        ("buffer-growth", "warning"),
+    ]
+    assert [(each["name"], each["bytes"]) for each in data["culprits"]] == [
+        ("a.Plugin", None),
+        ("Direct buffers", 150 * MIB),
+    ]
+
+
+def test_of_loaders_that_rose_in_three_javacores_one_class_is_what_the_collections_freed():
+    def freeing(**count_at):
+        return [replace(each, freed_loaders=1000) for each in loaders((0, 7, 14), **count_at)]
+
+    script = {0: 100, 7: 400, 14: 800}.get
+    assert named(*freeing(Script=script)) == []
+    assert named(*freeing(Script=script, Plugin=lambda at: 20 * at)) == ["Plugin"]
+    assert named(*freeing(Script={0: 700, 7: 100, 14: 400}.get, Plugin=lambda at: 20 * at)) == ["Plugin"]
 
 
 sizes = st.integers(0, 1 << 34)
@@ -176,13 +207,20 @@ sizes = st.integers(0, 1 << 34)
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(sizes, sizes, *[st.none() | sizes] * 5)
-def test_the_parts_add_up_to_the_resident_size_whatever_the_jvm_claims(total, files, heap, code, stacks, meta, direct):
+def test_the_parts_add_up_to_the_resident_size_whatever_the_jvm_claims(
+    total, files, heap, code, stacks, meta, direct
+):
     parts = split(ResidentSample(0, total, files, heap, code, stacks), meta, direct)
     assert sum(parts.values()) == total and min(parts.values()) >= 0
 
 
 def test_the_pane_and_the_metrics_have_each_part_after_a_recording():
-    events = [HOTSPOT, *resident(lambda at: at, lambda at: 10 * at), *buffers(lambda at: at), *counters(lambda _: 1050)]
+    events = [
+        HOTSPOT,
+        *resident(lambda at: at, lambda at: 10 * at),
+        *buffers(lambda at: at),
+        *counters(lambda _: 1050),
+    ]
     seen = snapshot(*decode(encode(events)))
     (root,) = memory.build(seen).overview[0].roots
     cells = {node.label: node.cells for node in (root, *root.children)}

@@ -24,7 +24,10 @@ ARENAS = laid(HIGH, *[(RW, 400 * KIB), (NONE, 64 * MIB - 400 * KIB)] * 4)
 
 
 @quick
-@given(st.lists(st.tuples(st.integers(0, 2**64), st.sampled_from([b"", b"/a b/c.so (deleted)", b"[heap]"]))), st.binary(max_size=20))
+@given(
+    st.lists(st.tuples(st.integers(0, 2**64), st.sampled_from([b"", b"/a b/c.so (deleted)", b"[heap]"]))),
+    st.binary(max_size=20),
+)
 def test_any_mappings_are_read_back_beside_a_damaged_line(rows, noise):
     lines = [b"%x-%x rw-p 0000a000 00:00 0    %s" % (start, start + 4096, name) for start, name in rows]
     found = mappings.read_maps(b"\n".join([*lines, noise]))
@@ -65,8 +68,13 @@ def test_a_stack_that_merged_with_a_buffer_counts_at_the_usual_size_and_an_arena
 
 def test_zgcs_three_views_count_once_and_without_pagemap_other_parts_are_unknown(tmp_path):
     (folder := tmp_path / "7").mkdir()
-    (folder / "status").write_text("VmRSS:\t 4000 kB\nRssAnon:\t 500 kB\nRssFile:\t 428 kB\nRssShmem:\t 3072 kB\n")
-    views = (f"{n << 42:x}-{(n << 42) + MIB:x} rw-s 00000000 00:01 9 /memfd:java_heap (deleted)\n" for n in (1, 2, 4))
+    (folder / "status").write_text(
+        "VmRSS:\t 4000 kB\nRssAnon:\t 500 kB\nRssFile:\t 428 kB\nRssShmem:\t 3072 kB\n"
+    )
+    views = (
+        f"{n << 42:x}-{(n << 42) + MIB:x} rw-s 00000000 00:01 9 /memfd:java_heap (deleted)\n"
+        for n in (1, 2, 4)
+    )
     (folder / "maps").write_text("".join(views))
     sample = ResidentReader(7, tmp_path).sample(0, GIB, None)
     assert (sample.total_bytes, sample.heap_bytes, sample.file_bytes) == (1952 * KIB, MIB, 428 * KIB)

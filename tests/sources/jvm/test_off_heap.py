@@ -43,7 +43,12 @@ def needs_the_right_to_trace(pid):
 
 @needs_hotspot
 @pytest.mark.parametrize(
-    "options", ["-XX:+UseSerialGC", "-XX:+UseG1GC -XX:-UseCompressedOops", "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC"]
+    "options",
+    [
+        "-XX:+UseSerialGC",
+        "-XX:+UseG1GC -XX:-UseCompressedOops",
+        "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC",
+    ],
 )
 def test_hotspots_direct_buffers_are_those_of_jmx_after_collections_have_moved_the_fields(options):
     with watching(HOTSPOT, *options.split(), work=["buffers=7", "collect=2"]) as (process, watcher):
@@ -95,10 +100,28 @@ def test_a_long_list_of_loaders_is_not_asked_for_again_while_no_class_is_loaded(
 
 @each_family
 def test_a_diagnosis_names_the_loaders_and_buffers_that_stay_among_those_that_do_not(java):
-    work = ["loaders=900", "loader-churn=100", "loader-leak=40", "buffers=20", "buffer-churn=2", "buffer-leak=4", "collect=7"]
+    work = [
+        "loaders=900",
+        "loader-churn=100",
+        "loader-leak=40",
+        "buffers=20",
+        "buffer-churn=2",
+        "buffer-leak=4",
+        "collect=7",
+    ]
     with started(java, "-XX:MaxDirectMemorySize=1g", work=work, source=PROGRAM) as process:
         needs_the_right_to_trace(process.pid)
-        command = [sys.executable, "-m", "tgcview", "diagnose", str(process.pid), "--duration", "9s", "--format", "json"]
+        command = [
+            sys.executable,
+            "-m",
+            "tgcview",
+            "diagnose",
+            str(process.pid),
+            "--duration",
+            "9s",
+            "--format",
+            "json",
+        ]
         report = json.loads(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout)
     culprits = {each["kind"]: each for each in reversed(report["culprits"])}
     assert culprits["class-loader"]["name"] == "OffHeap$PluginLoader"

@@ -50,7 +50,32 @@ def loader_piles(tracker: OffHeapTracker) -> list[LoaderPile]:
         outlived = since_s is not None and last.loaders > 2 * pile.per_s * max(since_s, pile.seconds)
         if collected or outlived or not _freed_before(tracker, last, since_s):
             found.append(LoaderPile(first, last, pile, collected or outlived, steady))
+    if len(lists) < FEW:
+        found = _without_the_freed(found, [reading for _, reading in lists])
     return sorted(found, key=lambda each: (not each.confirmed, -each.pile.gain))
+
+
+def _without_the_freed(found: list[LoaderPile], lists: list[ClassLoaders]) -> list[LoaderPile]:
+    """A collection freed loaders of some class. If no class was seen to come and go, it is one of those that rose."""
+    freed = max((each.freed_loaders or 0 for each in lists), default=0)
+    suspects = [each for each in found if each.pile.gain <= 2 * freed]
+    if not suspects:
+        return found
+    names = {each.name for reading in lists for each in reading.counts} - {each.last.name for each in found}
+    for name in names:
+        numbers = [_count(reading, name).loaders for reading in lists]
+        if (
+            any(after < before for before, after in pairwise(numbers))
+            or max(numbers) - min(numbers) > freed / 10
+        ):
+            return found
+
+    def unevenness(each: LoaderPile) -> int:
+        steps = [b - a for a, b in pairwise(_count(reading, each.last.name).loaders for reading in lists)]
+        return 100 * (max(steps) - min(steps)) // max(1, *steps)
+
+    unsure = suspects if len(lists) == 2 else [max(suspects, key=unevenness)]
+    return [each for each in found if each not in unsure]
 
 
 def _rose_between_the_lists(tracker: OffHeapTracker, pile: Pile) -> bool:

@@ -1,7 +1,7 @@
 """Whether an amount piles up, where collections may free part of it. A few readings over seconds are enough."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -48,9 +48,12 @@ def piling(points: Sequence[Point], least_gain: float) -> Pile | None:
 
 def rises_with(points: Sequence[Point], pile: Pile, least_gain: float) -> bool:
     """Whether a series that is read more often piles up over the same time."""
-    return (
-        piling([each for each in points if pile.first[0] <= each[0] <= pile.last[0]], least_gain) is not None
-    )
+    part = [each for each in points if pile.first[0] <= each[0] <= pile.last[0]]
+    if not (found := piling(part, least_gain)):
+        return False
+    # The resident size stays flat while malloc reuses what a collection freed. A leak has no such stretch.
+    flat = [after - before < found.gain / len(part) / 10 for (_, before), (_, after) in pairwise(part)]
+    return all(len(list(spell)) < max(4, len(part) / 5) for is_flat, spell in groupby(flat) if is_flat)
 
 
 def _of_all(points: Sequence[Point], least_gain: float, whole: bool) -> Pile | None:
@@ -73,8 +76,9 @@ def _of_lows(points: Sequence[Point], least_gain: float, fall: float) -> Pile | 
     if len(lows) < 2:
         lows.insert(0, points[0])
     found = Pile(lows[0], lows[-1])
-    # A low is read up to one step after the fall.
-    noise = 1.5 * median([step for step in steps if step > 0] or [0])
+    # A low is read up to one step after the fall. Where falls come as often as readings, it may be any level.
+    step_up = median([step for step in steps if step > 0] or [0])
+    noise = step_up if fall > 3 * step_up and len(places) <= len(steps) / 4 else max(fall, 1.5 * step_up)
     if found.gain < max(least_gain, noise) or found.seconds < whole.seconds / 3:
         return None
     if len(lows) > 2:

@@ -1,14 +1,17 @@
 """buffer-growth: direct buffers pile up."""
 
+from itertools import pairwise
+
 from tgcview import units
 from tgcview.analysis.advice.options import MIB
 from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.off_heap.piling import FEW, Pile, piling, rises_with
 from tgcview.analysis.off_heap.tracker import OffHeapTracker
 from tgcview.analysis.rules.base import Advice, Result, RuleInput, about
+from tgcview.analysis.trend import between
 
-MIN_GAIN = 2 * MIB
-WARNING_GAIN = 8 * MIB
+MIN_GAIN = MIB
+WARNING_GAIN = 4 * MIB
 UNCOLLECTED_GAIN = 256 * MIB
 """This much is a burden on the machine even if it is garbage."""
 
@@ -49,16 +52,17 @@ def check(data: RuleInput) -> Result | None:
 
 def _pile(tracker: OffHeapTracker) -> Pile | None:
     points = tracker.buffers.points
-    if len(points) == 2:
-        # In a large JVM, a javacore costs so much that a diagnosis takes only two.
-        pile = Pile(*points)
-        return (
-            pile
-            if pile.gain >= MIN_GAIN and rises_with(tracker.allocated.points, pile, pile.gain / 3)
-            else None
-        )
-    found = piling(points, MIN_GAIN)
-    return found if found and _resident_size_agrees(tracker, found) else None
+    if (found := piling(points, MIN_GAIN)) and _resident_size_agrees(tracker, found):
+        return found
+    if not 1 < len(points) < FEW or any(after <= before for (_, before), (_, after) in pairwise(points)):
+        return None
+    # Where a javacore costs much, a diagnosis takes few. The resident size shows what happened between them.
+    pile, resident = Pile(points[0], points[-1]), tracker.allocated.points
+    if pile.gain < MIN_GAIN or not rises_with(resident, pile, pile.gain / 3):
+        return None
+    return (
+        pile if between(resident, pile.last[0]) - between(resident, pile.first[0]) < 3 * pile.gain else None
+    )
 
 
 def _resident_size_agrees(tracker: OffHeapTracker, pile: Pile) -> bool:
