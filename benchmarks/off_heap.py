@@ -32,11 +32,12 @@ def run() -> Iterator[Result]:
 
 def _resident(pid: int) -> Iterator[Result]:
     reader = ResidentReader(pid)
+    first_ms = _cpu_ms(lambda: ResidentReader(pid).sample(0, _HEAP_BYTES, _HEAP_BYTES))
     own_ms = _cpu_ms(lambda: reader.sample(0, _HEAP_BYTES, _HEAP_BYTES))
     # smaps_rollup leaves out the text, so its time is the walk that smaps makes under the lock.
     walk_ms = _cpu_ms(Path(f"/proc/{pid}/smaps_rollup").read_bytes)
-    detail = f"{own_ms:.0f} ms of CPU with a touched heap of 4 GiB; smaps {walk_ms:.0f} ms"
-    yield Result("a sample of the resident size", own_ms / walk_ms, None, "times smaps", detail)
+    detail = f"{own_ms:.0f} ms of CPU with a touched heap of 4 GiB; the first {first_ms:.0f}; smaps {walk_ms:.0f} ms"
+    yield Result("a sample of the resident size", own_ms / walk_ms, 0.5, "times smaps", detail)
 
 
 def _loaders(pid: int) -> Result:

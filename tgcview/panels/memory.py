@@ -12,15 +12,23 @@ from tgcview.panels.pane import Pane, figures, history
 from tgcview.widgets.blocks import Block, Content, Node, Note, Table, Tree, nothing
 
 _LABELS: dict[PartName, str] = {
-    "heap": "Java heap",
+    "heap": "Heap",
     "metaspace": "Metaspace",
-    "code": "Compiled code",
-    "stacks": "Thread stacks",
-    "direct_buffers": "Direct buffers",
-    "files": "Mapped files",
-    "other": "Other native",
-    "heap_and_other": "Heap and other",
+    "code": "Code",
+    "stacks": "Stacks",
+    "direct_buffers": "Buffers",
+    "files": "Files",
+    "other": "Other",
+    "heap_and_other": "Heap, other",
 }
+"""Short, so that a narrow pane keeps the change."""
+_REMARKS: dict[PartName, str] = {
+    "code": "compiled methods",
+    "direct_buffers": "direct buffers",
+    "files": "mapped files",
+    "other": "GC, JIT, libraries",
+}
+_FRESH_S = 5
 _LOADER_ROWS = 8
 _HISTORY_COLUMNS = 120
 _NOT_IN_USE = "touched or not"
@@ -58,7 +66,7 @@ def _resident(
     parts = [_node(snapshot, found, part) for part in sorted(found.parts, key=lambda part: -part.size_bytes)]
     swapped = f"{units.size(latest.swapped_bytes)} more in swap" if latest.swapped_bytes else ""
     cells = units.size(latest.total_bytes), units.change(latest.total_bytes - first.total_bytes), swapped
-    tree = Tree(("In RAM", "Size", "Change", ""), [Node("Resident", latest.total_bytes, cells, parts)])
+    tree = Tree(("RAM", "Size", "Change", ""), [Node("Resident", latest.total_bytes, cells, parts)])
 
     def detail() -> list[Block]:
         account = [
@@ -92,10 +100,13 @@ def _remark(snapshot: Snapshot, found: OffHeapSummary, name: PartName) -> str:
     if name == "metaspace" and found.classes:
         return f"{units.count(found.classes.latest)} classes"
     if name == "stacks" and snapshot.threads:
-        return units.plural(snapshot.threads.count, "thread")
-    if name == "direct_buffers" and found.buffers and found.buffers.count is not None:
-        return units.plural(found.buffers.count, "buffer")
-    return ""
+        return units.plural(snapshot.threads.count, "thread stack")
+    if name == "direct_buffers" and found.buffers and found.resident:
+        if (age_s := found.resident.time_s - found.buffers.time_s) > _FRESH_S:
+            return f"direct, {units.span(age_s)} ago"
+        if found.buffers.count is not None:
+            return units.plural(found.buffers.count, "direct buffer")
+    return _REMARKS.get(name, "")
 
 
 def _what_is_missing(snapshot: Snapshot, found: OffHeapSummary) -> list[Block]:
@@ -160,7 +171,7 @@ PANE = Pane(
     "Memory categories",
     build,
     "For a live JVM, the parts of what the process holds in RAM, and their change while watched. Those marked ≈ are"
-    " worked out from its mappings. Other native is the collector's tables, the compilers' working memory and"
+    " worked out from its mappings. Other is the collector's tables, the compilers' working memory and"
     " what libraries allocate; if its Change keeps rising, that is a native leak."
     " A javacore or native memory tracking adds the VM's own categories. There, Total includes a category's"
     " children, and Own does not. OpenJ9 counts what is reserved and HotSpot what is committed, touched or not,"

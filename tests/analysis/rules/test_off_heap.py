@@ -157,6 +157,11 @@ def test_a_native_leak_is_found_while_the_heap_is_being_touched():
     assert (finding.severity, finding.title) == ("warning", "Native memory grows ≈300 MiB/min")
 
 
+def test_buffers_that_were_read_once_are_not_ruled_out():
+    finding = found(*resident(other=lambda at: 5 * at), *buffers(lambda _: 30, [9]))["native-growth"]
+    assert "direct buffers" not in finding.evidence and "direct buffers that are kept" in finding.advice
+
+
 @pytest.mark.parametrize(
     "events",
     [
@@ -225,10 +230,10 @@ def test_the_pane_and_the_metrics_have_each_part_after_a_recording():
     (root,) = memory.build(seen).overview[0].roots
     cells = {node.label: node.cells for node in (root, *root.children)}
     assert cells["Resident"][:2] == ("225 MiB", "+165 MiB")
-    assert cells["Java heap"][:2] == ("≈150 MiB", "+150 MiB")
-    assert cells["Direct buffers"] == ("15 MiB", "+15 MiB", "7 buffers")
+    assert cells["Heap"][:2] == ("≈150 MiB", "+150 MiB")
+    assert cells["Buffers"] == ("15 MiB", "+15 MiB", "7 direct buffers")
     assert cells["Metaspace"] == ("≈2.00 MiB", "0", "1,050 classes")
-    assert cells["Other native"][:2] == ("≈37.0 MiB", "0")
+    assert cells["Other"][:2] == ("≈37.0 MiB", "0")
     samples = list(metrics.of_chosen_run(seen))
     assert sum(each.value for each in samples if each.family == "resident_part_bytes") == 225 * MIB
     assert {("classes", 1050), ("direct_buffer_bytes", 15 * MIB)} <= {each[:2] for each in samples}

@@ -1,3 +1,7 @@
+import ctypes
+import mmap
+import os
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -79,3 +83,19 @@ def test_zgcs_three_views_count_once_and_without_pagemap_other_parts_are_unknown
     sample = ResidentReader(7, tmp_path).sample(0, GIB, None)
     assert (sample.total_bytes, sample.heap_bytes, sample.file_bytes) == (1952 * KIB, MIB, 428 * KIB)
     assert sample.code_bytes is None and ResidentReader(8, tmp_path).sample(0, GIB, None) is None
+
+
+def test_a_heap_that_is_given_back_leaves_the_count(monkeypatch):
+    with mmap.mmap(-1, 96 * MIB, mmap.MAP_PRIVATE) as heap:
+        start = ctypes.addressof(ctypes.c_char.from_buffer(heap))
+        monkeypatch.setattr(mappings, "find_heap", lambda *_: (start, start + 96 * MIB))
+        reader, sizes = ResidentReader(os.getpid()), []
+        for change in (
+            lambda: heap.write(bytes(70 * MIB)),
+            lambda: None,
+            lambda: heap.madvise(mmap.MADV_DONTNEED),
+        ):
+            change()
+            sizes.append(reader.sample(0, 96 * MIB, None).heap_bytes)
+    # A transparent huge page makes up to 2 MiB more resident.
+    assert 70 * MIB <= sizes[0] == sizes[1] <= 72 * MIB and sizes[2] == 0

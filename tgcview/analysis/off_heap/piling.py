@@ -29,6 +29,15 @@ class Pile(NamedTuple):
     def per_s(self) -> float:
         return self.gain / self.seconds
 
+    def covered_by(self, points: Sequence[Point]) -> bool:
+        """Whether another series was read near both its ends."""
+        margin_s = self.seconds / 5
+        return (
+            bool(points)
+            and points[0][0] <= self.first[0] + margin_s
+            and points[-1][0] >= self.last[0] - margin_s
+        )
+
 
 def piling(points: Sequence[Point], least_gain: float) -> Pile | None:
     """A rise that still goes on at the end, over all the points or a later part of them."""

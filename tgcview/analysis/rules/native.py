@@ -40,7 +40,8 @@ def _of_resident_size(data: RuleInput) -> Result | None:
     tracker = data.run.off_heap
     if not (found := unexplained(tracker)):
         return None
-    pile, counted = found.pile, bool(tracker.buffers.points)
+    pile = found.pile
+    counted, classes = (pile.covered_by(each.points) for each in (tracker.buffers, tracker.metaspace))
     large = found.beyond_bytes >= max(_WARNING_GAIN, pile.first[1] / 4)
     if data.hotspot:
         step = "Native memory tracking (-XX:NativeMemoryTracking=summary, then key M) shows whether the JVM takes it."
@@ -50,7 +51,7 @@ def _of_resident_size(data: RuleInput) -> Result | None:
     return Result(
         "warning" if large and (found.straight or pile.seconds >= _WARM_S) else "info",
         f"Native memory grows ≈{data.rate(pile.per_s)}",
-        f"What is resident besides the heap, {'classes, ' * bool(tracker.metaspace.points)}code, stacks"
+        f"What is resident besides the heap, {'classes, ' * classes}code, stacks"
         f"{', direct buffers' * counted} and files rose from ≈{units.size(max(0, pile.first[1]))} at"
         f" {data.time(pile.first[0])} to ≈{units.size(max(0, pile.last[1]))} at {data.time(pile.last[0])}.",
         Advice(

@@ -1,32 +1,23 @@
-"""Splits a JVM's resident size into heap, code, stacks and files, from /proc.
-
-smaps has these figures, but holds the process's mmap lock while it walks a whole mapping, such as a heap of many
-gigabytes. pagemap takes that lock for 2 MiB at a time.
-"""
+"""Splits a JVM's resident size into heap, code, stacks and files, from /proc."""
 
 import math
 import os
 import re
-import sys
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 from tgcview.events.off_heap import ResidentSample
 from tgcview.sources.jvm import mappings
 from tgcview.sources.jvm.mappings import Mapping, Range
+from tgcview.sources.jvm.pagemap import PAGE, resident_bytes
 from tgcview.sources.jvm.system import opened
 
 BUDGET = 0.01
 """The share of a core that sampling may take. With a large heap or many threads, samples come less often."""
 _INTERVAL_S = 0.9
 _FIRST_SAMPLES = 3
-_PAGE = os.sysconf("SC_PAGE_SIZE")
-_ENTRY = 8
-_ENTRIES_AT_ONCE = 1 << 14
-_FLAGS_BYTE = 7 if sys.byteorder == "little" else 0
-_PRESENT, _FILE = 0x80, 0x20
-_NOT_ANONYMOUS = bytes(flags for flags in range(256) if flags & (_PRESENT | _FILE) != _PRESENT)
+_FREED_BYTES = 8 << 20
+_RECOUNT_SAMPLES = 120
 _STATUS = re.compile(rb"^(VmRSS|RssAnon|RssShmem|VmSwap):\s+(\d+) kB", re.M)
 _ZGC_HEAP = b"java_heap"
 
@@ -35,6 +26,9 @@ class ResidentReader:
     def __init__(self, pid: int, proc: Path = Path("/proc")) -> None:
         self._folder = proc / str(pid)
         self._due = -math.inf
+        self._cost_s = 0.0
+        self._full: set[int] = set()
+        self._most_bytes = 0
         self._samples = 0
         self._heap: Range | None = None
         self._limit_bytes: int | None = None
@@ -47,7 +41,9 @@ class ResidentReader:
             return None
         began_s = time.thread_time()
         found = self.sample(time_s, limit_bytes, committed_bytes)
-        self._due = now + max(_INTERVAL_S, (time.thread_time() - began_s) / BUDGET)
+        # The cheaper of the last two, since a sample that counts all pages again is an exception.
+        before_s, self._cost_s = self._cost_s, time.thread_time() - began_s
+        self._due = now + max(_INTERVAL_S, min(before_s, self._cost_s) / BUDGET)
         return found
 
     def sample(
@@ -67,6 +63,7 @@ class ResidentReader:
                 mappings.find_heap(mapped, limit_bytes, committed_bytes),
                 limit_bytes,
             )
+        self._forget_full_chunks_if_freed()
         heap, code, stacks = self._parts(mapped)
         sizes = self._sizes()
         if not (total := sizes.get("VmRSS")):
@@ -79,6 +76,13 @@ class ResidentReader:
             total, files = total - counted + heap, files - counted
         return ResidentSample(time_s, total, files, heap, code, stacks, sizes.get("VmSwap", 0))
 
+    def _forget_full_chunks_if_freed(self) -> None:
+        """A touched heap stays resident, until the JVM gives it back or it is swapped out."""
+        size = self._sizes().get("RssAnon", 0)
+        if size < self._most_bytes - _FREED_BYTES or self._samples % _RECOUNT_SAMPLES == 0:
+            self._full, self._most_bytes = set(), size
+        self._most_bytes = max(self._most_bytes, size)
+
     def _sizes(self) -> dict[str, int]:
         try:
             status = _STATUS.findall((self._folder / "status").read_bytes())
@@ -86,7 +90,7 @@ class ResidentReader:
             if "RssAnon" not in sizes:
                 # Before Linux 4.5.
                 resident, shared = map(int, (self._folder / "statm").read_bytes().split()[1:3])
-                sizes |= {"VmRSS": resident * _PAGE, "RssAnon": (resident - shared) * _PAGE}
+                sizes |= {"VmRSS": resident * PAGE, "RssAnon": (resident - shared) * PAGE}
         except (OSError, ValueError):
             return {}
         return sizes
@@ -101,21 +105,14 @@ class ResidentReader:
         try:
             with opened(self._folder / "pagemap", os.O_RDONLY) as pagemap:
                 return (
-                    _resident_bytes(pagemap, mappings.within(inside, heap)) if self._heap else None,
-                    _resident_bytes(pagemap, mappings.code(outside)),
-                    _resident_bytes(pagemap, mappings.stacks(outside)),
+                    resident_bytes(pagemap, mappings.within(inside, heap), self._full)
+                    if self._heap
+                    else None,
+                    resident_bytes(pagemap, mappings.code(outside), self._full),
+                    resident_bytes(pagemap, mappings.stacks(outside), self._full),
                 )
         except OSError:
             return None, None, None
-
-
-def _resident_bytes(pagemap: int, ranges: Iterable[Range]) -> int:
-    pages = 0
-    for start, end in ranges:
-        for first in range(start // _PAGE, end // _PAGE, _ENTRIES_AT_ONCE):
-            entries = os.pread(pagemap, min(_ENTRIES_AT_ONCE, end // _PAGE - first) * _ENTRY, first * _ENTRY)
-            pages += len(entries[_FLAGS_BYTE::_ENTRY].translate(None, _NOT_ANONYMOUS))
-    return pages * _PAGE
 
 
 def _size_of_views(mapped: list[Mapping]) -> int:
