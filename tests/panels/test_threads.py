@@ -41,7 +41,7 @@ def test_a_live_jvm_shows_who_is_busy_now_with_gc_and_compiler_threads_named_in_
         "thread-3 JIT 20.0%",
         "thread-1 5.0%",
     ]
-    assert lines[-1] == "by kind app 5% · GC 70% · JIT 20%"
+    assert lines[-1] == "by kind 5% app · 70% GC · 20% JIT"
 
 
 def test_several_dumps_show_who_used_cpu_and_who_stayed_stuck():
@@ -62,6 +62,12 @@ def test_a_holder_that_was_worked_out_from_stacks_is_only_probable():
     assert "held by probably cache-loader" in shown(locks.PANE, of_file("plain-17"))
     text = shown(locks.PANE, of_file("long-17"))
     assert ("held by cache-loader" in text, "probably" in text) == (True, False)
+
+
+def test_a_narrow_table_loses_its_last_columns_and_keeps_the_names_whole():
+    assert re.search(
+        r"\nreport-writer +5 +Faults\$Ledger +sleeping", shown(locks.PANE, of_file("long-17"), 75)
+    )
 
 
 def test_a_javacores_deadlock_is_shown_as_a_cycle_with_each_stack():

@@ -77,7 +77,9 @@ def build(snapshot: Snapshot) -> Content:
     # HotSpot's pane for the old generation has a gauge too, against the limit.
     bars = Bars("", gauges, "committed" if snapshot.hotspot else "")
     if is_one_moment(snapshot):
-        return Content([bars, figures(("limit", units.size(limit)))])
+        return Content(
+            [bars, figures(("limit", units.size(limit)))], caption=f"at {snapshot.clock.time(end)}"
+        )
     chart = Chart(series, start, end, "bytes", snapshot.clock.ticks(start, end), top)
     return Content([chart, bars], detail)
 

@@ -71,6 +71,8 @@ class Table:
     """`<` or `>` for each column. By default the first is on the left and the rest on the right."""
     roles: Sequence[Role] = ()
     """For the last cell of each row, where a page has colour."""
+    by_importance: bool = False
+    """Where there is too little room, the last columns go before the first ones are cut."""
 
     def right_aligned(self, column: int) -> bool:
         return self.align[column] == ">" if self.align else column > 0

@@ -9,6 +9,7 @@ from tgcview.widgets.line import Line, cells, clip, fit, safe, titled
 
 Path = tuple[str, ...]
 _GAP = 4
+_READABLE = 20
 
 
 def draw_figures(figures: Figures, width: int) -> list[Line]:
@@ -51,6 +52,8 @@ def _one_figure(figure: Figure, width: int) -> list[Line]:
 def draw_table(table: Table, width: int, height: int) -> list[Line]:
     rows = table.rows[: height - 1 - bool(table.title)]
     widths = [max(map(cells, column)) for column in zip(table.headers, *rows, strict=False)]
+    if table.by_importance and sum(widths) + 2 * (len(widths) - 1) > width:
+        widths = _first_columns(widths, width)
     flexible = [n for n in range(len(widths)) if not table.right_aligned(n)]
     while (over := sum(widths) + 2 * (len(widths) - 1) - width) > 0:
         widest = max(flexible, key=lambda n: widths[n], default=None)
@@ -69,6 +72,17 @@ def draw_table(table: Table, width: int, height: int) -> list[Line]:
     lines = [titled((safe(table.title), "accent"), more, width)] if table.title else []
     lines.append(clip([(text(table.headers), "muted")], width))
     return lines + [clip([(text(row), "text")], width) for row in rows]
+
+
+def _first_columns(widths: list[int], width: int) -> list[int]:
+    """No column takes over half of the line, and the last is cut only if enough of it is left to read."""
+    kept: list[int] = []
+    for wanted in widths:
+        room = min(wanted, max(_READABLE, width // 2), width - sum(kept) - 2 * len(kept))
+        if kept and room < min(wanted, _READABLE):
+            break
+        kept.append(room)
+    return kept
 
 
 class Branch(NamedTuple):
@@ -97,15 +111,21 @@ def draw_tree(tree: Tree, closed: Collection[Path], width: int, height: int | No
         kept, title = heaviest(tree, height - 1), f"{title} (+{len(shown) - height + 1} more)"
         parents = {path[:-1] for path in kept}
         shown = [branch._replace(open=branch.path in parents) for branch in shown if branch.path in kept]
-    names = [
-        "  " * (len(b.path) - 1) + ("  " if not b.node.children else "▾ " if b.open else "▸ ") + b.node.label
-        for b in shown
-    ]
-    widths = [
-        max(map(cells, column)) + 2
+    figure_widths = [
+        max(map(cells, column))
         for column in zip(tree.headers[1:], *(b.node.cells for b in shown), strict=False)
     ]
-    name_width = max(map(cells, [title, *names]))
+    # Indents and gaps are halved where that makes room for a second figure.
+    for gap in (2, 1):
+        names = [
+            " " * gap * (len(b.path) - 1)
+            + ("  " if not b.node.children else "▾ " if b.open else "▸ ")
+            + b.node.label
+            for b in shown
+        ]
+        widths, name_width = [each + gap for each in figure_widths], max(map(cells, [title, *names]))
+        if min(name_width, 30) + sum(widths[:2]) <= width:
+            break
     while len(widths) > 1 and min(name_width, 30) + sum(widths) > width:
         widths.pop()
     name_width = max(0, min(name_width, width - sum(widths)))

@@ -71,7 +71,9 @@ def table(title: str, headers: Sequence[str], rows: Sequence[Sequence[str]], ali
     """Leaves out the columns that the source has nothing for."""
     kept = [n for n in range(len(headers)) if any(row[n] != units.ABSENT for row in rows)]
     cells = [[row[n] for n in kept] for row in rows]
-    return Table(title, [headers[n] for n in kept], cells, "".join(align[n] for n in kept))
+    return Table(
+        title, [headers[n] for n in kept], cells, "".join(align[n] for n in kept), by_importance=True
+    )
 
 
 def stack_block(title: str, stack: Sequence[str]) -> Verbatim:

@@ -10,7 +10,7 @@ from tgcview.panels.pane import Pane, figures
 from tgcview.panels.simulated import locks as simulated
 from tgcview.panels.threads import common
 from tgcview.panels.threads.dumped import holder, holder_state, lock_name, role_of, who_blocks_whom
-from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table
+from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note
 
 _BARS = 8
 _WITH_STACKS = 10
@@ -66,7 +66,7 @@ def _cycle(cycle: Sequence[DeadlockedThread]) -> list[Block]:
         for each, after in zip(cycle, [*cycle[1:], *cycle[:1]], strict=True)
     ]
     return [
-        Table("× Deadlock", ("Thread", "Waits for", "Held by", "In"), rows, "<<<<"),
+        common.table("× Deadlock", ("Thread", "Waits for", "Held by", "In"), rows, "<<<<"),
         *(common.stack_block(f"{each.name} is deadlocked", each.stack) for each in cycle[:_WITH_STACKS]),
     ]
 

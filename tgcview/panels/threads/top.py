@@ -88,7 +88,7 @@ def _period(threads: ThreadSummary) -> str:
 def _by_kind(threads: ThreadSummary) -> Figures:
     loads = {each.kind: each.cpu_percent for each in threads.kinds}
     parts = [
-        f"{name} {load:.0f}%" for kind, (name, _) in _KINDS.items() if (load := loads.get(kind)) is not None
+        f"{load:.0f}% {name}" for kind, (name, _) in _KINDS.items() if (load := loads.get(kind)) is not None
     ]
     return figures(("by kind", " · ".join(parts) or units.ABSENT))
 

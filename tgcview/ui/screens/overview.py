@@ -144,7 +144,7 @@ class Overview(Page):
                 self._had_data.add(pane)
         awaited: tuple[Pane, ...] = ()
         if snapshot.status.is_live and len(snapshot.process) < _FIRST_READINGS:
-            awaited = PROCESS
+            awaited = PROCESS + CHARTS * snapshot.hotspot
         # The first collection fills both charts.
         if not snapshot.runs or (snapshot.status.is_live and snapshot.summary.pause_count is not None):
             awaited += CHARTS

@@ -1,13 +1,14 @@
 """One pane of the overview, as a box or as a line."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from textual.content import Content as Styled
 
 from tgcview.panels.pane import Pane
-from tgcview.widgets.blocks import Chart, Content, Note
+from tgcview.widgets.blocks import Block, Chart, Content, Note
 from tgcview.widgets.canvas import Canvas
 from tgcview.widgets.chart import draw_legend
 from tgcview.widgets.draw import draw
@@ -15,7 +16,7 @@ from tgcview.widgets.line import Line, cells, fit, length
 
 _WITH_DETAIL = 16
 """A box of so many lines shows as much of its detail as fits."""
-_LEAST_DETAIL = 4
+_LEAST_DETAIL = 3
 _LEGEND_MARGIN = 2
 
 
@@ -61,8 +62,8 @@ class PaneView(Canvas):
             return [[] for _ in range((height - len(lines)) // 2)] + centred
         if height >= _WITH_DETAIL and not charted:
             lines = draw(blocks, width)
-            if height - len(lines) > _LEAST_DETAIL and (detail := draw(content.detail, width)):
-                return _cut([*lines, [], *detail], height)
+            if height - len(lines) > _LEAST_DETAIL and (detail := content.detail):
+                return _with_detail(lines, detail, width, height)
         return draw(blocks, width, height - len(legend) + 1) + legend[:-1]
 
     def _set_legend(self, legend: Line) -> None:
@@ -71,8 +72,15 @@ class PaneView(Canvas):
             self.border_subtitle = Styled.assemble(*((text, f"$role-{role}") for text, role in legend))
 
 
-def _cut(lines: list[Line], height: int) -> list[Line]:
-    return lines if len(lines) <= height else [*lines[: height - 1], [("… open the pane for more", "muted")]]
+def _with_detail(lines: list[Line], detail: Sequence[Block], width: int, height: int) -> list[Line]:
+    """Whole blocks while they fit, and the next one shrunk to the room that is left."""
+    for block in detail:
+        drawn, room = draw([block], width), height - len(lines) - 2
+        if len(drawn) > room:
+            shrunk = draw([block], width, room) if room > _LEAST_DETAIL else []
+            return [*lines, [], *shrunk, [("… open the pane for more", "muted")]]
+        lines = [*lines, [], *drawn] if drawn else lines
+    return lines
 
 
 def in_a_line(content: Content, room: int) -> str:
