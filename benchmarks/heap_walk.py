@@ -8,7 +8,7 @@ from benchmarks.result import Result
 # In a process of its own, as the VM always is.
 _MEASURE = """\
 import time
-from tgcview.agent.explorer import survey
+from tgcview.agent import explorer
 from tgcview.vm import SimulatedVM
 
 def seconds(work):
@@ -26,7 +26,7 @@ print(
     walk(vm.heap.all_objects),
     seconds(lambda: walk(vm.heap.all_objects)),
     min(seconds(lambda: walk(vm.heap.object_batches)) for _ in range(3)),
-    min(seconds(lambda: survey(vm.heap, 0.0)) for _ in range(3)),
+    min(seconds(lambda: explorer.walk(vm.heap, 0.0)) for _ in range(3)),
     seconds(vm.collect),
 )
 """

@@ -72,12 +72,12 @@ def test_a_heap_with_too_many_objects_is_not_walked_until_a_collection_has_thinn
     vm, agent = SimulatedVM("steady"), DashboardAgent(events.extend)
     vm.load_agent(agent)
     vm.run(0.03)
-    agent.walk_heap(None)
+    agent.walk_heap()
     readings = {WalkRefused: (events[-1],)}
     snapshot = Snapshot(Status("simulated"), readings=readings)
     assert "the limit for a walk is 20,000" in explorer.build(snapshot).overview[0].text
     vm.collect()
-    agent.walk_heap(None)
+    agent.walk_heap()
     assert explorer.refusal(replace(snapshot, readings=readings | {HeapSurvey: (events[-1],)})) is None
     assert events[-1].live
 

@@ -5,13 +5,38 @@ import pytest
 
 from tests.vm.helpers import MIB, WatchedVM, buffers
 from tests.vm.test_heap_iterator import single, walked
-from tgcview.agent.explorer import survey
+from tgcview.agent.explorer import walk
+from tgcview.analysis.heap_culprits import holders_of
 from tgcview.events import codec
 from tgcview.events.gc import Pause
 from tgcview.events.survey import FULL_CELL, Holder
 from tgcview.vm import SimulatedVM
 from tgcview.vm.heap.batch import Batch, JavaClass, Store, reference_array
 from tgcview.vm_protocol.options import POLICIES
+
+
+def survey(heap, time_s):
+    return walk(heap, time_s).survey
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_the_holder_of_the_leak_is_the_variable_with_the_list(policy):
+    vm = SimulatedVM("leak", ["-Xmx32m", f"-Xgcpolicy:{policy}"])
+    vm.run(0.2)
+    contents, found = walk(vm.heap, 0.0)
+    holder = holders_of(contents)[0]
+    assert (holder.name, holder.path[1]) == ("variable “kept”", "2 × ArrayList")
+    assert holder.path[2].endswith(" × Load$Request")
+    assert {each.name: (each.objects, each.shallow_bytes) for each in contents.classes} == {
+        each.name: (each.objects, each.size_bytes) for each in found.live
+    }
+
+
+def test_what_only_a_soft_reference_reaches_is_live_but_not_held():
+    _, heap = walked("gencon", single(JavaClass.SOFT_REFERENCE, [1]))
+    contents = walk(heap, 0.0).contents
+    assert [group.class_name for group in contents.groups] == ["java.lang.ref.SoftReference"]
+    assert contents.held_bytes < contents.size_bytes
 
 
 @pytest.mark.parametrize("policy", POLICIES)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.vm.checker import reachable_graph
 from tests.vm.helpers import CheckedHeap
 from tests.vm.test_heap_properties import tangle
-from tgcview.agent.explorer import survey
+from tgcview.agent.explorer import walk
 from tgcview.ti import TIError
 from tgcview.ti.heap import Content, Scan, SlotKind, Walk
 from tgcview.vm.collectors.standard import Standard
@@ -84,10 +84,11 @@ def test_the_walks_agree_with_the_checker_and_with_the_collectors_totals(policy,
         elif policy == "metronome":
             assert free == checked.collector.occupancy().free_bytes
 
-        found = survey(heap, 0.0)
+        contents, found = walk(heap, 0.0)
         assert sum(use.size_bytes for use in found.regions) == checked.collector.occupancy().total_bytes
         assert sum(use.live_bytes for use in found.regions) == sum(each.size_bytes for each in found.live)
-        assert sum(each.objects for each in found.live) >= len(expected)
+        assert sum(each.objects for each in found.live) == contents.objects >= len(expected)
+        assert sum(each.size_bytes for each in found.live) == contents.size_bytes >= contents.held_bytes
 
 
 @pytest.mark.parametrize("policy", POLICIES)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from tgcview import ti
-from tgcview.agent.explorer import survey
+from tgcview.agent.explorer import walk
 from tgcview.events.base import Event
 from tgcview.events.gc import Heap, Pause, Work
 from tgcview.events.survey import WalkRefused
@@ -66,10 +66,10 @@ class DashboardAgent:
     def sample_heap(self) -> None:
         self._ti.flush_trace_data(self._thread)
 
-    def walk_heap(self, class_name: str | None) -> None:
+    def walk_heap(self) -> None:
         self.sample_heap()
         try:
-            self._send([survey(self._heap, self._time_s, class_name)])
+            self._send(walk(self._heap, self._time_s))
         except ti.TIError as error:
             self._send([WalkRefused(self._time_s, str(error).removeprefix(f"{error.code.name}: "))])
 

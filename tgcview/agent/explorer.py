@@ -1,13 +1,17 @@
 """Surveys the heap, through the heap iterator and nothing else."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import astuple
 
+from tgcview.agent.graph import graph_of
 from tgcview.agent.reachability import Reachability
+from tgcview.events.heap_contents import HeapContents
 from tgcview.events.survey import FULL_CELL, HeapMap, HeapSurvey, RegionUse
 from tgcview.events.vm import ClassCount
+from tgcview.heap.summary import summarise
 from tgcview.ti.heap import Column, Content, HeapIterator, Region, Walk
 
 _CELLS = 6000
@@ -16,8 +20,12 @@ _LIVE, _DEAD, _DARK, _FREE = range(4)
 _ORDER = ("allocate", "survivor", "eden", "tenure", "old", "size class", "arraylet leaf", "free")
 
 
-def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> HeapSurvey:
-    """The class named by `chosen` gets more root paths than the others."""
+class Walked(NamedTuple):
+    contents: HeapContents
+    survey: HeapSurvey
+
+
+def walk(heap: HeapIterator, time_s: float) -> Walked:
     with heap.exclusive():
         regions = [each for one in heap.heaps() for space in heap.spaces(one) for each in heap.regions(space)]
         batches = zip(*heap.object_batches(None, Walk.INCLUDE_HOLES), strict=True)
@@ -31,6 +39,7 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
         owners = addresses.searchsorted(spines[owned])
         np.add.at(whole_sizes, owners, leaf_sizes[owned])
         reached = Reachability(heap, addresses, classes, whole_sizes)
+        graph = graph_of(heap, *(each[reached.live] for each in (addresses, classes, whole_sizes)))
 
     uses = np.where(contents == Content.DARK_MATTER, _DARK, _FREE)
     uses[is_object] = np.where(reached.live, _LIVE, _DEAD)
@@ -39,7 +48,7 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
     places = starts.searchsorted(leaf_starts)
     starts, sizes = np.insert(starts, places, leaf_starts), np.insert(sizes, places, leaf_sizes)
     uses, holes = np.insert(uses, places, leaf_uses), np.insert(contents == Content.FREE, places, False)
-    return HeapSurvey(
+    survey = HeapSurvey(
         time_s=time_s,
         maps=_maps(regions, sizes, uses),
         regions=_region_uses(regions, starts, sizes, uses, holes),
@@ -47,8 +56,9 @@ def survey(heap: HeapIterator, time_s: float, chosen: str | None = None) -> Heap
         dead=_histogram(heap, classes[~reached.live], whole_sizes[~reached.live]),
         roots=reached.root_uses(),
         holdings=reached.holdings(),
-        paths=reached.paths(chosen),
+        paths=reached.paths(),
     )
+    return Walked(summarise(graph, time_s), survey)
 
 
 def _histogram(heap: HeapIterator, classes: Column, sizes: Column) -> tuple[ClassCount, ...]:

@@ -1,4 +1,4 @@
-"""Which objects the roots reach, and by which paths."""
+"""Which objects are live, and the roots and example paths of a survey."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,9 +8,8 @@ import numpy as np
 from tgcview.events.survey import Holder, Holding, RootPath, RootUse, Step
 from tgcview.ti.heap import Column, HeapIterator, Scan, SlotKind, Walk
 
-_PATHS, _CHOSEN_PATHS = 3, 8
-_MAX_STEPS, _HOLDINGS = 8, 12
-_KINDS = {
+_PATHS, _MAX_STEPS, _HOLDINGS = 3, 8, 12
+KINDS = {
     Scan.CLASSES: "classes",
     Scan.VM_CLASS_SLOTS: "VM class slots",
     Scan.CLASS_LOADERS: "class loaders",
@@ -64,9 +63,7 @@ class Reachability:
         uses = []
         for (kind, strong), count in Counter((root.kind, root.strong) for root in self._roots).items():
             held = kinds == kind.value
-            uses.append(
-                RootUse(_KINDS[kind], strong, count, int(objects[held].sum()), int(sizes[held].sum()))
-            )
+            uses.append(RootUse(KINDS[kind], strong, count, int(objects[held].sum()), int(sizes[held].sum())))
         return tuple(sorted(uses, key=lambda use: (not use.strong, -use.held_bytes, -use.roots)))
 
     def holdings(self) -> tuple[Holding, ...]:
@@ -79,7 +76,7 @@ class Reachability:
         )
         return tuple(sorted(found, key=lambda holding: -holding.size_bytes)[:_HOLDINGS])
 
-    def paths(self, chosen: str | None) -> tuple[RootPath, ...]:
+    def paths(self) -> tuple[RootPath, ...]:
         live = np.flatnonzero(self.live)
         chains = self._chain[live]
         counts, sizes = np.bincount(chains), np.bincount(chains, self._sizes[live])
@@ -90,7 +87,7 @@ class Reachability:
         for chain in (-sizes).argsort(kind="stable")[: np.count_nonzero(counts)].tolist():
             name = self._heap.classes[self._classes[examples[chain]]].name
             taken[name] += 1
-            if taken[name] <= (_CHOSEN_PATHS if name == chosen else _PATHS):
+            if taken[name] <= _PATHS:
                 holder = self._holder(np.flatnonzero(np.bincount(self._root[live[chains == chain]])).tolist())
                 paths.append(self._path(examples.item(chain), counts.item(chain), int(sizes[chain]), holder))
         return tuple(paths)
@@ -98,7 +95,7 @@ class Reachability:
     def _holder(self, numbers: Sequence[int]) -> Holder:
         roots = [self._roots[number] for number in numbers]
         threads = tuple(dict.fromkeys(root.thread for root in roots if root.thread))
-        return Holder(_KINDS[roots[0].kind], roots[0].name, threads)
+        return Holder(KINDS[roots[0].kind], roots[0].name, threads)
 
     def _path(self, example: int, count: int, size: int, holder: Holder) -> RootPath:
         way = [example]

@@ -10,6 +10,9 @@ from tgcview.events.heap_contents import HeapContents
 from tgcview.heap import holders
 from tgcview.heap.paths import Tree, simple
 
+_LATE_SHARE = 0.1
+"""A holder that made less than this share of its gain in the second half of the time has levelled off."""
+
 
 def in_order(readings: Sequence[Reading]) -> list[HeapContents]:
     return sorted((each for each in readings if isinstance(each, HeapContents)), key=lambda each: each.time_s)
@@ -33,7 +36,7 @@ def holders_of(heap: HeapContents) -> tuple[Culprit, ...]:
 @lru_cache(maxsize=4)
 def growth_between(earlier: HeapContents, later: HeapContents) -> tuple[Culprit, ...]:
     tree, found = Tree(later), []
-    for place in holders.growth(Tree(earlier), tree):
+    for place in growing_places(earlier, later):
         group, content = tree.groups[place.group], tree.groups[place.content or place.group]
         more = f", with {place.more_objects:,} more {simple(content.class_name)}" * (place.more_objects > 0)
         evidence = (
@@ -42,6 +45,35 @@ def growth_between(earlier: HeapContents, later: HeapContents) -> tuple[Culprit,
         )
         found.append(_culprit("growth", tree, place, evidence))
     return tuple(found)
+
+
+def lasting_growth(heaps: Sequence[HeapContents]) -> tuple[Culprit, ...]:
+    """From the first whole heap to the last. Given more than two, a holder that has levelled off is left out."""
+    heaps = [heap for heap in heaps if heap.complete]
+    if len(heaps) < 2:
+        return ()
+    halfway_s = (heaps[0].time_s + heaps[-1].time_s) / 2
+    middle = [heap for heap in heaps[:-1] if heap.time_s <= halfway_s][-1]
+    found = growth_between(heaps[0], heaps[-1])
+    if not found or middle is heaps[0]:
+        return found
+    tree, keys = Tree(heaps[-1]), dict[object, int]()
+    then = dict(zip(holders.group_keys(Tree(middle), keys), middle.groups, strict=False))
+    now = holders.group_keys(tree, keys)
+
+    def goes_on(place: holders.Place) -> bool:
+        twin = then.get(now[place.group])
+        late_bytes = tree.groups[place.group].retained_bytes - (twin.retained_bytes if twin else 0)
+        return late_bytes >= _LATE_SHARE * place.size_bytes
+
+    places = growing_places(heaps[0], heaps[-1])
+    return tuple(culprit for culprit, place in zip(found, places, strict=True) if goes_on(place))
+
+
+@lru_cache(maxsize=4)
+def growing_places(earlier: HeapContents, later: HeapContents) -> Sequence[holders.Place]:
+    """Those of `growth_between`, in its order."""
+    return holders.growth(Tree(earlier), Tree(later))
 
 
 def _culprit(kind: CulpritKind, tree: Tree, place: holders.Place, evidence: str) -> Culprit:

@@ -37,8 +37,8 @@ def growth(earlier: Tree, later: Tree) -> list[Place]:
     if not (earlier.contents.complete and later.contents.complete):
         return []
     keys: dict[object, int] = {}
-    before = dict(zip(_keys(earlier, keys), earlier.groups, strict=True))
-    twins = [before.get(key) for key in _keys(later, keys)]
+    before = dict(zip(group_keys(earlier, keys), earlier.groups, strict=True))
+    twins = [before.get(key) for key in group_keys(later, keys)]
     was = [twin.retained_bytes if twin else earlier.contents.floor_bytes for twin in twins]
     gains = [each.retained_bytes - size for each, size in zip(later.groups, was, strict=True)]
     more = [
@@ -101,7 +101,7 @@ def _below(tree: Tree, number: int) -> Iterator[int]:
         waiting += tree.children[number]
 
 
-def _keys(tree: Tree, known: dict[object, int]) -> list[int]:
+def group_keys(tree: Tree, known: dict[object, int]) -> list[int]:
     """A number for each group that is the same in any heap that has it at the same path."""
     keys: list[int] = []
     for each in tree.groups:

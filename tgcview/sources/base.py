@@ -56,8 +56,8 @@ class Source(ABC):
         """Request a global collection."""
         raise NotImplementedError
 
-    def walk_heap(self, class_name: str | None) -> None:
-        """Walk the heap once, and find what keeps this class alive. The source answers with a Reading."""
+    def walk_heap(self) -> None:
+        """Walk the heap once. The source answers with a Reading."""
         raise NotImplementedError
 
     def probe(self, name: str) -> "Future[Answer]":

@@ -5,7 +5,7 @@ import os
 import subprocess
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -16,7 +16,8 @@ import msgspec
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
-from tgcview.events.commands import Answer, Can, Commands, ProbeOffer
+from tgcview.events.commands import Answer, Can, Commands, ProbeOffer, Use
+from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.events.threads import ThreadDump
 from tgcview.events.vm import HeapSample
 from tgcview.formats.masking import mask_text
@@ -44,6 +45,22 @@ _THREADS = next(
     )
     for row in PROBES
     if row.name == "threads"
+)
+_WALK = next(
+    ProbeOffer(
+        row.name,
+        row.key,
+        "light",
+        "Walk the heap",
+        "It costs the simulated VM nothing.",
+        Use(
+            ("start", "between", "end"),
+            "what holds the heap, and which holder grows",
+            ("leak", "heap-exhausted", "holder-growth"),
+        ),
+    )
+    for row in PROBES
+    if row.name == "histogram"
 )
 
 
@@ -76,10 +93,10 @@ class SimulatedSource(Source):
         self._closed = False
         self._child: subprocess.Popen[bytes] | None = None
         self._early_commands: list[Command] = []
-        self._unanswered: deque[tuple[float, Future[Answer]]] = deque()
+        self._unanswered: defaultdict[str, deque[tuple[float, Future[Answer]]]] = defaultdict(deque)
         self._now_s = 0.0
         if duration_s is None and speed is not None:
-            self.commands = self.commands._replace(probes=(_THREADS,))
+            self.commands = self.commands._replace(probes=(_THREADS, _WALK))
 
     def batches(self) -> Iterator[Batch]:
         with vm_process.scratch_file() as errors:
@@ -119,12 +136,12 @@ class SimulatedSource(Source):
     def collect(self) -> None:
         self._command(Collect())
 
-    def walk_heap(self, class_name: str | None) -> None:
-        self._command(WalkHeap(class_name))
+    def walk_heap(self) -> None:
+        self._command(WalkHeap())
 
     def probe(self, name: str) -> Future[Answer]:
-        self._unanswered.append((time.monotonic(), answer := Future[Answer]()))
-        self._command(DumpThreads())
+        self._unanswered[name].append((time.monotonic(), answer := Future[Answer]()))
+        self._command(WalkHeap() if name == _WALK.name else DumpThreads())
         return answer
 
     def now_s(self) -> float:
@@ -138,9 +155,17 @@ class SimulatedSource(Source):
     def _note(self, event: Event) -> None:
         if isinstance(event, HeapSample):
             self._now_s = event.time_s
-        elif isinstance(event, ThreadDump) and self._unanswered:
-            asked_at, answer = self._unanswered.popleft()
-            answer.set_result(Answer(time.monotonic() - asked_at))
+        elif isinstance(event, ThreadDump):
+            self._answer(_THREADS.name)
+        elif isinstance(event, HeapSurvey | WalkRefused):
+            self._answer(
+                _WALK.name, f"Not walked: {event.reason}." if isinstance(event, WalkRefused) else None
+            )
+
+    def _answer(self, probe: str, error: str | None = None) -> None:
+        while self._unanswered[probe]:
+            asked_at, answer = self._unanswered[probe].popleft()
+            answer.set_result(Answer(time.monotonic() - asked_at, error))
 
     def _start(self, errors: IO[bytes]) -> "subprocess.Popen[bytes] | None":
         with self._lock:

@@ -64,7 +64,6 @@ class Host:
         self._threads = ThreadsAgent(partial(_send, events)) if wall_clock else None
         self._unread = b""
         self._wanted_walk = False
-        self._walked_class: str | None = None
         self._walked_s = self._next_walk_s = -math.inf
         self._set_speed(launch.speed)
 
@@ -105,7 +104,7 @@ class Host:
                 vm.run(_ONE_STEP_S)
         # Walk the heap before exiting, to show what filled it.
         if vm.out_of_memory and vm.time_s <= self._duration_s:
-            agent.walk_heap(None)
+            agent.walk_heap()
         vm.shut_down()
 
     def _set_speed(self, speed: float | None) -> None:
@@ -139,7 +138,7 @@ class Host:
             elif isinstance(command, SetSpeed):
                 self._set_speed(command.speed)
             elif isinstance(command, WalkHeap):
-                self._wanted_walk, self._walked_class = True, command.class_name
+                self._wanted_walk = True
             elif isinstance(command, DumpThreads) and self._threads:
                 self._threads.dump()
         # A key held down must not queue up more collections than the VM can do.
@@ -148,14 +147,14 @@ class Host:
             self._agent.sample_heap()
             # If the explorer is open, walk now, before the application allocates again.
             if self._wanted_walk or time.monotonic() < self._walked_s + _HOLD_WALK_S:
-                self._agent.walk_heap(self._walked_class)
+                self._agent.walk_heap()
                 self._next_walk_s = time.monotonic() + _HOLD_WALK_S
         return True
 
     def _walk(self, now_s: float) -> None:
         """Walk the heap if asked to. Walks take at most half of the real time."""
         if self._wanted_walk and now_s >= self._next_walk_s:
-            self._agent.walk_heap(self._walked_class)
+            self._agent.walk_heap()
             self._wanted_walk, self._walked_s = False, time.monotonic()
             self._next_walk_s = 2 * self._walked_s - now_s
 

@@ -31,7 +31,7 @@ class Collect(msgspec.Struct, frozen=True, tag=True):
 
 
 class WalkHeap(msgspec.Struct, frozen=True, tag=True):
-    class_name: str | None
+    pass
 
 
 class DumpThreads(msgspec.Struct, frozen=True, tag=True):

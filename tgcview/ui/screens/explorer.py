@@ -57,7 +57,7 @@ class Explorer(Page):
     """
     topic = ("Heap explorer", explorer.PANE.help)
 
-    def __init__(self, view: View, walk: Callable[[str | None], None] | None) -> None:
+    def __init__(self, view: View, walk: Callable[[], None] | None) -> None:
         super().__init__()
         self.view, self._walk = view, walk
         self._map, self._paths, self._roots = (
@@ -153,7 +153,7 @@ class Explorer(Page):
         due = latest is not self._asked_after or time.monotonic() - self._asked_s > _ASK_AGAIN_S
         if self._walk and due and not self.view.frozen and self.view.snapshot.status.state == "running":
             self._asked_after, self._asked_s = latest, time.monotonic()
-            self._walk(self._chosen)
+            self._walk()
 
     def _arrange(self) -> None:
         pages, width = self._pages, self.app.size.width
