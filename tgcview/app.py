@@ -43,6 +43,10 @@ class Dashboard(Diagnosing):
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [*keys.BINDINGS]
 
+    def on_mount(self) -> None:
+        if self.session.source.only_heap_dumps:
+            self.action_explorer()
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for binding in keys.BINDINGS:
             key = self.get_key_display(replace(binding, key=binding.key.partition(",")[0]))

@@ -137,6 +137,11 @@ class Snapshot:
         return in_order(self.readings_of(HeapContents))
 
     @property
+    def only_heaps(self) -> bool:
+        """There is a heap dump, and nothing of the collector."""
+        return self.overall.pause_count is None and self.overall.collections is None and bool(self.heaps)
+
+    @property
     def simulated(self) -> bool:
         """Also true of a log that the simulated VM wrote."""
         return self.status.traits.modelled or (self.vm is not None and self.vm.family == "simulated")

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
+from tgcview.analysis.heap_culprits import holders_of
 from tgcview.analysis.rules.overhead import enough_data
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels import culprits, diagnosis
@@ -34,6 +35,8 @@ def verdict(snapshot: Snapshot) -> str:
         seen = f"{units.span(diagnosed.watched_s)} of watching and {dumps}"
         enough = diagnosed.watched_s >= _ENOUGH_S and snapshot.threads and snapshot.threads.dumps > 1
         return f"Nothing wrong found in {seen}" if enough else f"No findings, but little to judge by: {seen}"
+    if snapshot.only_heaps:
+        return _of_heaps(snapshot)
     if summary.pause_count is None and dumps:
         return f"No findings in {dumps}, but the input has no record of pauses"
     if summary.pause_count is None:
@@ -48,18 +51,33 @@ def verdict(snapshot: Snapshot) -> str:
     return f"Nothing wrong found in {pauses}"
 
 
+def _of_heaps(snapshot: Snapshot) -> str:
+    heaps = snapshot.heaps
+    whole, latest = [heap for heap in heaps if heap.complete], heaps[-1]
+    cut = "" if latest.complete else ", in a dump that was cut short"
+    held = f"{units.size(latest.held_bytes)} is held, with no large holder{cut}"
+    for holder in holders_of(latest)[:1]:
+        share = units.share(holder.bytes, latest.held_bytes)
+        held = f"{holder.name} holds the most: {units.size(holder.bytes)}, {share} of the heap{cut}"
+    return f"No holder keeps growing in {len(whole)} heap dumps. {held}" if len(whole) > 1 else held
+
+
 def not_seen(snapshot: Snapshot) -> list[str]:
     """What the chosen run's findings could not take into account."""
     totals, summary = snapshot.totals, snapshot.summary
     if not snapshot.runs or snapshot.zoomed:
         return []
+    if summary.pause_count is None and snapshot.heaps:
+        alone = sum(heap.complete for heap in snapshot.heaps) < 2
+        return ["pauses, which need a GC log", *["growth, which needs two whole heap dumps"] * alone]
     if summary.pause_count is None:
         return ["pauses and live data, which need a GC log"]
     earlier = snapshot.counters and snapshot.overall.pause_count != snapshot.watched_pauses
     gaps = {
         "the pauses before the watching began, but for their total": earlier,
         "each pause's length, which needs a GC log": totals.pauses.count and summary.pause_max_ms is None,
-        "live data, as no collection of the whole heap was seen": _WHOLE_HEAP.isdisjoint(totals.cycles.ended),
+        "live data, as no collection of the whole heap was seen": _WHOLE_HEAP.isdisjoint(totals.cycles.ended)
+        and not snapshot.heaps,
         "stops outside collections, which need -Xlog:safepoint": snapshot.hotspot
         and not totals.safepoints.stopped_ms_by_operation,
         "memory outside the heap": not snapshot.memory and not snapshot.process,

@@ -10,6 +10,7 @@ from tgcview.analysis.totals import Totals
 from tgcview.events.base import TraceRecord
 from tgcview.events.options import OPTIONS
 from tgcview.panels import about, cpu, explorer, heap, memory, pauses
+from tgcview.panels.explorer import dominators, holders
 from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, numa, scavenger
 from tgcview.panels.pane import Pane, flag, remedy
 from tgcview.panels.simulated import agent_output, hot_methods
@@ -31,6 +32,8 @@ PANES: dict[Pane, Place] = {
     cpu.PANE: "process",
     top.PANE: "process",
     memory.PANE: "process",
+    holders.PANE: "explorer",
+    dominators.PANE: "explorer",
     explorer.PANE: "explorer",
     hot_methods.PANE: "by key",
     locks.PANE: "by key",

@@ -16,7 +16,10 @@ _LEAST_PERCENT = 1
 def of(snapshot: Snapshot, whole: bool) -> Document:
     report = document.of(snapshot, culprits.LONG if whole else culprits.SHORT, panes=whole)
     leading = [
-        each for name in ("culprits", "findings", "summary") for each in report.sections if each.name == name
+        each
+        for name in ("culprits", "holders", "findings", "summary")
+        for each in report.sections
+        if each.name == name
     ]
     rest = [each for each in report.sections if each not in leading] if whole else _extracts(snapshot)
     return report._replace(kind="diagnosis", sections=[*leading, *rest])

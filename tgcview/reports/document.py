@@ -8,6 +8,7 @@ from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels import culprits, diagnosis, headline
+from tgcview.panels.explorer import holders
 from tgcview.panels.findings import limits, marked, verdict, without_repeats
 from tgcview.panels.pane import figures
 from tgcview.panels.table import report_sections
@@ -64,11 +65,14 @@ def of(snapshot: Snapshot, stack_lines: int = culprits.SHORT, panes: bool = True
         Section("summary", "Summary", _summary(snapshot, remarks)),
         _findings(snapshot, stack_lines),
     )
+    if not (held := holders.PANE.content(snapshot)).empty:
+        place = sum(section.name == "culprits" for section in found)
+        found.insert(place, Section("holders", holders.PANE.title, held.overview, holders.PANE.help))
     sections = [*found, summary] if snapshot.culprits else [summary, *found]
-    # A GC log's empty pane says what would fill it. Thread dumps would have pages of those.
-    of_threads = snapshot.summary.pause_count is None and snapshot.threads is not None
+    # A GC log's empty pane says what would fill it. Dumps would have pages of those.
+    of_dumps = snapshot.summary.pause_count is None and (snapshot.threads is not None or snapshot.heaps)
     for pane, content in report_sections(snapshot) if panes else ():
-        if of_threads and content.empty:
+        if (of_dumps and content.empty) or pane is holders.PANE:
             continue
         caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
         blocks = [block for block in (*content.overview, *caption, *content.detail) if _has_data(block)]
@@ -128,6 +132,7 @@ def _findings(snapshot: Snapshot, stack_lines: int) -> list[Section]:
 
 def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
     summary, threads = snapshot.summary, snapshot.threads
+    dump = snapshot.heaps[-1] if snapshot.only_heaps else None
     more = figures(
         ("pauses", units.count(summary.pause_count)),
         ("paused", units.millis(summary.pause_total_ms)),
@@ -135,6 +140,9 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
         ("tenured", units.size(summary.tenured_bytes)),
         ("threads", units.count(threads.count if threads else None)),
         ("blocked", units.count(threads.blocked if threads else None)),
+        ("heap dump", units.size(dump.size_bytes if dump else None)),
+        ("objects", units.count(dump.objects if dump else None)),
+        ("held strongly", units.size(dump.held_bytes if dump else None)),
     )
     key = headline.key_figures(summary, "window" if snapshot.zoomed else "covers")
     blocks: list[Block] = [Figures([*key.items, *more.items])]

@@ -49,7 +49,7 @@ class SeverityGate:
         if not found and diagnosed and diagnosed.unanswered:
             raise TgcviewError(f"Cannot check --fail-on '{self.text}': the VM answered no probe.")
         no_gc_data = snapshot.overall.pause_count is None and snapshot.overall.collections is None
-        if not found and no_gc_data and not diagnosed:
+        if not found and no_gc_data and not diagnosed and not _has_whole_dumps(self, snapshot):
             raise TgcviewError(
                 f"Cannot check --fail-on '{self.text}': the source showed nothing of the collector."
                 " Give a GC log, or a JVM whose log or counters you may read."
@@ -85,6 +85,13 @@ class Bound:
                 f"Cannot check --fail-on '{self.text}': the source has no {self.field}.{instead}"
             )
         return known[self.field]
+
+
+def _has_whole_dumps(gate: SeverityGate, snapshot: Snapshot) -> bool:
+    """Whether there are heap dumps to judge by. One that was cut short may have lost the holder that grew."""
+    if cut := [heap.name for heap in snapshot.heaps if not heap.complete]:
+        raise TgcviewError(f"Cannot check --fail-on '{gate.text}': {cut[0]} was cut short.")
+    return bool(snapshot.heaps)
 
 
 def parse(text: str) -> SeverityGate | Bound:

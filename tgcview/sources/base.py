@@ -29,6 +29,8 @@ class Source(ABC):
     """From 0 to 1 while a backlog of known size is being read."""
     size_bytes: int = 0
     """How much stored input there is to read."""
+    only_heap_dumps: bool = False
+    """The overview would stay empty."""
     closing_message: str | None = None
     """What could not be put back when the source was closed, with the remedy."""
 

@@ -1,14 +1,15 @@
-"""The heap explorer: the latest walk of the heap, or the latest class histogram."""
+"""The heap explorer: the latest heap dump, walk of the heap or class histogram."""
 
 import math
 
+from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.commands import Can
 from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.panels.explorer import classes, heap_map, roots
 from tgcview.panels.pane import Pane
-from tgcview.widgets.blocks import Block, Content, Note, Verbatim, nothing
-from tgcview.widgets.line import text_of
+from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Verbatim, nothing
+from tgcview.widgets.line import Piece, safe, text_of
 
 _WIDTH, _MAP_ROWS = 88, 16
 _CLASSES, _GROWING = 25, 10
@@ -22,6 +23,11 @@ def refusal(snapshot: Snapshot) -> str | None:
 
 
 def absence(snapshot: Snapshot) -> Content:
+    if snapshot.status.error and not snapshot.runs:
+        return nothing(snapshot.status.error)
+    if (done := snapshot.status.progress) is not None:
+        gauge = Bars("", [Bar("", done, f"{done:4.0%}", "accent", 1)])
+        return Content([Note(f"Reading {snapshot.status.name}", "strong"), gauge], empty=True)
     if words := refusal(snapshot):
         return nothing(words, "Dead objects count too: press g to collect them, or give a smaller -Xmx.")
     if Can.WALK_HEAP in snapshot.status.commands.can:
@@ -36,9 +42,35 @@ def absence(snapshot: Snapshot) -> Content:
         )
     return nothing(
         "This input does not say what is in the heap.",
-        "Watch the live JVM with `tgcview PID` and press H for a class histogram. The map and the paths from roots"
-        " need the simulated VM: try `tgcview sim:leak`.",
+        "Open a heap dump (HPROF or PHD), or two to see what grew. Or watch the live JVM with `tgcview PID`, and press"
+        " d to diagnose it.",
     )
+
+
+def explanation(snapshot: Snapshot, sizes: classes.ClassSizes) -> str:
+    """For a class histogram, which has no tabs to say where it came from."""
+    if sizes.dumped or snapshot.readings_of(HeapSurvey):
+        return ""
+    text = f"Taken at {snapshot.clock.time(sizes.latest.time_s)}."
+    if sizes.first:
+        text += f" Growth is since {snapshot.clock.time(sizes.first.time_s)}."
+    elif snapshot.status.commands.probe("histogram"):
+        text += " Press H again in a minute or more to see which classes grow."
+    if not sizes.latest.live_only:
+        text += " It counts garbage too, so a rise may be gone after the next collection."
+    return text
+
+
+def origin(snapshot: Snapshot) -> Piece:
+    """Which heap is in view."""
+    if not (surveys := snapshot.readings_of(HeapSurvey)):
+        names = (f"{heap.name}, {units.plural(heap.objects, 'object')} " for heap in snapshot.heaps[-1:])
+        return safe(next(names, "")), "muted"
+    walked_s = surveys[-1].time_s
+    age_s = snapshot.extent[1] - walked_s if snapshot.extent else 0
+    stale = snapshot.status.state != "running" and age_s >= 1
+    note = f"walked at {snapshot.clock.time(walked_s)}{f', {units.span(age_s)} before the end' * stale} "
+    return (f"too many objects now; {note}", "warning") if refusal(snapshot) else (note, "muted")
 
 
 def build(snapshot: Snapshot) -> Content:
@@ -54,12 +86,8 @@ def build(snapshot: Snapshot) -> Content:
         blocks.append(classes.table("The classes that grew most", growing))
     for survey in snapshot.readings_of(HeapSurvey)[-1:]:
         lines, scale = heap_map.draw_maps(survey.maps, _WIDTH, _MAP_ROWS)
-        for name in dict.fromkeys(row.name for row in [*sizes.rows[:1], *growing[:1]]):
-            blocks.append(
-                Verbatim(f"What keeps {name} alive", text_of(roots.draw_paths(survey, name, _WIDTH)))
-            )
         blocks += [
-            roots.holdings(survey),
+            *[roots.holdings(survey)] * (not snapshot.heaps),
             roots.roots_table(survey.roots, "Roots"),
             Verbatim("Map", text_of([*lines, [], heap_map.legend(scale, _WIDTH)])),
             heap_map.regions_table(survey.regions),
@@ -71,10 +99,9 @@ PANE = Pane(
     "heap-contents",
     "Heap contents",
     build,
-    "What the heap holds, by class. Growth counts from the first histogram, and Last change from the one before the"
-    " latest; a class that grows every time is the likely leak. The simulated VM is walked again and again, and"
-    " growth covers about the last 30 walks. There a path leads from the root"
-    " that holds most of a class to one of its objects, and the map shows the heap in address order. Dead objects"
+    "What the heap holds, by class. Size is that of the objects themselves, and Retained adds what only they hold,"
+    " so the classes' retained sizes overlap. Growth counts from the first dump, walk or histogram, and Last change"
+    " from the histogram before the latest. The simulated VM's map shows the heap in address order. Dead objects"
     " wait for a collection. A hole is a free stretch: many small ones are fragmentation, which a compaction clears."
     " Dark matter is a gap that cannot be allocated.",
 )

@@ -1,10 +1,11 @@
-"""A class histogram, and how it has grown."""
+"""The classes of a histogram, a dump or a walk, and how they have grown."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.heap_contents import HeapContents
 from tgcview.events.survey import HeapSurvey
 from tgcview.events.vm import ClassCount, ClassHistogram
 from tgcview.widgets.bars import bar
@@ -26,6 +27,7 @@ class Row(NamedTuple):
     step_bytes: int | None
     """Since the one before the latest."""
     dead_bytes: int | None
+    retained_bytes: int | None = None
 
 
 class ClassSizes(NamedTuple):
@@ -33,44 +35,63 @@ class ClassSizes(NamedTuple):
     """The largest first."""
     latest: ClassHistogram
     first: ClassHistogram | None
+    dumped: bool = False
+    """It counts all that a dump has, which may include garbage."""
+
+
+def readings(snapshot: Snapshot) -> Sequence[HeapSurvey | HeapContents | ClassHistogram]:
+    """Those of the latest kind. Of dumps that were cut short, only the last, since they cannot be compared."""
+    heaps, histograms = snapshot.heaps, snapshot.readings_of(ClassHistogram)
+    if surveys := snapshot.readings_of(HeapSurvey):
+        return surveys
+    if not heaps or (histograms and histograms[-1].time_s > heaps[-1].time_s):
+        return histograms
+    return [heap for heap in heaps if heap.complete] if heaps[-1].complete else heaps[-1:]
 
 
 def class_sizes(snapshot: Snapshot) -> ClassSizes | None:
-    surveys = snapshot.readings_of(HeapSurvey)
-    # Skip the first walk: the heap may have been nearly empty, and every class would always seem to have grown.
-    surveys = surveys[len(surveys) > 2 :]
-    histograms = [_histogram(survey) for survey in surveys] or snapshot.readings_of(ClassHistogram)
-    if not histograms:
+    if not (taken := readings(snapshot)):
         return None
+    last = taken[-1]
+    if not isinstance(last, ClassHistogram):
+        taken = [taken[0], last][len(taken) < 2 :]
+    histograms = [_histogram(each) for each in taken]
+    heaps = [] if isinstance(last, ClassHistogram) else snapshot.heaps[-1:]
+    retained = {each.name: each.retained_bytes for heap in heaps for each in heap.classes}
     latest = histograms[-1]
     # A count that includes garbage cannot be compared with one that does not.
     earlier = [each for each in histograms[:-1] if each.live_only == latest.live_only]
     sizes = _sizes(latest.classes)
     growth, step = (_changes(sizes, earlier[place]) if earlier else {} for place in (0, -1))
-    step = {} if surveys or len(earlier) < 2 else step
-    dead = dict.fromkeys(sizes, 0) | _sizes(surveys[-1].dead) if surveys else {}
+    step = {} if len(earlier) < 2 else step
+    dead = dict.fromkeys(sizes, 0) | _sizes(last.dead) if isinstance(last, HeapSurvey) else {}
     objects = dict.fromkeys(sizes, 0)
     for entry in latest.classes:
         objects[entry.name] += entry.objects
     rows = [
-        Row(name, objects[name], size, growth.get(name), step.get(name), dead.get(name))
+        Row(name, objects[name], size, growth.get(name), step.get(name), dead.get(name), retained.get(name))
         for name, size in sorted(sizes.items(), key=lambda entry: -entry[1])
     ]
-    return ClassSizes(rows, latest, earlier[0] if earlier else None)
+    return ClassSizes(rows, latest, earlier[0] if earlier else None, isinstance(last, HeapContents))
 
 
 def by_growth(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: -(row.growth_bytes or 0))
 
 
+def by_retained(rows: Sequence[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: -(row.retained_bytes or 0))
+
+
 def caption(found: ClassSizes) -> str:
     latest, first = found.latest, found.first
-    what = "live" if latest.live_only else "live and dead"
-    total = f"{units.size(latest.total_bytes)} {what}"
+    what = "" if found.dumped else " live" if latest.live_only else " live and dead"
+    total = f"{units.size(latest.total_bytes)}{what}"
     if first is None:
         return f"{total} in {units.plural(latest.total_objects, 'object')}"
     change = units.change(latest.total_bytes - first.total_bytes)
-    return f"{total}, {change} in {units.span(latest.time_s - first.time_s)}"
+    seconds = latest.time_s - first.time_s
+    return f"{total}, {change}{f' in {units.span(seconds)}' * (seconds >= 1 or not found.dumped)}"
 
 
 def table(title: str, rows: Sequence[Row]) -> Table:
@@ -79,6 +100,7 @@ def table(title: str, rows: Sequence[Row]) -> Table:
         "Class": [row.name for row in rows],
         "Objects": [units.count(row.objects) for row in rows],
         "Size": [units.size(row.size_bytes) for row in rows],
+        "Retained": [units.size(row.retained_bytes) for row in rows],
         "Growth": [units.change(row.growth_bytes) for row in rows],
         "Last change": [units.change(row.step_bytes) for row in rows],
         "Dead": [units.size(row.dead_bytes) for row in rows],
@@ -87,8 +109,9 @@ def table(title: str, rows: Sequence[Row]) -> Table:
     return Table(title, list(shown), list(zip(*shown.values(), strict=True)))
 
 
-def draw_rows(rows: Sequence[Row], width: int) -> list[Line]:
+def draw_rows(rows: Sequence[Row], width: int, most: int | None = None) -> list[Line]:
     """The header, and a line for each class, with a bar where there is room."""
+    total, rows = sum(row.size_bytes for row in rows) or 1, rows[:most]
     text = table("", rows)
     # Wide enough for any size, so that the columns stay put while the figures change.
     widths = [max(9, *map(cells, column)) + 2 for column in zip(text.headers, *text.rows, strict=True)][1:]
@@ -99,7 +122,6 @@ def draw_rows(rows: Sequence[Row], width: int) -> list[Line]:
     if names > 2 * _MIN_NAME_CELLS:
         names = min(names, width - sum(widths) - 2 * _MIN_BAR_CELLS)
     room = min(_BAR_CELLS, width - names - sum(widths) - 2)
-    total = sum(row.size_bytes for row in rows) or 1
 
     def figures(values: Sequence[str]) -> list[str]:
         return [fit(value, space, right=True) for value, space in zip(values[1:], widths, strict=False)]
@@ -126,10 +148,15 @@ def short_name(name: str, width: int) -> str:
     return simple
 
 
-def _histogram(survey: HeapSurvey) -> ClassHistogram:
-    objects = sum(entry.objects for entry in survey.live)
-    size = sum(entry.size_bytes for entry in survey.live)
-    return ClassHistogram(survey.time_s, survey.live, objects, size, live_only=True)
+def _histogram(taken: HeapSurvey | HeapContents | ClassHistogram) -> ClassHistogram:
+    if isinstance(taken, ClassHistogram):
+        return taken
+    if isinstance(taken, HeapContents):
+        counts = tuple(ClassCount(each.name, each.objects, each.shallow_bytes) for each in taken.classes)
+        return ClassHistogram(taken.time_s, counts, taken.objects, taken.size_bytes, live_only=True)
+    objects = sum(entry.objects for entry in taken.live)
+    size = sum(entry.size_bytes for entry in taken.live)
+    return ClassHistogram(taken.time_s, taken.live, objects, size, live_only=True)
 
 
 def _sizes(classes: Sequence[ClassCount]) -> dict[str, int]:

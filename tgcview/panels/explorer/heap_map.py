@@ -8,9 +8,10 @@ from tgcview import units
 from tgcview.events.survey import FULL_CELL, HeapMap, HeapSurvey, RegionUse
 from tgcview.panels.pane import history
 from tgcview.widgets.blocks import Block, Table
+from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, Piece, fit, length
 
-_GUTTER = 9
+_GUTTER, _TREND_CELLS = 9, 26
 # The full block is left out, so that rows stay apart.
 _HEIGHTS = "▁▂▃▄▅▆▇"
 _DARK_SHARE, _EMPTY_SHARE = 1 / 8, 1 / 50
@@ -35,6 +36,28 @@ def draw_maps(maps: Sequence[HeapMap], width: int, height: int) -> tuple[list[Li
                 line.append(("".join(glyph for glyph, _ in run), role))
             lines.append(line)
     return lines, scale
+
+
+def draw_with_regions(surveys: Sequence[HeapSurvey], width: int, height: int) -> tuple[list[Line], Line]:
+    """The latest map above its regions and their trends. Also gives the legend."""
+    survey = surveys[-1]
+    below = draw([regions_table(survey.regions, brief=width < 90)], width)
+    used = max(map(length, below), default=0)
+    shown = trends(surveys[1:])[: max(0, width - used) // (_TREND_CELLS + 3)]
+    rows = max(len(below), 4) if shown else len(below)
+    for trend in shown:
+        cells = min(34, (width - used) // len(shown) - 3)
+        edge = max(map(length, below)) + 3
+        drawn = draw([trend], cells, rows)
+        below += [[] for _ in drawn[len(below) :]]
+        below[: len(drawn)] = [
+            [*left, (" " * (edge - length(left)), "text"), *right]
+            for left, right in zip(below, drawn, strict=False)
+        ]
+    # Kinds of region come and go, and the map must not change its scale when they do.
+    room = height - 1 - (5 if survey.maps[0].name == "regions" else rows)
+    lines, scale = draw_maps(survey.maps, width, room)
+    return [*lines, *[[] for _ in range(max(1, room + 1 - len(lines)))], *below], legend(scale, width - 2)
 
 
 def legend(scale: float, width: int) -> Line:

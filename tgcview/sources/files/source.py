@@ -59,6 +59,7 @@ class FileSource(Source):
         self._stored_bytes = sum(size for size, _ in sizes)
         self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
         self.progress = 0.0 if read else None
+        self.only_heap_dumps = bool(read) and not sizes and not self._paths.pipes
         self._pipes = [Input(path) for path in self._paths.pipes]
         self._open_logs = OpenLogs(live=follow)
         self._closed = threading.Event()
@@ -153,9 +154,10 @@ class FileSource(Source):
 
     def _read_heaps(self, heaps: list[FileHead]) -> Iterator[Batch]:
         """A dump is large, so one that only lies in a folder beside other input is offered, not opened."""
-        alone = all(found.kind == "heap" for found in self._heads if self._worth_reading(found))
         wanted = [
-            found for found in heaps if found in self._heads and (alone or found.path in self._paths.files)
+            found
+            for found in heaps
+            if found in self._heads and (self.only_heap_dumps or found.path in self._paths.files)
         ]
         for found in heaps:
             if found not in wanted and found.path not in self._offered:

@@ -1,4 +1,4 @@
-"""The heap explorer's screen: the map, the classes, the roots and the paths from them."""
+"""The heap explorer's screen: a list, the path to the row under its cursor, and the simulated VM's map."""
 
 import math
 import time
@@ -11,28 +11,25 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
-from tgcview import units
+from tgcview.events.heap_contents import TOP
 from tgcview.events.survey import HeapSurvey
-from tgcview.events.vm import ClassHistogram
 from tgcview.panels import explorer
-from tgcview.panels.explorer import classes, heap_map, roots
+from tgcview.panels.explorer import classes, dominators, heap_map, holders, paths, roots
+from tgcview.panels.explorer.browsed import BrowsedHeap, browsed
 from tgcview.ui.screens.base import Page, entitle
 from tgcview.ui.screens.chrome import Key, View
-from tgcview.widgets.blocks import Block, Note
+from tgcview.ui.screens.heap_lists import HeapLists, Listing
+from tgcview.widgets.blocks import Note
 from tgcview.widgets.canvas import Canvas, Scroller
 from tgcview.widgets.draw import draw
-from tgcview.widgets.line import Line, length, spread
+from tgcview.widgets.line import Line, spread
 
-_PAGES = {
-    "Overview": ("map", "classes", "paths", "roots"),
-    "Map": ("map",),
-    "Classes": ("classes", "paths"),
-    "Roots": ("roots",),
-}
 _ASK_AGAIN_S = 10.0
-_ROOMY = (110, 32)
-_THREE_ACROSS = 156
-_TREND_CELLS = 26
+_ROOMY_COLUMNS, _ROOMY_LINES = 110, 32
+_HELP = (
+    "Tab goes through the views. On a holder or a class, enter shows its place in the tree; there, enter, → and ←"
+    f" open and close branches. {holders.PANE.help} {dominators.PANE.help} {explorer.PANE.help}"
+)
 
 
 class Explorer(Page):
@@ -43,34 +40,30 @@ class Explorer(Page):
         Binding("tab", "step(1)"),
         Binding("shift+tab", "step(-1)"),
         Binding("s", "sort"),
+        Binding("enter", "choose"),
+        Binding("right", "unfold(True)"),
+        Binding("left", "unfold(False)"),
     ]
     AUTO_FOCUS = "Scroller"
-    DEFAULT_CSS = """
-    Explorer #lower { height: 1fr; }
-    Explorer #lower.under { height: 35%; min-height: 12; max-height: 17; }
-    Explorer #lower.stacked { layout: vertical; }
-    Explorer #classes { width: 3fr; }
-    Explorer #paths { width: 2fr; }
-    Explorer #roots { width: 1fr; }
-    Explorer .under #roots { width: 36; }
-    Explorer .stacked #classes, Explorer .stacked #paths { width: 1fr; }
-    """
-    topic = ("Heap explorer", explorer.PANE.help)
+    DEFAULT_CSS = "Explorer #detail > .frame { width: 1fr; }"
+    topic = ("Heap explorer", _HELP)
 
     def __init__(self, view: View, walk: Callable[[], None] | None) -> None:
         super().__init__()
         self.view, self._walk = view, walk
-        self._map, self._paths, self._roots = (
-            Canvas(id=name, classes="frame") for name in ("map", "paths", "roots")
+        self._map, self._paths, self._inside, self._roots, self._largest = (
+            Canvas(id=name, classes="frame") for name in ("map", "paths", "inside", "roots", "largest")
         )
         self._map.border_title = "Map"
         self._heading, self._list = Canvas(id="heading"), Scroller()
-        self._table = Vertical(self._heading, self._list, id="classes", classes="frame chosen")
-        self._lower = Horizontal(self._table, self._paths, self._roots, id="lower")
-        self._page = "Overview"
-        self._by_growth = False
-        self._names: list[str] = []
-        self._chosen: str | None = None
+        self._table = Vertical(self._heading, self._list, id="list", classes="frame chosen")
+        self._detail = Horizontal(self._paths, self._inside, id="detail")
+        self._page: str | None = None
+        """None until the user chooses one."""
+        self._lists = HeapLists()
+        self._heap: BrowsedHeap | None = None
+        self._sizes: classes.ClassSizes | None = None
+        self._items: Sequence[int | str] = ()
         self._listed: object = None
         self._asked_after: HeapSurvey | None = None
         self._asked_s = -math.inf
@@ -81,72 +74,116 @@ class Explorer(Page):
 
     @property
     def _pages(self) -> list[str]:
-        if not self._surveys:
-            return []
-        return list(_PAGES)[any(have < need for have, need in zip(self.app.size, _ROOMY, strict=True)) :]
+        return [*["Holders", "Tree"] * bool(self._heap), "Classes", *["Map", "Roots"] * bool(self._surveys)]
+
+    @property
+    def _shown(self) -> str:
+        histogram_is_later = self._sizes and self._sizes.rows and self._sizes.rows[0].retained_bytes is None
+        return (
+            self._page if self._page in self._pages else "Classes" if histogram_is_later else self._pages[0]
+        )
+
+    @property
+    def _item(self) -> int | str | None:
+        return self._items[self._list.cursor or 0] if self._items and self._table.display else None
 
     def body(self) -> ComposeResult:
         yield Canvas(id="tabs")
-        yield self._map
-        yield self._lower
+        yield from (self._table, self._detail, self._largest, self._map, self._roots)
         yield Canvas(id="notice")
 
     def keys(self) -> Sequence[Key]:
-        listed = bool(self._names) and self._table.display
+        page, listed, walked = self._shown, self._item is not None, self._walk is not None
+        sizes = self._sizes if listed and page == "Classes" else None
         offered = {
             ("esc", "back"): True,
-            ("H", "take a histogram"): bool(self.view.snapshot.status.commands.probe("histogram")),
-            ("tab", "view"): bool(self._pages),
-            ("↑ ↓", "class"): listed,
-            ("s", f"sort by {'size' if self._by_growth else 'growth'}"): listed,
-            ("g", "collect"): self._walk is not None,
-            ("space", "freeze"): self._walk is not None,
+            ("H", "take a histogram"): not walked and self.view.snapshot.status.commands.probe("histogram"),
+            ("tab", "view"): len(self._pages) > 1,
+            ("↑ ↓", "choose"): listed,
+            ("→ ←", "open, close"): listed and page == "Tree",
+            ("s", f"sort by {sizes and self._lists.next_order(sizes)}"): sizes,
+            ("enter", "show in tree"): listed and self._heap and page != "Tree",
+            ("g", "collect"): walked,
+            ("space", "freeze"): walked,
             ("e", "export"): True,
         }
         return [key for key, there in offered.items() if there]
 
     def update(self) -> None:
+        self._update_list()
         self._arrange()
-        self._list_classes()
-        if self._surveys:
-            survey, name = self._surveys[-1], self._names[self._list.cursor or 0] if self._names else ""
-            entitle(self._roots, "Roots", "an object counts for one root only" * (self._page == "Roots"))
-            entitle(self._paths, f"What keeps {classes.short_name(name, 24)} alive")
+        self._update_detail()
+        if self._roots.display:
+            survey = self._surveys[-1]
+            entitle(self._roots, "Roots", "an object counts for one root only")
+            self._roots.paint(
+                lambda *size: draw([roots.roots_table(survey.roots), roots.holdings(survey)], *size)
+            )
+        if self._map.display:
             self._map.paint(self._draw_map)
-            self._paths.paint(lambda width, height: roots.draw_paths(survey, name, width, height))
-            alone = self._page == "Roots"
-            blocks: list[Block] = [roots.roots_table(survey.roots, brief=not alone)]
-            blocks += [roots.holdings(survey)] * alone
-            self._roots.paint(lambda width, height: draw(blocks, width, height))
-            self.query_one("#tabs", Canvas).paint(lambda width, _: [self._tabs(width)])
+        self.query_one("#tabs", Canvas).paint(lambda width, _: [self._tabs(width)])
         self._ask()
 
     def action_step(self, by: int) -> None:
-        if pages := self._pages:
-            self._page = pages[(pages.index(self._page) + by) % len(pages)]
-            self.show(self.view)
+        self._go_to(self._pages[(self._pages.index(self._shown) + by) % len(self._pages)])
 
     def action_sort(self) -> None:
-        self._by_growth, self._chosen = not self._by_growth, None
-        self.show(self.view)
-        self._list.scroll_home(animate=False)
+        if self._sizes and self._sizes.rows:
+            self._lists.sort(self._sizes)
+            self._go_to("Classes")
+
+    def action_choose(self) -> None:
+        heap, item = self._heap, self._item
+        if not heap or item is None:
+            return
+        if self._shown == "Tree" and isinstance(item, int):
+            self._lists.set_open(item, not self._lists.is_open(item))
+        elif groups := [item] if isinstance(item, int) else paths.groups_of(heap, item):
+            self._lists.reveal(heap, groups[0])
+        else:
+            return
+        self._go_to("Tree")
+
+    def action_unfold(self, opening: bool) -> None:
+        """Where there is nothing to open or close, it goes to the first child or to the parent."""
+        heap, group = self._heap, self._item
+        if not heap or self._shown != "Tree" or not isinstance(group, int):
+            return
+        children, parent = heap.tree.children[group], heap.tree.groups[group].parent
+        if children and self._lists.is_open(group) != opening:
+            self._lists.set_open(group, opening)
+        elif children if opening else parent != TOP:
+            self._lists.choose("Tree", children[0] if opening else parent)
+        self._go_to("Tree")
+
+    def on_scroller_chosen(self) -> None:
+        self.action_choose()
 
     def on_scroller_moved(self) -> None:
-        if self._names:
-            self._chosen = self._names[self._list.cursor or 0]
-            self.update()
+        if (item := self._item) is not None:
+            self._lists.choose(self._shown, item)
+            self._update_detail()
 
     def on_scroller_resized(self) -> None:
         self.update()
+        self._scroll_to_cursor()
 
     def on_resize(self) -> None:
         self.show(self.view)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget and event.widget.id == "tabs":
-            places = [page for page in self._pages for _ in f"[{page}]"]
-            self._page = places[event.screen_x] if event.screen_x < len(places) else self._page
-            self.show(self.view)
+        places = [page for page in self._pages for _ in f"[{page}]"]
+        if event.widget and event.widget.id == "tabs" and event.screen_x < len(places):
+            self._go_to(places[event.screen_x])
+
+    def _go_to(self, page: str) -> None:
+        self._page, self._listed = page, None
+        self.show(self.view)
+        self.call_after_refresh(self._scroll_to_cursor)
+
+    def _scroll_to_cursor(self) -> None:
+        cursor, lines = self._list.cursor or 0, self._list
+        lines.scroll_to(y=min(cursor, max(lines.scroll_y, cursor - lines.size.height + 1)), animate=False)
 
     def _ask(self) -> None:
         latest = self._surveys[-1] if self._surveys else None
@@ -156,90 +193,72 @@ class Explorer(Page):
             self._walk()
 
     def _arrange(self) -> None:
-        pages, width = self._pages, self.app.size.width
-        if pages and self._page not in pages:
-            self._page = pages[0]
-        shown = _PAGES[self._page] if pages else ("classes",)
-        for widget in (self._map, self._table, self._paths, self._roots):
-            widget.display = widget.id in shown
-        overview = bool(pages) and self._page == "Overview"
-        self._roots.display &= not overview or width >= _THREE_ACROSS
-        self._lower.display = shown != ("map",)
-        self._lower.set_class(overview, "under")
-        self._lower.set_class(width < _ROOMY[0], "stacked")
-        self.query_one("#tabs").display = bool(pages)
+        page, (width, height) = self._shown, self.app.size
+        summary = page == "Holders" and height >= _ROOMY_LINES
+        self._table.display = page not in ("Map", "Roots")
+        self._detail.display = self._table.display and bool(self._heap and self._items)
+        self._inside.display = page == "Holders" and width >= _ROOMY_COLUMNS
+        self._map.display = page == "Map" or (summary and bool(self._surveys))
+        self._largest.display = summary and not self._surveys
+        self._roots.display = page == "Roots"
+        self.query_one("#tabs").display = len(self._pages) > 1
+        lines = int(self._heading.styles.height.value) if self._heading.styles.height else 0
+        self._table.styles.height = lines + len(self._items) + 2 if page == "Holders" else "1fr"
+        share = 4 if summary or page == "Tree" else 3
+        self._detail.styles.height = "1fr" if page == "Holders" and not summary else max(7, height // share)
         if self._table.display and not self._list.has_focus:
             self._list.focus()
 
-    def _list_classes(self) -> None:
+    def _update_list(self) -> None:
         snapshot, width = self.view.snapshot, self._list.width
-        readings = self._surveys, snapshot.readings_of(ClassHistogram), explorer.refusal(snapshot)
-        state = (readings, snapshot.status, self._by_growth, width)
+        self._heap = browsed(snapshot)
+        state = (self._heap, classes.readings(snapshot), explorer.refusal(snapshot), snapshot.status, width)
         if state == self._listed:
             return
-        self._listed = state
-        sizes = classes.class_sizes(snapshot)
-        if sizes is None or not sizes.rows:
-            self._names, self._list.cursor, heading = [], None, []
-            lines = draw(explorer.absence(snapshot).overview, min(width, 76))
-            entitle(self._table, "Heap explorer")
-        else:
-            rows = classes.by_growth(sizes.rows) if self._by_growth else sizes.rows
-            self._names = [row.name for row in rows]
-            self._list.cursor = self._names.index(self._chosen) if self._chosen in self._names else 0
-            header, *lines = classes.draw_rows(rows, width)
-            heading = [*self._explanation(sizes, width), header]
-            entitle(
-                self._table, f"Classes by {'growth' if self._by_growth else 'size'}", classes.caption(sizes)
-            )
-        self._heading.styles.height = len(heading)
-        self._heading.paint(lambda *_: heading)
-        self._list.show(len(lines), lines.__getitem__)
+        self._listed, self._sizes = state, classes.class_sizes(snapshot)
+        self._lists.use(self._heap)
+        listing = self._listing(width)
+        entitle(self._table, listing.title, listing.caption)
+        self._items = listing.items
+        self._list.cursor = self._lists.cursor(self._shown, listing.items) if listing.items else None
+        self._heading.styles.height = len(listing.heading)
+        self._heading.paint(lambda *_: listing.heading)
+        self._list.show(len(listing.items), listing.line)
 
-    def _explanation(self, sizes: classes.ClassSizes, width: int) -> list[Line]:
-        if self._surveys:
-            return []
-        snapshot = self.view.snapshot
-        text = f"Taken at {snapshot.clock.time(sizes.latest.time_s)}."
-        if sizes.first:
-            text += f" Growth is since {snapshot.clock.time(sizes.first.time_s)}."
-        elif snapshot.status.commands.probe("histogram"):
-            text += " Press H again in a minute or more to see which classes grow."
-        if not sizes.latest.live_only:
-            text += " It counts garbage too, so a rise may be gone after the next collection."
-        return [*draw([Note(text)], width), []]
+    def _listing(self, width: int) -> Listing:
+        snapshot, heap, sizes = self.view.snapshot, self._heap, self._sizes
+        if heap and self._shown != "Classes":
+            return (self._lists.tree if self._shown == "Tree" else self._lists.holders)(heap, width)
+        if sizes and sizes.rows:
+            note = explorer.explanation(snapshot, sizes)
+            return self._lists.classes(sizes, [*draw([Note(note)], width), []] if note else [], width)
+        return Listing(
+            "Heap explorer", "", draw(explorer.absence(snapshot).overview, min(width, 76)), (), lambda _: []
+        )
+
+    def _update_detail(self) -> None:
+        heap, item = self._heap, self._item
+        if heap and self._largest.display and (sizes := self._sizes):
+            entitle(self._largest, "Largest classes", classes.caption(sizes))
+            self._largest.paint(lambda width, height: classes.draw_rows(sizes.rows, width, height - 1))
+        if heap and isinstance(item, str):
+            entitle(self._paths, f"What keeps {classes.short_name(item, 40)} alive")
+            self._paths.paint(lambda *size: paths.draw_class_paths(heap, item, *size))
+        elif heap and isinstance(item, int):
+            row = next((row for row in heap.holders if row.group == item and self._shown == "Holders"), None)
+            last = item if row is None or row.content is None else row.content
+            entitle(self._paths, "Path from its root", "retained sizes")
+            self._paths.paint(lambda *size: paths.draw_path(heap, last, *size))
+            entitle(self._inside, "What it holds")
+            self._inside.paint(lambda *size: dominators.draw_inside(heap, item, *size))
 
     def _draw_map(self, width: int, height: int) -> list[Line]:
-        survey = self._surveys[-1]
-        below = draw([heap_map.regions_table(survey.regions, brief=width < 90)], width)
-        used = max(map(length, below), default=0)
-        trends = heap_map.trends(self._surveys[1:])[: max(0, width - used) // (_TREND_CELLS + 3)]
-        rows = max(len(below), 4) if trends else len(below)
-        for trend in trends:
-            cells = min(34, (width - used) // len(trends) - 3)
-            edge = max(map(length, below)) + 3
-            drawn = draw([trend], cells, rows)
-            below += [[] for _ in drawn[len(below) :]]
-            below[: len(drawn)] = [
-                [*left, (" " * (edge - length(left)), "text"), *right]
-                for left, right in zip(below, drawn, strict=False)
-            ]
-        # Kinds of region come and go, and the map must not change its scale when they do.
-        room = height - 1 - (5 if survey.maps[0].name == "regions" else rows)
-        lines, scale = heap_map.draw_maps(survey.maps, width, room)
-        legend = heap_map.legend(scale, width - 2)
+        lines, legend = heap_map.draw_with_regions(self._surveys, width, height)
         self._map.border_subtitle = Content.assemble(*((text, f"$role-{role}") for text, role in legend))
-        return [*lines, *[[] for _ in range(max(1, room + 1 - len(lines)))], *below]
+        return lines
 
     def _tabs(self, width: int) -> Line:
-        snapshot = self.view.snapshot
         tabs: Line = [
-            (f"[{page}]", "accent") if page == self._page else (f" {page} ", "muted") for page in self._pages
+            (f"[{page}]", "accent") if page == self._shown else (f" {page} ", "muted") for page in self._pages
         ]
-        walked_s = self._surveys[-1].time_s
-        age_s = snapshot.extent[1] - walked_s if snapshot.extent else 0
-        stale = snapshot.status.state != "running" and age_s >= 1
-        note = f"walked at {snapshot.clock.time(walked_s)}{f', {units.span(age_s)} before the end' * stale} "
-        if explorer.refusal(snapshot):
-            return spread(tabs, [(f"too many objects now; {note}", "warning")], width)
-        return spread(tabs, [(note, "muted")], width)
+        return spread(tabs, [explorer.origin(self.view.snapshot)], width)
