@@ -14,7 +14,7 @@ async def test_the_heap_is_walked_only_while_the_explorer_is_open_and_g_shows_th
         await app.until(lambda: app.app.view.snapshot.summary.pause_count)
         assert surveys(app) == ()
         await app.press("h")
-        await app.until("buffers in worker-0")
+        await app.until("variable “buffers” of thread “worker-0”")
         await app.press("g")
         await app.until(lambda: any(each.regions[0].holes <= 2 and not each.dead for each in surveys(app)))
         await app.press("escape")
@@ -24,18 +24,21 @@ async def test_the_heap_is_walked_only_while_the_explorer_is_open_and_g_shows_th
         assert last in surveys(app)[-2:]
 
 
-@pytest.mark.parametrize(("size", "keys"), [((160, 48), ()), ((80, 24), ("tab",))])
+@pytest.mark.parametrize("size", [(160, 48), (80, 24)])
 @driven
-async def test_after_running_out_of_memory_the_explorer_and_the_report_name_the_culprit(size, keys, tmp_path):
+async def test_after_running_out_of_memory_the_explorer_and_the_report_name_the_culprit(size, tmp_path):
     async with dashboard("sim:leak", vm_options=["-Xmx12m"], speed=32, size=size) as app:
         await app.until("■ stopped")
-        await app.press("h", *keys)
+        await app.press("h")
+        await app.until("[Holders]")
+        assert app.pane("paths").startswith("● variable “kept” of thread “worker-0”")
+        await app.press("tab", "tab")
         await app.until("What keeps byte[] alive")
-        assert app.pane("paths").startswith("● kept in worker-0")
         await app.press("down")
-        name = surveys(app)[-1].live[1].name
-        await app.until(f"What keeps {name} alive")
-        await app.press("tab", *["tab"] * 2 * (not keys))
-        await app.until("What holds the most")
+        await app.until(f"What keeps {surveys(app)[-1].live[1].name} alive")
+        await app.press("tab")
+        await app.until("dark matter")
+        await app.press("tab")
+        await app.until("What reaches the most")
         app.app._export(tmp_path / "report.md")
-    assert "● kept in worker-0" in (tmp_path / "report.md").read_text()
+    assert "1. variable “kept” of thread" in (tmp_path / "report.md").read_text()

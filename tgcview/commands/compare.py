@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, output_options, say, span_options
+from tgcview.commands.status_line import reading_bar
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def command(
     """Say what changed between two runs. Each is a log, a folder, a recording or a JSON report.
 
     Figures are normalised for time and for allocation. --since +2m leaves out the warm-up of both.
+    Given two heap dumps, it names the holder that grew.
     """
     from tgcview.reports import side_by_side
     from tgcview.reports.comparison import Comparison
@@ -66,11 +68,12 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
                 raise TgcviewError(f"--since and --until cannot narrow the JSON report {name}. Give its log.")
             return saved.parse(name, first_bytes(file, saved.MAX_BYTES + 1)), None
         try:
-            snapshot = Request([path], **span).read_all()
+            snapshot = Request([path], **span).read(around=lambda each: reading_bar(each, name))[0]
         except TgcviewError as error:
             raise TgcviewError(str(error).replace(path, name) if path != source else str(error)) from None
     if path != source:
         snapshot = replace(snapshot, status=replace(snapshot.status, name=name))
     for notice in snapshot.notices:
         say(f"{name}: {notice.text}")
-    return saved.checked(name, as_json.data(snapshot)), snapshot
+    report = saved.checked(name, as_json.data(snapshot))
+    return report._replace(contents=next(reversed(snapshot.heaps), None)), snapshot

@@ -2,11 +2,11 @@
 
 import os
 import select
-import sys
 import textwrap
 import time
 from contextlib import suppress
 
+from tgcview.commands.status_line import StatusLine, width, write
 from tgcview.diagnose.diagnosis import Diagnosis
 from tgcview.diagnose.progress import progress_line
 from tgcview.events.commands import ProbeOffer
@@ -19,8 +19,7 @@ ANSWER_S = 120
 class Prompt:
     def __init__(self) -> None:
         self.can_ask = os.isatty(2) and _in_foreground()
-        self._draws = os.isatty(2) and os.environ.get("TERM") != "dumb"
-        self._drawn = ""
+        self._status = StatusLine()
         self._asked_at: float | None = None
 
     def show(self, diagnosis: Diagnosis) -> None:
@@ -31,18 +30,18 @@ class Prompt:
             if (agreed := self._answer(self._asked_at)) is not None:
                 self._asked_at = None
                 diagnosis.answer(agreed)
-        elif self._draws and self._asked_at is None:
-            self._draw(text_of([progress_line(diagnosis, _width() - 1, "Ctrl-C reports now")]))
+        elif self._status.visible and self._asked_at is None:
+            self._status.draw(text_of([progress_line(diagnosis, width() - 1, "Ctrl-C reports now")]))
 
     def close(self) -> None:
-        self._draw("")
+        self._status.draw("")
         if self._asked_at is not None:
-            _write("\n")
+            write("\n")
 
     def _ask(self, offer: ProbeOffer) -> None:
-        self._draw("")
+        self._status.draw("")
         adds = f"This would add {offer.use.adds}. " if offer.use else ""
-        _write(f"{textwrap.fill(adds + offer.cost, min(100, _width() - 1))}\n{offer.title}? [y/N] ")
+        write(f"{textwrap.fill(adds + offer.cost, min(100, width() - 1))}\n{offer.title}? [y/N] ")
         self._asked_at = time.monotonic()
 
     def _answer(self, asked_at: float) -> bool | None:
@@ -52,13 +51,8 @@ class Prompt:
                 typed = os.read(0, 1024)
             elif time.monotonic() < asked_at + ANSWER_S:
                 return None
-        _write("" if typed.endswith(b"\n") else "\n")
+        write("" if typed.endswith(b"\n") else "\n")
         return typed.strip().lower() in (b"y", b"yes")
-
-    def _draw(self, line: str) -> None:
-        if line != self._drawn:
-            self._drawn = line
-            _write(f"\r\x1b[K{line}")
 
 
 def _in_foreground() -> bool:
@@ -68,15 +62,3 @@ def _in_foreground() -> bool:
     except OSError:
         # A terminal that is not the controlling one has no jobs.
         return os.isatty(0)
-
-
-def _width() -> int:
-    with suppress(OSError):
-        return max(20, os.get_terminal_size(2).columns or 80)
-    return 80
-
-
-def _write(text: str) -> None:
-    # After a hang-up the terminal has gone, and the report must still be written.
-    with suppress(OSError):
-        os.write(2, text.encode(sys.stderr.encoding, "replace"))

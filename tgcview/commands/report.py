@@ -19,6 +19,7 @@ from tgcview.commands.common import (
     source_options,
 )
 from tgcview.commands.ending import SIGNALS, exit_status, parse_gates, signals_received
+from tgcview.commands.status_line import reading_bar
 from tgcview.errors import TgcviewError
 
 _CUT_SHORT = "Reading was stopped by a signal, so this is only the start of the input."
@@ -60,7 +61,8 @@ def command(
     with signals_received(
         SIGNALS if once_only else (), lambda: threading.Thread(target=session.source.close).start()
     ) as signals:
-        session.run()
+        with reading_bar(session.source):
+            session.run()
         snapshot = request.result(session)
         if signals and not watching:
             snapshot = replace(snapshot, status=replace(snapshot.status, error=_CUT_SHORT))

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from tgcview import units
 from tgcview.analysis.evidence import LONG_MS
 from tgcview.analysis.finding import SEVERITIES, Finding
 from tgcview.reports.as_json import SCHEMA
+from tgcview.reports.heap_changes import heap_changes
 from tgcview.reports.measures import NOISE_PERCENT, Change, changes
 from tgcview.reports.saved import Report
 
@@ -40,6 +43,9 @@ class Comparison:
     def __init__(self, before: Report, after: Report) -> None:
         self.before, self.after = before, after
         self.changes = {change.measure.id: change for change in changes(before.summary, after.summary)}
+        self.heaps = heap_changes(before, after)
+        self.only_heaps = bool(self.heaps) and None in (before.summary.pause_count, after.summary.pause_count)
+        """The heaps decide. Where there are pauses too, a holder's growth is shown but not judged."""
         old, new = _worst(before), _worst(after)
         finding_changes = (FindingChange(id, old.get(id), new.get(id)) for id in {**new, **old})
         self.finding_changes = sorted(
@@ -61,6 +67,9 @@ class Comparison:
 
     @property
     def outcome(self) -> Outcome:
+        if (heaps := self.heaps) and self.only_heaps:
+            unknown = not (heaps.whole and heaps.has_trees)
+            return "unknown" if unknown else "worse" if heaps.grown else "better" if heaps.shrunk else "same"
         moved, finding_changes = self._deciding
         ways = {change.judgement == "worse" for change in moved} | {
             change.rise > 0 for change in finding_changes
@@ -94,6 +103,8 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
+        if self.heaps and self.only_heaps:
+            return self.heaps.verdict
         if self.outcome == "unknown":
             return "There are no pause figures that both sides have."
         if self.outcome == "same":
@@ -139,12 +150,16 @@ class Comparison:
             )
             yield f"{which} from the simulated VM, not from a real JVM."
         elif all(families) and families[0] != families[1]:
-            yield "The two VMs log pauses and count collections in different ways."
+            differently = (
+                "lay out and dump objects" if self.only_heaps else "log pauses and count collections"
+            )
+            yield f"The two VMs {differently} in different ways."
+        yield from self.heaps.caveats() if self.heaps else ()
         if few := [name for name, side in sides if 0 < (side.summary.pause_count or 0) < _FEW_PAUSES]:
             which = "Both sides have" if len(few) > 1 else f"{few[0]} has"
             yield f"{which} under {_FEW_PAUSES} pauses, so p99 is just the longest, and the verdict goes by p50."
         for name, side in sides:
-            if side.summary.pause_count is None:
+            if side.summary.pause_count is None and not self.heaps:
                 yield f"{name} has no pause times. Give its GC log."
             if not side.judged:
                 yield f"{name} was written by a tgcview that had no findings, so they are left out of the verdict."
@@ -167,6 +182,8 @@ class Comparison:
                 word: [change.id for change in self.finding_changes if change.word == word]
                 for word in ("came", "went", "worsened", "eased", "stayed")
             },
+            "culprits": msgspec.to_builtins(self.heaps.grown if self.heaps else ()),
+            "heap": self.heaps.data() if self.heaps else None,
             "caveats": list(self.caveats()),
             "before": self.before.data,
             "after": self.after.data,

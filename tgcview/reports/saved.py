@@ -10,6 +10,7 @@ from tgcview.analysis.finding import Finding
 from tgcview.analysis.summary import Summary
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Record
+from tgcview.events.heap_contents import ClassSize, HeapContents
 from tgcview.events.masking import mask_argument
 from tgcview.reports.as_json import SCHEMA
 
@@ -40,12 +41,20 @@ class _Incident(Record, frozen=True):
     title: str
 
 
+class HeapTotals(Record, frozen=True):
+    objects: int
+    held_bytes: int
+    classes: tuple[ClassSize, ...]
+    complete: bool = True
+
+
 class _Fields(Record, frozen=True):
     summary: Summary
     vm: Vm | None = None
     findings: tuple[Finding, ...] | None = None
     rules: tuple[str, ...] = ()
     incidents: tuple[_Incident, ...] | None = None
+    heap: HeapTotals | None = None
 
 
 class Report(NamedTuple):
@@ -57,6 +66,9 @@ class Report(NamedTuple):
     judged: bool
     """False for a report from before there were rules, whose empty findings say nothing."""
     crash: str | None = None
+    heap: HeapTotals | None = None
+    contents: HeapContents | None = None
+    """The heap with its tree, which JSON does not keep."""
 
 
 def looks_like_one(head: bytes) -> bool:
@@ -108,12 +120,17 @@ def checked(name: str, data: Any) -> Report:
         raise TgcviewError(f"The JSON report {name} is damaged: {error}. {_REMEDY}") from None
     vm = fields.vm or Vm()
     figures = msgspec.structs.asdict(fields.summary) | msgspec.structs.asdict(vm)
-    for field, value in (*figures.items(), *(fields.summary.collections or {}).items()):
+    sizes = [
+        pair
+        for each in ((fields.heap, *fields.heap.classes) if fields.heap else ())
+        for pair in msgspec.structs.asdict(each).items()
+    ]
+    for field, value in (*figures.items(), *(fields.summary.collections or {}).items(), *sizes):
         if isinstance(value, int | float) and not (value == 0 or 1e-9 < value < 1e20):
             raise TgcviewError(f"The JSON report {name} is damaged: {field:.40} is out of range. {_REMEDY}")
     crash = next((each.title for each in fields.incidents or () if each.kind == "crash"), None)
     judged = bool(fields.rules or fields.findings)
-    return Report(name, data, fields.summary, vm, fields.findings or (), judged, crash)
+    return Report(name, data, fields.summary, vm, fields.findings or (), judged, crash, fields.heap)
 
 
 def _text(content: bytes) -> str:

@@ -5,17 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 
+from tgcview import units
+from tgcview.analysis.clock import Clock
 from tgcview.analysis.finding import MARKS, Finding
+from tgcview.analysis.rules.holder_growth import ADVICE
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels import heap, pauses
+from tgcview.panels.explorer import holders
+from tgcview.panels.explorer.browsed import BrowsedHeap
 from tgcview.reports.comparison import Comparison, Outcome
 from tgcview.reports.document import MAX_FINDINGS, Card, Document, Section, period
+from tgcview.reports.heap_changes import HeapChanges, grew
 from tgcview.reports.measures import Change, Group
 from tgcview.reports.saved import Report
-from tgcview.widgets.blocks import Block, Chart, Note, Role, Table
+from tgcview.widgets.blocks import Block, Chart, Note, Role, Table, Verbatim
 from tgcview.widgets.scale import Scale
 
 FORMATS = ("text", "markdown", "html", "json")
+_CLASSES = 15
 _ROLES: dict[Outcome, Role] = {"better": "good", "worse": "critical", "mixed": "warning"}
 _WORDS: dict[str | None, tuple[str, Role]] = {
     "better": ("▼ better", "good"),
@@ -41,14 +48,17 @@ def render(comparison: Comparison, format: str, snapshots: Sequence[Snapshot | N
     if settings := comparison.settings():
         summary.append(Table("Settings that differ", ("", "Before", "After"), settings, "<<<"))
     sections = [
+        *_growth(comparison.heaps),
         Section("summary", "Summary", summary),
-        Section("findings", "Findings", _findings(comparison)),
+        *[Section("findings", "Findings", _findings(comparison))]
+        * bool(comparison.finding_changes or not comparison.only_heaps),
         *(
             Section(f"by-{group}", title, [_table(rows)])
             for group, title in _GROUPS.items()
             if (rows := [change for change in comparison.changes.values() if change.measure.group == group])
         ),
     ]
+    sections += _heaps(comparison)
     if format == "html":
         sections += _charts([snapshot for snapshot in snapshots if snapshot])
     verdict = Note(comparison.verdict, _ROLES.get(comparison.outcome, "strong"))
@@ -60,11 +70,9 @@ def render(comparison: Comparison, format: str, snapshots: Sequence[Snapshot | N
 
 
 def _source(side: str, report: Report) -> tuple[str, str, str]:
-    return (
-        side,
-        report.name,
-        period(*(time and time[:19] for time in (report.summary.start, report.summary.end))),
-    )
+    covered = period(*(time and time[:19] for time in (report.summary.start, report.summary.end)))
+    dumped = Clock().stamp(report.contents.time_s) if report.contents else ""
+    return side, report.name, covered or dumped
 
 
 def _findings(comparison: Comparison) -> list[Block | Card]:
@@ -83,6 +91,39 @@ def _findings(comparison: Comparison) -> list[Block | Card]:
         ),
         *(Card(str(number), finding, f"{finding.id} · after") for number, finding in enumerate(new, 1)),
     ]
+
+
+def _growth(heaps: HeapChanges | None) -> list[Section]:
+    cards = [
+        Card(
+            str(number),
+            Finding("holder-growth", "warning", grew(each), each.evidence, ADVICE),
+            "holder-growth",
+            traces=[Verbatim("Path from its root", "\n→ ".join(each.path))],
+        )
+        for number, each in enumerate(heaps.grown if heaps else (), 1)
+    ]
+    return [Section("culprits", "Culprits", cards)] if cards else []
+
+
+def _heaps(comparison: Comparison) -> list[Section]:
+    if not (heaps := comparison.heaps):
+        return []
+    sections = []
+    if (old := comparison.before.contents) and (new := comparison.after.contents) and heaps.whole:
+        heap = BrowsedHeap(new, old, frozenset(each.path for each in heaps.grown))
+        sections.append(Section("holders", "Holders, after", holders.blocks(heap), holders.PANE.help))
+    rows = [
+        (
+            each.name,
+            *map(units.size, (each.bytes_before, each.bytes_after)),
+            units.change(each.bytes_after - each.bytes_before),
+            f"{more:+,}".replace("-", "−") if (more := each.objects_after - each.objects_before) else "0",
+        )
+        for each in heaps.classes()[:_CLASSES]
+    ]
+    table = Table("", ("Class", "Before", "After", "Change", "Objects"), rows)
+    return sections + [Section("heap-contents", "Classes that changed most", [table])] * bool(rows)
 
 
 def _severity(finding: Finding | None) -> str:

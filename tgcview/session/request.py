@@ -1,7 +1,8 @@
 """From what the user asked for to a session."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -60,10 +61,15 @@ class Request:
     def read_all(self) -> Snapshot:
         return self.read()[0]
 
-    def read(self, store: EntryStore | None = None) -> tuple[Snapshot, Session]:
+    def read(
+        self,
+        store: EntryStore | None = None,
+        around: Callable[[Source], AbstractContextManager[object]] = nullcontext,
+    ) -> tuple[Snapshot, Session]:
         session = self.session(live=False, store=store)
         try:
-            session.run()
+            with around(session.source):
+                session.run()
         except KeyboardInterrupt:
             # Ctrl-C ends the watching of a JVM early, and what was seen cannot be read again.
             if not session.status.traits.attached:

@@ -8,7 +8,7 @@ from tgcview.events.commands import Can
 from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.panels.explorer import classes, heap_map, roots
 from tgcview.panels.pane import Pane
-from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Verbatim, nothing
+from tgcview.widgets.blocks import Block, Content, Note, Verbatim, nothing
 from tgcview.widgets.line import Piece, safe, text_of
 
 _WIDTH, _MAP_ROWS = 88, 16
@@ -25,9 +25,10 @@ def refusal(snapshot: Snapshot) -> str | None:
 def absence(snapshot: Snapshot) -> Content:
     if snapshot.status.error and not snapshot.runs:
         return nothing(snapshot.status.error)
-    if (done := snapshot.status.progress) is not None:
-        gauge = Bars("", [Bar("", done, f"{done:4.0%}", "accent", 1)])
-        return Content([Note(f"Reading {snapshot.status.name}", "strong"), gauge], empty=True)
+    if snapshot.status.progress is not None:
+        return nothing(
+            f"Reading {snapshot.status.name}…", "What holds the heap shows here once a dump is read."
+        )
     if words := refusal(snapshot):
         return nothing(words, "Dead objects count too: press g to collect them, or give a smaller -Xmx.")
     if Can.WALK_HEAP in snapshot.status.commands.can:

@@ -50,7 +50,7 @@ class BrowsedHeap:
         live = f"{units.size(latest.held_bytes)} held"
         if not earlier:
             return live
-        return f"{live}, {units.change(latest.held_bytes - earlier.held_bytes)}{interval(earlier, latest)}"
+        return f"{live}, {units.change(latest.held_bytes - earlier.held_bytes)}{_interval(earlier, latest)}"
 
     def share(self, size_bytes: int) -> str:
         return units.share(size_bytes, self.latest.held_bytes)
@@ -86,7 +86,7 @@ def browsed(snapshot: Snapshot) -> BrowsedHeap | None:
     return _kept(heaps[-1], earlier, frozenset(named))
 
 
-def interval(earlier: HeapContents, later: HeapContents) -> str:
+def _interval(earlier: HeapContents, later: HeapContents) -> str:
     """To follow an amount. Copied files may have lost their times."""
     seconds = later.time_s - earlier.time_s
     return f" in {units.span(seconds)}" if seconds >= 1 else f" since {earlier.name}" * bool(earlier.name)

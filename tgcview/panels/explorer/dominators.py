@@ -8,13 +8,13 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.heap_contents import TOP, ObjectGroup
 from tgcview.heap.paths import counted, reference
 from tgcview.panels.explorer.browsed import BrowsedHeap, browsed
-from tgcview.panels.explorer.columns import Layout, growth
+from tgcview.panels.explorer.columns import Layout
 from tgcview.panels.explorer.holders import ARROW
 from tgcview.panels.pane import Pane
 from tgcview.widgets.blocks import Content, Node, Tree, nothing
-from tgcview.widgets.line import Line, Piece, safe
+from tgcview.widgets.line import Line, clip, length, safe
 
-_REPORT_ROWS, _REPORT_SHARE = 24, 0.005
+_REPORT_ROWS, _REPORT_CELLS, _REPORT_SHARE = 24, 120, 0.005
 
 
 class Branch(NamedTuple):
@@ -34,23 +34,14 @@ def branches(heap: BrowsedHeap, is_open: Callable[[int], bool], top: Sequence[in
     return found
 
 
-def layout_of(heap: BrowsedHeap, width: int) -> Layout:
-    return Layout(["Retained", "Share", *["Growth"] * bool(heap.earlier), *["Own"] * (width >= 100)], width)
-
-
 def draw_branch(heap: BrowsedHeap, branch: Branch, layout: Layout) -> Line:
-    group, whole = heap.tree.groups[branch.group], max(1, heap.latest.held_bytes)
+    group = heap.tree.groups[branch.group]
     most = layout.label_cells // 6
     indent = "  " * branch.depth if branch.depth <= most else f"{f'⋮{branch.depth} ':>{2 * most}}"
     mark = "  " if not heap.tree.children[branch.group] else "▾ " if branch.open else "▸ "
-    figures: list[Piece] = [
-        (units.size(group.retained_bytes), "strong"),
-        (heap.share(group.retained_bytes), "text"),
-        *[growth(heap.gains[branch.group], whole)] * bool(heap.earlier),
-        (units.size(group.own_bytes), "muted"),
-    ]
-    label: Line = [(indent, "muted"), (mark, "accent"), *label_of(group)]
-    return layout.row(label, figures, group.retained_bytes / whole)
+    label: Line = [(indent, "muted"), (mark, "accent")]
+    label += label_of(group, layout.label_cells - length(label) - 1)
+    return layout.row(label, group.retained_bytes, heap.gains[branch.group], group.own_bytes)
 
 
 def draw_inside(heap: BrowsedHeap, group: int, width: int, height: int) -> list[Line]:
@@ -58,22 +49,21 @@ def draw_inside(heap: BrowsedHeap, group: int, width: int, height: int) -> list[
     below = (branch.group for branch in branches(heap, lambda _: True, [group]))
     largest = set(sorted(below, key=lambda n: (-heap.tree.groups[n].retained_bytes, n))[: height - 1])
     shown = branches(heap, lambda n: not largest.isdisjoint(heap.tree.children[n]), [group])
-    layout = Layout(["Retained", "Share", *["Growth"] * bool(heap.earlier)], width)
+    layout = Layout(heap, width)
     return [layout.header(""), *(draw_branch(heap, each, layout) for each in shown if each.group in largest)]
 
 
-def label_of(group: ObjectGroup) -> Line:
-    """Below its owner, a field needs no class."""
-    at_top = group.parent == TOP
+def label_of(group: ObjectGroup, width: int) -> Line:
+    """Below its owner, a field needs no class. A long field is cut before the class that it refers to is."""
     field = reference(group, first=group.via == TOP)
     field = f".{field.rpartition('.')[2]}" if "." in field and group.via == group.parent != TOP else field
-    shared = at_top and group.via != TOP
-    return [
-        (safe(field), "third"),
+    shared = group.parent == TOP != group.via
+    rest: Line = [
         (ARROW * bool(field), "muted"),
         (safe(counted(group)), "text"),
         ("  shared" * shared, "muted"),
     ]
+    return [*clip([(safe(field), "third")], max(width - length(rest), width * 2 // 3)), *rest]
 
 
 def build(snapshot: Snapshot) -> Content:
@@ -92,7 +82,7 @@ def _nodes(heap: BrowsedHeap, parent: int, shown: Container[int]) -> list[Node]:
         group, gain = heap.tree.groups[number], heap.gains[number]
         figures = [units.size(group.retained_bytes), heap.share(group.retained_bytes)]
         figures += [*[units.change(gain) if gain else ""] * bool(heap.earlier), units.size(group.own_bytes)]
-        label = "".join(text for text, _ in label_of(group))
+        label = "".join(text for text, _ in label_of(group, _REPORT_CELLS))
         nodes.append(Node(label, group.retained_bytes, figures, _nodes(heap, number, shown)))
     return nodes
 

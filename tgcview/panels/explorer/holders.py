@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.heap.paths import OMITTED
-from tgcview.panels.explorer.browsed import BrowsedHeap, browsed, interval
-from tgcview.panels.explorer.columns import Layout, growth
+from tgcview.panels.explorer.browsed import BrowsedHeap, browsed
+from tgcview.panels.explorer.columns import Layout
 from tgcview.panels.pane import Pane
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Verbatim, nothing
-from tgcview.widgets.line import Line, Piece, cells, safe
+from tgcview.widgets.line import Line, cells, safe
 
 ARROW = " → "
 NONE = "No place holds a twentieth of the heap. The tree has the largest."
@@ -18,18 +18,15 @@ _REPORT_CELLS = 96
 
 def draw_rows(heap: BrowsedHeap, width: int) -> list[Line]:
     """The header, and a line for each holder."""
-    layout = Layout(["Holds", "Share", *["Growth"] * bool(heap.earlier)], width)
-    lines, whole = [layout.header("  From its root")], max(1, heap.latest.held_bytes)
+    layout = Layout(heap, width)
+    lines = [layout.header("  Path from a root")]
     for row in heap.holders:
         label: Line = [("▲ " if row.grows else "  ", "warning")]
         for number, step in enumerate(shortened(row.path, row.name, layout.label_cells - 3)):
             label += [(ARROW * bool(number), "muted"), (safe(step), "strong" if row.name in step else "text")]
-        figures: list[Piece] = [
-            (units.size(row.size_bytes), "strong"),
-            (heap.share(row.size_bytes), "text"),
-            growth(row.gain_bytes, whole),
-        ]
-        lines.append(layout.row(label, figures, row.size_bytes / whole, "warning" if row.grows else "first"))
+        lines.append(
+            layout.row(label, row.size_bytes, row.gain_bytes, role="warning" if row.grows else "first")
+        )
     return lines
 
 
@@ -50,9 +47,8 @@ def shortened(path: Sequence[str], name: str, width: int) -> list[str]:
 def remarks(heap: BrowsedHeap) -> list[Note]:
     """What was compared, and what the figures leave out."""
     latest, earlier, notes = heap.latest, heap.earlier, []
-    if earlier and earlier.name:
-        later = f"{latest.name}{interval(earlier, latest) * (latest.time_s - earlier.time_s >= 1)}"
-        notes.append(Note(f"Growth is from {earlier.name} to {later}."))
+    if earlier and earlier.name != latest.name:
+        notes.append(Note(f"Growth is from {earlier.name} to {latest.name}."))
     if 20 * (loose := latest.size_bytes - latest.held_bytes) > latest.size_bytes:
         what = "garbage, or " * bool(latest.name)
         notes.append(
@@ -62,8 +58,10 @@ def remarks(heap: BrowsedHeap) -> list[Note]:
 
 
 def build(snapshot: Snapshot) -> Content:
-    if not (heap := browsed(snapshot)):
-        return nothing("No heap dump.")
+    return Content(blocks(heap)) if (heap := browsed(snapshot)) else nothing("No heap dump.")
+
+
+def blocks(heap: BrowsedHeap) -> list[Block]:
     bars, paths = [], []
     for number, row in enumerate(heap.holders, 1):
         gain = (
@@ -73,11 +71,9 @@ def build(snapshot: Snapshot) -> Content:
         label = f"{number}. {row.name}{' ▲' * row.grows}"
         bars.append(Bar(label, row.size_bytes, text, "warning" if row.grows else "first"))
         paths += _wrapped(f"{number}. ", row.path)
-    blocks: list[Block] = [Note(NONE, "text")]
-    if bars:
-        title = f"Of {heap.caption}"
-        blocks = [Bars(title, bars), Verbatim("Paths from their roots", "\n".join(paths))]
-    return Content([*blocks, *remarks(heap)])
+    if not bars:
+        return [Note(NONE, "text"), *remarks(heap)]
+    return [Bars(heap.caption, bars), Verbatim("Paths from their roots", "\n".join(paths)), *remarks(heap)]
 
 
 def _wrapped(prefix: str, path: Sequence[str]) -> list[str]:

@@ -26,6 +26,7 @@ from tgcview.widgets.line import Line, spread
 
 _ASK_AGAIN_S = 10.0
 _ROOMY_COLUMNS, _ROOMY_LINES = 110, 32
+_TWO_FRAMES_LINES = 16
 _HELP = (
     "Tab goes through the views. On a holder or a class, enter shows its place in the tree; there, enter, → and ←"
     f" open and close branches. {holders.PANE.help} {dominators.PANE.help} {explorer.PANE.help}"
@@ -45,7 +46,10 @@ class Explorer(Page):
         Binding("left", "unfold(False)"),
     ]
     AUTO_FOCUS = "Scroller"
-    DEFAULT_CSS = "Explorer #detail > .frame { width: 1fr; }"
+    DEFAULT_CSS = """
+    Explorer #detail > .frame { width: 1fr; }
+    Explorer #detail.stacked { layout: vertical; }
+    """
     topic = ("Heap explorer", _HELP)
 
     def __init__(self, view: View, walk: Callable[[], None] | None) -> None:
@@ -65,6 +69,7 @@ class Explorer(Page):
         self._sizes: classes.ClassSizes | None = None
         self._items: Sequence[int | str] = ()
         self._listed: object = None
+        self._listed_lines = 0
         self._asked_after: HeapSurvey | None = None
         self._asked_s = -math.inf
 
@@ -94,15 +99,14 @@ class Explorer(Page):
 
     def keys(self) -> Sequence[Key]:
         page, listed, walked = self._shown, self._item is not None, self._walk is not None
-        sizes = self._sizes if listed and page == "Classes" else None
         offered = {
             ("esc", "back"): True,
             ("H", "take a histogram"): not walked and self.view.snapshot.status.commands.probe("histogram"),
             ("tab", "view"): len(self._pages) > 1,
             ("↑ ↓", "choose"): listed,
             ("→ ←", "open, close"): listed and page == "Tree",
-            ("s", f"sort by {sizes and self._lists.next_order(sizes)}"): sizes,
-            ("enter", "show in tree"): listed and self._heap and page != "Tree",
+            ("s", "sort"): listed and page == "Classes",
+            ("enter", "in tree"): listed and self._heap and page != "Tree",
             ("g", "collect"): walked,
             ("space", "freeze"): walked,
             ("e", "export"): True,
@@ -125,7 +129,8 @@ class Explorer(Page):
         self._ask()
 
     def action_step(self, by: int) -> None:
-        self._go_to(self._pages[(self._pages.index(self._shown) + by) % len(self._pages)])
+        if len(pages := self._pages) > 1:
+            self._go_to(pages[(pages.index(self._shown) + by) % len(pages)])
 
     def action_sort(self) -> None:
         if self._sizes and self._sizes.rows:
@@ -194,16 +199,18 @@ class Explorer(Page):
 
     def _arrange(self) -> None:
         page, (width, height) = self._shown, self.app.size
-        summary = page == "Holders" and height >= _ROOMY_LINES
+        narrow = width < _ROOMY_COLUMNS
+        summary = page == "Holders" and height >= _ROOMY_LINES and not narrow
         self._table.display = page not in ("Map", "Roots")
         self._detail.display = self._table.display and bool(self._heap and self._items)
-        self._inside.display = page == "Holders" and width >= _ROOMY_COLUMNS
         self._map.display = page == "Map" or (summary and bool(self._surveys))
         self._largest.display = summary and not self._surveys
         self._roots.display = page == "Roots"
         self.query_one("#tabs").display = len(self._pages) > 1
-        lines = int(self._heading.styles.height.value) if self._heading.styles.height else 0
-        self._table.styles.height = lines + len(self._items) + 2 if page == "Holders" else "1fr"
+        listed = min(self._listed_lines + 2, height - 9)
+        self._table.styles.height = listed if page == "Holders" else "1fr"
+        self._detail.set_class(narrow, "stacked")
+        self._inside.display = page == "Holders" and not (narrow and height - listed < _TWO_FRAMES_LINES)
         share = 4 if summary or page == "Tree" else 3
         self._detail.styles.height = "1fr" if page == "Holders" and not summary else max(7, height // share)
         if self._table.display and not self._list.has_focus:
@@ -219,7 +226,7 @@ class Explorer(Page):
         self._lists.use(self._heap)
         listing = self._listing(width)
         entitle(self._table, listing.title, listing.caption)
-        self._items = listing.items
+        self._items, self._listed_lines = listing.items, len(listing.heading) + len(listing.items)
         self._list.cursor = self._lists.cursor(self._shown, listing.items) if listing.items else None
         self._heading.styles.height = len(listing.heading)
         self._heading.paint(lambda *_: listing.heading)

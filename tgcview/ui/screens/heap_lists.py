@@ -8,11 +8,10 @@ from tgcview.events.heap_contents import TOP
 from tgcview.heap.holders import group_keys
 from tgcview.panels.explorer import classes, dominators, holders
 from tgcview.panels.explorer.browsed import BrowsedHeap
+from tgcview.panels.explorer.columns import Layout
 from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line
-
-_ORDERS = ("size", "retained size", "growth")
 
 
 @dataclass(frozen=True)
@@ -60,14 +59,15 @@ class HeapLists:
             self.set_open(above, True)
         self.choose("Tree", group)
 
-    def next_order(self, sizes: classes.ClassSizes) -> str:
-        orders = [
-            each for each in _ORDERS if each != "retained size" or sizes.rows[0].retained_bytes is not None
-        ]
-        return orders[(orders.index(self.order) + 1) % len(orders)] if self.order in orders else "growth"
-
     def sort(self, sizes: classes.ClassSizes) -> None:
-        self.order = self.next_order(sizes)
+        """By the next of the columns that there are."""
+        known = {
+            "size": True,
+            "retained size": sizes.rows[0].retained_bytes is not None,
+            "growth": sizes.first,
+        }
+        orders = [order for order, there in known.items() if there or order == self.order]
+        self.order = orders[(orders.index(self.order) + 1) % len(orders)]
         self._chosen.pop("Classes", None)
 
     def holders(self, heap: BrowsedHeap, width: int) -> Listing:
@@ -84,10 +84,12 @@ class HeapLists:
 
     def tree(self, heap: BrowsedHeap, width: int) -> Listing:
         shown = dominators.branches(heap, self.is_open, heap.tree.children[TOP])
-        layout = dominators.layout_of(heap, width)
+        layout = Layout(heap, width, own=True)
         line = partial(dominators.draw_branch, heap, layout=layout)
         groups = [branch.group for branch in shown]
-        return Listing("Dominator tree", heap.caption, [layout.header("")], groups, lambda n: line(shown[n]))
+        return Listing(
+            "Dominator tree", heap.caption, [layout.header("  Objects")], groups, lambda n: line(shown[n])
+        )
 
     def classes(self, sizes: classes.ClassSizes, above: Sequence[Line], width: int) -> Listing:
         rows = sizes.rows
