@@ -202,12 +202,14 @@ def _how_to_find(data: RuleInput) -> str:
         return "Objects that wait for their finalizers count as live: see that finding first."
     if data.warned("metaspace-growth"):
         return "Classes pile up too, and hold objects: see that finding first."
+    if "holder-growth" in data.found:
+        return "The finding holder-growth names what holds it."
     if data.vm.family == "simulated":
-        return "The heap explorer (key h) shows which class grows, and what keeps it alive."
+        return "Key d, or tgcview diagnose, names what holds it, and the heap explorer (key h) shows the path."
     dump = data.for_vm("Dump.heap", "GC.heap_dump FILE")
     return (
-        "Compare two class histograms taken some time apart (jcmd PID GC.class_histogram), then find what holds"
-        f" the growing class in a heap dump (jcmd PID {dump})."
+        "To name what holds it, run tgcview diagnose PID, or press d while watching the JVM. Or take two heap dumps"
+        f" some minutes apart (jcmd PID {dump}), and give them to tgcview compare."
     )
 
 
