@@ -29,7 +29,7 @@ def hprof(size=8, entries=50, name_length=None):
     out = b"JAVA PROFILE 1.0.2\0" + struct.pack(">IQ", size, 1_772_366_400_000)
     out += b"".join(record(1, ids(n) + name.encode()) for n, name in enumerate(names, 1))
     out += b"".join(record(2, n.to_bytes(4) + ids(100 + n) + bytes(4) + ids(n)) for n in range(1, 5))
-    heap = class_dump(101, statics=[(5, 200)]) + class_dump(102, fields=[(6, 2), (7, 11), (8, 2)])
+    heap = bytearray(class_dump(101, statics=[(5, 200)])) + class_dump(102, fields=[(6, 2), (7, 11), (8, 2)])
     heap += class_dump(103) + class_dump(104, fields=[(9, 2)])
     firsts = range(1000, 1000 + 4 * entries, 4)
     heap += b"\x22" + ids(200) + struct.pack(">II", 0, entries) + ids(103, *firsts)

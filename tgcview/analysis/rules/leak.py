@@ -205,7 +205,9 @@ def _how_to_find(data: RuleInput) -> str:
     if "holder-growth" in data.found:
         return "The finding holder-growth names what holds it."
     if data.vm.family == "simulated":
-        return "Key d, or tgcview diagnose, names what holds it, and the heap explorer (key h) shows the path."
+        return (
+            "Key d, or tgcview diagnose, names what holds it, and the heap explorer (key h) shows the path."
+        )
     dump = data.for_vm("Dump.heap", "GC.heap_dump FILE")
     return (
         "To name what holds it, run tgcview diagnose PID, or press d while watching the JVM. Or take two heap dumps"

@@ -32,6 +32,8 @@ def draw_rows(heap: BrowsedHeap, width: int) -> list[Line]:
 
 def shortened(path: Sequence[str], name: str, width: int) -> list[str]:
     """Leaves out steps until it fits: never the one with the holder's name, and its ends only as a last resort."""
+    if cells(ARROW.join(path)) > width:
+        path = [path[0].partition(" of thread “")[0], *path[1:]]
     last = len(path) - 1
     named = max((n for n, step in enumerate(path) if name in step), default=last)
     kept, steps = set(range(len(path))), list(path)
@@ -65,9 +67,9 @@ def blocks(heap: BrowsedHeap) -> list[Block]:
     bars, paths = [], []
     for number, row in enumerate(heap.holders, 1):
         gain = (
-            f"{units.change(row.gain_bytes) if row.gain_bytes else 'unchanged':>11}" if heap.earlier else ""
+            f" · {units.change(row.gain_bytes) if row.gain_bytes else 'unchanged':>9}" if heap.earlier else ""
         )
-        text = f"{units.size(row.size_bytes)} {heap.share(row.size_bytes):>5}{gain}"
+        text = f"{units.size(row.size_bytes)} · {heap.share(row.size_bytes):>4}{gain}"
         label = f"{number}. {row.name}{' ▲' * row.grows}"
         bars.append(Bar(label, row.size_bytes, text, "warning" if row.grows else "first"))
         paths += _wrapped(f"{number}. ", row.path)

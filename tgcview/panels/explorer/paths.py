@@ -72,7 +72,9 @@ def draw_class_paths(heap: BrowsedHeap, class_name: str, width: int, height: int
         lines = [*draw_path(heap, found[0], width, height // 2), []]
     lines.append(spread([("Path", "muted")], [("Own size", "muted")], width))
     for number in found[: height - len(lines)]:
-        path = shortened(heap.tree.path(number), heap.tree.name(number), width - 11)
+        above, whole = {number, *heap.dominators(number)}, heap.tree.path(number)
+        name = next((row.name for row in heap.holders if row.group in above), whole[0].partition(" of ")[0])
+        path = shortened(whole, name, width - 11)
         lines.append(
             spread(
                 [(safe(ARROW.join(path)), "text")], [(units.size(groups[number].own_bytes), "strong")], width

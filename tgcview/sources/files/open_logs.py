@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import MemorySample, Skipped
 from tgcview.formats.base import Dump
 from tgcview.sources.base import Batch
@@ -87,8 +88,9 @@ class OpenLogs:
     def add_dump(self, dump: Dump, name: str) -> Batch:
         self._understood = True
         # A javacore that was read while being written comes again, and then counts if its memory tree is new.
-        memory = next((event for event in dump.events if isinstance(event, MemorySample)), None)
-        if (key := (dump.pid, dump.time_s or dump.events, memory)) in self._dumps:
+        # Two heap dumps may have one time, as when an archive has reset their dates.
+        body = next((event for event in dump.events if isinstance(event, MemorySample | HeapContents)), None)
+        if (key := (dump.pid, dump.time_s or dump.events, body)) in self._dumps:
             return Batch(())
         self._dumps.add(key)
         problems = [Skipped(name, line, 1, reason) for line, reason in dump.problems]

@@ -211,8 +211,9 @@ class Explorer(Page):
         self._table.styles.height = listed if page == "Holders" else "1fr"
         self._detail.set_class(narrow, "stacked")
         self._inside.display = page == "Holders" and not (narrow and height - listed < _TWO_FRAMES_LINES)
-        share = 4 if summary or page == "Tree" else 3
-        self._detail.styles.height = "1fr" if page == "Holders" and not summary else max(7, height // share)
+        # The detail gives way to more holders, so that the map below keeps its scale.
+        lines = 2 * height // 5 - listed if summary else height // (4 if page == "Tree" else 3)
+        self._detail.styles.height = "1fr" if page == "Holders" and not summary else max(7, lines)
         if self._table.display and not self._list.has_focus:
             self._list.focus()
 
