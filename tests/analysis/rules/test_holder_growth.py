@@ -1,11 +1,9 @@
-from itertools import pairwise
-
 import pytest
 
 from tgcview.agent.dashboard import DashboardAgent
 from tgcview.analysis.analyser import Analyser
 from tgcview.analysis.clock import Span
-from tgcview.analysis.heap_culprits import growth_between, lasting_growth
+from tgcview.analysis.heap_culprits import lasting_growth
 from tgcview.analysis.snapshot import Status
 from tgcview.events.heap_contents import TOP, ClassSize, HeapContents, ObjectGroup
 from tgcview.vm import SimulatedVM
@@ -57,13 +55,13 @@ def growth(snapshot):
 
 
 def test_the_simulated_leak_is_named():
-    *_, last = walked("leak", 4, 0.6)
+    *_, last = walked("leak", 4, 1)
     assert [each.name for each in growth(last)] == ["variable “kept”"]
 
 
 @pytest.mark.parametrize("workload", ["warmup", "batch", "steady", "service"])
 def test_a_healthy_simulated_workload_has_no_growth_at_any_walk(workload):
-    snapshots = list(walked(workload, 8, 0.37))
+    snapshots = list(walked(workload, 6, 0.6))
     assert not any(map(growth, snapshots))
-    if workload in ("warmup", "batch"):
-        assert any(growth_between(*pair) for pair in pairwise(snapshots[-1].heaps))
+    # The walks alone would have raised it.
+    assert any(lasting_growth(each.heaps) for each in snapshots) == (workload != "steady")

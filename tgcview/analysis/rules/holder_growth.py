@@ -10,14 +10,17 @@ ADVICE = (
     "Find what adds to it, and what should take from it again. If it is a cache, give it a bound."
     " A larger heap only buys time."
 )
+_LEAST_S, _STEADY_SHARE = 2.5, 0.75
+"""A simulated cache fills within this time, and ever more slowly."""
+_HEAP_SHARE, _LARGE_BYTES = 0.1, 32 << 20
+"""As for an unconfirmed leak."""
 
 
 def check(data: RuleInput) -> Result | None:
     heaps = in_order(data.run.readings.others.get(HeapContents, ()))
     if not (found := lasting_growth(heaps)):
         return None
-    # The simulated VM is walked from its start and in any phase of its work, so its collections must agree.
-    if data.vm.family == "simulated" and not leak.check(data):
+    if data.vm.family == "simulated" and not _collections_agree(data, heaps, found[0].bytes or 0):
         return None
     worst, seconds = found[0], heaps[-1].time_s - heaps[0].time_s
     return Result(
@@ -28,3 +31,20 @@ def check(data: RuleInput) -> Result | None:
         None,
         found,
     )
+
+
+def _collections_agree(data: RuleInput, heaps: list[HeapContents], gain_bytes: int) -> bool:
+    """The simulated VM is walked from its start, and in any phase of a batch, so two walks prove nothing."""
+    if not (rise := leak.check(data)) or rise.severity != "info":
+        return bool(rise)
+    first, *between, last = heaps
+    seconds = last.time_s - first.time_s
+    if (
+        not between
+        or seconds < _LEAST_S
+        or gain_bytes < min(_LARGE_BYTES, _HEAP_SHARE * (data.heap_bytes or 0))
+    ):
+        return False
+    middle = min(between, key=lambda heap: abs(heap.time_s - first.time_s - seconds / 2))
+    expected = (last.held_bytes - first.held_bytes) * (last.time_s - middle.time_s) / seconds
+    return last.held_bytes - middle.held_bytes >= _STEADY_SHARE * expected
