@@ -1,7 +1,5 @@
 import json
 import subprocess
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -12,27 +10,12 @@ from tgcview.formats.histogram import read_histogram, source_name
 LEAKS = ROOT / "tests/java/Leaks.java"
 
 
-@contextmanager
-def leaking(java, mode, *options):
-    with jvms.started(
-        java, "-Xmx200m", *options, work=[mode], source=LEAKS, stdin=subprocess.PIPE
-    ) as process:
-        yield process
-
-
-def jcmd(java, process, *words):
-    tool = Path(java).resolve().with_name("jcmd")
-    tool = tool if tool.exists() else tool.parents[2] / "bin/jcmd"
-    return subprocess.run([tool, str(process.pid), *words], capture_output=True, text=True, check=True).stdout
-
-
-def dump(java, process, path, round=0):
-    if round:
-        process.stdin.write(b"\n")
-        process.stdin.flush()
-    jvms.wait_until(lambda: f"{round} ready" in process.output.read_text())
-    jcmd(java, process, "Dump.heap" if java == jvms.OPENJ9 else "GC.heap_dump", path)
-    return path
+def dumps(java, folder, mode, count, *options):
+    """The files, and the program's output."""
+    paths = [folder / f"heap{n}.{'phd' if java == jvms.OPENJ9 else 'hprof'}" for n in range(count)]
+    quick = ["-Xquickstart"] if java == jvms.OPENJ9 else ["-XX:TieredStopAtLevel=1"]
+    command = jvms.command(java, "-Xmx200m", *quick, *options, work=[mode, *paths], source=LEAKS)
+    return paths, subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 @jvms.each_family
@@ -50,8 +33,7 @@ def dump(java, process, path, round=0):
     ],
 )
 def test_growth_names_the_leak_and_not_the_larger_cache(java, tmp_path, mode, field, content):
-    with leaking(java, mode) as process:
-        found = logs.report(*(dump(java, process, tmp_path / f"heap{n}", n) for n in (0, 1)))
+    found = logs.report(*dumps(java, tmp_path, mode, 2)[0])
     grown = [each for each in found["culprits"] if each["kind"] == "growth"]
     name = field and java == jvms.OPENJ9 and field.partition(".")[0]
     assert [(each["name"], each["path"][-1].rpartition("$")[2]) for each in grown] == [
@@ -69,9 +51,8 @@ def test_growth_names_the_leak_and_not_the_larger_cache(java, tmp_path, mode, fi
     "option", ["-XX:+UseSerialGC", "-XX:-UseCompressedOops", "-XX:ObjectAlignmentInBytes=32"]
 )
 def test_counts_and_sizes_agree_with_the_jvms_histogram(tmp_path, option):
-    with leaking(jvms.HOTSPOT, "sessions", "-Xshare:off", option) as process:
-        found = logs.report(dump(jvms.HOTSPOT, process, tmp_path / "heap"))["heap"]
-        own = read_histogram(jcmd(jvms.HOTSPOT, process, "GC.class_histogram"), 0, live_only=True)
+    paths, output = dumps(jvms.HOTSPOT, tmp_path, "sessions", 1, "-Xshare:off", option)
+    found, own = logs.report(*paths)["heap"], read_histogram(output, 0, live_only=True)
     ours = {each["name"]: (each["objects"], each["shallow_bytes"]) for each in found["classes"]}
     # The JVM's own threads make and drop a few strings between the two.
     steady = [
@@ -90,14 +71,15 @@ def test_counts_and_sizes_agree_with_the_jvms_histogram(tmp_path, option):
 
 @jvms.needs_openj9
 def test_a_portable_dump_agrees_with_openj9s_own_reader(tmp_path):
-    with leaking(jvms.OPENJ9, "map") as process:
-        path = dump(jvms.OPENJ9, process, tmp_path / "heap.phd")
+    (path,), _ = dumps(jvms.OPENJ9, tmp_path, "map", 1)
     modules = ["--add-modules", "openj9.dtfj", "--add-exports", "openj9.dtfj/com.ibm.dtfj.phd=ALL-UNNAMED"]
     command = [jvms.OPENJ9, *modules, ROOT / "tests/java/CountPhd.java", path]
     rows = [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
     theirs = {source_name(name.replace("/", ".")): (int(count), int(size)) for name, count, size in rows}
     heap = logs.report(path)["heap"]
     ours = {each["name"]: (each["objects"], each["shallow_bytes"]) for each in heap["classes"]}
-    assert heap["objects"] == sum(count for count, _ in theirs.values())
+    # Its reader lists the classes' own objects apart from the heap.
+    counts = [count for name, (count, _) in theirs.items() if name != "java.lang.Class"]
+    assert heap["objects"] - ours["java.lang.Class"][0] == sum(counts)
     same_name = [name for name in theirs if "0x" not in name and name != "java.lang.Class"]
     assert {name: ours[name] for name in same_name} == {name: theirs[name] for name in same_name}

@@ -1,8 +1,10 @@
+import java.lang.management.ManagementFactory;
 import java.lang.ref.SoftReference;
 import java.util.*;
 import java.util.concurrent.*;
+import javax.management.*;
 
-/** Leaks MODE: beside a larger cache that only replaces its entries. Each line of input adds to the leak. */
+/** Leaks MODE DUMP...: leaks beside a larger cache that only replaces its entries, and dumps after each round. */
 public class Leaks {
     static class Product { byte[] picture = new byte[900]; }
     static class Entry { byte[] detail = new byte[200]; }
@@ -27,13 +29,12 @@ public class Leaks {
 
     public static void main(String[] args) throws Exception {
         List<ExecutorService> workers = new ArrayList<>();
-        for (int n = 0; n < THREADS; n++) workers.add(Executors.newSingleThreadExecutor());
+        for (int n = 0; n < THREADS; n++) workers.add(Executors.newSingleThreadExecutor(task -> { Thread thread = new Thread(task); thread.setDaemon(true); return thread; }));
         Map<Long, Session> sessions = new TreeMap<>();
-        Scanner input = new Scanner(System.in);
-        for (long round = 0; ; round++) {
+        for (int round = 0; round + 1 < args.length; round++) {
             for (int n = 0; n < 15_000; n++) Catalogue.PRODUCTS.put(n, new Product());
             for (int n = 0; n < STEP; n++) {
-                long id = round * STEP + n;
+                long id = (long) round * STEP + n;
                 switch (args[0]) {
                     case "map": Audit.ENTRIES.put(id, new Entry()); break;
                     case "listeners": BUS.listeners.add(new Listener()); break;
@@ -59,9 +60,23 @@ public class Leaks {
                 Catalogue.PRODUCTS = null;
                 BUS.listeners.add(() -> products.size());
             }
-            System.out.println(round + " ready");
-            input.nextLine();
-            if (sessions.size() < 0) return;
+            dump(args[round + 1]);
         }
+        System.out.println(sessions.size() + " sessions");
+    }
+
+    /** HotSpot also prints its class histogram. */
+    static void dump(String path) throws Exception {
+        if (System.getProperty("java.vm.name").contains("J9")) {
+            Class.forName("com.ibm.jvm.Dump").getMethod("heapDumpToFile", String.class).invoke(null, path);
+            return;
+        }
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+        Object[] none = {null};
+        String[] signature = {String[].class.getName()};
+        ObjectName diagnostic = new ObjectName("com.sun.management:type=HotSpotDiagnostic");
+        server.invoke(diagnostic, "dumpHeap", new Object[] {path, true}, new String[] {"java.lang.String", "boolean"});
+        System.out.println(server.invoke(commands, "gcClassHistogram", none, signature));
     }
 }
