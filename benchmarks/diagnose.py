@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,8 +36,6 @@ public class Crowd {
 }
 """
 _HOTSPOT_STOP = re.compile(r'Safepoint "(?!Cleanup).*Total: (\d+) ns')
-_OPENJ9_STOP = re.compile(r"(\d\d):(\d\d):(\d\d\.\d+).*(acquire|Releasing) exclusive VM", re.IGNORECASE)
-"""The tracepoints at which a thread asks for exclusive access, and gives it up."""
 
 
 class _Run(NamedTuple):
@@ -66,45 +65,33 @@ def run() -> Iterator[Result]:
 
 
 def _diagnose(family: str, java: str, folder: Path, threads: int) -> _Run:
-    log = folder / "stops.log"
-    option = (
-        f"-Xlog:safepoint:file={log}" if family == "HotSpot" else "-Xtrace:none,print={j9vm.361,j9vm.372}"
-    )
-    command = [java, "-Xmx128m", option, "Crowd", str(threads)]
-    with (
-        log.open("w") as errors,
-        subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors
-        ) as jvm,
-    ):
-        assert jvm.stdout
+    options = ["-Xlog:safepoint:stderr"] if family == "HotSpot" else []
+    command, pipe = [java, "-Xmx128m", *options, "Crowd", str(threads)], subprocess.PIPE
+    with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as jvm:
+        assert jvm.stdin and jvm.stdout and jvm.stderr
+        printed: list[tuple[float, str]] = []
+        reader = threading.Thread(
+            target=printed.extend, args=(((time.monotonic(), line) for line in jvm.stderr),)
+        )
+        reader.start()
         jvm.stdout.readline()
-        before, began, start = os.times(), time.monotonic(), len(log.read_text())
+        before, began = os.times(), time.monotonic()
         diagnose = [sys.executable, "-m", "tgcview", "diagnose", str(jvm.pid), "--format", "json"]
         done = subprocess.run(diagnose, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-        after, took_s, stops = os.times(), time.monotonic() - began, log.read_text()[start:]
+        after, ended = os.times(), time.monotonic()
+        jvm.stdin.close()
+        reader.join()
     cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
-    dumps = next(
-        each["taken"] for each in json.loads(done.stdout)["diagnosis"]["probes"] if each["name"] == "threads"
-    )
-    stops_s = (
-        [int(ns) / 1e9 for ns in _HOTSPOT_STOP.findall(stops)]
-        if family == "HotSpot"
-        else _openj9_stops_s(stops)
-    )
+    probes = json.loads(done.stdout)["diagnosis"]["probes"]
+    dumps = next(each["taken"] for each in probes if each["name"] == "threads")
+    stops_s = _stops_s([(at, line) for at, line in printed if began < at < ended])
     if len(stops_s) < dumps:
-        raise RuntimeError(f"The JVM logged {len(stops_s)} stops for {dumps} dumps.")
-    return _Run(sum(stops_s), dumps, 100 * cpu_s / took_s)
+        raise RuntimeError(f"The JVM told of {len(stops_s)} stops for {dumps} dumps.")
+    return _Run(sum(stops_s), dumps, 100 * cpu_s / (ended - began))
 
 
-def _openj9_stops_s(trace: str) -> list[float]:
-    stops, asked = [], []
-    for hours, minutes, seconds, step in _OPENJ9_STOP.findall(trace):
-        at = 3600 * int(hours) + 60 * int(minutes) + float(seconds)
-        if step == "acquire":
-            asked.append(at)
-        elif asked:
-            began = asked.pop()
-            # Only the outermost of nested requests counts.
-            stops += [] if asked else [(at - began) % 86_400]
-    return stops
+def _stops_s(printed: list[tuple[float, str]]) -> list[float]:
+    """HotSpot logs its safepoints. OpenJ9 logs no stop for a javacore, but prints a line at each end of it."""
+    logged = [int(found[1]) / 1e9 for _, line in printed if (found := _HOTSPOT_STOP.search(line))]
+    starts, ends = ([at for at, line in printed if code in line] for code in ("JVMDUMP034I", "JVMDUMP010I"))
+    return logged + [end - start for start, end in zip(starts, ends, strict=True)]

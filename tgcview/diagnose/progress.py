@@ -16,7 +16,8 @@ def progress_line(diagnosis: Diagnosis, width: int, hint: str) -> Line:
     left_s = max(0, round(diagnosis.duration_s - diagnosis.elapsed_s))
     share = diagnosis.elapsed_s / diagnosis.duration_s if diagnosis.duration_s else 1
     taking = diagnosis.taking
-    state = f"{units.span(left_s)} left" if left_s else taking.title if taking else "Finishing"
+    left = f"{left_s}s" if left_s < 60 else units.span(left_s)
+    state = f"{left} left" if left_s else taking.title if taking else "Finishing"
     line: Line = [
         ("Diagnosing ", "strong"),
         *bar(share, max(4, min(_LONGEST_BAR, width - 56)), "accent", True),

@@ -12,6 +12,7 @@ from tgcview.widgets.blocks import Verbatim
 
 SHORT, LONG = 7, 40
 """The lines of a stack on a screen or in text, and in a page that scrolls."""
+SITE_MARK = "▶"
 _MOST_OF_A_CYCLE = 4
 _KEPT_ABOVE = 2
 """Of the JDK's frames above the application's, the innermost ones say what the thread is doing."""
@@ -53,7 +54,7 @@ def shortened(stack: Sequence[str], most: int) -> list[str]:
     if len(above) + 1 + len(below) > most:
         above = _cut(above, min(_KEPT_ABOVE + 1, most - 2), "more in the JDK")
     below = _cut(below, max(1, most - len(above) - 1), "more")
-    mark = "▶" if is_own(stack[site]) else " "
+    mark = SITE_MARK if is_own(stack[site]) else " "
     return [*(f"  {line}" for line, _ in above), f"{mark} {stack[site]}", *(f"  {line}" for line, _ in below)]
 
 

@@ -20,6 +20,13 @@ POOL_GAIN = 200
 """An executor starts a thread for each task until it has its core size, even while the others are idle.
 Few are set to be larger than this."""
 _MAX_CULPRITS = 3
+_WAITING = (
+    "java.lang.Object.",
+    "java.lang.Thread.",
+    "java.util.concurrent.locks.",
+    "jdk.internal.misc.",
+    "sun.misc.",
+)
 
 
 class Census(NamedTuple):
@@ -162,6 +169,7 @@ def _culprit(growth: _Growth, dumps: Sequence[IndexedDump], total: int | None) -
     if waits_for_a_task(stack):
         evidence += " Most are idle workers, as when executors are made and never shut down."
     elif stack:
-        evidence += f" Most are in {site_of(stack)}."
+        callers = [frame for frame in stack if not frame.startswith(_WAITING)]
+        evidence += f" Most are in {site_of(callers or stack)}."
     share = round(growth.last / total, 4) if total else dumps[-1].share(growth.last)
     return Culprit("threads", growth.family, min(1, share), stack=stack, evidence=evidence)

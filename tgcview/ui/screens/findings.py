@@ -7,10 +7,11 @@ from textual.binding import Binding, BindingType
 
 from tgcview import units
 from tgcview.analysis.finding import Finding
+from tgcview.panels.culprits import SITE_MARK
 from tgcview.panels.findings import explanation, limits, marked, verdict, without_repeats
 from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
-from tgcview.widgets.blocks import Note
+from tgcview.widgets.blocks import Block, Note, Verbatim
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, safe, spread
 
@@ -42,7 +43,7 @@ class Findings(ListPage):
     def keys(self) -> Sequence[Key]:
         more = [("↑ ↓", "choose"), ("enter", "show on the charts")] if self.view.snapshot.findings else []
         if self._probed_by_d():
-            more.append(("d", "probe for its culprit" if self.chosen else "diagnose"))
+            more.insert(1, ("d", "probe for its culprit" if self.chosen else "diagnose"))
         return [("esc", "back"), *more, *([("w", "try its advice")] if self.advised else []), ("e", "export")]
 
     @property
@@ -119,5 +120,14 @@ class Findings(ListPage):
             heading = [spread([(safe(title.text), role)], [(label, "muted")], width)]
         else:
             heading, body = draw([Note(title.text, role)], width), [Note(label), *body]
-        rest = [line for block in body for line in draw([block], min(width, _TEXT_WIDTH) - 2)]
+        rest = [line for block in body for line in _drawn(block, min(width, _TEXT_WIDTH) - 2)]
         return [*heading, *([("  ", "text"), *line] for line in rest)]
+
+
+def _drawn(block: Block, width: int) -> list[Line]:
+    """Of a stack that has a marked frame, that one stands out."""
+    lines = draw([block], width)
+    if not (isinstance(block, Verbatim) and SITE_MARK in block.text):
+        return lines
+    frames = [text for line in lines[1:] for text, _ in line]
+    return [lines[0], *([(text, "strong" if text.startswith(SITE_MARK) else "muted")] for text in frames)]
