@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from tgcview.commands.prompt import Prompt
     from tgcview.diagnose.diagnosis import Diagnosis
 
-_STEP_S = 0.1
+_STEP_S = 0.2
+_STEP_WHILE_ASKING_S = 0.05
 
 
 @click.command(context_settings=SETTINGS)
@@ -95,4 +96,4 @@ def _run(diagnosis: "Diagnosis", prompt: "Prompt", signals: Sequence[int]) -> No
             diagnosis.stop("It was interrupted.")
         diagnosis.step()
         prompt.show(diagnosis)
-        time.sleep(0 if diagnosis.result else _STEP_S)
+        time.sleep(_STEP_WHILE_ASKING_S if diagnosis.taking or diagnosis.result else _STEP_S)

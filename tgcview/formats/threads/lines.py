@@ -74,6 +74,13 @@ class ThreadLines:
             return self._has_state or self.thread.kind == "vm"
         return self._past_the_stack and text.startswith("at ")
 
+    def read_frame(self, line: str) -> bool:
+        """A short cut for a line that starts with a tab and `at `. False if it needs a closer look."""
+        if self._past_the_stack or line[-1] != ")":
+            return False
+        self._frame(plain_frame(line[4:]))
+        return True
+
     def read(self, text: str) -> bool:
         thread = self.thread
         if text.startswith("at ") and text.endswith(")"):

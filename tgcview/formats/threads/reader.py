@@ -65,7 +65,12 @@ class ThreadDumpReader:
 
     def read_line(self, number: int, line: str) -> bool:
         """False for a line that is no part of a dump."""
-        self._number, text = number, line[:_MAX_LINE].strip()
+        self._number = number
+        # Nine lines in ten are frames.
+        if self._lines and line.startswith("\tat ") and self._lines.read_frame(line[:_MAX_LINE]):
+            self._foreign, self._after_blank = 0, False
+            return True
+        text = line[:_MAX_LINE].strip()
         if self._name and self._continue_name(line[:_MAX_LINE], text):
             return True
         if not text:

@@ -18,8 +18,9 @@ def opened(path: Path | str | bytes, flags: int, dir_fd: int | None = None) -> I
 def thread_names(pid: int) -> set[str]:
     """Linux keeps 15 bytes of each. Empty if the process has gone."""
     names = set()
-    with suppress(OSError):
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            with suppress(OSError):
-                names.add((task / "comm").read_bytes().decode(errors="replace").strip())
+    # Plain descriptors take a third of the time of Python's files, and there may be thousands.
+    with suppress(OSError), opened(f"/proc/{pid}/task", os.O_RDONLY | os.O_DIRECTORY) as tasks:
+        for task in os.listdir(tasks):
+            with suppress(OSError), opened(f"/proc/{pid}/task/{task}/comm", os.O_RDONLY) as comm:
+                names.add(os.read(comm, 64).decode(errors="replace").strip())
     return names

@@ -130,4 +130,5 @@ def _drawn(block: Block, width: int) -> list[Line]:
     if not (isinstance(block, Verbatim) and SITE_MARK in block.text):
         return lines
     frames = [text for line in lines[1:] for text, _ in line]
-    return [lines[0], *([(text, "strong" if text.startswith(SITE_MARK) else "muted")] for text in frames)]
+    lines[1:] = [[(text, "strong" if text.startswith(SITE_MARK) else "muted")] for text in frames]
+    return lines
