@@ -13,7 +13,7 @@ from subprocess import DEVNULL, Popen
 import pytest
 
 from tests import jvms
-from tests.diagnose.running import DEPOT, FAULTS, diagnosing, outcome
+from tests.diagnose.running import DEPOT, FAULTS, diagnosing, outcome, probe
 
 TOMCAT = Path("/usr/share/tomcat10")
 PROGRAMS = {
@@ -107,3 +107,19 @@ def test_a_healthy_program_has_no_culprit_and_no_warning(java, program):
     warnings = [each["id"] for each in report["findings"] if each["severity"] != "info"]
     assert (report["culprits"], [each for each in warnings if not slow.match(each)]) == ([], [])
     assert report["threads"]["blocked"] is not None
+
+
+@jvms.needs_hotspot
+@pytest.mark.parametrize("allowed", [False, True])
+def test_an_owner_that_cannot_be_read_from_memory_takes_a_heap_walk(allowed):
+    # With a heap base, a reference is no plain address.
+    options = ("-XX:HeapBaseMinAddress=70g", "-XX:+UseCompressedOops")
+    with (
+        jvms.hotspot(*options, work=["callback"], source=DEPOT) as jvm,
+        diagnosing(jvm.pid, "--duration", "3s", *["--yes"] * allowed) as process,
+    ):
+        report = outcome(process)[1]
+    (lock,) = (each for each in report["culprits"] if each["kind"] == "lock")
+    assert (lock["thread"], probe(report, "lock-owners")["taken"]) == (
+        ("customs-1", 1) if allowed else (None, 0)
+    )

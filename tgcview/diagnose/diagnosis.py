@@ -126,8 +126,19 @@ class Diagnosis:
                 )
             if self._request or self.question:
                 return
-        if now_s >= self.duration_s:
+        if now_s >= self.duration_s and not self._plan_follow_ups():
             self.stop(None)
+
+    def _plan_follow_ups(self) -> bool:
+        """Adds the probes that have become useful through the others' answers."""
+        planned = {schedule.offer.name for schedule in self._plan()}
+        late = [
+            Schedule(offer, offer.use, self.duration_s)
+            for offer in offers_for(self._session, self._finding)
+            if offer.use and offer.use.only_if_found and offer.name not in planned
+        ]
+        self._plan().extend(late)
+        return bool(late)
 
     def _may_take(self, schedule: Schedule) -> bool:
         """If not, it is left out, or the user is asked."""

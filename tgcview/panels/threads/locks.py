@@ -51,7 +51,9 @@ def build(snapshot: Snapshot) -> Content:
 def _detail(threads: ThreadSummary) -> list[Block]:
     blocks: list[Block] = [who_blocks_whom(threads)]
     if threads.needs_synchronizers:
-        blocks.append(Note("jstack -l names the holder of a java.util.concurrent lock, but walks the heap."))
+        blocks.append(
+            Note("Key L, or jstack -l, names the holder of a java.util.concurrent lock by a heap walk.")
+        )
     for cycle in threads.deadlocks[:_DEADLOCKS]:
         blocks += _cycle(cycle)
     in_cycles = {each.name for cycle in threads.deadlocks for each in cycle}

@@ -19,8 +19,8 @@ def thread_names(pid: int) -> set[str]:
     """Linux keeps 15 bytes of each. Empty if the process has gone."""
     names = set()
     # Plain descriptors take a third of the time of Python's files, and there may be thousands.
-    with suppress(OSError), opened(f"/proc/{pid}/task", os.O_RDONLY | os.O_DIRECTORY) as tasks:
-        for task in os.listdir(tasks):
-            with suppress(OSError), opened(f"/proc/{pid}/task/{task}/comm", os.O_RDONLY) as comm:
+    with suppress(OSError), os.scandir(f"/proc/{pid}/task") as tasks:
+        for task in tasks:
+            with suppress(OSError), opened(f"{task.path}/comm", os.O_RDONLY) as comm:
                 names.add(os.read(comm, 64).decode(errors="replace").strip())
     return names

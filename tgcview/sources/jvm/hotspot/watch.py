@@ -45,6 +45,8 @@ class HotSpotWatcher(Watcher):
         self._enabled: frozenset[str] = frozenset()
         self._noticed: set[str] = set()
         self._cleaned_up = False
+        self.finds_owners: bool | None = None
+        """Whether a plain thread dump led to a java.util.concurrent lock's owner. None until one was wanted."""
         self._update_commands()
 
     @property

@@ -28,6 +28,20 @@ PROBES: tuple[Probe, ...] = (
         ),
     ),
     Probe(
+        "lock-owners",
+        "L",
+        "heavy",
+        "Find the owners of a live HotSpot's locks",
+        threads.HOTSPOT_OWNERS,
+        pane="locks",
+        use=Use(
+            ("end",),
+            "the lock's owner for certain, unless readers hold it",
+            ("lock-contention",),
+            only_if_found=True,
+        ),
+    ),
+    Probe(
         "memory",
         "M",
         "light",
