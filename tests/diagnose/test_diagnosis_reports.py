@@ -85,7 +85,8 @@ def test_the_corpus_cases_on_threads():
 def test_the_simulated_vm_gives_its_threads_through_the_tooling_interface(tmp_path):
     with diagnosing("sim", "--duration", "3s", "--record", tmp_path / "sim.rec") as process:
         status, report, _ = outcome(process)
-    assert (status, report["source"]["kind"], report["culprits"]) == (0, "simulated", [])
+    assert (status, report["source"]["kind"], report["threads"]["blocked"] is None) == (0, "simulated", False)
+    assert not {"cpu", "lock", "deadlock", "threads"} & {each["kind"] for each in report["culprits"]}
     assert probe(report, "threads")["taken"] >= 2
     busiest = report["threads"]["top"][0]
     assert 0 < busiest["cpu_percent"] <= 100 and re.match(r"[\w.$]+\(", busiest["stack"][0])

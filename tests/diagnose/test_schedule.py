@@ -161,7 +161,7 @@ def test_the_vms_exit_ends_it_with_what_it_has():
 def test_on_a_terminal_the_cost_comes_first_and_only_a_yes_agrees(monkeypatch, typed, agreed):
     keyboard, terminal = pty.openpty()
     written, usual = [], os.dup(0)
-    monkeypatch.setattr(prompt, "_write", written.append)
+    monkeypatch.setattr(prompt, "write", written.append)
     os.dup2(terminal, 0)
     try:
         run, asking = Run(HEAP, consent=Consent()).go(), prompt.Prompt()
