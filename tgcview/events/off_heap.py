@@ -25,7 +25,7 @@ class DirectBuffers(Reading, frozen=True):
     collections: int | None = None
     """Rises with each collection that can free a buffer."""
     estimated: bool = False
-    """The figure also holds other native memory."""
+    """With a `count`, the figure may be as old as the latest collection. Without, it holds other memory too."""
 
 
 class LoaderCount(Record, frozen=True):

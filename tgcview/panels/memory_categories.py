@@ -49,7 +49,8 @@ def _nodes(categories: Sequence[MemoryCategory], earlier: Sequence[MemoryCategor
             units.count(category.allocations_deep or (None if category.bytes_deep else 0)),
         )
         children = _nodes(category.children, None if earlier is None else old.children if old else ())
-        label = category.name + " (reserved)" * is_reserved(category.name)
+        # HotSpot's "Thread: stacks" is what is committed.
+        label = category.name + " (reserved)" * (is_reserved(category.name) and ":" not in category.name)
         nodes.append(Node(label, category.bytes_deep, cells, children))
     return nodes
 

@@ -202,7 +202,7 @@ def _off_heap(snapshot: Snapshot) -> Iterator[Sample]:
     if not (found := snapshot.off_heap):
         return
     yield from (Sample("resident_part_bytes", part.size_bytes, {"part": part.name}) for part in found.parts)
-    if found.buffers and not found.buffers.estimated:
+    if found.buffers and found.buffers.count is not None:
         yield Sample("direct_buffer_bytes", found.buffers.size_bytes)
         yield Sample("direct_buffers", found.buffers.count)
     yield Sample("classes", found.classes.latest if found.classes else None)

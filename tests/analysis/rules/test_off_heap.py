@@ -94,6 +94,17 @@ def test_what_levels_off_or_is_freed_is_no_culprit(amount_at):
     assert named(*buffers(amount_at), *loaders(Script=amount_at)) == []
 
 
+@pytest.mark.parametrize(
+    "mib",
+    [
+        [55, 58, 68, 76, 87, 88, 59, 67, 83, 90, 98, 74, 86, 97, 104, 115, 117, 79],
+        [53, 59, 39, 56, 62, 45, 54, 66, 73, 48, 60, 69, 59, 65, 75, 60, 69, 78],
+    ],
+)
+def test_a_leak_beside_garbage_shows_in_the_uneven_readings_of_a_busy_machine(mib):
+    assert named(*buffers(mib.__getitem__, range(len(mib)))) == ["Direct buffers"]
+
+
 @pytest.mark.parametrize("readings", [6, 16])
 def test_garbage_read_at_random_moments_seldom_looks_like_a_leak(readings):
     chance = random.Random(1)
@@ -167,6 +178,10 @@ def test_buffers_that_were_read_once_are_not_ruled_out():
     [
         pytest.param(resident(other=lambda at: 6 * at, heap=lambda at: 60 * at), id="a heap and its tables"),
         pytest.param(resident(other=lambda at: 4 * at, code=lambda at: at / 2), id="the compilers"),
+        pytest.param(
+            [*resident(other=lambda at: 10 * min(at, 6) + at), *buffers(lambda at: 10 * (at % 7))],
+            id="freed buffers that malloc keeps",
+        ),
         pytest.param(resident(other=lambda at: 90 * (at > 9)), id="one burst"),
         pytest.param([*resident(other=lambda at: 5 * at), *buffers(lambda at: 5 * at)], id="buffers"),
     ],

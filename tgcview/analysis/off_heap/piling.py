@@ -87,12 +87,21 @@ def _of_lows(points: Sequence[Point], least_gain: float, fall: float) -> Pile | 
     found = Pile(lows[0], lows[-1])
     # A low is read up to one step after the fall. Where falls come as often as readings, it may be any level.
     step_up = median([step for step in steps if step > 0] or [0])
-    noise = step_up if fall > 3 * step_up and len(places) <= len(steps) / 4 else max(fall, 1.5 * step_up)
+    each_higher = all(after > before for (_, before), (_, after) in pairwise(lows))
+    if fall > 3 * step_up and len(places) <= len(steps) / 4:
+        noise = step_up
+    else:
+        noise = max(1.5 * step_up, 0 if each_higher and len(lows) >= 4 else fall)
     if found.gain < max(least_gain, noise) or found.seconds < whole.seconds / 3:
         return None
     if len(lows) > 2:
         longest_s = max(later - earlier for (earlier, _), (later, _) in pairwise(lows))
-        return found if _steady(lows, whole=True) and whole.last[0] - found.last[0] <= 2 * longest_s else None
+        highs = [points[place - 1] for place in places]
+        # One low that was read late bends their line, so the highs are tried too.
+        steady = _steady(lows, True) or (
+            each_higher and highs[-1][1] - highs[0][1] > noise and _steady(highs, True)
+        )
+        return found if steady and whole.last[0] - found.last[0] <= 2 * longest_s else None
     # With so few lows, a pool that has stopped filling shows only in a last tooth that rises more slowly.
     start = places[-2] if len(places) > 1 else 0
     before, after = Pile(points[start], points[places[-1] - 1]), Pile(lows[-1], points[-1])

@@ -14,7 +14,7 @@ from tgcview.events.vm import MemorySample, category_named
 _POINTS = 128
 _KEPT_LISTS = 32
 _METASPACE_PER_CLASS_BYTE = 2
-"""Before the first collection, the counters have no metaspace. A small program has 1.8 to 2.6 on Java 8 to 25."""
+"""The least to expect, where the counters have no metaspace yet or an old figure."""
 
 
 class Collections:
@@ -143,15 +143,13 @@ class OffHeapTracker:
         self._counted, self._classes = classes, Level(first, classes.live)
         self.classes.add(at, classes.live)
         self.unloaded.add(at, classes.unloaded)
-        if not space:
-            self._add_metaspace(at, _METASPACE_PER_CLASS_BYTE * classes.size_bytes)
-            return
-        # The counters give metaspace as the latest collection left it. It has grown with the classes since.
-        if not self._anchor or self._anchor.space != space:
-            self._anchor = _Anchor(space, max(1, classes.size_bytes))
-        self._add_metaspace(
-            at, space.committed_bytes * max(1, classes.size_bytes) // self._anchor.class_bytes
-        )
+        size = _METASPACE_PER_CLASS_BYTE * classes.size_bytes
+        if space:
+            # The counters give metaspace as the latest collection left it. It has grown with the classes since.
+            if not self._anchor or self._anchor.space != space:
+                self._anchor = _Anchor(space, max(1, classes.size_bytes))
+            size = max(size, space.committed_bytes * max(1, classes.size_bytes) // self._anchor.class_bytes)
+        self._add_metaspace(at, size)
 
     def _add_metaspace(self, at: float, size_bytes: int) -> None:
         self._metaspace = Level(self._metaspace.first if self._metaspace else size_bytes, size_bytes)

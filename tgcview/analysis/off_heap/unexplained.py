@@ -1,5 +1,6 @@
 """Growth of the resident size that neither the heap, classes, code, threads nor direct buffers account for."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 from tgcview.analysis.off_heap.piling import Pile, piling
@@ -31,7 +32,9 @@ def unexplained(tracker: OffHeapTracker) -> Unexplained | None:
     allocated = tracker.allocated.points
     if len(allocated) < _MIN_SAMPLES or allocated[-1][1] - min(value for _, value in allocated) < MIN_GAIN:
         return None
-    known = [series.points for series in (tracker.metaspace, tracker.buffers) if series.points]
+    # malloc keeps what freed buffers took, so their highest level so far counts.
+    highest = list(accumulate(tracker.buffers.points, lambda most, point: (point[0], max(most[1], point[1]))))
+    known = [points for points in (tracker.metaspace.points, highest) if points]
     points = [(at, value - sum(between(each, at) for each in known)) for at, value in allocated]
     if not (pile := piling(points, MIN_GAIN)):
         return None

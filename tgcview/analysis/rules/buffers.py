@@ -20,7 +20,7 @@ def check(data: RuleInput) -> Result | None:
     tracker = data.run.off_heap
     if not (pile := _pile(tracker)) or not (latest := tracker.latest_buffers):
         return None
-    confirmed, mark = tracker.buffer_collections.during(pile), "≈" * latest.estimated
+    confirmed, mark = tracker.buffer_collections.during(pile), "≈" * (latest.count is None)
     count = "" if latest.count is None else f" There are {units.count(latest.count)}."
     evidence = (
         f"From {mark}{units.size(pile.first[1])} to {mark}{units.size(pile.last[1])} in {units.span(pile.seconds)}."

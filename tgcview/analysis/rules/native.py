@@ -86,8 +86,9 @@ def _of_categories(data: RuleInput) -> Result | None:
         f"{'Address space reserved' if reserved else 'Native memory'} for {path[-1]} grows {data.rate(rise.per_s)}",
         f"{' › '.join(path)} rose from {units.size(rise.first[1])} at {data.time(rise.first[0])} to"
         f" {units.size(rise.last[1])} at {data.time(rise.last[0])}.{also and f' Also growing: {also}.'}"
-        + " Only the part that has been touched is memory in use."
-        * reserved,
+        + " Only the part that has been touched is memory in use." * reserved
+        + " Direct buffers do not account for it."
+        * ("direct" in path[-1] and bool(data.run.off_heap.buffers.points)),
         Advice(f"{advice} -Xmx does not limit this memory."),
         (rise.first[0], rise.last[0]),
     )

@@ -38,5 +38,7 @@ class OffHeapReader:
         if usage.size_bytes >= before and abs(time_s - self._sent_s) < _SAMPLE_S:
             return None
         self._sent_s = time_s
+        # ZGC mends references lazily. If it has moved a field, an old copy is read until its next cycle.
+        stale = state is not None and state.policy == "ZGC"
         collections = state.freeing_invocations if state else None
-        return DirectBuffers(time_s, usage.size_bytes, usage.buffers, collections)
+        return DirectBuffers(time_s, usage.size_bytes, usage.buffers, collections, estimated=stale)
