@@ -20,6 +20,8 @@ def native_bytes(run: Run) -> int | None:
     resident = min(filter(None, (process.private_bytes, process.rss_bytes)), default=0) if process else 0
     committed = heap.total_bytes if heap else readings.heap[-1][1].total_bytes if readings.heap else None
     known = [resident - committed] if resident and committed else []
+    # That is too little while part of the heap is untouched.
+    known += [int(size) for _, size in run.off_heap.outside_heap.points[-1:]]
     if readings.memory:
         counted = _counted(readings.memory.roots)
         known.append(min(counted, resident) if resident else counted)

@@ -99,6 +99,7 @@ def test_what_levels_off_or_is_freed_is_no_culprit(amount_at):
     [
         [55, 58, 68, 76, 87, 88, 59, 67, 83, 90, 98, 74, 86, 97, 104, 115, 117, 79],
         [53, 59, 39, 56, 62, 45, 54, 66, 73, 48, 60, 69, 59, 65, 75, 60, 69, 78],
+        [38, 47, 58, 69, 40, 51, 62, 73, 84, 56, 67, 78, 90, 67, 78, 89, 100],
     ],
 )
 def test_a_leak_beside_garbage_shows_in_the_uneven_readings_of_a_busy_machine(mib):
@@ -166,6 +167,14 @@ def test_metaspace_growth_does_not_repeat_the_loaders():
 def test_a_native_leak_is_found_while_the_heap_is_being_touched():
     finding = found(*resident(other=lambda at: 5 * at, heap=lambda at: 8 * at))["native-growth"]
     assert (finding.severity, finding.title) == ("warning", "Native memory grows ≈300 MiB/min")
+
+
+def test_native_memory_counts_against_the_container_while_the_heap_is_untouched():
+    limited = vm(container_limit_bytes=1334 * MIB)
+    assert severities(limited, *resident(other=lambda _: 400, heap=lambda _: 10)) == {
+        "container-limit": "warning"
+    }
+    assert severities(limited, *resident(other=lambda _: 40, heap=lambda _: 900)) == {}
 
 
 def test_buffers_that_were_read_once_are_not_ruled_out():

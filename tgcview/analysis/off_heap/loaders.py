@@ -10,6 +10,8 @@ from tgcview.events.off_heap import MAX_LOADER_CLASSES, ClassLoaders, LoaderCoun
 
 MIN_GAIN = 20
 MIN_GAIN_BY_TWO_LISTS = 500
+MIN_GAIN_BESIDE_THE_FREED = 200
+"""For two lists that also say how many loaders the collections freed."""
 _LEAST_LOADER_BYTES = 2048
 MIN_REFLECTION_GAIN = 1000
 """Up to Java 21, the JDK makes a loader for each method that is often called by reflection, as a program warms up."""
@@ -40,7 +42,8 @@ def loader_piles(tracker: OffHeapTracker) -> list[LoaderPile]:
         if not pile or pile.gain < least:
             continue
         steady = len(points) > 2 or _rose_between_the_lists(tracker, pile)
-        if not steady and pile.gain < MIN_GAIN_BY_TWO_LISTS:
+        freed_known = any(reading.freed_loaders is not None for _, reading in lists)
+        if not steady and pile.gain < (MIN_GAIN_BESIDE_THE_FREED if freed_known else MIN_GAIN_BY_TWO_LISTS):
             continue
         first, collected = counts[pile.first[0]], collections.during(pile)
         if len(lists) < FEW and not _counters_agree(tracker, pile, last.classes - first.classes):

@@ -88,10 +88,11 @@ def _of_lows(points: Sequence[Point], least_gain: float, fall: float) -> Pile | 
     # A low is read up to one step after the fall. Where falls come as often as readings, it may be any level.
     step_up = median([step for step in steps if step > 0] or [0])
     each_higher = all(after > before for (_, before), (_, after) in pairwise(lows))
-    if fall > 3 * step_up and len(places) <= len(steps) / 4:
+    long_teeth = sum(step < 0 for step in steps) <= len(steps) / 4
+    if long_teeth and fall > 3 * step_up:
         noise = step_up
     else:
-        noise = max(1.5 * step_up, 0 if each_higher and len(lows) >= 4 else fall)
+        noise = max(1.5 * step_up, 0 if long_teeth or (each_higher and len(lows) >= 4) else fall)
     if found.gain < max(least_gain, noise) or found.seconds < whole.seconds / 3:
         return None
     if len(lows) > 2:

@@ -16,6 +16,7 @@ from tests.jvms import poll_until, wait_until
 from tests.sources.jvm.openj9.mocks import facts, needs_compiler, of, remove_semaphore
 from tgcview.errors import TgcviewError
 from tgcview.events.gc import Pause, Quanta, Work
+from tgcview.events.off_heap import DirectBuffers
 from tgcview.events.trace import AllocationTrace
 from tgcview.events.vm import Gap, MemorySample, Notice, Skipped, VmInfo
 from tgcview.formats.stream import read_events
@@ -111,6 +112,7 @@ def test_a_jvm_with_no_flags_shows_everything_once_the_agent_is_loaded(common):
         poll_until(watching, lambda events: any("global" in work.cycles_ended for work in of(Work, events)))
         histogram, arrays = watching.probe("histogram")
     assert of(VmInfo, events)[0].max_heap_bytes == 32 << 20
+    assert of(DirectBuffers, events)[0].time_s == of(MemorySample, events)[0].time_s
     sampled = of(MemorySample, events)[0].roots
     assert {"JRE", "Java Heap", "JIT Code Cache"} <= names(sampled) & names(javacore.roots)
     assert sampled[0].bytes_deep == pytest.approx(javacore.roots[0].bytes_deep, rel=0.25)
