@@ -81,7 +81,8 @@ class Session:
     def close(self) -> None:
         self.source.close()
         if self._thread.is_alive():
-            self._thread.join(timeout=2)
+            # A heap dump's compiled loops cannot be interrupted, and leave nothing to put back.
+            self._thread.join(timeout=0.1 if self.source.only_heap_dumps else 2)
         self._end_recording()
         if self._spool:
             with self._lock:
