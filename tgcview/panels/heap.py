@@ -91,6 +91,8 @@ def is_one_moment(snapshot: Snapshot) -> bool:
 
 
 def _no_sizes(snapshot: Snapshot) -> Content:
+    if snapshot.heaps and not snapshot.status.traits.attached:
+        return nothing("A heap dump has no sizes over time.", "Key h shows what holds its heap.")
     if snapshot.status.traits.attached:
         agent = "Press A to load the agent, or start with -Xverbosegclog."
         return nothing(

@@ -27,7 +27,7 @@ def build(snapshot: Snapshot) -> Content:
     if by_reason:
         overview: list[Block] = [
             figures(
-                ("compactions", units.count(by_reason.count)),
+                ("times", units.count(by_reason.count)),
                 ("moved", units.size(by_reason.total)),
                 ("took", units.millis(compaction.total_ms)),
                 ("last at", snapshot.clock.time(compaction.recent[-1][0])),
@@ -43,7 +43,7 @@ def build(snapshot: Snapshot) -> Content:
     else:
         overview = [
             figures(
-                ("compactions", units.count(traces.counts["compaction"])),
+                ("times", units.count(traces.counts["compaction"])),
                 ("latest moved", units.size(sum(thread.moved_bytes for thread in threads))),
             ),
             Note(records[-1].reason or "", "text"),

@@ -42,7 +42,6 @@ def build(snapshot: Snapshot) -> Content:
     totals = figures(
         ("nodes", units.count(sum(node.node > 0 for node in nodes))),
         ("regions", units.count(sum(node.regions for node in nodes))),
-        ("placed threads", units.count(sum(node.threads for node in nodes))),
     )
     return Content(
         [totals, Bars("Regions in use", regions), Bars("Threads", threads)],
