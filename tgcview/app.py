@@ -19,7 +19,6 @@ from tgcview.events.diagnosis import Diagnosed
 from tgcview.events.options import options_for_key
 from tgcview.panels import table
 from tgcview.panels.pane import Pane
-from tgcview.sources.files.overwriting import check_output
 from tgcview.sources.jvm.probes import PROBES
 from tgcview.ui import keys
 from tgcview.ui.diagnosing import Diagnosing
@@ -269,6 +268,8 @@ class Dashboard(Diagnosing):
             self._flash(f"× {error} Press E to choose another place.", "critical")
 
     def action_export_as(self) -> None:
+        # Late, as it loads every format, which the first frame does not need.
+        from tgcview.sources.files.overwriting import check_output
         from tgcview.ui.screens.export import Export
 
         self.push_screen(Export(reports.fresh_path(), check_output, self._export))
