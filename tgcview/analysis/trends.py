@@ -12,6 +12,12 @@ _MAX_STEPS = 8
 class Trends:
     def __init__(self) -> None:
         self.metaspace = BoundedSeries(lowest=True, most=64)
+        self.metaspace_committed_bytes = 0
+        """The most that was seen."""
+        self.committed_bytes = 0
+        """The most that the heap took."""
+        self.young_sizes: set[int] = set()
+        """A few of those that the young generation had."""
         self.finalizers = BoundedSeries(lowest=True, most=64)
         """Objects that wait for their finalize()."""
         self.ordinary_pause_ms = BoundedSeries(lowest=True, most=64)
@@ -31,6 +37,12 @@ class Trends:
     def add_heap(self, at: float, before: Heap | None, after: Heap) -> None:
         if after.metaspace_bytes is not None:
             self.metaspace.add(at, after.metaspace_bytes)
+            if (after.metaspace_committed_bytes or 0) > self.metaspace_committed_bytes:
+                self.metaspace_committed_bytes = after.metaspace_committed_bytes or 0
+        if after.total_bytes > self.committed_bytes:
+            self.committed_bytes = after.total_bytes
+        if len(self.young_sizes) < _MAX_STEPS and after.nursery_total_bytes:
+            self.young_sizes.add(after.nursery_total_bytes)
         # OpenJ9 logs the queue only while it is not empty.
         if after.pending_finalizers or self.finalizers.points:
             self.finalizers.add(at, after.pending_finalizers or 0)
@@ -44,6 +56,9 @@ class Trends:
     def add_counters(self, at: float, sample: CounterSample) -> None:
         if sample.metaspace:
             self.metaspace.add(at, sample.metaspace.used_bytes)
+            self.metaspace_committed_bytes = max(
+                self.metaspace_committed_bytes, sample.metaspace.committed_bytes
+            )
         spaces = {space.name: space.used_bytes for space in sample.spaces}
         if "young" in spaces and (old := spaces.get("old")):
             points = self.zgc_old.points

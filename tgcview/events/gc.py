@@ -39,6 +39,8 @@ class Heap(Record, frozen=True):
     total_is_estimate: bool = False
     """ZGC's short log gives only a percentage. The total is then the limit, worked out from that."""
     pending_finalizers: int | None = None
+    metaspace_committed_bytes: int | None = None
+    """What -XX:MaxMetaspaceSize limits. With many small class loaders, it is several times what is used."""
 
     @property
     def old_free_bytes(self) -> int:

@@ -3,6 +3,12 @@
 from tgcview.analysis.advice.options import Editor, rounded_up, spelled
 
 _DAY_MS = 86_400_000
+EXPLICIT_GC = "-X(?:dis|en)ableexplicitgc$|-XX:[+-]DisableExplicitGC$"
+RMI_INTERVALS = tuple(f"-Dsun.rmi.dgc.{side}.gcInterval=" for side in ("client", "server"))
+
+
+def ignores_system_gc(editor: Editor) -> bool:
+    return editor.given(EXPLICIT_GC)[-1:] in (["-Xdisableexplicitgc"], ["-XX:+DisableExplicitGC"])
 
 
 def raise_limit(
@@ -18,7 +24,6 @@ def raise_limit(
 
 
 def rare_rmi_collections(editor: Editor) -> None:
-    for side in ("client", "server"):
-        name = f"-Dsun.rmi.dgc.{side}.gcInterval="
+    for name in RMI_INTERVALS:
         if (editor.number(name) or 0) < _DAY_MS:
             editor.set(f"{name}{_DAY_MS}", name)

@@ -4,12 +4,13 @@ from tgcview.analysis.advice.common import raise_limit, rare_rmi_collections
 from tgcview.analysis.advice.intents import Area, FewerGcThreads, LargerRegions, MoreRoom, Setting, Switch
 from tgcview.analysis.advice.options import GIB, MIB, Editor, rounded_up, spelled
 from tgcview.analysis.advice.setup import Setup
-from tgcview.analysis.advice.sizing import YOUNG
+from tgcview.analysis.advice.sizing import YOUNG, largest_region
 
 _STOPPING_COLLECTORS = {"serial": "UseSerialGC", "parallel": "UseParallelGC", "cms": "UseConcMarkSweepGC"}
 _OF_THOSE_COLLECTORS = r"-XX:\+Use(?:Serial|Parallel(?:Old)?|ParNew|ConcMarkSweep)GC$|-XX:[+-]?(?:Use)?CMS"
 _PARALLEL, _CONCURRENT = "-XX:ParallelGCThreads=", "-XX:ConcGCThreads="
-_FEWEST_REGIONS = 16
+_ONLY_G1_CHECKS = "-XX:GCPauseIntervalMillis=|-XX:G1HeapRegionSize="
+_LOGS = r"-Xlog(?!:async|:disable)|-verbose:gc|-XX:\+PrintGC"
 DEFAULT_PAUSE_GOAL_MS = 200
 
 
@@ -23,11 +24,13 @@ def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
         case MoreRoom(area, seen_bytes):
             _more_room(setup, editor, area, seen_bytes)
         case Switch.SHORTER_PAUSE_COLLECTOR if collector in _STOPPING_COLLECTORS:
-            editor.remove(f"{_OF_THOSE_COLLECTORS}|{YOUNG}|{_CONCURRENT}|-XX:GCPauseIntervalMillis=")
+            editor.remove(f"{_OF_THOSE_COLLECTORS}|{YOUNG}|{_CONCURRENT}|{_ONLY_G1_CHECKS}")
             if editor.number(_PARALLEL) == 0:
                 editor.remove(_PARALLEL)
             if not editor.known:
                 editor.set_flag(_STOPPING_COLLECTORS[collector], False)
+                if collector == "parallel" and setup.before_java_15:
+                    editor.set_flag("UseParallelOldGC", False)
             editor.set_flag("UseG1GC")
         case Switch.LONGER_PAUSE_GOAL if collector == "g1" and editor.known:
             goal_ms = editor.number("-XX:MaxGCPauseMillis=") or DEFAULT_PAUSE_GOAL_MS
@@ -38,26 +41,30 @@ def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
         case Switch.CONCURRENT_SYSTEM_GC if collector in ("g1", "cms"):
             editor.set_flag("ExplicitGCInvokesConcurrent")
         case Switch.HEED_SYSTEM_GC:
-            editor.remove(r"-XX:\+DisableExplicitGC$")
-            apply(setup, editor, Switch.CONCURRENT_SYSTEM_GC)
+            if editor.enabled("DisableExplicitGC"):
+                editor.remove(r"-XX:\+DisableExplicitGC$")
+            elif not editor.known:
+                editor.set_flag("DisableExplicitGC", False)
         case Switch.RARE_RMI_GC:
             rare_rmi_collections(editor)
         case Switch.NO_IDLE_GC if collector == "g1" and java >= 12:
             editor.set_value("G1PeriodicGCInterval", 0)
         case Switch.BUFFERED_LOG if java >= 17 and not editor.given("-Xlog:async"):
-            editor.set("-Xlog:async")
+            if editor.given(_LOGS) or not editor.known:
+                editor.set("-Xlog:async")
         case Switch.PARALLEL_REFERENCES if collector in ("g1", "parallel", "cms") and (setup.cpus or 2) > 1:
             default = collector != "cms" and java >= (11 if collector == "g1" else 17)
+            old_parallel = collector != "g1" and setup.before_java_15
             given = editor.enabled("ParallelRefProcEnabled")
-            if given is False or (given is None and not default and setup.vm.version):
+            if given is False or (given is None and not default and (setup.vm.version or old_parallel)):
                 editor.set_flag("ParallelRefProcEnabled")
-        case Switch.POLL_IN_LOOPS if collector in _STOPPING_COLLECTORS or (collector == "g1" and java < 10):
-            if setup.vm.version or collector != "g1":
-                editor.set_flag("UseCountedLoopSafepoints")
-            if java >= 10 and not editor.number("-XX:LoopStripMiningIter="):
-                editor.set_value("LoopStripMiningIter", 1000)
+        case Switch.POLL_IN_LOOPS:
+            _poll_in_loops(setup, editor)
         case Switch.NO_BIASED_LOCKING if java < 18:
-            editor.set_flag("UseBiasedLocking", False)
+            if java < 15:
+                editor.set_flag("UseBiasedLocking", False)
+            else:  # It is off by default, and either form of the flag brings a warning.
+                editor.remove("-XX:[+-]UseBiasedLocking$")
         case Switch.PRE_TOUCH:
             editor.set_flag("AlwaysPreTouch")
         # From Java 22, G1 pins regions in place of waiting, and Java 25 has no such limit at all.
@@ -65,6 +72,17 @@ def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
             retries = editor.number("-XX:GCLockerRetryAllocationCount=") or 2
             editor.set_flag("UnlockDiagnosticVMOptions")
             editor.set_value("GCLockerRetryAllocationCount", max(100, 4 * retries))
+
+
+def _poll_in_loops(setup: Setup, editor: Editor) -> None:
+    # A log with no version is in the unified format, which came with Java 9. The releases in use are 11 or later.
+    strips = setup.java >= 10 or not setup.vm.version
+    given = editor.enabled("UseCountedLoopSafepoints")
+    if given or (given is None and strips and setup.collector not in _STOPPING_COLLECTORS):
+        return
+    editor.set_flag("UseCountedLoopSafepoints")
+    if strips and not editor.number("-XX:LoopStripMiningIter="):
+        editor.set_value("LoopStripMiningIter", 1000)
 
 
 def _fewer_threads(setup: Setup, editor: Editor, most: int) -> None:
@@ -88,7 +106,8 @@ def _fewer_threads(setup: Setup, editor: Editor, most: int) -> None:
 def _more_concurrent_threads(setup: Setup, editor: Editor) -> None:
     """Half of the CPUs at most, since the application runs beside them."""
     cpus = setup.cpus or 1
-    now = editor.number(_CONCURRENT) or setup.vm.concurrent_threads or max(1, (cpus + 2) // 4)
+    base = (editor.number(_PARALLEL) if setup.collector == "g1" else None) or cpus
+    now = editor.number(_CONCURRENT) or setup.vm.concurrent_threads or max(1, (base + 2) // 4)
     # Both other collectors refuse more of them than of their parallel threads.
     parallel = editor.number(_PARALLEL) or setup.vm.gc_threads or cpus // 2
     count = min(2 * now, cpus // 2, cpus if setup.collector == "zgc" else parallel)
@@ -97,12 +116,12 @@ def _more_concurrent_threads(setup: Setup, editor: Editor) -> None:
 
 
 def _larger_regions(setup: Setup, editor: Editor, object_bytes: int | None) -> None:
-    heap = editor.number("-Xmx|-XX:MaxHeapSize=") or setup.vm.max_heap_bytes
+    heap = editor.number("-Xmx|-XX:MaxHeapSize=") or setup.heap_bytes
     if not heap:
         return
     default = min(32 * MIB, max(MIB, _power_of_two(heap // 2048)))
     now = setup.vm.region_bytes or editor.number("-XX:G1HeapRegionSize=") or default
-    largest = min((512 if setup.java >= 18 else 32) * MIB, _power_of_two(heap // _FEWEST_REGIONS + 1) // 2)
+    largest = min((512 if setup.java >= 18 else 32) * MIB, largest_region(heap))
     needed = _power_of_two(2 * (object_bytes or 0))
     size = min(largest, max(needed, 4 * now))
     if size > now and size >= needed:

@@ -1,6 +1,6 @@
 """OpenJ9's options, apart from the heap's sizes. The simulated VM takes some of them."""
 
-from tgcview.analysis.advice.common import raise_limit, rare_rmi_collections
+from tgcview.analysis.advice.common import EXPLICIT_GC, ignores_system_gc, raise_limit, rare_rmi_collections
 from tgcview.analysis.advice.intents import NEW_COLLECTOR, Area, FewerGcThreads, MoreRoom, Setting, Switch
 from tgcview.analysis.advice.options import GIB, Editor
 from tgcview.analysis.advice.setup import Setup
@@ -29,10 +29,10 @@ def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
         case Switch.CONCURRENT_COPYING if policy == "gencon" and not vm.concurrent_scavenge:
             if (setup.cpus or 2) > 1:
                 editor.set("-Xgc:concurrentScavenge", "-Xgc:noConcurrentScavenge$")
-        case Switch.IGNORE_SYSTEM_GC:
-            editor.set("-Xdisableexplicitgc", "-X(?:dis|en)ableexplicitgc$|-XX:[+-]DisableExplicitGC$")
-        case Switch.HEED_SYSTEM_GC:
-            editor.remove(r"-Xdisableexplicitgc$|-XX:\+DisableExplicitGC$")
+        case Switch.IGNORE_SYSTEM_GC if not ignores_system_gc(editor):
+            editor.set("-Xdisableexplicitgc", EXPLICIT_GC)
+        case Switch.HEED_SYSTEM_GC if ignores_system_gc(editor):
+            editor.remove(EXPLICIT_GC)
         case Switch.RARE_RMI_GC:
             rare_rmi_collections(editor)
         case Switch.NO_IDLE_GC:
@@ -40,7 +40,8 @@ def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
         case Switch.NO_EARLY_CYCLES if policy == "gencon":
             editor.set("-Xconcurrentlevel0", "-Xconcurrentlevel")
         case Switch.BUFFERED_LOG if not editor.given("-Xgc:.*bufferedLogging"):
-            editor.set("-Xgc:bufferedLogging")
+            if editor.given("-Xverbosegclog|-Xloggc") or not editor.known:
+                editor.set("-Xgc:bufferedLogging")
         # A larger heap is up there already.
         case Switch.HEAP_ABOVE_4_GIB if (vm.max_heap_bytes or 0) <= 4 * GIB:
             if not editor.given("-Xgc:.*preferredHeapBase|-Xnocompressedrefs|-XX:-UseCompressedOops"):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tgcview import units
 from tgcview.analysis.advice.intents import Intent
-from tgcview.analysis.advice.options import MIB
+from tgcview.analysis.advice.options import MIB, Editor
 from tgcview.analysis.advice.setup import Setup
 from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.evidence import Evidence
@@ -22,6 +22,9 @@ from tgcview.analysis.totals.sums import Occurrences
 from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Heap, Pause
 from tgcview.events.vm import Incident, VmInfo
+
+_CANNOT_GROW = 0.65
+"""HotSpot grows a heap that is over 60% full after a collection of all of it, if it may."""
 
 
 class Advice(NamedTuple):
@@ -84,7 +87,22 @@ class RuleInput:
 
     @cached_property
     def setup(self) -> Setup:
-        return Setup(self.vm, native_bytes(self.run) or 0)
+        young = self.totals.heap.with_generations or self.heap
+        committed = self.evidence.trends.committed_bytes or None
+        return Setup(
+            self.vm, native_bytes(self.run) or 0, young.nursery_total_bytes if young else None, committed
+        )
+
+    @cached_property
+    def options(self) -> Editor:
+        """Only to read."""
+        return Editor(self.vm.arguments)
+
+    @property
+    def gc_threads(self) -> int | None:
+        """HotSpot's counters do not give it."""
+        option = "-XX:ParallelGCThreads=" if self.policy not in ("serial", "zgc", "epsilon") else None
+        return self.vm.gc_threads or (self.options.number(f"{option}|-Xgcthreads") if option else None)
 
     @property
     def hotspot(self) -> bool:
@@ -98,6 +116,15 @@ class RuleInput:
     def heap_bytes(self) -> int | None:
         """The limit, or else the size that the heap last had."""
         return self.vm.max_heap_bytes or (self.heap.total_bytes if self.heap else None)
+
+    @cached_property
+    def limit_bytes(self) -> int | None:
+        """The heap's limit. A short HotSpot log does not give it, but a heap that stays full could not grow."""
+        if self.vm.max_heap_bytes:
+            return self.vm.max_heap_bytes
+        committed, floors = self.evidence.trends.committed_bytes, self.evidence.floor.confirmed.points
+        full = self.thrashed or any(used >= _CANNOT_GROW * committed for _, used in floors)
+        return committed if committed and full else None
 
     @cached_property
     def out_of_memory(self) -> list[tuple[float | None, Incident]]:

@@ -4,8 +4,7 @@ from tgcview import units
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.out_of_memory import Shortage
 from tgcview.analysis.rules import nearly_full, shortages
-from tgcview.analysis.rules.base import Advice, Result, RuleInput
-from tgcview.analysis.rules.heap_remedies import larger_heap
+from tgcview.analysis.rules.base import Result, RuleInput
 from tgcview.events.vm import NATIVE_MEMORY_CRASH, Incident
 
 
@@ -71,11 +70,7 @@ def _last_resort(data: RuleInput) -> Result | None:
             f"A very large allocation probably failed at {data.time(tries.first)}",
             f"The VM made {units.plural(tries.count, 'last-resort collection')} straight after a full one, and freed"
             " nothing more. The heap was not full, so the request was larger than the room left.",
-            Advice(
-                f"{look} Its stack trace shows which code asked.",
-                larger_heap(data, 2),
-                "If it needs that much, try {}.",
-            ),
+            shortages.large_allocation(data).led_by(look),
             tries.span,
         )
     return None

@@ -175,8 +175,12 @@ def _shorter_globals(data: RuleInput) -> Advice:
             f"{text} It came because the concurrent cycle did not finish in time.",
             (Switch.MORE_CONCURRENT_THREADS,),
         )
+    unseen = " Leave out the options that tuned this one, such as -Xmn." * (not data.options.known)
     return Advice(
-        text, (Switch.SHORTER_PAUSE_COLLECTOR,), "Another collector spreads the work over short pauses: {}."
+        text,
+        (Switch.SHORTER_PAUSE_COLLECTOR,),
+        f"Another collector spreads the work over short pauses: {{}}.{unseen}",
+        "Other sizes make it rarer, but only less live data or another collector makes it shorter.",
     )
 
 

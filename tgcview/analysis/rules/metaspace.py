@@ -1,7 +1,7 @@
 """metaspace-growth: classes pile up, or loading them brings on collections."""
 
 from tgcview import units
-from tgcview.analysis.advice.options import MIB, Editor
+from tgcview.analysis.advice.options import MIB
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules import remedies
 from tgcview.analysis.rules.base import Advice, Result, RuleInput, about
@@ -13,17 +13,26 @@ STARTING_S = 180
 
 
 def check(data: RuleInput) -> Result | None:
-    found = growth(data) or _collections(data)
+    grows, collects = growth(data), _collections(data)
     # loader-growth says the same, and names the culprit. Only this rule knows how near the limit is.
-    repeats = found and data.found.get("loader-growth") in ("warning", found.severity)
-    return None if repeats and not Editor(data.vm.arguments).number("-XX:MaxMetaspaceSize=") else found
+    repeats = grows and data.found.get("loader-growth") in ("warning", grows.severity)
+    if repeats and not data.options.number("-XX:MaxMetaspaceSize="):
+        grows = None
+    if not (grows and collects) or grows.severity != "info":
+        return grows or collects
+    # The rise may be only a start-up's, but the pauses are certain.
+    return collects._replace(
+        title=f"{collects.title}; m{grows.title[1:]}",
+        evidence=f"{collects.evidence} Metaspace{grows.evidence.removeprefix('It')}",
+        advice=collects.advice._replace(after=f"If it keeps growing: {grows.advice.text}"),
+    )
 
 
 def growth(data: RuleInput) -> Result | None:
     rise = rising(data.evidence.trends.metaspace.points, at_least=5)
     if not rise or rise.growth < 16 * MIB or rise.slowing:
         return None
-    limit = Editor(data.vm.arguments).number("-XX:MaxMetaspaceSize=")
+    limit = data.options.number("-XX:MaxMetaspaceSize=")
     near_limit = bool(limit and rise.last[1] >= 0.8 * limit)
     starting = data.uptime_s(rise.last[0]) < STARTING_S
     severity: Severity = "warning" if near_limit or (rise.growth >= 32 * MIB and not starting) else "info"

@@ -105,6 +105,19 @@ def _advice(data: RuleInput) -> Advice:
         return Advice(
             "The pauses came before the watching began, so their cause is not known. Watch for longer."
         )
+    starved_ms = causes.get(Cause.STARVED, 0)
+    rest: dict[Cause, float] = {cause: ms for cause, ms in causes.items() if cause is not Cause.STARVED}
+    # A busy host lengthens every pause, and must not hide a problem that would be there without it.
+    if starved_ms == max(causes.values()) and sum(rest.values()) > max(
+        starved_ms / 4, 100 * data.run.covered_s()
+    ):
+        return _for_the_largest(data, rest).led_by(
+            "Much of it is GC threads that were kept from running, but the rest is too much by itself."
+        )
+    return _for_the_largest(data, causes)
+
+
+def _for_the_largest(data: RuleInput, causes: dict[Cause, float]) -> Advice:
     cause = next(iter(causes))
     # Both kinds of ordinary collection have the same cures, so they count together.
     ordinary = {each: causes.get(each, 0) for each in (Cause.YOUNG, Cause.OLD)}

@@ -1,11 +1,13 @@
 """What to do about each cause of stopped time, other than ordinary allocation."""
 
+import math
 from collections.abc import Callable
 
 from tgcview import units
 from tgcview.analysis import stop_causes
+from tgcview.analysis.advice.common import RMI_INTERVALS
 from tgcview.analysis.advice.intents import Area, FewerGcThreads, LargerRegions, MoreRoom, Switch
-from tgcview.analysis.advice.options import Editor
+from tgcview.analysis.out_of_memory import Shortage, shortage
 from tgcview.analysis.pressure import LARGE_BYTES
 from tgcview.analysis.rules.base import Advice, RuleInput
 from tgcview.analysis.stop_causes import Cause
@@ -20,7 +22,9 @@ def large_objects(data: RuleInput) -> Advice:
             f"{text} G1 puts an object of half a region or more straight into the old generation.",
             (LargerRegions(data.evidence.trends.humongous_object_bytes),),
             "Or make the regions larger: {}.",
-            "These are too large for any region size that suits this heap.",
+            "These are too large for any region size that suits this heap."
+            if data.evidence.trends.humongous_object_bytes
+            else "",
         )
     if data.hotspot or data.policy in ("balanced", "metronome"):
         return Advice(text)
@@ -36,15 +40,19 @@ def system_gc(data: RuleInput) -> Advice:
     if data.vm.family == "simulated":
         return Advice("The workload calls System.gc().", (Switch.IGNORE_SYSTEM_GC,), "{} ignores the calls.")
     shortest_s, longest_s = data.evidence.explicit_gaps_s
-    if 0.97 * _RMI_INTERVAL_S <= shortest_s <= longest_s <= 1.03 * _RMI_INTERVAL_S:
+    given_ms = min(filter(None, map(data.options.number, RMI_INTERVALS)), default=None)
+    rmi_s = min(_RMI_INTERVAL_S, (given_ms or math.inf) / 1000)
+    # RMI counts its interval from the end of the last collection.
+    if 0.97 * rmi_s <= shortest_s <= longest_s <= 1.03 * rmi_s + 2 * data.evidence.explicit.most_ms / 1000:
+        often = f"every {units.millis(1000 * rmi_s)}" if rmi_s < _RMI_INTERVAL_S else "once an hour"
         return Advice(
-            "The calls come once an hour, as RMI's do.", (Switch.RARE_RMI_GC,), "Make that once a day: {}."
+            f"The calls come {often}, as RMI's do.", (Switch.RARE_RMI_GC,), "Make that once a day: {}."
         )
     find = data.for_vm(
         "-Xdump:stack:events=fullgc prints the stack that asked for each global collection",
         "from Java 17, a flight recording's jdk.SystemGC events have its stack",
     )
-    limit = Editor(data.vm.arguments).number("-XX:MaxDirectMemorySize=")
+    limit = data.options.number("-XX:MaxDirectMemorySize=")
     now = f" from its {units.size(limit)}" if limit else ""
     return Advice(
         f"Find the caller: {find}. If it is java.nio.Bits, direct buffers are at their limit: release them sooner,"
@@ -74,10 +82,16 @@ def tool(data: RuleInput) -> Advice:
 def metaspace(data: RuleInput) -> Advice:
     if not data.hotspot:
         return Advice("Class loaders are made and dropped in large numbers. Reuse them.")
-    points = data.evidence.trends.metaspace.points
+    kinds, trends = {shortage(error) for _, error in data.out_of_memory}, data.evidence.trends
+    if (
+        kinds & {Shortage.METASPACE, Shortage.CLASS_SPACE}
+        or "metaspace" in data.evidence.pressure.last_resorts
+    ):
+        return Advice("The room for classes ran out: see that finding first.")
+    seen = max(trends.metaspace_committed_bytes, *(int(used) for _, used in trends.metaspace.points), 0)
     return Advice(
         "Metaspace reached its threshold, not the heap.",
-        (MoreRoom(Area.METASPACE_THRESHOLD, int(max(used for _, used in points)) if points else None),),
+        (MoreRoom(Area.METASPACE_THRESHOLD, seen or None),),
         "Start with a higher one: {}.",
         "Look for classes that are generated or loaded again and again.",
     )
@@ -135,17 +149,30 @@ def references(data: RuleInput) -> Advice:
     )
 
 
-def log(_: RuleInput) -> Advice:
+def log(data: RuleInput) -> Advice:
     return Advice(
         "The time lies outside the collection itself, where the VM writes its log and traces while the application"
         " waits.",
         (Switch.BUFFERED_LOG,),
-        after="Put the log on a local, quiet disk, and leave out any -Xtgc.",
+        after=f"Put the log on a local, quiet disk{data.for_vm(', and leave out any -Xtgc', '')}.",
     )
+
+
+def blocked_by_log(data: RuleInput) -> bool:
+    """Whether the longest wait of the GC threads lay between the phases, where the VM writes its log."""
+    stop = data.totals.stopped.longest_by_cause.get(Cause.STARVED)
+    if not stop or not stop.pause:
+        return False
+    pause = data.with_phases(stop.pause)
+    phases = [phase.duration_ms for each in pause.collections for phase in each.phases]
+    return bool(phases) and sum(phases) < pause.duration_ms / 10
 
 
 def starved(data: RuleInput) -> Advice:
     cpus = data.setup.cpus
+    if blocked_by_log(data):
+        advice = log(data)
+        return advice._replace(after=f"{advice.after} If that is not it, look for a CPU limit or swapping.")
     return Advice(
         "The GC threads were kept from running, so no heap size helps. Look outside the JVM: a CPU limit on the"
         " container, other busy processes, swapping or a stalled disk.",
@@ -194,7 +221,11 @@ def safepoint(data: RuleInput) -> Advice:
             "An agent changes classes that are loaded. Have it do so at start-up, or in smaller batches."
         )
     if "Revoke" in operation:
-        return Advice("Biased locks are revoked as other threads take them.", (Switch.NO_BIASED_LOCKING,))
+        return Advice(
+            "Biased locks are revoked as other threads take them.",
+            (Switch.NO_BIASED_LOCKING,),
+            otherwise="Leave out -XX:+UseBiasedLocking.",
+        )
     return Advice("It is no collection, so no GC option helps. Look for what takes dumps or changes classes.")
 
 

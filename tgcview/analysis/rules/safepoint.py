@@ -56,9 +56,11 @@ def _outside_collections(data: RuleInput) -> Result | None:
     stops, worst = data.stopped_for(cause), stopped.longest_by_cause.get(cause)
     if not worst or not worst.safepoint or ms[cause] - stops.most_ms < max(250, 0.02 * covered_ms):
         return None
+    around = worst.pause and worst.pause.collections
+    what = "outlast their collections for" if around else "outside any collection take"
     return Result(
         "warning" if ms[cause] >= 0.05 * covered_ms else "info",
-        f"Safepoints outside any collection take {units.share(ms[cause], max(ms[cause], covered_ms))} of the time",
+        f"Safepoints {what} {units.share(ms[cause], max(ms[cause], covered_ms))} of the time",
         f"{stops.count:,} of them took {units.millis(ms[cause])}. The longest,"
         f" {worst.safepoint.operation or 'unnamed'}, took {units.millis(stops.most_ms)}.",
         remedies.BY_CAUSE[cause](data),

@@ -1,13 +1,12 @@
 """What to do about each kind of memory that can run out."""
 
+from tgcview.analysis.advice.common import ignores_system_gc
 from tgcview.analysis.advice.intents import Area, MoreRoom, Switch
 from tgcview.analysis.out_of_memory import Shortage, limit_bytes, shortage
 from tgcview.analysis.rules import finalizers, leak, metaspace, remedies
 from tgcview.analysis.rules.base import Advice, RuleInput
 from tgcview.analysis.rules.growth import STARTING_S
 from tgcview.analysis.rules.heap_remedies import larger_heap
-
-_IGNORES_SYSTEM_GC = ("-XX:+DisableExplicitGC", "-Xdisableexplicitgc")
 
 
 def advice(data: RuleInput) -> Advice:
@@ -20,7 +19,7 @@ def advice(data: RuleInput) -> Advice:
     if data.exhausted_at is None and not data.out_of_memory:
         return Advice(
             "The collector needs more headroom for this rate of allocation.",
-            (*larger_heap(data, 1.5), Switch.MORE_CONCURRENT_THREADS),
+            (*larger_heap(data, 2), Switch.MORE_CONCURRENT_THREADS),
         )
     if data.evidence.gclocker_failures and not data.thrashed:
         return remedies.jni(data).led_by(
@@ -28,6 +27,10 @@ def advice(data: RuleInput) -> Advice:
         )
     if finalizers.check(data):
         return Advice("Objects that wait for their finalizers filled it: see that finding first.")
+    if "heap" in data.evidence.pressure.last_resorts and not data.thrashed:
+        return large_allocation(data).led_by(
+            "The heap was not full, so the request was larger than the room left."
+        )
     grew = leak.check(data)
     if grew and grew.severity != "info" and grew.span and grew.span[1] - grew.span[0] >= STARTING_S:
         return Advice(
@@ -39,9 +42,29 @@ def advice(data: RuleInput) -> Advice:
         else "If live data kept growing, fix the leak.",
         larger_heap(data, 2),
         "If the work needs this much, try {}.",
-        "" if data.heap_bytes else "If the work needs this much, raise -Xmx.",
+        "" if data.limit_bytes else "If the work needs this much, raise -Xmx.",
         _heap_dump(data),
     )
+
+
+def large_allocation(data: RuleInput) -> Advice:
+    return Advice(
+        "The error's stack trace shows which code asked.",
+        larger_heap(data, 2),
+        "If it needs that much, try {}.",
+        "" if data.limit_bytes else "If it needs that much, raise -Xmx.",
+    )
+
+
+def _calls_ignored(data: RuleInput) -> bool:
+    """The JDK calls System.gc() before it refuses a direct buffer, so a log with no such pause shows it too."""
+    if data.options.known:
+        return ignores_system_gc(data.options)
+    # Netty counts its own buffers, and makes no such call.
+    by_the_jdk = any("direct buffer memory" in error.title.lower() for _, error in data.out_of_memory)
+    logged = data.hotspot and not data.vm.may_lack_pauses and bool(data.policy)
+    concurrent = data.policy in ("zgc", "shenandoah")
+    return by_the_jdk and logged and not concurrent and not data.evidence.explicit
 
 
 def _heap_dump(data: RuleInput) -> str:
@@ -61,32 +84,27 @@ def outside_the_heap(data: RuleInput, kind: Shortage, limit: int | None = None) 
         "If it needs that much, try {}.",
     )
     loaders = f"{lead} Look for class loaders that are never released."
-    points = data.evidence.trends.metaspace.points
     match kind:
         case Shortage.ARRAY_LENGTH:
             return Advice(
                 "One array or string was to be longer than Java allows, so no heap size helps. The error's stack"
                 " trace shows which code asked for it."
             )
+        case Shortage.DIRECT_BUFFERS if _calls_ignored(data):
+            ignores = "ignores" if data.options.known else "seems to ignore: its log has no such collection"
+            return Advice(
+                f"{lead} Direct buffers rely on System.gc(), which this JVM {ignores}.",
+                (Switch.HEED_SYSTEM_GC, Switch.CONCURRENT_SYSTEM_GC),
+                after="If they are all in use, raise -XX:MaxDirectMemorySize.",
+            )
         case Shortage.DIRECT_BUFFERS:
             room = MoreRoom(Area.DIRECT_BUFFERS, limit)
-            ignored = any(map(_IGNORES_SYSTEM_GC.__contains__, data.vm.arguments))
-            return Advice(
-                f"{lead} "
-                + (
-                    "Direct buffers rely on System.gc(), which this JVM ignores."
-                    if ignored
-                    else "Release direct buffers sooner."
-                ),
-                (Switch.HEED_SYSTEM_GC,) if ignored else (room,),
-                "Try {}." if ignored else more,
-                "Or raise -XX:MaxDirectMemorySize.",
-            )
+            text = f"{lead} Release direct buffers sooner."
+            return Advice(text, (room,), more, "Or raise -XX:MaxDirectMemorySize.")
         case Shortage.METASPACE if (grew := metaspace.growth(data)) and grew.severity != "info":
             return Advice(f"{loaders} A higher -XX:MaxMetaspaceSize only buys time.")
         case Shortage.METASPACE:
-            # Committed size, which the limit is for, can be a third more than what is used.
-            room = MoreRoom(Area.METASPACE, int(1.3 * max(used for _, used in points)) if points else None)
+            room = MoreRoom(Area.METASPACE, data.evidence.trends.metaspace_committed_bytes or None)
             return Advice(loaders, (room,), more, "Or raise -XX:MaxMetaspaceSize.")
         case Shortage.CLASS_SPACE:
             return Advice(

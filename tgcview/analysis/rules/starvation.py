@@ -22,7 +22,8 @@ def _waiting(data: RuleInput) -> Result | None:
         return None
     return Result(
         "warning" if share >= 0.25 or starved.most_ms >= 1000 else "info",
-        f"GC threads were kept from running in {units.plural(starved.count, 'pause')}",
+        f"GC threads were kept from running in {units.plural(starved.count, 'pause')}"
+        + ", probably by writing the log" * remedies.blocked_by_log(data),
         "Those pauses got less CPU time than one busy thread would."
         f" No GC thread ran for {data.cost(starved.total_ms)}.",
         remedies.starved(data),
@@ -41,7 +42,7 @@ def _throttled(data: RuleInput) -> Result | None:
         f" {units.percent(percent)} of the periods. A pause that meets the quota lasts until the next period.",
         Advice(
             "Raise the container's CPU limit.",
-            remedies.starved(data).intents,
+            (FewerGcThreads(data.setup.cpus),) if data.setup.cpus else (),
             "Or keep GC threads within it: {}.",
         ),
         (start, end),
@@ -49,7 +50,7 @@ def _throttled(data: RuleInput) -> Result | None:
 
 
 def _too_many(data: RuleInput) -> Result | None:
-    threads, cpus = data.vm.gc_threads, data.setup.cpus
+    threads, cpus = data.gc_threads, data.setup.cpus
     if not threads or not cpus or threads <= cpus or data.vm.family == "simulated":
         return None
     return Result(

@@ -63,13 +63,16 @@ def _regions(details: Details, fields: Fields) -> None:
 def _generation(details: Details, fields: Fields) -> None:
     name, before, was, after, capacity = fields
     role = "old" if name in ("ParOldGen", "PSOldGen", "Tenured", "CMS") else "young"
-    details.spaces["metaspace" if name == "Metaspace" else role] = Space(
+    if name == "Metaspace":
+        # With only one size in brackets, as in early releases of Java 11, that is the reserved one.
+        role, capacity = "metaspace", capacity if was else "0"
+    details.spaces[role] = Space(
         int(before) << 10, int(after) << 10, int(was or capacity) << 10, int(capacity) << 10
     )
 
 
 def _z_metaspace(details: Details, fields: Fields) -> None:
-    details.spaces["metaspace"] = Space(0, int(fields[0]) << 20, 0, 0)
+    details.spaces["metaspace"] = Space(0, int(fields[0]) << 20, 0, int(fields[1] or 0) << 20)
 
 
 def _phase(details: Details, fields: Fields) -> None:
@@ -173,7 +176,12 @@ DETAILS = _table(
         _phase,
         "",
     ),
-    ("Metaspace:", r"Metaspace: (\d{1,9})M used", _z_metaspace, ""),
+    (
+        "Metaspace:",
+        r"Metaspace: (\d{1,9})M used(?:, \d+M capacity)?(?:, (\d{1,9})M committed)?",
+        _z_metaspace,
+        "",
+    ),
     ("Phase", rf"(Phase \d: [\w -]{{1,60}}) ({NUMBER})ms$", _numbered_phase, ""),
     ("User=", rf"User=({NUMBER})s Sys=({NUMBER})s Real={NUMBER}s$", _cpu, "User="),
     ("Using", rf"Using {_N} (?:of \d+ )?[Ww]orkers(?! of \d+ for marking)", _workers, ""),

@@ -213,7 +213,8 @@ def _before_and_after(
     whole: Space, young: Space | None, old: Space | None, humongous: Space | None, meta: Space | None
 ) -> tuple[gc.Heap, gc.Heap]:
     youngs, olds = (_sizes(young), _sizes(old)) if young and old else ((None, None), (None, None))
-    before, after = map(_heap, _sizes(whole), youngs, olds, _use(humongous), _use(meta))
+    committed = (None, (meta and meta.capacity) or None)
+    before, after = map(_heap, _sizes(whole), youngs, olds, _use(humongous), _use(meta), committed)
     return before, after
 
 
@@ -223,10 +224,19 @@ def _heap(
     old: _Size | None,
     large: int | None,
     meta: int | None,
+    committed: int | None,
 ) -> gc.Heap:
     if not young or not old:
-        return gc.Heap(*whole, metaspace_bytes=meta)
-    return gc.Heap(*whole, *young, None, *old, humongous_bytes=large, metaspace_bytes=meta)
+        return gc.Heap(*whole, metaspace_bytes=meta, metaspace_committed_bytes=committed)
+    return gc.Heap(
+        *whole,
+        *young,
+        None,
+        *old,
+        humongous_bytes=large,
+        metaspace_bytes=meta,
+        metaspace_committed_bytes=committed,
+    )
 
 
 def _use(space: Space | None) -> tuple[int | None, int | None]:

@@ -1,0 +1,1 @@
+"""Checks of the advice on real JVMs, for docs/findings.md."""
