@@ -36,6 +36,7 @@ _ORDINARY = frozenset({("scavenge",), ("partial gc",), ("young",)})
 _THROTTLE_SAMPLES = 10
 _MAX_CATEGORIES = 200
 _MAX_REPEATS = 100
+_SAME_CALL_S = 0.1
 
 
 class Evidence:
@@ -218,5 +219,6 @@ class Evidence:
             or [each.type for each in (*last.collections, *pause.collections)] == ["young", "full"]
         ):
             self.explicit.count -= 1
-        elif last:
+        # OpenJ9 makes two global collections for one call.
+        elif last and gap_s > last.duration_ms / 1000 + _SAME_CALL_S:
             self.explicit_gaps_s = (min(self.explicit_gaps_s[0], gap_s), max(self.explicit_gaps_s[1], gap_s))

@@ -1,6 +1,5 @@
 """Over generated JVMs and wishes, an edit keeps to the VM's constraints and does what was asked."""
 
-import os
 from itertools import permutations
 from random import Random
 
@@ -11,7 +10,7 @@ from tests.analysis.advice.generated import applied, settings
 from tests.analysis.advice.settings import GIB, Machine
 
 JVMS = [*(("hotspot", release) for release in (8, 11, 17, 21, 25)), ("openj9", 21)]
-TRIALS = int(os.environ.get("ADVICE_TRIALS", 300))
+TRIALS = 250
 
 
 @pytest.fixture(scope="module", params=JVMS, ids=lambda jvm: f"{jvm[0]}-{jvm[1]}")

@@ -275,7 +275,7 @@ def test_a_tool_that_asks_for_collections_is_not_taken_for_system_gc():
 def test_a_long_pause_gets_the_advice_for_its_kind_and_collector(family, policy, kind, flag):
     usual = [pause(at, "young", work={"allocation": Allocation(200 * MIB)}) for at in range(1, 41)]
     findings = found(
-        vm(family=family, policy=policy, arguments=("-Xmx1000m",)), *usual, pause(41, kind, ms=700)
+        vm(family=family, policy=policy, arguments=("-Xmx1000m",)), *usual, pause(41, kind, 300, 350, 700)
     )
     assert flag in findings["long-pause"].advice
 

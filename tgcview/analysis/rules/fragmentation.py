@@ -29,13 +29,6 @@ def check(data: RuleInput) -> Result | None:
 
 
 def _advice(data: RuleInput, request: int) -> Advice:
-    # In a tight heap, the balanced policy paused for longer than the compactions that it was to spare.
-    if not data.hotspot and request >= LARGE_BYTES and (tight := heap_remedies.lack_of_room(data)):
-        return (
-            tight.led_by("Split or reuse the large arrays.")
-            if tight.intents
-            else remedies.large_objects(data)
-        )
     if data.hotspot or request >= LARGE_BYTES:
         return remedies.large_objects(data)
     return heap_remedies.lack_of_room(data) or Advice(

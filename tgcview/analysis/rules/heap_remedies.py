@@ -137,12 +137,19 @@ def frequent_collections(data: RuleInput, cause: Cause) -> Advice:
         return advice
     if data.warned("premature-tenuring"):
         return Advice("Objects are promoted only to die soon after: see that finding first.")
+    if data.policy == "shenandoah" and data.warned("percolation"):
+        return Advice("The concurrent cycles do not keep up: see that finding first.")
     if data.policy == "metronome":
         return Advice(
             f"Metronome takes up to 30% of the time while a cycle runs. For fewer cycles, allocate {less}"
         )
     if not (cause is Cause.YOUNG and _young_is_fixed(data)) and (advice := not_yet_grown(data)):
         return advice._replace(after=f"Or allocate {less}")
+    if data.policy in ("shenandoah", "zgc"):
+        return Advice(
+            "This collector pauses for long only when a cycle does not finish before the heap is full, or when it lacks"
+            f" CPUs. -Xlog:gc* shows which. It helps to allocate {less}"
+        )
     if data.policy in ONE_GENERATION:
         return Advice(
             "The heap has room, but each collection goes through all live data.",

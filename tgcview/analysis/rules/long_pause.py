@@ -18,6 +18,8 @@ from tgcview.events.gc import Pause
 _STOPPING, _UNEXPLAINED, _UNSPLIT = "stopping threads", "in no phase", "collecting"
 _AROUND = "at the safepoint outside the collection"
 _MANY_REFERENCES = 10_000
+_SLOWEST_COPYING = 50 << 10
+"""Bytes a millisecond. One thread copies small objects at about ten times this."""
 _MOSTLY = {
     Cause.STARVED: "mostly off the CPU",
     Cause.STOPPING: "mostly stopping threads",
@@ -142,11 +144,27 @@ def _advice(data: RuleInput, stop: Stop, pause: Pause, main: str) -> Advice:
         return Advice(
             f"Such a pause is brief unless there are very many threads, classes or references. {more} shows which."
         )
-    return _shorter_copying(data) if stop.cause is Cause.YOUNG else _shorter_globals(data)
+    return _shorter_copying(data, pause) if stop.cause is Cause.YOUNG else _shorter_globals(data)
 
 
-def _shorter_copying(data: RuleInput) -> Advice:
+def _survived_bytes(pause: Pause, young_bytes: float | None) -> float | None:
+    last = pause.collections[-1] if pause.collections else None
+    if last and last.copying and (copied := last.copying.flipped_bytes + (last.copying.tenured_bytes or 0)):
+        return copied
+    if last and last.before and last.after and young_bytes:
+        return max(0, young_bytes - (last.before.used_bytes - last.after.used_bytes))
+    return None
+
+
+def _shorter_copying(data: RuleInput, pause: Pause) -> Advice:
     text, now = f"Much survived at once.{_one_cpu(data)}", heap_remedies.young_bytes(data)
+    survived = _survived_bytes(pause, now)
+    if survived is not None and survived < _SLOWEST_COPYING * pause.duration_ms:
+        roots = data.for_vm("-Xtgc:rootscantime", "-Xlog:gc*,gc+phases=debug")
+        return Advice(
+            f"Too little survived to explain it, so no size helps.{_one_cpu(data)} Check the host for CPU limits and"
+            f" swapping. If it recurs, {roots} shows whether the time goes to threads, classes or old objects."
+        )
     if (
         data.policy == "gencon"
         and data.vm.family == "openj9"
@@ -162,7 +180,7 @@ def _shorter_copying(data: RuleInput) -> Advice:
     )
     return Advice(
         text,
-        (Sizes(young=rounded_down(now / 3)),) if now and affordable else (),
+        (Sizes(young=rounded_down(now / 4)),) if now and affordable and (survived or 0) > now / 3 else (),
         "A smaller young generation bounds the copying, at the price of more collections: {}.",
         "Look for a large structure that is built in one go.",
     )

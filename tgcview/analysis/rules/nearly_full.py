@@ -9,20 +9,21 @@ _FULL = 0.85
 _COLLECTS_OLD_EARLY = ("g1", "shenandoah", "zgc")
 """These begin a cycle long before the old generation is full, so little of a full one is garbage."""
 _READINGS = 5
+_OLD = "old generation"
+_Use = tuple[str, float, int]
+"""What is measured, the bytes in use, and the most that it can hold."""
 
 
 def check(data: RuleInput) -> Result | None:
     floor, limit = data.evidence.floor, data.vm.max_heap_bytes
-    if not limit or not data.counters:
+    if not limit or not (uses := _by_counters(data, limit) or _by_a_live_log(data, limit)):
         return None
-    uses = [_old_use(data, sample, limit) for sample in data.counters[-_READINGS:]]
-    if any(used < _FULL * most for used, most in uses):
+    if any(used < _FULL * most for _, used, most in uses):
         return None
-    used, most = uses[-1]
+    name, used, most = uses[-1]
     if floor.level and floor.level[1] < 0.7 * most:
         return None
-    sure = data.policy in _COLLECTS_OLD_EARLY or floor.level is not None
-    name = "old generation" if len(data.counters[-1].spaces) > 1 else "heap"
+    sure = floor.level is not None or (data.policy in _COLLECTS_OLD_EARLY and name == _OLD)
     state = f"The {name} holds {units.size(used)}, and can grow to {units.size(most)}."
     span = data.run.extent()
     if not sure:
@@ -48,10 +49,25 @@ def check(data: RuleInput) -> Result | None:
     )
 
 
-def _old_use(data: RuleInput, sample: CounterSample, limit: int) -> tuple[int, int]:
+def _by_counters(data: RuleInput, limit: int) -> list[_Use]:
+    return [_old_use(data, sample, limit) for sample in data.counters[-_READINGS:]]
+
+
+def _old_use(data: RuleInput, sample: CounterSample, limit: int) -> _Use:
     old = next((space for space in sample.spaces if space.name == "old"), None)
-    if old:
-        return old.used_bytes, limit if data.policy in _COLLECTS_OLD_EARLY else old.max_bytes or limit
+    if old and len(sample.spaces) > 1:
+        return _OLD, old.used_bytes, limit if data.policy in _COLLECTS_OLD_EARLY else old.max_bytes or limit
     # With one generation, use includes all that was allocated since the last cycle.
     level = data.evidence.floor.level
-    return int(level[1]) if level else 0, limit
+    return "heap", level[1] if level else sum(space.used_bytes for space in sample.spaces), limit
+
+
+def _by_a_live_log(data: RuleInput, limit: int) -> list[_Use]:
+    """OpenJ9 has no counters, so its latest collection stands for the present."""
+    heap, level = data.heap, data.evidence.floor.level
+    if data.vm.family != "openj9" or not data.vm.pid or not heap or not level or not data.grown(heap):
+        return []
+    if data.policy == "gencon" and heap.tenure_total_bytes:
+        most = limit - (heap.nursery_total_bytes or 0)
+        return [(_OLD, min(level[1], heap.tenure_used_bytes), most)]
+    return [("heap", level[1], limit)]

@@ -10,6 +10,7 @@ from tgcview.analysis.advice.intents import Area, FewerGcThreads, LargerRegions,
 from tgcview.analysis.out_of_memory import Shortage, shortage
 from tgcview.analysis.pressure import LARGE_BYTES
 from tgcview.analysis.rules.base import Advice, RuleInput
+from tgcview.analysis.rules.heap_remedies import lack_of_room
 from tgcview.analysis.stop_causes import Cause
 
 _RMI_INTERVAL_S = 3600
@@ -28,6 +29,9 @@ def large_objects(data: RuleInput) -> Advice:
         )
     if data.hotspot or data.policy in ("balanced", "metronome"):
         return Advice(text)
+    # In a tight heap, the balanced policy paused for longer than the compactions that it was to spare.
+    if tight := lack_of_room(data):
+        return tight.led_by(text)
     size = max(request // 2, LARGE_BYTES) >> 10
     return Advice(
         f"{text} -Xdump:stack:events=allocation,filter=#{size}k shows who allocates them.",
@@ -154,6 +158,7 @@ def log(data: RuleInput) -> Advice:
         "The time lies outside the collection itself, where the VM writes its log and traces while the application"
         " waits.",
         (Switch.BUFFERED_LOG,),
+        data.for_vm("{} makes fewer writes, though each still waits for the disk.", "Try {}."),
         after=f"Put the log on a local, quiet disk{data.for_vm(', and leave out any -Xtgc', '')}.",
     )
 
