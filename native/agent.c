@@ -1,11 +1,16 @@
-/* tgcview's JVMTI agent for OpenJ9. Each viewer loads it with its own private directory as the option. */
+/*
+ * tgcview's JVMTI agent for OpenJ9. Each viewer loads it with its own private directory as the option.
+ * With "statics=" before the directory, it only names the static fields, and verbose GC stays as it is.
+ */
 
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "channel.h"
+#include "statics.h"
 
+#define STATICS "statics="
 #define EXPORT __attribute__((visibility("default")))
 
 static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
@@ -69,6 +74,8 @@ static int64_t max_heap_bytes(Interface vm) {
 static int attach(Interface vm, const char *directory) {
     if (!ti) find_extensions(vm);
     if (!ti) return NO_EXTENSIONS;
+    if (directory && !strncmp(directory, STATICS, strlen(STATICS)))
+        return write_statics(vm, ti, directory + strlen(STATICS)) ? NO_STATICS : ATTACHED;
     int socket = directory ? channel_connect(directory) : -1;
     if (socket < 0) return NO_CHANNEL;
     /*

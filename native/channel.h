@@ -5,7 +5,7 @@
 #include "vm.h"
 
 /* What Agent_OnAttach returns. The viewer has a message for each. */
-enum { ATTACHED, NO_EXTENSIONS = 101, NOT_SUBSCRIBED, NO_CHANNEL, TOO_MANY_VIEWERS, NO_THREAD };
+enum { ATTACHED, NO_EXTENSIONS = 101, NOT_SUBSCRIBED, NO_CHANNEL, TOO_MANY_VIEWERS, NO_THREAD, NO_STATICS };
 
 /* Connects to the socket in a viewer's directory, and returns the descriptor or -1. */
 int channel_connect(const char *directory);

@@ -1,5 +1,7 @@
 /* The little of JNI, JVMTI and OpenJ9's extensions that the agent uses, so that it builds without a JDK. */
 
+#pragma once
+
 #include <stdint.h>
 
 /* A JavaVM, a JNIEnv and a jvmtiEnv each point to a pointer to a table of functions. */
@@ -16,14 +18,27 @@ typedef const Slot *const *Interface;
 
 #define FindClass(jni, ...) FUNCTION(jni, 6, void *, const char *)(jni, __VA_ARGS__)
 #define ExceptionClear(jni) FUNCTION0(jni, 17, void)(jni)
+#define PushLocalFrame(jni, capacity) FUNCTION(jni, 19, int32_t, int32_t)(jni, capacity)
+#define PopLocalFrame(jni, result) FUNCTION(jni, 20, void *, void *)(jni, result)
+#define DeleteLocalRef(jni, object) FUNCTION(jni, 23, void, void *)(jni, object)
+#define EnsureLocalCapacity(jni, capacity) FUNCTION(jni, 26, int32_t, int32_t)(jni, capacity)
+#define GetObjectClass(jni, object) FUNCTION(jni, 31, void *, void *)(jni, object)
 #define GetMethodID(jni, ...) FUNCTION(jni, 33, void *, void *, const char *, const char *)(jni, __VA_ARGS__)
 #define CallLongMethod(jni, ...) FUNCTION(jni, 52, int64_t, void *, void *, ...)(jni, __VA_ARGS__)
 #define GetStaticMethodID(jni, ...) FUNCTION(jni, 113, void *, void *, const char *, const char *)(jni, __VA_ARGS__)
 #define CallStaticObjectMethod(jni, ...) FUNCTION(jni, 114, void *, void *, void *, ...)(jni, __VA_ARGS__)
+#define GetStaticObjectField(jni, ...) FUNCTION(jni, 145, void *, void *, void *)(jni, __VA_ARGS__)
 #define ExceptionCheck(jni) FUNCTION0(jni, 228, uint8_t)(jni)
 
 /* The JVMTI specification numbers its functions from 1, so each index is one less. */
 #define Deallocate(ti, memory) FUNCTION(ti, 46, int, void *)(ti, memory)
+#define GetClassSignature(ti, ...) FUNCTION(ti, 47, int, void *, char **, char **)(ti, __VA_ARGS__)
+#define GetClassStatus(ti, ...) FUNCTION(ti, 48, int, void *, int32_t *)(ti, __VA_ARGS__)
+#define GetClassFields(ti, ...) FUNCTION(ti, 52, int, void *, int32_t *, void ***)(ti, __VA_ARGS__)
+#define GetObjectHashCode(ti, ...) FUNCTION(ti, 57, int, void *, int32_t *)(ti, __VA_ARGS__)
+#define GetFieldName(ti, ...) FUNCTION(ti, 59, int, void *, void *, char **, char **, char **)(ti, __VA_ARGS__)
+#define GetFieldModifiers(ti, ...) FUNCTION(ti, 61, int, void *, void *, int32_t *)(ti, __VA_ARGS__)
+#define GetLoadedClasses(ti, ...) FUNCTION(ti, 77, int, int32_t *, void ***)(ti, __VA_ARGS__)
 #define GetExtensionFunctions(ti, ...) FUNCTION(ti, 123, int, int32_t *, Extension **)(ti, __VA_ARGS__)
 #define DisposeEnvironment(ti) FUNCTION0(ti, 126, int)(ti)
 

@@ -29,6 +29,7 @@ from tgcview.ui.screens.explorer import Explorer
 from tgcview.ui.screens.findings import Findings
 from tgcview.ui.screens.help import Help
 from tgcview.ui.screens.live import Jvms, Output, Probes
+from tgcview.ui.screens.notices import offered_dump
 from tgcview.ui.screens.pickers import Options, Runs
 from tgcview.ui.screens.viewport import Viewport
 from tgcview.ui.screens.zoom import Zoom
@@ -162,6 +163,25 @@ class Dashboard(Diagnosing):
             self._switch_to(session)
             self._refresh_snapshot()
         return f"Watching {session.source.name}"
+
+    def action_open_dump(self) -> None:
+        if earlier := self.sessions.end_temporary():
+            while len(self.screen_stack) > 1:
+                self.pop_screen()
+            self._switch_to(earlier)
+            self._refresh_snapshot()
+        else:
+            self._run_command(self._open_dump)
+
+    def _open_dump(self) -> str:
+        from tgcview.sources.files.source import FileSource
+
+        if not (path := offered_dump(self.view.snapshot)):
+            raise TgcviewError("No OutOfMemoryError has left a heap dump here. On a live JVM, W takes one.")
+        self._switch_to(self.sessions.start_temporary(FileSource([path])))
+        self._refresh_snapshot()
+        self.action_explorer()
+        return f"Opening {path.name}. O goes back."
 
     def action_output(self) -> None:
         if self._program:

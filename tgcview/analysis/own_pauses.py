@@ -1,5 +1,6 @@
 """Marks the pauses that tgcview's own probes caused."""
 
+import math
 from collections import deque
 
 from msgspec.structs import replace
@@ -12,7 +13,6 @@ from tgcview.events.vm import Probing
 
 _SLACK_S = 0.3
 """The counters date a pause only to within the time between two readings."""
-_UNANSWERED_S = 60
 
 
 class OwnPauses:
@@ -20,10 +20,12 @@ class OwnPauses:
         self.spans: deque[tuple[float, float]] = deque(maxlen=64)
 
     def add(self, probing: Probing) -> None:
-        if not probing.done:
-            self.spans.append((probing.time_s, probing.time_s + _UNANSWERED_S))
-        elif self.spans:
+        """A span lasts until the JVM's answer, which for a large heap may take many minutes."""
+        is_open = bool(self.spans) and self.spans[-1][1] == math.inf
+        if probing.done and is_open:
             self.spans[-1] = (self.spans[-1][0], probing.time_s)
+        elif not (probing.done or is_open):
+            self.spans.append((probing.time_s, math.inf))
 
     def marked(self, work: Work) -> Work:
         """The application's ordinary collections go on meanwhile, and stay its own."""

@@ -23,7 +23,7 @@ class SessionSwitcher:
         return self._switch_to(self._start(JvmSource(pid)))
 
     def start_temporary(self, source: Source) -> Session:
-        """Switches to a what-if replica. The session before the first replica keeps running meanwhile."""
+        """Switches to a what-if replica or a heap dump. The session before it keeps running meanwhile."""
         self._before_temporary = self._before_temporary or self._current
         return self._switch_to(self._start(source))
 

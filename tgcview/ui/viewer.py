@@ -19,7 +19,7 @@ from tgcview.ui import themes
 from tgcview.ui.controls import Controls
 from tgcview.ui.screens.base import Page
 from tgcview.ui.screens.chrome import View
-from tgcview.ui.screens.notices import Notices
+from tgcview.ui.screens.notices import Notices, offered_dump
 from tgcview.ui.screens.overview import Overview
 from tgcview.ui.screens.viewport import Viewport
 from tgcview.widgets.blocks import Role
@@ -125,7 +125,9 @@ class Viewer(App[None]):
         self._show(
             snapshot=snapshot,
             notices=self._notices.shown(snapshot, time.monotonic()),
-            keys=(("o", "output"),) * bool(self._program) + self._controls.keys(),
+            keys=(("o", "output"),) * bool(self._program)
+            + (("O", "open dump"),) * bool(offered_dump(snapshot))
+            + self._controls.keys(),
         )
 
     def _show(self, **changes: Any) -> None:

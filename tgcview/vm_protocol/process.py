@@ -1,10 +1,11 @@
-"""Starts the simulated VM, or the what-if engine, as a child process. The viewer never imports the VM, or NumPy."""
+"""Starts the simulated VM, the what-if engine or a dump's analysis as a child process, to keep it out of the viewer."""
 
 import os
 import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
@@ -24,7 +25,9 @@ importlib.import_module(sys.argv[2]).main(*sys.argv[3:])
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def start(module: str, errors: IO[bytes], *arguments: bytes) -> "subprocess.Popen[bytes]":
+def start(
+    module: str, errors: IO[bytes], *arguments: bytes, pass_fds: Sequence[int] = ()
+) -> "subprocess.Popen[bytes]":
     root = Path(tgcview.__file__).parent.parent
     try:
         # -P keeps the current folder off the module path.
@@ -33,11 +36,12 @@ def start(module: str, errors: IO[bytes], *arguments: bytes) -> "subprocess.Pope
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
+            pass_fds=pass_fds,
             env=os.environ | _ONE_THREAD,
             start_new_session=True,
         )
     except OSError as error:
-        raise TgcviewError(f"Cannot start the simulated VM with {sys.executable}: {error}") from error
+        raise TgcviewError(f"Cannot start a child process with {sys.executable}: {error}") from error
 
 
 def scratch_file() -> IO[bytes]:

@@ -1,10 +1,12 @@
-"""holder-growth: between the first heap dump and the last, one holder grew."""
+"""holder-growth: between the first heap dump and the last, one holder grew. Without dumps, a class did."""
 
 from tgcview import units
+from tgcview.analysis.class_growth import classes_that_grew, live_counts
 from tgcview.analysis.heap_culprits import in_order, lasting_growth
 from tgcview.analysis.rules import leak
 from tgcview.analysis.rules.base import Advice, Result, RuleInput
 from tgcview.events.heap_contents import HeapContents
+from tgcview.events.vm import ClassHistogram
 
 ADVICE = (
     "Find what adds to it, and what should take from it again. If it is a cache, give it a bound."
@@ -18,6 +20,8 @@ _HEAP_SHARE, _LARGE_BYTES = 0.1, 32 << 20
 
 def check(data: RuleInput) -> Result | None:
     heaps = in_order(data.run.readings.others.get(HeapContents, ()))
+    if len(heaps) < 2:
+        return _by_class(data, heaps)
     if not (found := lasting_growth(heaps)):
         return None
     if data.vm.family == "simulated" and not _collections_agree(data, heaps, found[0].bytes or 0):
@@ -48,3 +52,22 @@ def _collections_agree(data: RuleInput, heaps: list[HeapContents], gain_bytes: i
     middle = min(between, key=lambda heap: abs(heap.time_s - first.time_s - seconds / 2))
     expected = (last.held_bytes - first.held_bytes) * (last.time_s - middle.time_s) / seconds
     return last.held_bytes - middle.held_bytes >= _STEADY_SHARE * expected
+
+
+def _by_class(data: RuleInput, heaps: list[HeapContents]) -> Result | None:
+    readings = data.run.readings.others.get(ClassHistogram, ())
+    counts = live_counts([each for each in readings if isinstance(each, ClassHistogram)], heaps)
+    if data.vm.family == "simulated" or len(counts) < 2 or not (found := classes_that_grew(counts)):
+        return None
+    worst, seconds = found[0], counts[-1].time_s - counts[0].time_s
+    return Result(
+        "warning",
+        f"Objects of {worst.name} grew by {units.size(worst.bytes)}{f' in {units.span(seconds)}' * (seconds >= 1)}",
+        f"{worst.evidence} This is from class histograms, which do not show what holds them.",
+        Advice(
+            "Find what keeps these objects. Two heap dumps name it, where disk and memory have room for them."
+            " A larger heap only buys time."
+        ),
+        None,
+        found,
+    )

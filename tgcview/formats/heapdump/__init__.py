@@ -25,7 +25,9 @@ def read_hprof(data: mmap.mmap, progress: Callable[[float], None], most_objects:
     return read(data, progress, most_objects)
 
 
-def read_phd(data: mmap.mmap, progress: Callable[[float], None], most_objects: int) -> "ReadHeap":
+def read_phd(
+    data: mmap.mmap, progress: Callable[[float], None], most_objects: int, statics: bytes = b""
+) -> "ReadHeap":
     from tgcview.formats.heapdump.phd import read
 
-    return read(data, progress, most_objects)
+    return read(data, progress, most_objects, statics)

@@ -21,6 +21,7 @@ from tgcview.formats.heapdump.common import (
     release,
     simple,
 )
+from tgcview.formats.heapdump.phd_statics import StaticNames
 from tgcview.heap.addresses import AddressIndex
 from tgcview.heap.graph import WORD, Column, Graph, ObjectType, Progress, Roots
 
@@ -30,6 +31,7 @@ _SMALLEST_BYTES = 16
 _FIRST_PASS = 0.3
 _MAX_DEPTH = 200
 NO_NAMES = "A portable heap dump has no roots and no names of fields, so paths go by classes."
+ONLY_STATICS = "A portable heap dump has no roots and no names of fields. The agent named the static ones."
 _NO_CLASSES = "Classes come last in such a dump, so some objects have no class, and count as 16 bytes."
 
 
@@ -45,6 +47,7 @@ class _Piece(NamedTuple):
     classes: Column
     kinds: Column
     sizes: Column
+    hashes: Column
     ends: Column
     raw: Column
 
@@ -69,25 +72,27 @@ class _Pass:
     def pieces(self, view: memoryview) -> Iterator[_Piece]:
         """Each is valid until the next."""
         state, total = self.state, len(view)
-        columns = [*np.empty((4, _PIECE // 2 + 1), np.int64), np.empty(_PIECE // 2 + 1, np.uint32)]
+        columns = [*np.empty((5, _PIECE // 2 + 1), np.int64), np.empty(_PIECE // 2 + 1, np.uint32)]
         while self.outcome == scan.MORE and (at := state.item(scan.AT)) < total:
             buffers = (each.data for each in (state, *columns, self._raw))
             self.outcome = scan.records(view, min(total, at + _PIECE), *self._header[1:], *buffers)
             if self.outcome == scan.UNKNOWN_TAG:
                 raise Damaged("a record of an unknown type", state.item(scan.AT))
             release(self._data, at, state.item(scan.AT))
-            addresses, classes, kinds, sizes, ends = (each[: state[scan.OBJECTS]] for each in columns)
-            yield _Piece(addresses, classes, kinds, sizes, ends, self._raw[: state[scan.REFERENCES]])
+            filled = (each[: state[scan.OBJECTS]] for each in columns)
+            yield _Piece._make([*filled, self._raw[: state[scan.REFERENCES]]])
 
 
-def read(data: mmap.mmap, progress: Progress, most_objects: int) -> ReadHeap:
-    header = _header(data)
+def read(data: mmap.mmap, progress: Progress, most_objects: int, statics: bytes = b"") -> ReadHeap:
+    """`statics` is what the agent wrote just before the dump."""
+    header, names = _header(data), StaticNames(statics)
     first, addresses, references = _Pass(data, header), bytearray(), 0
     classes: list[_Class] = []
     with memoryview(data) as view:
         for piece in first.pieces(view):
             for place in np.flatnonzero(piece.kinds == scan.CLASS).tolist():
                 classes.append(_class(data, header, piece, place, len(addresses) // 8))
+            names.note_hashes(piece.hashes, len(addresses) // 8)
             addresses += piece.addresses.data
             references += first.state.item(scan.REFERENCES)
             check_size(len(addresses) // 8, references, most_objects)
@@ -114,7 +119,9 @@ def read(data: mmap.mmap, progress: Progress, most_objects: int) -> ReadHeap:
         second = _Pass(data, header, first.state.item(scan.LONGEST))
         _fill(graph, second.pieces(view), classes, index, header, progress)
     _add_roots(graph, classes)
-    remarks = (NO_NAMES,) if complete else (CUT_SHORT, _NO_CLASSES, NO_NAMES)
+    named = names.apply(graph, [(each.number, each.name) for each in classes])
+    lacks = ONLY_STATICS if named else NO_NAMES
+    remarks = (lacks,) if complete else (CUT_SHORT, _NO_CLASSES, lacks)
     return ReadHeap(graph, "openj9", None, remarks, complete)
 
 
@@ -163,7 +170,7 @@ def _fill(
     instance_bytes = np.array([*(each.instance_bytes for each in classes), 0], np.int64)
     widths = np.array([0, 0, header.word, *_BASIC.values()])
     first = count = 0
-    for addresses, class_addresses, kinds, sizes, ends, raw in pieces:
+    for addresses, class_addresses, kinds, sizes, _, ends, raw in pieces:
         part = slice(first, first + len(kinds))
         known = by_address.find(np.where(kinds == scan.CLASS, addresses, class_addresses)) % row
         graph.type_of[part] = np.where(

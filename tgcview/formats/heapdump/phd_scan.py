@@ -46,6 +46,7 @@ def records(
     classes: Longs,
     kinds: Longs,
     sizes: Longs,
+    hashes: Longs,
     ends: Unsigned,
     raw: Longs,
 ) -> int:
@@ -53,6 +54,7 @@ def records(
 
     `classes` has an object's class, an array's element class, or a class record's offset. `sizes` has an
     array's bytes if the dump is `sized`, and else its length; and a class's size of an instance.
+    `hashes` has an object's 32-bit hash, or 0 where the dump has none.
     """
     total: Int = len(data)
     at: Int = state[0]
@@ -111,6 +113,9 @@ def records(
             classes[objects], sizes[objects] = body + 4 + hashed, _unsigned(data, body, 4)
         elif kind < 3:
             classes[objects] = _unsigned(data, body, word)
+        hashes[objects] = 0
+        if hashed == 4 and tag < 0x20:
+            hashes[objects] = _unsigned(data, body + (4 if tag == 6 else gap if tag == 7 else word), 4)
         if kind == 0 and tag < 0x80:
             state[6 + state[5]], state[5] = classes[objects], (state[5] + 1) & 3
         if kind >= 2 and sized and tag != 5:

@@ -1,12 +1,11 @@
 """Logs, traces and dumps from files, folders and pipes."""
 
-import shlex
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 from weakref import WeakSet
 
@@ -15,6 +14,7 @@ from tgcview.events.vm import Notice, Skipped
 from tgcview.formats.base import Dump
 from tgcview.formats.table import HeapDump, TextDump
 from tgcview.sources.base import Batch, Source
+from tgcview.sources.files.dump_offers import DumpOffers, dumps_in, pid_in_name
 from tgcview.sources.files.feeds import read_dump
 from tgcview.sources.files.head import FileHead, last_work, read_head
 from tgcview.sources.files.heap_dumps import read_heap_dump
@@ -29,6 +29,8 @@ POLL_S = 0.25
 _USABLE = ("log", "trace", "messages", "dump", "heap")
 _GZIP_RATIO = 15
 _LISTED = 4
+_LOOK_FOR_DUMPS_S = 2.0
+_SAME_INCIDENT_S = 3600
 _followers: WeakSet[Source] = WeakSet()
 
 
@@ -64,7 +66,9 @@ class FileSource(Source):
         self._open_logs = OpenLogs(live=follow)
         self._closed = threading.Event()
         self._listing_s = 0.0
-        self._offered: set[Path] = set()
+        self._offers = DumpOffers(self._locate)
+        self._look_for_dumps_at = 0.0
+        self._last_run = 0
         self._retry_at: dict[Path, float] = {}
 
     def extent(self) -> tuple[float, float] | None:
@@ -95,6 +99,9 @@ class FileSource(Source):
                 if self.progress is not None:
                     read = self._open_logs.bytes_read / max(1, self._stored_bytes)
                     self.progress = min(1, max(self.progress, read))
+                if batch.events:
+                    self._offers.note(batch.events)
+                    self._last_run = batch.run
                 yield batch
         except _Closed:
             return
@@ -118,6 +125,7 @@ class FileSource(Source):
         yield from self._notices()
         if not (self._pipes or self._open_logs.understood or any(p.kind in _USABLE for p in self._heads)):
             raise self._nothing_found()
+        yield from self._offer_dumps(finished=True)
         self.progress = None
         following = self._follow and bool(self._paths.files or self._paths.folders)
         for pipe in self._pipes:
@@ -127,6 +135,9 @@ class FileSource(Source):
                 yield batch
                 if following and not batch.events:
                     yield from self._poll()
+                elif not batch.events:
+                    yield from self._offer_dumps(finished=False)
+        yield from self._offer_dumps(finished=True) if self._pipes else ()
         while following:
             yield from self._poll()
             # A folder of thousands of files is slow to look through, and so are hundreds of sources.
@@ -160,9 +171,11 @@ class FileSource(Source):
             if found in self._heads and (self.only_heap_dumps or found.path in self._paths.files)
         ]
         for found in heaps:
-            if found not in wanted and found.path not in self._offered:
-                self._offered.add(found.path)
-                yield self._open_logs.add_dump(_offer(found), display_name(found.path))
+            if found in wanted:
+                self._offers.never_offer(found.path)
+        others = [found.path for found in heaps]
+        for notice in self._offers.notices(others, None, finished=True) if others else ():
+            yield self._open_logs.add_dump(Dump((notice,)), notice.heap_dump or "")
         total, done = sum(found.size for found in wanted), 0
         for found in wanted:
             assert isinstance(found.dump_format, HeapDump)
@@ -171,6 +184,25 @@ class FileSource(Source):
             )
             done += found.size
             yield self._open_logs.add_dump(dump, display_name(found.path))
+
+    def _offer_dumps(self, *, finished: bool) -> Iterator[Batch]:
+        """Those that an error in the logs names, or else those that lie beside a named log."""
+        if not finished and time.monotonic() < self._look_for_dumps_at:
+            return
+        self._look_for_dumps_at = time.monotonic() + _LOOK_FOR_DUMPS_S
+        logs = [found for found in self._heads if found.kind != "heap" and found.path in self._paths.files]
+        dumps = self._offers.named()
+        if not dumps and (finished or self._offers.saw_error):
+            beside = dumps_in(log.path.parent for log in logs)
+            dumps = [path for path in beside if self._offers.saw_error or _written_with(path, logs)]
+        if notices := self._offers.notices(dumps, None, finished=finished):
+            yield Batch(notices, self._last_run)
+
+    def _locate(self, printed: str) -> list[Path]:
+        """Log and dump may have been copied from another machine, and the dump compressed."""
+        name = PureWindowsPath(printed).name
+        folders = [*(path.parent for path in self._paths.files), *self._paths.folders] or [Path()]
+        return [folder / each for folder in folders for each in (printed, name, f"{name}.gz")]
 
     def _advance(self, before: float, share: float, done: float) -> None:
         if self._closed.is_set():
@@ -201,6 +233,7 @@ class FileSource(Source):
         # A dump may be deleted before it is read.
         with suppress(Vanished):
             yield from self._read([found for found in heads if self._worth_reading(found)])
+        yield from self._offer_dumps(finished=False)
 
     def _due(self, path: Path, stamp: Stamp) -> bool:
         before = self._stamps.get(path)
@@ -232,10 +265,13 @@ def _part_of_a_set(path: Path, others: Sequence[Path]) -> str:
     )
 
 
-def _offer(heap: FileHead) -> Dump:
-    name = display_name(heap.path)
-    text = f"{name} is a heap dump. To see what holds the heap: tgcview {shlex.quote(name)}"
-    return Dump((Notice(heap.modified_ns / 1e9, text),))
+def _written_with(dump: Path, logs: Sequence[FileHead]) -> bool:
+    """A GC log does not show the error. A dump that a JVM named, from about when the log ended, is taken for its."""
+    with suppress(OSError):
+        written_s = dump.stat().st_mtime
+        ends = (log.modified_ns / 1e9 for log in logs if log.kind == "log")
+        return pid_in_name(dump) is not None and any(abs(written_s - at) < _SAME_INCIDENT_S for at in ends)
+    return False
 
 
 def _try_read_head(path: Path, identity: tuple[int, int]) -> FileHead:

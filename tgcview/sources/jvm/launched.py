@@ -9,6 +9,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.commands import Activity, Answer, Commands, ProbeOffer
 from tgcview.events.vm import Notice
 from tgcview.sources.base import Batch, Source
+from tgcview.sources.jvm.dumping.left_dumps import LeftDumps
 from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.process import ProcessMonitor, name_of
 from tgcview.sources.jvm.program import Program
@@ -44,12 +45,16 @@ class LaunchedSource(Source):
         self._inner = self._once_started()
         if self._closed:
             self.close()
+        dumps = self._inner.left_dumps if self._inner else LeftDumps(self._jvm)
         for batch in self._inner.batches() if self._inner else self._from_its_logs():
-            yield Batch([*batch.events, *self._program.incidents()])
+            incidents = self._program.incidents()
+            yield Batch([*batch.events, *incidents, *dumps.poll(incidents)])
         if not self._closed:
             status = self._program.wait()
             text = f"The program exited with status {status}. Press o for its output, q to leave."
-            yield Batch([*self._program.incidents(last=True), Notice(self._jvm.now_s(), text, bool(status))])
+            incidents = self._program.incidents(last=True)
+            offers = dumps.poll(incidents, exited=True)
+            yield Batch([*incidents, Notice(self._jvm.now_s(), text, bool(status)), *offers])
 
     def close(self) -> None:
         self._closed = True

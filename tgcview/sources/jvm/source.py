@@ -18,6 +18,8 @@ from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.discovery import identify_requested, user_name
+from tgcview.sources.jvm.dumping.folder import remove_abandoned
+from tgcview.sources.jvm.dumping.left_dumps import LeftDumps
 from tgcview.sources.jvm.dumping.state import DumpOptions
 from tgcview.sources.jvm.other_user import OtherUserWatcher
 from tgcview.sources.jvm.process import ProcessMonitor, is_alive, is_stopped, name_of, stopped_text
@@ -55,6 +57,7 @@ class JvmSource(Source):
         self._duration_s = math.inf if live or duration_s is None else duration_s
         self._monitor = ProcessMonitor(jvm)
         self._thread_cpu = ThreadCpuReader(jvm.pid)
+        self.left_dumps = LeftDumps(jvm)
         self._watcher = _watcher(jvm, agent)
         self._requests: queue.Queue[_Request] = queue.Queue(_MAX_WAITING)
         self._answers: queue.SimpleQueue[tuple[Sequence[Event], Future[Answer], Answer]] = queue.SimpleQueue()
@@ -95,6 +98,7 @@ class JvmSource(Source):
                     next_sample = now + SAMPLE_S - POLL_S / 2
                     events += self._monitor.sample()
                     events += filter(None, [self._thread_cpu.poll(self.jvm.now_s())])
+                events += self.left_dumps.poll(events, exited=not alive)
                 if events:
                     yield Batch(events)
                 for _, future, answer in answers:
@@ -158,6 +162,9 @@ class JvmSource(Source):
         return request.answer
 
     def _serve(self) -> None:
+        if remove_abandoned(self.jvm, self._watcher.dumps.options.keep):
+            text = "Removed a heap dump that a killed tgcview had left."
+            self._answers.put(([Notice(self.jvm.now_s(), text, warning=False)], Future(), Answer(0)))
         while not self._closed.is_set() and threading.main_thread().is_alive():
             with suppress(queue.Empty):
                 request = self._requests.get(timeout=1)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.openj9.attach import PrivateFolder, attached, private_folder
+from tgcview.sources.jvm.openj9.attach import Attachment, PrivateFolder, attached, private_folder
 
 LIBRARY = Path(__file__).with_name("libagent.so")
 LOAD_S = 20.0
@@ -23,6 +23,7 @@ _REFUSALS = {
     "103": "it could not open the viewer's socket. Check its limit on open files, and any SELinux policy.",
     "104": "the agent already serves four viewers. Quit one of them.",
     "105": "it cannot start another thread. Check its limits on processes and memory.",
+    "106": "it could not write the names of its static fields. Check that its disk has room.",
 }
 """By the agent's result codes in native/channel.h."""
 
@@ -58,10 +59,24 @@ def load_agent(jvm: Jvm, cancelled: threading.Event | None = None) -> socket.soc
         server.settimeout(1)
         library = _library(jvm, folder)
         folder.chown_to_jvm()
-        reply = vm.request(f"ATTACH_LOADAGENTPATH({library},{folder.inner})", LOAD_S).decode(errors="replace")
-        if not reply.startswith("ATTACH_ACK"):
-            raise TgcviewError(f"JVM {jvm.pid} did not take the agent: {_refusal_reason(reply)}")
+        _load(jvm, vm, library, str(folder.inner))
         return server.accept()[0]
+
+
+def write_statics(jvm: Jvm, vm: Attachment, directory: Path) -> None:
+    """Has the agent write the file that native/statics.c describes. `directory` is a path of the JVM's."""
+    if reason := why_agent_missing() or why_agent_disabled(jvm):
+        raise TgcviewError(reason)
+    with private_folder(jvm) as folder:
+        library = _library(jvm, folder)
+        folder.chown_to_jvm()
+        _load(jvm, vm, library, f"statics={directory}")
+
+
+def _load(jvm: Jvm, vm: Attachment, library: Path, option: str) -> None:
+    reply = vm.request(f"ATTACH_LOADAGENTPATH({library},{option})", LOAD_S).decode(errors="replace")
+    if not reply.startswith("ATTACH_ACK"):
+        raise TgcviewError(f"JVM {jvm.pid} did not take the agent: {_refusal_reason(reply)}")
 
 
 def _library(jvm: Jvm, folder: PrivateFolder) -> Path:

@@ -37,7 +37,7 @@ class Attachment:
     def __init__(self, jvm: Jvm, connection: socket.socket, check: Check) -> None:
         self._jvm, self._connection, self._check = jvm, connection, check
         connection.settimeout(5 * STEP_S)
-        self._unanswered = False
+        self.unanswered = False
 
     def fileno(self) -> int:
         return self._connection.fileno()
@@ -46,7 +46,7 @@ class Attachment:
         within_s = within_s or REPLY_S
         deadline, reply = time.monotonic() + within_s, bytearray()
         self._connection.sendall(os.fsencode(command) + b"\0")
-        self._unanswered = True
+        self.unanswered = True
         while not reply.endswith(b"\0"):
             self._check()
             if time.monotonic() > deadline:
@@ -57,7 +57,7 @@ class Attachment:
                 if not (piece := self._connection.recv(1 << 20)):
                     raise TgcviewError(f"JVM {self._jvm.pid} hung up before it answered. It may have exited.")
                 reply += piece
-                self._unanswered = False
+                self.unanswered = False
             if len(reply) > MAX_REPLY_BYTES:
                 raise TgcviewError(
                     f"JVM {self._jvm.pid} answered with more than {MAX_REPLY_BYTES >> 20} MiB."
@@ -69,7 +69,7 @@ class Attachment:
 
         Were the directory removed now, the JVM would make it again, open to all, and the file would stay.
         """
-        if not self._unanswered or select.select([self._connection], [], [], _LATE_REPLY_S)[0]:
+        if not self.unanswered or select.select([self._connection], [], [], _LATE_REPLY_S)[0]:
             return False
         descriptors = self._connection.fileno(), folder
         with suppress(OSError):

@@ -50,6 +50,14 @@ class OpenJ9Watcher(Watcher):
         """Or is about to open one."""
         return self._logs.found or (writes_verbose_gc(self.jvm.arguments) and self._starting())
 
+    @property
+    def may_name_fields(self) -> bool:
+        return self.has_agent or self.dumps.options.agent
+
+    @property
+    def policy(self) -> str | None:
+        return _introduction(self.jvm).policy
+
     def agent_obstacle(self) -> str | None:
         return why_agent_disabled(self.jvm) or why_agent_missing()
 

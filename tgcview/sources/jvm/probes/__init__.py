@@ -1,7 +1,7 @@
 """The table of probes: what a live JVM can be asked, in the order that key a lists them."""
 
 from tgcview.events.commands import Use
-from tgcview.sources.jvm.probes import agent, collect, histogram, loaders, memory, threads
+from tgcview.sources.jvm.probes import agent, collect, heap, histogram, loaders, memory, threads
 from tgcview.sources.jvm.probes.probe import Probe
 
 PROBES: tuple[Probe, ...] = (
@@ -73,7 +73,20 @@ PROBES: tuple[Probe, ...] = (
         histogram.HOTSPOT,
         histogram.OPENJ9,
         "heap-contents",
-        Use(("end",), "the classes that fill the heap", ("leak", "heap-exhausted"), only_if_found=True),
+    ),
+    Probe(
+        "heap",
+        "W",
+        "heavy",
+        "Dump a live JVM's heap: who holds it, and what grew",
+        heap.HOTSPOT,
+        heap.OPENJ9,
+        "heap-contents",
+        Use(
+            ("start", "end"),
+            "what holds the heap, and which holder grows",
+            ("leak", "heap-exhausted", "holder-growth"),
+        ),
     ),
     Probe("collect", "g", "heavy", "Request a global collection", collect.HOTSPOT, collect.OPENJ9),
 )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from tgcview.events.base import Event
-from tgcview.events.vm import Notice
+from tgcview.events.vm import ClassCount, ClassHistogram, Notice
 from tgcview.formats.histogram import read_histogram
 from tgcview.sources.jvm.probes.probe import HEAP_WALK_S, Method
 
@@ -16,14 +16,28 @@ if TYPE_CHECKING:
 _ARRAYS_NAMED = 4
 
 
-def _hotspot(watcher: "HotSpotWatcher") -> list[Event]:
-    text = watcher.command("GC.class_histogram", HEAP_WALK_S)
+def of_hotspot(watcher: "HotSpotWatcher", limit_s: float = HEAP_WALK_S) -> list[ClassHistogram]:
+    text = watcher.command("GC.class_histogram", limit_s)
     return [read_histogram(text, watcher.jvm.now_s(), live_only="GC was skipped" not in text[:500])]
 
 
-def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
+def live_of_openj9(watcher: "OpenJ9Watcher", limit_s: float) -> list[ClassHistogram]:
+    """The application runs between OpenJ9's collection and its count. Two in a row show how much is garbage."""
+    from tgcview.sources.jvm.openj9.collection import collect, ignores_explicit_gc
+
+    counts = []
+    with watcher.attached() as vm, watcher.timed():
+        for _ in range(2):
+            if ignores_explicit_gc(watcher.jvm):
+                collect(watcher.jvm, vm, limit_s)
+            text = vm.diagnose("GC.class_histogram", "live", within_s=limit_s)
+            counts.append(read_histogram(text, watcher.jvm.now_s(), live_only=True))
+    # The number of arrays is right, and decides whether a dump would fit.
+    return [replace(_without_arrays(each)[0], total_objects=each.total_objects) for each in counts]
+
+
+def _without_arrays(whole: ClassHistogram) -> tuple[ClassHistogram, list[ClassCount]]:
     """OpenJ9 multiplies a class's count by the size of the first instance it meets, which for arrays is no size."""
-    whole = read_histogram(watcher.command("GC.class_histogram", "all"), watcher.jvm.now_s(), live_only=False)
     arrays = sorted((row for row in whole.classes if row.name.endswith("[]")), key=lambda row: -row.objects)
     sized = replace(
         whole,
@@ -31,6 +45,12 @@ def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
         total_objects=whole.total_objects - sum(row.objects for row in arrays),
         total_bytes=whole.total_bytes - sum(row.size_bytes for row in arrays),
     )
+    return sized, arrays
+
+
+def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
+    whole = read_histogram(watcher.command("GC.class_histogram", "all"), watcher.jvm.now_s(), live_only=False)
+    sized, arrays = _without_arrays(whole)
     commonest = ", ".join(f"{row.objects:,} {row.name}" for row in arrays[:_ARRAYS_NAMED])
     text = f"OpenJ9 does not measure arrays, so the histogram and its total leave them out. It counted {commonest}."
     return [sized, Notice(whole.time_s, text, warning=False)] if arrays else [sized]
@@ -39,7 +59,7 @@ def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
 HOTSPOT = Method(
     "Count live objects by class",
     "A full collection and a heap walk, with the application stopped: about a second for each live GiB.",
-    _hotspot,
+    of_hotspot,
 )
 OPENJ9 = Method(
     "Count objects by class",

@@ -1,0 +1,99 @@
+"""The folders into which a JVM could write a dump, and the room in each."""
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.system import opened
+
+_PLAIN_PATH = re.compile(r"/[\w./+@-]*", re.ASCII)
+"""Spaces, commas, = and % all mean something in one VM's command or the other's."""
+_IN_MEMORY = ("tmpfs", "ramfs", "devtmpfs", "rootfs")
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY
+
+
+class Place(NamedTuple):
+    inner: Path
+    """As the JVM sees it."""
+    free_bytes: int
+    in_memory: bool
+    """What is written there counts as the writer's memory."""
+
+
+def candidates(jvm: Jvm, keep: Path | None = None) -> list[Path]:
+    """In order of preference, as the JVM sees them."""
+    shared = jvm.root == Path("/")
+    paths = [keep if shared else None, jvm.environment.get("TMPDIR"), "/tmp", "/var/tmp"]
+    with suppress(OSError):
+        paths += own_dump_folders(jvm)
+    paths.append(jvm.directory)
+    found = (os.path.realpath(path) if shared else os.path.normpath(path) for path in paths if path)
+    return [Path(path) for path in dict.fromkeys(found) if _PLAIN_PATH.fullmatch(path)]
+
+
+def own_dump_paths(jvm: Jvm) -> list[Path]:
+    """The files or folders that the JVM's options give for its own heap dumps."""
+    pattern = re.compile(r"-XX:HeapDumpPath=(.+)|-Xdump:(?:directory=|heap:(?:.*[,:])?file=)([^,]+)")
+    given = [found[1] or found[2] for found in map(pattern.match, jvm.arguments) if found]
+    given += filter(None, [jvm.environment.get("IBM_HEAPDUMPDIR")])
+    return [jvm.directory / re.sub("%p(?:id)?", str(jvm.inner_pid), path) for path in reversed(given)]
+
+
+def own_dump_folders(jvm: Jvm) -> list[Path]:
+    return [path if jvm.path(path).is_dir() else path.parent for path in own_dump_paths(jvm)]
+
+
+def usable(jvm: Jvm, keep: Path | None = None) -> list[Place]:
+    """Those on a disk come first."""
+    places = []
+    for inner in candidates(jvm, keep):
+        with suppress(OSError), entered(jvm, inner) as folder:
+            if os.access(".", os.W_OK, dir_fd=folder):
+                free = min(free_bytes(folder), _largest_file_bytes(jvm))
+                places.append(Place(inner, free, is_in_memory(folder, jvm.pid)))
+    return sorted(places, key=lambda place: place.in_memory)
+
+
+@contextmanager
+def entered(jvm: Jvm, inner: Path) -> Iterator[int]:
+    """Opens a folder of the JVM's. It follows no link, since one in a container would lead to the host's files."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(opened(jvm.root, os.O_PATH))
+        for name in inner.parts[1:]:
+            folder = stack.enter_context(opened(name, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, folder))
+            if not _may_enter(jvm, os.fstat(folder)):
+                raise PermissionError(f"{inner} is closed to the JVM's user")
+        yield stack.enter_context(opened(".", _FOLDER, folder))
+
+
+def free_bytes(descriptor: int) -> int:
+    disk = os.statvfs(descriptor)
+    return disk.f_bavail * disk.f_frsize
+
+
+def is_in_memory(descriptor: int, pid: int) -> bool:
+    """`pid` is a process that has the file system mounted."""
+    device = os.fstat(descriptor).st_dev
+    mounts = Path(f"/proc/{pid}/mountinfo").read_text(errors="replace")
+    kind = re.search(rf"(?m)^\d+ \d+ {os.major(device)}:{os.minor(device)} .*? - (\S+) ", mounts)
+    return bool(kind and kind[1] in _IN_MEMORY)
+
+
+def _largest_file_bytes(jvm: Jvm) -> int:
+    """Not by prlimit, which root in a container may not call for another user's process."""
+    found = re.search(r"(?m)^Max file size +(\d+)", Path(f"/proc/{jvm.pid}/limits").read_text())
+    return int(found[1]) if found else sys.maxsize
+
+
+def _may_enter(jvm: Jvm, folder: os.stat_result) -> bool:
+    """Root can enter folders that the JVM cannot."""
+    if jvm.uid in (0, os.geteuid()):
+        return True
+    own, its_group = folder.st_uid == jvm.uid, folder.st_gid == jvm.gid
+    return bool(folder.st_mode & (stat.S_IXUSR if own else stat.S_IXGRP if its_group else stat.S_IXOTH))

@@ -1,0 +1,80 @@
+"""A process of its own that removes a dump's folder, however the viewer ends. It imports nothing of tgcview.
+
+Its arguments are the folder's name, and descriptors: of its parent, of the folder, and of any connection to OpenJ9.
+It acts when its input ends. Any text there says that the JVM has finished.
+"""
+
+import os
+import select
+import shutil
+import signal
+import socket
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_STEP_S = 0.1
+
+
+def names_in(folder: int) -> list[str]:
+    """Not by listing the descriptor, whose position the viewer and the remover share."""
+    return [path.name for path in Path(f"/proc/self/fd/{folder}").iterdir()]
+
+
+def discard_files(folder: int) -> None:
+    """Frees their space now. A JVM that is still writing would keep that of a file that was only unlinked."""
+    owner = os.fstat(folder).st_uid
+    for name in names_in(folder):
+        with (
+            suppress(OSError),
+            os.fdopen(
+                os.open(name, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "wb"
+            ) as file,
+        ):
+            status = os.fstat(file.fileno())
+            # A kept dump has a second name.
+            if stat.S_ISREG(status.st_mode) and status.st_uid == owner and status.st_nlink == 1:
+                file.truncate(0)
+
+
+def _is_written(folder: int, pid: str) -> bool:
+    """Whether the JVM has a file open in it."""
+    with suppress(OSError):
+        inodes = {os.stat(name, dir_fd=folder)[1:3] for name in names_in(folder)}
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir() if inodes else ():
+            with suppress(OSError):
+                if descriptor.stat()[1:3] in inodes:
+                    return True
+    return False
+
+
+def _wait_for_answer(connection: int, folder: int) -> None:
+    """Were the folder removed before OpenJ9 begins, it would make it again, open to all."""
+    with suppress(OSError), socket.socket(fileno=connection) as attachment:
+        # The JVM then hangs up as soon as it has nothing left to do.
+        with suppress(OSError):
+            attachment.shutdown(socket.SHUT_WR)
+        waiting = select.poll()
+        waiting.register(attachment, select.POLLIN)
+        while not waiting.poll(1000 * _STEP_S):
+            discard_files(folder)
+
+
+def main(name: str, pid: str, parent: int, folder: int, connection: int | None = None) -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_IGN)
+    # The viewer waits for this exit, and so knows that the remover is ready.
+    if os.fork():
+        return
+    answered = sys.stdin.buffer.read()
+    if connection is not None and not answered:
+        _wait_for_answer(connection, folder)
+    while not answered and _is_written(folder, pid):
+        discard_files(folder)
+        select.select([], [], [], _STEP_S)
+    shutil.rmtree(name, ignore_errors=True, dir_fd=parent)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))
