@@ -126,7 +126,7 @@ class Viewer(App[None]):
             snapshot=snapshot,
             notices=self._notices.shown(snapshot, time.monotonic()),
             keys=(("o", "output"),) * bool(self._program)
-            + (("O", "open dump"),) * bool(offered_dump(snapshot))
+            + (("L", "open dump"),) * bool(offered_dump(snapshot))
             + self._controls.keys(),
         )
 

@@ -210,8 +210,8 @@ def _how_to_find(data: RuleInput) -> str:
         )
     dump = data.for_vm("Dump.heap", "GC.heap_dump FILE")
     return (
-        "To name what holds it, run tgcview diagnose PID, or press d while watching the JVM. Or take two heap dumps"
-        f" some minutes apart (jcmd PID {dump}), and give them to tgcview compare."
+        "To name the field that holds it, run tgcview diagnose PID, or press d on this finding of a live JVM."
+        f" Or give tgcview two heap dumps taken some time apart (jcmd PID {dump})."
     )
 
 

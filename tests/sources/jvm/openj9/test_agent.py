@@ -44,7 +44,13 @@ def test_the_agent_streams_pauses_memory_and_the_heaps_limit(hosting):
         events = poll_until(watching, lambda events: of(MemorySample, events))
         target.report(STANZAS[:30])
         events += until_pauses(watching, 30)
-        assert [offer.name for offer in watching.probes] == ["threads", "loaders", "histogram", "collect"]
+        assert [offer.name for offer in watching.probes] == [
+            "threads",
+            "loaders",
+            "histogram",
+            "heap",
+            "collect",
+        ]
     assert facts(events) == facts_in(STANZAS[:30])
     assert of(Pause, events)[0].interval_ms is None and of(Pause, events)[1].interval_ms
     assert of(VmInfo, events)[1].max_heap_bytes == 96 << 20
@@ -156,6 +162,7 @@ def test_with_agent_loading_disabled_the_rest_is_still_offered(hosting):
         "memory",
         "loaders",
         "histogram",
+        "heap",
         "collect",
     ]
     assert target("wakings") == []

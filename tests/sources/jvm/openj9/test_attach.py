@@ -45,6 +45,7 @@ def test_watching_passively_never_wakes_the_jvm_and_says_what_to_press(start, mo
         "memory",
         "loaders",
         "histogram",
+        "heap",
         "collect",
     ]
     assert target("wakings") == []

@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,8 +11,8 @@ from typing import NamedTuple
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.system import opened
 
-_PLAIN_PATH = re.compile(r"/[\w./+@-]*", re.ASCII)
-"""Spaces, commas, = and % all mean something in one VM's command or the other's."""
+_PLAIN_PATH = re.compile(r"/[\w./+@-]+", re.ASCII)
+"""Spaces, commas, = and % all mean something in one VM's command or the other's. / is no place for a dump."""
 _IN_MEMORY = ("tmpfs", "ramfs", "devtmpfs", "rootfs")
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
@@ -54,7 +53,7 @@ def usable(jvm: Jvm, keep: Path | None = None) -> list[Place]:
     places = []
     for inner in candidates(jvm, keep):
         with suppress(OSError), entered(jvm, inner) as folder:
-            if os.access(".", os.W_OK, dir_fd=folder):
+            if os.access(".", os.W_OK, dir_fd=folder) and (inner == keep or _jvm_may(os.W_OK, jvm, folder)):
                 free = min(free_bytes(folder), _largest_file_bytes(jvm))
                 places.append(Place(inner, free, is_in_memory(folder, jvm.pid)))
     return sorted(places, key=lambda place: place.in_memory)
@@ -67,7 +66,7 @@ def entered(jvm: Jvm, inner: Path) -> Iterator[int]:
         folder = stack.enter_context(opened(jvm.root, os.O_PATH))
         for name in inner.parts[1:]:
             folder = stack.enter_context(opened(name, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, folder))
-            if not _may_enter(jvm, os.fstat(folder)):
+            if not _jvm_may(os.X_OK, jvm, folder):
                 raise PermissionError(f"{inner} is closed to the JVM's user")
         yield stack.enter_context(opened(".", _FOLDER, folder))
 
@@ -91,9 +90,10 @@ def _largest_file_bytes(jvm: Jvm) -> int:
     return int(found[1]) if found else sys.maxsize
 
 
-def _may_enter(jvm: Jvm, folder: os.stat_result) -> bool:
-    """Root can enter folders that the JVM cannot."""
+def _jvm_may(access: int, jvm: Jvm, folder: int) -> bool:
+    """Root can use folders that the JVM cannot."""
     if jvm.uid in (0, os.geteuid()):
         return True
-    own, its_group = folder.st_uid == jvm.uid, folder.st_gid == jvm.gid
-    return bool(folder.st_mode & (stat.S_IXUSR if own else stat.S_IXGRP if its_group else stat.S_IXOTH))
+    status = os.fstat(folder)
+    shift = 6 if status.st_uid == jvm.uid else 3 if status.st_gid == jvm.gid else 0
+    return bool(status.st_mode >> shift & access)
