@@ -34,9 +34,9 @@ def run() -> list[Result]:
         Result(
             "100 MB log, time", small_s / expat_s, 0.85, "× expat", f"{small_s:.2f} s against {expat_s:.2f} s"
         ),
-        Result("100 MB log, peak memory", small_mib, 150, "MiB", f"{pauses:,} pauses"),
+        Result("100 MB log, peak memory", small_mib, 40, "MiB", f"{pauses:,} pauses"),
         Result("1 GB log, time", large_s / small_s, 11, "× 100 MB", f"{large_s:.1f} s"),
-        Result("1 GB log, peak memory", large_mib, 250, "MiB", f"{large_pauses:,} pauses"),
+        Result("1 GB log, peak memory", large_mib, 93, "MiB", f"{large_pauses:,} pauses"),
     ]
 
 
