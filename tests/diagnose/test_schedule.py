@@ -144,7 +144,7 @@ def test_a_refusal_or_one_time_out_is_tried_again_but_two_time_outs_end_all_prob
 
 def test_a_probe_that_is_never_answered_does_not_hold_up_the_report():
     run = Run(DUMPS, LOADERS, duration_s=2, answer=lambda *_: None).go()
-    assert len(run.asked) == 1 and run.time_s < PATIENCE_S + 1
+    assert len(run.asked) == 1 and run.time_s < 2 + PATIENCE_S + 1
     assert run.added[0].unanswered and "hung" in run.record("loaders").problem
 
 

@@ -174,7 +174,7 @@ class Diagnosis:
                     if self._timed_out or self.elapsed_s >= self.duration_s:
                         self._give_up(result.error)
                     self._timed_out = True
-        elif schedule.offer.level == "light" and self.elapsed_s > self.duration_s and waited_s > PATIENCE_S:
+        elif schedule.offer.level == "light" and min(waited_s, self.elapsed_s - self.duration_s) > PATIENCE_S:
             self._request = None
             problem = f"The VM did not answer within {waited_s:.0f} s. It may be hung or in a long pause."
             schedule.leave_out(problem)

@@ -76,7 +76,7 @@ class Answer(NamedTuple):
     took_s: float
     error: str | None = None
     vm_s: float = 0
-    """The part in which the VM worked on it. It was stopped for no longer than this."""
+    """The part in which the VM worked on it. It was stopped for about half of this."""
     cpu_s: float = 0
     """The viewer's own, mostly for reading the answer."""
 

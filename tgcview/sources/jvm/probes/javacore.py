@@ -1,7 +1,10 @@
 """Has OpenJ9 write a javacore, for the probes that read one."""
 
+import math
 import os
+import re
 import stat
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
 
 _WRITTEN = "Dump written to "
 _MAX_LINE = 1 << 16
+_TAIL_BYTES = 1024
+_DURATION = re.compile(rb"1TIDMPDURATION .*?(\d{1,9})ms")
 
 
 def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> list[Event]:
@@ -32,13 +37,17 @@ def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> l
     with watcher.attached() as vm, private_folder(jvm, vm) as folder:
         folder.chown_to_jvm()
         name = f"{folder.inner.name}.txt"
-        with watcher.timed():
-            answer = _ask(vm, str(folder.inner / name)).strip()
+        began = time.monotonic()
+        answer = _ask(vm, str(folder.inner / name)).strip()
+        waited_s = time.monotonic() - began
         written = Path(answer.removeprefix(_WRITTEN))
         if not answer.startswith(_WRITTEN) or written.name != name:
             raise TgcviewError(f"JVM {jvm.pid} did not write the javacore as asked. It said: {answer[:200]}")
         try:
-            events = _read(jvm, jvm.path(written))
+            events, writing_s = _read(jvm, jvm.path(written))
+            # The rest of the wait stops nobody, and is long the first time or on a busy machine. The JVM's own
+            # figure is doubled, as it leaves out the stopping of the threads.
+            watcher.busy_s += min(waited_s, 2 * writing_s)
         finally:
             # A JVM that cannot write where it is told takes the same name to another directory.
             if written.parent != folder.inner:
@@ -60,7 +69,8 @@ def _ask(vm: "Attachment", path: str) -> str:
     return vm.diagnose("Dump.java", path)
 
 
-def _read(jvm: "Jvm", path: Path) -> list[Event]:
+def _read(jvm: "Jvm", path: Path) -> tuple[list[Event], float]:
+    """Its events, and how long it took to write, which is infinite if it does not say."""
     from tgcview.formats.javacore import read_javacore
 
     time_s = jvm.now_s()
@@ -70,6 +80,7 @@ def _read(jvm: "Jvm", path: Path) -> list[Event]:
         if not stat.S_ISREG(status.st_mode) or status.st_uid != jvm.uid:
             raise TgcviewError(f"{path.name} is not a file that JVM {jvm.pid} wrote, so it was not read.")
         dump = read_javacore(line.rstrip("\n") for line in iter(lambda: file.readline(_MAX_LINE), ""))
+        duration = _DURATION.search(os.pread(descriptor, _TAIL_BYTES, max(0, status.st_size - _TAIL_BYTES)))
     # The dump is ours, so it is no incident, and its time is given only to the second.
     return [
         VmInfo("openj9", policy=event.policy, max_heap_bytes=event.max_heap_bytes)
@@ -77,4 +88,4 @@ def _read(jvm: "Jvm", path: Path) -> list[Event]:
         else replace(event, time_s=time_s)
         for event in dump.events
         if not isinstance(event, Incident)
-    ]
+    ], int(duration[1]) / 1000 if duration else math.inf
