@@ -22,10 +22,12 @@ from tgcview.sources.jvm.system import opened
 
 ROUNDS_S = (1.0, 2.0, 4.0)
 """The wait in each try. Another JVM can take this one's post, hence retries. A JVM breaks locks after 20 s."""
-LOCK_S = 5.0
+LOCK_S = 10.0
 STEP_S = 0.02
 _SYNC_LOCKS_S = 0.5
-_GREETING_S = 1.0
+_GREETING_S = 2.0
+_PROMPT_S = 0.2
+"""A JVM that was waiting on the semaphore connects within this time."""
 _REPLY = "replyInfo"
 _CONTROL_FILES = ("_attachlock", "_controller", "_notifier")
 _thread_lock = threading.Lock()
@@ -38,6 +40,7 @@ Check = Callable[[], None]
 def connect(jvm: Jvm, check: Check) -> socket.socket:
     own = find_advertisement(jvm, check)
     common, key = own.parent, secrets.token_hex(16)
+    greeting = f"ATTACH_CONNECTED {key} \0".encode()
     ipv6 = (system_property(jvm, "java.net.preferIPv6Addresses") or "").lower() == "true"
     ipv6 &= (system_property(jvm, "java.net.preferIPv4Stack") or "").lower() != "true"
     address, family = ("::1", socket.AF_INET6) if ipv6 else ("127.0.0.1", socket.AF_INET)
@@ -50,17 +53,27 @@ def connect(jvm: Jvm, check: Check) -> socket.socket:
                 with _shared_lock(common / "_controller", check):
                     vm_folders = [path for path in common.iterdir() if _is_vm_folder(path.name)]
                 # A woken JVM blocks on its lock, and so takes only one post.
-                deadline = time.monotonic() + _SYNC_LOCKS_S
+                deadline, own_lock = time.monotonic() + _SYNC_LOCKS_S, held.enter_context(ExitStack())
                 for directory in vm_folders:
                     with suppress(OSError):
-                        sync = held.enter_context(_opened(directory / "attachNotificationSync", os.O_WRONLY))
+                        holder = own_lock if directory == own else held
+                        sync = holder.enter_context(
+                            _opened(directory / "attachNotificationSync", os.O_WRONLY)
+                        )
                         _lock(sync, deadline, check)
                 held.enter_context(_reply_file(jvm, own, f"{key}\n{server.getsockname()[1]}\n"))
                 held.enter_context(posted(semaphore, len(vm_folders)))
-                if connection := _accept(server, f"ATTACH_CONNECTED {key} \0".encode(), wait_s, check):
+                if connection := _accept(server, greeting, min(_PROMPT_S, wait_s), check):
                     return connection
+                # After another tool's attach, the JVM may still be blocked on its lock, which passed straight to us.
+                own_lock.close()
+                if connection := _accept(server, greeting, wait_s - _PROMPT_S, check):
+                    return connection
+            # A JVM's first connection is slow, and needs no lock once it has read the port.
+            if connection := _accept(server, greeting, _PROMPT_S, check):
+                return connection
     raise TgcviewError(
-        f"JVM {jvm.pid} did not answer within {sum(ROUNDS_S):g} s."
+        f"JVM {jvm.pid} did not answer within {sum(ROUNDS_S) + len(ROUNDS_S) * _PROMPT_S:.0f} s."
         " It may be stopped, hung, out of memory or in a long pause; try again when it runs."
     )
 
