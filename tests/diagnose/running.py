@@ -14,8 +14,16 @@ FAULTS, DEPOT = (ROOT / "tests" / "java" / f"{name}.java" for name in ("Faults",
 
 
 @contextmanager
-def diagnosing(source, *options):
-    command = [*DIAGNOSE, str(source), "--format", "json", *map(str, options)]
+def diagnosing(source, *options, vm_options=()):
+    command = [
+        *DIAGNOSE,
+        str(source),
+        "--format",
+        "json",
+        *map(str, options),
+        *["--"] * bool(vm_options),
+        *vm_options,
+    ]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:

@@ -94,6 +94,13 @@ def test_the_simulated_vm_gives_its_threads_through_the_tooling_interface(tmp_pa
     assert "not from a real JVM" in text and "Probes: dump the threads" in text
 
 
+def test_the_simulated_leak_has_its_holder_and_its_growth_named():
+    with diagnosing("sim:leak", "--duration", "5m", vm_options=["-Xmx96m"]) as process:
+        _, report, _ = outcome(process)
+    found = {(each["kind"], each["name"]) for each in report["culprits"]}
+    assert {("growth", "variable “kept”"), ("holder", "variable “kept”")} <= found
+
+
 @pytest.mark.parametrize(
     ("words", "said"),
     [

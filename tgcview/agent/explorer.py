@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from tgcview.agent.graph import graph_of
 from tgcview.agent.reachability import Reachability
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.survey import FULL_CELL, HeapMap, HeapSurvey, RegionUse
 from tgcview.events.vm import ClassCount
-from tgcview.heap.summary import summarise
+from tgcview.heap.summary import COMPILED, summarise
 from tgcview.ti.heap import Column, Content, HeapIterator, Region, Walk
 
 _CELLS = 6000
 """The total for all maps: about as many characters as a large terminal has."""
 _LIVE, _DEAD, _DARK, _FREE = range(4)
 _ORDER = ("allocate", "survivor", "eden", "tenure", "old", "size class", "arraylet leaf", "free")
+_SLOW = "This install has no compiled loops, so a walk is slow. Install it again where there is a C compiler."
 
 
 class Walked(NamedTuple):
@@ -58,7 +59,7 @@ def walk(heap: HeapIterator, time_s: float) -> Walked:
         holdings=reached.holdings(),
         paths=reached.paths(),
     )
-    return Walked(summarise(graph, time_s), survey)
+    return Walked(replace(summarise(graph, time_s), remarks=() if COMPILED else (_SLOW,)), survey)
 
 
 def _histogram(heap: HeapIterator, classes: Column, sizes: Column) -> tuple[ClassCount, ...]:

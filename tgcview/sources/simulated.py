@@ -16,7 +16,7 @@ import msgspec
 from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.base import Event
-from tgcview.events.commands import Answer, Can, Commands, ProbeOffer, Use
+from tgcview.events.commands import Answer, Can, Commands, ProbeOffer
 from tgcview.events.survey import HeapSurvey, WalkRefused
 from tgcview.events.threads import ThreadDump
 from tgcview.events.vm import HeapSample
@@ -53,14 +53,10 @@ _WALK = next(
         "light",
         "Walk the heap",
         "It costs the simulated VM nothing.",
-        Use(
-            ("start", "between", "end"),
-            "what holds the heap, and which holder grows",
-            ("leak", "heap-exhausted", "holder-growth"),
-        ),
+        row.use and row.use._replace(when=("start", "between", "end")),
     )
     for row in PROBES
-    if row.name == "histogram"
+    if row.name == "heap"
 )
 
 

@@ -37,9 +37,10 @@ def absence(snapshot: Snapshot) -> Content:
         return nothing("The VM stopped before its heap was walked.")
     if snapshot.status.traits.attached:
         return nothing(
-            "No class histogram yet.",
-            "Press H to take one. It pauses the JVM, so you are asked first. A second one, a minute or more later,"
-            " shows which classes grow.",
+            "No heap dump or class histogram yet.",
+            "Press W for a dump, which shows what holds the heap. Press H for a histogram, which costs less and has"
+            " only the classes. Both pause the JVM, so you are asked first. A second one, a minute or more later,"
+            " shows what grows.",
         )
     return nothing(
         "This input does not say what is in the heap.",

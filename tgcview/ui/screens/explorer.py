@@ -99,9 +99,11 @@ class Explorer(Page):
 
     def keys(self) -> Sequence[Key]:
         page, listed, walked = self._shown, self._item is not None, self._walk is not None
+        commands = self.view.snapshot.status.commands
         offered = {
             ("esc", "back"): True,
-            ("H", "take a histogram"): not walked and self.view.snapshot.status.commands.probe("histogram"),
+            ("W", "dump"): not walked and commands.probe("heap"),
+            ("H", "histogram"): commands.probe("histogram"),
             ("tab", "view"): len(self._pages) > 1,
             ("↑ ↓", "choose"): listed,
             ("→ ←", "open, close"): listed and page == "Tree",
