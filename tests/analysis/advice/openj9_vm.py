@@ -87,7 +87,8 @@ def _generations(policy: str, heap: int, sizes: dict[str, int]) -> tuple[int, tu
             require((new or new_most or 0) + (old or old_most or 0) >= initial, "Their sum must equal -Xms")
     else:
         # A policy with no nursery ignores its size, but only after checking it.
-        require((new or 0) <= (initial or heap), "-Xmn too large for -Xms")
+        checked = "mns" in sizes and initial and policy != "metronome"
+        require(not checked or sizes["mns"] <= (initial or heap), "-Xmns too large for -Xms")
         new = new_most = None
     if policy != "gencon" and initial:
         taken = heap if policy == "metronome" and not old else initial

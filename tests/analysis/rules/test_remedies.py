@@ -152,3 +152,9 @@ def test_a_live_openj9_with_a_full_tenure_is_judged_by_its_last_global_collectio
     after = Heap(free + 250 * MIB, 1000 * MIB, 250 * MIB, 250 * MIB, None, free, 750 * MIB)
     last = Pause(START + 9, (Collection("global", 30, after, after),), ("global",), duration_ms=30)
     assert severities(vm(pid=7), last) == expected
+
+
+def test_a_pause_goal_is_raised_to_one_that_g1_can_meet():
+    busy = [pause(n / 10, "young", 10, 18, 50, {"allocation": Allocation(20 * MIB)}) for n in range(1, 40)]
+    jvm = vm(family="hotspot", policy="G1", arguments=("-XX:MaxGCPauseMillis=2",))
+    assert added("gc-overhead", jvm, *busy) == ("-XX:MaxGCPauseMillis=50",)

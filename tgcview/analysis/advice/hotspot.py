@@ -12,6 +12,8 @@ _PARALLEL, _CONCURRENT = "-XX:ParallelGCThreads=", "-XX:ConcGCThreads="
 _ONLY_G1_CHECKS = "-XX:GCPauseIntervalMillis=|-XX:G1HeapRegionSize="
 _LOGS = r"-Xlog(?!:async|:disable)|-verbose:gc|-XX:\+PrintGC"
 DEFAULT_PAUSE_GOAL_MS = 200
+_SHORTEST_GOAL_MS = 50
+"""A goal that G1 still cannot meet leaves the young generation at its smallest."""
 
 
 def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
@@ -34,7 +36,8 @@ def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
             editor.set_flag("UseG1GC")
         case Switch.LONGER_PAUSE_GOAL if collector == "g1" and editor.known:
             goal_ms = editor.number("-XX:MaxGCPauseMillis=") or DEFAULT_PAUSE_GOAL_MS
-            editor.set_value("MaxGCPauseMillis", min(4 * goal_ms, max(DEFAULT_PAUSE_GOAL_MS, 2 * goal_ms)))
+            longer_ms = min(4 * goal_ms, max(DEFAULT_PAUSE_GOAL_MS, 2 * goal_ms))
+            editor.set_value("MaxGCPauseMillis", max(_SHORTEST_GOAL_MS, longer_ms))
             editor.remove("-XX:GCPauseIntervalMillis=")
         case Switch.MORE_CONCURRENT_THREADS if collector in ("g1", "zgc", "shenandoah"):
             _more_concurrent_threads(setup, editor)
