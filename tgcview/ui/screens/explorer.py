@@ -82,10 +82,17 @@ class Explorer(Page):
         return [*["Holders", "Tree"] * bool(self._heap), "Classes", *["Map", "Roots"] * bool(self._surveys)]
 
     @property
+    def _histogram_is_later(self) -> bool:
+        return bool(self._sizes and not self._sizes.dumped and not self._surveys)
+
+    @property
     def _shown(self) -> str:
-        histogram_is_later = self._sizes and self._sizes.rows and self._sizes.rows[0].retained_bytes is None
         return (
-            self._page if self._page in self._pages else "Classes" if histogram_is_later else self._pages[0]
+            self._page
+            if self._page in self._pages
+            else "Classes"
+            if self._histogram_is_later
+            else self._pages[0]
         )
 
     @property
@@ -271,4 +278,5 @@ class Explorer(Page):
         tabs: Line = [
             (f"[{page}]", "accent") if page == self._shown else (f" {page} ", "muted") for page in self._pages
         ]
-        return spread(tabs, [explorer.origin(self.view.snapshot)], width)
+        of_histogram = self._shown == "Classes" and self._histogram_is_later
+        return spread(tabs, [] if of_histogram else [explorer.origin(self.view.snapshot)], width)
