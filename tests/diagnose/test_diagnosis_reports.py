@@ -127,6 +127,8 @@ async def test_key_d_asks_shows_progress_and_ends_at_the_stacks(monkeypatch):
             await app.press("escape")
             assert app.app._diagnosis is None
             await app.press("d", "y")
+            await app.until("Dump and analyse the heap?")
+            await app.press("escape")
             await app.until("d stops it")
             await app.until("▶ Depot.lambda$transfer")
             assert "Deadlock between “forklift-0” and “forklift-1”" in app.text

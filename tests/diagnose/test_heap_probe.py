@@ -22,7 +22,9 @@ from tgcview.events.gc import Pause
 from tgcview.events.vm import ClassHistogram, Notice
 from tgcview.session.session import Session
 from tgcview.sources.jvm.dumping import room, take, writing
+from tgcview.sources.jvm.dumping.remover import discard_files
 from tgcview.sources.jvm.source import JvmSource
+from tgcview.sources.jvm.system import opened
 
 HOLDING = ROOT / "tests" / "java" / "Holding.java"
 SECRET = "planted-secret"
@@ -121,7 +123,7 @@ def test_a_static_field_that_is_assigned_all_the_time_is_named_though_system_gc_
     with holding(jvms.OPENJ9, tmp, "chain", "-Xdisableexplicitgc", "-Xcheck:jni") as process:
         report, _ = diagnose(process.pid, "--yes", "--agent")
         assert "JVMJNCK" not in process.output.read_text().replace("JVMJNCK001I", "")
-    assert [each["name"] for each in culprits(report, "growth")] == ["Holding$Audit.latest"]
+    assert [each["path"][0] for each in culprits(report, "growth")] == ["Holding$Audit.latest"]
 
 
 @needs_hotspot
@@ -223,6 +225,14 @@ def test_nothing_is_left_when_it_ends_while_the_jvm_hangs(java, ending, tmp):
             with watching(process.pid) as session:
                 assert session.source.probe("threads").result(60).error is None
             assert not dump_folders(tmp)
+
+
+def test_a_dump_that_is_thrown_away_frees_its_space_and_keeps_its_size(tmp):
+    (part := tmp / "heap.hprof.p0").write_bytes(b"x" * (1 << 20))
+    (tmp / "empty").touch()
+    with opened(tmp, os.O_RDONLY) as folder:
+        discard_files(folder)
+    assert (part.stat().st_size, part.stat().st_blocks) == (1 << 20, 0)
 
 
 @needs_hotspot

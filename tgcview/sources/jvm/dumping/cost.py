@@ -11,8 +11,8 @@ from tgcview.sources.jvm.dumping import places, room
 
 _GIB = 1 << 30
 _LEAST_PAUSE_S = 0.1
-_PAUSE_S_PER_GIB = {"hotspot": (1, 10), "openj9": (0.5, 20)}
-"""For a heap of large arrays, and for one of small objects, on two cores. It includes the collection."""
+_PAUSE_S_PER_GIB = {"hotspot": (1, 15), "openj9": (0.5, 20)}
+"""For a heap of large arrays, and for one of small objects, on two busy cores. It includes the collection."""
 
 
 def heap_bytes(watcher: Watcher) -> int:

@@ -4,6 +4,7 @@ Its arguments are the folder's name, and descriptors: of its parent, of the fold
 It acts when its input ends. Any text there says that the JVM has finished.
 """
 
+import mmap
 import os
 import select
 import shutil
@@ -23,19 +24,21 @@ def names_in(folder: int) -> list[str]:
 
 
 def discard_files(folder: int) -> None:
-    """Frees their space now. A JVM that is still writing would keep that of a file that was only unlinked."""
+    """Frees their space now. A JVM that is still writing would keep that of a file that was only unlinked.
+
+    They keep their sizes: HotSpot 25 spins for ever if a part shrinks while it joins the parts of its dump.
+    """
     owner = os.fstat(folder).st_uid
     for name in names_in(folder):
         with (
-            suppress(OSError),
-            os.fdopen(
-                os.open(name, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "wb"
-            ) as file,
+            suppress(OSError, ValueError),
+            os.fdopen(os.open(name, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "r+b") as file,
         ):
             status = os.fstat(file.fileno())
             # A kept dump has a second name.
             if stat.S_ISREG(status.st_mode) and status.st_uid == owner and status.st_nlink == 1:
-                file.truncate(0)
+                with mmap.mmap(file.fileno(), 0) as contents:
+                    contents.madvise(mmap.MADV_REMOVE)
 
 
 def _is_written(folder: int, pid: str) -> bool:
