@@ -167,11 +167,12 @@ def test_the_cost_is_stated_for_this_jvm_and_the_pause_is_tgcviews_own(java, tmp
 def test_without_room_on_any_disk_two_histograms_name_the_class(java, tmp):
     with holding(java, tmp) as process:
         psutil.Process(process.pid).rlimit(psutil.RLIMIT_FSIZE, (2 << 20, 2 << 20))
-        report, said = diagnose(process.pid, "--yes")
+        report, _ = diagnose(process.pid, "--yes")
         assert "Heap dump" not in process.output.read_text()
     assert culprits(report, "growth")[0]["name"] == "Holding$Receipt" and not culprits(report, "holder")
     assert "Holding$Product" not in [each["name"] for each in culprits(report, "growth")]
-    assert "A class histogram stands in for the heap dump: a dump may take" in said
+    notices = [each["text"] for each in report["notices"] if "stands in for the heap dump" in each["text"]]
+    assert len(notices) == 1 and "has room for only" in notices[0]
 
 
 @needs_hotspot

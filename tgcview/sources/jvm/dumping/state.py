@@ -38,6 +38,8 @@ class DumpState:
     committed_bytes: int | None = None
     pause_s: float | None = None
     """How long the JVM took over the previous dump."""
+    shortage: str | None = None
+    """Why the previous probe took no dump, without the figures. The same reason is told only once."""
 
     def note(self, events: Sequence[Event]) -> None:
         for event in reversed(events):

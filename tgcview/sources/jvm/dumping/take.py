@@ -1,5 +1,6 @@
 """One heap probe from start to end: a dump and its analysis if there is room, or else a class histogram."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -53,13 +54,16 @@ class HeapProbe(Generic[W]):
                 self._dump(plan.place, events, analysed=not problem)
             except (NoRoom, NotAnalysed) as error:
                 problem = str(error)
+        dumps = self.watcher.dumps
+        told, dumps.shortage = dumps.shortage, problem and re.sub(r"[\d.,]+ \w*B", "", problem)
         if not problem:
             return events
+        events += histograms or self._histograms()
         text = (
             f"A class histogram stands in for the heap dump: {problem}."
             " Two of them name the classes that grow, but not what holds them."
         )
-        return [*events, *(histograms or self._histograms()), Notice(jvm.now_s(), text)]
+        return events if told == dumps.shortage else [*events, Notice(jvm.now_s(), text)]
 
     def _plan(self, need: room.Need) -> room.Plan:
         jvm = self.watcher.jvm
