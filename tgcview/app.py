@@ -181,7 +181,7 @@ class Dashboard(Diagnosing):
         self._switch_to(self.sessions.start_temporary(FileSource([path])))
         self._refresh_snapshot()
         self.action_explorer()
-        return f"Opening {path.name}. L goes back."
+        return f"Opening {path.name}. U goes back."
 
     def action_output(self) -> None:
         if self._program:

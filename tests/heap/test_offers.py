@@ -50,10 +50,10 @@ def test_an_old_dump_an_empty_one_and_one_that_is_open_are_not_offered(tmp_path)
 async def test_a_key_opens_the_dump_and_goes_back(tmp_path):
     logs.written(tmp_path, "java_pid7.hprof", hprof())
     async with dashboard(logs.written(tmp_path, "gc.xml", GC_LOG)) as app:
-        await app.until("Press L to see what holds the heap.")
-        await app.press("L")
+        await app.until("Press U to see what holds the heap.")
+        await app.press("U")
         await app.until("Audit.ENTRIES")
-        await app.press("L")
+        await app.press("U")
         await app.until(lambda: "gc.xml" in app.text and "Audit.ENTRIES" not in app.text)
 
 

@@ -126,7 +126,7 @@ class Viewer(App[None]):
             snapshot=snapshot,
             notices=self._notices.shown(snapshot, time.monotonic()),
             keys=(("o", "output"),) * bool(self._program)
-            + (("L", "open dump"),) * bool(offered_dump(snapshot))
+            + (("U", "open dump"),) * bool(offered_dump(snapshot))
             + self._controls.keys(),
         )
 

@@ -22,7 +22,7 @@ def _with_key(notice: Notice) -> Notice:
     if not notice.heap_dump:
         return notice
     what = notice.text.partition(" To see ")[0]
-    return replace(notice, text=f"{what} Press L to see what holds the heap.")
+    return replace(notice, text=f"{what} Press U to see what holds the heap.")
 
 
 class Notices:
