@@ -123,7 +123,7 @@ def test_a_static_field_that_is_assigned_all_the_time_is_named_though_system_gc_
     with holding(jvms.OPENJ9, tmp, "chain", "-Xdisableexplicitgc", "-Xcheck:jni") as process:
         report, _ = diagnose(process.pid, "--yes", "--agent")
         assert "JVMJNCK" not in process.output.read_text().replace("JVMJNCK001I", "")
-    assert [each["path"][0] for each in culprits(report, "growth")] == ["Holding$Audit.latest"]
+    assert [each["name"] for each in culprits(report, "growth")] == ["Holding$Audit.latest"]
 
 
 @needs_hotspot

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tgcview.events.heap_contents import TOP
-from tgcview.heap.paths import Tree, is_own
+from tgcview.heap.paths import FAN_OUT, Tree, is_own
 
 MOST = 5
 _HOLDER_SHARE = 0.05
-_FAN_OUT = 4
-"""A group with this many times its parent's objects is what the parent collects."""
 LEAST_GROWTH_BYTES = 1 << 20
 _CHURN_SHARE, _ALWAYS_GROWTH_BYTES = 0.02, 16 << 20
 """A cache that replaces its entries varies by less than this share of itself, and less than this size."""
@@ -59,10 +57,10 @@ def _places(tree: Tree, sizes: Sequence[int], least: float) -> list[Place]:
     waiting = [number for number in tree.children[TOP] if sizes[number] >= least]
     while waiting:
         number = waiting.pop()
-        children, most = tree.children[number], _FAN_OUT * groups[number].objects
+        children, most = tree.children[number], FAN_OUT * groups[number].objects
         deeper = [each for each in children if sizes[each] >= least and groups[each].objects <= most]
         # Many objects of one class, each with its own array, are one holder and not two.
-        if groups[number].objects > _FAN_OUT:
+        if groups[number].objects > FAN_OUT:
             deeper = [each for each in deeper if _collects(tree, each, sizes, least)]
         waiting += deeper
         if (rest := sizes[number] - sum(sizes[each] for each in deeper)) >= least:
@@ -77,7 +75,7 @@ def _collects(tree: Tree, number: int, sizes: Sequence[int], least: float) -> bo
     """Whether it, or a group below it, has a large child with many times its objects."""
     groups = tree.groups
     return any(
-        groups[child].objects > _FAN_OUT * groups[groups[child].parent].objects
+        groups[child].objects > FAN_OUT * groups[groups[child].parent].objects
         for child in _below(tree, number)
         if child != number and sizes[child] >= least
     )
@@ -118,7 +116,7 @@ def _is_new(earlier: Tree, later: Tree, place: Place, gains: Sequence[int], more
             added[later.groups[number].class_name] += more[number]
     before, now = ({each.name: each.objects for each in tree.contents.classes} for tree in (earlier, later))
     # The larger counts decide, since a few objects of a common class tell nothing.
-    counts = {name: n for name, n in added.items() if n > _FAN_OUT and n >= max(added.values()) / 10}
+    counts = {name: n for name, n in added.items() if n > FAN_OUT and n >= max(added.values()) / 10}
     if not counts:
         return later.contents.held_bytes - earlier.contents.held_bytes >= place.size_bytes / 2
     return all(now.get(name, 0) - before.get(name, 0) >= count / 2 for name, count in counts.items())

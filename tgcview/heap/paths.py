@@ -7,6 +7,8 @@ from tgcview.events.heap_contents import TOP, HeapContents, ObjectGroup
 from tgcview.heap import kinds
 
 MAX_STEPS = 7
+FAN_OUT = 4
+"""A group with this many times its parent's objects is what the parent collects."""
 OMITTED = "…"
 _JDK = ("java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.", "openj9.")
 
@@ -43,6 +45,10 @@ class Tree:
 
     def name(self, number: int, content: int | None = None) -> str:
         """The last field of the application's on the path, or else its last class."""
+        # Where each of many objects has a part of its own, the field that holds those objects is the one to blame.
+        many = self.groups[number].objects
+        if content is not None and many > FAN_OUT and self.groups[content].objects <= FAN_OUT * many:
+            content = None
         chain = self.chain(number if content is None else content)
         for before, group in reversed(list(pairwise(chain))):
             if is_own(before.class_name):

@@ -104,7 +104,7 @@ def _groups(
             objects,
             WORD * own,
             WORD * held,
-            graph.thread_names.get(example),
+            graph.thread_names.get(example) if paths.before[example] == search.ROOT else None,
         )
         for parent, via, label, name, example, objects, own, held in table[sorted(kept)[1:]].tolist()
     )

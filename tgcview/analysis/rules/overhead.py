@@ -30,6 +30,8 @@ def check(data: RuleInput) -> Result | None:
         f" of {units.span((summary.elapsed_ms or 0) / 1000)}"
     )
     overall += ", since the JVM started" if data.run.earlier else ""
+    if own_ms := data.evidence.own_ms:
+        overall += f", with {units.millis(own_ms)} for tgcview's probes that the share leaves out"
     rule = f"Under 5% is fine, and over 10% is a concern.{_breakdown(data)}"
     for level, severity in _LEVELS:
         stretch = _watched(data, max(level, whole))
