@@ -103,7 +103,8 @@ def test_the_agent_is_loaded_only_on_a_y_after_its_cost(tmp, typed, said):
     ):
         assert terminal.read(60, until="Load the agent? [y/N]") and b"stays in the JVM" in terminal.output
         assert "tgcview" not in Path(f"/proc/{jvm.pid}/maps").read_text().replace(str(tmp), "")
-        terminal.type(typed)
+        # The heavy probes ask next.
+        terminal.type(typed + "n\n" * 3)
         terminal.read(60)
         assert said in " ".join(terminal.output.decode().split()) and b"Diagnosing" in terminal.output
         assert (terminal.process.wait(), left_behind(jvm, tmp)) == (0, [])
