@@ -56,7 +56,11 @@ def test_a_shortened_run_gives_what_the_whole_one_does(midlife, options):
 
 
 def test_a_slower_machine_has_longer_pauses(midlife):
-    slow = replace(midlife, speeds=replace(midlife.speeds, copying=2 * midlife.speeds.copying))
+    speeds = midlife.speeds
+    doubled = {
+        name: 2 * getattr(speeds, name) for name in ("copying", "copying_bytes", "touching_ms_per_byte")
+    }
+    slow = replace(midlife, speeds=replace(speeds, **doubled))
     usual, longer = (
         ReplicaRun(replica(each, changed(FIXED, ["-Xmn160m"]))).run() for each in (midlife, slow)
     )
@@ -120,12 +124,17 @@ def test_any_scavenges_give_shares_that_are_possible(rows, collected, old_bytes)
         seen.flipped_bytes.append(int(allocated * survived * (1 - tenured)))
         seen.tenured_bytes.append(int(allocated * survived * tenured))
         seen.overflow_bytes.append(0)
+        seen.copied_objects.append(int(allocated * survived) // 64)
+        seen.touched_bytes.append(seen.tenured_bytes[-1])
         seen.tenure_age.append(age)
         seen.pause_ms.append(ms)
     found = [
-        Global(int(at * position), live, 256 * MIB, explicit, 1) for at, live, explicit in sorted(collected)
+        Global(int(at * position), live, 256 * MIB, explicit, mark_ms=1, sweep_ms=1)
+        for at, live, explicit in sorted(collected)
     ]
-    observed = Observed(seen, found, position, 0, old_bytes, large_requests=[MIB], large_share=0.1)
+    observed = Observed(
+        seen, found, position, old_at_start_bytes=old_bytes, large_requests=[MIB], large_share=0.1
+    )
     workload = Calibration(observed).workload("even")
     assert workload.allocated_bytes == position and workload.speeds.copying >= 0
     assert all(min(stage.shares) >= 0 and sum(stage.shares) <= 1.0001 for stage in workload.stages)

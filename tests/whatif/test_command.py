@@ -6,7 +6,6 @@ from scripts.predictions import pairs
 from tests import logs
 from tests.corpus import CORPUS, DATA, needs_corpus, read
 from tgcview.cli import main
-from tgcview.whatif.figures import misses
 
 MIDLIFE = str(DATA / "midlife-base.xml.gz")
 MIB = 1 << 20
@@ -36,9 +35,8 @@ def data(whatif):
 def test_each_base_run_predicts_the_other_real_runs_of_its_workload():
     found = list(pairs(CORPUS / "openj9" / "tuning"))
     assert len(found) == 8
-    assert [
-        (pair.options, missed) for pair in found if (missed := misses(pair.real, pair.prediction.predicted))
-    ] == []
+    assert [(pair.name, pair.missed) for pair in found if pair.missed] == []
+    assert [pair.name for pair in found if pair.pause_error is None] == ["steady-optthruput"]
 
 
 @pytest.mark.parametrize(

@@ -34,10 +34,12 @@ def log_of(alive, scavenges=60, globals_at=()):
         flipped_bytes=[left(end - STEP, end, end) for end in ends],
         tenured_bytes=[left(end - 2 * STEP, end - STEP, end) for end in ends],
         overflow_bytes=[0] * scavenges,
+        copied_objects=[0] * scavenges,
+        touched_bytes=[0] * scavenges,
         tenure_age=[1] * scavenges,
         pause_ms=[5.0] * scavenges,
     )
-    collected = [Global(at * MIB, left(0, at, at), 256 * MIB, False, 10) for at in globals_at]
+    collected = [Global(at * MIB, left(0, at, at), 256 * MIB, False) for at in globals_at]
     return Observed(rows, collected, allocated_bytes=rows.position[-1])
 
 
@@ -131,3 +133,31 @@ def test_large_objects_find_room_between_the_survivors_of_a_flat_heap():
     assert (
         ReplicaRun(replica(mixed, flat)).run().globals <= ReplicaRun(replica(small, flat)).run().globals + 1
     )
+
+
+def test_a_growing_heap_starts_its_concurrent_marks_as_often_as_the_real_one_did():
+    """Three real runs of `Load midlife 1600 600` with -Xms8m -Xmx256m have 18 to 20 global collections."""
+    logged = calibration_input(DATA / "midlife-growing.xml.gz")
+    found = CalibratedModel(logged.observed, logged.settings).outcome(logged.settings)
+    assert found.globals == pytest.approx(19, rel=0.2)
+
+
+def test_a_smaller_nursery_does_not_copy_more_than_a_program_of_batches_ever_keeps():
+    """From `Load batch 1600 800` with -Xmn96m. With -Xmn12m it has 207 scavenges."""
+    logged = calibration_input(DATA / "batch-large-nursery.xml.gz")
+    small = Settings("gencon", 128 * MIB, 128 * MIB, 12 * MIB, 12 * MIB)
+    assert CalibratedModel(logged.observed, logged.settings).outcome(small).scavenges == pytest.approx(
+        207, rel=0.04
+    )
+    assert logged.erratic
+
+
+def test_small_survivors_among_garbage_waste_room_in_a_flat_heap():
+    workload = Calibration(log_of(lambda _, age: 0.1 * (age < 200), globals_at=(600, 1200, 1800))).workload(
+        "even"
+    )
+    flat = Settings("optthruput", 96 * MIB, 96 * MIB, 0, 0)
+    apart, together = (
+        ReplicaRun(replica(each, flat)).run() for each in (workload, replace(workload, scatter=0))
+    )
+    assert workload.scatter == 1 and 1.15 < apart.globals / together.globals < 1.4

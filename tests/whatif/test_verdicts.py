@@ -31,9 +31,9 @@ def predict():
     workload = Calibration(real.observed).workload("even")
     usual = ReplicaRun(replica(workload, real.settings)).run()
 
-    def predict(option, own=None, other=None, log_ran_out=False):
+    def predict(option, own=None, other=None, log_ran_out=False, erratic=False):
         logged = copy(real)
-        logged.out_of_memory = log_ran_out
+        logged.out_of_memory, logged.erratic = log_ran_out, logged.erratic or erratic
 
         def simulate(settings, _):
             return replace(usual, **(own or {}) | ((settings != logged.settings and other) or {}))
@@ -96,6 +96,19 @@ def test_the_models_error_carries_over_as_far_as_the_nursery_is_alike(predict):
     assert same == 109 > near > 100 and far < 85
 
 
+def test_survivors_that_come_in_bursts_widen_the_range_for_another_nursery_only(predict):
+    even, bursts, same = (
+        predict(option, erratic=erratic)
+        for option, erratic in (("-Xmn24m", False), ("-Xmn24m", True), ("-Xmx1g", True))
+    )
+    assert bursts.ranges["pause_total_ms"][1] > 1.3 * even.ranges["pause_total_ms"][1]
+    assert [any("in bursts" in text for text in each.caveats) for each in (even, bursts, same)] == [
+        False,
+        True,
+        False,
+    ]
+
+
 def test_a_risk_of_running_out_leads_the_verdict(predict):
     assert verdict(predict("-Xmx1g", log_ran_out=True)).text.startswith("▲ It may run out of memory.")
 
@@ -115,6 +128,7 @@ def test_a_tenure_too_small_for_what_no_global_collection_has_judged_ranks_after
     predictor = SimpleNamespace(
         baseline=Figures(tenured_bytes=72 << 20),
         logged=SimpleNamespace(settings=None),
+        unknown=lambda _: [],
         estimate=lambda settings: Figures(pause_total_ms=100 if settings == tight else 200),
     )
     order = ranked([evaluate(predictor, each) for each in (tight, roomy)], "throughput")

@@ -6,15 +6,14 @@ The collector's figures are fitted to OpenJ9 0.60 with two GC threads on x86-64.
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tgcview.vm.heap.objects import Array
+from tgcview.vm_protocol.calibration import Speeds
 
 Size = TypeVar("Size", float, Array)
 
-PAUSE_OVERHEAD_MS = 0.49
-"""What a pause takes outside its phases."""
 SCATTERED = 2.8
 """The factor on marking and sweeping objects that no collector has copied, as their locality is worse."""
 SNAPSHOT_MS = 1.5
@@ -22,6 +21,7 @@ SNAPSHOT_MS = 1.5
 BARRIER_SWITCH_MS = 0.04
 _SIGNAL_MS = 0.035
 _SERIAL_SHARE = 0.1
+_CACHE_BYTES = 16 << 20
 
 
 @dataclass
@@ -31,12 +31,7 @@ class CostFactors:
     objects: float = 1.0
     """Real objects for each simulated one. `bytes` is the same for bytes."""
     bytes: float = 1.0
-    fixed: float = 1.0
-    """The factor on a scavenge's fixed cost. The next four are the factors on each kind of work."""
-    copying: float = 1.0
-    marking: float = 1.0
-    sweeping: float = 1.0
-    compacting: float = 1.0
+    speeds: Speeds = field(default_factory=Speeds)
     running_ms_per_byte: float | None = None
 
 
@@ -59,7 +54,21 @@ def real_visits(visits: int) -> int:
     return math.ceil(visits * _factors.bytes)
 
 
-def _shared(two_thread_ms: float, threads: int) -> float:
+def is_replica() -> bool:
+    return _factors.running_ms_per_byte is not None
+
+
+def free_in_tlhs(unused_bytes: int) -> int:
+    """A replica's one TLH stands for many smaller ones, so what is left of it is still free in the real heap."""
+    return unused_bytes if is_replica() else 0
+
+
+def pause_overhead_ms() -> float:
+    """What a pause takes outside its phases."""
+    return 0.49 * _factors.speeds.overhead
+
+
+def shared(two_thread_ms: float, threads: int) -> float:
     """Amdahl's law, with a core for each thread."""
     return two_thread_ms * (_SERIAL_SHARE + (1 - _SERIAL_SHARE) / threads) / (_SERIAL_SHARE / 2 + 0.5)
 
@@ -82,33 +91,61 @@ def response_ms(now_ms: float, poll_interval_ms: float) -> float:
 
 
 def copy_ms(objects: int, size: Size) -> Size:
-    return (objects * _factors.objects * 105e-6 + size * _factors.bytes * 0.064e-6) * _factors.copying
+    speeds = _factors.speeds
+    return (
+        objects * _factors.objects * speeds.copying * 105e-6
+        + size * _factors.bytes * speeds.copying_bytes * 0.064e-6
+    )
+
+
+def touch_ms(size: float) -> float:
+    """The page faults of a collector's first write to this much memory. Only a replica counts them."""
+    return size * _factors.bytes * _factors.speeds.touching_ms_per_byte
+
+
+def cache_factor(allocated_bytes: Size) -> Size:
+    """A scavenge is quicker after little allocation, as its roots and survivors are still in the processor's cache."""
+    factor: Size = 1 - _factors.speeds.cached_saving * math.e ** (
+        -allocated_bytes * _factors.bytes / _CACHE_BYTES
+    )
+    return factor
 
 
 def scavenge_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
-    fixed_ms = 0.95 + (_factors.fixed - 1) * (0.95 + PAUSE_OVERHEAD_MS)
-    return max(0.0, fixed_ms) + _shared(copy_ms(objects, size) + remembered_slots * 1e-6, threads)
+    return 0.95 * _factors.speeds.fixed + shared(copy_ms(objects, size) + remembered_slots * 1e-6, threads)
+
+
+def stall_ms(scavenge: int) -> float:
+    """How much longer than usual a real scavenge might have taken. It only steers a replica's nursery."""
+    stalls = _factors.speeds.stalls_ms
+    return stalls[scavenge % len(stalls)]
 
 
 def copy_forward_ms(objects: int, size: int, remembered_slots: int, threads: int) -> float:
-    return 1.5 + _shared(objects * 105e-6 + size * 0.3e-6 + remembered_slots * 1e-6, threads)
+    return 1.5 + shared(objects * 105e-6 + size * 0.3e-6 + remembered_slots * 1e-6, threads)
 
 
 def tracing_ms(objects: float, threads: int) -> float:
-    return _shared(objects * _factors.objects * _factors.marking * 37e-6, threads)
+    return shared(objects * _factors.objects * _factors.speeds.marking * 37e-6, threads)
 
 
 def objects_marked_in(duration_ms: float, threads: int) -> int:
     return int(duration_ms / tracing_ms(1, threads))
 
 
-def mark_ms(objects: float, threads: int) -> float:
-    return 0.94 * _factors.marking + tracing_ms(objects, threads)
+def mark_ms(objects: float, threads: int, final: bool = False) -> float:
+    """`final` is for the pause that ends a concurrent mark."""
+    speeds = _factors.speeds
+    if final:
+        objects *= speeds.final_marking / speeds.marking
+    else:
+        objects += speeds.startup_objects / _factors.objects
+    return 0.94 * speeds.roots + tracing_ms(objects, threads)
 
 
 def rescan_ms(objects: float, threads: int) -> float:
     """A step of a concurrent mark's final collection."""
-    return 0.2 + tracing_ms(objects, threads)
+    return 0.2 * _factors.speeds.roots + tracing_ms(objects, threads)
 
 
 def roots_ms(references: int, stacks: int = 0) -> float:
@@ -117,7 +154,7 @@ def roots_ms(references: int, stacks: int = 0) -> float:
 
 
 def remembered_ms(slots: int) -> float:
-    return _shared(slots * 1e-6, 1)
+    return shared(slots * 1e-6, 1)
 
 
 def statistics_ms(entries: int) -> float:
@@ -130,8 +167,10 @@ def finalized_in(duration_ms: float) -> int:
 
 
 def sweep_ms(objects: float, heap_bytes: int, threads: int) -> float:
-    work_ms = objects * _factors.objects * 12e-6 + heap_bytes * _factors.bytes * 4.3e-9
-    return (0.1 + _shared(work_ms, threads)) * _factors.sweeping
+    speeds = _factors.speeds
+    work_ms = objects * _factors.objects * speeds.sweeping * 12e-6
+    work_ms += heap_bytes * _factors.bytes * speeds.sweeping_heap * 4.3e-9
+    return 0.1 * speeds.sweeping_heap + shared(work_ms, threads)
 
 
 COMPACT_SETUP_MS = 1.7
@@ -139,9 +178,11 @@ COMPACT_SETUP_MS = 1.7
 
 def move_ms(objects: float, size: int) -> float:
     """For one thread's share of a compaction."""
-    return (objects * _factors.objects * 80e-6 + size * _factors.bytes * 0.128e-6) * _factors.compacting
+    return (
+        objects * _factors.objects * 80e-6 + size * _factors.bytes * 0.128e-6
+    ) * _factors.speeds.compacting
 
 
 def fixup_ms(objects: float) -> float:
     """For one thread's share of the objects, or of the roots."""
-    return objects * _factors.objects * _factors.compacting * 130e-6
+    return objects * _factors.objects * _factors.speeds.compacting * 130e-6

@@ -45,7 +45,7 @@ class Runtime:
             self.hooks.fire(OOMDueToSoftmx(*self.stamp, maximum, heap_bytes, limit, required_bytes))
         return self.heap_limit > limit
 
-    def stop_the_world(self, overhead_ms: float = costs.PAUSE_OVERHEAD_MS) -> None:
+    def stop_the_world(self, overhead_ms: float | None = None) -> None:
         """Wait for every running thread but the current one to reach a safepoint."""
         responses = [
             (costs.response_ms(self.now_s * 1000, thread.poll_interval_ms), thread.name)
@@ -59,7 +59,7 @@ class Runtime:
         mean_idle_ms = round(idle_ms / (len(responses) + 1), 3)
         safepoint = Safepoint(round(slowest_ms, 3), mean_idle_ms, len(responses), last_thread)
         self.hooks.fire(ExclusiveAcquired(*self.stamp, safepoint))
-        self.spend(overhead_ms)
+        self.spend(costs.pause_overhead_ms() if overhead_ms is None else overhead_ms)
 
     def resume(self, cause: str, requested_bytes: int | None = None, satisfied: bool | None = None) -> None:
         self.hooks.fire(ExclusiveReleased(*self.stamp, cause, requested_bytes, satisfied))

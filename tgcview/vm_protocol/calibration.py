@@ -9,6 +9,8 @@ from msgspec import Struct, field
 
 LifetimeBias = Literal["short", "even", "long"]
 """Which way to guess where the log does not tell how long objects live."""
+Gap = Literal["scavenge", "global", "mark", "live data", "swings", "fragmentation", "compaction"]
+"""What a log may lack for a cost to be known."""
 
 
 class Scavenges(Struct):
@@ -21,6 +23,9 @@ class Scavenges(Struct):
     tenured_bytes: list[int] = field(default_factory=list)
     overflow_bytes: list[int] = field(default_factory=list)
     """What was tenured only because the survivor space was full."""
+    copied_objects: list[int] = field(default_factory=list)
+    touched_bytes: list[int] = field(default_factory=list)
+    """What was copied into memory that had not been written before."""
     tenure_age: list[int] = field(default_factory=list)
     pause_ms: list[float] = field(default_factory=list)
     """0 where the pause held more than the scavenge."""
@@ -33,9 +38,14 @@ class Global(Struct):
     live_bytes: int
     heap_bytes: int
     explicit: bool
-    pause_ms: float
+    young_bytes: int = 0
+    """The part of `live_bytes` that is in the nursery."""
+    uncopied_bytes: int = 0
+    """The part of that which was allocated since the last scavenge."""
+    concurrent: bool = False
+    """The pause only finished a concurrent mark."""
     mark_ms: float | None = None
-    """Only for a mark that was done wholly in the pause."""
+    """All of the pause but its sweep and compaction. Only a sample of the collections have this and `sweep_ms`."""
     sweep_ms: float | None = None
     compact_ms: float | None = None
     moved_bytes: int = 0
@@ -45,13 +55,16 @@ class Observed(Struct):
     scavenges: Scavenges = field(default_factory=Scavenges)
     globals: list[Global] = field(default_factory=list)
     allocated_bytes: int = 0
-    copied_objects: int = 0
+    gc_threads: int | None = None
+    concurrent_scavenge: bool = False
     old_at_start_bytes: int = 0
     """Above 0 for a log that begins in the middle of a run."""
     large_requests: list[int] = field(default_factory=list)
     """A sample of the requests of 64 KiB or more that set off a collection."""
     large_share: float = 0
     """The share of allocated bytes that is in large objects."""
+    medium_share: float = 0
+    """The share in objects that need a large hole, yet are too small for the large object area."""
 
 
 class Stage(Struct, frozen=True):
@@ -72,10 +85,25 @@ class Stage(Struct, frozen=True):
 class Speeds(Struct, frozen=True):
     """The log's GC times divided by the cost model's, for each kind of work."""
 
+    overhead: float = 1.0
     fixed: float = 1.0
+    """What a scavenge takes if it copies nothing. `roots` is the same for a mark."""
     copying: float = 1.0
+    copying_bytes: float = 1.0
+    touching_ms_per_byte: float = 0.0
+    """Not a ratio: the page faults of writing to memory for the first time."""
+    cached_saving: float = 0.0
+    """Not a ratio: the share of a scavenge's time that is saved if the whole nursery is in the processor's cache."""
+    stalls_ms: tuple[float, ...] = (0.0,)
+    """Not a ratio: a sample of how much longer than expected the log's scavenges took."""
+    roots: float = 1.0
     marking: float = 1.0
+    startup_objects: float = 0.0
+    """Not a ratio: the JVM's own small objects, which a whole mark visits beyond those that the live bytes suggest."""
+    final_marking: float = 1.0
+    """For the nursery's objects, in the pause that ends a concurrent mark."""
     sweeping: float = 1.0
+    sweeping_heap: float = 1.0
     compacting: float = 1.0
 
 
@@ -91,7 +119,12 @@ class Workload(Struct, frozen=True):
     short_lived_from_bytes: int | None
     """Objects of this size or more die at once."""
     explicit_globals: int
+    scatter: float
+    """From 0 if the data that lives long is allocated in one piece, to 1 if it lies among garbage."""
     speeds: Speeds
+    flat_speeds: Speeds
+    """Under optthruput, where no collector copies live objects next to each other."""
+    gaps: tuple[Gap, ...]
 
     @property
     def allocated_bytes(self) -> int:
@@ -153,6 +186,8 @@ class Outcome(Struct, frozen=True):
     out_of_memory: bool
     scale: int
     shortening: float
+    unknown: dict[str, tuple[Gap, ...]]
+    """The pause figures that rest on what the log lacks."""
 
 
 class Question(Struct, frozen=True):

@@ -6,10 +6,13 @@ from tgcview import units
 from tgcview.analysis.out_of_memory import of_the_heap
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.errors import TgcviewError
+from tgcview.vm_protocol.calibration import Scavenges
 from tgcview.whatif import settings
 from tgcview.whatif.observer import Observer
 
 LEAST_SCAVENGES = 10
+_ERRATIC = 0.2
+"""The mean distance of a scavenge's copied bytes from those of its neighbours, as a share of them."""
 _COLLECT = "-Xverbosegclog:gc.xml -Xtgc:scavengerSurvivalStats,file=gc.tgc"
 
 
@@ -35,6 +38,15 @@ def ran_out_of_memory(snapshot: Snapshot) -> bool:
     )
 
 
+def _erratic(rows: Scavenges) -> bool:
+    """Whether what scavenges copy jumps about, as when large structures are built and dropped whole."""
+    copied = [
+        flipped + tenured for flipped, tenured in zip(rows.flipped_bytes, rows.tenured_bytes, strict=True)
+    ]
+    jumps = sum(abs(copied[n] - (copied[n - 1] + copied[n + 1]) / 2) for n in range(1, len(copied) - 1))
+    return jumps > _ERRATIC * sum(copied)
+
+
 class CalibrationInput:
     def __init__(self, snapshot: Snapshot, observer: Observer | None) -> None:
         refuse_other_vms(snapshot)
@@ -54,7 +66,10 @@ class CalibrationInput:
         self.settings = settings.of_log(snapshot.vm, observer)
         self.peak_heap_bytes = observer.sizes.peak_heap_bytes
         self.concurrent = bool(snapshot.vm and snapshot.vm.concurrent_scavenge)
+        self.observed.concurrent_scavenge = self.concurrent
+        self.observed.gc_threads = snapshot.vm.gc_threads if snapshot.vm else None
         self.out_of_memory = ran_out_of_memory(snapshot)
+        self.erratic = _erratic(self.observed.scavenges)
         self.caveats = list(self._caveats(snapshot, count))
 
     def _caveats(self, snapshot: Snapshot, scavenges: int) -> Iterator[str]:
@@ -65,16 +80,15 @@ class CalibrationInput:
             yield "The log comes from the simulated VM, not from a real JVM."
         if scavenges < 30:
             yield f"{scavenges} scavenges are a small sample. A longer log gives a better estimate."
-        if not observed.globals:
-            old = sum(observed.scavenges.tenured_bytes) + observed.old_at_start_bytes
-            alive = f" The live share of the {units.size(old)} in tenure is a guess too." * (old > 1 << 20)
-            yield f"The log has no global collection, so the cost of one is a guess.{alive}"
+        old = sum(observed.scavenges.tenured_bytes) + observed.old_at_start_bytes
+        if not observed.globals and old > 1 << 20:
+            yield f"The log has no global collection, so the live share of the {units.size(old)} in tenure is a guess."
         if observed.old_at_start_bytes:
             yield "The log begins in mid-run, so the prediction starts with the heap as it was then."
         if not (vm and vm.max_heap_bytes):
             yield "The log has no header, so its heap limits are taken from the sizes seen."
         if self.concurrent:
-            yield "The VM scavenged concurrently and the model does not. The prediction is scaled by that error."
+            yield "The VM scavenged concurrently and the model does not. The counts are scaled by that error."
         if any(each.id == "leak" and each.run + 1 == snapshot.run_number for each in snapshot.findings):
             yield "Live data keeps growing. The prediction goes no further than the log, and no setting cures a leak."
         if self.out_of_memory:

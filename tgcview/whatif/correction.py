@@ -31,7 +31,7 @@ class Correction:
         scavenges = round(outcome.scavenges * ratio(real.scavenges, own.scavenges, most) ** shared)
         tenured = round(outcome.tenured_bytes * ratio(real.tenured_bytes, own.tenured_bytes, most) ** shared)
         globals = self._globals(outcome)
-        slower = ratio(real.pause_total_ms, own.pause_total_ms, 3 if self.covers_pauses else 1)
+        slower = ratio(real.pause_total_ms, own.pause_total_ms, 3 if self.covers_pauses else 1) ** shared
         # Real pauses vary and the model's do not, but a log's longest are partly chance: correct in part.
         again = max(0.5, shared)
         p50 = outcome.pause_p50_ms * ratio(real.pause_p50_ms, own.pause_p50_ms, 3) ** again

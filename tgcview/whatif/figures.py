@@ -47,11 +47,11 @@ def of_outcome(outcome: Outcome) -> Figures:
     )
 
 
-def misses(real: Figures, predicted: Figures) -> list[str]:
-    """The counts that are further from the real ones than tgcview aims for."""
+def misses(real: Figures, predicted: Figures, resizing: bool = False) -> list[str]:
+    """The counts that are further from the real ones than tgcview aims for. `resizing` is of the nursery."""
     tenured = real.tenured_bytes or 0
     allowed = {
-        "scavenges": ("scavenges", 0.1 * real.scavenges),
+        "scavenges": ("scavenges", (0.2 if resizing else 0.1) * real.scavenges),
         "global_collections": ("global collections", max(2, 0.25 * real.global_collections)),
         "tenured_bytes": ("tenured bytes", max(0.25 * tenured, 0.03 * (predicted.allocated_bytes or 0))),
     }

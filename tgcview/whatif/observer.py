@@ -12,8 +12,10 @@ from tgcview.vm_protocol.calibration import Global, Observed
 from tgcview.whatif.sizes import Sizes
 
 _SCAVENGES = ("scavenge", "scavenger")
+_MEDIUM_BYTES = 16 << 10
 _LARGE_SAMPLE = 32
-_TIMED_GLOBALS = 20
+_TIMED_GLOBALS = 8
+"""The global collections whose phases are read, each time that their number doubles."""
 _TRACED_ROWS = 5000
 
 
@@ -25,11 +27,12 @@ class Observer:
         self._heap: Heap | None = None
         self._running_ms = 0.0
         self._previous: tuple[float, Pause] | None = None
-        self._flipped = self._tenured = self._overflow = 0
+        self._flipped = self._tenured = self._overflow = self._objects = 0
+        self._touched_tenure_bytes = 0
         self._tenure_age, self._aborted = 1, False
         self._survival: SurvivalTrace | None = None
         self._large_sample: list[int] = []
-        self._requests = self._large_requests = self._outside_tlh_bytes = self._timed = 0
+        self._requests = self._large_requests = self._medium_requests = self._outside_tlh_bytes = 0
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -43,6 +46,7 @@ class Observer:
         # A request sets off a collection in proportion to its size, so these are a sample of the bytes.
         share = self._large_requests / max(1, self._requests)
         observed.large_share = min(share, self._outside_tlh_bytes / max(1, observed.allocated_bytes))
+        observed.medium_share = self._medium_requests / max(1, self._requests)
         if share:
             # Keep the largest requests, since those are the ones allocated outside TLHs.
             sample = sorted(self._large_sample, reverse=True)
@@ -73,6 +77,7 @@ class Observer:
     def _add_request(self, pause: Pause) -> None:
         if pause.requested_bytes:
             self._requests += 1
+            self._medium_requests += _MEDIUM_BYTES <= pause.requested_bytes < LARGE_BYTES
             if pause.requested_bytes >= LARGE_BYTES:
                 place = self._large_requests % _LARGE_SAMPLE
                 self._large_sample[place : place + 1] = [pause.requested_bytes]
@@ -93,9 +98,7 @@ class Observer:
             self._overflow += copying.failed_flip_bytes
             self._aborted |= copying.aborted
             self._tenure_age = self._tenure_age if copying.tenure_age is None else copying.tenure_age
-            observed.copied_objects += (copying.flipped_objects + (copying.tenured_objects or 0)) * (
-                not copying.aborted
-            )
+            self._objects += copying.flipped_objects + (copying.tenured_objects or 0)
         if after:
             if not self._heap:
                 earlier = after.tenure_used_bytes - self._tenured
@@ -104,21 +107,40 @@ class Observer:
             self.sizes.add(collection, after)
 
     def _add_global(self, pause: Pause, collection: Collection, after: Heap) -> None:
-        explicit = pause.cause == "explicit"
+        observed, young = self.observed, max(0, after.used_bytes - after.tenure_used_bytes)
         found = Global(
-            self.observed.allocated_bytes, after.used_bytes, after.total_bytes, explicit, pause.duration_ms
+            observed.allocated_bytes, after.used_bytes, after.total_bytes, pause.cause == "explicit"
         )
+        found.young_bytes, found.concurrent = young, pause.cause == "concurrent mark finished"
+        if positions := observed.scavenges.position[-2:]:
+            # Take the survivors to be spread evenly over the allocation, as at the last scavenge.
+            since, before = found.position - positions[-1], positions[-1] - sum(positions[:-1])
+            flipped = observed.scavenges.flipped_bytes[-1]
+            found.uncopied_bytes = max(young - flipped, int(young * since / max(1, since + before)))
+        else:
+            found.uncopied_bytes = young
         if moved := collection.compaction:
             found.compact_ms, found.moved_bytes = moved.duration_ms, moved.moved_bytes
-        if self._timed < _TIMED_GLOBALS and pause.cause != "concurrent mark finished":
-            self._timed += 1
-            last = [c for c in self._in_full(pause).collections if c.type == "global"][-1]
-            phases = {phase.name: phase.duration_ms for phase in last.phases}
-            found.sweep_ms = phases.get("sweep")
-            found.mark_ms = (
-                None if "card-cleaning" in phases or pause.percolate_reason else phases.get("mark")
-            )
-        self.observed.globals.append(found)
+        number = len(observed.globals)
+        if number % (1 << (number // (2 * _TIMED_GLOBALS)).bit_length()) == 0 and len(pause.collections) == 1:
+            phases = {phase.name: phase.duration_ms for phase in self._in_full(pause).collections[0].phases}
+            found.concurrent |= "card-cleaning" in phases
+            if "mark" in phases and "sweep" in phases:
+                found.sweep_ms = phases["sweep"]
+                found.mark_ms = max(
+                    phases["mark"], pause.duration_ms - found.sweep_ms - (found.compact_ms or 0)
+                )
+        observed.globals.append(found)
+
+    def _touched_bytes(self) -> int:
+        """What the scavenge copied into the first survivor space, or above the most that tenure has held."""
+        used, most = self._heap.tenure_used_bytes if self._heap else 0, self._touched_tenure_bytes
+        self._touched_tenure_bytes = max(used, most)
+        if self.observed.old_at_start_bytes:
+            return 0
+        return min(self._tenured, max(0, used - most)) + self._flipped * (
+            not self.observed.scavenges.position
+        )
 
     def _end_scavenge(self, pause_ms: float) -> None:
         rows = self.observed.scavenges
@@ -127,6 +149,8 @@ class Observer:
                 rows.by_age[len(rows.position)] = [
                     (a.flipped_bytes, a.tenured_bytes) for a in self._survival.ages
                 ]
+            rows.touched_bytes.append(self._touched_bytes())
+            rows.copied_objects.append(self._objects)
             rows.position.append(self.observed.allocated_bytes)
             rows.running_ms.append(self._running_ms)
             rows.flipped_bytes.append(self._flipped)
@@ -134,7 +158,7 @@ class Observer:
             rows.overflow_bytes.append(min(self._overflow, self._tenured))
             rows.tenure_age.append(self._tenure_age)
             rows.pause_ms.append(pause_ms)
-        self._flipped = self._tenured = self._overflow = 0
+        self._flipped = self._tenured = self._overflow = self._objects = 0
         self._aborted, self._survival = False, None
 
 

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from tgcview import units
 from tgcview.vm_protocol.calibration import LifetimeBias, Outcome, Settings, Workload
 from tgcview.vm_protocol.options import MIB
+from tgcview.whatif import gaps
 from tgcview.whatif.calibration_input import CalibrationInput
 from tgcview.whatif.correction import Correction
 from tgcview.whatif.figures import Figures, misses, of_log, of_outcome
 from tgcview.whatif.ranges import MARGINS, likely
 
+_ALIKE = 1.2
 Simulate = Callable[[Settings, LifetimeBias], Outcome]
 
 
@@ -27,7 +29,9 @@ class Prediction:
     model: Figures
     """The workload under the log's own settings."""
     predicted: Figures
-    ranges: dict[str, tuple[float, float]]
+    """None for each figure that is `unknown`, as is its range."""
+    ranges: dict[str, tuple[float, float] | None]
+    unknown: Sequence[gaps.Unknown]
     may_run_out: bool
     """Memory runs out under at least one lifetime bias, or did in the log and not in the model."""
     caveats: Sequence[str]
@@ -39,6 +43,7 @@ class Predictor:
         self.baseline = of_log(logged.summary, logged.peak_heap_bytes, logged.out_of_memory)
 
     def estimate(self, settings: Settings, bias: LifetimeBias = "even") -> Figures:
+        """Every figure, also those that are only guesses."""
         real, before, outcome = self.baseline, self.logged.settings, self._simulate(settings, bias)
         # On running out of memory, the log overrules the model.
         if real.out_of_memory and before.holds_as_much_as(settings):
@@ -47,11 +52,21 @@ class Predictor:
             return of_outcome(_to_the_end(outcome, self.workload))
         return of_outcome(self._correction(settings).applied(outcome))
 
+    def unknown(self, settings: Settings) -> list[gaps.Unknown]:
+        own = settings == self.logged.settings
+        return [] if own else gaps.explained(self._simulate(settings, "even").unknown)
+
     def predict(self, settings: Settings) -> Prediction:
         model = of_outcome(self._simulate(self.logged.settings, "even"))
         guesses = [self.estimate(settings, bias) for bias in ("even", "short", "long")]
         corrected = self._correction(settings).covers_pauses
-        ranges = {name: likely(name, guesses, self.baseline, model, settings, corrected) for name in MARGINS}
+        unknown = self.unknown(settings)
+        ranges = {
+            name: None
+            if any(name in each.figures for each in unknown)
+            else likely(name, guesses, self.baseline, model, settings, corrected, self._erratic(settings))
+            for name in MARGINS
+        }
         caveats = [*self.logged.caveats, *self._caveats(settings, model)]
         unexplained = self.baseline.out_of_memory and not model.out_of_memory
         may_run_out = unexplained or any(guess.out_of_memory for guess in guesses)
@@ -61,11 +76,21 @@ class Predictor:
             settings,
             self.baseline,
             model,
-            guesses[0],
+            gaps.without(guesses[0], unknown),
             ranges,
+            unknown,
             may_run_out,
             caveats,
         )
+
+    def _erratic(self, settings: Settings) -> bool:
+        """Whether another nursery would meet the log's bursts of survivors at other moments."""
+        before = self.logged.settings
+        alike = all(
+            1 / _ALIKE < getattr(settings, size) / getattr(before, size) < _ALIKE
+            for size in ("initial_nursery_bytes", "max_nursery_bytes")
+        )
+        return self.logged.erratic and settings.policy == "gencon" and not alike
 
     def _correction(self, settings: Settings) -> Correction:
         return Correction(self.logged, self.baseline, self._simulate(self.logged.settings, "even"), settings)
@@ -90,10 +115,13 @@ class Predictor:
                 f"The log does not show what dies within {units.size(between)} of allocation, and a smaller"
                 " nursery copies some of that."
             )
-        if settings.policy != "gencon":
+        if self._erratic(settings):
             caveats.append(
-                "The cost of marking under optthruput is estimated from a gencon log, so these pauses are uncertain."
+                "Survivors come in bursts, as when a large structure is built and dropped whole. How much of it"
+                " another nursery copies may be out by a factor of two."
             )
+        if settings.policy != "gencon" and not self.unknown(settings):
+            caveats.append("The cost of marking under optthruput is inferred from gencon's collections.")
         outcome = self._simulate(settings, "even")
         if outcome.shortening > 1.5:
             caveats.append(f"About 1/{outcome.shortening:,.0f} of the run was simulated, and scaled up.")

@@ -21,6 +21,7 @@ MARGINS = {
 
 _RESIZING_MARGIN = 0.25
 """Added for scavenges when the nursery resizes, since that follows timings that vary between runs."""
+_ERRATIC_MARGIN = 0.5
 
 
 def likely(
@@ -30,6 +31,7 @@ def likely(
     model: Figures,
     settings: Settings,
     pauses_corrected: bool,
+    erratic: bool,
 ) -> tuple[float, float]:
     if settings.policy != "gencon" and name in ("scavenges", "tenured_bytes"):
         return 0, 0
@@ -46,6 +48,8 @@ def likely(
         values += [value * ratio(real, modelled, 10) for value in values]
     if name == "scavenges" and not settings.fixed_nursery:
         margin += _RESIZING_MARGIN
+    if erratic and name in ("tenured_bytes", "pause_total_ms", "gc_overhead_percent"):
+        margin += _ERRATIC_MARGIN
     slack = {"scavenges": 1, "global_collections": 1, "tenured_bytes": (model.allocated_bytes or 0) / 200}
     more = slack.get(name, 0)
     if name == "global_collections" and settings.initial_heap_bytes < settings.max_heap_bytes:

@@ -11,9 +11,10 @@ from tgcview import units
 from tgcview.reports.document import Document, Section
 from tgcview.vm_protocol.calibration import Workload
 from tgcview.whatif.figures import Figures
+from tgcview.whatif.gaps import Unknown
 from tgcview.whatif.prediction import Prediction
 from tgcview.whatif.settings import flags
-from tgcview.whatif.suggest import Goal, Suggestion
+from tgcview.whatif.suggest import GOAL_FIGURES, Goal, Suggestion
 from tgcview.widgets.blocks import Bar, Bars, Block, Note, Role, Table
 
 FORMATS = ("text", "markdown", "html", "json")
@@ -35,30 +36,45 @@ def verdict(prediction: Prediction, goal: Goal | None = None) -> Note:
         live = units.size(prediction.workload.peak_live_bytes)
         text = f"× It would run out of memory, after {share} of the log's allocation. Live data reaches about {live}"
         return Note(text, "critical")
-    role, p99_role = (_trend(prediction, name) for name in ("pause_total_ms", "pause_p99_ms"))
-    p99 = f"from {units.millis(old.pause_p99_ms)} to about {units.millis(new.pause_p99_ms)}"
-    overhead = f"GC overhead from {units.percent(old.gc_overhead_percent)} to {units.percent(new.gc_overhead_percent)}"
-    if goal == "pause" and new.pause_p99_ms:
-        words = {"good": "▼ The p99 pause would fall", "warning": "▲ The p99 pause would rise"}
-        role = p99_role
-        text = f"{words.get(role, 'No clear change: the p99 pause goes')} {p99}, and {overhead}"
-    else:
-        words = {"good": "▼ Pauses would fall", "warning": "▲ Pauses would rise"}
-        total = (
-            f"from {units.millis(old.pause_total_ms or 0)} to about {units.millis(new.pause_total_ms)} in all"
-        )
-        text = f"{words.get(role, 'No clear change: pauses go')} {total}, and {overhead}"
-        if new.pause_p99_ms and p99_role != "strong":
-            text += f". The p99 pause would {'fall' if p99_role == 'good' else 'rise'} {p99}"
+    figure = GOAL_FIGURES[goal or "throughput"]
+    lacking = next((each for each in prediction.unknown if figure in each.figures), None)
+    text, role = _without_pauses(prediction, lacking) if lacking else _with_pauses(prediction, goal)
     if prediction.may_run_out:
-        return Note(f"▲ It may run out of memory. If it does not: {text.lstrip('▲▼ ')}", "warning")
+        return Note(f"▲ It may run out of memory. If it does not: {text.lstrip('▲▼? ')}", "warning")
     if old.out_of_memory:
         return Note(f"{text}. It gets past where the log ran out of memory, but may run out later", "warning")
     return Note(text, role)
 
 
+def _with_pauses(prediction: Prediction, goal: Goal | None) -> tuple[str, Role]:
+    old, new = prediction.baseline, prediction.predicted
+    role, p99_role = (_trend(prediction, name) for name in ("pause_total_ms", "pause_p99_ms"))
+    p99 = f"from {units.millis(old.pause_p99_ms)} to about {units.millis(new.pause_p99_ms)}"
+    before, after = (units.percent(each.gc_overhead_percent) for each in (old, new))
+    overhead = f", and GC overhead from {before} to {after}"
+    if goal == "pause" and new.pause_p99_ms:
+        words = {"good": "▼ The p99 pause would fall", "warning": "▲ The p99 pause would rise"}
+        lead = words.get(p99_role, "No clear change: the p99 pause goes")
+        return f"{lead} {p99}{overhead * (new.gc_overhead_percent is not None)}", p99_role
+    words = {"good": "▼ Pauses would fall", "warning": "▲ Pauses would rise"}
+    total = f"from {units.millis(old.pause_total_ms or 0)} to about {units.millis(new.pause_total_ms)} in all"
+    text = f"{words.get(role, 'No clear change: pauses go')} {total}{overhead}"
+    if new.pause_p99_ms and p99_role != "strong":
+        text += f". The p99 pause would {'fall' if p99_role == 'good' else 'rise'} {p99}"
+    return text, role
+
+
+def _without_pauses(prediction: Prediction, lacking: Unknown) -> tuple[str, Role]:
+    new = prediction.predicted
+    counts = [units.plural(new.scavenges, "scavenge")] * bool(new.scavenges)
+    counts.append(units.plural(new.global_collections, "global collection"))
+    return f"? There would be about {' and '.join(counts)}. Their cost is unknown: {lacking.reason}", "strong"
+
+
 def _trend(prediction: Prediction, name: str) -> Role:
-    low, high = prediction.ranges[name]
+    if not (ends := prediction.ranges[name]):
+        return "strong"
+    low, high = ends
     before = getattr(prediction.baseline, name) or 0
     return "good" if high < before else "warning" if low > before else "strong"
 
@@ -68,7 +84,7 @@ def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
     old, model, new = prediction.baseline, prediction.model, prediction.predicted
     rows = []
     for name, (label, write) in _ROWS.items():
-        low, high = map(write, prediction.ranges[name])
+        low, high = map(write, prediction.ranges[name] or (None, None))
         before, after = getattr(old, name), getattr(new, name)
         spread = "" if low == high else f"{low} to {high}"
         change = (
@@ -76,7 +92,16 @@ def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
             if new.out_of_memory or prediction.settings == prediction.logged.settings
             else _change(before, after)
         )
-        rows.append((label, write(before), write(after), change, spread, write(getattr(model, name))))
+        rows.append(
+            (
+                label,
+                write(before),
+                _cell(name, new, prediction.unknown),
+                change,
+                spread,
+                write(getattr(model, name)),
+            )
+        )
     risk = "possibly" if prediction.may_run_out and not new.out_of_memory else ""
     rows.append(("Out of memory", _yes(old), _yes(new), "", risk, _yes(model)))
     table = [("", "Log", "Predicted", "Change", "Likely range", "Model check"), *rows]
@@ -93,6 +118,15 @@ def comparison(prediction: Prediction, narrow: bool = False) -> list[Block]:
         ),
         Table("", ("", "Settings"), settings, "<<"),
     ]
+
+
+def _cell(name: str, figures: Figures, unknown: Sequence[Unknown]) -> str:
+    lacking = any(name in each.figures for each in unknown)
+    return "unknown" if lacking else _ROWS[name][1](getattr(figures, name))
+
+
+def to_collect(unknown: Sequence[Unknown]) -> list[Block]:
+    return [Note(f"? {each.text}", "warning") for each in unknown]
 
 
 def caveats(prediction: Prediction) -> list[Block]:
@@ -138,15 +172,9 @@ def render(
                 "suggestions", f"Settings tried, the best for {goal} first", [_ranking(prediction, tried)]
             ),
         )
-        best = " ".join(flags(prediction.settings))
-        first = Note(
-            "× Every setting tried within the budget runs out of memory. Give a larger --budget"
-            if prediction.predicted.out_of_memory
-            else f"Keep the log's settings: none that was tried is better for {goal}"
-            if prediction.settings == prediction.logged.settings
-            else f"Try {best}. {first.text}",
-            first.role,
-        )
+        first = Note(_advice(prediction, tried, goal or "throughput", first.text), first.role)
+    if unknown := _unknown_in(prediction, tried):
+        sections.append(Section("unknown", "What to collect", to_collect(unknown)))
     if prediction.caveats:
         sections.append(Section("caveats", "Caveats", caveats(prediction)))
     sections.append(Section("workload", "The application, as calibrated", calibrated(prediction.workload)))
@@ -157,11 +185,31 @@ def render(
     return text
 
 
+def _advice(prediction: Prediction, tried: Sequence[Suggestion], goal: Goal, verdict_text: str) -> str:
+    if prediction.predicted.out_of_memory:
+        return "× Every setting tried within the budget runs out of memory. Give a larger --budget"
+    unjudged = [each for each in tried if any(GOAL_FIGURES[goal] in gap.figures for gap in each.unknown)]
+    if tried[0] in unjudged:
+        return f"? This log cannot tell which settings are best for {goal}: {tried[0].unknown[0].reason}"
+    if prediction.settings != prediction.logged.settings:
+        return f"Try {' '.join(flags(prediction.settings))}. {verdict_text}"
+    if unjudged:
+        return f"No settings are known to beat the log's for {goal}. {len(unjudged)} could not be judged"
+    return f"Keep the log's settings: none that was tried is better for {goal}"
+
+
+def _unknown_in(prediction: Prediction, tried: Sequence[Suggestion]) -> list[Unknown]:
+    """Each reason once: for the prediction, or else for the first suggestion that it holds for."""
+    others = [gap for each in tried for gap in each.unknown if not each.figures.out_of_memory]
+    found = {each.reason: each for each in reversed([*prediction.unknown, *others])}
+    return list(reversed(found.values()))
+
+
 def _ranking(prediction: Prediction, tried: Sequence[Suggestion]) -> Table:
     rows = []
-    for settings, figures, risky in tried:
+    for settings, figures, risky, unknown in tried:
         cells = [
-            _ROWS[name][1](getattr(figures, name))
+            _cell(name, figures, unknown)
             for name in ("gc_overhead_percent", "pause_p99_ms", "scavenges", "global_collections")
         ]
         own = " (the log's)" if settings == prediction.logged.settings else ""
@@ -181,7 +229,8 @@ def _data(prediction: Prediction, tried: Sequence[Suggestion]) -> Any:
         "baseline": prediction.baseline,
         "predicted": prediction.predicted,
         "ranges": prediction.ranges,
-        "caveats": prediction.caveats,
+        "unknown": [each._asdict() for each in prediction.unknown],
+        "caveats": [*(each.text for each in prediction.unknown), *prediction.caveats],
         "model": prediction.model,
         "may_run_out_of_memory": prediction.may_run_out,
         "options": {"baseline": flags(prediction.logged.settings), "predicted": flags(prediction.settings)},
@@ -189,11 +238,12 @@ def _data(prediction: Prediction, tried: Sequence[Suggestion]) -> Any:
     if tried:
         found["suggestions"] = [
             {
-                "options": flags(settings),
-                "predicted": figures,
-                "may_run_out_of_memory": risky or figures.out_of_memory,
+                "options": flags(each.settings),
+                "predicted": each.known,
+                "unknown": [gap._asdict() for gap in each.unknown],
+                "may_run_out_of_memory": each.risky or each.figures.out_of_memory,
             }
-            for settings, figures, risky in tried
+            for each in tried
         ]
     return msgspec.to_builtins(found)
 

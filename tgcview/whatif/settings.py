@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from tgcview import units
 from tgcview.errors import TgcviewError
@@ -51,12 +50,20 @@ def given(options: Sequence[str]) -> dict[str, int]:
     return values
 
 
+def can_try(option: str) -> bool:
+    try:
+        given([option])
+    except TgcviewError:
+        return False
+    return True
+
+
 def of_log(vm: VmInfo | None, observer: Observer) -> Settings:
     """The log's settings: from its header, or else from the heap sizes seen."""
     seen = observer.sizes
     values: dict[str, int] = {}
     for argument in vm.arguments if vm else ():
-        with suppress(TgcviewError):
+        if can_try(argument):
             values |= given([argument])
     most = (vm and vm.max_heap_bytes) or seen.peak_heap_bytes
     start = (vm and vm.initial_heap_bytes) or seen.first_heap_bytes

@@ -5,10 +5,12 @@ from typing import Literal, NamedTuple
 
 from tgcview.vm_protocol.calibration import Settings
 from tgcview.vm_protocol.options import MAX_AGE, MIB
+from tgcview.whatif import gaps
 from tgcview.whatif.figures import Figures
 from tgcview.whatif.prediction import Predictor
 
 Goal = Literal["throughput", "pause"]
+GOAL_FIGURES = {"throughput": "pause_total_ms", "pause": "pause_p99_ms"}
 _NURSERY_SHARES = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8)
 
 
@@ -17,13 +19,20 @@ class Suggestion(NamedTuple):
     figures: Figures
     risky: bool = False
     """The log does not rule out that it runs out of memory."""
+    unknown: Sequence[gaps.Unknown] = ()
+
+    @property
+    def known(self) -> Figures:
+        """What may be shown. `figures` has guesses too, which only order the suggestions."""
+        return gaps.without(self.figures, self.unknown)
 
 
 def evaluate(predictor: Predictor, settings: Settings) -> Suggestion:
     """With no global collection in the log, all that was tenured may be alive."""
     log, room = predictor.baseline, settings.max_heap_bytes - settings.max_nursery_bytes
-    unknown = not log.global_collections and settings != predictor.logged.settings
-    return Suggestion(settings, predictor.estimate(settings), unknown and room < (log.tenured_bytes or 0))
+    unjudged = not log.global_collections and settings != predictor.logged.settings
+    risky = unjudged and room < (log.tenured_bytes or 0)
+    return Suggestion(settings, predictor.estimate(settings), risky, predictor.unknown(settings))
 
 
 def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
@@ -45,9 +54,13 @@ def candidates(predictor: Predictor, budget_bytes: int) -> list[Settings]:
 
 
 def ranked(tried: Sequence[Suggestion], goal: Goal, own: Settings | None = None) -> list[Suggestion]:
-    """The log's `own` settings lead unless the best of the others beats them on the goal itself."""
+    """The log's `own` settings lead unless the best of the others beats them on the goal itself.
 
-    def cost(each: Suggestion) -> tuple[bool, bool, float, float, int, bool]:
+    Settings whose figure for the goal is unknown come after those where it is known.
+    """
+    figure = GOAL_FIGURES[goal]
+
+    def cost(each: Suggestion) -> tuple[bool, bool, bool, float, float, int, bool]:
         figures, settings = each.figures, each.settings
         total, worst = figures.pause_total_ms or 0, figures.pause_p99_ms or 0
         # Compare two significant digits, and break ties by the smaller heap and then fewer options.
@@ -57,13 +70,14 @@ def ranked(tried: Sequence[Suggestion], goal: Goal, own: Settings | None = None)
         return (
             figures.out_of_memory,
             each.risky,
+            any(figure in gap.figures for gap in each.unknown),
             first,
             second,
             settings.max_heap_bytes,
             bool(settings.tenure_age),
         )
 
-    order, figure = sorted(tried, key=cost), "pause_total_ms" if goal == "throughput" else "pause_p99_ms"
+    order = sorted(tried, key=cost)
     kept = next((each for each in order if each.settings == own and not each.figures.out_of_memory), None)
     if kept and (getattr(kept.figures, figure) or 0) <= (getattr(order[0].figures, figure) or 0):
         order.sort(key=lambda each: each is not kept)

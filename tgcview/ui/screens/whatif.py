@@ -14,6 +14,7 @@ from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.whatif import report as whatif
 from tgcview.whatif.prediction import Prediction
+from tgcview.whatif.settings import can_try
 from tgcview.widgets.blocks import Block, Note
 from tgcview.widgets.draw import draw
 
@@ -40,7 +41,10 @@ class WhatIf(ListPage):
     ) -> None:
         super().__init__(view)
         self._predict, self._watch, self._release = predict, watch, close
-        self._input = Input(" ".join(options), "VM options, such as -Xmn160m -Xmx512m", id="options")
+        self._left_out = [option for option in options if not can_try(option)]
+        self._input = Input(
+            " ".join(filter(can_try, options)), "VM options, such as -Xmn160m -Xmx512m", id="options"
+        )
         self._answer: Prediction | Note = Note("Give the options to try. What is not given stays as it is.")
         self._asked = 0
 
@@ -72,10 +76,15 @@ class WhatIf(ListPage):
             else [
                 [whatif.verdict(answer)],
                 *([block] for block in whatif.comparison(answer, narrow=width < 90)),
+                whatif.to_collect(answer.unknown),
                 whatif.caveats(answer),
                 *([block] for block in whatif.calibrated(answer.workload)),
             ]
         )
+        if self._left_out:
+            groups.insert(
+                0, [Note(f"What-if cannot try this part of the advice: {' '.join(self._left_out)}")]
+            )
         lines = [
             line for group in groups if group for line in (*(x for b in group for x in draw([b], width)), [])
         ]

@@ -29,6 +29,7 @@ _ROOT_STEPS = 4
 """Enabling the barrier and scanning stacks, classes and strings each take one TLH refresh."""
 _TAX_BYTES = 128 << 10
 """The least allocation between two rounds of tracing by the allocating threads."""
+_LEAST_ROUNDS = 4
 
 
 class _Mode(enum.Enum):
@@ -166,6 +167,9 @@ class ConcurrentMark:
         # A mark bit for every 8 bytes of the heap, and a card for every 512 of tenure, are cleared first.
         to_clear = self._runtime.options.initial_nursery_bytes / 64 + self._tenure.size * (1 / 64 + 1 / 512)
         needed = to_clear / _INIT_RATE + target / _TRACE_RATE
+        if costs.is_replica():
+            # The rounds of tracing are not scaled down with the heap, and must still fit before the next scavenge.
+            needed = max(needed, _LEAST_ROUNDS * _TAX_BYTES)
         self._kickoff_bytes = needed * (1 + _BOOST)
         self._cleaning_bytes = needed * (1 / 3 + _BOOST)
         self._tax_interval = max(_TAX_BYTES, needed / 32)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tgcview.events.gc import Heap, Phase
 from tgcview.ti import hooks
+from tgcview.vm import costs
 from tgcview.vm.collectors.base import GlobalRequest, Placement
 from tgcview.vm.collectors.scavenger import Scavenge, Scavenger
 from tgcview.vm.collectors.standard import Standard
@@ -160,7 +161,9 @@ class Gencon(Standard):
             tenured = done.copying.tenured_bytes or 0
             self._mean_tenured += 0.1 * (tenured - self._mean_tenured)
             self._tenured_deviation += 0.1 * (abs(tenured - self._mean_tenured) - self._tenured_deviation)
-            time_share = done.duration_ms / 1000 / (runtime.now_s - self._last_scavenge_end_s)
+            stall_ms = costs.stall_ms(runtime.local_gc_count)
+            interval_ms = 1000 * (runtime.now_s - self._last_scavenge_end_s)
+            time_share = (done.duration_ms + stall_ms) / (interval_ms + stall_ms)
             share = runtime.options.max_nursery_bytes / runtime.options.max_heap_bytes
             # Under -Xsoftmx the nursery keeps to its share of the smaller heap.
             room = max(0, round(share * runtime.heap_limit) - nursery.size)

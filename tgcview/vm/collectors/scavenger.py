@@ -46,6 +46,7 @@ class Scavenger:
     def __init__(self, runtime: Runtime, nursery: Nursery, tenure: Tenure) -> None:
         self._runtime, self._nursery, self._tenure = runtime, nursery, tenure
         self._tenuring = Tenuring(runtime.options)
+        self._touched_tenure_bytes = 0
 
     def scavenge(self, allocated_bytes: int, soft_age: int) -> Scavenge:
         """Copy the live young objects. If one fits in neither space, back out and change no object."""
@@ -97,6 +98,8 @@ class Scavenger:
             scanned_slots,
             runtime.options.gc_threads,
         )
+        duration_ms *= costs.cache_factor(float(allocated_bytes))
+        duration_ms += costs.touch_ms(self._touched_bytes(copying.flipped_bytes))
         runtime.spend(duration_ms)
 
         if copying.aborted:
@@ -126,6 +129,12 @@ class Scavenger:
             remembered_slots=scanned_slots,
             copied_sizes=sizes[flipped | tenured],
         )
+
+    def _touched_bytes(self, flipped_bytes: int) -> int:
+        """What was copied into the first survivor space, or above the most that tenure has held."""
+        used, most = self._tenure.size - self._tenure.free_bytes, self._touched_tenure_bytes
+        self._touched_tenure_bytes = max(used, most)
+        return max(0, used - most) + flipped_bytes * (self._runtime.local_gc_count == 1)
 
     def _promote(self, caches: CopyCaches, sizes: Array) -> Array:
         tenure = self._tenure

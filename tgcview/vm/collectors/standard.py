@@ -35,7 +35,7 @@ class Standard(Collector):
         if runtime.options.policy != "optthruput":
             self._concurrent = ConcurrentMark(self, self.tenure, generational=bool(nursery_pools))
         self._compacted_last = self._contracted_last = False
-        self._soa_free_after_global = self._held_bytes = 0
+        self._soa_free_after_global = self._held_bytes = self._marked_heap_bytes = 0
 
     @property
     def size(self) -> int:
@@ -85,7 +85,8 @@ class Standard(Collector):
             return math.inf
         # A thread's next refresh takes a whole TLH from the heap, more than it has yet allocated.
         ahead = sum(thread.tlh.refresh_bytes - thread.tlh.remaining_bytes for thread in self.runtime.running)
-        return self._concurrent.bytes_to_tax(self._remaining_bytes() - ahead)
+        unseen = costs.free_in_tlhs(sum(thread.tlh.refresh_bytes for thread in self.runtime.running))
+        return self._concurrent.bytes_to_tax(self._remaining_bytes() - ahead + unseen)
 
     def pay_tax(self, allocated_bytes: int, visits: int) -> None:
         """Tax is charged on a whole TLH when the thread takes it."""
@@ -93,7 +94,8 @@ class Standard(Collector):
             return
         held = sum(thread.tlh.remaining_bytes for thread in self.runtime.threads)
         taken, self._held_bytes = max(0, allocated_bytes + held - self._held_bytes), held
-        if self._concurrent.pay(taken, visits, self._remaining_bytes(), self._will_percolate()):
+        remaining = self._remaining_bytes() + costs.free_in_tlhs(held)
+        if self._concurrent.pay(taken, visits, remaining, self._will_percolate()):
             runtime = self.runtime
             start_s = runtime.now_s
             runtime.stop_the_world()
@@ -186,7 +188,9 @@ class Standard(Collector):
 
     def _mark(self, increment: Increment, request: GlobalRequest) -> None:
         runtime = self.runtime
+        final = False
         if self._concurrent and self._concurrent.active:
+            final = True
             trace, done = self._concurrent.finish()
             for phase in done:
                 self._phase(increment, phase.name, phase.duration_ms)
@@ -198,7 +202,12 @@ class Standard(Collector):
         live = trace.live()
         phases.drop_dead(runtime, self.pools, live)
         work = self._weight * (len(live) - marked_before)
-        self._phase(increment, "mark", costs.mark_ms(work, runtime.options.gc_threads))
+        duration_ms = costs.mark_ms(work, runtime.options.gc_threads, final)
+        if not final:
+            # The mark map has a bit for every 8 bytes, and is cleared first.
+            duration_ms += costs.touch_ms(max(0, self.size - self._marked_heap_bytes) / 64)
+        self._marked_heap_bytes = max(self._marked_heap_bytes, self.size)
+        self._phase(increment, "mark", duration_ms)
 
     def _fits_young(self, size: int) -> bool:
         return any(size <= pool.largest_free_bytes for pool in self._young)

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from tgcview.ti.hooks import FlushCachesForGC
 from tgcview.vm import costs
@@ -12,6 +13,8 @@ from tgcview.vm.collectors.standard import Standard
 from tgcview.vm.execution.code import Method
 from tgcview.vm.heap.batch import Batch, JavaClass, Store
 from tgcview.vm.heap.objects import OLD, Array
+from tgcview.vm.hooks import ConcurrentKickoff, ExclusiveReleased
+from tgcview.vm.spaces.pool import MIN_FREE_BYTES
 from tgcview.vm.threads import Program, SystemGC, Thread, ThreadSpec
 from tgcview.vm_protocol.calibration import Replica, Stage
 from tgcview.vm_protocol.replica import MOST_COLLECTIONS
@@ -23,6 +26,12 @@ _START_SHARE = 0.2
 _CHUNK = 256
 _NEIGHBOURS = 512
 _BATCH_MS = 100
+_WASTE_BYTES = 55
+"""Dark matter and discarded ends of TLHs, for each live object among garbage. Real runs show from 35 to 100."""
+_MOST_WASTE = 0.25
+"""As a share of the free space. OpenJ9 compacts a heap that is more fragmented."""
+_READ_BYTES = 16
+"""What a mark reads for each real object, on average. OpenJ9 logs it as scanbytes over objectcount."""
 
 
 class Application:
@@ -56,21 +65,20 @@ class Application:
         self._large_due = np.arange(len(workload.large_sizes)) * _GOLDEN % 1
         self._long_lived = collector.runtime.objects.new_roots(0)
         self.spec = ThreadSpec("application", self._run, (), loop=(Method("Application", "run", "()V"),))
-        speeds, count = workload.speeds, replica.object_bytes * replica.scale / workload.object_bytes
-        self.factors = costs.CostFactors(
-            count,
-            replica.scale,
-            speeds.fixed,
-            speeds.copying,
-            speeds.marking,
-            speeds.sweeping,
-            speeds.compacting,
-        )
+        self._speeds = workload.speeds if replica.settings.policy == "gencon" else workload.flat_speeds
+        if workload.kept_at_start_bytes or workload.dead_at_start_bytes:
+            # A JVM in mid-run has long since written to all of its heap.
+            self._speeds = structs.replace(self._speeds, touching_ms_per_byte=0)
+        count = replica.object_bytes * replica.scale / workload.object_bytes
+        self.factors = costs.CostFactors(count, replica.scale, self._speeds)
 
     def _run(self, thread: Thread) -> Program:
         replica, workload, self._thread = self._replica, self._replica.workload, thread
         thread.locals.rows = np.zeros(0, np.int32)
-        self._collector.runtime.hooks.register(FlushCachesForGC, lambda _: self._release_dead())
+        for event in (FlushCachesForGC, ConcurrentKickoff):
+            self._collector.runtime.hooks.register(event, lambda _: self._release_dead())
+        if replica.settings.policy != "gencon":
+            self._collector.runtime.hooks.register(ExclusiveReleased, lambda _: self._waste_holes())
         yield from self._keep(workload.kept_at_start_bytes / replica.scale)
         kept = len(self._long_lived.rows)
         yield from self._keep(workload.dead_at_start_bytes / replica.scale, must_fit=False)
@@ -88,6 +96,9 @@ class Application:
                     size, left = size - step, left - step
                 else:
                     self.weight = max(1.001, left / self._total / (1 - _START_SHARE))
+                    # Memory is written for the first time only once, so that cost must not be scaled up.
+                    touching = self._speeds.touching_ms_per_byte / self.weight
+                    self.factors.speeds = structs.replace(self._speeds, touching_ms_per_byte=touching)
             if size > 0:
                 yield from self._catch_up(stage.live_bytes / replica.scale)
                 yield from self._allocate(stage, size / self.weight)
@@ -141,10 +152,15 @@ class Application:
         held.rows = np.append(held.rows, np.zeros(len(chosen), np.int32))
         self._deaths = np.append(self._deaths, self._ends[chosen] + lives)
         self._sizes = np.append(self._sizes, sizes[chosen])
-        return replace(_plain(sizes), stores=[Store(None, slots, chosen + 1)])
+        batch = replace(_plain(sizes), stores=[Store(None, slots, chosen + 1)])
+        # A concurrent mark starts earlier the more it had to read, and it reads only objects with references.
+        read = chosen[self._ends[chosen] * _GOLDEN % 1 < _READ_BYTES / self._replica.workload.object_bytes]
+        batch.classes[read], batch.slot_start[read + 1] = JavaClass.OBJECT_ARRAY, 1
+        batch.slot_start, batch.slots = batch.slot_start.cumsum(dtype=np.int32), np.zeros(len(read), np.int32)
+        return batch
 
     def _release_dead(self) -> None:
-        """As a collection begins, release the objects whose lifetime has ended."""
+        """As a collection or a concurrent mark begins, release the objects whose lifetime has ended."""
         thread = self._thread
         now = self._ends[thread.position - 1] if thread.position and len(self._ends) else self.position
         alive = self._deaths > now
@@ -153,6 +169,18 @@ class Application:
             waiting = numbers > thread.position
             thread.batch.stores[0] = Store(local, alive.cumsum()[slots[waiting]] - 1, numbers[waiting])
         self._forget(alive)
+
+    def _waste_holes(self) -> None:
+        """After a sweep, take away the space that real objects, being far smaller and more, would leave unusable."""
+        collector, pool = self._collector, self._collector.tenure.soa
+        if collector.increment.compaction:
+            return
+        workload = self._replica.workload
+        real_objects = (collector.tenure.size - collector.tenure.free_bytes) / workload.object_bytes
+        left = int(min(real_objects * workload.scatter * _WASTE_BYTES, _MOST_WASTE * pool.free_bytes)) & ~7
+        while left >= MIN_FREE_BYTES and (chunk := pool.take_chunk(MIN_FREE_BYTES, left)):
+            pool.discard(chunk[1])
+            left -= chunk[1]
 
     def _forget(self, alive: Array) -> None:
         held = self._thread.locals

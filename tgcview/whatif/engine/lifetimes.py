@@ -23,6 +23,8 @@ _TRACED_GROUPS = 48
 _GLOBALS = 100
 _GRID = 200
 _RATIO = 1.3
+_LASTING = 0.99
+"""The survival at which OpenJ9 tenures a cohort early."""
 _AGES = np.arange(MAX_AGE + 1)
 
 
@@ -69,22 +71,35 @@ class Lifetimes:
         staged = np.c_[matrix.reshape(len(matrix), -1), self._kept_column]
         found = deconvolve(staged, measured, np.append(np.tile(mean, stages), found[-1]), 30)
         shares = found[:-1].reshape(stages, -1)
-        if not self._tenure_was_collected():
+        if not self.tenure_was_collected():
             shares = priors.with_guessed_tail(shares, self._tenured, self.knots, bias)
         shares = priors.with_permanent_data(shares, self._tenured, self.bounds, bias)
+        between = np.diff(self.bounds) / np.diff(self.firsts, append=len(self._ends))
+        possible = priors.possible_lifetimes(self._lasting_stages(), self.knots, between)
+        shares = np.where(possible, shares, 0)
         for _ in range(6):
+            shares = priors.with_usual_early_deaths(shares, mean, self.knots, between)
             found = deconvolve(staged, measured, np.append(shares, found[-1]), 20)
             shares = _at_most_all(found[:-1].reshape(stages, -1))
-        between = np.diff(self.bounds) / np.diff(self.firsts, append=len(self._ends))
-        shares = priors.without_stray_deaths(shares, self.knots, between)
+        shares = priors.without_stray_deaths(shares * possible, self.knots, between)
         kept = min(start, found[-1]) if observed.globals else start * priors.KEPT_AT_START[bias]
         return Fit(shares, kept, kept + np.tensordot(self._alive_at(self.bounds[1:]), shares, 2))
 
-    def _tenure_was_collected(self) -> bool:
+    def tenure_was_collected(self) -> bool:
         """The global collections of a JVM's start say little about what is tenured later."""
         last = max((each.position for each in self._observed.globals), default=0)
         tenured = np.array(self._observed.scavenges.tenured_bytes)
         return bool(tenured[self._ends <= last].sum() > tenured.sum() / 3)
+
+    def _lasting_stages(self) -> Array:
+        """For each stage, whether what survives one scavenge is seen to survive the next."""
+        rows = self._observed.scavenges
+        # With a tenure age of 1, all that is left of one scavenge's flips is tenured by the next.
+        aged = np.subtract(rows.tenured_bytes, rows.overflow_bytes)[1:]
+        lasted = (np.array(rows.tenure_age[1:]) == 1) & (aged >= _LASTING * np.array(rows.flipped_bytes[:-1]))
+        counts = np.add.reduceat(np.append(lasted, lasted[-1]).astype(int), self.firsts)
+        lasting: Array = counts == np.diff(self.firsts, append=len(self._ends))
+        return lasting
 
     def _area_under_survival(self) -> Array:
         """For each age on the grid and each lifetime: the integral, up to that age, of the share still alive."""

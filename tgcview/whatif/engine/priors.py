@@ -85,3 +85,19 @@ def without_stray_deaths(shares: Array, knots: Array, between_bytes: Array) -> A
     dying = (shares * soon)[:, :-1] @ (knots[1:] + knots[:-1]) / 2
     stray = dying < 0.02 * between_bytes * (shares * ~soon).sum(axis=1)
     return np.where(soon & stray[:, None], 0, shares)
+
+
+def possible_lifetimes(lasting: Array, knots: Array, between_bytes: Array) -> Array:
+    """For each stage and lifetime. In a `lasting` stage, nothing dies between its first scavenge and its second."""
+    ruled_out = lasting[:, None] & (knots < 1.5 * between_bytes[:, None])
+    ruled_out[:, -1] = False
+    return ~ruled_out
+
+
+def with_usual_early_deaths(shares: Array, usual: Array, knots: Array, between_bytes: Array) -> Array:
+    """Limit the lifetimes that scavenges hardly see to the run's usual share of them.
+
+    A scavenge that copies much is no sign that more died just before it, yet a smaller nursery would copy all that.
+    """
+    unseen = np.append(knots[1:], np.inf) <= between_bytes[:, None] / 2
+    return np.where(unseen, np.minimum(shares, usual), shares)

@@ -1,9 +1,8 @@
 """Runs a replica on the VM, and scales what happens back up."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from tgcview.events.gc import Collection
 from tgcview.vm import costs
 from tgcview.vm.collectors.policies import COLLECTORS
 from tgcview.vm.hooks import CollectionEnded, ExclusiveAcquired, ExclusiveReleased
@@ -11,21 +10,13 @@ from tgcview.vm.runtime import Runtime
 from tgcview.vm.scheduler import Scheduler
 from tgcview.vm.workloads.calibrated import Application
 from tgcview.vm_protocol import options as vm_options
-from tgcview.vm_protocol.calibration import Outcome, Replica
+from tgcview.vm_protocol.calibration import Gap, Outcome, Replica
 from tgcview.vm_protocol.replica import MOST_COLLECTIONS, arguments, spare_bytes
+from tgcview.whatif.engine import pauses as pause_figures
+from tgcview.whatif.engine.pauses import SimulatedPause
 
 _MOST_PAUSES = 6 * MOST_COLLECTIONS
-
-
-@dataclass
-class _Pause:
-    start_s: float
-    weight: float
-    ms: float = 0
-    scavenges: int = 0
-    globals: int = 0
-    tenured_bytes: int = 0
-    explicit: bool = False
+_OF_A_WHOLE_MARK: tuple[Gap, ...] = ("swings", "live data", "mark")
 
 
 class ReplicaRun:
@@ -35,7 +26,7 @@ class ReplicaRun:
         self._collector = COLLECTORS[replica.settings.policy](runtime)
         self._application = Application(replica, self._collector)
         self._scheduler = Scheduler(self._collector, [self._application.spec], 1)
-        self._pauses: list[_Pause] = []
+        self._pauses: list[SimulatedPause] = []
         self._peak_bytes = runtime.options.initial_heap_bytes
         self._rooms: list[int] = []
         """What each global collection of the shortened part freed in tenure."""
@@ -65,7 +56,7 @@ class ReplicaRun:
         )
 
     def _began(self, _: ExclusiveAcquired) -> None:
-        self._pauses.append(_Pause(self._runtime.now_s, self._application.weight))
+        self._pauses.append(SimulatedPause(self._runtime.now_s, self._application.weight))
 
     def _collected(self, event: CollectionEnded) -> None:
         pause, collection = self._pauses[-1], event.collection
@@ -77,6 +68,29 @@ class ReplicaRun:
             if pause.weight > 1 and collection.before and collection.after:
                 self._rooms.append(collection.before.tenure_used_bytes - collection.after.tenure_used_bytes)
         self._peak_bytes = max(self._peak_bytes, collection.after.total_bytes if collection.after else 0)
+        self._count_guesses(pause, collection)
+
+    def _count_guesses(self, pause: SimulatedPause, collection: Collection) -> None:
+        gaps, phases = (
+            self._replica.workload.gaps,
+            {phase.name: phase.duration_ms for phase in collection.phases},
+        )
+        whole_ms, compact_ms = costs.pause_overhead_ms() + sum(phases.values()), phases.get("compact", 0)
+        guessed: dict[Gap, float]
+        if collection.copying or "scavenge" in gaps:
+            # Every other cost starts from that of a scavenge.
+            guessed = {"scavenge": whole_ms}
+        elif "global" in gaps:
+            guessed = {"global": whole_ms}
+        elif "fragmentation" in gaps and self._replica.settings.policy != "gencon":
+            guessed = {"fragmentation": whole_ms}
+        else:
+            # A concurrent mark traces tenure outside the pause.
+            live_ms = 0 if "card-cleaning" in phases else whole_ms - compact_ms
+            first: Gap = next((gap for gap in _OF_A_WHOLE_MARK if gap in gaps), "mark")
+            guessed = {"compaction": compact_ms, first: live_ms}
+        for gap in guessed.keys() & gaps:
+            pause.guessed_ms[gap] = pause.guessed_ms.get(gap, 0) + guessed[gap]
 
     def _ended(self, event: ExclusiveReleased) -> None:
         pause = self._pauses[-1]
@@ -112,20 +126,14 @@ class ReplicaRun:
         for pause in own:
             pause.weight = 1 + more / count if count else 1
         if not count:
-            self._pauses.append(_Pause(0, more, extra.ms, globals=1))
+            self._pauses.append(SimulatedPause(0, more, extra.ms, globals=1, guessed_ms=extra.guessed_ms))
 
     def _outcome(self, allocated_bytes: float) -> Outcome:
-        replica, pauses = self._replica, sorted(self._pauses, key=lambda pause: pause.ms)
-        weights, lengths = np.array([p.weight for p in pauses]), np.array([p.ms for p in pauses])
-        ranks = weights.cumsum()
+        replica, pauses = self._replica, self._pauses
         stages, settings = replica.workload.stages, replica.settings
         peak_bytes = (self._peak_bytes + spare_bytes(replica)) * replica.scale
 
-        def percentile(share: float) -> float:
-            return (
-                float(lengths[ranks.searchsorted(min(share * ranks[-1], ranks[-1] - 0.5))]) if pauses else 0.0
-            )
-
+        figures = pause_figures.figures(pauses)
         return Outcome(
             allocated_bytes=int(allocated_bytes),
             running_ms=float(
@@ -138,13 +146,14 @@ class ReplicaRun:
             scavenges=round(sum(p.weight * p.scavenges for p in pauses)),
             globals=round(sum(p.weight * p.globals for p in pauses)),
             tenured_bytes=round(sum(p.weight * p.tenured_bytes for p in pauses) * replica.scale),
-            pause_count=round(weights.sum()),
-            pause_total_ms=float(weights @ lengths),
-            pause_p50_ms=percentile(0.5),
-            pause_p99_ms=percentile(0.99),
-            pause_max_ms=percentile(1),
+            pause_count=round(sum(pause.weight for pause in pauses)),
+            pause_total_ms=figures["pause_total_ms"],
+            pause_p50_ms=figures["pause_p50_ms"],
+            pause_p99_ms=figures["pause_p99_ms"],
+            pause_max_ms=figures["pause_max_ms"],
             peak_heap_bytes=min(max(peak_bytes, settings.initial_heap_bytes), settings.max_heap_bytes),
             out_of_memory=self._scheduler.out_of_memory,
             scale=replica.scale,
             shortening=replica.shortening,
+            unknown=pause_figures.unknown(pauses),
         )

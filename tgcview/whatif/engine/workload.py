@@ -1,18 +1,24 @@
 """The application behind a log, as a workload."""
 
+from collections.abc import Iterator
 from functools import cache
-from statistics import median
 
 import numpy as np
 
-from tgcview.vm import costs
 from tgcview.vm.heap.objects import Array
-from tgcview.vm_protocol.calibration import LifetimeBias, Observed, Speeds, Stage, Workload
+from tgcview.vm_protocol.calibration import Gap, LifetimeBias, Observed, Stage, Workload
+from tgcview.whatif.engine import speeds
 from tgcview.whatif.engine.lifetimes import Lifetimes
 
-THREADS = 2
-"""The simulated GC threads. The log's own number is absorbed into the fitted speeds."""
 _USUAL_OBJECT_BYTES = 64
+_DENSITIES = (0.4, 0.8)
+"""Survivors lie apart if less than the first share of their neighbours survives, and together above the second."""
+_MEDIUM_SHARE, _HOLE_BYTES = 0.03, 1024
+"""Scattered survivors under this size leave holes too small for medium objects, which then force collections."""
+_LIVE_DOUBT = 1.5
+"""The live data is unknown if the guesses at long and at short lifetimes differ by more than this factor."""
+_SWING = 0.2
+"""Live data swings if global collections find it this far from the fitted size, on average."""
 
 
 class Calibration:
@@ -20,15 +26,16 @@ class Calibration:
         self._observed, self._lifetimes = observed, Lifetimes(observed)
         rows = observed.scavenges
         copied = sum(rows.flipped_bytes) + sum(rows.tenured_bytes)
-        self._object_bytes = (
-            max(16, copied / observed.copied_objects) if observed.copied_objects else _USUAL_OBJECT_BYTES
-        )
-        self._speeds = _speeds(observed, self._object_bytes)
+        objects = sum(rows.copied_objects)
+        self._object_bytes = max(16, copied / objects) if objects else _USUAL_OBJECT_BYTES
+        self._fit = cache(self._lifetimes.fit)
+        self._scatter = _scatter(self._lifetimes, self._fit("even").shares)
+        self._speeds, self._flat_speeds = speeds.fitted(observed, self._object_bytes, self._scatter)
         self.workload = cache(self._fitted)
 
     def _fitted(self, bias: LifetimeBias) -> Workload:
         observed, lifetimes, rows = self._observed, self._lifetimes, self._observed.scavenges
-        fit = lifetimes.fit(bias)
+        fit = self._fit(bias)
         bounds = np.append(lifetimes.bounds[:-1], observed.allocated_bytes)
         running_ms = np.diff(np.array([0, *rows.running_ms])[[*lifetimes.firsts, -1]])
         paces = np.diff([0, *rows.running_ms]) / np.diff([0, *rows.position]).clip(1)
@@ -54,8 +61,47 @@ class Calibration:
             large_share=observed.large_share,
             short_lived_from_bytes=_short_lived_from(observed),
             explicit_globals=len(explicit),
+            scatter=self._scatter,
             speeds=self._speeds,
+            flat_speeds=self._flat_speeds,
+            gaps=tuple(self._gaps()),
         )
+
+    def _gaps(self) -> Iterator[Gap]:
+        observed = self._observed
+        if observed.concurrent_scavenge or not any(observed.scavenges.pause_ms):
+            yield "scavenge"
+        if not any(each.mark_ms for each in observed.globals):
+            yield "global"
+        if not any(each.compact_ms for each in observed.globals):
+            yield "compaction"
+        if observed.medium_share > _MEDIUM_SHARE and self._scatter > 0.5 and self._object_bytes < _HOLE_BYTES:
+            yield "fragmentation"
+        if not observed.globals:
+            return
+        ends, sizes = self._lifetimes.bounds[1:], np.diff(self._lifetimes.bounds)
+        mean_live = self._fit("even").live_bytes @ sizes / max(1, sizes.sum())
+        whole = [each.live_bytes for each in observed.globals if each.mark_ms and not each.concurrent]
+        if self._object_bytes < speeds.SMALL_OBJECT_BYTES and max(whole, default=0) < mean_live / 2:
+            yield "mark"
+        if len(observed.globals) == 1 or (
+            not self._lifetimes.tenure_was_collected()
+            and self._fit("long").live_bytes @ sizes > _LIVE_DOUBT * self._fit("short").live_bytes @ sizes
+        ):
+            yield "live data"
+        positions, live = np.array([(each.position, each.live_bytes) for each in observed.globals]).T
+        fitted = np.interp(positions, ends, self._fit("even").live_bytes)
+        if np.abs(live - fitted).sum() > _SWING * fitted.sum():
+            yield "swings"
+
+
+def _scatter(lifetimes: Lifetimes, shares: Array) -> float:
+    """Judged by the share of its stage's allocation that survived, for the average live byte."""
+    bounds = lifetimes.bounds
+    lives = np.minimum(lifetimes.knots, (bounds[-1] - bounds[:-1])[:, None])
+    presence = np.diff(bounds) * (shares * lives).sum(axis=1)
+    density = np.average(shares.sum(axis=1), weights=presence + 1)
+    return float(np.interp(density, _DENSITIES, (1, 0)))
 
 
 def _second_of_a_pair(positions: Array, between_bytes: float) -> Array:
@@ -81,43 +127,3 @@ def _short_lived_from(observed: Observed) -> int | None:
     variance = np.pi / 4 * np.abs(scatter).mean() ** 2
     too_large = sizes[fresh * observed.large_share * sizes.cumsum() / len(sizes) > variance]
     return int(too_large[0]) if len(too_large) else None
-
-
-def _speeds(observed: Observed, object_bytes: float) -> Speeds:
-    fixed, copying = _scavenge_speeds(observed, object_bytes)
-    marks, sweeps, moves = [], [], []
-    for each in observed.globals:
-        objects = each.live_bytes / object_bytes
-        if each.mark_ms:
-            marks.append((each.mark_ms, costs.mark_ms(objects, THREADS)))
-        if each.sweep_ms:
-            sweeps.append((each.sweep_ms, costs.sweep_ms(objects, each.heap_bytes, THREADS)))
-        if each.compact_ms:
-            work_ms = costs.move_ms(each.moved_bytes / object_bytes, each.moved_bytes) + costs.fixup_ms(
-                objects
-            )
-            moves.append((each.compact_ms, costs.COMPACT_SETUP_MS + work_ms / THREADS))
-    marking = _ratio(marks) or copying
-    return Speeds(fixed, copying, marking, _ratio(sweeps) or marking, _ratio(moves) or marking)
-
-
-def _ratio(pairs: list[tuple[float, float]]) -> float | None:
-    return sum(real for real, _ in pairs) / sum(modelled for _, modelled in pairs) if pairs else None
-
-
-def _scavenge_speeds(observed: Observed, object_bytes: float) -> tuple[float, float]:
-    """Fixed and copying factors by least squares, regularised to be equal, as uniform scavenges cannot split them."""
-    rows = observed.scavenges
-    timed = np.array(rows.pause_ms) > 0
-    if not timed.any():
-        return 1.0, 1.0
-    real, copied = np.array(rows.pause_ms)[timed], np.add(rows.flipped_bytes, rows.tenured_bytes)[timed]
-    fixed_ms = costs.PAUSE_OVERHEAD_MS + costs.scavenge_ms(0, 0, 0, THREADS)
-    parts = np.c_[np.full(len(real), fixed_ms), costs.copy_ms(1, object_bytes) / object_bytes * copied]
-    common = real.sum() / parts.sum()
-    usual = np.minimum(real, 3 * median(real / parts.sum(axis=1)) * parts.sum(axis=1))
-    pull = 0.05 * np.diag((parts**2).sum(axis=0) + 1e-9)
-    factors = np.linalg.solve(parts.T @ parts + pull, parts.T @ usual + pull @ [common, common])
-    factors = factors.clip(common / 5, common * 20)
-    factors *= real.sum() / (parts @ factors).sum()
-    return float(factors[0]), float(factors[1])
