@@ -1,4 +1,5 @@
 import json
+import math
 
 import pytest
 
@@ -91,8 +92,10 @@ def test_the_peak_heap_is_never_below_the_initial_one(data):
 def test_suggestions_keep_to_the_budget_and_are_ranked_by_the_goal(data):
     found = data(MIDLIFE, "--suggest", "--budget", "200m", "--goal", "pause", "--until", "+2s")
     tried = [each["predicted"] for each in found["suggestions"]]
-    worst = [float(f"{each['pause_p99_ms']:.2g}") for each in tried]
-    assert len(tried) > 8 and worst == sorted(worst) and found["predicted"] == tried[0]
+    worst = [float(f"{each['pause_p99_ms']:.2g}") if each["pause_p99_ms"] else math.inf for each in tried]
+    assert (
+        len(tried) > 8 and worst == sorted(worst) and worst[3] < math.inf and found["predicted"] == tried[0]
+    )
     assert max(each["peak_heap_bytes"] for each in tried) == 200 * MIB
 
 

@@ -60,7 +60,7 @@ def test_one_slow_collection_of_a_nearly_empty_heap_does_not_set_the_cost_of_mar
     log = timed_log()
     at_start = Global(MIB, MIB // 2, 256 * MIB, False, mark_ms=25, sweep_ms=8)
     usual, found = (outcome(each) for each in (log, replace(log, globals=[at_start, *log.globals])))
-    assert found.pause_total_ms < 1.4 * usual.pause_total_ms
+    assert found.pause_total_ms == pytest.approx(usual.pause_total_ms, rel=0.1)
 
 
 def test_a_machine_that_is_three_times_slower_is_so_under_optthruput_too():
@@ -106,4 +106,8 @@ def test_a_whole_mark_visits_the_jvms_own_objects_however_large_the_applications
     rows = replace(
         log.scavenges, copied_objects=[first + 20_000, *rest], pause_ms=[0, *log.scavenges.pause_ms[1:]]
     )
-    assert outcome(replace(log, scavenges=rows)).pause_total_ms > 1.2 * outcome(log).pause_total_ms
+    workload = Calibration(replace(log, scavenges=rows)).workload("even")
+    assert workload.flat_speeds.startup_objects == pytest.approx(20_000, rel=0.02)
+    without = replace(workload, flat_speeds=replace(workload.flat_speeds, startup_objects=0))
+    slower, quicker = (ReplicaRun(replica(each, FLAT)).run() for each in (workload, without))
+    assert slower.pause_p50_ms - quicker.pause_p50_ms > 20_000 * 30e-6

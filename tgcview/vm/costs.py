@@ -133,13 +133,16 @@ def objects_marked_in(duration_ms: float, threads: int) -> int:
     return int(duration_ms / tracing_ms(1, threads))
 
 
+def startup_objects() -> float:
+    """The JVM's own objects, which a replica does not hold, counted in its objects."""
+    return _factors.speeds.startup_objects / _factors.objects
+
+
 def mark_ms(objects: float, threads: int, final: bool = False) -> float:
     """`final` is for the pause that ends a concurrent mark."""
     speeds = _factors.speeds
     if final:
         objects *= speeds.final_marking / speeds.marking
-    else:
-        objects += speeds.startup_objects / _factors.objects
     return 0.94 * speeds.roots + tracing_ms(objects, threads)
 
 

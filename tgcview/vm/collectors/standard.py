@@ -201,7 +201,7 @@ class Standard(Collector):
         increment.references = Clearing(trace, self._soft_age_for(request)).commit()
         live = trace.live()
         phases.drop_dead(runtime, self.pools, live)
-        work = self._weight * (len(live) - marked_before)
+        work = self._weight * (len(live) - marked_before + (0 if final else costs.startup_objects()))
         duration_ms = costs.mark_ms(work, runtime.options.gc_threads, final)
         if not final:
             # The mark map has a bit for every 8 bytes, and is cleared first.

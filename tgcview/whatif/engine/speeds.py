@@ -25,6 +25,7 @@ _USUAL_TOUCH_MS_PER_BYTE = 0.5e-6
 """Page faults, at 2 microseconds for each 4 KiB."""
 _OVERHEAD = 0.25
 """The factor on what a pause takes outside its phases. Most of a fixed cost counts towards the nursery's size."""
+_NEARLY_EMPTY = 0.1
 _STALLS = 256
 _CACHED_SAVING = 0.4
 _MARKING, _FLAT_SWEEPING = 0.45, 0.3
@@ -39,13 +40,18 @@ def fitted(observed: Observed, object_bytes: float, scatter: float) -> tuple[Spe
     (fixed, copying, copying_bytes, touching), stalls_ms = _scavenging(observed, object_bytes, parallel)
     # Roots are scanned by both collectors, and a mark visits objects much as a copy does.
     roots, copy_ms = fixed**0.5, copying * costs.copy_ms(1, 0)
+    # The collections of a JVM's start find a nearly empty heap, and are slow for other reasons.
+    least_bytes = _NEARLY_EMPTY * max(
+        (each.live_bytes for each in observed.globals if each.mark_ms), default=0
+    )
+    found = [each for each in observed.globals if each.live_bytes >= least_bytes]
     startup = _startup_objects(observed, object_bytes)
     tracing_ms, sweeping_ms = costs.tracing_ms(1, THREADS), _sweeping_ms(1)
     roots, marking, final_marking = _marking(
-        observed.globals, object_bytes, startup, roots, _MARKING * copy_ms / tracing_ms
+        found, object_bytes, startup, roots, _MARKING * copy_ms / tracing_ms
     )
     sweeping_heap, sweeping, scattered = _sweeping(
-        observed.globals, object_bytes, parallel, _FLAT_SWEEPING * copy_ms / sweeping_ms
+        found, object_bytes, parallel, _FLAT_SWEEPING * copy_ms / sweeping_ms
     )
     compacting = _compacting(observed.globals, object_bytes, copying)
 
