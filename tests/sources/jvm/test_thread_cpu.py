@@ -83,7 +83,7 @@ def test_any_name_is_read(tmp_path_factory, name):
 
 def test_costly_samples_come_less_often(tmp_path, clock):
     task(tmp_path, 7, "java")
-    reader, clock.cost_s = ThreadCpuReader(7, proc=tmp_path), 0.1
+    reader, clock.cost_s = ThreadCpuReader(7, proc=tmp_path), 0.05
     taken = [clock.now_s for clock.now_s in range(12) if reader.poll(clock.now_s)]
     assert taken == [0, 5, 10]
 

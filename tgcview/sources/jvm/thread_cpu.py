@@ -12,7 +12,7 @@ from pathlib import Path
 from tgcview.events.thread_names import MAX_FAMILIES, kind_of, stem_of
 from tgcview.events.threads import KindTotal, ThreadCpuSample, ThreadFamily, ThreadKind, ThreadLoad
 
-BUDGET = 0.02
+BUDGET = 0.01
 """The share of a core that sampling may take. With many threads, samples come less often."""
 BUSIEST = 24
 _EARLY = 0.9
