@@ -52,7 +52,7 @@ def test_several_dumps_show_who_used_cpu_and_who_stayed_stuck():
 
 def test_alike_stacks_are_folded_and_idle_workers_get_one_row():
     text = shown(top.PANE, of_file("four-reentrant"))
-    assert text.count("▸ Faults$Cache.get(") == 1
+    assert text.count("▶ Faults$Cache.get(") == 1
     assert "5 blocked: lookup-0, lookup-1, lookup-2 and 2 more" in text
     assert re.search(r"lookup-0 and 4 more +blocked +Faults\$Cache.get:\d+ +4", text)
     assert "Idle workers" in text and "ThreadPoolExecutor.getTask" not in text
@@ -99,8 +99,8 @@ def test_a_deep_stack_keeps_both_ends_and_the_applications_innermost_frame():
     assert [line.strip() for line in (*lines[:2], lines[3], lines[-1])] == [
         "java.util.A.f0",
         "… 28 frames of the JDK",
-        "▸ Shop.f0(Shop.java:1)",
-        "▸ Shop.f29(Shop.java:1)",
+        "▶ Shop.f0(Shop.java:1)",
+        "▶ Shop.f29(Shop.java:1)",
     ]
     assert len(lines) == 14
 

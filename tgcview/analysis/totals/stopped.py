@@ -34,9 +34,10 @@ class ByCause(dict[Cause, Occurrences]):
         return ByCause({cause: copy(each) for cause, each in self.items()})
 
     def add(self, cause: Cause, at: float, ms: float, count: int = 1) -> None:
-        if cause not in self:
-            self[cause] = Occurrences()
-        self[cause].add(at, ms, count)
+        known = self.get(cause)
+        if known is None:
+            known = self[cause] = Occurrences()
+        known.add(at, ms, count)
 
 
 class StoppedTotals:

@@ -83,7 +83,7 @@ def stack_block(title: str, stack: Sequence[str]) -> Verbatim:
         frames = [frame if own else method_of(frame) for frame in group]
         if not own and len(frames) >= _JDK_RUN and GAP not in frames:
             frames[1:-1] = [f"… {len(frames) - 2} frames of the JDK"]
-        lines += [f"  {'▸' if own else ' '} {frame}" for frame in frames]
+        lines += [f"  {'▶' if own else ' '} {frame}" for frame in frames]
     if len(lines) > _FRAMES:
         lines[_FRAMES - 2 : -1] = ["    …"]
     return Verbatim(title, "\n".join(lines) or "    no Java frames")

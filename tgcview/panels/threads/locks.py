@@ -92,7 +92,7 @@ PANE = Pane(
     "Locks",
     build,
     "The monitors and java.util.concurrent locks that threads were blocked on in the latest thread dump, each with"
-    " its holder. The holder's stack shows what keeps the others waiting, and ▸ marks the application's frames. A"
+    " its holder. The holder's stack shows what keeps the others waiting, and ▶ marks the application's frames. A"
     " holder marked probably was worked out from the stacks. Workers that wait for a task are not blocked. In a"
     " deadlock each thread waits for the next, and only a restart ends it.",
     "l",
