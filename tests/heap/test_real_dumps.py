@@ -28,6 +28,10 @@ def dumps(java, folder, mode, count, *options):
         ("queue", "Leaks$Outbox.pending", "Job"),
         ("links", "Leaks$Outbox.first", "Link"),
         ("sessions", "Leaks$Session", "Session"),
+        ("subclass", "Leaks$Recent.BY_ID", "Entry"),
+        ("histories", "Leaks$Account.history", "Entry"),
+        ("tasks", "Leaks$Tasks.WAITING", "Job"),
+        ("shared", "Leaks$Index.BY_TIME", "Entry"),
         ("soft", None, None),
         ("moved", None, None),
     ],
@@ -44,6 +48,14 @@ def test_growth_names_the_leak_and_not_the_larger_cache(java, tmp_path, mode, fi
         == "15,000 × Leaks$Product"
     )
     assert "battery" not in json.dumps(found)
+
+
+@jvms.needs_hotspot
+def test_a_leak_in_a_threads_task_names_that_thread_and_not_the_first(tmp_path):
+    found = logs.report(*dumps(jvms.HOTSPOT, tmp_path, "worker", 2)[0])
+    (grown,) = (each for each in found["culprits"] if each["kind"] == "growth")
+    assert (grown["name"], grown["thread"]) == ("Leaks$Collector.done", "collecting")
+    assert grown["path"][0] == "thread “collecting”"
 
 
 @jvms.needs_hotspot

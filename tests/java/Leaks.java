@@ -21,6 +21,16 @@ public class Leaks {
     static class Outbox { final Queue<Job> pending = new LinkedBlockingQueue<>(); Link first, last; }
     static class Requests { static final ThreadLocal<List<Context>> SEEN = ThreadLocal.withInitial(ArrayList::new); }
 
+    static class Recent extends LinkedHashMap<Long, Entry> { static final Recent BY_ID = new Recent(); }
+    static class Account { final List<Entry> history = new ArrayList<>(); }
+    static class Accounts { static final Map<Long, Account> OPEN = new HashMap<>(); }
+    static class Tasks { static final Queue<FutureTask<?>> WAITING = new ArrayDeque<>(); }
+    static class Index { static final List<Entry> BY_TIME = new ArrayList<>(); static final Set<Entry> ALL = new HashSet<>(); }
+    static class Collector implements Runnable {
+        final List<Job> done = new ArrayList<>();
+        public void run() { while (true) java.util.concurrent.locks.LockSupport.park(); }
+    }
+
     static final Bus BUS = new Bus();
     static final Outbox OUTBOX = new Outbox();
     static final List<SoftReference<Thumbnail>> SOFT = new ArrayList<>();
@@ -31,6 +41,10 @@ public class Leaks {
         List<ExecutorService> workers = new ArrayList<>();
         for (int n = 0; n < THREADS; n++) workers.add(Executors.newSingleThreadExecutor(task -> { Thread thread = new Thread(task); thread.setDaemon(true); return thread; }));
         Map<Long, Session> sessions = new TreeMap<>();
+        Collector collector = new Collector();
+        Thread collecting = new Thread(collector, "collecting");
+        collecting.setDaemon(true);
+        collecting.start();
         for (int round = 0; round + 1 < args.length; round++) {
             for (int n = 0; n < 15_000; n++) Catalogue.PRODUCTS.put(n, new Product());
             for (int n = 0; n < STEP; n++) {
@@ -41,6 +55,11 @@ public class Leaks {
                     case "queue": OUTBOX.pending.add(new Job()); break;
                     case "soft": if (n % 4 == 0) SOFT.add(new SoftReference<>(new Thumbnail())); break;
                     case "sessions": sessions.computeIfAbsent(id, key -> new Session()).attributes.put("cart", new byte[99]); break;
+                    case "subclass": Recent.BY_ID.put(id, new Entry()); break;
+                    case "histories": Accounts.OPEN.computeIfAbsent(id % 300, key -> new Account()).history.add(new Entry()); break;
+                    case "tasks": Job job = new Job(); Tasks.WAITING.add(new FutureTask<>(() -> job)); break;
+                    case "shared": Entry entry = new Entry(); Index.BY_TIME.add(entry); Index.ALL.add(entry); break;
+                    case "worker": collector.done.add(new Job()); break;
                     case "links":
                         Link link = new Link();
                         if (OUTBOX.last == null) OUTBOX.first = link; else OUTBOX.last.next = link;

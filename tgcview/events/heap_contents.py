@@ -30,7 +30,7 @@ class ObjectGroup(Record, frozen=True, omit_defaults=True):
     own_bytes: int
     retained_bytes: int
     thread: str | None = None
-    """For a thread, or what one holds in a local variable: the first such thread."""
+    """For a thread, what its fields lead to, or what it holds in a local variable: the first such thread."""
 
 
 class HeapContents(Reading, frozen=True):

@@ -25,6 +25,8 @@ class ObjectType(NamedTuple):
     """By slot, each as `Owner.field`."""
     static: bool = False
     """It is the type of one class's own object, and `fields` are that class's static fields."""
+    extends: str = ""
+    """The nearest superclass that is the JDK's, where the class itself is not."""
 
 
 class Roots(NamedTuple):

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tgcview.events.heap_contents import TOP
-from tgcview.heap.paths import FAN_OUT, Tree, is_own
+from tgcview.heap import kinds
+from tgcview.heap.paths import FAN_OUT, Tree, is_named, is_own
 
 MOST = 5
 _HOLDER_SHARE = 0.05
@@ -17,7 +18,7 @@ _CHURN_SHARE, _ALWAYS_GROWTH_BYTES = 0.02, 16 << 20
 class Place(NamedTuple):
     group: int
     content: int | None
-    """The largest of the groups that it collects."""
+    """The largest of the groups that it collects, or what those wrap."""
     size_bytes: int
     """Retained, or gained, and not counted for another place."""
     earlier_bytes: int = 0
@@ -45,14 +46,14 @@ def growth(earlier: Tree, later: Tree) -> list[Place]:
     least = max(LEAST_GROWTH_BYTES, _HOLDER_SHARE * max(gains, default=0))
     return [
         place._replace(earlier_bytes=was[place.group], more_objects=more[place.content or place.group])
-        for place in _places(later, gains, least)
+        for place in _places(later, gains, least, more)
         if place.size_bytes >= min(_ALWAYS_GROWTH_BYTES, _CHURN_SHARE * was[place.group])
         and _is_new(earlier, later, place, gains, more)
     ][:MOST]
 
 
-def _places(tree: Tree, sizes: Sequence[int], least: float) -> list[Place]:
-    """Goes down while a child is large and no more numerous than its parent."""
+def _places(tree: Tree, sizes: Sequence[int], least: float, more: Sequence[int] = ()) -> list[Place]:
+    """Goes down while a child is large and no more numerous than its parent. With `more`, sizes are gains."""
     groups, found = tree.groups, []
     waiting = [number for number in tree.children[TOP] if sizes[number] >= least]
     while waiting:
@@ -67,7 +68,11 @@ def _places(tree: Tree, sizes: Sequence[int], least: float) -> list[Place]:
             content = max(
                 (each for each in children if each not in deeper), key=sizes.__getitem__, default=None
             )
-            found.append(Place(number, _content(tree, content, sizes, rest), rest))
+            content = _content(tree, content, sizes, rest)
+            if content is not None and not _is_the_item(tree, number, content, sizes, more):
+                found.append(Place(number, _unwrapped(tree, content, sizes, more), rest))
+            else:
+                found.append(Place(number, None, rest))
     return sorted(found, key=lambda place: -place.size_bytes)
 
 
@@ -90,6 +95,34 @@ def _content(tree: Tree, largest: int | None, sizes: Sequence[int], size: int) -
         n for n in siblings if is_own(tree.groups[n].class_name) and size / 10 <= sizes[n] <= sizes[largest]
     ]
     return max(own, key=sizes.__getitem__, default=largest if sizes[largest] >= size / 10 else None)
+
+
+def _is_the_item(tree: Tree, number: int, content: int, sizes: Sequence[int], more: Sequence[int]) -> bool:
+    """Linked or shared objects have no collection above them, and their fields are not what is collected."""
+    group = tree.groups[number]
+    many = group.objects > FAN_OUT and tree.groups[content].objects <= FAN_OUT * group.objects
+    return many and is_named(group.class_name) and not _grew_inside(tree, number, sizes, more)
+
+
+def _grew_inside(tree: Tree, number: int, gains: Sequence[int], more: Sequence[int]) -> bool:
+    """Its objects grew larger, rather than more."""
+    group = tree.groups[number]
+    return bool(more) and more[number] * group.retained_bytes < gains[number] * group.objects / 4
+
+
+def _unwrapped(tree: Tree, number: int, sizes: Sequence[int], more: Sequence[int]) -> int:
+    """Goes down to what became more, and through the JDK's lists and wrappers to the application's class."""
+    best = number
+    while children := tree.children[number]:
+        name, child = tree.groups[number].class_name, max(children, key=sizes.__getitem__)
+        inside = best == number and _grew_inside(tree, number, sizes, more)
+        if sizes[child] < sizes[number] / 2 or (is_named(name) and not inside):
+            break
+        listed = best == number and kinds.kind_of(name) == kinds.COLLECTION
+        if inside or listed or is_own(tree.groups[child].class_name):
+            best = child
+        number = child
+    return best
 
 
 def _below(tree: Tree, number: int) -> Iterator[int]:

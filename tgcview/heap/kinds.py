@@ -5,6 +5,7 @@ import re
 PLAIN, COLLECTION, NODE, ARRAY, THREAD_LOCAL_ENTRY, VALUES, TEXT, THREAD_LOCAL = range(8)
 """The compiled loop relies on this order: COLLECTION to THREAD_LOCAL_ENTRY are the parts of a collection."""
 
+JDK = ("java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.", "openj9.")
 _LIBRARIES = (
     *("java.util.", "java.lang.ThreadLocal$", "com.google.common.", "com.github.benmanes.caffeine."),
     *("scala.collection.", "kotlin.collections.", "it.unimi.dsi.fastutil.", "org.eclipse.collections."),
@@ -25,7 +26,10 @@ _BY_NAME = {
 }
 
 
-def kind_of(name: str) -> int:
+def kind_of(name: str, extends: str = "") -> int:
+    """A subclass, such as the usual LinkedHashMap with a bound, is of its superclass's kind."""
+    if extends and ".Abstract" not in extends and kind_of(extends) in (COLLECTION, THREAD_LOCAL):
+        return kind_of(extends)
     if name in _BY_NAME:
         return _BY_NAME[name]
     if name.endswith("[]"):

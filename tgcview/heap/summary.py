@@ -8,7 +8,7 @@ import numpy as np
 from tgcview.events.heap_contents import TOP, ClassSize, HeapContents, ObjectGroup
 from tgcview.heap import dominators, grouping, search
 from tgcview.heap.addresses import STEP
-from tgcview.heap.graph import WORD, Column, Graph, Progress
+from tgcview.heap.graph import THREAD, WORD, Column, Graph, Progress
 from tgcview.heap.kinds import kind_of
 from tgcview.heap.tree import Paths, immediate_dominators, shortest_paths
 
@@ -16,6 +16,7 @@ COMPILED = not (dominators.__file__ or "").endswith(".py")
 MAX_GROUPS = 1 << 20
 KEPT_GROUPS, KEPT_CLASSES = 2000, 2000
 _SMALLEST_SHARE = 1 / 20_000
+_MOST_STEPS_FROM_THREAD = 8
 
 
 def summarise(graph: Graph, time_s: float, progress: Progress = lambda _: None) -> HeapContents:
@@ -77,11 +78,13 @@ def _groups(
     # A static field is a root of its own, unless several loaders have the class: then it belongs to its loader.
     statics = Counter(field for each in graph.types if each.static for field in set(each.fields))
     at_top = np.array([statics[text] == 1 for text in texts], np.uint8)
+    extends = {each.name: each.extends for each in graph.types}
+    kinds = np.array([kind_of(name, extends[name]) for name in names], np.uint8)
     most = min(MAX_GROUPS, len(graph) + 1)
     rows = np.zeros(most * grouping.WIDTH, np.int64)
     columns = (
         *(*paths, above, graph.type_of, graph.words, graph.starts, graph.targets, class_of),
-        *(np.array([kind_of(name) for name in names], np.uint8), first_labels, labels, at_top),
+        *(kinds, first_labels, labels, at_top),
         *(np.zeros(2 << most.bit_length(), np.int32), rows, np.zeros(len(graph), np.int32)),
     )
     table = rows.reshape(-1, grouping.WIDTH)[: grouping.group(*(each.data for each in columns))]
@@ -104,8 +107,18 @@ def _groups(
             objects,
             WORD * own,
             WORD * held,
-            graph.thread_names.get(example) if paths.before[example] == search.ROOT else None,
+            _thread(graph, paths, example),
         )
         for parent, via, label, name, example, objects, own, held in table[sorted(kept)[1:]].tolist()
     )
     return groups, WORD * floor, WORD * retained.item(0)
+
+
+def _thread(graph: Graph, paths: Paths, number: int) -> str | None:
+    """The thread at the root of the object's path. A local variable does not count for what a field holds."""
+    for steps in range(_MOST_STEPS_FROM_THREAD):
+        if paths.before[number] == search.ROOT:
+            own = not steps or graph.root_labels[paths.came_by[number]] == THREAD
+            return graph.thread_names.get(number) if own else None
+        number = paths.before.item(number)
+    return None

@@ -9,6 +9,7 @@ import numpy as np
 from tgcview.formats.heapdump.common import CLASS, Damaged, simple
 from tgcview.formats.heapdump.hprof_records import REFERENCE, ClassRecord, Records
 from tgcview.heap.graph import WORD, Column, ObjectType
+from tgcview.heap.kinds import JDK
 
 _BASIC = {4: "boolean", 5: "char", 6: "float", 7: "double", 8: "byte", 9: "short", 10: "int", 11: "long"}
 _WEAK = {("java.lang.ref.Reference", "referent"), ("java.lang.ref.Reference", "discovered")}
@@ -71,7 +72,11 @@ class Classes:
     def types(self) -> list[ObjectType]:
         records, names = self._records, self.names
         instances = [
-            ObjectType(names[id], tuple(f"{simple(each.owner)}.{each.name}" for each in self._strong(id)))
+            ObjectType(
+                names[id],
+                tuple(f"{simple(each.owner)}.{each.name}" for each in self._strong(id)),
+                extends=self._extends(id),
+            )
             for id in self.by_id
         ]
         own = [
@@ -107,6 +112,13 @@ class Classes:
             np.array([*accumulate(map(len, held), initial=0)], np.int32),
             np.array([id for each in held for id in each], np.int64),
         ]
+
+    def _extends(self, id: int) -> str:
+        if self.names[id].startswith(JDK):
+            return ""
+        while id in self.by_id and not self.names[id].startswith(JDK):
+            id = self.by_id[id].superclass
+        return self.names.get(id, "")
 
     def _strong(self, id: int) -> list[Field]:
         weak = (
