@@ -51,6 +51,14 @@ def test_growth_names_the_leak_and_not_the_larger_cache(java, tmp_path, mode, fi
 
 
 @jvms.needs_hotspot
+@pytest.mark.parametrize(("mode", "names"), [("stuck-finalizer", ["Leaks$Handle"]), ("finalizer", [])])
+def test_objects_are_held_only_by_a_finalizer_that_falls_behind(tmp_path, mode, names):
+    found = logs.report(*dumps(jvms.HOTSPOT, tmp_path, mode, 2, "-Xmn150m")[0])
+    grown = [(each["name"], each["path"][0]) for each in found["culprits"] if each["kind"] == "growth"]
+    assert grown == [(name, "the finalizer's queue") for name in names]
+
+
+@jvms.needs_hotspot
 def test_a_leak_in_a_threads_task_names_that_thread_and_not_the_first(tmp_path):
     found = logs.report(*dumps(jvms.HOTSPOT, tmp_path, "worker", 2)[0])
     (grown,) = (each for each in found["culprits"] if each["kind"] == "growth")

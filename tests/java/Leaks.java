@@ -26,6 +26,12 @@ public class Leaks {
     static class Accounts { static final Map<Long, Account> OPEN = new HashMap<>(); }
     static class Tasks { static final Queue<FutureTask<?>> WAITING = new ArrayDeque<>(); }
     static class Index { static final List<Entry> BY_TIME = new ArrayList<>(); static final Set<Entry> ALL = new HashSet<>(); }
+    static class Handle {
+        byte[] buffer = new byte[200];
+        final boolean stuck;
+        Handle(boolean stuck) { this.stuck = stuck; }
+        protected void finalize() { while (stuck) java.util.concurrent.locks.LockSupport.park(); }
+    }
     static class Collector implements Runnable {
         final List<Job> done = new ArrayList<>();
         public void run() { while (true) java.util.concurrent.locks.LockSupport.park(); }
@@ -60,6 +66,8 @@ public class Leaks {
                     case "tasks": Job job = new Job(); Tasks.WAITING.add(new FutureTask<>(() -> job)); break;
                     case "shared": Entry entry = new Entry(); Index.BY_TIME.add(entry); Index.ALL.add(entry); break;
                     case "worker": collector.done.add(new Job()); break;
+                    case "stuck-finalizer": new Handle(true); break;
+                    case "finalizer": if (round > 0) new Handle(false); break;
                     case "links":
                         Link link = new Link();
                         if (OUTBOX.last == null) OUTBOX.first = link; else OUTBOX.last.next = link;
@@ -78,6 +86,10 @@ public class Leaks {
                 Map<Integer, Product> products = Catalogue.PRODUCTS;
                 Catalogue.PRODUCTS = null;
                 BUS.listeners.add(() -> products.size());
+            }
+            if (args[0].equals("stuck-finalizer")) {
+                System.gc();
+                Thread.sleep(500);
             }
             dump(args[round + 1]);
         }

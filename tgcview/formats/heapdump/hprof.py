@@ -16,6 +16,7 @@ from tgcview.formats.heapdump.common import (
     release,
 )
 from tgcview.formats.heapdump.hprof_classes import Classes
+from tgcview.formats.heapdump.hprof_finalizers import add_queued
 from tgcview.formats.heapdump.hprof_records import Records
 from tgcview.formats.heapdump.hprof_roots import RootReader
 from tgcview.heap.addresses import STEP, AddressIndex
@@ -89,6 +90,7 @@ def read(data: mmap.mmap, progress: Progress, most_objects: int) -> ReadHeap:
         release(data, 0, len(data))
         described = [np.array(layout, np.int64), *classes.columns(layout, roots.system_classes)]
         _fill(graph, records, view, offsets, index, described, listing.longest, progress)
+    add_queued(graph, records, classes, index, offsets)
     _add_hidden_fields(graph, index, 2 * len(classes.by_id))
     if not records.complete:
         # Most releases write the roots last.
