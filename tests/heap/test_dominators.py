@@ -73,3 +73,10 @@ def test_without_roots_a_cycle_is_held_but_a_referent_and_many_alike_orphans_are
     made = graph([[1], [0], [3], [], [], *[[] for _ in range(100)]], [], [0] * 5 + [1] * 100)
     made.weakly_held = np.array([2])
     assert sorted(shortest_paths(made).order.tolist()) == [0, 1, 4]
+
+
+def test_in_a_dump_that_was_cut_short_many_alike_orphans_are_not_garbage():
+    made = graph([[] for _ in range(100)], [])
+    made.weakly_held, made.complete = np.empty(0, np.int32), False
+    (group,) = summarise(made, 0).groups
+    assert (group.field, group.objects) == ("the missing part of the dump", 100)

@@ -61,6 +61,8 @@ class Graph:
     """Given where the dump lacks its roots: the referents. Any other object that nothing holds is then a root."""
     thread_names: dict[int, str] = field(default_factory=dict)
     """For threads and for locals."""
+    complete: bool = True
+    """If not, what nothing refers to may be held by an object that is missing."""
 
     def __len__(self) -> int:
         return len(self.type_of)

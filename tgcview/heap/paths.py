@@ -61,10 +61,6 @@ class Tree:
 
     def name(self, number: int, content: int | None = None) -> str:
         """The last field of the application's on the path, or else its last class."""
-        # Where each of many objects has a part of its own, the field that holds those objects is the one to blame.
-        many = self.groups[number].objects
-        if content is not None and many > FAN_OUT and self.groups[content].objects <= FAN_OUT * many:
-            content = None
         chain = self.chain(number if content is None else content)
         for before, group in reversed(list(pairwise(chain))):
             if not is_named(before.class_name):

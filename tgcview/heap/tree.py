@@ -8,6 +8,7 @@ from tgcview.heap import dominators, search
 from tgcview.heap.graph import THREAD, Column, Graph, Roots
 
 UNKNOWN_ROOT = "a stack or native code"
+MISSING_ROOT = "the missing part of the dump"
 _MOST_ON_STACKS = 50
 
 
@@ -69,7 +70,7 @@ def _infer_roots(graph: Graph, weakly_held: Column, found: _Search) -> None:
     def labelled(objects: Column) -> Roots:
         return Roots(objects, np.full(len(objects), len(graph.root_labels) - 1, np.uint16))
 
-    graph.root_labels.append(UNKNOWN_ROOT)
+    graph.root_labels.append(UNKNOWN_ROOT if graph.complete else MISSING_ROOT)
     referred = np.zeros(len(graph), np.uint8)
     search.mark_targets(graph.targets.data, referred.data)
     referred[weakly_held] = 1
@@ -82,6 +83,7 @@ def _infer_roots(graph: Graph, weakly_held: Column, found: _Search) -> None:
     garbage = np.bincount(types)[types] > _MOST_ON_STACKS + 2 * np.count_nonzero(
         graph.roots.labels == threads
     )
+    garbage &= graph.complete
     found.spread(labelled(orphans[~garbage]))
     # What is left hangs on garbage, on a referent, or on a cycle that a stack holds.
     first = found.reached

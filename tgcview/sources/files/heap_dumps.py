@@ -49,6 +49,7 @@ def read_heap_dump(
         with _plain(path, progress) as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             heap = row.read(data, lambda done: progress(_READING * done), most_objects())
         time_s = time_s or time_in_name(path.name) or _local(heap.utc_s or path.stat().st_mtime)
+        heap.graph.complete = heap.complete
         contents = summarise(heap.graph, time_s, lambda done: progress(_READING + (1 - _READING) * done))
     except OSError as error:
         raise unreadable(path, error) from None
