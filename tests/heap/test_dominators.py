@@ -80,3 +80,10 @@ def test_in_a_dump_that_was_cut_short_many_alike_orphans_are_not_garbage():
     made.weakly_held, made.complete = np.empty(0, np.int32), False
     (group,) = summarise(made, 0).groups
     assert (group.field, group.objects) == ("the missing part of the dump", 100)
+
+
+def test_a_local_that_points_into_a_held_collection_takes_neither_its_path_nor_its_size():
+    made = graph([[1], [2], [3], [], [3]], [0], [0, 1, 2, 3, 4])
+    made.locals = roots([4])
+    retained = {each.class_name: each.retained_bytes for each in summarise(made, 0).groups}
+    assert (retained["app.C0"], retained["app.C4"]) == (4 * 16, 16)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tgcview.heap import dominators, search
+from tgcview.heap.addresses import STEP
 from tgcview.heap.graph import THREAD, Column, Graph, Roots
 
 UNKNOWN_ROOT = "a stack or native code"
@@ -58,12 +59,28 @@ class _Search:
 
 
 def shortest_paths(graph: Graph) -> Paths:
+    """It drops the references from what only locals and inferred roots hold to what the other roots hold."""
     found = _Search(graph)
-    found.spread(graph.roots)
+    lasting = len(found.spread(graph.roots))
     found.spread_from_fewest(graph.locals)
     if graph.weakly_held is not None:
         _infer_roots(graph, graph.weakly_held, found)
+    if lasting < found.reached:
+        _detach(graph, found.order[:lasting], found.order[lasting : found.reached])
     return Paths(found.order[: found.reached], found.before, found.came_by)
+
+
+def _detach(graph: Graph, lasting: Column, passing: Column) -> None:
+    """An iterator, or a map's old table that is garbage, must not count as a second holder of the map's entries."""
+    lasts, passes = np.zeros((2, len(graph)), np.bool_)
+    for first in range(0, len(graph), STEP):
+        lasts[lasting[first : first + STEP]] = passes[passing[first : first + STEP]] = True
+    for first in range(0, len(graph), STEP):
+        if (part := passes[first : first + STEP]).any():
+            starts = graph.starts[first : first + STEP + 1]
+            targets, theirs = graph.targets[starts[0] : starts[-1]], part.repeat(np.diff(starts))
+            theirs[theirs] = lasts[targets[theirs]]
+            targets[theirs] = -1
 
 
 def _infer_roots(graph: Graph, weakly_held: Column, found: _Search) -> None:
