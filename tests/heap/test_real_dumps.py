@@ -43,6 +43,7 @@ def test_growth_names_the_leak_and_not_the_larger_cache(java, tmp_path, mode, fi
     assert [(each["name"], each["path"][-1].rpartition("$")[2]) for each in grown] == [
         (name or field, content)
     ] * bool(field)
+    assert ("Other paths lead" in json.dumps(found["findings"])) == (mode == "shared")
     assert (
         next(each for each in found["culprits"] if each["kind"] == "holder")["path"][-1]
         == "15,000 × Leaks$Product"

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from tests import logs
 from tests.heap.made_dumps import hprof, phd
 
 PATH = "Audit.ENTRIES → Entry[] → 12,000 × Entry"
@@ -38,6 +39,25 @@ def test_the_verdict_on_one_dump_names_its_largest_holder_and_says_that_growth_w
     assert out.splitlines()[2].startswith("Audit.ENTRIES holds the most: ")
     assert "growth, which needs two whole heap dumps" in out
     assert "only by soft, weak or final references" in " ".join(out.split())
+
+
+def test_dumps_given_with_a_log_show_their_holders_beside_its_pauses(run, dumps, tmp_path):
+    log = logs.written(tmp_path, "gc.xml", logs.header() + logs.pauses(1, 3))
+    assert PATH in run("report", log, *dumps("large"))[1]
+    found = json.loads(run("report", log, *dumps("large"), "--format", "json")[1])
+    assert found["heap"]["objects"] > 12_000
+    assert [each["name"] for each in found["culprits"]] == ["Audit.ENTRIES"]
+
+
+def test_the_offer_of_a_dump_has_no_time_on_a_clock_of_uptime(run, tmp_path):
+    pause = "[1.000s][info][gc] GC(0) Pause Young (Allocation Failure) 9M->1M(24M) 1.000ms"
+    log = logs.written(tmp_path, "gc.log", f"[0.004s][info][gc] Using Serial\n{pause}\n")
+    (tmp_path / "java_pid7.hprof").write_bytes(hprof())
+    assert "▲ java_pid7.hprof is a heap dump" in run("report", log)[1]
+
+
+def test_compare_names_a_dump_that_was_cut_short_once(run, dumps):
+    assert run("compare", *dumps("small", "cut"))[2].count("cut.hprof") == 1
 
 
 def test_a_report_says_what_a_portable_dump_lacks(run, dumps):

@@ -20,9 +20,10 @@ from tgcview.analysis.summarise import summarise
 from tgcview.analysis.summary import Summary, combine
 from tgcview.analysis.totals import Totals
 from tgcview.errors import TgcviewError
-from tgcview.events.base import Event, TraceRecord
+from tgcview.events.base import Event, Reading, TraceRecord
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Quanta, Work
+from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import Skipped, VmInfo
 
 MAX_RUNS = 20_000
@@ -156,7 +157,7 @@ class Analyser:
             incidents=tuple(run.readings.incidents),
             threads=run.threads.summary(),
             off_heap=run.off_heap.summary(),
-            readings=dict(run.readings.others),
+            readings={**self._dumps_beside(whole), **run.readings.others},
             window=shown,
             summary=summary,
             # One row on either side takes the lines to the edges of the chart.
@@ -171,6 +172,12 @@ class Analyser:
             totals_s=run.covered_s((totals_start, end)),
             totals_are_partial=is_partial,
         )
+
+    def _dumps_beside(self, whole: Snapshot) -> dict[type[Reading], tuple[Reading, ...]]:
+        """Heap dumps given with a log are a run of their own, which would otherwise be out of sight."""
+        alone = (self._runs[each.key] for each in whole.runs if each.summary.pause_count is None)
+        heaps = next(filter(None, (run.readings.others.get(HeapContents) for run in alone)), None)
+        return {HeapContents: heaps} if heaps else {}
 
     def _replay(self, key: int, rows: range) -> tuple[Totals, int]:
         """The totals of the last REPLAYED of these rows, and the first row that they include."""

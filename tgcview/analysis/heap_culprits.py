@@ -6,7 +6,7 @@ from functools import lru_cache
 from tgcview import units
 from tgcview.analysis.culprit import Culprit, CulpritKind
 from tgcview.events.base import Reading
-from tgcview.events.heap_contents import HeapContents
+from tgcview.events.heap_contents import TOP, HeapContents
 from tgcview.heap import holders
 from tgcview.heap.paths import Tree, simple
 
@@ -43,6 +43,10 @@ def growth_between(earlier: HeapContents, later: HeapContents) -> tuple[Culprit,
             f"It gained {units.size(place.size_bytes)}{more}, and now holds {units.size(group.retained_bytes)}."
             f" All live data went from {units.size(earlier.held_bytes)} to {units.size(later.held_bytes)}."
         )
+        if content.parent == TOP != content.via:
+            evidence += (
+                " Other paths lead to these objects too, so emptying this holder alone will not free them."
+            )
         found.append(_culprit("growth", tree, place, evidence))
     return tuple(found)
 

@@ -74,6 +74,6 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
     if path != source:
         snapshot = replace(snapshot, status=replace(snapshot.status, name=name))
     for notice in snapshot.notices:
-        say(f"{name}: {notice.text}")
+        say(f"{name}: {notice.text.removeprefix(f'{Path(name).name}: ')}")
     report = saved.checked(name, as_json.data(snapshot))
     return report._replace(contents=next(reversed(snapshot.heaps), None)), snapshot

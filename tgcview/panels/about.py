@@ -8,6 +8,8 @@ from tgcview.widgets.blocks import Block, Content, Note, Table, Verbatim
 
 _MAX_ROWS = 100
 
+_LONGEST_UPTIME_S = 20 * 365 * 86_400
+
 
 def build(snapshot: Snapshot) -> Content:
     vm, summary = snapshot.vm, snapshot.summary
@@ -26,7 +28,10 @@ def build(snapshot: Snapshot) -> Content:
             )
         )
     for notice in snapshot.notices:
-        text = f"{'▲' if notice.warning else '●'} {snapshot.clock.time(notice.time_s)} {notice.text}"
+        # A file's time has no place on the clock of a log that counts from the VM's start.
+        dated = snapshot.clock.kind and notice.time_s > _LONGEST_UPTIME_S
+        when = "" if dated else f"{snapshot.clock.time(notice.time_s)} "
+        text = f"{'▲' if notice.warning else '●'} {when}{notice.text}"
         blocks.append(Note(text, "warning" if notice.warning else "text"))
     incidents = [
         (f"run {number}  " if len(snapshot.runs) > 1 else "")
