@@ -133,5 +133,5 @@ def test_a_tree_past_the_limit_of_depth_is_refused():
 def test_javacores_of_three_generations(name, pid, total):
     text = read(CORPUS / f"{name}.txt.gz").decode(errors="replace")
     assert is_javacore(text.encode())
-    assert (parse(text).pid, parse(text).problems, len(parse(text).events)) == (pid, (), 7)
+    assert (parse(text).pid, parse(text).problems, len(parse(text).events)) == (pid, (), 8)
     assert sum(each.bytes_shallow for each in walk(event(text, MemorySample).roots)) == total

@@ -10,6 +10,7 @@ from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import HeapSample, Incident, MemoryCategory, MemorySample, VmInfo
 from tgcview.formats.base import Dump
 from tgcview.formats.dump_messages import incident_of, time_in, time_in_name
+from tgcview.formats.javacore_history import JavacoreHistory
 from tgcview.formats.javacore_off_heap import JavacoreOffHeap
 from tgcview.formats.threads.javacore import JavacoreThreads
 from tgcview.formats.threads.reader import DAMAGED
@@ -85,7 +86,7 @@ class _Reader:
         self._categories = 0
         self._tree_ended = self._tree_damaged = False
         self._threads, self._threads_ended = JavacoreThreads(), False
-        self._off_heap = JavacoreOffHeap()
+        self._off_heap, self._history = JavacoreOffHeap(), JavacoreHistory()
         self._problems: list[tuple[int, str]] = []
 
     def feed(self, line: str) -> None:
@@ -114,6 +115,8 @@ class _Reader:
             self._rows.setdefault(tag, (self._line, text[:MAX_ARGUMENT]))
         elif tag == "3CICGRPINFO" and (name := text.partition(" : ")[0]) in _LIMITS:
             self._rows[name] = self._line, text[:MAX_ARGUMENT]
+        elif tag == "3STHSTTYPE":
+            self._history.add_row(text)
         elif tag == "1STHEAPREGION" and (region := _REGION.match(text)):
             if len(self._regions[region[2]]) < MAX_ROWS:
                 self._regions[region[2]].append(int(region[1], 16))
@@ -152,7 +155,9 @@ class _Reader:
         for line in self._threads.damaged_lines:
             self._problem(line, DAMAGED)
         off_heap = self._off_heap.events(time_s, memory) if real else ()
-        found = tuple(event for event in (*events, threads, *off_heap) if event is not None)
+        found = tuple(
+            event for event in (*events, self._history.event(time_s), threads, *off_heap) if event is not None
+        )
         return Dump(found, time_s, pid, started_s, tuple(sorted(set(self._problems))))
 
     def _text(self, tag: str) -> str:
