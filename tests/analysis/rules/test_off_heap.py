@@ -13,9 +13,9 @@ from tgcview import report
 from tgcview.analysis.off_heap.piling import piling
 from tgcview.analysis.off_heap.summary import split
 from tgcview.events.codec import decode, encode
-from tgcview.events.counters import Classes, CounterSample, Space
+from tgcview.events.counters import Classes, CounterSample, PauseTotal, Space
 from tgcview.events.off_heap import ClassLoaders, DirectBuffers, LoaderCount, ResidentSample
-from tgcview.events.vm import MemoryCategory, MemorySample
+from tgcview.events.vm import HeapSample, MemoryCategory, MemorySample
 from tgcview.panels import memory
 from tgcview.reports import metrics
 
@@ -122,6 +122,22 @@ def test_without_a_collection_growth_is_only_suspected_unless_it_is_large():
     assert severities(*events) == {"loader-growth": "info", "buffer-growth": "info"}
     assert all("may be garbage" in each.evidence for each in snapshot(*events).culprits)
     assert severities(*buffers(lambda at: 20 * at, collections=never)) == {"buffer-growth": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("promoted_mib", "full", "severity"), [(2, 0, "info"), (0.01, 0, "warning"), (2, 1, "warning")]
+)
+def test_young_collections_that_overflow_do_not_confirm_a_leak_of_buffers(promoted_mib, full, severity):
+    events = [HOTSPOT]
+    for at, reading in zip(SECONDS, buffers(lambda at: 2 * at), strict=True):
+        pauses = PauseTotal("young", at, at), PauseTotal("full", full * (at > 9), 0)
+        old = int(promoted_mib * at * MIB)
+        events += [
+            CounterSample(START + at, 900 + at, pauses),
+            HeapSample(START + at, old, 1000 * MIB, tenure_used_bytes=old),
+            reading,
+        ]
+    assert found(*events)["buffer-growth"].severity == severity
 
 
 def test_the_loaders_that_stay_are_named_and_not_those_that_are_more_or_come_faster():

@@ -14,13 +14,17 @@ MIN_GAIN = MIB
 WARNING_GAIN = 4 * MIB
 UNCOLLECTED_GAIN = 256 * MIB
 """This much is a burden on the machine even if it is garbage."""
+_PROMOTE_ON_OVERFLOW = ("g1", "parallel", "serial", "cms")
+_OVERFLOW = 4 * MIB
+"""Far more than the buffers' own objects add to the old generation."""
 
 
 def check(data: RuleInput) -> Result | None:
     tracker = data.run.off_heap
     if not (pile := _pile(tracker)) or not (latest := tracker.latest_buffers):
         return None
-    confirmed, mark = tracker.buffer_collections.during(pile), "≈" * (latest.count is None)
+    collected, mark = tracker.buffer_collections.during(pile), "≈" * (latest.count is None)
+    confirmed = collected and not _only_promoted(data, pile)
     count = "" if latest.count is None else f" There are {units.count(latest.count)}."
     evidence = (
         f"From {mark}{units.size(pile.first[1])} to {mark}{units.size(pile.last[1])} in {units.span(pile.seconds)}."
@@ -28,6 +32,8 @@ def check(data: RuleInput) -> Result | None:
         + (
             " Collections did not free them."
             if confirmed
+            else " Only young collections ran, and they promoted much, so these may be garbage in the old generation."
+            if collected
             else " No collection was seen, so they may be garbage."
         )
         + " The figure is from native memory tracking, and includes Unsafe's memory." * latest.estimated
@@ -48,6 +54,18 @@ def check(data: RuleInput) -> Result | None:
         (pile.first[0], pile.last[0]),
         (Culprit("buffers", "Direct buffers", bytes=round(pile.gain), evidence=evidence),),
     )
+
+
+def _only_promoted(data: RuleInput, pile: Pile) -> bool:
+    """A young collection whose survivor space overflows promotes the buffers' cleaners, and so frees none."""
+    marked = {sum(each.count for each in sample.pauses if each.kind != "young") for sample in data.counters}
+    old = [
+        sample.tenure_used_bytes
+        for at, sample in data.run.readings.heap
+        if pile.first[0] <= at <= pile.last[0] and sample.tenure_used_bytes is not None
+    ]
+    young_only = len(marked) == 1 and data.policy in _PROMOTE_ON_OVERFLOW
+    return young_only and bool(old) and old[-1] - old[0] >= _OVERFLOW
 
 
 def _pile(tracker: OffHeapTracker) -> Pile | None:
