@@ -14,7 +14,7 @@ from tests import jvms
 from tests.corpus import CORPUS, DATA
 from tests.diagnose.running import DEPOT, DIAGNOSE, diagnosing, outcome, probe
 from tests.driver import dashboard, driven
-from tests.thread_dumps import FOLDER, blocked, locked, printed, thread
+from tests.thread_dumps import FOLDER, blocked, locked, parked, printed, thread
 from tgcview import reports
 from tgcview.panels.culprits import shortened
 from tgcview.session.request import Request
@@ -150,3 +150,21 @@ async def test_key_d_on_a_log_says_what_it_needs():
     async with dashboard(DATA / "gencon.xml.gz") as app:
         await app.press("d")
         await app.until("Only a running VM can be diagnosed")
+
+
+def test_a_lock_with_no_known_owner_has_its_short_name_in_the_title(tmp_path):
+    waiters = (thread(n, f"w{n}", "WAITING", *parked(9), "at Shop.pay(Shop.java:5)") for n in range(1, 10))
+    (path := tmp_path / "dump.txt").write_text(printed(*waiters))
+    assert "Warning: Threads wait for a ReentrantLock, in Shop.pay" in diagnosis_of(path, "text")
+
+
+def test_the_thread_that_answers_probes_is_not_among_the_busiest(tmp_path):
+    names = "Attach Listener", "checkout"
+    dumps = (
+        f"2026-03-01 12:00:{at:02}\n"
+        + printed(*(thread(n, name, "RUNNABLE", cpu_ms=100 * at) for n, name in enumerate(names, 1)))
+        for at in (1, 11)
+    )
+    (path := tmp_path / "dumps.txt").write_text("".join(dumps))
+    text = diagnosis_of(path, "text")
+    assert "checkout" in text and "Attach Listener" not in text

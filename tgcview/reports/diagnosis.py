@@ -11,6 +11,8 @@ from tgcview.widgets.blocks import Table
 
 _ROWS = 5
 _LEAST_PERCENT = 1
+_ANSWERS_PROBES = ("Attachment port", "Attach Listener")
+"""Their work is the diagnosis's own, whose cost the summary gives."""
 
 
 def of(snapshot: Snapshot, whole: bool) -> Document:
@@ -29,7 +31,7 @@ def _extracts(snapshot: Snapshot) -> list[Section]:
     busiest = [
         (each.name, units.percent(each.cpu_percent), each.state or "", method_of(site_of(each.stack)))
         for each in (snapshot.threads.busiest if snapshot.threads else ())[:_ROWS]
-        if each.cpu_percent >= _LEAST_PERCENT
+        if each.cpu_percent >= _LEAST_PERCENT and not each.name.startswith(_ANSWERS_PROBES)
     ]
     classes = [
         (each.name, units.count(each.objects), units.size(each.size_bytes))

@@ -4,6 +4,7 @@ from tgcview import units
 from tgcview.analysis.culprit import Culprit, CulpritKind
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules.base import Advice, Result, RuleInput
+from tgcview.analysis.threads.locks import lock_name
 from tgcview.events.frames import method_of, site_of
 
 _MOST_NAMED = 4
@@ -32,7 +33,7 @@ def contention(data: RuleInput) -> Result | None:
     holder = f"Thread “{worst.thread}” {'probably ' * worst.inferred}holds a lock that others wait for"
     return _result(
         "warning",
-        f"{holder if worst.thread else f'Threads wait for a {worst.name}'}{_where(worst)}",
+        f"{holder if worst.thread else f'Threads wait for {lock_name(worst.name)}'}{_where(worst)}",
         "Move what is slow in this stack out of the locked section, or give each key or thread a lock of its own.",
         found,
     )

@@ -136,7 +136,7 @@ def _culprit(history: list[Sighting], dumps: int) -> tuple[Culprit, Blockage]:
     )
     place = f", at {site_of(shown.waiter_stack)}" if shown.waiter_stack else ""
     evidence = (
-        f"{amount} waited for {_lock_name(shown.lock)}{seen}{place}. {_owner_text(blockage, len(turns))}"
+        f"{amount} waited for {lock_name(shown.lock)}{seen}{place}. {_owner_text(blockage, len(turns))}"
     )
     stack = shown.owner_stack if shown.owner is not None else shown.waiter_stack
     return Culprit(
@@ -150,7 +150,7 @@ def _culprit(history: list[Sighting], dumps: int) -> tuple[Culprit, Blockage]:
     ), blockage
 
 
-def _lock_name(class_name: str) -> str:
+def lock_name(class_name: str) -> str:
     if class_name.startswith("java.util.concurrent.locks."):
         return f"a {class_name.rpartition('.')[2].partition('$')[0]}"
     return class_name if class_name.startswith("the ") else f"a {class_name}"
@@ -201,7 +201,7 @@ def _deadlock(indexed: IndexedDump, cycle: tuple[int, ...]) -> tuple[tuple[Deadl
         for each in (dump.threads[member] for member in cycle)
     )
     steps = [
-        f"{each.name} waits for {_lock_name(each.waits_for)} that {after.name} holds"
+        f"{each.name} waits for {lock_name(each.waits_for)} that {after.name} holds"
         for each, after in zip(threads, threads[1:] + threads[:1], strict=True)
     ]
     more = f" It blocks {units.plural(behind, 'other thread')}." if behind else ""
