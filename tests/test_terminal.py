@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.terminal import Terminal
 from tests.corpus import DATA
-from tests.logs import header, pauses
+from tests.logs import header, pauses, written
 
 TGCVIEW = [sys.executable, "-m", "tgcview"]
 LEAVES_THE_SCREEN = "\x1b[?1049l"
@@ -83,3 +83,15 @@ def test_a_terminal_that_cannot_show_it_is_named(setting, cause):
     with Terminal(TGCVIEW, environment=setting) as terminal:
         assert terminal.read(30, until=cause)
         assert terminal.process.wait(30) == 2
+
+
+@pytest.mark.parametrize(("columns", "width"), [(80, 80), (160, 100)])
+@pytest.mark.parametrize("command", ["report LOG", "compare LOG LOG", "diagnose sim --duration 1s --yes"])
+def test_a_text_report_fits_the_terminal(tmp_path, command, columns, width):
+    log = str(written(tmp_path, "gc.xml", header() + pauses(1, 30)))
+    arguments = [log if word == "LOG" else word for word in command.split()]
+    with Terminal([*TGCVIEW, *arguments], (columns, 24)) as terminal:
+        terminal.read(60)
+        assert terminal.process.wait(30) == 0
+    text = terminal.output.decode()
+    assert max(map(len, text[text.index("── ") :].splitlines())) == width

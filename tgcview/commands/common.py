@@ -1,6 +1,7 @@
 """What the commands share: the options that choose a source, and where a report goes."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -14,6 +15,7 @@ from tgcview.errors import TgcviewError
 F = TypeVar("F", bound=Callable[..., Any])
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 NOT_PIPED = "Standard input is the terminal. Pipe a log in, or name a file."
+_NARROWEST = 60
 _FILE = click.Path(path_type=Path, readable=False)
 
 
@@ -92,6 +94,15 @@ class Output(NamedTuple):
         name = reports.EXTENSIONS.get(f".{name}", name)
         reports.check_format(name)
         return cls(path, name)
+
+    @property
+    def width(self) -> int:
+        """Of a text report. Only a terminal makes it narrower, so that a saved one is always the same."""
+        from tgcview.reports import TEXT_WIDTH
+
+        if self.path or not sys.stdout.isatty():
+            return TEXT_WIDTH
+        return min(TEXT_WIDTH, max(_NARROWEST, shutil.get_terminal_size((TEXT_WIDTH, 0)).columns))
 
     def write(self, pieces: Iterable[str]) -> None:
         from tgcview import reports

@@ -50,7 +50,9 @@ def command(
             f"A comparison has no {target.format} form. Choose from {', '.join(side_by_side.FORMATS)}."
         )
     (old, old_snapshot), (new, new_snapshot) = _read(before, span), _read(after, span)
-    target.write([side_by_side.render(Comparison(old, new), target.format, (old_snapshot, new_snapshot))])
+    target.write(
+        [side_by_side.render(Comparison(old, new), target.format, (old_snapshot, new_snapshot), target.width)]
+    )
 
 
 def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]":

@@ -79,7 +79,7 @@ def command(
             _run(diagnosis, prompt, signals)
         session.finish(lambda: bool(signals))
         snapshot = request.result(session)
-        target.write(reports.diagnosis_pieces(snapshot, target.format))
+        target.write(reports.diagnosis_pieces(snapshot, target.format, target.width))
     with suppress(OSError):
         for line in (session.source.closing_message or "").splitlines():
             say(line)

@@ -67,7 +67,7 @@ def command(
         if signals and not watching:
             snapshot = replace(snapshot, status=replace(snapshot.status, error=_CUT_SHORT))
         # Written before the notices, because printing those fails after a hang-up.
-        target.write(reports.pieces(snapshot, target.format, session))
+        target.write(reports.pieces(snapshot, target.format, session, target.width))
     with suppress(OSError):
         for notice in snapshot.notices:
             say(notice.text)

@@ -16,6 +16,7 @@ from tgcview.errors import TgcviewError
 if TYPE_CHECKING:
     from tgcview.reports.document import Document
 
+TEXT_WIDTH = 100
 FORMATS = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt", "csv": ".csv"}
 EXTENSIONS = {extension: name for name, extension in FORMATS.items()} | {
     ".htm": "html",
@@ -32,7 +33,9 @@ def render(snapshot: Snapshot, format: str, query: Query | None = None) -> str:
     return "".join(pieces(snapshot, format, query))
 
 
-def pieces(snapshot: Snapshot, format: str, query: Query | None = None) -> Iterable[str]:
+def pieces(
+    snapshot: Snapshot, format: str, query: Query | None = None, width: int = TEXT_WIDTH
+) -> Iterable[str]:
     """CSV has every pause, which takes a `query`, and comes a little at a time."""
     check_format(format)
     if format == "csv":
@@ -48,10 +51,10 @@ def pieces(snapshot: Snapshot, format: str, query: Query | None = None) -> Itera
     from tgcview.panels.culprits import LONG, SHORT
     from tgcview.reports import document
 
-    return _drawn(document.of(snapshot, LONG if format == "html" else SHORT), format)
+    return _drawn(document.of(snapshot, LONG if format == "html" else SHORT), format, width)
 
 
-def diagnosis_pieces(snapshot: Snapshot, format: str) -> Iterable[str]:
+def diagnosis_pieces(snapshot: Snapshot, format: str, width: int = TEXT_WIDTH) -> Iterable[str]:
     """JSON is the same as any report's. CSV has a row for each culprit."""
     from tgcview.reports import as_csv, diagnosis
 
@@ -59,7 +62,7 @@ def diagnosis_pieces(snapshot: Snapshot, format: str) -> Iterable[str]:
         return pieces(snapshot, format)
     if format == "csv":
         return [as_csv.culprits(snapshot)]
-    return _drawn(diagnosis.of(snapshot, whole=format == "html"), format)
+    return _drawn(diagnosis.of(snapshot, whole=format == "html"), format, width)
 
 
 def diagnosis_remarks(snapshot: Snapshot) -> list[str]:
@@ -69,8 +72,8 @@ def diagnosis_remarks(snapshot: Snapshot) -> list[str]:
     return [findings.verdict(snapshot), *(note.text for note in diagnosis.shortcomings(snapshot))]
 
 
-def _drawn(document: "Document", format: str) -> Iterable[str]:
-    return [import_module(f"{__name__}.as_{format}").render(document)]
+def _drawn(document: "Document", format: str, width: int) -> Iterable[str]:
+    return [import_module(f"{__name__}.as_{format}").render(document._replace(text_width=width))]
 
 
 def format_of(path: Path) -> str:

@@ -12,6 +12,7 @@ from tgcview.panels.explorer import holders
 from tgcview.panels.findings import limits, marked, verdict, without_repeats
 from tgcview.panels.pane import figures
 from tgcview.panels.table import report_sections
+from tgcview.reports import TEXT_WIDTH
 from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table, Verbatim
 
 MAX_FINDINGS = 30
@@ -57,6 +58,7 @@ class Document(NamedTuple):
     verdict: Note
     sections: Sequence[Section]
     period: str = ""
+    text_width: int = TEXT_WIDTH
 
 
 def of(snapshot: Snapshot, stack_lines: int = culprits.SHORT, panes: bool = True) -> Document:
@@ -133,7 +135,9 @@ def _findings(snapshot: Snapshot, stack_lines: int) -> list[Section]:
 def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
     summary, threads = snapshot.summary, snapshot.threads
     dump = snapshot.heaps[-1] if snapshot.only_heaps else None
+    sample = snapshot.heap_samples[-1][1] if snapshot.heap_samples and summary.pause_count is None else None
     more = figures(
+        ("heap in use", units.size(sample.used_bytes if sample else None)),
         ("pauses", units.count(summary.pause_count)),
         ("paused", units.millis(summary.pause_total_ms)),
         ("allocated", summary.marked(units.size(summary.allocated_bytes))),

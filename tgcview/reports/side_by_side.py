@@ -13,6 +13,7 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels import heap, pauses
 from tgcview.panels.explorer import holders
 from tgcview.panels.explorer.browsed import BrowsedHeap
+from tgcview.reports import TEXT_WIDTH
 from tgcview.reports.comparison import Comparison, Outcome
 from tgcview.reports.document import MAX_FINDINGS, Card, Document, Section, period
 from tgcview.reports.heap_changes import HeapChanges, grew
@@ -36,7 +37,9 @@ _GROUPS: dict[Group, str] = {
 }
 
 
-def render(comparison: Comparison, format: str, snapshots: Sequence[Snapshot | None] = ()) -> str:
+def render(
+    comparison: Comparison, format: str, snapshots: Sequence[Snapshot | None] = (), width: int = TEXT_WIDTH
+) -> str:
     """HTML also has charts, where there is a Snapshot of each side."""
     if format == "json":
         return json.dumps(comparison.data(), indent=2) + "\n"
@@ -64,7 +67,7 @@ def render(comparison: Comparison, format: str, snapshots: Sequence[Snapshot | N
     verdict = Note(comparison.verdict, _ROLES.get(comparison.outcome, "strong"))
     title = " → ".join(side.name.rstrip("/").rpartition("/")[2] for side in (before, after))
     text: str = import_module(f"tgcview.reports.as_{format}").render(
-        Document("comparison", title, verdict, sections)
+        Document("comparison", title, verdict, sections, text_width=width)
     )
     return text
 
