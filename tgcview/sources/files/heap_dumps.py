@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-import psutil
 from msgspec.structs import replace
 
 from tgcview.errors import TgcviewError
@@ -65,6 +64,8 @@ def read_heap_dump(
 
 def most_objects() -> int:
     """How many this process can analyse. Past a container's limit, the kernel might kill the JVM beside it."""
+    import psutil  # Reading a log does not need it, and it is slow to load.
+
     free = (psutil.virtual_memory().available, Cgroup(os.getpid()).free_bytes())
     return int(0.9 * min(each for each in free if each is not None)) // BYTES_PER_OBJECT
 
