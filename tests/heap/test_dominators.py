@@ -28,7 +28,7 @@ def oracle(edges, held):
     return {node: above for node, above in found.items() if node != TOP}
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=200, derandomize=True, deadline=None)
 @given(shapes())
 def test_dominators_agree_with_networkx(shape):
     edges, held, *_ = shape

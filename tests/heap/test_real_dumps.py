@@ -32,6 +32,7 @@ def dumps(java, folder, mode, count, *options):
         ("histories", "Leaks$Account.history", "Entry"),
         ("tasks", "Leaks$Tasks.WAITING", "Job"),
         ("shared", "Leaks$Index.BY_TIME", "Entry"),
+        ("loaders", "Leaks$Plugins.LOADED", "Plugin"),
         ("soft", None, None),
         ("moved", None, None),
     ],

@@ -37,6 +37,14 @@ public class Leaks {
         public void run() { while (true) java.util.concurrent.locks.LockSupport.park(); }
     }
 
+    static class Plugins { static final List<Object> LOADED = new ArrayList<>(); }
+    public static class Plugin { static final byte[] TABLE = new byte[20_000]; }
+
+    static Object plugin() throws Exception {
+        java.net.URL[] path = {Leaks.class.getProtectionDomain().getCodeSource().getLocation()};
+        return new java.net.URLClassLoader(path, null).loadClass("Leaks$Plugin").getConstructor().newInstance();
+    }
+
     static final Bus BUS = new Bus();
     static final Outbox OUTBOX = new Outbox();
     static final List<SoftReference<Thumbnail>> SOFT = new ArrayList<>();
@@ -68,6 +76,7 @@ public class Leaks {
                     case "worker": collector.done.add(new Job()); break;
                     case "stuck-finalizer": new Handle(true); break;
                     case "finalizer": if (round > 0) new Handle(false); break;
+                    case "loaders": if (n % 60 == 0) Plugins.LOADED.add(plugin()); break;
                     case "links":
                         Link link = new Link();
                         if (OUTBOX.last == null) OUTBOX.first = link; else OUTBOX.last.next = link;

@@ -14,6 +14,7 @@ from tgcview.sources.jvm import arguments, listing, option_syntax
 from tgcview.sources.jvm.arguments import CommandLine
 from tgcview.sources.jvm.discovery import identify
 from tgcview.sources.jvm.hotspot.counter_options import corrected_by_counters
+from tgcview.sources.jvm.triage import Triage
 
 MIB = 1 << 20
 
@@ -100,7 +101,7 @@ def test_half_an_option_is_not_believed():
 
 
 def listed_limit(pid):
-    return listing._describe(identify(pid)).max_heap_bytes
+    return listing._describe(identify(pid), Triage()).max_heap_bytes
 
 
 def change(path, text):
@@ -143,7 +144,9 @@ def test_an_embedded_jvm_has_the_options_that_its_host_gave_it(tmp_path):
         assert identify(host.pid).arguments == (*programs.SMALL, "-Xmx40m")
         # OpenJ9 has no counters to tell, and its default would be a guess.
         assert (
-            listing._describe(replace(identify(host.pid), family="openj9", arguments=())).max_heap_bytes
+            listing._describe(
+                replace(identify(host.pid), family="openj9", arguments=()), Triage()
+            ).max_heap_bytes
             is None
         )
 

@@ -113,8 +113,8 @@ def read(data: mmap.mmap, progress: Progress, most_objects: int, statics: bytes 
             np.empty(count, np.int32),
             np.empty(count, np.uint32),
             np.zeros(count + 1, np.uint32),
-            np.empty(references, np.int32),
-            np.zeros(references, np.uint16),
+            np.empty(references + count, np.int32),
+            np.zeros(references + count, np.uint16),
         )
         second = _Pass(data, header, first.state.item(scan.LONGEST))
         _fill(graph, second.pieces(view), classes, index, header, progress)
@@ -149,12 +149,33 @@ def _class(data: mmap.mmap, header: _Header, piece: _Piece, place: int, first: i
 def _types(classes: list[_Class]) -> list[ObjectType]:
     """For each kind of record in turn, one for each class and one for a missing class; then the primitive arrays."""
     names = [*(each.name for each in classes), "(unknown)"]
+    by_address = {each.address: each for each in classes}
     return [
-        *map(ObjectType, names),
+        *(ObjectType(each.name, extends=_extends(each, by_address)) for each in classes),
+        ObjectType(names[-1]),
         *(ObjectType(CLASS, (f"{simple(name)} (static)",), True) for name in names),
         *(ObjectType(f"{name}[]") for name in names),
         *(ObjectType(f"{name}[]") for name in _BASIC),
     ]
+
+
+def _lineage(each: _Class | None, by_address: dict[int, _Class]) -> Iterator[str]:
+    """Its name, and those of its superclasses."""
+    for _ in range(_MAX_DEPTH):
+        if each is None:
+            return
+        yield each.name
+        each = by_address.get(each.superclass)
+
+
+def _extends(each: _Class, by_address: dict[int, _Class]) -> str:
+    return next((name for name in list(_lineage(each, by_address))[1:] if name.startswith("java.")), "")
+
+
+def _copied(classes: list[_Class]) -> Column:
+    """Which classes several loaders have. Those may be ones that leak."""
+    copies = Counter(each.name for each in classes)
+    return np.array([copies[each.name] > 1 for each in classes], np.bool_)
 
 
 def _fill(
@@ -169,6 +190,7 @@ def _fill(
     own_bytes = next((each.instance_bytes for each in classes if each.name == CLASS), 0)
     instance_bytes = np.array([*(each.instance_bytes for each in classes), 0], np.int64)
     widths = np.array([0, 0, header.word, *_BASIC.values()])
+    copied = np.append(_copied(classes), False)
     first = count = 0
     for addresses, class_addresses, kinds, sizes, _, ends, raw in pieces:
         part = slice(first, first + len(kinds))
@@ -181,16 +203,18 @@ def _fill(
             kinds == scan.INSTANCE, instance_bytes[known], np.where(kinds == scan.CLASS, own_bytes, arrays)
         )
         graph.words[part] = (np.maximum(size, _SMALLEST_BYTES) + WORD - 1) // WORD
-        graph.starts[first + 1 : part.stop + 1] = ends + np.uint32(count)
+        # An instance holds its class, and so its loader. That matters only where the class is no root.
+        linked = (kinds == scan.INSTANCE) & copied[known]
+        raw = np.insert(raw, ends[linked].astype(np.intp), class_addresses[linked])
+        graph.starts[first + 1 : part.stop + 1] = ends + linked.cumsum() + count
         index.find(raw, graph.targets[count : count + len(raw)])
         first, count = part.stop, count + len(raw)
         progress(_FIRST_PASS + (1 - _FIRST_PASS) * first / len(graph))
+    graph.targets, graph.slots = graph.targets[:count], graph.slots[:count]
 
 
 def _add_roots(graph: Graph, classes: list[_Class]) -> None:
-    """A class that several loaders have may be one that leaks, so it is no root."""
-    copies = Counter(each.name for each in classes)
-    lasting = np.array([each.number for each in classes if copies[each.name] == 1], np.int32)
+    lasting = np.array([each.number for each in classes], np.int32)[~_copied(classes)]
     threads = np.flatnonzero(_descends(graph, classes, "java.lang.Thread")[graph.type_of])
     graph.root_labels = ["a class", "a thread"]
     labels = np.repeat(np.array([0, 1], np.uint16), [len(lasting), len(threads)])
@@ -211,11 +235,5 @@ def _descends(graph: Graph, classes: list[_Class], name: str) -> Column:
     """By type."""
     by_address = {each.address: each for each in classes}
     found = np.zeros(len(graph.types), np.bool_)
-    for number, each in enumerate(classes):
-        above: _Class | None = each
-        for _ in range(_MAX_DEPTH):
-            if above is None or above.name == name:
-                break
-            above = by_address.get(above.superclass)
-        found[number] = above is not None and above.name == name
+    found[: len(classes)] = [name in _lineage(each, by_address) for each in classes]
     return found

@@ -133,7 +133,7 @@ def test_a_jvm_with_reduced_signals_is_reached_by_its_socket_and_survives_the_lo
 
 def test_an_unknown_action_asks_nothing_of_the_jvm(impostor, monkeypatch):
     monkeypatch.delattr(attach, "command")
-    with pytest.raises(TgcviewError, match=r"no probe 'agent'.*memory, loaders, histogram, collect"):
+    with pytest.raises(TgcviewError, match=r"no probe 'agent'.*memory, loaders, histogram, heap, collect"):
         watcher(impostor).probe("agent")
 
 
