@@ -242,3 +242,9 @@ def test_the_same_rise_is_a_warning_long_after_the_start():
     assert (
         leak(vm(family="hotspot", policy="Parallel", started_s=START - 3600), *cycles).severity == "warning"
     )
+
+
+@pytest.mark.parametrize(("length_s", "forecast"), [(3, False), (60, True)])
+def test_an_unconfirmed_rise_of_a_few_seconds_has_no_forecast(length_s, forecast):
+    finding = leak(*run(lambda x: 700 * x, length_s, every=10_000, litter=0))
+    assert ("would fill" in finding.title) == forecast

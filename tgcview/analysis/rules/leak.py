@@ -10,6 +10,8 @@ from tgcview.analysis.trend import Point, Rise, between, rising
 
 _FLOATING_GARBAGE = ("shenandoah", "optavgpause", "metronome")
 """What these leave after a cycle includes all that was allocated during it."""
+_FORECAST_S = 10
+"""A rise that is both unconfirmed and briefer than this says nothing about when the heap would fill."""
 
 
 def check(data: RuleInput) -> Result | None:
@@ -157,9 +159,10 @@ def _unconfirmed(data: RuleInput, heap_bytes: int) -> Result | None:
 
 def _suspected(data: RuleInput, rise: Rise, caveat: str) -> Result:
     start_up = " A start-up or a cache that is still filling looks the same." * _brief(rise)
+    forecast = _forecast(data, rise, "would fill") if rise.last[0] - rise.first[0] >= _FORECAST_S else ""
     return Result(
         "info",
-        f"Use after collection grows {data.rate(rise.per_s)}{_forecast(data, rise, 'would fill')}",
+        f"Use after collection grows {data.rate(rise.per_s)}{forecast}",
         f"{_describe_rise(data, rise, data.heap_bytes or 0)}. {caveat}{start_up}",
         Advice(
             "Wait for the next global collection, or ask for one (jcmd PID GC.run, which pauses the application)."

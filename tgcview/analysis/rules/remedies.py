@@ -179,8 +179,8 @@ def starved(data: RuleInput) -> Advice:
         advice = log(data)
         return advice._replace(after=f"{advice.after} If that is not it, look for a CPU limit or swapping.")
     return Advice(
-        "The GC threads were kept from running, so no heap size helps. Look outside the JVM: a CPU limit on the"
-        " container, other busy processes, swapping or a stalled disk.",
+        "The GC threads were kept from running, so mend that before any size. Look outside the JVM: a CPU limit on"
+        " the container, other busy processes, swapping or a stalled disk.",
         (FewerGcThreads(cpus),) if cpus else (),
         "Keep the threads within the CPUs: {}.",
     )

@@ -24,6 +24,7 @@ from tgcview.formats.heapdump.common import (
 from tgcview.formats.heapdump.phd_statics import StaticNames
 from tgcview.heap.addresses import AddressIndex
 from tgcview.heap.graph import WORD, Column, Graph, ObjectType, Progress, Roots
+from tgcview.heap.kinds import JDK
 
 _PIECE = 1 << 19
 _BASIC = {"boolean": 1, "char": 2, "float": 4, "double": 8, "byte": 1, "short": 2, "int": 4, "long": 8}
@@ -169,7 +170,8 @@ def _lineage(each: _Class | None, by_address: dict[int, _Class]) -> Iterator[str
 
 
 def _extends(each: _Class, by_address: dict[int, _Class]) -> str:
-    return next((name for name in list(_lineage(each, by_address))[1:] if name.startswith("java.")), "")
+    found = next((name for name in _lineage(each, by_address) if name.startswith(JDK)), "")
+    return "" if found == each.name else found
 
 
 def _copied(classes: list[_Class]) -> Column:
