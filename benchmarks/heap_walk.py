@@ -41,7 +41,7 @@ def run() -> list[Result]:
         Result(
             "Walking in batches, against one by one",
             batched_s / one_by_one_s,
-            0.08,
+            0.055,
             "x",
             f"{batched_s:.2f} s against {one_by_one_s:.2f} s",
         ),

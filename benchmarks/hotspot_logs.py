@@ -23,7 +23,7 @@ _PAUSE = re.compile(r"\) (?:[YyO]: )?Pause .*\dms\n")
 _TIMING = re.compile(r"(?<=\d\.)\d+(?=ms)|\d+(?= ns)")
 _START = datetime(2026, 3, 1, tzinfo=UTC)
 _LOGS = (
-    ("100 MB of G1's -Xlog:gc*", "17-g1", 100_000_000, 12),
+    ("100 MB of G1's -Xlog:gc*", "17-g1", 100_000_000, 11.5),
     ("30 MB of ZGC's -Xlog:gc*", "25-zgc", 30_000_000, 9),
     ("10 MB of G1's -Xlog:gc", "25-g1-short", 10_000_000, 40),
 )
@@ -64,6 +64,6 @@ def run() -> list[Result]:
             detail = f"{own_s:.1f} s against {bare_s:.1f} s"
             results += [
                 Result(f"{name}, time", own_s / bare_s, most, "× bare pass", detail),
-                Result(f"{name}, peak memory", mib, 150, "MiB", f"{pauses:,} pauses"),
+                Result(f"{name}, peak memory", mib, 48, "MiB", f"{pauses:,} pauses"),
             ]
     return results

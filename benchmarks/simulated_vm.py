@@ -49,7 +49,7 @@ def _against_hotspot(simulated_s: float) -> list[Result]:
             "java", "-XX:+UseSerialGC", *HEAP, "-cp", classes, "Load", "steady", "4000", "0"
         )
     detail = f"{simulated_s:.2f} s against {java_s:.2f} s"
-    return [Result("Simulated VM against HotSpot's serial collector", simulated_s / java_s, 3.7, "x", detail)]
+    return [Result("Simulated VM against HotSpot's serial collector", simulated_s / java_s, 3.6, "x", detail)]
 
 
 def _profiling() -> Result:
@@ -66,6 +66,6 @@ def run() -> list[Result]:
         Result("Simulating 4,000 MB of allocation", base_s, None, "s"),
         *_against_hotspot(base_s),
         _profiling(),
-        Result("Simulating four times as much", longer_s / base_s, 3.6, "x", f"{longer_s:.2f} s"),
+        Result("Simulating four times as much", longer_s / base_s, 3.3, "x", f"{longer_s:.2f} s"),
         Result("Simulating 4,000 MB in a 2 GiB heap", report_seconds(20, "-Xmx2g"), None, "s"),
     ]

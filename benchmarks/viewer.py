@@ -72,7 +72,7 @@ def _live() -> list[Result]:
         load = (sum(viewer.cpu_times()[:2]) - before) / (time.perf_counter() - began)
     return [
         Result("Viewer CPU while live", 100 * load, 5, "% of a core", f"over {_LIVE_S} s"),
-        Result("Viewer memory while live", resident / 2**20, 90, "MiB", "peak resident"),
+        Result("Viewer memory while live", resident / 2**20, 70, "MiB", "peak resident"),
     ]
 
 

@@ -23,7 +23,7 @@ def run() -> list[Result]:
                 ("a 100 MB log", large, "-Xmn64m"),
             )
         }
-    targets = {"a short log": 2.4, "a 100 MB log": 4.1}
+    targets = {"a short log": 2.3, "a 100 MB log": 4.1}
     return [
         Result(
             f"Predicting from {name}",
