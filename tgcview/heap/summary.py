@@ -107,7 +107,7 @@ def _groups(
             objects,
             WORD * own,
             WORD * held,
-            _thread(graph, paths, example),
+            None if label >= 0 and at_top[label] else _thread(graph, paths, example),
         )
         for parent, via, label, name, example, objects, own, held in table[sorted(kept)[1:]].tolist()
     )

@@ -201,3 +201,9 @@ def test_the_verdict_gives_the_time_watched_and_what_was_not_seen():
 def test_pauses_that_grow_with_the_heap_or_once_are_no_trend():
     assert "pause-growth" in found(*(pause(600 * n, ms=5 + 4 * n) for n in range(1, 40)))
     assert "pause-growth" not in found(*(pause(600 * n, ms=5 + 150 * (n > 20)) for n in range(1, 40)))
+
+
+def test_a_title_gives_no_share_that_differs_from_the_breakdown():
+    calls = [pause(n, "full", ms=200, cause="System.gc()", work={"user_ms": 50}) for n in range(1, 9)]
+    title = found(vm(**HOTSPOT), *calls)["explicit-gc"].title
+    assert title == "System.gc() brought on 8 collections, which took 1.60 s"

@@ -13,10 +13,14 @@ def check(data: RuleInput) -> Result | None:
     if not costly and (share < 0.1 or (calls.count < 3 and calls.most_ms < 200)):
         return None
     by_tools = data.stopped_for(Cause.TOOL).total_ms > calls.total_ms / 2
+    who = "A tool that asks for collections" if by_tools else "System.gc()"
+    attributed_ms = sum(data.stopped_for(cause).total_ms for cause in (Cause.SYSTEM_GC, Cause.TOOL))
     return Result(
         "warning" if costly and data.matters(calls) else "info",
-        f"{'A tool that asks for collections' if by_tools else 'System.gc()'} causes"
-        f" {units.percent(100 * share)} of all pause time",
+        # Where part of these pauses has another cause, such as starved threads, a share would contradict the pane.
+        f"{who} causes {units.percent(100 * share)} of all pause time"
+        if attributed_ms >= 0.98 * calls.total_ms
+        else f"{who} brought on {units.plural(calls.count, 'collection')}, which took {units.millis(calls.total_ms)}",
         f"{units.plural(calls.count, 'explicit collection')} took {units.millis(calls.total_ms)},"
         f" and the longest pause {units.millis(calls.most_ms)}.",
         (remedies.tool if by_tools else remedies.system_gc)(data),
