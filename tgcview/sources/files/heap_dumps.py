@@ -28,7 +28,7 @@ BYTES_PER_OBJECT = 50
 _READING = 0.55
 _MAX_EXPANSION, _SPARE_DISK_BYTES = 1000, 256 << 20
 _SLOW = (
-    "This install of tgcview has no compiled loops, so a heap dump takes about a minute for each million objects."
+    "This install of tgcview has no compiled loops, so a heap dump takes about 15 s for each million objects."
     " Install it again where there is a C compiler."
 )
 
