@@ -12,8 +12,6 @@ from tgcview.events.vm import ClassCount, ClassHistogram
 from tgcview.heap import holders
 from tgcview.heap.paths import is_own, simple
 
-_CHURN_SHARE, _MOST_CHURN_BYTES = 0.02, 16 << 20
-"""A cache that replaces its entries varies by less than this share of itself, and less than this size."""
 _NOISE_FACTOR = 2
 """A class must gain this many times what two counts in a row differ by, which is mostly garbage."""
 _LEAST_OWN_OBJECTS = 100
@@ -22,12 +20,16 @@ _LEAST_UNSIZED_OBJECTS = 1000
 """Where arrays have no sizes, so many more objects count as growth by themselves."""
 
 
+def histogram_of(heap: HeapContents) -> ClassHistogram:
+    classes = tuple(ClassCount(each.name, each.objects, each.shallow_bytes) for each in heap.classes)
+    return ClassHistogram(heap.time_s, classes, heap.objects, heap.size_bytes, live_only=True)
+
+
 def live_counts(histograms: Sequence[ClassHistogram], heaps: Sequence[HeapContents]) -> list[ClassHistogram]:
     """In order of time. A dump counts too, as the room for a second may have run out."""
     counts = [each for each in histograms if each.live_only]
-    for heap in heaps if counts else ():
-        classes = tuple(ClassCount(each.name, each.objects, each.shallow_bytes) for each in heap.classes)
-        counts.append(ClassHistogram(heap.time_s, classes, heap.objects, heap.size_bytes, True))
+    if counts:
+        counts += map(histogram_of, heaps)
     return sorted(counts, key=lambda each: each.time_s)
 
 
@@ -53,9 +55,8 @@ def classes_that_grew(counts: Sequence[ClassHistogram]) -> tuple[Culprit, ...]:
     grown = [
         (gain, was)
         for gain, was in gains
-        if gain.size_bytes
-        >= max(holders.LEAST_GROWTH_BYTES, min(_MOST_CHURN_BYTES, _CHURN_SHARE * was.size_bytes))
-        or (is_own(gain.name) and gain.objects >= max(least_objects, _CHURN_SHARE * was.objects))
+        if gain.size_bytes >= max(holders.LEAST_GROWTH_BYTES, holders.churn_bytes(was.size_bytes))
+        or (is_own(gain.name) and gain.objects >= max(least_objects, holders.CHURN_SHARE * was.objects))
     ]
     grown.sort(key=lambda pair: (not is_own(pair[0].name), -pair[0].size_bytes))
     return tuple(_culprit(gain, was, sized) for gain, was in grown[: holders.MOST])

@@ -7,8 +7,7 @@ from tgcview.events.base import Record
 CulpritKind = Literal[
     "deadlock", "lock", "cpu", "threads", "class-loader", "buffers", "growth", "holder", "allocation"
 ]
-FACTS: tuple[CulpritKind, ...] = ("holder", "allocation")
-"""Any program has these. The other kinds appear only when something is wrong."""
+"""Any program has a holder and an allocation. The other kinds appear only when something is wrong."""
 
 
 class Culprit(Record, frozen=True):

@@ -11,8 +11,7 @@ from tgcview.heap.paths import FAN_OUT, Tree, is_named, is_own
 MOST = 5
 _HOLDER_SHARE = 0.05
 LEAST_GROWTH_BYTES = 1 << 20
-_CHURN_SHARE, _ALWAYS_GROWTH_BYTES = 0.02, 16 << 20
-"""A cache that replaces its entries varies by less than this share of itself, and less than this size."""
+CHURN_SHARE, _MOST_CHURN_BYTES = 0.02, 16 << 20
 
 
 class Place(NamedTuple):
@@ -21,9 +20,13 @@ class Place(NamedTuple):
     """The largest of the groups that it collects, or what those wrap."""
     size_bytes: int
     """Retained, or gained, and not counted for another place."""
-    earlier_bytes: int = 0
     more_objects: int = 0
     """Of `content`, or else of `group`."""
+
+
+def churn_bytes(size_bytes: int) -> float:
+    """A cache of this size that replaces its entries varies by less than this."""
+    return min(_MOST_CHURN_BYTES, CHURN_SHARE * size_bytes)
 
 
 def holders(tree: Tree) -> list[Place]:
@@ -45,10 +48,9 @@ def growth(earlier: Tree, later: Tree) -> list[Place]:
     ]
     least = max(LEAST_GROWTH_BYTES, _HOLDER_SHARE * max(gains, default=0))
     return [
-        place._replace(earlier_bytes=was[place.group], more_objects=more[place.content or place.group])
+        place._replace(more_objects=more[place.content or place.group])
         for place in _places(later, gains, least, more)
-        if place.size_bytes >= min(_ALWAYS_GROWTH_BYTES, _CHURN_SHARE * was[place.group])
-        and _is_new(earlier, later, place, gains, more)
+        if place.size_bytes >= churn_bytes(was[place.group]) and _is_new(earlier, later, place, gains, more)
     ][:MOST]
 
 

@@ -35,7 +35,6 @@ class OffHeapSummary:
     """Resident bytes over time, less the heap and mapped files."""
     classes: Level | None = None
     unloaded_classes: int | None = None
-    first_buffers: DirectBuffers | None = None
     buffers: DirectBuffers | None = None
     first_loaders: ClassLoaders | None = None
     loaders: ClassLoaders | None = None

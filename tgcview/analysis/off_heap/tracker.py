@@ -84,7 +84,6 @@ class OffHeapTracker:
             tuple(self.outside_heap.points),
             self._classes,
             self._counted.unloaded if self._counted else None,
-            self._first_buffers,
             self.latest_buffers,
             self.loaders[0][1] if self.loaders else None,
             self.loaders[-1][1] if self.loaders else None,

@@ -72,8 +72,10 @@ class RootReader:
 
     def _value(self, id: int | None, owner: str, name: str) -> int | None:
         records, at = self._records, self._record(id, _INSTANCE)
-        for field in self._classes.fields.get(self._class_of(id or 0), ()) if at is not None else ():
-            if at is not None and (field.owner, field.name) == (owner, name):
+        if at is None:
+            return None
+        for field in self._classes.fields.get(self._class_of(id or 0), ()):
+            if (field.owner, field.name) == (owner, name):
                 value = records.number(at + 2 * records.id_size + 9 + field.offset, records.width(field.kind))
                 return value & (1 << 63) - 1
         return None

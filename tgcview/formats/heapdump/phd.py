@@ -23,7 +23,7 @@ from tgcview.formats.heapdump.common import (
 )
 from tgcview.formats.heapdump.phd_statics import StaticNames
 from tgcview.heap.addresses import AddressIndex
-from tgcview.heap.graph import WORD, Column, Graph, ObjectType, Progress, Roots
+from tgcview.heap.graph import THREAD, WORD, Column, Graph, ObjectType, Progress, Roots
 from tgcview.heap.kinds import JDK
 
 _PIECE = 1 << 19
@@ -218,7 +218,7 @@ def _fill(
 def _add_roots(graph: Graph, classes: list[_Class]) -> None:
     lasting = np.array([each.number for each in classes], np.int32)[~_copied(classes)]
     threads = np.flatnonzero(_descends(graph, classes, "java.lang.Thread")[graph.type_of])
-    graph.root_labels = ["a class", "a thread"]
+    graph.root_labels = ["a class", THREAD]
     labels = np.repeat(np.array([0, 1], np.uint16), [len(lasting), len(threads)])
     graph.roots = Roots(np.concatenate([lasting, threads]), labels)
     # A reference's first slot is its referent. Once that is cleared, the dump leaves it out.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tgcview import units
+from tgcview.analysis.class_growth import histogram_of
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.survey import HeapSurvey
@@ -152,8 +153,7 @@ def _histogram(taken: HeapSurvey | HeapContents | ClassHistogram) -> ClassHistog
     if isinstance(taken, ClassHistogram):
         return taken
     if isinstance(taken, HeapContents):
-        counts = tuple(ClassCount(each.name, each.objects, each.shallow_bytes) for each in taken.classes)
-        return ClassHistogram(taken.time_s, counts, taken.objects, taken.size_bytes, live_only=True)
+        return histogram_of(taken)
     objects = sum(entry.objects for entry in taken.live)
     size = sum(entry.size_bytes for entry in taken.live)
     return ClassHistogram(taken.time_s, taken.live, objects, size, live_only=True)

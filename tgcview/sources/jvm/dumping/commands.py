@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _WRITTEN = "Dump written to "
 _MAX_STATICS_BYTES = 64 << 20
+_PHD_OPTIONS = ("request=exclusive+compact+prepwalk", "opts=PHD")
+"""With compact it collects first, as older releases do anyway. A PHD has no roots, so garbage would pass for them."""
 Link = Callable[[IO[bytes]], None]
 """Gets the file while it still has its name, and so can be given another."""
 
@@ -52,25 +54,12 @@ def openj9(watcher: "OpenJ9Watcher", place: Place, limit_s: float, link: Link) -
         statics, remark = _statics(watcher, vm, folder)
         name = f"{folder.inner.name}.phd"
         with watched(watcher, folder, place), watcher.timed():
-            said = _ask(vm, folder.inner / name, limit_s).strip()
+            said = vm.dump("Dump.heap", *_PHD_OPTIONS, path=folder.inner / name, within_s=limit_s)
         if said != f"{_WRITTEN}{folder.inner / name}":
             _remove_stray(watcher.jvm, Path(said.removeprefix(_WRITTEN)), name)
             raise NoRoom(f"the JVM could not write a dump in {place.inner}")
         link(file := _open(folder, name))
         return Written(file, statics, remark)
-
-
-def _ask(vm: "Attachment", path: Path, limit_s: float) -> str:
-    """With compact it collects first. The dump has no roots, so any garbage in it would be taken for them."""
-    try:
-        return vm.diagnose(
-            "Dump.heap", "request=exclusive+compact+prepwalk", "opts=PHD", str(path), within_s=limit_s
-        )
-    except TgcviewError as error:
-        # Older releases take only a path, and compact by default.
-        if "wrong number of arguments" not in str(error):
-            raise
-    return vm.diagnose("Dump.heap", str(path), within_s=limit_s)
 
 
 def _statics(watcher: "OpenJ9Watcher", vm: "Attachment", folder: DumpFolder) -> tuple[bytes, str | None]:

@@ -8,6 +8,7 @@ import psutil
 
 from tgcview import units
 from tgcview.events.vm import ClassHistogram
+from tgcview.heap import kinds
 from tgcview.sources.files.heap_dumps import BYTES_PER_OBJECT
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.dumping.places import Place
@@ -22,9 +23,6 @@ _ANALYSER_BYTES = 64 * MIB
 _NAMES_BYTES = 16 * MIB
 """HPROF also has every name that the VM knows."""
 _SMALLEST_OBJECT = 16
-_PRIMITIVE_ARRAYS = {
-    f"{name}[]" for name in ("boolean", "byte", "char", "short", "int", "long", "float", "double")
-}
 
 
 class Need(NamedTuple):
@@ -54,7 +52,7 @@ def at_most(family: str, java: int | None, heap_bytes: int) -> Need:
 def counted(family: str, java: int | None, histogram: ClassHistogram) -> Need:
     """OpenJ9's histogram lacks the arrays' sizes. The spare room, and the checks while it runs, have to cover those."""
     arrays = [each for each in histogram.classes if each.name.endswith("[]")]
-    values = sum(each.size_bytes for each in arrays if each.name in _PRIMITIVE_ARRAYS)
+    values = sum(each.size_bytes for each in arrays if kinds.kind_of(each.name) == kinds.VALUES)
     references = sum(each.size_bytes for each in arrays) - values
     return _need(family, java, histogram.total_objects, histogram.total_bytes - values, values, references)
 

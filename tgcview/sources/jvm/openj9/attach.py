@@ -84,6 +84,15 @@ class Attachment:
             ).returncode
         return False
 
+    def dump(self, command: str, *options: str, path: Path, within_s: float | None = None) -> str:
+        """Runs a Dump command. Older releases take only a path, so they are asked again without the options."""
+        try:
+            return self.diagnose(command, *options, str(path), within_s=within_s).strip()
+        except TgcviewError as error:
+            if "wrong number of arguments" not in str(error):
+                raise
+            return self.diagnose(command, str(path), within_s=within_s).strip()
+
     def diagnose(self, *words: str, within_s: float | None = None) -> str:
         """Runs a diagnostic command, as jcmd does."""
         reply = self.request("ATTACH_DIAGNOSTICS:" + ",".join(words), within_s)

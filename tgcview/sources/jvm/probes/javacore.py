@@ -17,7 +17,6 @@ from tgcview.events.vm import Incident, VmInfo
 
 if TYPE_CHECKING:
     from tgcview.sources.jvm.contract import Jvm
-    from tgcview.sources.jvm.openj9.attach import Attachment
     from tgcview.sources.jvm.openj9.watch import OpenJ9Watcher
 
 _WRITTEN = "Dump written to "
@@ -38,7 +37,8 @@ def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> l
         folder.chown_to_jvm()
         name = f"{folder.inner.name}.txt"
         began = time.monotonic()
-        answer = _ask(vm, str(folder.inner / name)).strip()
+        # Without request=, the JVM also collects native stacks, and stops ten times as long.
+        answer = vm.dump("Dump.java", "request=exclusive", path=folder.inner / name)
         waited_s = time.monotonic() - began
         written = Path(answer.removeprefix(_WRITTEN))
         if not answer.startswith(_WRITTEN) or written.name != name:
@@ -56,17 +56,6 @@ def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> l
     if not any(isinstance(event, needed) for event in events):
         raise TgcviewError(f"The javacore of JVM {jvm.pid} has no {what}. Is {folder.inner.parent} full?")
     return events
-
-
-def _ask(vm: "Attachment", path: str) -> str:
-    try:
-        # Without request=, the JVM also collects native stacks, and stops ten times as long.
-        return vm.diagnose("Dump.java", "request=exclusive", path)
-    except TgcviewError as error:
-        # Older releases take only a path.
-        if "wrong number of arguments" not in str(error):
-            raise
-    return vm.diagnose("Dump.java", path)
 
 
 def _read(jvm: "Jvm", path: Path) -> tuple[list[Event], float]:
