@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-COMPILED := $(wildcard tgcview/heap/*.pxd tgcview/formats/heapdump/*.pxd)
+COMPILED := $(shell find tgcview -name "*.pxd")
 
 .PHONY: run test lint bench screenshot clean
 
