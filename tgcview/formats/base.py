@@ -78,14 +78,17 @@ class Grammar:
         return False
 
     def read_many(self, unread: UnreadText) -> None:
-        """A fast path, tried before `read_line`: consume any number of lines, still wrapped."""
+        """A fast path, tried before `read_line`: consume any number of unwrapped lines.
+
+        Stop at a line that is not yours. Where only a few lines are wrapped, it comes again unwrapped.
+        """
 
     def read_leftover(self, number: int, line: str) -> bool:
         """A second chance at a line that no grammar accepted."""
         return False
 
     def read_unterminated(self, number: int, line: str) -> bool:
-        """Read the input's last line, still wrapped, if it is clearly whole although it has no line end."""
+        """Read the input's last line, unwrapped, if it is clearly whole although it has no line end."""
         return False
 
     def before(self, event: Event) -> None:

@@ -54,7 +54,10 @@ class Lines:
 
 
 class UnreadText:
-    """Whole lines that have arrived. A grammar consumes some by advancing `position` and `number`."""
+    """Whole, unwrapped lines. A grammar consumes some by advancing `position` and `number`.
+
+    HotSpot's own dates are still there, and so is a prefix of a form that `wrapping` does not know.
+    """
 
     def __init__(self) -> None:
         self.text, self.position = "", 0

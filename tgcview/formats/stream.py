@@ -5,8 +5,7 @@ from tgcview.formats import table
 from tgcview.formats.base import Grammar, Sink
 from tgcview.formats.lines import LONG_LINE, Lines, UnreadText
 from tgcview.formats.starts import LogStart
-from tgcview.formats.threads.text import label_dates
-from tgcview.formats.wrapping import unwrap
+from tgcview.formats.wrapping import is_wrapped, seems_wrapped, unwrap_lines, without_prefixes
 
 
 class StreamReader:
@@ -15,6 +14,8 @@ class StreamReader:
     def __init__(self, name: str, detail: bool = True) -> None:
         """Without `detail`, pauses lack what only the view of a single one shows, and are read faster."""
         self._lines, self._unread, self._sink = Lines(name), UnreadText(), Sink(name)
+        self._wrapped = False
+        """The latest text had wrapped lines."""
         self._grammars = self._sink.grammars
         self._grammars += (
             row.grammar(self._sink, detail) for row in table.FORMATS if isinstance(row, table.Log)
@@ -70,7 +71,7 @@ class StreamReader:
 
     def finish(self) -> list[Event]:
         self._read(self._lines.feed(b"", final=True))
-        if last := unwrap(raw := self._lines.take_partial()).strip():
+        if last := (raw := unwrap_lines(self._lines.take_partial())).strip():
             number = self._unread.number = self._unread.number + 1
             short = len(raw) <= LONG_LINE
             if not (short and any(grammar.read_unterminated(number, raw) for grammar in self._grammars)):
@@ -85,7 +86,10 @@ class StreamReader:
 
     def _read(self, text: str, more_soon: bool = False) -> None:
         unread = self._unread
-        unread.extend(label_dates(text), more_soon)
+        if clean := self._wrapped or seems_wrapped(text):
+            text, wrapped = unwrap_lines(text), text
+            self._wrapped = len(text) < len(wrapped) or not text
+        unread.extend(text, more_soon)
         fast_paths = [
             each.read_many for each in self._grammars if type(each).read_many is not Grammar.read_many
         ]
@@ -95,14 +99,22 @@ class StreamReader:
                 if unread.waiting or unread.position == len(unread.text):
                     unread.extend("", more_soon)
                     return
-            if len(line := unread.next_line()) > LONG_LINE:
+            if not clean and is_wrapped(unread.text, unread.position):
+                unread.replace(unwrap_lines(unread.text[unread.position :]))
+                clean = self._wrapped = True
+            elif len(line := unread.next_line()) > LONG_LINE:
                 self._sink.skip(unread.number, f"a line of more than {LONG_LINE >> 20} MiB")
-            elif line := unwrap(line).rstrip():
+            elif line := line.rstrip():
                 self._offer(unread.number, line)
 
     def _offer(self, number: int, line: str) -> None:
         for grammar in self._grammars:
             if grammar.read_line(number, line):
+                return
+        # A prefix that looks like HotSpot's date has stayed until now.
+        if (inner := without_prefixes(line)) != line:
+            line = inner
+            if not line or any(grammar.read_line(number, line) for grammar in self._grammars):
                 return
         for grammar in self._grammars:
             if grammar.read_leftover(number, line):

@@ -8,15 +8,26 @@ _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 _STAMP = rf"\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?"
 _SYSLOG_STAMP = rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME}"
 _SENDER = r" [\w.-]{1,255} [\w./@-]{1,255}(?:\[\d+\])?:"
+_WORDS = r" (?:[A-Z][a-z]++)++ [a-z]++:"
+"""Such as "Application time:", which has the form of a host and a program."""
 _ORIGIN = r"(?:\[pod/[\w./-]{1,600}\]|[a-z][\w.-]{0,255} +\|) "
 _STAMPED = (
-    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|{_SENDER}|:)?"
+    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|(?!{_WORDS}){_SENDER}|:)?"
     rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
 )
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
 _ONE_PREFIX = re.compile(rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|{_STAMPED}(?:[ \t]|$)")
-PREFIXES = rf"(?:{_ONE_PREFIX.pattern}){{1,4}}"
+_DATE_ALONE = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?$"
+"""As above a thread dump."""
+PREFIXES = rf"(?:(?!{_DATE_ALONE})(?:{_ONE_PREFIX.pattern})){{1,4}}"
 _PREFIXES = re.compile(PREFIXES)
+_JVM_DATE = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}"
+_JVM_STAMP = rf"(?:\[{_JVM_DATE}\](?! \[)|{_JVM_DATE}:)(?![ \t]*+<)"
+"""HotSpot's own `time` decoration, or its date stamp before Java 9."""
+_SURE_PREFIXES = rf"(?:(?!{_JVM_STAMP}|{_DATE_ALONE})(?:{_ONE_PREFIX.pattern})){{1,4}}+"
+_WRAPPED = re.compile(rf'{_SURE_PREFIXES}|\{{"log":', re.MULTILINE)
+_PREFIXES_IN_TEXT = re.compile(rf"\n{_SURE_PREFIXES}", re.MULTILINE)
+_SAMPLES = 8
 _NAMED = re.compile(
     rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
     rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
@@ -27,8 +38,23 @@ class _DockerLine(msgspec.Struct):
     log: str
 
 
-def unwrap(line: str) -> str:
-    return without_json(without_prefixes(line))
+def is_wrapped(text: str, start: int = 0) -> bool:
+    """Whether the line that begins at `start` is."""
+    return _WRAPPED.match(text, start) is not None
+
+
+def seems_wrapped(text: str) -> bool:
+    """Looks at a few lines only, so that a plain log costs nothing."""
+    places = range(0, len(text), len(text) // _SAMPLES + 1)
+    return any(is_wrapped(text, text.rfind("\n", 0, place) + 1) for place in places)
+
+
+def unwrap_lines(text: str) -> str:
+    """Gives as many lines as it gets. A date that HotSpot itself may have written stays."""
+    text = _PREFIXES_IN_TEXT.sub("\n", "\n" + text)
+    if '\n{"log":' in text:
+        text = _PREFIXES_IN_TEXT.sub("\n", "\n".join(map(without_json, text.split("\n"))))
+    return text[1:]
 
 
 def without_prefixes(line: str) -> str:

@@ -15,7 +15,6 @@ from tgcview.formats.threads.parsed import MAX_PARSED, ParsedThread
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?", re.ASCII)
 BANNER = "Full thread dump "
-DATE_LABEL = "Dumped: "
 DAMAGED = "a damaged thread in a thread dump"
 CUT = "the thread dump is cut short"
 
@@ -80,7 +79,8 @@ class ThreadDumpReader:
         self._foreign = 0 if own else self._foreign + 1
         if self._foreign > _FOREIGN_LINES:
             self.finish()
-        self._after_blank = False
+        # A blank line behind a log collector's date looks like a dump's date.
+        self._after_blank = DATE.fullmatch(text) is not None
         return own
 
     def finish(self) -> None:
@@ -116,9 +116,9 @@ class ThreadDumpReader:
             if not self._dump or self._dump.threads:
                 self._begin("openj9", whole=True)
         else:
-            if DATE.fullmatch(date := text.removeprefix(DATE_LABEL)):
+            if DATE.fullmatch(text):
                 with suppress(ValueError):
-                    self._date = self._number, datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp()
+                    self._date = self._number, datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
                     return True
             return False
         return True

@@ -12,8 +12,7 @@ from tgcview.formats.base import Dump, Grammar, Sink
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.threads.event import FindOwner
 from tgcview.formats.threads.lines import Family
-from tgcview.formats.threads.reader import BANNER, DATE, DATE_LABEL, ThreadDumpReader
-from tgcview.formats.wrapping import unwrap, without_json, without_one_prefix
+from tgcview.formats.threads.reader import ThreadDumpReader
 
 MAX_DUMPS = 200
 """Of a file with more, the first and the last ones are kept."""
@@ -23,8 +22,6 @@ _LOG_SIGN = re.compile(
     rb"GC\(\d+\) |\[gc[ ,\]]|\[safepoint|\[(?:Full )?GC |<exclusive-start |<verbosegc|JVMDUMP"
 )
 _PID = re.compile(r"(\d{1,10}):|Virtual machine: (\d{1,10}) JVM information:", re.ASCII)
-_DATE_ALONE = re.compile(rf"(?<!\S){DATE.pattern}$", re.ASCII | re.MULTILINE)
-_DATE_AT_END = re.compile(r"(?<!\S)\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\n\Z", re.ASCII)
 
 
 def read_thread_print(text: str, time_s: float, find_owner: FindOwner | None = None) -> ThreadDump | None:
@@ -43,7 +40,6 @@ def is_thread_dump(head: bytes) -> bool:
 
 
 def read_thread_dumps(lines: Iterable[str]) -> Dump:
-    """The lines may still be wrapped. A dump's date is lost if they are not, as it looks like a prefix."""
     dumps: list[ThreadDump] = []
     families: list[Family] = []
     problems: list[tuple[int, str]] = []
@@ -61,8 +57,7 @@ def read_thread_dumps(lines: Iterable[str]) -> Dump:
             problems.append((number, reason))
 
     reader, messages = ThreadDumpReader(found, problem), DumpMessageGrammar(Sink(""), detail=False)
-    for number, wrapped in enumerate(lines, 1):
-        line = _unwrapped(wrapped)
+    for number, line in enumerate(lines, 1):
         if number <= 2 and (named := _PID.fullmatch(line.strip())):
             pid = int(named[1] or named[2])
         if reader.read_line(number, line):
@@ -74,36 +69,6 @@ def read_thread_dumps(lines: Iterable[str]) -> Dump:
         problem(1, "the thread dump has no whole thread")
     events: tuple[Event, ...] = (*map(VmInfo, families), *dumps, *incidents)
     return Dump(events, dumps[-1].time_s if dumps else None, pid, problems=tuple(problems))
-
-
-def _unwrapped(line: str) -> str:
-    """As `unwrap`, but keeps a line that is only a date."""
-    if text := unwrap(line):
-        return text
-    while line and not DATE.fullmatch(line.strip()):
-        line, outer = without_json(without_one_prefix(line)), line
-        if line == outer:
-            return ""
-    return line
-
-
-def label_dates(text: str) -> str:
-    """Puts a word before a dump's date, which would otherwise be removed as a log collector's prefix."""
-    if BANNER in text:
-        lines = text.split("\n")
-        for place, line in enumerate(lines):
-            if BANNER in line:
-                before = place - 1 if lines[place - 1] else place - 2
-                if before >= 0:
-                    lines[before] = _DATE_ALONE.sub(rf"{DATE_LABEL}\g<0>", lines[before])
-        text = "\n".join(lines)
-    # The dump may follow in the next piece.
-    last = _DATE_AT_END.search(text, max(0, len(text) - 21))
-    return f"{text[: last.start()]}{DATE_LABEL}{last[0]}" if last and not unwrap(_last_line(text)) else text
-
-
-def _last_line(text: str) -> str:
-    return text[text.rfind("\n", 0, -1) + 1 : -1]
 
 
 class ThreadDumpGrammar(Grammar):

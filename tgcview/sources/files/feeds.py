@@ -11,8 +11,7 @@ from tgcview.formats.origins import Origin, OriginReader
 from tgcview.formats.recording import RecordingReader
 from tgcview.formats.stream import StreamReader
 from tgcview.formats.table import TextDump
-from tgcview.formats.threads.text import label_dates
-from tgcview.formats.wrapping import without_prefixes
+from tgcview.formats.wrapping import unwrap_lines, without_prefixes
 from tgcview.sources.base import Batch
 from tgcview.sources.files.inputs import Input
 
@@ -87,5 +86,5 @@ def read_dump(source: Input, row: TextDump) -> Dump:
     return row.read(
         without_prefixes(line)
         for data in source.to_the_end()
-        for line in label_dates(lines.feed(data)).split("\n")[:-1]
+        for line in unwrap_lines(lines.feed(data)).split("\n")[:-1]
     )
