@@ -1,0 +1,70 @@
+"""The chunks of a recording that can be read, and an account of what is wrong with the others."""
+
+from collections.abc import Iterable, Iterator
+
+from tgcview import units
+from tgcview.errors import TgcviewError
+from tgcview.formats.jfr.chunk import Chunk
+from tgcview.formats.jfr.decoder import Damaged
+from tgcview.formats.jfr.framing import HEADER, Header, RawChunk, split_chunks
+from tgcview.formats.jfr.metadata import Metadata
+
+_YEAR_2200_NS, _TEN_YEARS_NS = 7_258_118_400 * 10**9, 315_360_000 * 10**9
+_UNFINISHED = "is unfinished, as its JVM was killed or is still running"
+
+
+class Chunks:
+    """Iterate once. Raises at the end if no chunk could be read."""
+
+    def __init__(self, pieces: Iterable[bytes], shift_s: float | None) -> None:
+        """`shift_s` is added to UTC. None takes the JVM's own offset."""
+        self._pieces, self._shift_s = pieces, shift_s
+        self.problem: str | None = None
+        """The first one, as the end of a sentence about the file."""
+
+    def __iter__(self) -> Iterator[Chunk]:
+        metadata: Metadata | None = None
+        for raw in split_chunks(self._pieces):
+            if chunk := self._open(raw, metadata):
+                metadata = chunk.metadata
+                yield chunk
+                if chunk.damaged:
+                    self._note(f"is damaged: {units.count(chunk.damaged)} of its records could not be read")
+            del raw, chunk
+        if metadata is None:
+            raise TgcviewError(f"{self.problem}. Nothing in it can be read.")
+
+    def _open(self, raw: RawChunk, earlier: Metadata | None) -> Chunk | None:
+        header, size = raw.header, len(raw.data)
+        if header is None:
+            self._note(f"is cut short in the header of a chunk, at byte {raw.offset + size:,}")
+            return None
+        if not header.finished:
+            self._note(_UNFINISHED)
+        elif size < header.size:
+            self._note(
+                f"is cut short: the chunk at byte {raw.offset:,} has {size:,} of its {header.size:,} bytes"
+            )
+        elif size > header.size:
+            self._note(f"is damaged: what follows byte {raw.offset + header.size:,} is not a chunk")
+        if not _has_clock(header):
+            self._note(f"is damaged in the header at byte {raw.offset:,}")
+            return None
+        # What follows an unfinished chunk's last flush refers to constants that were never written.
+        data = raw.data[: max(HEADER.size, header.size)]
+        try:
+            chunk = Chunk(data, header, earlier, self._shift_s)
+        except Damaged:
+            self._note(f"is damaged in the description of its events, in the chunk at byte {raw.offset:,}")
+            return None
+        if chunk.read_bytes < len(data):
+            self._note(f"is damaged at byte {raw.offset + chunk.read_bytes:,}")
+        return chunk
+
+    def _note(self, problem: str) -> None:
+        self.problem = self.problem or problem
+
+
+def _has_clock(header: Header) -> bool:
+    in_range = 0 < header.start_ns < _YEAR_2200_NS and 0 <= header.duration_ns < _TEN_YEARS_NS
+    return in_range and 1000 <= header.ticks_per_s <= 10**11

@@ -1,0 +1,1 @@
+from tgcview.heap.columns cimport Bytes, Int
