@@ -17,7 +17,6 @@ from tgcview.events.options import MAIN_OPTIONS
 from tgcview.events.trace import NumaTrace
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample, TraceState, VmInfo
 from tgcview.sources.simulated import SimulatedSource
-from tgcview.vm_protocol import process as vm_process
 
 EPOCH_S = 946_684_800
 
@@ -126,7 +125,7 @@ def test_a_killed_child_is_reported_by_its_signal():
 
 
 def test_a_crashed_child_is_reported_by_its_last_words(monkeypatch):
-    monkeypatch.setattr(vm_process, "_BOOTSTRAP", "raise MemoryError('no room')")
+    monkeypatch.setattr("tgcview.children._BOOTSTRAP", "raise MemoryError('no room')")
     with pytest.raises(TgcviewError, match=r"died with status 1: MemoryError: no room$"):
         list(SimulatedSource().batches())
 

@@ -6,39 +6,26 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import IO
 
-import tgcview
+from tgcview import children
 from tgcview.errors import TgcviewError
 
 REFUSED = 64
 """The process's status after bad usage. The last line of its standard error is the message."""
 
-# The child must run this copy of the package, even where it is not installed.
-_BOOTSTRAP = """\
-import importlib, sys
-if sys.argv[1] not in sys.path:
-    sys.path.insert(0, sys.argv[1])
-importlib.import_module(sys.argv[2]).main(*sys.argv[3:])
-"""
-_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
 
 def start(
     module: str, errors: IO[bytes], *arguments: bytes, pass_fds: Sequence[int] = ()
 ) -> "subprocess.Popen[bytes]":
-    root = Path(tgcview.__file__).parent.parent
     try:
-        # -P keeps the current folder off the module path.
-        return subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, root, module, *arguments],
+        return children.start(
+            module,
+            *arguments,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
             pass_fds=pass_fds,
-            env=os.environ | _ONE_THREAD,
-            start_new_session=True,
         )
     except OSError as error:
         raise TgcviewError(f"Cannot start a child process with {sys.executable}: {error}") from error

@@ -8,13 +8,13 @@ import select
 import shutil
 import stat
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from tgcview import children
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.dumping import places, remover
@@ -72,14 +72,16 @@ def dump_folder(jvm: Jvm, place: Path, connection: int | None = None) -> Iterato
 @contextmanager
 def _remover(name: str, pid: int, descriptors: list[int]) -> Iterator[None]:
     """It acts when its input ends, which the kernel sees to if this process is killed."""
-    with subprocess.Popen(
-        [sys.executable, "-I", "-S", remover.__file__, name, str(pid), *map(str, descriptors)],
+    with children.start(
+        remover.__name__,
+        name,
+        pid,
+        *descriptors,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
         pass_fds=descriptors,
         cwd="/",
-        start_new_session=True,
     ) as process:
         assert process.stdin and process.stdout
         if process.wait():

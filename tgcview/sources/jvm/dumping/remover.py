@@ -64,20 +64,17 @@ def _wait_for_answer(connection: int, folder: int) -> None:
             discard_files(folder)
 
 
-def main(name: str, pid: str, parent: int, folder: int, connection: int | None = None) -> None:
+def main(name: str, pid: str, *descriptors: str) -> None:
+    parent, folder, *connection = map(int, descriptors)
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, signal.SIG_IGN)
     # The viewer waits for this exit, and so knows that the remover is ready.
     if os.fork():
         return
     answered = sys.stdin.buffer.read()
-    if connection is not None and not answered:
-        _wait_for_answer(connection, folder)
+    if connection and not answered:
+        _wait_for_answer(connection[0], folder)
     while not answered and _is_written(folder, pid):
         discard_files(folder)
         select.select([], [], [], _STEP_S)
     shutil.rmtree(name, ignore_errors=True, dir_fd=parent)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))

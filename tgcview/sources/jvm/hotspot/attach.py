@@ -6,13 +6,12 @@ import select
 import signal
 import socket
 import struct
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from tgcview import children
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot import sigquit
@@ -26,12 +25,6 @@ START_S = 5.0
 _QUICK_START_S = 0.5
 """A JVM that is not paused opens its socket within this time."""
 _STEP_S = 0.02
-_CONNECT_AS = """
-import os, socket, sys
-connection, folder, uid, gid = map(int, sys.argv[1:5])
-os.fchdir(folder); os.setgroups([]); os.setgid(gid); os.setuid(uid)
-sys.exit(socket.socket(fileno=connection).connect_ex(sys.argv[5]))
-"""
 
 
 def disabled(jvm: Jvm, state: State | None) -> bool:
@@ -119,11 +112,10 @@ def _connect(jvm: Jvm, tmp: int) -> socket.socket | None:
         connection.settimeout(START_S)
         if os.geteuid() == 0 and (jvm.uid, jvm.gid) != (0, os.getegid()):
             # Java 8, and any JVM in a user namespace, answers only its own user and group, not root.
-            numbers = map(str, (connection.fileno(), tmp, jvm.uid, jvm.gid))
-            child = [sys.executable, "-I", "-S", "-c", _CONNECT_AS, *numbers, name]
-            failed = subprocess.run(
-                child, pass_fds=(connection.fileno(), tmp), capture_output=True
-            ).returncode
+            passed = connection.fileno(), tmp
+            failed = children.call(
+                "tgcview.sources.jvm.connect_as", *passed, jvm.uid, jvm.gid, name, pass_fds=passed
+            )
         else:
             failed = connection.connect_ex(str(path))
         if failed:

@@ -6,12 +6,11 @@ by then, or if a second signal comes. So the file stays until the socket is open
 
 import os
 import stat
-import subprocess
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from tgcview import children
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot.environment import chown_to_jvm, socket_name
@@ -21,23 +20,6 @@ _OUR_MODE = stat.S_IFREG | 0o400
 _OUR_EXPIRY_S = 24 * 3600
 _OTHER_EXPIRY_S = 12
 """jcmd removes its file after 10.5 s. An older one was left by a tool that was killed."""
-_REMOVE_LATER = """
-import os, sys, time
-if os.fork(): sys.exit()
-tmp, process, expiry_s, made_ns, socket_ns = map(int, sys.argv[1:6])
-trigger, socket = sys.argv[6:]
-def changed_ns(name):
-    try: return os.lstat(name, dir_fd=tmp).st_ctime_ns
-    except OSError: return 0
-def alive():
-    try: return os.readlink("exe", dir_fd=process)
-    except OSError: return False
-deadline = time.monotonic() + expiry_s
-while alive() and changed_ns(socket) in (0, socket_ns):
-    if changed_ns(trigger) != made_ns or time.monotonic() > deadline: sys.exit()
-    time.sleep(0.2)
-if changed_ns(trigger) == made_ns: os.unlink(trigger, dir_fd=tmp)
-"""
 
 
 class Trigger:
@@ -92,19 +74,11 @@ class Trigger:
 
     def remove_later(self, process: int) -> None:
         """Starts a daemon that removes it once the JVM answers or exits. `process` is the open /proc/PID."""
-        words = (self._tmp, process, _OUR_EXPIRY_S, self._made_ns, self._stale_socket_ns)
-        command = [sys.executable, "-I", "-S", "-c", _REMOVE_LATER, *map(str, words)]
+        passed, names = (self._tmp, process), (self._name, socket_name(self._jvm))
+        times = _OUR_EXPIRY_S, self._made_ns, self._stale_socket_ns
         # If it cannot be started, the next viewer removes the file.
         with suppress(OSError):
-            subprocess.run(
-                [*command, self._name, socket_name(self._jvm)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=(self._tmp, process),
-                cwd="/",
-                start_new_session=True,
-            )
+            children.call("tgcview.sources.jvm.trigger_remover", *names, *passed, *times, pass_fds=passed)
 
     def _is_pending(self, path: Path) -> bool:
         """Whether this trigger file is recent. One older than the JVM was for an earlier JVM with this pid."""

@@ -4,8 +4,6 @@ import os
 import select
 import shutil
 import socket
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -14,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tgcview import children
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.openj9.handshake import STEP_S, Check, connect
@@ -24,13 +23,6 @@ REPLY_S = 120.0
 MAX_REPLY_BYTES = 64 << 20
 _DETACH_S = 1.0
 _LATE_REPLY_S = 1.0
-_REMOVE_WHEN_ANSWERED = """
-import os, select, shutil, sys
-if os.fork(): sys.exit()
-connection, folder = map(int, sys.argv[1:3])
-select.select([connection], [], [])
-shutil.rmtree(sys.argv[3], ignore_errors=True, dir_fd=folder)
-"""
 
 
 class Attachment:
@@ -73,15 +65,9 @@ class Attachment:
             return False
         descriptors = self._connection.fileno(), folder
         with suppress(OSError):
-            return not subprocess.run(
-                [sys.executable, "-I", "-S", "-c", _REMOVE_WHEN_ANSWERED, *map(str, descriptors), name],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=descriptors,
-                cwd="/",
-                start_new_session=True,
-            ).returncode
+            return not children.call(
+                "tgcview.sources.jvm.answer_remover", name, *descriptors, pass_fds=descriptors
+            )
         return False
 
     def dump(self, command: str, *options: str, path: Path, within_s: float | None = None) -> str:
