@@ -28,7 +28,7 @@ class Value:
 
     def raw(self, name: str) -> object:
         field = self._type.fields.get(name)
-        return self._values[field.index] if field and field.index < len(self._values) else None
+        return self._values[field.column] if field and field.column < len(self._values) else None
 
     def number(self, name: str) -> int | None:
         """The JVM writes a negative number for one that it does not know."""
@@ -72,7 +72,7 @@ class Chunk:
     def __init__(
         self, data: memoryview, header: Header, earlier: Metadata | None, shift_s: float | None
     ) -> None:
-        """Raises Damaged if it has no metadata, and `earlier` is None. Without `shift_s`, times are the JVM's local ones."""
+        """Raises Damaged if neither it nor `earlier` has metadata. See `Chunks` for `shift_s`."""
         self.header, self.decoder = header, Decoder(data, header.compressed)
         self._events, self.read_bytes = self.decoder.events(HEADER.size)
         self.damaged = 0

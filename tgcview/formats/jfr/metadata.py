@@ -23,7 +23,7 @@ _JAVA_10_PREFIX = "com.oracle.jdk."
 
 
 class Field(NamedTuple):
-    index: int
+    column: int
     """Among the type's values. For a field of an array's elements, among the element's."""
     place: int
     """In the layout."""

@@ -52,7 +52,7 @@ class Names:
     def class_name(self, key: int) -> str | None:
         if key not in self._classes:
             found = self._constant("java.lang.Class", key)
-            name = found and found.text("name")
+            name = found.text("name") if found else None
             self._classes[key] = name and _HIDDEN_SUFFIX.sub(
                 "", source_name(name[:_MAX_NAME].replace("/", "."))
             )
