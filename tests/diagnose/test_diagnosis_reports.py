@@ -16,7 +16,7 @@ from tests.diagnose.running import DEPOT, DIAGNOSE, diagnosing, outcome, probe
 from tests.driver import dashboard, driven
 from tests.thread_dumps import FOLDER, blocked, locked, parked, printed, thread
 from tgcview import reports
-from tgcview.panels.culprits import shortened
+from tgcview.panels.stacks import shortened
 from tgcview.session.request import Request
 from tgcview.ui import diagnosing as key_d
 

@@ -96,11 +96,11 @@ def test_a_deep_stack_keeps_both_ends_and_the_applications_innermost_frame():
         *(f"Shop.f{n}(Shop.java:1)" for n in range(30)),
     ]
     lines = common.stack_block("", stack).text.split("\n")
-    assert [line.strip() for line in (*lines[:2], lines[3], lines[-1])] == [
-        "java.util.A.f0",
-        "… 28 frames of the JDK",
+    assert [line.strip() for line in (lines[0], *lines[2:4], lines[-1])] == [
+        "java.util.A.f0(A.java:1)",
+        "… 28 more in the JDK",
         "▶ Shop.f0(Shop.java:1)",
-        "▶ Shop.f29(Shop.java:1)",
+        "Shop.f29(Shop.java:1)",
     ]
     assert len(lines) == 14
 

@@ -10,6 +10,7 @@ from tgcview.analysis.heap_culprits import holders_of
 from tgcview.analysis.rules.overhead import enough_data
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels import culprits, diagnosis
+from tgcview.panels.stacks import fitted
 from tgcview.widgets.blocks import Block, Note, Role
 
 ROLES: dict[Severity, Role] = {"info": "text", "warning": "warning", "critical": "critical"}
@@ -101,7 +102,7 @@ def marked(snapshot: Snapshot, finding: Finding) -> Note:
 def explanation(snapshot: Snapshot, finding: Finding, width: int) -> list[Block]:
     return [
         Note(finding.evidence, "text"),
-        *(culprits.fitted(trace, width) for trace in culprits.traces(snapshot, finding)),
+        *(fitted(trace, width) for trace in culprits.traces(snapshot, finding)),
         *(Note(f"Also {other}", "text") for other in culprits.others(finding)),
         Note(f"→ {finding.advice}", "strong"),
     ]

@@ -1,6 +1,6 @@
 """A report for a terminal or a plain-text ticket."""
 
-from tgcview.panels.culprits import fitted
+from tgcview.panels.stacks import fitted
 from tgcview.reports.document import Card, Document
 from tgcview.widgets.blocks import Block, Chart, Columns, Verbatim
 from tgcview.widgets.draw import plain

@@ -1,18 +1,16 @@
 """What the panes of threads and locks share."""
 
 from collections.abc import Collection, Sequence
-from itertools import groupby
 
 from tgcview import units
 from tgcview.analysis.culprit import CulpritKind
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.threads.summary import ThreadSummary
-from tgcview.events.frames import GAP, is_own, line_of, method_of, site_of
+from tgcview.events.frames import line_of, short_method, site_of
+from tgcview.panels.stacks import shortened
 from tgcview.widgets.blocks import Block, Content, Note, Table, Verbatim, nothing
 
 _FRAMES = 14
-_JDK_RUN = 4
-"""So many of the JDK's frames in a row are folded to their first and last."""
 _HEADINGS: dict[CulpritKind, str] = {
     "deadlock": "× Deadlock",
     "lock": "▲ Contended lock",
@@ -58,7 +56,7 @@ def site(stack: Sequence[str]) -> str:
     if not (frame := site_of(stack)):
         return units.ABSENT
     line = line_of(frame)
-    return ".".join(method_of(frame).split(".")[-2:]) + (f":{line}" if line else "")
+    return short_method(frame) + (f":{line}" if line else "")
 
 
 def names(some: Sequence[str], count: int, most: int = 3) -> str:
@@ -77,13 +75,5 @@ def table(title: str, headers: Sequence[str], rows: Sequence[Sequence[str]], ali
 
 
 def stack_block(title: str, stack: Sequence[str]) -> Verbatim:
-    """The application's frames are marked, since those are the ones to look at."""
-    lines: list[str] = []
-    for own, group in groupby((frame for frame in stack if "$$Lambda" not in frame), is_own):
-        frames = [frame if own else method_of(frame) for frame in group]
-        if not own and len(frames) >= _JDK_RUN and GAP not in frames:
-            frames[1:-1] = [f"… {len(frames) - 2} frames of the JDK"]
-        lines += [f"  {'▶' if own else ' '} {frame}" for frame in frames]
-    if len(lines) > _FRAMES:
-        lines[_FRAMES - 2 : -1] = ["    …"]
-    return Verbatim(title, "\n".join(lines) or "    no Java frames")
+    lines = shortened(stack, _FRAMES) if stack else ["  no Java frames"]
+    return Verbatim(title, "\n".join(f"  {line}" for line in lines))

@@ -7,8 +7,8 @@ from textual.binding import Binding, BindingType
 
 from tgcview import units
 from tgcview.analysis.finding import Finding
-from tgcview.panels.culprits import SITE_MARK
 from tgcview.panels.findings import explanation, limits, marked, verdict, without_repeats
+from tgcview.panels.stacks import SITE_MARK
 from tgcview.ui.screens.base import ListPage
 from tgcview.ui.screens.chrome import Key, View
 from tgcview.widgets.blocks import Block, Note, Verbatim
