@@ -155,7 +155,12 @@ class Analyser:
             first_memory=run.readings.first_memory,
             memory=run.readings.memory,
             incidents=tuple(run.readings.incidents),
-            threads=run.threads.summary(),
+            threads=run.thread_summary(),
+            profiles={
+                kind: profile
+                for kind, tracker in run.profiles.items()
+                if (profile := tracker.profile(None if shown == extent else shown))
+            },
             off_heap=run.off_heap.summary(),
             readings={**self._dumps_beside(whole), **run.readings.others},
             window=shown,

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from datetime import tzinfo
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -16,6 +17,7 @@ from tgcview.analysis.own_pauses import OwnPauses
 from tgcview.analysis.readings import Readings
 from tgcview.analysis.series import Reducer
 from tgcview.analysis.spool import Entry
+from tgcview.analysis.threads.summary import ThreadSummary
 from tgcview.analysis.threads.tracker import ThreadTracker
 from tgcview.analysis.timeline import Timeline
 from tgcview.analysis.totals import Totals
@@ -24,7 +26,11 @@ from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord
 from tgcview.events.counters import CountedPauses, CounterSample, EarlierPauses, PauseTotal
 from tgcview.events.gc import Pause, Quanta, Work
+from tgcview.events.samples import SampleKind, Samples
 from tgcview.events.threads import ThreadCpuSample, ThreadDump
+
+if TYPE_CHECKING:
+    from tgcview.analysis.profile.tracker import ProfileTracker
 
 _MAX_WAITING = 200
 """How many records may wait for the pause that they belong to."""
@@ -60,6 +66,7 @@ class Run:
         self.readings = Readings()
         self.threads = ThreadTracker()
         self.off_heap = OffHeapTracker()
+        self.profiles: dict[SampleKind, ProfileTracker] = {}
         self._at_last_row = (0, 0)
 
     @property
@@ -104,6 +111,15 @@ class Run:
     @property
     def simulated(self) -> bool:
         return self.vm is not None and self.vm.family == "simulated"
+
+    def thread_summary(self) -> ThreadSummary | None:
+        """With the sampled stacks of the busy threads."""
+        summary = self.threads.summary()
+        if not (summary and self.profiles):
+            return summary
+        from tgcview.analysis.profile.cpu import with_samples
+
+        return with_samples(summary, self.profiles)
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -199,6 +215,13 @@ class Run:
             estimated.unseen_limit_bytes = next(edens, None) if made else None
         self._sampled_pauses = sample.pauses
 
+    def _add_samples(self, samples: Samples) -> None:
+        from tgcview.analysis.profile.tracker import ProfileTracker
+
+        if self._counts(samples.time_s - samples.duration_s / 2):
+            tracker = self.profiles.setdefault(samples.kind, ProfileTracker(zoomable=bool(self._store)))
+            tracker.add(samples.time_s + self.timeline.ahead_s, samples)
+
     def _add_record(self, record: TraceRecord) -> None:
         if not self.bounds:
             self.totals.traces.add(record)
@@ -281,6 +304,8 @@ class Run:
                 if isinstance(event, CounterSample):
                     self._estimate_from_counters(event)
                     self.evidence.trends.add_counters(event.time_s + self.timeline.ahead_s, event)
+        elif isinstance(event, Samples):
+            self._add_samples(event)
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, cast
 
 from tgcview.analysis.allocation import Period
 from tgcview.analysis.clock import Clock
@@ -19,6 +19,10 @@ from tgcview.events.commands import TRAITS, Commands, Kind, Traits
 from tgcview.events.counters import CounterSample
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import HeapSample, Incident, MemorySample, Notice, ProcessSample, Skipped, VmInfo
+
+if TYPE_CHECKING:
+    from tgcview.analysis.profile.summary import Profile
+    from tgcview.events.samples import SampleKind
 
 R = TypeVar("R", bound=Reading)
 
@@ -114,6 +118,7 @@ class Snapshot:
     points: Points = field(default_factory=Points)
     estimated_allocation: tuple[Period, ...] = ()
     heap_samples: tuple[tuple[float, HeapSample], ...] = ()
+    profiles: "Mapping[SampleKind, Profile]" = field(default_factory=dict)
     totals: Totals = field(default_factory=Totals)
     totals_s: float = 0
     """The time that the totals cover."""
@@ -127,9 +132,25 @@ class Snapshot:
 
     @property
     def culprits(self) -> list[Culprit]:
-        """Of every run, in the order of their findings; then the holders of the chosen run's latest heap."""
+        """Of every run, in the order of their findings; then the chosen run's holders and allocation."""
         named = [culprit for finding in self.findings for culprit in finding.culprits]
-        return [*named, *(holder for heap in self.heaps[-1:] for holder in holders_of(heap))]
+        sites = {site.name: site for site in self.allocation_sites}
+        for site in named:
+            if site.kind == "allocation":
+                sites.setdefault(site.name, site)
+        return [
+            *(culprit for culprit in named if culprit.kind != "allocation"),
+            *(holder for heap in self.heaps[-1:] for holder in holders_of(heap)),
+            *sorted(sites.values(), key=lambda site: -(site.share or 0)),
+        ]
+
+    @property
+    def allocation_sites(self) -> tuple[Culprit, ...]:
+        if not (profile := self.profiles.get("allocation")):
+            return ()
+        from tgcview.analysis.profile.allocation import allocation_culprits
+
+        return allocation_culprits(profile)
 
     @property
     def heaps(self) -> list[HeapContents]:

@@ -38,6 +38,8 @@ class Samples(Event, frozen=True):
     """Samples that were taken and then dropped."""
     lacks: str | None = None
     """A sentence on what this method cannot tell, and what would."""
+    interval_s: float | None = None
+    """For CPU: how often a thread is sampled at most, if only threads that run Java code are."""
 
 
 class Sampling(Reading, frozen=True):

@@ -6,7 +6,7 @@ from tgcview.events.threads import ThreadKind
 
 MAX_FAMILIES = 40
 """How many families an event lists."""
-_COMM_LENGTH = 15
+COMM_LENGTH = 15
 # No pattern needs more than the 15 characters that Linux keeps.
 _KINDS: dict[ThreadKind, re.Pattern[str]] = {
     "gc": re.compile(
@@ -40,6 +40,6 @@ def family_of(name: str) -> str:
 
 def stem_of(name: str) -> str:
     """A family that is the same for a whole name and for the part that Linux keeps: `pool-N`."""
-    name = name[:_COMM_LENGTH]
+    name = name[:COMM_LENGTH]
     number = _NUMBER.search(name)
     return f"{name[: number.start()]}N" if number else name

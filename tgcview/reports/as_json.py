@@ -70,6 +70,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "culprits": snapshot.culprits,
         "threads": snapshot.threads.as_json() if snapshot.threads else None,
         "heap": next(map(_heap, snapshot.heaps[-1:]), None),
+        "profile": _profile(snapshot),
         "diagnosis": _diagnosis(snapshot),
         "off_heap": snapshot.off_heap.as_json() if snapshot.off_heap else None,
         "rules": IDS,
@@ -118,6 +119,15 @@ def _heap(heap: HeapContents) -> dict[str, object]:
         "complete": heap.complete,
         "classes": heap.classes,
     }
+
+
+def _profile(snapshot: Snapshot) -> dict[str, object] | None:
+    if not snapshot.profiles:
+        return None
+    from tgcview.analysis.profile.as_json import as_json
+
+    kinds: dict[str, object] = {kind: as_json(profile) for kind, profile in snapshot.profiles.items()}
+    return {"allocation": None, "cpu": None, **kinds, "simulated": snapshot.simulated}
 
 
 def _diagnosis(snapshot: Snapshot) -> dict[str, object] | None:

@@ -28,6 +28,7 @@ from tgcview.analysis.rules import (
     threads,
 )
 from tgcview.analysis.rules.base import Result, RuleInput
+from tgcview.analysis.rules.sites import with_site
 from tgcview.analysis.rules.wording import written
 
 RULES: dict[str, Callable[[RuleInput], Result | None]] = {
@@ -69,7 +70,7 @@ def examine(data: RuleInput) -> list[Finding]:
     results = {}
     for name, check in RULES.items():
         if found := check(data):
-            data.found[name], results[name] = found.severity, found
+            data.found[name], results[name] = found.severity, with_site(data, found)
     names = sorted(results, key=lambda name: -SEVERITIES.index(results[name].severity))
     findings = []
     for name, (advice, options) in zip(names, written(data, [results[n].advice for n in names]), strict=True):

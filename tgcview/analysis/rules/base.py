@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tgcview import units
 from tgcview.analysis.advice.intents import Intent
@@ -35,6 +35,8 @@ class Advice(NamedTuple):
     change: str = "Try {}."
     otherwise: str = ""
     after: str = ""
+    allocation: Literal["young", "large"] | None = None
+    """The kind of allocation that is the cause, so that the finding names its site."""
 
     def led_by(self, words: str) -> "Advice":
         return self._replace(text=f"{words} {self.text}")

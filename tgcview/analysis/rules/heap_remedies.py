@@ -131,14 +131,18 @@ def young_bytes(data: RuleInput) -> float | None:
 
 def frequent_collections(data: RuleInput, cause: Cause) -> Advice:
     """For collections that cost too much in all."""
-    rate = data.summary.allocation_rate
-    less = f"less than {data.summary.marked(units.rate(rate))}: see the allocation pane." if rate else "less."
     if advice := lack_of_room(data):
         return advice
     if data.warned("premature-tenuring"):
         return Advice("Objects are promoted only to die soon after: see that finding first.")
     if data.policy == "shenandoah" and data.warned("percolation"):
         return Advice("The concurrent cycles do not keep up: see that finding first.")
+    return _fewer_collections(data, cause)._replace(allocation="young")
+
+
+def _fewer_collections(data: RuleInput, cause: Cause) -> Advice:
+    rate = data.summary.allocation_rate
+    less = f"less than {data.summary.marked(units.rate(rate))}: see the allocation pane." if rate else "less."
     if data.policy == "metronome":
         return Advice(
             f"Metronome takes up to 30% of the time while a cycle runs. For fewer cycles, allocate {less}"

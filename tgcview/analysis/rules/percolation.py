@@ -48,6 +48,7 @@ def _advice(data: RuleInput, reason: str) -> Advice:
         return Advice(
             "The application allocated faster than the concurrent cycle freed, so it needs more headroom.",
             (*heap_remedies.larger_heap(data, 1.5), Switch.MORE_CONCURRENT_THREADS),
+            allocation="young",
         )
     lack = f"{data.for_vm('Tenure', 'The old generation')} had no room for what survived."
     if advice := heap_remedies.not_yet_grown(data) or heap_remedies.lack_of_room(data):

@@ -17,6 +17,10 @@ _RMI_INTERVAL_S = 3600
 
 
 def large_objects(data: RuleInput) -> Advice:
+    return _fewer_large_objects(data)._replace(allocation="large")
+
+
+def _fewer_large_objects(data: RuleInput) -> Advice:
     text, request = "Split or reuse the large arrays.", data.evidence.pressure.worst_fragmented[0]
     if data.policy == "g1":
         return Advice(

@@ -20,6 +20,7 @@ def advice(data: RuleInput) -> Advice:
         return Advice(
             "The collector needs more headroom for this rate of allocation.",
             (*larger_heap(data, 2), Switch.MORE_CONCURRENT_THREADS),
+            allocation="young",
         )
     if data.evidence.gclocker_failures and not data.thrashed:
         return remedies.jni(data).led_by(

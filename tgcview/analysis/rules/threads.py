@@ -5,7 +5,7 @@ from tgcview.analysis.culprit import Culprit, CulpritKind
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.rules.base import Advice, Result, RuleInput
 from tgcview.analysis.threads.locks import lock_name
-from tgcview.events.frames import method_of, site_of
+from tgcview.events.frames import short_method
 
 _MOST_NAMED = 4
 _STARVED_SHARE = 0.1
@@ -13,7 +13,7 @@ _STARVED_SHARE = 0.1
 
 
 def deadlock(data: RuleInput) -> Result | None:
-    if not (found := _of_kind(data, "deadlock")) or not (summary := data.run.threads.summary()):
+    if not (found := _of_kind(data, "deadlock")) or not (summary := data.run.thread_summary()):
         return None
     names = [f"“{each.name}”" for each in summary.deadlocks[0]]
     listed = " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
@@ -40,7 +40,7 @@ def contention(data: RuleInput) -> Result | None:
 
 
 def busy_thread(data: RuleInput) -> Result | None:
-    if not (found := _of_kind(data, "cpu")):
+    if not (found := _of_kind(data, "cpu") or _busy_by_samples(data)):
         return None
     worst = found[0]
     share = units.percent(100 * (worst.share or 0))
@@ -69,13 +69,23 @@ def growth(data: RuleInput) -> Result | None:
 
 
 def _of_kind(data: RuleInput, kind: CulpritKind) -> tuple[Culprit, ...]:
-    summary = data.run.threads.summary()
+    summary = data.run.thread_summary()
     return tuple(each for each in summary.culprits if each.kind == kind) if summary else ()
 
 
+def _busy_by_samples(data: RuleInput) -> tuple[Culprit, ...]:
+    """Only where nothing measured the threads' CPU, as in a flight recording."""
+    summary, tracker = data.run.thread_summary(), data.run.profiles.get("cpu")
+    if (summary and summary.busiest) or not (tracker and (cpu := tracker.profile())):
+        return ()
+    from tgcview.analysis.profile.cpu import busy_threads, by_samples_alone
+
+    allocation = data.run.profiles.get("allocation")
+    return tuple(busy_threads(by_samples_alone(cpu), cpu, allocation.profile() if allocation else None))
+
+
 def _where(culprit: Culprit) -> str:
-    frame = site_of(culprit.stack)
-    return f", in {'.'.join(method_of(frame).split('.')[-2:])}" if frame else ""
+    return f", in {short_method(culprit.site)}" if culprit.stack else ""
 
 
 def _result(severity: Severity, title: str, advice: str, culprits: tuple[Culprit, ...]) -> Result:

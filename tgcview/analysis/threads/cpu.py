@@ -7,7 +7,7 @@ from tgcview import units
 from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.threads.dumps import IndexedDump, cpu_between
 from tgcview.analysis.threads.summary import BusyThread
-from tgcview.events.frames import site_of
+from tgcview.events.frames import blamed_frame
 from tgcview.events.threads import DumpedThread, ThreadCpuSample, ThreadKind, ThreadLoad
 
 WINDOW_S = 60
@@ -27,7 +27,9 @@ IN_EVERY_DUMP_PERCENT = 65
 DUMPS_ONLY_PERCENT = 25
 """Dumps do not give the time spent waiting for a core."""
 _MAX_BUSIEST = 30
-_MAX_CULPRITS = 5
+MAX_CULPRITS = 5
+RUNS_IN = " It runs in "
+"""Begins the last sentence of the evidence."""
 _LAUNCHERS = ("java", "main")
 """A thread that does not name itself has its parent's name, and old VMs name none, the collector's included."""
 
@@ -74,7 +76,7 @@ def examine_cpu(
         usages = _worst_first(_dumped(dumps))
         burning = [each for each in usages if _burns_by_dumps(each)]
     once = {(each.native_id, each.name): each for each in burning if each.kind == "application"}
-    culprits = [_culprit(each) for each in _worst_first(once.values())[:_MAX_CULPRITS]]
+    culprits = [_culprit(each) for each in _worst_first(once.values())[:MAX_CULPRITS]]
     return tuple(each.busy_thread() for each in usages[:_MAX_BUSIEST]), culprits
 
 
@@ -170,11 +172,11 @@ def _always_runs(usage: _Usage, least: int) -> bool:
 
 def _culprit(usage: _Usage) -> Culprit:
     stacks = [dump.stack(thread) for dump, thread in usage.seen if thread.state == "running"]
-    sites = [site_of(stack) for stack in stacks]
-    stack = max(reversed(stacks), key=lambda each: sites.count(site_of(each)), default=())
+    sites = [blamed_frame(stack) for stack in stacks]
+    stack = max(reversed(stacks), key=lambda each: sites.count(blamed_frame(each)), default=())
     evidence = f"It used {units.percent(usage.cpu_percent)} of a core over {units.span(usage.seconds)}"
     if usage.queued_percent and usage.queued_percent >= 10:
         evidence += f", and waited for one for another {units.percent(usage.queued_percent)}"
-    evidence += f". It runs in {site_of(stack)}." if stack else "."
+    evidence += f".{RUNS_IN}{blamed_frame(stack)}." if stack else "."
     share = round(usage.cpu_percent / 100, 4)
     return Culprit("cpu", usage.name, share, thread=usage.name, stack=stack, evidence=evidence)

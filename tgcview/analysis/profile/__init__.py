@@ -1,0 +1,1 @@
+"""Sampled stacks, added up in bounded memory: who allocates, and where the time goes."""

@@ -1,0 +1,67 @@
+"""The culprit `allocation`: the code that allocates most, or the threads where no stacks are known."""
+
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from tgcview import units
+from tgcview.analysis.culprit import Culprit
+from tgcview.analysis.profile.summary import NO_STACK, UNKNOWN, Group, Profile
+from tgcview.analysis.profile.wording import basis, on_threads, route
+
+_MAX_CULPRITS = 5
+_LEAST_SHARE = 0.05
+
+
+@lru_cache(maxsize=2)
+def allocation_culprits(profile: Profile) -> tuple[Culprit, ...]:
+    """The largest first, and that one whatever its share."""
+    groups = profile.by("method" if profile.has_stacks else "thread")
+    named = [each for each in groups if each.name != NO_STACK and each.weight][:_MAX_CULPRITS]
+    return tuple(
+        _culprit(profile, each)
+        for each in named
+        if each is named[0] or profile.share(each.weight) >= _LEAST_SHARE
+    )
+
+
+def large_object_culprit(profile: Profile, least_bytes: int) -> Culprit | None:
+    """Where the samples give no sizes, it is inferred: only an array can be that large."""
+    rows = [row for row in profile.all.rows if row[0][2] and row[1][0]]
+    sized = any(sums[2] for _, sums in rows)
+    large = [r for r in rows if (r[1][2] >= least_bytes if sized else (r[0][1] or "").endswith("[]"))]
+    if not large or (profile.too_few and not sized):
+        return None
+    site = Group("", large).methods[0]
+    largest = units.size(max(sums[2] for _, sums in site.rows))
+    found = _culprit(profile, site)
+    size = (
+        f"Its largest sampled object has {largest}."
+        if sized
+        else "The samples give no sizes, but no other method allocates as much in arrays."
+    )
+    return replace(found, evidence=f"{found.evidence} {size}", inferred=not sized)
+
+
+def _culprit(profile: Profile, group: Group) -> Culprit:
+    stack, rate = group.typical_stack, profile.per_second(group.weight)
+    amount = units.size(group.weight) if rate is None else units.rate(rate)
+    what = group.allocated_classes[0]
+    mostly = f", mostly {what.name}" if what.name != UNKNOWN and 2 * what.weight > group.weight else ""
+    threads = on_threads(group) if stack or len(group.threads) > 1 else ""
+    sentences = (
+        f"It allocates {'≈' * bool(group.samples)}{amount}, {units.share(group.weight, profile.all.weight)} of all"
+        f"{mostly}{threads and f', {threads}'}.",
+        route(stack),
+        basis(profile, group),
+        "" if stack else profile.lacks,
+    )
+    return Culprit(
+        "allocation",
+        group.name,
+        round(profile.share(group.weight), 4),
+        group.weight,
+        group.pools[0].threads[0].name,
+        stack=stack,
+        evidence=" ".join(filter(None, sentences)),
+    )
