@@ -24,7 +24,13 @@ from tgcview.analysis.totals import Totals
 from tgcview.errors import TgcviewError
 from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord
-from tgcview.events.counters import CountedPauses, CounterSample, EarlierPauses, PauseTotal
+from tgcview.events.counters import (
+    AllocationEstimate,
+    CountedPauses,
+    CounterSample,
+    EarlierPauses,
+    PauseTotal,
+)
 from tgcview.events.gc import Pause, Quanta, Work
 from tgcview.events.samples import SampleKind, Samples
 from tgcview.events.threads import ThreadCpuSample, ThreadDump
@@ -306,6 +312,10 @@ class Run:
                     self.evidence.trends.add_counters(event.time_s + self.timeline.ahead_s, event)
         elif isinstance(event, Samples):
             self._add_samples(event)
+        elif isinstance(event, AllocationEstimate):
+            if self._counts(event.time_s):
+                self.estimated.watch(at := event.time_s + self.timeline.ahead_s)
+                self.estimated.add(at, event.seconds, event.total_bytes)
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):

@@ -60,6 +60,14 @@ class Allocated(Record, frozen=True):
     total_bytes: int
 
 
+class AllocationEstimate(Event, frozen=True):
+    """As `Allocated`, from a source that has no counters. With no `seconds`, it says only that the VM was watched."""
+
+    time_s: float
+    seconds: float
+    total_bytes: int
+
+
 class Classes(Record, frozen=True):
     live: int
     unloaded: int

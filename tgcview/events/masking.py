@@ -62,6 +62,15 @@ def mask_argument(argument: str) -> str:
     return _name_only(argument, _VM_NAME)
 
 
+def mask_joined(options: str) -> tuple[str, ...]:
+    """The VM's options, where it has joined them with spaces. A word without a dash belongs to the one before."""
+    return (
+        tuple(map(mask_argument, re.split(r" +(?=-[DX]|--?[a-z])", options.strip())))
+        if options.strip()
+        else ()
+    )
+
+
 def mask_command(words: Sequence[str]) -> str:
     """The main class or jar, and the names of the program's options."""
     return " ".join([*words[:1], *_program_arguments(words[1:])])

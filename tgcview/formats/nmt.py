@@ -1,6 +1,7 @@
 """The summary of HotSpot's native memory tracking, as a tree of categories."""
 
 import re
+from collections.abc import Sequence
 
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import MemoryCategory
@@ -15,7 +16,6 @@ _PARTS = {
 }
 _UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 OTHER = "Other (direct buffers)"
-_NAMES = {"Other": OTHER}
 
 
 def read_summary(text: str) -> MemoryCategory:
@@ -33,12 +33,20 @@ def read_summary(text: str) -> MemoryCategory:
     categories = tuple(
         _category(heading, text[heading.end() : end]) for heading, end in zip(headings, ends, strict=True)
     )
+    return total_of(categories)
+
+
+def category_name(name: str) -> str:
+    return OTHER if name == "Other" else name
+
+
+def total_of(categories: Sequence[MemoryCategory]) -> MemoryCategory:
     return MemoryCategory(
         "JVM, committed",
         sum(category.bytes_deep for category in categories),
         0,
         sum(category.allocations_deep for category in categories),
-        categories,
+        tuple(categories),
     )
 
 
@@ -53,4 +61,4 @@ def _category(heading: re.Match[str], body: str) -> MemoryCategory:
     children = tuple(parts) if len(parts) > 1 else ()
     # Each figure is rounded to the scale, so the parts can come to more than the whole.
     own = max(0, committed - sum(child.bytes_deep for child in children))
-    return MemoryCategory(_NAMES.get(name, name), committed, own, allocations, children)
+    return MemoryCategory(category_name(name), committed, own, allocations, children)

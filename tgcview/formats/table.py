@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from mmap import mmap
 from typing import TYPE_CHECKING, NamedTuple
 
-from tgcview.formats import heapdump, javacore, unsupported
+from tgcview.formats import heapdump, javacore, jfr, unsupported
 from tgcview.formats.base import Dump, Grammar
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
@@ -41,6 +41,12 @@ class HeapDump(NamedTuple):
     read: Callable[[mmap, Callable[[float], None], int], "ReadHeap"]
 
 
+class FlightRecording(NamedTuple):
+    """Read a chunk at a time, by `sources/files/flight_recordings.py`."""
+
+    matches: Callable[[bytes], object]
+
+
 class Recording(NamedTuple):
     matches: Callable[[bytes], object]
     problem: str
@@ -53,10 +59,11 @@ class Unsupported(NamedTuple):
     """The error message, after the file's name."""
 
 
-FORMATS: tuple[Log | TextDump | HeapDump | Recording | Unsupported, ...] = (
+FORMATS: tuple[Log | TextDump | HeapDump | FlightRecording | Recording | Unsupported, ...] = (
     Recording(is_recording, "is a recording. Name it by itself to open it."),
     HeapDump(heapdump.is_hprof, heapdump.read_hprof),
     HeapDump(heapdump.is_phd, heapdump.read_phd),
+    FlightRecording(jfr.is_flight_recording),
     Unsupported(unsupported.is_utf16, "is UTF-16 text. Convert it with: iconv -f utf-16 -t utf-8"),
     *(
         Unsupported(magic.match, f"is a {name} archive. Unpack it first; only gzip is read as it is.")
@@ -82,6 +89,6 @@ FORMATS: tuple[Log | TextDump | HeapDump | Recording | Unsupported, ...] = (
 """The first row that matches a file, or accepts a line, gets it."""
 
 
-def detect(head: bytes) -> TextDump | HeapDump | Recording | Unsupported | None:
+def detect(head: bytes) -> TextDump | HeapDump | FlightRecording | Recording | Unsupported | None:
     """The format of input that starts with these bytes. None means that it is read as log lines."""
     return next((row for row in FORMATS if not isinstance(row, Log) and row.matches(head)), None)

@@ -69,19 +69,20 @@ class Value:
 
 
 class Chunk:
-    def __init__(
-        self, data: memoryview, header: Header, earlier: Metadata | None, shift_s: float | None
-    ) -> None:
-        """Raises Damaged if neither it nor `earlier` has metadata. See `Chunks` for `shift_s`."""
+    def __init__(self, data: memoryview, header: Header, earlier: Metadata | None) -> None:
+        """Raises Damaged if neither it nor `earlier` has metadata. Times are in UTC."""
         self.header, self.decoder = header, Decoder(data, header.compressed)
         self._events, self.read_bytes = self.decoder.events(HEADER.size)
-        self.damaged = 0
-        """How many events and pools could not be read."""
+        self.damaged: set[int] = set()
+        """The places of the events and pools that could not be read."""
         self.metadata = self._metadata(data, earlier)
         self.strings = self.metadata.ids.get("java.lang.String")
         self.tick_s = 1 / header.ticks_per_s
-        self.start_s = header.start_ns / 1e9 + (self.metadata.utc_offset_s if shift_s is None else shift_s)
+        self.start_s = header.start_ns / 1e9
         self.end_s = self.start_s + header.duration_ns / 1e9
+        self.start_ticks = header.start_ticks
+        self.is_resumed = False
+        self.is_whole = self.read_bytes >= header.size
         self.pools: dict[int | None, dict[int, int]] = {}
         self.first_threads: set[int] = set()
         """The threads that were running when the chunk began."""
@@ -89,10 +90,20 @@ class Chunk:
             try:
                 self._read_pools(at)
             except Damaged:
-                self.damaged += 1
+                self.damaged.add(at)
+
+    def shift(self, seconds: float) -> None:
+        """Moves all its times to another clock."""
+        self.start_s, self.end_s = self.start_s + seconds, self.end_s + seconds
+
+    def skip(self, duration_ns: int) -> None:
+        """Leaves out the events that ended in this first part of it."""
+        self.start_s += duration_ns / 1e9
+        self.start_ticks += round(duration_ns / 1e9 / self.tick_s)
+        self.is_resumed = True
 
     def time_of(self, ticks: int) -> float:
-        time_s = self.start_s + (ticks - self.header.start_ticks) * self.tick_s
+        time_s = self.start_s + (ticks - self.start_ticks) * self.tick_s
         if not self.start_s - _SLACK_S < time_s < self.end_s + _SLACK_S:
             raise Damaged
         return time_s
@@ -112,10 +123,11 @@ class Chunk:
                 try:
                     self.decoder.open_event(at)
                     event = Value(self, of_type, self.decoder.values(of_type.layout))
-                    _ = event.time_s
+                    time_s = event.time_s
                 except Damaged:
-                    self.damaged += 1
-                else:
+                    self.damaged.add(at)
+                    continue
+                if not self.is_resumed or time_s + (event.seconds("duration") or 0) > self.start_s:
                     yield event
 
     def first(self, name: str) -> Value | None:

@@ -16,20 +16,21 @@ _UNFINISHED = "is unfinished, as its JVM was killed or is still running"
 class Chunks:
     """Iterate once. Raises at the end if no chunk could be read."""
 
-    def __init__(self, pieces: Iterable[bytes], shift_s: float | None) -> None:
-        """`shift_s` is added to UTC. None takes the JVM's own offset."""
-        self._pieces, self._shift_s = pieces, shift_s
+    def __init__(self, pieces: Iterable[bytes], name: str) -> None:
+        self._pieces, self._name = pieces, name
         self.problem: str | None = None
-        """The first one, as the end of a sentence about the file."""
+        """The first one."""
 
     def __iter__(self) -> Iterator[Chunk]:
         metadata: Metadata | None = None
-        for raw in split_chunks(self._pieces):
+        for raw in split_chunks(self._pieces, self._name):
             if chunk := self._open(raw, metadata):
                 metadata = chunk.metadata
                 yield chunk
                 if chunk.damaged:
-                    self._note(f"is damaged: {units.count(chunk.damaged)} of its records could not be read")
+                    self._note(
+                        f"is damaged: {units.count(len(chunk.damaged))} of its records could not be read"
+                    )
             del raw, chunk
         if metadata is None:
             raise TgcviewError(f"{self.problem}. Nothing in it can be read.")
@@ -53,7 +54,7 @@ class Chunks:
         # What follows an unfinished chunk's last flush refers to constants that were never written.
         data = raw.data[: max(HEADER.size, header.size)]
         try:
-            chunk = Chunk(data, header, earlier, self._shift_s)
+            chunk = Chunk(data, header, earlier)
         except Damaged:
             self._note(f"is damaged in the description of its events, in the chunk at byte {raw.offset:,}")
             return None
@@ -62,7 +63,7 @@ class Chunks:
         return chunk
 
     def _note(self, problem: str) -> None:
-        self.problem = self.problem or problem
+        self.problem = self.problem or f"{self._name} {problem}"
 
 
 def _has_clock(header: Header) -> bool:

@@ -126,18 +126,20 @@ class Decoder:
         return frames, truncated != 0
 
     def tally(
-        self, events: Any, layout: bytes, roles: bytes, span: tuple[int, int, int], into: Tally
-    ) -> tuple[FirstSamples, int]:
-        """Adds up samples. Also returns how many were damaged.
+        self, events: Any, layout: bytes, roles: bytes, span: tuple[int, int, int, bool], into: Tally
+    ) -> tuple[FirstSamples, list[int]]:
+        """Adds up samples. Also returns the places of the damaged ones.
 
         `roles` has, for each letter of the layout, which of ticks, thread, stack, class, weight and size it is.
-        `span` has the first tick, the ticks in a stretch, and the number of stretches.
+        `span` has the first tick, the ticks in a stretch, the number of stretches, and whether to leave
+        out earlier samples.
         """
         first_tick: float = span[0]
         step: float = span[1]
         last: float = span[2] - 1
         firsts: FirstSamples = {}
-        damaged: Int = 0
+        strict: Int = span[3]
+        damaged: list[int] = []
         at: Int
         if len(roles) != len(layout) or step <= 0:
             raise Damaged
@@ -161,7 +163,9 @@ class Decoder:
                     weight = self._value if role == 4 else weight
                     size = self._value if role == 5 else size
             except Damaged:
-                damaged += 1
+                damaged.append(at)
+                continue
+            if strict and ticks <= first_tick:
                 continue
             # An object outside a TLAB stands only for itself.
             weight = max(weight, size, 0)

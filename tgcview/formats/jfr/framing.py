@@ -48,22 +48,23 @@ class RawChunk(NamedTuple):
     """None if not even that is whole."""
 
 
-def split_chunks(pieces: Iterable[bytes]) -> Iterator[RawChunk]:
-    """Holds one chunk in memory at a time. Errors read as the end of a sentence about the file."""
+def split_chunks(pieces: Iterable[bytes], name: str) -> Iterator[RawChunk]:
+    """Holds one chunk in memory at a time."""
     source, held, offset = iter(pieces), bytearray(), 0
 
     def fill(size: int) -> bool:
         while len(held) < size and (piece := next(source, None)) is not None:
             if len(held) > MAX_CHUNK_BYTES:
                 raise TgcviewError(
-                    f"has a chunk of over {MAX_CHUNK_BYTES >> 30} GiB, which is more than tgcview reads."
+                    f"{name} has a chunk of over {MAX_CHUNK_BYTES >> 30} GiB, which is more than tgcview reads."
                     " Record with a smaller maxchunksize."
                 )
             held.extend(piece)
         return len(held) >= size
 
     fill(HEADER.size)
-    _check_version(held)
+    if problem := _wrong_format(held):
+        raise TgcviewError(f"{name} {problem}")
     while held:
         header = Header(*HEADER.unpack_from(held)) if fill(HEADER.size) else None
         end = header.size if header and HEADER.size < header.size <= MAX_CHUNK_BYTES else 0
@@ -82,14 +83,15 @@ def split_chunks(pieces: Iterable[bytes]) -> Iterator[RawChunk]:
         fill(HEADER.size)
 
 
-def _check_version(head: bytearray) -> None:
+def _wrong_format(head: bytearray) -> str | None:
     if not head.startswith(MAGIC):
-        raise TgcviewError("is not a flight recording." if head else "is empty.")
+        return "is not a flight recording." if head else "is empty."
     if len(head) >= _START_BYTES and not _START.match(head):
         major, minor = struct.unpack_from(">HH", head, len(MAGIC))
-        raise TgcviewError(
+        return (
             f"is a flight recording in format {major}.{minor}, from Oracle's Java 8 or earlier."
             " tgcview reads those of OpenJDK 8u262 and later, and of any Java from 11 on."
             if major == 0
             else f"is a flight recording in format {major}.{minor}, which tgcview does not know, or is damaged."
         )
+    return None

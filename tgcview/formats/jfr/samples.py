@@ -9,6 +9,7 @@ from tgcview.events.samples import SampledStack, SampleKind, Samples
 from tgcview.formats.jfr.chunk import Chunk
 from tgcview.formats.jfr.decoder import FirstSamples, Tally
 from tgcview.formats.jfr.stacks import Names
+from tgcview.formats.jfr.vm import period_s
 
 METHOD = "a flight recording"
 _WEIGHED = "jdk.ObjectAllocationSample"
@@ -50,7 +51,8 @@ class SampleReader:
     def _read(self, chunk: Chunk, kind: SampleKind, type_names: tuple[str, ...]) -> Iterator[Samples]:
         duration_s = chunk.end_s - chunk.start_s
         count = max(1, min(_MAX_STRETCHES, int(duration_s)))
-        span = (chunk.header.start_ticks, max(1, math.ceil(duration_s / count / chunk.tick_s)), count)
+        step = max(1, math.ceil(duration_s / count / chunk.tick_s))
+        span = (chunk.start_ticks, step, count, chunk.is_resumed)
         tally: Tally = {}
         names, lost = Names(chunk), 0
         for name in type_names:
@@ -58,10 +60,11 @@ class SampleReader:
                 roles = {field.place: _ROLES.get(each, _NO_ROLE) for each, field in of_type.fields.items()}
                 by_place = bytes(roles.get(place, _NO_ROLE) for place in range(len(of_type.layout)))
                 firsts, damaged = chunk.decoder.tally(places, of_type.layout, by_place, span, tally)
-                lost += damaged
+                lost += len(damaged)
+                chunk.damaged.update(damaged)
                 if name == _WEIGHED:
                     self._drop_backlog(chunk, names, tally, firsts)
-        chunk.damaged += lost
+        interval_s = period_s(chunk, _EXECUTION) if tally and type_names == (_EXECUTION,) else None
         distinct = {key[1:] for key in tally}
         for _, stack, _ in distinct:
             names.stack(stack)
@@ -72,7 +75,8 @@ class SampleReader:
             tally, joined = _halved(tally), 2 * joined
         for stretch, stacks in sorted(_by_stretch(tally, names).items()):
             start_s, end_s = (duration_s * min(1, each * joined / count) for each in (stretch, stretch + 1))
-            yield Samples(chunk.start_s + end_s, end_s - start_s, kind, frames, stacks, METHOD, lost)
+            time_s, seconds = chunk.start_s + end_s, end_s - start_s
+            yield Samples(time_s, seconds, kind, frames, stacks, METHOD, lost, interval_s=interval_s)
             lost = 0
 
     def _drop_backlog(self, chunk: Chunk, names: Names, tally: Tally, firsts: FirstSamples) -> None:

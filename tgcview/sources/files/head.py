@@ -9,7 +9,7 @@ from tgcview.events.base import TraceRecord
 from tgcview.events.gc import Work
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.vm import Incident, VmInfo
-from tgcview.formats import table
+from tgcview.formats import jfr, table
 from tgcview.formats.starts import LogStart, Section
 from tgcview.formats.stream import StreamReader, read_events
 from tgcview.formats.unsupported import why_unrecognised
@@ -19,7 +19,7 @@ from tgcview.sources.files.inputs import Input, Mark, Vanished
 HEAD = 1 << 18
 _STEP = 1 << 14
 
-Kind = Literal["log", "trace", "messages", "dump", "heap", "text", "unusable"]
+Kind = Literal["log", "trace", "messages", "dump", "heap", "flight", "text", "unusable"]
 """The "messages" are about dumps and crashes. In "text", nothing has been recognised yet."""
 
 
@@ -66,6 +66,9 @@ def read_head(path: Path, identity: tuple[int, int] | None = None) -> FileHead:
         return FileHead(path, "dump", size=source.size, dump_format=row)
     if isinstance(row, table.HeapDump):
         return FileHead(path, "heap", size=source.size, dump_format=row, modified_ns=source.modified_ns)
+    if isinstance(row, table.FlightRecording):
+        began_s = jfr.started_ns(head) / 1e9
+        return FileHead(path, "flight", compressed=source.compressed, size=source.size, time_s=began_s)
     if row:
         return FileHead(path, "unusable", row.problem)
     reader = StreamReader(source.name, detail=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import MemorySample, Skipped
@@ -19,6 +20,9 @@ from tgcview.sources.files.ordering import in_order, log_of, mismatch_reason, nu
 from tgcview.sources.files.router import RunRouter
 from tgcview.sources.files.runs import Run, Runs
 from tgcview.sources.files.traces import TraceFeed
+
+if TYPE_CHECKING:
+    from tgcview.sources.files.flight_recordings import FlightRecordings
 
 MAX_OPEN = 256
 """Past this, the oldest log is forgotten. If it then changes, it is read again and only what is new counts."""
@@ -40,6 +44,7 @@ class OpenLogs:
         self._routers: dict[Path, RunRouter] = {}
         self._paired: set[tuple[FileHead, int]] = set()
         self._dumps: set[object] = set()
+        self._flights: FlightRecordings | None = None
         self._closed_bytes = 0
         self._understood = False
 
@@ -95,6 +100,15 @@ class OpenLogs:
         self._dumps.add(key)
         problems = [Skipped(name, line, 1, reason) for line, reason in dump.problems]
         return Batch([*dump.events, *problems], self._runs.of_dump(dump).key)
+
+    def read_flight(self, source: Input) -> Iterator[Batch]:
+        from tgcview.sources.files.flight_recordings import FlightRecordings  # Slow to load.
+
+        self._flights = self._flights or FlightRecordings(self._runs)
+        before = self._closed_bytes
+        for batch in self._flights.read(source):
+            self._understood, self._closed_bytes = True, before + source.offset
+            yield batch
 
     def drain(self, stamps: Mapping[Path, Stamp]) -> Generator[Batch, None, set[tuple[int, int]]]:
         """Read what was added, and close the files that will not grow. Returns those that were overwritten."""

@@ -38,6 +38,9 @@ def read_pipe(pipe: Input, open_logs: OpenLogs, detail: bool) -> Iterator[Batch]
             dump = read_heap_dump(Path(copy.name), row, name=pipe.name)
         yield open_logs.add_dump(dump, pipe.name)
         return
+    if isinstance(row, table.FlightRecording):
+        yield from open_logs.read_flight(pipe)
+        return
     if isinstance(row, table.TextDump):
         yield open_logs.add_dump(read_dump(pipe, row), pipe.name)
         return

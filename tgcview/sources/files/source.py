@@ -26,7 +26,7 @@ from tgcview.sources.files.pipes import read_pipe
 from tgcview.sources.files.rotation import declared_pattern, likely_set_name, plain_name, set_name
 
 POLL_S = 0.25
-_USABLE = ("log", "trace", "messages", "dump", "heap")
+_USABLE = ("log", "trace", "messages", "dump", "heap", "flight")
 _GZIP_RATIO = 15
 _LISTED = 4
 _LOOK_FOR_DUMPS_S = 2.0
@@ -80,6 +80,10 @@ class FileSource(Source):
             work, who = last_work(log), (identity(log.vm), likely_set_name(log))
             firsts.setdefault(who, (log.vm and log.vm.time_s) or log.time_s)
             lasts[who] = (work.end_s or work.time_s) if work else log.time_s
+        if not logs and (flights := [found.path for found in self._heads if found.kind == "flight"]):
+            from tgcview.sources.files.flight_recordings import extent_of
+
+            return None if self._pipes else extent_of(flights)
         if not logs:
             firsts = lasts = {p.path: _dump(p).time_s for p in self._heads if p.kind == "dump"}
         first = min(filter(None, firsts.values()), default=None)
@@ -157,11 +161,33 @@ class FileSource(Source):
                 yield Batch([Notice(run.last_s, _part_of_a_set(log.path, others))], run.key)
 
     def _read(self, heads: list[FileHead]) -> Iterator[Batch]:
-        yield from self._open_logs.read([found for found in heads if found.kind not in ("dump", "heap")])
+        yield from self._open_logs.read([p for p in heads if p.kind not in ("dump", "heap", "flight")])
+        yield from self._read_flights([found for found in heads if found.kind == "flight"])
         dumps = [(_dump(found), found.path) for found in heads if found.kind == "dump"]
         for dump, path in sorted(dumps, key=lambda pair: pair[0].time_s or 0):
             yield self._open_logs.add_dump(dump, display_name(path))
         yield from self._read_heaps([found for found in heads if found.kind == "heap"])
+
+    def _read_flights(self, flights: list[FileHead]) -> Iterator[Batch]:
+        """One that cannot be read is an error only if there is nothing else."""
+        failures = []
+        if flights and not self._follow:
+            # Which pauses a log has is known only when it has been read to its end.
+            yield from self._open_logs.finish()
+        for found in sorted(flights, key=lambda each: (each.time_s, -each.size)):
+            try:
+                with closing(Input(found.path)) as source:
+                    yield from self._open_logs.read_flight(source)
+            except TgcviewError as error:
+                failures.append(error)
+                name = display_name(found.path)
+                yield Batch([Skipped(name, 1, 1, str(error).replace(name, "this file", 1).rstrip("."))])
+        if (
+            failures
+            and len(failures) == sum(map(self._worth_reading, self._heads))
+            and not self._open_logs.understood
+        ):
+            raise failures[0]
 
     def _read_heaps(self, heaps: list[FileHead]) -> Iterator[Batch]:
         """A dump is large, so one that only lies in a folder beside other input is offered, not opened."""

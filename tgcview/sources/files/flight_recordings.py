@@ -1,0 +1,148 @@
+"""Opens flight recordings, and gives each chunk to the run of its JVM."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tgcview.errors import TgcviewError
+from tgcview.events.base import Event
+from tgcview.events.counters import AllocationEstimate
+from tgcview.events.gc import Work
+from tgcview.events.vm import Gap, Notice, VmInfo
+from tgcview.formats.jfr.chunk import Chunk
+from tgcview.formats.jfr.chunks import Chunks
+from tgcview.formats.jfr.pauses import PAUSE
+from tgcview.formats.jfr.reader import JvmReader
+from tgcview.formats.jfr.vm import Identity, describe, identity_of
+from tgcview.sources.base import Batch
+from tgcview.sources.files.hotspot_run import HotSpotRun
+from tgcview.sources.files.inputs import Input
+from tgcview.sources.files.runs import Run, Runs
+
+_SAME_START_S = 2.0
+_CLOCK_DRIFT = 1e-4
+_SAME_PAUSE_MS = 5
+"""A log's line is written a little after the end that the recording has."""
+_PAUSES_COMPARED, _AGREEING = 200, 0.6
+_PAUSES_WITHOUT_A_DATE = 3
+_SETTLED_S = 0.1
+
+
+class _RecordedJvm:
+    """Beside a log of the same JVM, the log's collections count, and the recording adds the rest."""
+
+    def __init__(self, runs: Runs, first: Chunk, identity: Identity) -> None:
+        self.identity, self._runs, self._reader = identity, runs, JvmReader()
+        self._read_until: dict[int, int] = {}
+        """The duration that has been read of the chunk with each start."""
+        logs = (run for run in reversed(runs.all) if isinstance(run, HotSpotRun) and run.collected)
+        self._log = next((run for run in logs if _is_its_log(run, first, identity)), None)
+        self._own: Run | None = None
+        self._offset_s = first.metadata.utc_offset_s
+        self._shift_s = _shift_to(self._log, identity) if self._log else self._offset_s
+        self.last: tuple[float, int] = (0, 0)
+        """The latest time and run."""
+
+    def is_same(self, other: Identity, chunk: Chunk) -> bool:
+        slack_s = _SAME_START_S + _CLOCK_DRIFT * abs(chunk.start_s - other.started_s)
+        apart_s = abs(other.started_s - self.identity.started_s)
+        if other.pid and self.identity.pid:
+            return other.pid == self.identity.pid and apart_s < 0.001
+        return apart_s < slack_s
+
+    def read(self, chunk: Chunk) -> Iterator[Batch]:
+        """Two dumps of one recording share chunks, and an unfinished chunk grows."""
+        start_ns, duration_ns = chunk.header.start_ns, chunk.header.duration_ns
+        if (done_ns := self._read_until.get(start_ns)) is not None:
+            if done_ns >= duration_ns:
+                return
+            chunk.skip(done_ns)
+        self._read_until[start_ns] = duration_ns
+        chunk.shift(self._shift_s)
+        events = list(self._reader.read(chunk, self._offset_s))
+        if self._log:
+            yield from self._beside(self._log, events)
+        else:
+            yield self._for_own_run(events, chunk.start_s, chunk.end_s)
+        self.last = chunk.end_s, (self._log or self._own or Run(0)).key
+
+    def _for_own_run(self, events: Sequence[Event], start_s: float, end_s: float) -> Batch:
+        run = self._own = self._own or self._runs.new()
+        run.first_s, run.last_s = run.first_s or start_s, max(run.last_s, end_s)
+        return Batch(events, run.key)
+
+    def _beside(self, log: HotSpotRun, events: list[Event]) -> Iterator[Batch]:
+        """A run's time only goes forward, so collections from before a rotated log are a run of their own."""
+        earlier: list[Event] = []
+        joined: list[Event] = []
+        vm = next(event for event in events if isinstance(event, VmInfo))
+        vm = replace(vm, time_s=None, utc_offset_s=log.vm.utc_offset_s, clock=log.vm.clock)
+        for event in events:
+            if isinstance(event, Work):
+                if (event.end_s or event.time_s) < (log.first_s or 0):
+                    earlier.append(event)
+                elif event.time_s > log.last_s and (event.gc_id or 0) > log.highest_serial:
+                    joined.append(event)
+            elif not isinstance(event, VmInfo | Gap | AllocationEstimate):
+                joined.append(event)
+        if earlier:
+            yield self._for_own_run([vm, *earlier], log.first_s or 0, 0)
+        yield Batch([vm, *joined], log.key)
+
+
+class FlightRecordings:
+    def __init__(self, runs: Runs) -> None:
+        self._runs = runs
+        self._jvms: list[_RecordedJvm] = []
+        self._told: set[str] = set()
+
+    def read(self, source: Input) -> Iterator[Batch]:
+        """Raises if nothing in it can be read."""
+        chunks, jvm = Chunks(source.to_the_end(), source.name), None
+        for chunk in chunks:
+            identity = identity_of(chunk)
+            jvm = next((each for each in reversed(self._jvms) if each.is_same(identity, chunk)), None)
+            if jvm is None:
+                self._jvms.append(jvm := _RecordedJvm(self._runs, chunk, identity))
+            yield from jvm.read(chunk)
+            del chunk
+        if jvm and chunks.problem and source.name not in self._told:
+            self._told.add(source.name)
+            text = f"{chunks.problem}. The figures are of what could be read."
+            yield Batch([Notice(jvm.last[0] - _SETTLED_S, text)], jvm.last[1])
+
+
+def extent_of(paths: Sequence[Path]) -> tuple[float, float] | None:
+    times: list[float] = []
+    for path in paths:
+        with closing(Input(path)) as source, suppress(TgcviewError):
+            for chunk in Chunks(source.to_the_end(), source.name):
+                chunk.shift(chunk.metadata.utc_offset_s)
+                times += chunk.start_s, chunk.end_s
+    return (min(times), max(times)) if times else None
+
+
+def _shift_to(log: HotSpotRun, identity: Identity) -> float:
+    """From UTC to the log's clock."""
+    return -identity.started_s if log.vm.clock else log.vm.utc_offset_s or 0
+
+
+def _is_its_log(log: HotSpotRun, chunk: Chunk, identity: Identity) -> bool:
+    """By the pauses where both cover the same time, and otherwise by when the JVM started."""
+    vm, first = describe(chunk), log.first
+    facts = [(vm.policy, log.vm.policy), (identity.pid, first.pid)]
+    if log.vm.clock == "none" or any(own and logged and own != logged for own, logged in facts):
+        return False
+    started_s = first.jvm_start_s
+    if started_s is not None and abs(started_s - identity.started_s) > _SAME_START_S:
+        return False
+    shift_s = _shift_to(log, identity)
+    ends = [each.time_s + (each.seconds("duration") or 0) + shift_s for each in chunk.events(PAUSE)]
+    shared = [round(at * 1000) for at in ends if (log.first_s or 0) <= at <= log.last_s][:_PAUSES_COMPARED]
+    if len(shared) < (_PAUSES_WITHOUT_A_DATE if log.vm.clock else 1):
+        return started_s is not None and abs(started_s - identity.started_s) < _SETTLED_S
+    near = range(-_SAME_PAUSE_MS, _SAME_PAUSE_MS + 1)
+    agreeing = sum(any(log.seen.has_position(at + by) for by in near) for at in shared)
+    return agreeing >= _AGREEING * len(shared)
