@@ -1,13 +1,13 @@
 """Classifies a line, and finds where its figures are."""
 
 import re
-from collections.abc import Callable
-from operator import itemgetter
+from collections.abc import Iterable
 
-from tgcview.formats.hotspot import decorations, header, safepoints, zgc
-from tgcview.formats.hotspot.details import DETAILS, NUMBER, Fields
+from tgcview.formats.hotspot import decorations, header, kinds, safepoints, zgc
+from tgcview.formats.hotspot.detail_patterns import DETAILS
+from tgcview.formats.hotspot.details import NUMBER
 from tgcview.formats.hotspot.header import SIZE
-from tgcview.formats.hotspot.line_shapes import Kind, LineShape
+from tgcview.formats.hotspot.line_shapes import LineShape
 from tgcview.formats.hotspot.pauses import PAUSE
 
 _TAGS = re.compile(r"\[(?:gc|safepoint)(?:,[a-z0-9_,]+)? *\]$")
@@ -23,6 +23,7 @@ _PARTS_OF_A_PAUSE = tuple(
 )
 """At debug level, ZGC logs these for each worker inside its real pauses."""
 GCLOCKER_RETRIES = "Retried waiting for GCLocker too often"
+_DROPPED = " messages dropped due to async logging"
 _POLICY_OF = {"PSYoungGen:": "Parallel", "DefNew:": "Serial", "ParNew:": "CMS"}
 
 
@@ -31,69 +32,65 @@ def classify(line: str) -> LineShape:
     assert parts
     head, id_text, side, indent, message, word = parts.groups("")
     stamp, start = decorations.PARTS.fullmatch(head), parts.start(5)
-    shape = LineShape(
-        slice(len(head)),
-        head.count("["),
-        bool(_TAGS.search(head, max(0, len(head) - 80))),
-        _picker(stamp, 0) if stamp else None,
-        slice(*parts.span(2)) if id_text else None,
-        side,
-        slice(start, None),
-        word,
-        whole_pause=message.startswith(("Pause Young", "Pause Full")),
-    )
+    shape = LineShape()
+    shape.head_end, shape.brackets, shape.message_start = len(head), head.count("["), start
+    shape.tagged = bool(_TAGS.search(head, max(0, len(head) - 80)))
+    shape.side, shape.word = side, word
+    shape.of_pause = word == "Pause"
+    shape.whole_pause = message.startswith(("Pause Young", "Pause Full"))
+    if id_text:
+        shape.id_start, shape.id_end = parts.span(2)
     if stamp:
+        shape.stamp_spans = _spans(stamp.regs[1:], 0)
         shape.layout = hash((shape.brackets, shape.tagged, *map(bool, stamp.groups())))
-    if shape.tagged and decorations.JOINT.search(line, start):
-        shape.kind = "joined"
+    if shape.tagged and "][" in message and decorations.JOINT.search(line, start):
+        shape.kind = kinds.JOINED
     elif id_text and word == "Other:" and len(indent) > 2:
-        shape.kind = "inner"
+        shape.kind = kinds.INNER
+    elif id_text and word in zgc.ROWS and "%)" in message:
+        cells = [cell.span(1) for cell in zgc.CELL.finditer(message)]
+        shape.kind, shape.spans = kinds.ROW if len(cells) in (4, 6) else kinds.DAMAGED, _spans(cells, start)
     else:
         shape.kind, found = _numbered(shape, message) if id_text else _unnumbered(message)
         if found:
-            shape.fields = _picker(found, start)
-        shape.minor = shape.kind in ("noise", "detail") and word != "Pause" and not shape.policy
+            shape.spans = _spans(found.regs[1:], start)
     return shape
 
 
-def _numbered(shape: LineShape, message: str) -> tuple[Kind, re.Match[str] | None]:
+def _numbered(shape: LineShape, message: str) -> tuple[int, re.Match[str] | None]:
     word = "User=" if shape.word.startswith("User=") else shape.word
     if word == "Pause":
         if message.startswith(_PARTS_OF_A_PAUSE):
-            return "noise", None
+            return kinds.NOISE, None
         found = PAUSE.match(message)
-        return "damaged" if not found else "pause" if found[5] else "start", found
+        return kinds.DAMAGED if not found else kinds.PAUSE if found[5] else kinds.START, found
     for pattern, take, sure in DETAILS.get(word, ()):
         if found := pattern.match(message):
             shape.take, shape.policy = take, _POLICY_OF.get(word)
-            return "cpu" if word == "User=" else "detail", found
+            return kinds.CPU if word == "User=" else kinds.DETAIL, found
         if sure and sure.match(message):
-            return "cpu" if word == "User=" else "damaged", None
+            return kinds.CPU if word == "User=" else kinds.DAMAGED, None
     if word == "Concurrent":
         found = _CONCURRENT.match(message)
-        return "concurrent" if found else "damaged" if "M->" in message else "noise", found
+        return kinds.CONCURRENT if found else kinds.DAMAGED if "M->" in message else kinds.NOISE, found
     if word in zgc.WORDS or message.endswith(" Statistics:"):
-        return "other", None
-    return "damaged" if SIZES_AND_TIME.search(message) else "noise", None
+        return kinds.OTHER, None
+    return kinds.DAMAGED if SIZES_AND_TIME.search(message) else kinds.NOISE, None
 
 
-def _unnumbered(message: str) -> tuple[Kind, re.Match[str] | None]:
+def _unnumbered(message: str) -> tuple[int, re.Match[str] | None]:
+    if message.endswith(_DROPPED):
+        return kinds.DROPPED, None
     if found := safepoints.SAFEPOINT.match(message):
-        return "safepoint", found
-    starts = (
-        *header.SAFEPOINT_STARTS,
-        safepoints.ENTERING,
-        "Allocation",
-        "Relocation",
-        "Out Of Memory",
-        "Trigger",
-    )
+        return kinds.SAFEPOINT, found
+    if found := safepoints.STOPPED.match(message):
+        return kinds.STOPPED, found
+    if found := safepoints.ENTERING.match(message):
+        return kinds.ENTERING, found
+    starts = (*header.SAFEPOINT_STARTS, "Allocation", "Relocation", "Out Of Memory", "Trigger")
     wanted = message.startswith((*starts, "Promotion", "GC(")) or header.is_about_the_jvm(message)
-    return "other" if wanted or GCLOCKER_RETRIES in message else "noise", None
+    return kinds.OTHER if wanted or GCLOCKER_RETRIES in message else kinds.NOISE, None
 
 
-def _picker(found: re.Match[str], offset: int) -> Callable[[str], Fields]:
-    """Gives a line's groups, with "" for one that is absent."""
-    # With fewer than two, itemgetter gives no tuple.
-    spans = [*found.regs[1:], *[(0, 0)] * (2 - found.re.groups)]
-    return itemgetter(*(slice(start + offset, end + offset) if end > 0 else slice(0) for start, end in spans))
+def _spans(groups: Iterable[tuple[int, int]], offset: int) -> tuple[int, ...]:
+    return tuple(edge + offset if span[1] > 0 else 0 for span in groups for edge in span)

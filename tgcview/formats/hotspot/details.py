@@ -1,17 +1,13 @@
+# cython: annotation_typing=False, infer_types=True
 """The detail lines of one GC(n), gathered until the line that ends it."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
-
-import msgspec
 
 from tgcview.events import gc
-from tgcview.events.base import Record
+from tgcview.formats.hotspot.line_shapes import LineShape
 
 NUMBER = r"\d{1,12}[.,]\d{1,9}"
-_N = r"(\d{1,15})"
-_NODE = re.compile(rf"{_N}: {_N}->", re.ASCII)
+_NODE = re.compile(r"(\d{1,15}): (\d{1,15})->", re.ASCII)
 
 
 def number(text: str) -> float:
@@ -19,191 +15,120 @@ def number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-class Space(Record, frozen=True):
+def to_microseconds(ms: float) -> float:
+    """As `round(ms, 3)`, which takes many times as long."""
+    return (ms * 1000 + 0.5) // 1 / 1000
+
+
+class Space:
     """In bytes, or for G1 in regions."""
 
-    before: int
-    after: int
-    capacity_before: int
-    capacity: int
+    def __init__(self, before: int, after: int, capacity_before: int, capacity: int) -> None:
+        self.before, self.after = before, after
+        self.capacity_before, self.capacity = capacity_before, capacity
 
 
-class Details(msgspec.Struct, gc=False):
-    began_at_line: int = 0
-    """The first line of a pause that has not ended yet."""
-    cause: str | None = None
-    spaces: dict[str, Space] = {}
-    eden_by_node: tuple[tuple[int, int], ...] = ()
-    phases: dict[str, float] = {}
-    cpu_ms: tuple[float, float] | None = None
-    threads: int | None = None
-    tenure_age: int | None = None
-    desired_survivor_bytes: int | None = None
-    ages: dict[int, int] = {}
-    tlabs: tuple[int, int, int, int] | None = None
-    """Threads, refills, allocations outside, and bytes wasted."""
-    references: dict[str, gc.References] = {}
-    reference_ms: float | None = None
-    warnings: list[str] = []
-    text: list[str] = []
+class Details:
+    def __init__(self, cause: str | None = None) -> None:
+        self.began_at_line = 0
+        """The first line of a pause that has not ended yet."""
+        self.cause = cause
+        self.spaces: dict[str, Space] = {}
+        self.eden_by_node: tuple[tuple[int, int], ...] = ()
+        self.phases: dict[str, float] = {}
+        self.cpu_ms: tuple[float, float] | None = None
+        self.threads: int | None = None
+        self.tenure_age: int | None = None
+        self.desired_survivor_bytes: int | None = None
+        self.ages: dict[int, int] = {}
+        self.tlabs: tuple[int, int, int, int] | None = None
+        """Threads, refills, allocations outside, and bytes wasted."""
+        self.references: dict[str, gc.References] = {}
+        self.reference_ms: float | None = None
+        self.warnings: list[str] = []
+        self.text: list[str] = []
 
 
-Fields = tuple[str, ...]
-"""The groups of a line's pattern, with "" for one that is absent."""
-Take = Callable[[Details, Fields], None]
+def take_regions(details: Details, line: str, shape: LineShape) -> None:
+    if shape.has(4) and shape.word == "Eden":
+        nodes = _NODE.findall(shape.text(line, 4))[:64]
+        details.eden_by_node = tuple([(int(node), int(count)) for node, count in nodes])
+    before, after, target = shape.integer(line, 1), shape.integer(line, 2), shape.integer(line, 3)
+    details.spaces[shape.word] = Space(before, after, 0, target)
 
 
-def _regions(details: Details, fields: Fields) -> None:
-    name, before, after, target, nodes = fields
-    if nodes and name == "Eden":
-        details.eden_by_node = tuple((int(node), int(n)) for node, n in _NODE.findall(nodes)[:64])
-    details.spaces[name] = Space(int(before), int(after), 0, int(target) if target else 0)
-
-
-def _generation(details: Details, fields: Fields) -> None:
-    name, before, was, after, capacity = fields
-    role = "old" if name in ("ParOldGen", "PSOldGen", "Tenured", "CMS") else "young"
-    if name == "Metaspace":
+def take_generation(details: Details, line: str, shape: LineShape) -> None:
+    before, after, capacity = shape.integer(line, 1), shape.integer(line, 3), shape.integer(line, 4)
+    if shape.word == "Metaspace:":
         # With only one size in brackets, as in early releases of Java 11, that is the reserved one.
-        role, capacity = "metaspace", capacity if was else "0"
-    details.spaces[role] = Space(
-        int(before) << 10, int(after) << 10, int(was or capacity) << 10, int(capacity) << 10
-    )
+        role, capacity = "metaspace", capacity if shape.has(2) else 0
+    else:
+        role = "old" if shape.word in ("ParOldGen:", "PSOldGen:", "Tenured:", "CMS:") else "young"
+    was = shape.integer(line, 2) if shape.has(2) else capacity
+    details.spaces[role] = Space(before << 10, after << 10, was << 10, capacity << 10)
 
 
-def _z_metaspace(details: Details, fields: Fields) -> None:
-    details.spaces["metaspace"] = Space(0, int(fields[0]) << 20, 0, int(fields[1] or 0) << 20)
+def take_z_metaspace(details: Details, line: str, shape: LineShape) -> None:
+    details.spaces["metaspace"] = Space(0, shape.integer(line, 0) << 20, 0, shape.integer(line, 1) << 20)
 
 
-def _phase(details: Details, fields: Fields) -> None:
-    details.phases[fields[0]] = float(fields[1].replace(",", "."))
+def take_phase(details: Details, line: str, shape: LineShape) -> None:
+    details.phases[shape.text(line, 0)] = shape.decimal(line, 1)
 
 
-def _numbered_phase(details: Details, fields: Fields) -> None:
+def take_numbered_phase(details: Details, line: str, shape: LineShape) -> None:
     # At debug level, the parts of a phase have its number too, and end before it.
-    for part in [name for name in details.phases if name.startswith(fields[0][:8])]:
-        del details.phases[part]
-    _phase(details, fields)
+    numbered = shape.text(line, 0)[:8]
+    for name in list(details.phases):
+        if name.startswith(numbered):
+            del details.phases[name]
+    take_phase(details, line, shape)
 
 
-def _cpu(details: Details, fields: Fields) -> None:
-    details.cpu_ms = (round(number(fields[0]) * 1000), round(number(fields[1]) * 1000))
+def take_cpu(details: Details, line: str, shape: LineShape) -> None:
+    user_ms, system_ms = int(shape.decimal(line, 0) * 1000 + 0.5), int(shape.decimal(line, 1) * 1000 + 0.5)
+    details.cpu_ms = (user_ms, system_ms)
 
 
-def _workers(details: Details, fields: Fields) -> None:
-    details.threads = int(fields[0])
+def take_workers(details: Details, line: str, shape: LineShape) -> None:
+    details.threads = shape.integer(line, 0)
 
 
-def _threshold(details: Details, fields: Fields) -> None:
-    details.tenure_age = int(fields[0])
+def take_threshold(details: Details, line: str, shape: LineShape) -> None:
+    details.tenure_age = shape.integer(line, 0)
 
 
-def _desired(details: Details, fields: Fields) -> None:
-    details.desired_survivor_bytes, details.tenure_age = int(fields[0]), int(fields[1])
+def take_desired(details: Details, line: str, shape: LineShape) -> None:
+    details.desired_survivor_bytes, details.tenure_age = shape.integer(line, 0), shape.integer(line, 1)
 
 
-def _age(details: Details, fields: Fields) -> None:
-    details.ages[int(fields[0])] = int(fields[1])
+def take_age(details: Details, line: str, shape: LineShape) -> None:
+    details.ages[shape.integer(line, 0)] = shape.integer(line, 1)
 
 
-def _tlabs(details: Details, fields: Fields) -> None:
-    threads, refills, outside, *wasted = (int(field or 0) for field in fields)
-    details.tlabs = (threads, refills, outside, sum(wasted))
+def take_tlabs(details: Details, line: str, shape: LineShape) -> None:
+    wasted = shape.integer(line, 3) + shape.integer(line, 4) + shape.integer(line, 5)
+    details.tlabs = (shape.integer(line, 0), shape.integer(line, 1), shape.integer(line, 2), wasted)
 
 
-def _references(details: Details, fields: Fields) -> None:
-    kind = fields[0].lower().replace("final", "finalizable")
-    details.references[kind] = gc.References(kind, int(fields[1]), enqueued=int(fields[2]))
+def take_references(details: Details, line: str, shape: LineShape) -> None:
+    kind = shape.text(line, 0).lower().replace("final", "finalizable")
+    details.references[kind] = gc.References(kind, shape.integer(line, 1), enqueued=shape.integer(line, 2))
 
 
-def _reference_counts(details: Details, fields: Fields) -> None:
-    for kind, count in zip(("soft", "weak", "finalizable", "phantom"), fields[1:], strict=True):
-        seen = details.references.get(kind)
+def take_reference_counts(details: Details, line: str, shape: LineShape) -> None:
+    for field, kind in enumerate(("soft", "weak", "finalizable", "phantom"), 1):
+        seen, count = details.references.get(kind), shape.integer(line, field)
         details.references[kind] = (
-            gc.References(kind, seen.candidates if seen else None, enqueued=int(count))
-            if fields[0] == "Enqueued"
-            else gc.References(kind, int(count))
+            gc.References(kind, seen.candidates if seen else None, enqueued=count)
+            if shape.word == "Enqueued"
+            else gc.References(kind, count)
         )
 
 
-def _reference_time(details: Details, fields: Fields) -> None:
-    details.reference_ms = number(fields[0])
+def take_reference_time(details: Details, line: str, shape: LineShape) -> None:
+    details.reference_ms = shape.decimal(line, 0)
 
 
-def _exhausted(details: Details, fields: Fields) -> None:
+def take_exhausted(details: Details, line: str, shape: LineShape) -> None:
     details.warnings.append(gc.EVACUATION_FAILURE)
-
-
-class DetailPattern(NamedTuple):
-    pattern: re.Pattern[str]
-    take: Take
-    sure: re.Pattern[str] | None
-    """A line that starts like this but does not match `pattern` is damaged."""
-
-
-def _table(*rows: tuple[str, str, Take, str]) -> dict[str, list[DetailPattern]]:
-    table: dict[str, list[DetailPattern]] = {}
-    for words, pattern, take, sure in rows:
-        detail = DetailPattern(re.compile(pattern, re.ASCII), take, re.compile(sure) if sure else None)
-        for word in words.split():
-            table.setdefault(word, []).append(detail)
-    return table
-
-
-DETAILS = _table(
-    (
-        "Eden Survivor Old Archive Humongous",
-        rf"(\w+) regions: {_N}->{_N}(?:\({_N}\))?( \(.*\))?$",
-        _regions,
-        r"\w+ regions:",
-    ),
-    (
-        "PSYoungGen: ParOldGen: PSOldGen: DefNew: Tenured: ParNew: CMS: Metaspace:",
-        rf"(\w+): {_N}K(?:\({_N}K\))?->{_N}K\({_N}K\)",
-        _generation,
-        r"\w+: \d+K",
-    ),
-    (
-        "Pre Merge Evacuate Post Other:",
-        rf"((?:Pre |Post )?Evacuate (?:Optional )?Collection Set|Merge (?:Optional )?Heap Roots|Other)"
-        rf": ({NUMBER}) ?ms$",
-        _phase,
-        "",
-    ),
-    (
-        "Pre Marking Summary Adjust Compaction Post Forward Scavenge",
-        rf"((?:Pre|Post) Compact|\w+ Phase|Adjust Roots|Adjust Pointers|Forward|Scavenge) ({NUMBER})ms$",
-        _phase,
-        "",
-    ),
-    (
-        "Metaspace:",
-        r"Metaspace: (\d{1,9})M used(?:, \d+M capacity)?(?:, (\d{1,9})M committed)?",
-        _z_metaspace,
-        "",
-    ),
-    ("Phase", rf"(Phase \d: [\w -]{{1,60}}) ({NUMBER})ms$", _numbered_phase, ""),
-    ("User=", rf"User=({NUMBER})s Sys=({NUMBER})s Real={NUMBER}s$", _cpu, "User="),
-    ("Using", rf"Using {_N} (?:of \d+ )?[Ww]orkers(?! of \d+ for marking)", _workers, ""),
-    ("Using New", r"(?:Using|New) tenuring threshold:? (\d\d?) ", _threshold, ""),
-    ("Desired", rf"Desired survivor size {_N} bytes, new threshold (\d\d?) ", _desired, ""),
-    ("-", rf"- age +(\d\d?): +{_N} bytes,", _age, ""),
-    (
-        "TLAB",
-        rf"TLAB totals: thrds: {_N} +refills: {_N} max: \d+ slow allocs: {_N} max \d+ waste: +\S+"
-        rf" gc: {_N}B max: \d+B slow: {_N}B max: \d+B(?: fast: {_N}B)?",
-        _tlabs,
-        "TLAB totals",
-    ),
-    ("Soft: Weak: Final: Phantom:", rf"(\w+): {_N} encountered, \d+ discovered, {_N} enq", _references, ""),
-    ("Soft Weak Final Phantom", rf"(\w+) References: +{_N} +\d+ +{_N}$", _references, ""),
-    (
-        "Encountered Enqueued Ref",
-        rf"(\w+) +(?:references|Counts): Soft: {_N},? Weak: {_N},? Final: {_N},? Phantom: {_N}$",
-        _reference_counts,
-        "",
-    ),
-    ("Reference", rf"Reference Processing:? ({NUMBER}) ?ms$", _reference_time, ""),
-    ("To-space", "To-space exhausted$", _exhausted, ""),
-)
-"""By the first word of the message."""

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from tgcview.events.vm import VmInfo
 
-SIZE = r"\d{1,16}[BKMGT]"
+SIZE = r"(?:\d{1,9}M|\d{1,12}K|\d{1,6}G|\d{1,15}B|\d{1,3}T)"
+"""Small enough that any sum of sizes fits in 64 bits."""
 _POLICIES = {
     "G1": "G1",
     "Parallel": "Parallel",

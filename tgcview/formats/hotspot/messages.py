@@ -1,17 +1,37 @@
+# cython: annotation_typing=False, infer_types=True
 """What each message of one section of a log means."""
 
 from collections.abc import Callable
 
+import cython
+
 from tgcview.events import gc
 from tgcview.events.vm import Incident, Notice
-from tgcview.formats.hotspot import safepoints, shenandoah, zgc
+from tgcview.formats.hotspot import shenandoah, zgc
 from tgcview.formats.hotspot.classify import GCLOCKER_RETRIES, SIZES_AND_TIME
 from tgcview.formats.hotspot.decorations import Stamp
-from tgcview.formats.hotspot.details import Details, Fields, number
-from tgcview.formats.hotspot.header import SAFEPOINT_STARTS, size
+from tgcview.formats.hotspot.details import Details, number
+from tgcview.formats.hotspot.header import SAFEPOINT_STARTS
+from tgcview.formats.hotspot.kinds import (
+    CONCURRENT,
+    CPU,
+    DAMAGED,
+    DETAIL,
+    ENTERING,
+    NOISE,
+    OTHER,
+    PAUSE,
+    ROW,
+    SAFEPOINT,
+    START,
+    STOPPED,
+)
 from tgcview.formats.hotspot.line_shapes import LineShape
 from tgcview.formats.hotspot.output import Ended, Output
 from tgcview.formats.hotspot.pauses import Sizes, title, without_pause
+
+if not cython.compiled:
+    from tgcview.formats.hotspot.details import to_microseconds
 
 MAX_OPEN = 64
 """The most collections that may be waiting for their last line."""
@@ -37,46 +57,45 @@ class Messages:
         self._kickoff: str | None = None
         self._entered: str | None = None
         self._id = 0
+        self._open: Details | None = None
+        """The details of GC(`_id`), unless it has ended."""
 
     def mark_startup(self) -> None:
         """The heap is empty, so all that the first collection finds in it was allocated."""
         self.output.at_startup, self.output.meter.used = True, 0
         self._tables.mark_startup()
 
-    def open_details(self, gc_id: int) -> Details | None:
-        """The details of this collection, if it wrote the latest line and has not ended."""
-        return self._details.get(gc_id) if gc_id == self._id else None
-
     def numbered(self, number: int, line: str, shape: LineShape, gc_id: int, keep_text: bool) -> bool:
         """A line of GC(n)."""
-        kind, held = shape.kind, self.output.held
-        if kind == "cpu" and held and held.gc_id == gc_id:
-            details, kind = held.details, "detail" if shape.take else "damaged"
-        else:
-            details = self._details.get(gc_id) or self._begin(gc_id)
+        kind, held, details = shape.kind, self.output.held, self._open if gc_id == self._id else None
+        if held is not None and kind == CPU and held.gc_id == gc_id:
+            self._open, details, kind = details, held.details, DETAIL if shape.take else DAMAGED
+        elif details is None:
+            details = self._open = self._details.get(gc_id) or self._begin(gc_id)
         if keep_text and len(details.text) < MAX_TEXT_LINES:
             details.text.append(line[:1000])
         self._id = gc_id
-        if kind == "pause":
-            return self._pause(gc_id, shape.fields(line), details)
-        if kind == "start":
+        if kind == DETAIL and shape.take is not None:
+            shape.take(details, line, shape)
+            if shape.policy is not None:
+                self._header.learn("policy", shape.policy)
+        elif kind == PAUSE:
+            return self._pause(gc_id, line, shape, details)
+        elif kind == START:
             if details.began_at_line:
                 self._unfinished(details.began_at_line)
             details.began_at_line = number
-        elif kind == "detail" and shape.take:
-            shape.take(details, shape.fields(line))
-            if shape.policy:
-                self._header.learn("policy", shape.policy)
-        elif kind == "concurrent":
-            self._concurrent(gc_id, shape.side, shape.fields(line), details)
-        elif kind == "other":
-            return self._other(gc_id, line[shape.message], shape, details)
-        return kind != "damaged"
+        elif kind == CONCURRENT:
+            self._concurrent(gc_id, line, shape, details)
+        elif kind == ROW:
+            cells = [shape.integer(line, cell) << 20 for cell in range(len(shape.spans) // 2)]
+            self._tables.row(shape.word, cells, shape.side)
+        elif kind == OTHER:
+            return self._other(gc_id, shape.message(line), shape, details)
+        return kind != DAMAGED
 
     def _other(self, gc_id: int, message: str, shape: LineShape, details: Details) -> bool:
         word = shape.word
-        if word in zgc.ROWS and "%)" in message:
-            return self._tables.row(word, message, shape.side)
         if word in ("Garbage", "Major", "Minor") and message.startswith(" Collection (", len(word)):
             return self._z_cycle(gc_id, message, details)
         if shape.side and message.endswith(" Statistics:"):
@@ -84,25 +103,32 @@ class Messages:
         elif word == "Max":
             self._header.read(message)
         elif word in ("Allocation", "Relocation", "Promotion"):
-            return self._plain(message, word, None) is not False
+            return self._plain(message, word) is not False
         return not SIZES_AND_TIME.search(message)
 
     def unnumbered(self, line: str, shape: LineShape, keep_text: bool) -> bool | None:
         """A line with no GC(n). None if it means nothing here."""
-        text = line if keep_text else None
-        if shape.kind == "safepoint":
-            self._safepoint(safepoints.safepoint(shape.fields(line)), text)
+        kind = shape.kind
+        if kind == SAFEPOINT:
+            reaching_ms, total_ms = shape.decimal(line, 1) / 1e6, shape.decimal(line, 2) / 1e6
+            threads = shape.integer(line, 3) if shape.has(3) else None
+            safepoint = gc.Safepoint(reaching_ms, None, threads, None, shape.text(line, 0), total_ms)
+        elif kind == STOPPED:
+            total_ms = round(shape.decimal(line, 0) * 1000, 4)
+            reaching_ms = round(shape.decimal(line, 1) * 1000, 4)
+            safepoint = gc.Safepoint(reaching_ms, operation=self._entered, stopped_ms=total_ms)
+        elif kind == ENTERING:
+            self._entered = shape.text(line, 0)
             return True
-        return None if shape.kind == "noise" else self._plain(line[shape.message], shape.word, text)
+        else:
+            return None if kind == NOISE else self._plain(shape.message(line), shape.word)
+        self._safepoint(safepoint, total_ms, line if keep_text else None)
+        return True
 
-    def _plain(self, message: str, word: str, text: str | None) -> bool | None:
+    def _plain(self, message: str, word: str) -> bool | None:
         if message.startswith(SAFEPOINT_STARTS):
-            if not (safepoint := safepoints.of_java_11(message, self._entered)):
-                return False
-            self._safepoint(safepoint, text)
-        elif message.startswith(safepoints.ENTERING):
-            self._entered = message.removeprefix(safepoints.ENTERING)[:80]
-        elif word in ("Allocation", "Relocation") and message.startswith(" Stall (", len(word)):
+            return False
+        if word in ("Allocation", "Relocation") and message.startswith(" Stall (", len(word)):
             if not (found := zgc.STALL.match(message)):
                 return message.endswith(")")  # At debug level, its start is logged too.
             stall, time_s = gc.Stall(word.lower(), found[2], number(found[3])), self._time_s()
@@ -144,44 +170,44 @@ class Messages:
     def _begin(self, gc_id: int) -> Details:
         if len(self._details) == MAX_OPEN:
             self._drop(next(iter(self._details)))
-        details = self._details[gc_id] = Details(cause=self._trigger)
+        details = self._details[gc_id] = Details(self._trigger)
         if gc_id > self._id:
             self._trigger = None
         return details
 
     def _drop(self, gc_id: int) -> None:
         self._began_s.pop(gc_id, None)
+        self._open = None
         if line := self._details.pop(gc_id).began_at_line:
             self._unfinished(line)
 
-    def _pause(self, gc_id: int, fields: Fields, details: Details) -> bool:
-        name, before, after, committed, duration = fields
-        what, stamp = title(name), self._now()
+    def _pause(self, gc_id: int, line: str, shape: LineShape, details: Details) -> bool:
+        name, sizes, stamp = shape.text(line, 0), _sizes(line, shape), self._now()
+        what = title(name)
         if what.policy:
             self._header.learn("policy", what.policy)
         if what.type in _WHOLE:
-            if not before:
+            if sizes is None:
                 return False
             del self._details[gc_id]
-            self._cycle = None
+            self._open = self._cycle = None
             self._kickoff = what.cause if what.starts_marking else self._kickoff
         else:
             # A step of a cycle, whose details go on.
-            cycle, details = details, Details(cause=details.cause, text=details.text)
-            cycle.began_at_line, cycle.text = 0, []
+            cycle, details = details, Details(details.cause)
+            cycle.began_at_line, cycle.text, details.text = 0, [], cycle.text
             if not what.policy:
                 details.cause = "Concurrent Cycle"
                 details.spaces, cycle.spaces = cycle.spaces, {}
             elif what.policy == "Shenandoah":
                 self._shenandoah(gc_id, name.lower(), None)
-        sizes = Sizes(size(before), size(after), size(committed)) if before else None
         end_s = self.output.time_s(stamp, gc_id)
-        self.output.hold(Ended(gc_id, what, number(duration), sizes, details, end_s, stamp.uptime_s))
+        self.output.hold(Ended(gc_id, what, shape.decimal(line, 4), sizes, details, end_s, stamp.uptime_s))
         return True
 
-    def _safepoint(self, safepoint: gc.Safepoint, text: str | None) -> None:
+    def _safepoint(self, safepoint: gc.Safepoint, total_ms: float, text: str | None) -> None:
         held, self._entered = self.output.held, None
-        if held and (safepoint.stopped_ms or 0) + _SLACK_MS >= held.duration_ms:
+        if held is not None and total_ms + _SLACK_MS >= held.duration_ms:
             if text:
                 held.details.text.append(text)
             self.output.release(safepoint)
@@ -192,13 +218,13 @@ class Messages:
         if self._cycle and self._cycle.done:
             self._end_shenandoah(self._cycle)
 
-    def _concurrent(self, gc_id: int, side: str, fields: Fields, details: Details) -> None:
-        name, before, after, committed, duration = fields
+    def _concurrent(self, gc_id: int, line: str, shape: LineShape, details: Details) -> None:
+        name, duration_ms, side = shape.text(line, 0), shape.decimal(line, 4), shape.side
         policy = self._header.facts.get("policy")
         if name in ("Cycle", "Mark Cycle") or (name == "Reset" and policy in ("CMS", None)):
             # G1's Mark holds the Remark pause and several phases that are listed beside it.
-            phases = tuple(gc.Phase(*phase) for phase in details.phases.items() if phase[0] != "Mark")
-            whole_ms = None if name == "Reset" else number(duration)
+            phases = tuple([gc.Phase(step, ms) for step, ms in details.phases.items() if step != "Mark"])
+            whole_ms = None if name == "Reset" else duration_ms
             details.cause = self._kickoff
             self._end_cycle(gc_id, gc.Collection("concurrent", whole_ms, phases=phases), details)
         elif name == "Undo Cycle":
@@ -206,11 +232,10 @@ class Messages:
         else:
             label = f"{'Old' if side == 'O' else 'Young'}: {name}" if side else name
             if len(details.phases) < MAX_PHASES:
-                details.phases[label] = round(details.phases.get(label, 0) + number(duration), 3)
+                details.phases[label] = to_microseconds(details.phases.get(label, 0) + duration_ms)
             if name[0].islower() or policy == "Shenandoah":
                 self._header.learn("policy", "Shenandoah")
-                sizes = Sizes(size(before), size(after), size(committed)) if before else None
-                self._shenandoah(gc_id, name.lower(), sizes)
+                self._shenandoah(gc_id, name.lower(), _sizes(line, shape))
                 if self._cycle and self._cycle.done:
                     self._end_shenandoah(self._cycle)
 
@@ -266,3 +291,8 @@ class Messages:
         self.output.event(work, end_s)
         if gc_id in self._details:
             self._drop(gc_id)
+
+
+def _sizes(line: str, shape: LineShape) -> Sizes | None:
+    """Of a pause or a concurrent step."""
+    return Sizes(shape.size(line, 1), shape.size(line, 2), shape.size(line, 3)) if shape.has(1) else None

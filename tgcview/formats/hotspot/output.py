@@ -1,34 +1,44 @@
+# cython: annotation_typing=False, infer_types=True
 """Puts the events of one section of a log in order, on its clock."""
 
 from collections.abc import Callable
 
-import msgspec
+import cython
 
 from tgcview.events import gc
 from tgcview.events.base import Event
+from tgcview.events.gc import Pause
 from tgcview.formats.hotspot.decorations import Stamp
 from tgcview.formats.hotspot.details import Details
 from tgcview.formats.hotspot.header import Header
 from tgcview.formats.hotspot.pauses import Meter, Sizes, Title
 from tgcview.formats.starts import Section
 
+if not cython.compiled:
+    from tgcview.formats.hotspot.details import to_microseconds
+
 _COUNTED = {kind: (kind,) for kind in ("young", "mixed", "full")}
 _EARLIEST_S = 1e-6
 """A time of zero would be taken for no time."""
 
 
-class Ended(msgspec.Struct, gc=False):
+class Ended:
     """A pause whose last line has been read. It is held for its CPU time and safepoint, which follow."""
 
-    gc_id: int
-    title: Title
-    duration_ms: float
-    sizes: Sizes | None
-    details: Details
-    end_s: float
-    uptime_s: float | None
-    began_young: bool = False
-    """A young collection turned into this full one, within one pause."""
+    def __init__(
+        self,
+        gc_id: int,
+        title: Title,
+        duration_ms: float,
+        sizes: Sizes | None,
+        details: Details,
+        end_s: float,
+        uptime_s: float | None,
+    ) -> None:
+        self.gc_id, self.title, self.duration_ms, self.sizes = gc_id, title, duration_ms, sizes
+        self.details, self.end_s, self.uptime_s = details, end_s, uptime_s
+        self.began_young = False
+        """A young collection turned into this full one, within one pause."""
 
 
 class Output:
@@ -54,8 +64,12 @@ class Output:
 
     def hold(self, ended: Ended) -> None:
         inner = self.held
-        nested = inner and (inner.title.type, ended.title.type) == ("full", "young")
-        if inner and nested and ended.gc_id < inner.gc_id and ended.duration_ms >= inner.duration_ms:
+        if (
+            inner is not None
+            and ended.gc_id < inner.gc_id
+            and ended.duration_ms >= inner.duration_ms
+            and (inner.title.type, ended.title.type) == ("full", "young")
+        ):
             # Java 11's Serial and CMS log a full collection inside the young one that caused it.
             # The outer lines have the pause's length and its sizes, and the inner ones its phases.
             details, outer = inner.details, ended.details
@@ -68,7 +82,8 @@ class Output:
         self.held = ended
 
     def release(self, safepoint: gc.Safepoint | None = None) -> None:
-        if held := self.held:
+        held = self.held
+        if held is not None:
             self.held = None
             self._pause(held, safepoint)
 
@@ -102,10 +117,11 @@ class Output:
         start_s = ended.end_s if self.clock == "none" else max(ended.end_s - duration_s, _EARLIEST_S)
         interval_ms = None
         if ended.uptime_s is not None:
-            previous, self._pause_uptime_s = self._pause_uptime_s, ended.uptime_s - duration_s
-            if previous is not None:
-                interval_ms = max(0.0, round((self._pause_uptime_s - previous) * 1000, 3))
-        pause = gc.Pause(
+            began_s = ended.uptime_s - duration_s
+            if self._pause_uptime_s is not None:
+                interval_ms = max(0.0, to_microseconds((began_s - self._pause_uptime_s) * 1000))
+            self._pause_uptime_s = began_s
+        pause = Pause(
             start_s,
             (self.meter.collection(title.type, ended.duration_ms, ended.sizes, details, warnings),),
             ("young", "full") if ended.began_young else _COUNTED.get(title.type, ()),
@@ -130,7 +146,7 @@ class Output:
             self._open(start_s)
         if self.header.changed:
             self._emit(self.header.vm(None, self.first.utc_offset_s, self.clock))
-        if isinstance(event, gc.Pause):
+        if isinstance(event, Pause):
             self._reached_s = end_s
         self._emit(event)
 

@@ -1,13 +1,14 @@
+# cython: annotation_typing=False, infer_types=True
 """A `Pause` line and its details, as a Collection."""
 
 import re
 from functools import lru_cache
-from itertools import starmap
 
 from msgspec.structs import replace
 
 from tgcview.events import gc
 from tgcview.events.base import Record
+from tgcview.events.gc import Allocation, Collection, Copying, Heap, Phase
 from tgcview.formats.hotspot.details import NUMBER, Details, Space
 from tgcview.formats.hotspot.header import SIZE, Header
 
@@ -25,6 +26,7 @@ _SHENANDOAH = ("Init ", "Final ", "Verify ", "Degenerated")
 _GC_OPERATION = re.compile("G1|Parallel|Serial|Gen|CGC|CMS|Collect|Z|XMark|XReloc|Shenandoah")
 _NO_SPACE = Space(0, 0, 0, 0)
 _MIB = 1 << 20
+_LARGEST_REGION = 512 << 20
 
 
 class Title(Record, frozen=True):
@@ -65,10 +67,9 @@ def without_pause(safepoint: gc.Safepoint) -> gc.Safepoint:
     return replace(safepoint, for_collector=bool(_GC_OPERATION.match(safepoint.operation or "")))
 
 
-class Sizes(Record, frozen=True):
-    before: int
-    after: int
-    committed: int
+class Sizes:
+    def __init__(self, before: int, after: int, committed: int) -> None:
+        self.before, self.after, self.committed = before, after, committed
 
 
 class Meter:
@@ -78,26 +79,27 @@ class Meter:
         self.used: int | None = None
         self._header = header
         self._region_bytes = _MIB
+        self._before_bytes = self._after_bytes = 0
+        """What was used around the latest collection."""
 
     def collection(
         self, kind: str, duration_ms: float, sizes: Sizes | None, details: Details, warnings: tuple[str, ...]
-    ) -> gc.Collection:
+    ) -> Collection:
         before = after = allocation = copying = None
-        if sizes:
+        if sizes is not None:
             before, after, copying = self._heaps(kind, sizes, details, warnings)
             if self.used is not None:
-                grown = before.total_bytes - before.free_bytes - self.used
-                allocation = allocated(grown if grown > 0 else 0, details)
-            self.used = after.total_bytes - after.free_bytes
+                allocation = allocated(max(0, self._before_bytes - self.used), details)
+            self.used = self._after_bytes
         user_ms, system_ms = details.cpu_ms or (None, None)
-        return gc.Collection(
+        return Collection(
             kind,
             duration_ms,
             before,
             after,
             allocation,
             copying,
-            phases=tuple(starmap(gc.Phase, details.phases.items())) if details.phases else (),
+            phases=tuple([Phase(name, ms) for name, ms in details.phases.items()]),
             references=tuple(details.references.values()) if details.references else (),
             user_ms=user_ms,
             system_ms=system_ms,
@@ -108,11 +110,12 @@ class Meter:
 
     def _heaps(
         self, kind: str, sizes: Sizes, details: Details, warnings: tuple[str, ...]
-    ) -> tuple[gc.Heap, gc.Heap, gc.Copying | None]:
+    ) -> tuple[Heap, Heap, Copying | None]:
         spaces = details.spaces
         young, old, humongous = spaces.get("young"), spaces.get("old"), None
-        kept = promoted = None
-        if young and old:
+        kept: int | None = None
+        promoted: int | None = None
+        if young is not None and old is not None:
             # These are in KiB, where the pause's own line has whole MiB.
             whole = Space(
                 young.before + old.before,
@@ -120,49 +123,56 @@ class Meter:
                 young.capacity_before + old.capacity_before,
                 young.capacity + old.capacity,
             )
-            kept, promoted = young.after, max(0, old.after - old.before)
+            # A young collection that turned into a full one at once has copied nothing.
+            kept, promoted = young.after if young.after < young.before else 0, max(0, old.after - old.before)
         else:
             whole = Space(sizes.before, sizes.after, sizes.committed, sizes.committed)
             young = old = None
-            if "Eden" in spaces and "Survivor" in spaces and "Old" in spaces:
+            survivor, tenured = spaces.get("Survivor"), spaces.get("Old")
+            if survivor is not None and tenured is not None and "Eden" in spaces:
                 region = self._region(sizes, details)
-                young, old, humongous = _g1_spaces(whole, spaces, region, sum(details.ages.values()))
-                kept = spaces["Survivor"].after * region
+                young, old, humongous = _g1_spaces(whole, details, region)
+                kept = survivor.after * region
                 # Otherwise old regions were freed too, or young ones became old where they lay.
                 if kind == "young" and not warnings:
-                    promoted = max(0, spaces["Old"].after - spaces["Old"].before) * region
+                    promoted = max(0, tenured.after - tenured.before) * region
         copying = None
         if kind in ("young", "mixed") and (kept is not None or details.tenure_age is not None):
-            copying = copied(
-                0 if gc.PROMOTION_FAILURE in warnings else _kept(kept, spaces), promoted, details
-            )
-        return *_before_and_after(whole, young, old, humongous, spaces.get("metaspace")), copying
+            copying = copied(0 if gc.PROMOTION_FAILURE in warnings else kept or 0, promoted, details)
+        self._before_bytes, self._after_bytes, meta = whole.before, whole.after, spaces.get("metaspace")
+        before = _heap(whole, young, old, humongous, meta, False)
+        return before, _heap(whole, young, old, humongous, meta, True), copying
 
     def _region(self, sizes: Sizes, details: Details) -> int:
         """A rotated file lacks the header. The size is a power of two, and regions in use are over half full."""
-        if self._header.region_bytes:
-            return self._header.region_bytes
-        regions = sum(space.before for name, space in details.spaces.items() if name != "metaspace")
-        while regions and self._region_bytes * regions < sizes.before:
+        if logged := self._header.region_bytes:
+            return min(logged, _LARGEST_REGION)
+        regions = 0
+        for name, space in details.spaces.items():
+            if name != "metaspace":
+                regions += space.before
+        while (
+            regions and self._region_bytes < _LARGEST_REGION and self._region_bytes * regions < sizes.before
+        ):
             self._region_bytes *= 2
         return self._region_bytes
 
 
-def allocated(total_bytes: int, details: Details) -> gc.Allocation:
+def allocated(total_bytes: int, details: Details) -> Allocation:
     if not details.tlabs:
-        return gc.Allocation(total_bytes)
+        return Allocation(total_bytes)
     threads, refills, outside, wasted = details.tlabs
-    return gc.Allocation(
+    return Allocation(
         total_bytes, discarded_bytes=wasted, tlab_refills=refills, outside_tlab_count=outside, threads=threads
     )
 
 
-def copied(kept: int, promoted: int | None, details: Details) -> gc.Copying:
+def copied(kept: int, promoted: int | None, details: Details) -> Copying:
     ages = (
         tuple([details.ages.get(age, 0) for age in range(1, max(details.ages) + 1)]) if details.ages else ()
     )
-    return gc.Copying(
-        sum(ages) or kept,
+    return Copying(
+        (sum(ages) or kept) if ages else kept,
         tenured_bytes=promoted,
         tenure_age=details.tenure_age,
         age_bytes=ages,
@@ -170,15 +180,8 @@ def copied(kept: int, promoted: int | None, details: Details) -> gc.Copying:
     )
 
 
-def _kept(kept: int | None, spaces: dict[str, Space]) -> int:
-    """A young collection that turned into a full one at once has copied nothing."""
-    young = spaces.get("young")
-    return 0 if young and young.after >= young.before else kept or 0
-
-
-def _g1_spaces(
-    whole: Space, spaces: dict[str, Space], region: int, survived: int
-) -> tuple[Space, Space, Space]:
+def _g1_spaces(whole: Space, details: Details, region: int) -> tuple[Space, Space, Space]:
+    spaces, survived = details.spaces, sum(details.ages.values()) if details.ages else 0
     eden, survivor, humongous = spaces["Eden"], spaces["Survivor"], spaces.get("Humongous", _NO_SPACE)
     before, after = (eden.before + survivor.before) * region, (eden.after + survivor.after) * region
     old, archive = spaces["Old"], spaces.get("Archive", _NO_SPACE)
@@ -205,46 +208,38 @@ def _g1_old(rest: int, regions: int, region: int) -> int:
     return min(max(rest, least), regions * region)
 
 
-_Size = tuple[int, int]
-"""Free and total bytes."""
-
-
-def _before_and_after(
-    whole: Space, young: Space | None, old: Space | None, humongous: Space | None, meta: Space | None
-) -> tuple[gc.Heap, gc.Heap]:
-    youngs, olds = (_sizes(young), _sizes(old)) if young and old else ((None, None), (None, None))
-    committed = (None, (meta and meta.capacity) or None)
-    before, after = map(_heap, _sizes(whole), youngs, olds, _use(humongous), _use(meta), committed)
-    return before, after
-
-
 def _heap(
-    whole: _Size,
-    young: _Size | None,
-    old: _Size | None,
-    large: int | None,
-    meta: int | None,
-    committed: int | None,
-) -> gc.Heap:
-    if not young or not old:
-        return gc.Heap(*whole, metaspace_bytes=meta, metaspace_committed_bytes=committed)
-    return gc.Heap(
-        *whole,
-        *young,
+    whole: Space, young: Space | None, old: Space | None, large: Space | None, meta: Space | None, after: bool
+) -> Heap:
+    heap_bytes = _total(whole, after)
+    meta_bytes = None if meta is None else _used(meta, after)
+    committed = meta.capacity if after and meta is not None and meta.capacity else None
+    if young is None or old is None:
+        return Heap(
+            heap_bytes - _used(whole, after),
+            heap_bytes,
+            metaspace_bytes=meta_bytes,
+            metaspace_committed_bytes=committed,
+        )
+    young_bytes, old_bytes = _total(young, after), _total(old, after)
+    return Heap(
+        heap_bytes - _used(whole, after),
+        heap_bytes,
+        young_bytes - _used(young, after),
+        young_bytes,
         None,
-        *old,
-        humongous_bytes=large,
-        metaspace_bytes=meta,
+        old_bytes - _used(old, after),
+        old_bytes,
+        humongous_bytes=None if large is None else _used(large, after),
+        metaspace_bytes=meta_bytes,
         metaspace_committed_bytes=committed,
     )
 
 
-def _use(space: Space | None) -> tuple[int | None, int | None]:
-    return (space.before, space.after) if space else (None, None)
+def _used(space: Space, after: bool) -> int:
+    return space.after if after else space.before
 
 
-def _sizes(space: Space) -> tuple[_Size, _Size]:
-    """Before and after. Only the size after may be logged, and the heap may have shrunk."""
-    before, after, was, now = space.before, space.after, space.capacity_before, space.capacity
-    was, now = was if was > before else before, now if now > after else after
-    return (was - before, was), (now - after, now)
+def _total(space: Space, after: bool) -> int:
+    """Only the size after may be logged, and the heap may have shrunk."""
+    return max(space.capacity if after else space.capacity_before, _used(space, after))

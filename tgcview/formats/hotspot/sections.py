@@ -1,17 +1,15 @@
+# cython: annotation_typing=False, infer_types=True
 """Divides HotSpot's lines into sections, at each restart and at each gap in the GC ids."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from tgcview.events.base import Event
-from tgcview.formats.hotspot import decorations
-from tgcview.formats.hotspot.decorations import Stamp
+from tgcview.formats.hotspot.decorations import Stamp, StampReader
 from tgcview.formats.hotspot.header import Header
-from tgcview.formats.hotspot.line_shapes import BLANK, LineShape
+from tgcview.formats.hotspot.line_shapes import LineShape
+from tgcview.formats.hotspot.messages import Messages
+from tgcview.formats.hotspot.output import Output
 from tgcview.formats.starts import NEXT_IDS, Section
-
-if TYPE_CHECKING:
-    from tgcview.formats.hotspot.messages import Messages
 
 MAX_BEHIND = 1000
 """A concurrent cycle keeps its id while young collections take later ones."""
@@ -25,10 +23,10 @@ _LONGEST_START_S = 5
 class Sections:
     def __init__(self, emit: Callable[[Event], None], unfinished: Callable[[int], None]) -> None:
         self.messages: Messages | None = None
-        self.line, self.shape = "", BLANK
+        self.line, self.shape = "", LineShape()
         """The latest line."""
         self._emit, self._unfinished = emit, unfinished
-        self._parsed: tuple[tuple[str, ...], Stamp | None] = ((), None)
+        self.stamps = StampReader()
         self._stamp = Stamp()
         """Of the latest line that was placed."""
         self._highest: int | None = None
@@ -36,18 +34,11 @@ class Sections:
         """The ids have been consecutive, so a jump means missing lines and not a log filtered by grep."""
         self._collector_named = False
 
-    def parse(self, line: str, shape: LineShape) -> Stamp | None:
-        if not shape.stamp:
-            return None
-        if (parts := shape.stamp(line)) != self._parsed[0]:
-            self._parsed = (parts, decorations.stamp(parts))
-        return self._parsed[1]
-
     def now(self) -> Stamp:
-        stamp = self.parse(self.line, self.shape)
+        stamp = self.stamps.read(self.line, self.shape)
         return stamp if stamp and stamp.clock == self._stamp.clock else self._stamp
 
-    def place_start(self, stamp: Stamp, startup: bool, names_collector: bool) -> "Messages":
+    def place_start(self, stamp: Stamp, startup: bool, names_collector: bool) -> Messages:
         """Begin a section if needed, at the input's first line or at a line that a JVM logs only at startup."""
         again = self._highest is not None or (self._collector_named and names_collector)
         # At debug level, other lines of the same start come first.
@@ -59,11 +50,9 @@ class Sections:
         self._collector_named = self._collector_named or names_collector
         return messages
 
-    def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> "Messages":
+    def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> Messages:
         """Begin a section if this collection does not follow from those before."""
         highest, messages = self._highest, self.messages
-        if messages and stamp is self._stamp and gc_id == highest:
-            return messages
         if messages and stamp.clock != messages.output.clock and stamp.clock == "none":
             stamp = self._stamp
         if not messages or stamp.clock != messages.output.clock or stamp.pid != messages.output.first.pid:
@@ -122,11 +111,7 @@ class Sections:
             now, before = stamp.utc_s, self._stamp.utc_s
         return now is not None and before is not None and now < before - _OUT_OF_ORDER_S
 
-    def _begin(self, stamp: Stamp, header: Header) -> "Messages":
-        # Imported late, so that reading an OpenJ9 log compiles none of the patterns.
-        from tgcview.formats.hotspot.messages import Messages
-        from tgcview.formats.hotspot.output import Output
-
+    def _begin(self, stamp: Stamp, header: Header) -> Messages:
         self.finish()
         self._stamp = stamp
         self.messages = Messages(Output(stamp, header, self._emit), self.now, self._unfinished)

@@ -13,9 +13,10 @@ CYCLE = re.compile(
 )
 STALL = re.compile(rf"(Allocation|Relocation) Stall \((.{{0,300}})\) ({NUMBER})ms$")
 ROWS = ("Capacity:", "Used:", "Live:", "Allocated:", "Promoted:", "Compacted:")
-WORDS = (*ROWS, "Garbage", "Major", "Minor", "Max", "Allocation", "Relocation", "Promotion")
+WORDS = ("Garbage", "Major", "Minor", "Max", "Allocation", "Relocation", "Promotion")
 """How the messages about a cycle begin."""
-_CELL = re.compile(r" (?:(-?\d{1,9})M \(-?\d+%\)|-(?= |$))", re.ASCII)
+CELL = re.compile(r" (?:(?:(\d{1,9})|-\d{1,9})M \(-?\d+%\)|-(?= |$))", re.ASCII)
+"""A figure that is negative or absent counts as 0."""
 _MARK_START, _RELOCATE_END = 0, 3
 
 
@@ -39,10 +40,7 @@ class Tables:
         """Heap, Young or Old."""
         self._part = part
 
-    def row(self, name: str, message: str, generation: str) -> bool:
-        cells = [max(0, int(cell or 0)) << 20 for cell in _CELL.findall(message)]
-        if len(cells) not in (4, 6):
-            return False
+    def row(self, name: str, cells: list[int], generation: str) -> None:
         part = self._part if generation else "Heap"
         self._latest[part, name] = cells
         last = cells[_RELOCATE_END]
@@ -53,7 +51,6 @@ class Tables:
             self._promoted = (self._promoted or 0) + last
         elif name == "Compacted:" and part == "Young":
             self._kept += last
-        return True
 
     def collection(self, end: re.Match[str], duration_ms: float | None, details: Details) -> gc.Collection:
         before, after = int(end[3]) << 20, int(end[5]) << 20

@@ -1,0 +1,23 @@
+"""The kinds of line. They are plain numbers, because every line's kind is compared several times."""
+
+NOISE = 0
+DAMAGED = 1
+DETAIL = 2
+CPU = 3
+START = 4
+"""Of a pause."""
+PAUSE = 5
+CONCURRENT = 6
+ROW = 7
+"""Of ZGC's tables."""
+SAFEPOINT = 8
+ENTERING = 9
+STOPPED = 10
+"""Before Java 13, a safepoint has these two lines."""
+DROPPED = 11
+INNER = 12
+"""A subphase that has the name of a phase."""
+JOINED = 13
+"""Several lines whose line ends were lost."""
+OTHER = 14
+"""It has no fields: its message is looked at each time."""
