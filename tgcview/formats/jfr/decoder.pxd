@@ -1,1 +1,1 @@
-from tgcview.heap.columns cimport Bytes, Int
+from tgcview.heap.columns cimport Bytes, Int, Longs

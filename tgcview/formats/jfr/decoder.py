@@ -12,9 +12,10 @@ from typing import Any
 import cython
 
 if not cython.compiled:
-    from tgcview.heap.columns import Bytes, Int
+    from tgcview.heap.columns import Bytes, Int, Longs
 
 _NULL, _EMPTY, _POOLED, _UTF_8, _UTF_16, _LATIN_1 = range(6)
+_SLOTS = 0x10000
 
 Tally = dict[tuple[int, int, int, int], list[int]]
 """From stretch, thread, stack and class to the count, the total weight and the largest size."""
@@ -24,6 +25,30 @@ FirstSamples = dict[int, tuple[int, int, tuple[int, int, int, int]]]
 
 class Damaged(Exception):
     """The bytes do not fit the format."""
+
+
+@cython.final
+@cython.cclass
+class FrameNumbers:
+    """Remembers what `find` gives for a method and line. A large recording has tens of millions of frames."""
+
+    _find: Any
+    _keys: Longs
+    _numbers: list[int | None]
+
+    def __init__(self, find: Callable[[int, int], int | None]) -> None:
+        self._find, self._numbers = find, [None] * _SLOTS
+        # No line is this far below zero.
+        self._keys = memoryview(array("l", [-(1 << 40)]) * (2 * _SLOTS))
+
+    @cython.cfunc
+    @cython.inline
+    def number_of(self, method: Int, line: Int) -> Any:
+        slot: Int = ((method & 0xFFFF) * 8191 + (method >> 16 & 0xFFFFFF) * 131 + (line & 0xFFFF)) & 0xFFFF
+        if self._keys[2 * slot] != method or self._keys[2 * slot + 1] != line:
+            self._numbers[slot] = self._find(method, line)
+            self._keys[2 * slot], self._keys[2 * slot + 1] = method, line
+        return self._numbers[slot]
 
 
 @cython.final
@@ -85,12 +110,11 @@ class Decoder:
         return self._values(layout, 0)
 
     def stack(
-        self, layout: bytes, wanted: tuple[int, int, int, int], known: dict[Any, int], add: Callable[..., int]
-    ) -> tuple[list[int], bool]:
-        """A stack trace's frames as `known` or else `add` numbers them, and whether it was truncated.
+        self, layout: bytes, wanted: tuple[int, int, int, int], numbers: FrameNumbers
+    ) -> tuple[int, ...]:
+        """A stack trace's frames by their numbers. A truncated one ends in the frame of method 0.
 
         `wanted` has the places in the layout of truncated, frames, and a frame's method and line.
-        A frame whose number is negative is left out.
         """
         truncated_at: Int = wanted[0]
         frames_at: Int = wanted[1]
@@ -116,14 +140,12 @@ class Decoder:
                     method = self._value if place == method_at else method
                     line = self._value if place == line_at else line
                     place = after
-                key = (method, line)
-                number = known.get(key)
-                if number is None:
-                    number = known[key] = add(method, line)
-                if number >= 0:
+                if (number := numbers.number_of(method, line)) is not None:
                     frames.append(number)
             place = close + 1
-        return frames, truncated != 0
+        if truncated and (number := numbers.number_of(0, 0)) is not None:
+            frames.append(number)
+        return tuple(frames)
 
     def tally(
         self, events: Any, layout: bytes, roles: bytes, span: tuple[int, int, int, bool], into: Tally
@@ -204,6 +226,7 @@ class Decoder:
         return self._data[self._at - 1]
 
     @cython.cfunc
+    @cython.inline
     def _integer(self, size: Int) -> Int:
         """Signed. Compressed, it has seven bits in each byte, the lowest first, and eight in the ninth."""
         one: Int = 1
@@ -241,15 +264,20 @@ class Decoder:
         return self._at - size
 
     @cython.cfunc
+    @cython.inline
     def _field(self, layout: bytes, place: Int) -> Int:
         """Passes one field, and leaves an integer in `_value`. Returns the next field's place."""
         letter: Int = layout[place]
+        if letter != ord("l") and letter != ord("i"):
+            return self._rare_field(layout, place)
+        self._value = self._integer(8 if letter == ord("l") else 4)
+        return place + 1
+
+    @cython.cfunc
+    def _rare_field(self, layout: bytes, place: Int) -> Int:
+        letter: Int = layout[place]
         _: Int
-        if letter == ord("l"):
-            self._value = self._integer(8)
-        elif letter == ord("i"):
-            self._value = self._integer(4)
-        elif letter == ord("b") or letter == ord("s"):
+        if letter == ord("b") or letter == ord("s"):
             self._value = self._integer(1 if letter == ord("b") else 2)
         elif letter == ord("["):
             close: Int = _closing(layout, place)

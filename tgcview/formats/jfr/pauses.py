@@ -22,6 +22,7 @@ _STEPS = {"final mark": "remark", "gc remark": "remark", "gc cleanup": "cleanup"
 _LAST_STEP = {"G1Old": "cleanup", "ConcurrentMarkSweep": "remark"}
 """A cycle without it was undone. The sizes around these collectors' cycles include young collections."""
 _WHOLE = ("young", "mixed", "full", "degenerated", "collection")
+_OLD_STEPS = ("initial mark", "remark", "cleanup")
 _UNFINISHED_CYCLES = 64
 
 
@@ -79,9 +80,10 @@ class CollectionReader:
         details, ms = self._details[span.gc_id], round(span.seconds * 1000, 6)
         kind = _pause_type(span.name, details)
         details.pauses.append(kind)
-        collection, cause, warnings = gc.Collection(kind, ms), None, details.warnings
+        collection, warnings = gc.Collection(kind, ms), details.warnings
+        cause = "Concurrent Cycle" if kind in _OLD_STEPS else details.cause
         if kind in _WHOLE:
-            collection, cause = self._collection(kind, span, details), details.cause
+            collection = self._collection(kind, span, details)
             warnings += (gc.DEGENERATED,) * (kind == "degenerated")
         previous_s, self._pause_s = self._pause_s, span.start_s
         continues, self._highest_id = span.gc_id <= self._highest_id, max(self._highest_id, span.gc_id)

@@ -2,8 +2,9 @@
 
 import math
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 
 from tgcview.events.samples import SampledStack, SampleKind, Samples
 from tgcview.formats.jfr.chunk import Chunk
@@ -27,7 +28,7 @@ _ROLES = {
 }
 _NO_ROLE = 255
 _MAX_STRETCHES = 64
-_SPARE_STACKS, _SPARE_FRAMES = 5000, 100_000
+_SPARE_ROWS, _REPEATS, _SPARE_FRAMES = 5000, 1.25, 100_000
 """What cutting a chunk into stretches may add, in repeated stacks and in repeated tables of frames."""
 _MIN_TLAB_BYTES = 2048
 _OUTLIER = 20
@@ -64,16 +65,15 @@ class SampleReader:
                 chunk.damaged.update(damaged)
                 if name == _WEIGHED:
                     self._drop_backlog(chunk, names, tally, firsts)
-        interval_s = period_s(chunk, _EXECUTION) if tally and type_names == (_EXECUTION,) else None
-        distinct = {key[1:] for key in tally}
-        for _, stack, _ in distinct:
-            names.stack(stack)
+        interval_s = period_s(chunk, _EXECUTION) if type_names == (_EXECUTION,) else None
+        if not tally:
+            return
+        traces = names.stacks(map(itemgetter(2), tally))
+        most_rows = _SPARE_ROWS + _REPEATS * len(set(map(itemgetter(1, 2, 3), tally)))
         frames, joined = tuple(names.frames), 1
-        while joined < count and (
-            len(tally) > len(distinct) + _SPARE_STACKS or len(frames) * (count // joined) > _SPARE_FRAMES
-        ):
+        while joined < count and (len(tally) > most_rows or len(frames) * (count // joined) > _SPARE_FRAMES):
             tally, joined = _halved(tally), 2 * joined
-        for stretch, stacks in sorted(_by_stretch(tally, names).items()):
+        for stretch, stacks in sorted(_by_stretch(tally, names, traces).items()):
             start_s, end_s = (duration_s * min(1, each * joined / count) for each in (stretch, stretch + 1))
             time_s, seconds = chunk.start_s + end_s, end_s - start_s
             yield Samples(time_s, seconds, kind, frames, stacks, METHOD, lost, interval_s=interval_s)
@@ -107,16 +107,22 @@ class SampleReader:
 def _halved(tally: Tally) -> Tally:
     joined: Tally = {}
     for (stretch, thread, stack, of_class), sums in tally.items():
-        _add(joined.setdefault((stretch // 2, thread, stack, of_class), sums), sums)
+        if (total := joined.setdefault((stretch // 2, thread, stack, of_class), sums)) is not sums:
+            _add(total, sums)
     return joined
 
 
-def _by_stretch(tally: Tally, names: Names) -> dict[int, tuple[SampledStack, ...]]:
+def _by_stretch(
+    tally: Tally, names: Names, traces: dict[int, tuple[int, ...]]
+) -> dict[int, tuple[SampledStack, ...]]:
     """Stacks that differ only in how their methods were compiled become one."""
-    stretches: dict[int, dict[tuple[str, tuple[int, ...], str | None], list[int]]] = {}
+    threads = {key: names.thread(key).name for key in set(map(itemgetter(1), tally))}
+    classes = {key: names.class_name(key) for key in set(map(itemgetter(3), tally))}
+    stretches = defaultdict[int, dict[tuple[str, tuple[int, ...], str | None], list[int]]](dict)
     for (stretch, thread, stack, of_class), sums in tally.items():
-        key = (names.thread(thread).name, names.stack(stack), names.class_name(of_class))
-        _add(stretches.setdefault(stretch, {}).setdefault(key, sums), sums)
+        total = stretches[stretch].setdefault((threads[thread], traces[stack], classes[of_class]), sums)
+        if total is not sums:
+            _add(total, sums)
     return {
         stretch: tuple(
             SampledStack(thread, frames, count, weight, class_name, largest or None)
@@ -127,5 +133,4 @@ def _by_stretch(tally: Tally, names: Names) -> dict[int, tuple[SampledStack, ...
 
 
 def _add(total: list[int], sums: list[int]) -> None:
-    if total is not sums:
-        total[:] = total[0] + sums[0], total[1] + sums[1], max(total[2], sums[2])
+    total[:] = total[0] + sums[0], total[1] + sums[1], max(total[2], sums[2])

@@ -1,11 +1,13 @@
 """Spells a chunk's threads, classes and stacks as thread dumps do."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tgcview.events.frames import GAP
 from tgcview.formats.histogram import source_name
 from tgcview.formats.jfr.chunk import Chunk, Value
+from tgcview.formats.jfr.decoder import FrameNumbers
 
 UNNAMED_VIRTUAL, UNKNOWN = "(virtual threads)", "(unknown)"
 _MAX_NAME = 500
@@ -26,17 +28,18 @@ class _Method(NamedTuple):
     has_lines: bool
 
 
+_LOST = _Method("", "", has_lines=False)
+
+
 class Names:
     """Each constant is decoded once, and only if a sample refers to it."""
 
     def __init__(self, chunk: Chunk) -> None:
         self._chunk, self._ids = chunk, chunk.metadata.ids
         self.frames: dict[str, int] = {}
-        self._numbers: dict[tuple[int, int], int] = {}
-        self._stacks: dict[int, tuple[int, ...]] = {}
         self._threads: dict[int, Thread] = {}
         self._classes: dict[int, str | None] = {}
-        self._methods: dict[int, _Method | None] = {}
+        self._methods: dict[int, _Method | None] = {0: _LOST}
         self._stack_places = chunk.pools.get(self._ids.get("jdk.types.StackTrace"), {})
         self._layout, self._wanted = b"", (0, 0, 0, 0)
         trace = chunk.type_named("jdk.types.StackTrace")
@@ -58,36 +61,33 @@ class Names:
             )
         return self._classes[key]
 
-    def stack(self, key: int) -> tuple[int, ...]:
-        """Indexes into `frames`."""
-        if (stack := self._stacks.get(key)) is None:
-            numbers: list[int] = []
-            if self._layout and (at := self._stack_places.get(key)) is not None:
-                decoder = self._chunk.decoder
+    def stacks(self, keys: Iterable[int]) -> dict[int, tuple[int, ...]]:
+        """As indexes into `frames`."""
+        decoder, numbers = self._chunk.decoder, FrameNumbers(self._number_of)
+        stacks = dict.fromkeys(keys, tuple[int, ...]())
+        for key in stacks if self._layout else ():
+            if (at := self._stack_places.get(key)) is not None:
                 decoder.seek(at)
-                numbers, truncated = decoder.stack(self._layout, self._wanted, self._numbers, self._add_frame)
-                if truncated:
-                    numbers.append(self._number(GAP))
-            stack = self._stacks[key] = tuple(numbers)
-        return stack
+                stacks[key] = decoder.stack(self._layout, self._wanted, numbers)
+        return stacks
 
-    def _add_frame(self, key: int, line: int) -> int:
+    def _number_of(self, key: int, line: int) -> int | None:
         if key not in self._methods:
             decoder = self._chunk.decoder
             at = decoder.tell()
             self._methods[key] = self._method(key)
             decoder.seek(at)
         if (method := self._methods[key]) is None:
-            return -1
+            return None
         place = f"{method.source}:{line}" if line > 0 and method.has_lines else method.source
         return self._number(f"{method.name}({place})" if method.name else GAP)
 
     def _method(self, key: int) -> _Method | None:
-        """None for the JVM's own hidden frames. The name is empty if the constant is lost."""
+        """None for the JVM's own hidden frames."""
         method = self._constant("jdk.types.Method", key)
         owner = method and self.class_name(method.number("type") or 0)
         if not method or not owner or not (name := method.text("name")):
-            return _Method("", "", has_lines=False)
+            return _LOST
         if method.number("hidden"):
             return None
         native = bool((method.number("modifiers") or 0) & _NATIVE)

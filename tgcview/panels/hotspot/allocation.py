@@ -13,7 +13,7 @@ from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothi
 def build(snapshot: Snapshot) -> Content:
     totals, summary, allocation = snapshot.totals, snapshot.summary, snapshot.totals.allocation
     stalls = allocation.stall_ms_by_thread.by_total()
-    if not allocation.known and not stalls:
+    if not (allocation.known or stalls or summary.allocation_is_estimate):
         if snapshot.policy == "ZGC" and totals.cycles.recent:
             return nothing(
                 "This log does not count allocation.", remedy(snapshot, "4", "gc+heap", "ZGC's tables")
