@@ -72,6 +72,22 @@ def test_a_group_without_limits_or_out_of_sight_gives_no_figures(tmp_path, group
     assert (group.memory_limit_bytes(), group.used_bytes(), group.cpus(), group.periods()) == (None,) * 4
 
 
+def test_a_sidecar_in_its_own_namespace_reads_the_group_that_the_jvm_has_mounted(tmp_path):
+    files = {name.replace("all/pod/", "7/root/sys/cg roup/"): text for name, text in V2.items()}
+    assert cgroup(tmp_path, "0::/../app", files).is_hidden
+    files["7/mountinfo"] = r"9 8 0:26 /../app /sys/cg\040roup ro - cgroup2 cgroup rw"
+    group = cgroup(tmp_path, "0::/../app", files)
+    assert (group.memory_limit_bytes(), group.used_bytes(), group.is_hidden) == (512 * MIB, 400 * MIB, False)
+
+
+def test_under_a_mount_from_above_its_namespace_the_group_is_found_by_its_members(tmp_path):
+    others = {"all/other/app/cgroup.procs": 77, "all/other/app/memory.max": MIB}
+    cgroup(tmp_path, "0::/../app", V2 | others | {"all/pod/app/cgroup.procs": "3\n7"})
+    (tmp_path / "self/mountinfo").write_text(f"9 8 0:26 /../.. {tmp_path}/all ro - cgroup2 cgroup rw\n")
+    group = Cgroup(7, tmp_path)
+    assert (group.memory_limit_bytes(), group.cpus()) == (512 * MIB, 1.5)
+
+
 def test_use_is_unknown_where_the_cache_is(tmp_path):
     assert cgroup(tmp_path, "0::/pod/app", V2 | {"all/pod/memory.stat": ""}).used_bytes() is None
 

@@ -1,10 +1,14 @@
 """Reads the memory and CPU limits and usage of a process's cgroup, version 1 or 2."""
 
+import glob
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+
+from tgcview.sources.jvm.mounts import mounts_of
 
 _UNLIMITED = 1 << 60
 _RECLAIMABLE = ("inactive_file", "active_file", "slab_reclaimable")
@@ -21,9 +25,16 @@ class Cgroup:
     """Any ancestor group, such as a pod's, may set a limit. Usage comes from the group with the lowest one."""
 
     def __init__(self, pid: int, proc: Path = Path("/proc")) -> None:
-        groups, mounts = _text(proc / str(pid) / "cgroup"), _text(proc / "self" / "mountinfo")
-        self._memory = list(_folders(groups, mounts, "memory"))
-        self._cpu = list(_folders(groups, mounts, "cpu"))
+        process = proc / str(pid)
+        groups = _text(process / "cgroup")
+        self._memory, self._cpu = (
+            # A sidecar has only its own group mounted, but can read the one that the process has.
+            list(_folders(pid, groups, proc / "self", Path("/"), controller))
+            or list(_folders(pid, groups, process, process / "root", controller))
+            for controller in ("memory", "cpu")
+        )
+        self.is_hidden = bool(groups) and not self._memory
+        """It may have limits that cannot be read."""
 
     def memory_limit_bytes(self) -> int | None:
         return next((limit for limit, _ in self._memory_limits()), None)
@@ -79,8 +90,8 @@ class Cgroup:
         return sorted(limits, key=lambda pair: pair[0])
 
 
-def _folders(groups: str, mounts: str, controller: str) -> Iterator[Path]:
-    """The process's cgroup folder, then those of its ancestors that are mounted here."""
+def _folders(pid: int, groups: str, mounter: Path, root: Path, controller: str) -> Iterator[Path]:
+    """The process's cgroup folder, then those of its ancestors, as far as `mounter` has them under `root`."""
     paths = {
         name: PurePosixPath(path)
         for names, path in re.findall(r"(?m)^\d+:([^:\n]*):(.*)$", groups)
@@ -88,17 +99,27 @@ def _folders(groups: str, mounts: str, controller: str) -> Iterator[Path]:
     }
     # Where both versions are mounted, a controller is in version 1 if it is listed there.
     path, kind = (paths[controller], "cgroup") if controller in paths else (paths.get(""), "cgroup2")
-    for root, point, options in re.findall(rf"(?m)^\d+ \d+ \S+ (\S+) (\S+) .* - {kind} \S+ (\S+)$", mounts):
-        root, point = _unescaped(root), _unescaped(point)
-        if path and (kind == "cgroup2" or controller in options.split(",")) and path.is_relative_to(root):
-            within = path.relative_to(root)
-            if ".." not in within.parts:
-                yield from (Path(point, part) for part in (within, *within.parents))
+    for mount in mounts_of(mounter):
+        if path and mount.kind == kind and (kind == "cgroup2" or controller in mount.options):
+            point = root / mount.point.relative_to("/")
+            if within := _within(pid, path, mount.root, point):
+                yield from (point / part for part in (within, *within.parents))
                 return
 
 
-def _unescaped(field: str) -> str:
-    return re.sub(r"\\([0-7]{3})", lambda found: chr(int(found[1], 8)), field)
+def _within(pid: int, path: PurePosixPath, mounted: PurePosixPath, point: Path) -> PurePosixPath | None:
+    """Where the group is below a mount. Both paths count from the root of tgcview's cgroup namespace."""
+    if path.is_relative_to(mounted):
+        within = path.relative_to(mounted)
+        return within if ".." not in within.parts and os.access(point / within, os.X_OK) else None
+    # A mount from above that root shows only as "/../..", so the names of the groups in between are unknown.
+    unknown = mounted.parts.count("..") - path.parts.count("..")
+    if set(mounted.parts[1:]) == {".."} and unknown > 0:
+        known = [glob.escape(part) for part in path.parts[1:] if part != ".."]
+        for members in point.glob("/".join(["*"] * unknown + known + ["cgroup.procs"])):
+            if str(pid) in _text(members).split():
+                return PurePosixPath(members.parent.relative_to(point))
+    return None
 
 
 def _text(path: Path) -> str:

@@ -1,10 +1,11 @@
 """What the watching of a process needs from each family of JVM."""
 
+import os
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -15,9 +16,13 @@ from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.commands import Activity, ProbeOffer, Use
 from tgcview.events.vm import Probing
+from tgcview.sources.jvm import namespaces
 from tgcview.sources.jvm.dumping.state import DumpState
 from tgcview.sources.jvm.probes import PROBES
 from tgcview.sources.jvm.probes.probe import Method, Probe
+from tgcview.sources.jvm.system import opened
+
+_MAX_LINKS = 40
 
 
 @dataclass(frozen=True)
@@ -52,8 +57,46 @@ class Jvm:
         return self.process.pid
 
     def path(self, inner: str | Path) -> Path:
-        """Where a path of the JVM's is found from here."""
-        return self.root / str(self.directory / inner).lstrip("/")
+        """Where a path of the JVM's is found from here. Its last part may still be a link."""
+        path = self.directory / inner
+        if self.root != Path("/"):
+            path = self.resolved(path.parent) / path.name
+        return self.root / str(path).lstrip("/")
+
+    def resolved(self, inner: str | Path) -> Path:
+        """Follows links as the JVM would. The kernel would follow an absolute one into tgcview's own root."""
+        done, left, links = Path("/"), list((self.directory / inner).parts), 0
+        while left:
+            path = Path(os.path.normpath(done / left.pop(0)))
+            try:
+                target = (self.root / str(path).lstrip("/")).readlink() if path.name else None
+            except (OSError, ValueError):
+                target = None
+            if target and (links := links + 1) <= _MAX_LINKS:
+                left[:0] = target.parts
+            else:
+                done = path
+        return done
+
+    @contextmanager
+    def entered(self, folder: Path) -> Iterator[int]:
+        """Opens a resolved folder. It follows no link, since one in a container would lead to the host's files."""
+        with ExitStack() as stack:
+            step = stack.enter_context(opened(self.root, os.O_PATH))
+            for name in folder.parts[1:]:
+                step = stack.enter_context(opened(name, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, step))
+            yield step
+
+    def is_read_only(self, folder: Path) -> bool:
+        """If it does not exist, whether the file system on which it would be made is."""
+        for path in (folder, *folder.parents):
+            with suppress(OSError, ValueError):
+                return bool(os.statvfs(self.path(self.resolved(path))).f_flag & os.ST_RDONLY)
+        return False
+
+    def creating_files(self) -> AbstractContextManager[None]:
+        """Needed around the making of any file in its folders. Import nothing within it."""
+        return namespaces.creating_as(self.pid, self.uid, self.gid)
 
     def now_s(self) -> float:
         """On the JVM's wall clock, as events count time."""
@@ -93,14 +136,14 @@ class Watcher(ABC):
         )
 
     def diagnostic_probes(self) -> tuple[ProbeOffer, ...]:
-        """Each with its obstacle. Of a JVM that takes no requests, only the light ones are worth a mention."""
+        """Each with its obstacle. If the JVM takes no requests, only the light ones that name a culprit."""
         methods = {probe.name: method for probe in PROBES if (method := self._method(probe))}
         if self.attachable:
             return tuple(self._as_it_is_now(offer, methods[offer.name]) for offer in self.probes)
         return tuple(
             _offer(probe, methods[probe.name], probe.use)._replace(obstacle=self.why_not_attachable)
             for probe in PROBES
-            if probe.name in methods and probe.level == "light"
+            if probe.name in methods and probe.level == "light" and probe.use and probe.use.explains
         )
 
     def _as_it_is_now(self, offer: ProbeOffer, method: Method[Any]) -> ProbeOffer:

@@ -1,7 +1,6 @@
 """Identifies JVMs by reading /proc. Nothing here signals or attaches to a process."""
 
 import os
-import pwd
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -14,7 +13,7 @@ from typing import Literal
 import psutil
 
 from tgcview.errors import TgcviewError
-from tgcview.sources.jvm import arguments, option_syntax, zones
+from tgcview.sources.jvm import arguments, mounts, namespaces, option_syntax, zones
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot.counter_options import corrected_by_counters
 from tgcview.sources.jvm.hotspot.perf_file import read_once
@@ -85,12 +84,6 @@ def runs_java(jvm: Jvm) -> bool:
     return False
 
 
-def user_name(uid: int) -> str:
-    with suppress(KeyError):
-        return pwd.getpwuid(uid).pw_name
-    return str(uid)
-
-
 def _describe(pid: int) -> Jvm:
     proc = Path(f"/proc/{pid}")
     lines = (proc / "status").read_bytes().decode(errors="replace").split("\n")
@@ -101,19 +94,20 @@ def _describe(pid: int) -> Jvm:
     if status["State"].startswith("Z"):
         raise TgcviewError(f"Process {pid} has exited. List the JVMs with: tgcview ps")
     # If we may not see its working directory, use one that does not exist, so relative paths match no file.
-    root, directory, foreign, environment = Path("/"), Path("/proc/self/none"), False, {}
+    root, directory, environment = Path("/"), Path("/proc/self/none"), {}
     try:
         family, library = _by_library(proc)
-    except PermissionError:
+        # The right to trace a process opens its map, but not its environment or its files.
+        environment = process.environ() if library else {}
+    except (PermissionError, psutil.AccessDenied):
         family, library = _by_threads(proc), None
     if family is None:
         raise NotAJvm(f"Process {pid} ({status['Name']}) is not a JVM. List the JVMs with: tgcview ps")
     if library:
         own_root = (proc / "root").readlink()
-        root = proc / "root" if _other_namespace(proc, "mnt") else own_root
+        root = proc / "root" if namespaces.is_other(pid, "mnt") else own_root
         directory = Path("/", os.path.relpath((proc / "cwd").readlink(), own_root))
-        foreign = any(_other_namespace(proc, name) for name in ("pid", "ipc", "net"))
-        environment = process.environ()
+    foreign = any(namespaces.is_other(pid, name) for name in ("pid", "ipc", "net"))
     inner_pid = int(status.get("NSpid", str(pid)).split()[-1])
     offset_s = zones.utc_offset_s(environment.get("TZ"), root)
     jvm = Jvm(
@@ -123,7 +117,7 @@ def _describe(pid: int) -> Jvm:
         uid=int(status["Uid"].split()[1]),
         gid=int(status["Gid"].split()[1]),
         root=root,
-        foreign=foreign or inner_pid != pid,
+        foreign=foreign or inner_pid != pid or not mounts.is_shared(pid, Path("/")),
         arguments=(),
         environment=environment,
         utc_offset_s=offset_s,
@@ -188,10 +182,6 @@ def _by_threads(proc: Path) -> Family | None:
     """For another user's process: thread names are readable, unlike its memory map."""
     names = thread_names(int(proc.name))
     return next((family for name, family in _FAMILY_OF_THREAD.items() if name in names), None)
-
-
-def _other_namespace(proc: Path, namespace: str) -> bool:
-    return (proc / "ns" / namespace).readlink() != Path("/proc/self/ns", namespace).readlink()
 
 
 def _start_time_s(proc: Path) -> float:

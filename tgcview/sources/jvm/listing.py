@@ -11,6 +11,7 @@ from tgcview.sources.jvm.arguments import heap_limit_bytes, is_unread_file, open
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.process import printable, workload
+from tgcview.sources.jvm.system import user_name
 from tgcview.sources.jvm.triage import CounterTriage, Triage, from_verbose_gc
 
 _CPU_SAMPLE_S = 0.25
@@ -68,7 +69,7 @@ def _describe(jvm: Jvm, triage: Triage) -> RunningJvm:
     main = main if command.startswith(main) else command.partition(" ")[0]
     return RunningJvm(
         pid=jvm.pid,
-        user=printable(discovery.user_name(jvm.uid)),
+        user=printable(user_name(jvm.uid)),
         family=jvm.family,
         main=main or None,
         arguments=command.removeprefix(main).strip(),

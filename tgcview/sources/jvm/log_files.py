@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.files.head import read_head
+from tgcview.sources.jvm import mounts
 from tgcview.sources.jvm.contract import Jvm
 
 OURS = "tgcview-"
@@ -26,7 +27,9 @@ _PAUSES = re.compile(r"(?i)(?:^|,)(gc\*?|all)(?:=(?:info|debug|trace))?(?=,|$)")
 _TO_A_STREAM = ("-verbosegc", "-XX:+PrintGC", "-XX:+PrintGCDetails")
 _STREAMS = ("stdout", "stderr")
 _DEVICES = {
-    path: name for n, name in enumerate(_STREAMS, 1) for path in (f"/dev/{name}", f"/proc/self/fd/{n}")
+    path: name
+    for n, name in enumerate(_STREAMS, 1)
+    for path in (f"/dev/{name}", f"/dev/fd/{n}", f"/proc/self/fd/{n}")
 }
 """If tgcview opened these names, it would get its own output."""
 _NANOS = frozenset({"timenanos", "tn"})
@@ -84,6 +87,29 @@ def writes_verbose_gc(arguments: Sequence[str]) -> bool:
     return bool(outputs([option for option in arguments if not option.startswith("-Xtgc")]))
 
 
+def logs_to_a_pipe(jvm: Jvm) -> bool:
+    """Or to a terminal. Reading there would take the text away from whoever collects it."""
+    piped, options = _piped_streams(jvm), [each for each in jvm.arguments if not each.startswith("-Xtgc")]
+    places = outputs(options, jvm.family == "hotspot", piped)
+    return bool(places) and all(
+        place in piped if place in _STREAMS else _is_a_pipe(jvm, place) for place in places
+    )
+
+
+def _piped_streams(jvm: Jvm) -> list[str]:
+    return [
+        name
+        for number, name in enumerate(_STREAMS, 1)
+        if not os.path.isfile(f"/proc/{jvm.pid}/fd/{number}")  # noqa: PTH113
+    ]
+
+
+def _is_a_pipe(jvm: Jvm, name: str) -> bool:
+    with suppress(OSError, ValueError):
+        return not stat.S_ISREG(jvm.path(name).stat().st_mode)
+    return False
+
+
 def _place(xlog: re.Match[str], hotspot: bool = True) -> str:
     place = (xlog[2] or ("stdout" if hotspot else "stderr")).removeprefix("file=").strip('"')
     return _DEVICES.get(place, place)
@@ -96,17 +122,18 @@ def _decorators(xlog: re.Match[str]) -> set[str]:
 class LogFinder:
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
-        piped = [
-            name
-            for number, name in enumerate(_STREAMS, 1)
-            if not os.path.isfile(f"/proc/{jvm.pid}/fd/{number}")  # noqa: PTH113
-        ]
-        self._outputs = outputs(jvm.arguments, jvm.family == "hotspot", piped)
+        self._outputs = outputs(jvm.arguments, jvm.family == "hotspot", _piped_streams(jvm))
         xlogs = [xlog for xlog in map(_XLOG.match, jvm.arguments) if xlog and _place(xlog) in self._outputs]
         clocks = _decorators(xlogs[-1]) & (_CLOCKS | _NANOS) if xlogs else set()
         self.monotonic = bool(clocks) and clocks <= _NANOS
         """The log's only times are System.nanoTime(), which counts from the machine's start."""
-        self._templates = [jvm.path(name) for name in self._outputs if name not in _STREAMS]
+        self._templates = [
+            jvm.path(name)
+            for name in self._outputs
+            # A closed JVM's root cannot be entered, and the file of that name here may be another JVM's.
+            if name not in _STREAMS
+            and (jvm.library or not jvm.foreign or mounts.is_shared(jvm.pid, jvm.path(name)))
+        ]
         self.appended = any(name in _STREAMS for name in self._outputs)
         """A log goes to standard output or error, so its file may also hold the logs of earlier JVMs."""
         self._is_log: dict[tuple[int, int], bool] = {}

@@ -5,15 +5,20 @@ from collections.abc import Sequence
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.vm import Notice
+from tgcview.sources.jvm import remedies
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.logs import Logs
+from tgcview.sources.jvm.system import user_name
 
 
 class OtherUserWatcher(Watcher):
-    def __init__(self, jvm: Jvm, reason: str) -> None:
+    def __init__(self, jvm: Jvm) -> None:
         super().__init__(jvm)
-        self._reason = self.why_not_attachable = reason
-        self._pending = [Notice(jvm.now_s(), reason)]
+        self._reason = self.why_not_attachable = (
+            f"JVM {jvm.pid} runs as {user_name(jvm.uid)} and is closed to you, so only its process and any log that"
+            f" you may read are shown. For the rest, {remedies.for_closed(jvm)}"
+        )
+        self._pending = [Notice(jvm.now_s(), self._reason)]
         self._logs = Logs(jvm)
 
     def poll(self) -> Sequence[Event]:

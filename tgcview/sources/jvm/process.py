@@ -72,6 +72,15 @@ class ProcessMonitor:
             started_s=jvm.started_s,
         )
 
+    def limit_notices(self) -> list[Event]:
+        if not self._cgroup.is_hidden:
+            return []
+        text = (
+            f"The control group of JVM {self._jvm.pid} cannot be read from here, so any memory and CPU limits are"
+            " unknown. They can be read from its host."
+        )
+        return [Notice(self._jvm.now_s(), text, warning=False)]
+
     def sample(self) -> list[Event]:
         try:
             times, memory = self._jvm.process.cpu_times(), self._jvm.process.memory_info()

@@ -1,7 +1,6 @@
 """A live JVM as a source: its process, and whatever its family's Watcher can see."""
 
 import math
-import os
 import queue
 import threading
 import time
@@ -17,7 +16,7 @@ from tgcview.events.vm import Notice, Probing
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.jvm import hotspot, openj9
 from tgcview.sources.jvm.contract import Jvm, Watcher
-from tgcview.sources.jvm.discovery import identify_requested, user_name
+from tgcview.sources.jvm.discovery import identify_requested
 from tgcview.sources.jvm.dumping.folder import remove_abandoned
 from tgcview.sources.jvm.dumping.left_dumps import LeftDumps
 from tgcview.sources.jvm.dumping.state import DumpOptions
@@ -86,7 +85,7 @@ class JvmSource(Source):
 
     def batches(self) -> Iterator[Batch]:
         try:
-            yield Batch([self._monitor.vm_info()])
+            yield Batch([self._monitor.vm_info(), *self._monitor.limit_notices()])
             began, next_sample = time.monotonic(), 0.0
             while not self._closed.is_set():
                 # Checked before the poll, so that the last poll sees all that the JVM wrote.
@@ -199,15 +198,5 @@ class JvmSource(Source):
 
 def _watcher(jvm: Jvm, agent: bool) -> Watcher:
     if jvm.library is None:
-        return OtherUserWatcher(jvm, _access_notice(jvm))
+        return OtherUserWatcher(jvm)
     return hotspot.watcher(jvm) if jvm.family == "hotspot" else openj9.watcher(jvm, agent=agent)
-
-
-def _access_notice(jvm: Jvm) -> str:
-    """A process that has capabilities is closed even to its own user, who then needs plain sudo."""
-    user = user_name(jvm.uid)
-    sudo = "sudo" if jvm.uid in (0, os.geteuid()) or user.isdecimal() else f"sudo -u {user}"
-    return (
-        f"JVM {jvm.pid} runs as {user} and is closed to you, so only its process and any log that you may read"
-        f" are shown. For the rest: {sudo} tgcview {jvm.pid}"
-    )

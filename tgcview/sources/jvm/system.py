@@ -1,6 +1,7 @@
 """Small reads of /proc, and descriptors that close themselves."""
 
 import os
+import pwd
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,12 @@ def opened(path: Path | str | bytes, flags: int, dir_fd: int | None = None) -> I
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def user_name(uid: int) -> str:
+    with suppress(KeyError):
+        return pwd.getpwuid(uid).pw_name
+    return str(uid)
 
 
 def thread_names(pid: int) -> set[str]:

@@ -6,6 +6,7 @@ import psutil
 
 from tgcview import units
 from tgcview.sources.jvm.arguments import heap_limit_bytes
+from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Watcher
 from tgcview.sources.jvm.dumping import places, room
 
@@ -57,6 +58,8 @@ def describe(watcher: Watcher, java: int | None) -> str:
         f" {units.size(need.disk_bytes)} of disk{where}, and up to {units.size(need.memory_bytes)} of memory"
         f" to analyse. The file is private, and is {fate}. A diagnosis takes two."
     )
+    if plan.place and plan.place.in_memory and Cgroup(jvm.pid).is_hidden:
+        text += " Any memory limit of its container cannot be read from here, so the dump may exceed it."
     if not plan.problem:
         return text
     return (

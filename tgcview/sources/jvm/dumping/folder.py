@@ -51,7 +51,8 @@ def dump_folder(jvm: Jvm, place: Path, connection: int | None = None) -> Iterato
     with ExitStack() as stack:
         try:
             parent = stack.enter_context(places.entered(jvm, place))
-            os.mkdir(name, 0o700, dir_fd=parent)
+            with jvm.creating_files():
+                os.mkdir(name, 0o700, dir_fd=parent)
             with ExitStack() as unless_started:
                 unless_started.callback(os.rmdir, name, dir_fd=parent)
                 folder = stack.enter_context(opened(name, _FOLDER, parent))

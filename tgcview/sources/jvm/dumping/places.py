@@ -4,11 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.mounts import mounts_of
 from tgcview.sources.jvm.system import opened
 
 _PLAIN_PATH = re.compile(r"/[\w./+@-]+", re.ASCII)
@@ -32,7 +33,7 @@ def candidates(jvm: Jvm, keep: Path | None = None) -> list[Path]:
     with suppress(OSError):
         paths += own_dump_folders(jvm)
     paths.append(jvm.directory)
-    found = (os.path.realpath(path) if shared else os.path.normpath(path) for path in paths if path)
+    found = (str(jvm.resolved(path)) for path in paths if path)
     return [Path(path) for path in dict.fromkeys(found) if _PLAIN_PATH.fullmatch(path)]
 
 
@@ -61,14 +62,13 @@ def usable(jvm: Jvm, keep: Path | None = None) -> list[Place]:
 
 @contextmanager
 def entered(jvm: Jvm, inner: Path) -> Iterator[int]:
-    """Opens a folder of the JVM's. It follows no link, since one in a container would lead to the host's files."""
-    with ExitStack() as stack:
-        folder = stack.enter_context(opened(jvm.root, os.O_PATH))
-        for name in inner.parts[1:]:
-            folder = stack.enter_context(opened(name, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, folder))
-            if not _jvm_may(os.X_OK, jvm, folder):
+    """Opens a folder for listing, if the JVM's user can reach it."""
+    for above in (inner, *inner.parents[:-1]):
+        with jvm.entered(above) as step:
+            if not _jvm_may(os.X_OK, jvm, step):
                 raise PermissionError(f"{inner} is closed to the JVM's user")
-        yield stack.enter_context(opened(".", _FOLDER, folder))
+    with jvm.entered(inner) as step, opened(".", _FOLDER, step) as folder:
+        yield folder
 
 
 def free_bytes(descriptor: int) -> int:
@@ -79,9 +79,8 @@ def free_bytes(descriptor: int) -> int:
 def is_in_memory(descriptor: int, pid: int) -> bool:
     """`pid` is a process that has the file system mounted."""
     device = os.fstat(descriptor).st_dev
-    mounts = Path(f"/proc/{pid}/mountinfo").read_text(errors="replace")
-    kind = re.search(rf"(?m)^\d+ \d+ {os.major(device)}:{os.minor(device)} .*? - (\S+) ", mounts)
-    return bool(kind and kind[1] in _IN_MEMORY)
+    name = f"{os.major(device)}:{os.minor(device)}"
+    return any(mount.device == name and mount.kind in _IN_MEMORY for mount in mounts_of(Path(f"/proc/{pid}")))
 
 
 def _largest_file_bytes(jvm: Jvm) -> int:

@@ -1,4 +1,4 @@
-"""A process of its own that removes a dump's folder, however the viewer ends. It imports nothing of tgcview.
+"""A process of its own that removes the folder of a dump or a javacore, however the viewer ends.
 
 Its arguments are the folder's name, and descriptors: of its parent, of the folder, and of any connection to OpenJ9.
 It acts when its input ends. Any text there says that the JVM has finished.

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tgcview import children
 from tgcview.errors import TgcviewError
+from tgcview.sources.jvm import socket_as
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot import sigquit
 from tgcview.sources.jvm.hotspot.environment import flag, socket_name, tmp_folder
@@ -113,9 +114,7 @@ def _connect(jvm: Jvm, tmp: int) -> socket.socket | None:
         if os.geteuid() == 0 and (jvm.uid, jvm.gid) != (0, os.getegid()):
             # Java 8, and any JVM in a user namespace, answers only its own user and group, not root.
             passed = connection.fileno(), tmp
-            failed = children.call(
-                "tgcview.sources.jvm.connect_as", *passed, jvm.uid, jvm.gid, name, pass_fds=passed
-            )
+            failed = children.call(socket_as.__name__, *passed, jvm.uid, jvm.gid, name, pass_fds=passed)
         else:
             failed = connection.connect_ex(str(path))
         if failed:

@@ -10,6 +10,7 @@ from tgcview.errors import TgcviewError
 from tgcview.formats.perfdata import MAX_BYTES, Counters, PerfData
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.hotspot.environment import flag, tmp_folder
+from tgcview.sources.jvm.hotspot.memory_counters import Region, open_in_memory
 from tgcview.sources.jvm.system import opened
 
 _TRIES = 4
@@ -21,6 +22,7 @@ class PerfFile:
     def __init__(self, jvm: Jvm) -> None:
         self._jvm = jvm
         self._descriptor: int | None = None
+        self._in_memory: Region | None = None
         self._data = PerfData()
 
     def read(self) -> Counters | None:
@@ -30,11 +32,12 @@ class PerfFile:
                 self._descriptor = self._open()
             if self._descriptor is None:
                 return None
-            size = min(MAX_BYTES, os.fstat(self._descriptor).st_size)
-            data = os.pread(self._descriptor, size, 0)
+            _, start, size = self._in_memory or (None, 0, os.fstat(self._descriptor).st_size)
+            size = min(MAX_BYTES, size)
+            data = os.pread(self._descriptor, size, start)
             # The JVM writes without a lock, so read until two reads agree.
             for _ in range(_TRIES):
-                earlier, data = data, os.pread(self._descriptor, size, 0)
+                earlier, data = data, os.pread(self._descriptor, size, start)
                 if data == earlier:
                     break
             return self._data.read(data)
@@ -49,6 +52,7 @@ class PerfFile:
             return "The JVM does not share its counters: restart it without -XX:+PerfDisableSharedMem."
         return (
             "The JVM has no hsperfdata file: it needs a writable /tmp, and a user with a name, to make one."
+            " Root can read its counters from its memory instead."
         )
 
     def close(self) -> None:
@@ -64,7 +68,8 @@ class PerfFile:
             return None
         found = re.search(rb"/(hsperfdata_[^/\n]+)/(%d)( \(deleted\))?\n" % self._jvm.inner_pid, maps)
         if found is None:
-            return None
+            self._in_memory = None if are_counters_refused(self._jvm) else open_in_memory(self._jvm)
+            return self._in_memory.descriptor if self._in_memory else None
         if found[3]:
             raise TgcviewError("it was deleted. Keep whatever cleans /tmp away from hsperfdata_*")
         flags = os.O_RDONLY | os.O_NOFOLLOW
@@ -74,6 +79,10 @@ class PerfFile:
             os.close(descriptor)
             raise TgcviewError("it is not a plain file")
         return descriptor
+
+
+def are_counters_refused(jvm: Jvm) -> bool:
+    return flag(jvm, "UsePerfData") is False or bool(flag(jvm, "PerfDisableSharedMem"))
 
 
 def read_once(jvm: Jvm) -> Counters | None:

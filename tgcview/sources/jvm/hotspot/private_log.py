@@ -50,7 +50,7 @@ class PrivateLog:
     def create(cls, jvm: Jvm) -> "PrivateLog":
         name = f"{_prefix(jvm)}{secrets.token_hex(6)}"
         try:
-            with tmp_folder(jvm) as tmp:
+            with tmp_folder(jvm) as tmp, jvm.creating_files():
                 os.mkdir(name, 0o700, dir_fd=tmp)
             log = cls(jvm, name)
             chown_to_jvm(log._folder, jvm)
@@ -94,9 +94,9 @@ class PrivateLog:
         for file in self.path.parent.iterdir():
             with suppress(OSError):
                 file.unlink()
-        # A container's /tmp cannot be reached once the JVM has exited.
-        with suppress(OSError), tmp_folder(self._jvm) as tmp:
-            os.rmdir(self._name, dir_fd=tmp)
+        # Not by way of /proc/PID/root, which has gone if the JVM has exited. Its /tmp may be a volume that stays.
+        with suppress(OSError):
+            os.rmdir(f"../{self._name}", dir_fd=self._folder)
         self.release()
 
     def release(self) -> None:

@@ -41,9 +41,10 @@ class Trigger:
             )
         self._stale_socket_ns = self._changed_ns(socket_name(self._jvm))
         try:
-            descriptor = os.open(
-                self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _OUR_MODE, dir_fd=self._tmp
-            )
+            with self._jvm.creating_files():
+                descriptor = os.open(
+                    self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _OUR_MODE, dir_fd=self._tmp
+                )
         except FileExistsError:
             return False
         try:

@@ -9,13 +9,16 @@ from tgcview.events.base import Event
 from tgcview.events.counters import Classes
 from tgcview.events.off_heap import ClassLoaders
 from tgcview.events.vm import Notice, TraceState
+from tgcview.sources.jvm import remedies
 from tgcview.sources.jvm.contract import Jvm, Watcher
 from tgcview.sources.jvm.hotspot import attach
-from tgcview.sources.jvm.hotspot.environment import flag
+from tgcview.sources.jvm.hotspot.environment import TMP, flag
 from tgcview.sources.jvm.hotspot.event_stream import EventStream
 from tgcview.sources.jvm.hotspot.off_heap import OffHeapReader
+from tgcview.sources.jvm.hotspot.perf_file import are_counters_refused
 from tgcview.sources.jvm.hotspot.private_log import SELECTIONS, PrivateLog
 from tgcview.sources.jvm.hotspot.state import State
+from tgcview.sources.jvm.log_files import logs_to_a_pipe
 from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.process import is_alive
 
@@ -27,11 +30,16 @@ _DISABLED = (
     "Attach is disabled, so the trace keys and requests cannot work."
     " Restart the JVM without -XX:+DisableAttachMechanism."
 )
+_READ_ONLY = (
+    f"The JVM's /tmp is read-only, so the trace keys and requests cannot work. {remedies.WRITABLE_TMP}"
+)
+_PIPED = (
+    "This JVM's GC log goes to a pipe or a terminal, which cannot be followed."
+    " Any of the keys 1-6 logs each pause."
+)
 
 
 class HotSpotWatcher(Watcher):
-    why_not_attachable = _DISABLED
-
     def __init__(self, jvm: Jvm) -> None:
         super().__init__(jvm)
         self.off_heap = OffHeapReader(jvm)
@@ -47,7 +55,16 @@ class HotSpotWatcher(Watcher):
         self._cleaned_up = False
         self.finds_owners: bool | None = None
         """Whether a plain thread dump led to a java.util.concurrent lock's owner. None until one was wanted."""
+        self._logs_to_a_pipe = logs_to_a_pipe(jvm)
+        self._without_tmp = jvm.is_read_only(TMP)
         self._update_commands()
+
+    @property
+    def needs_private_log(self) -> bool:
+        """A JVM that logs nothing is left to its counters."""
+        stream = self._stream
+        wanted = self._logs_to_a_pipe or (stream.counters_error is not None and not stream.own.paths())
+        return bool(self.traceable) and wanted and not stream.logging
 
     @property
     def state(self) -> State | None:
@@ -107,7 +124,10 @@ class HotSpotWatcher(Watcher):
 
     def _update_commands(self) -> None:
         state = self._stream.state
-        self.attachable = not attach.disabled(self.jvm, state)
+        self.why_not_attachable = (
+            _DISABLED if attach.disabled(self.jvm, state) else _READ_ONLY if self._without_tmp else None
+        )
+        self.attachable = not self.why_not_attachable
         self.traceable = frozenset(SELECTIONS if self.attachable and not (state and state.java == 8) else ())
 
     def _select(self, wanted: frozenset[str]) -> None:
@@ -154,8 +174,7 @@ class HotSpotWatcher(Watcher):
 
     def _new_notices(self) -> list[Event]:
         jvm, stream, texts = self.jvm, self._stream, []
-        refused = flag(jvm, "UsePerfData") is False or flag(jvm, "PerfDisableSharedMem")
-        if stream.counters_error and (refused or jvm.now_s() - jvm.started_s > _STARTING_S):
+        if stream.counters_error and (are_counters_refused(jvm) or jvm.now_s() - jvm.started_s > _STARTING_S):
             texts.append(
                 stream.counters_error + (" Keys 1-6 still log each pause." if self.traceable else "")
             )
@@ -164,8 +183,12 @@ class HotSpotWatcher(Watcher):
                 "ZGC's counters show the heap as each cycle found it, not what the cycle left."
                 + (" Any of the keys 1-6 logs that." if self.traceable else " -Xlog:gc*:gc.log logs that.")
             )
-        if not self.attachable:
-            texts.append(_DISABLED)
+        if self.why_not_attachable:
+            texts.append(self.why_not_attachable)
         fresh = [text for text in texts if text not in self._noticed]
         self._noticed.update(fresh)
-        return [Notice(jvm.now_s(), text) for text in fresh]
+        notices: list[Event] = [Notice(jvm.now_s(), text) for text in fresh]
+        if self._logs_to_a_pipe and self.needs_private_log and _PIPED not in self._noticed:
+            self._noticed.add(_PIPED)
+            notices.append(Notice(jvm.now_s(), _PIPED, warning=False, probe="gc-log"))
+        return notices

@@ -8,10 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from tgcview.errors import TgcviewError
+from tgcview.sources.jvm import namespaces, remedies
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.openj9.properties import parse_properties
 from tgcview.sources.jvm.process import is_alive, is_stopped, stopped_text
 
+NAMESPACES = ("ipc", "net")
+"""The JVM waits on a semaphore in the first, and connects to a loopback port in the second."""
 _COMMON = ".com_ibm_tools_attach"
 _MAX_BYTES = 1 << 20
 STARTING_S = 10.0
@@ -29,29 +32,35 @@ def why_not_attachable(jvm: Jvm) -> str | None:
         return f"JVM {jvm.pid} has attach disabled. Start it without -Dcom.ibm.tools.attach.enable=no."
     if os.geteuid() not in (0, jvm.uid):
         return f"JVM {jvm.pid} belongs to another user. Run tgcview as that user, or with sudo."
-    with suppress(OSError):
-        if not all(
-            Path(f"/proc/{jvm.pid}/ns/{kind}").samefile(f"/proc/self/ns/{kind}") for kind in ("ipc", "net")
-        ):
-            return f"JVM {jvm.pid} is in a container, which attach cannot enter. Run tgcview inside it."
+    if all(map(jvm.is_read_only, places := _places(jvm))):
+        return f"JVM {jvm.pid} cannot offer attach, as its {places[0].parent} is read-only. {remedies.WRITABLE_TMP}"
+    if is_alive(jvm) and not namespaces.may_join(jvm.pid, *NAMESPACES):
+        return (
+            f"Attach needs the IPC and network namespaces of JVM {jvm.pid}, which you may not enter."
+            f" Run tgcview inside its container, or {remedies.for_other_namespaces(jvm)}"
+        )
     return None
 
 
+def _places(jvm: Jvm) -> list[Path]:
+    """Where its common attach directory may be, as it sees that."""
+    if own := system_property(jvm, "com.ibm.tools.attach.directory"):
+        return [Path(own)]
+    return [Path(tmp, _COMMON) for tmp in (jvm.environment.get("TMPDIR"), "/tmp") if tmp]
+
+
 def find_advertisement(jvm: Jvm, check: Callable[[], None]) -> Path:
-    """The JVM's subdirectory of the common attach directory."""
+    """The JVM's subdirectory of the common attach directory, as the JVM sees it."""
     if reason := why_not_attachable(jvm):
         raise TgcviewError(reason)
-    own = system_property(jvm, "com.ibm.tools.attach.directory")
-    places = (
-        [Path(own)] if own else [Path(tmp, _COMMON) for tmp in (jvm.environment.get("TMPDIR"), "/tmp") if tmp]
-    )
+    places = _places(jvm)
     while True:
         check()
         _require_running(jvm)
-        found = {path: at for place in places for path, at in _written_by(jvm, jvm.path(place)).items()}
+        found = {path: at for place in places for path, at in _written_by(jvm, jvm.resolved(place)).items()}
         # A killed JVM leaves its directory, and containers that share one may use the same pid.
         recent = [path for path, at in found.items() if at + jvm.utc_offset_s > jvm.started_s - 1]
-        if len({path.resolve() for path in recent}) > 1:
+        if len(recent) > 1:
             raise TgcviewError(
                 f"Several JVMs in {places[0]} have the pid {jvm.inner_pid}."
                 " Start this one with its own -Dcom.ibm.tools.attach.directory."
@@ -77,7 +86,7 @@ def _require_running(jvm: Jvm) -> None:
 def _written_by(jvm: Jvm, common: Path) -> dict[Path, float]:
     """The directories that name this JVM's pid, and when each was written."""
     found = {}
-    for path in common.glob("*/attachInfo"):
+    for path in jvm.path(common).glob("*/attachInfo"):
         with (
             suppress(OSError),
             os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file,
@@ -86,5 +95,5 @@ def _written_by(jvm: Jvm, common: Path) -> dict[Path, float]:
             if not stat.S_ISREG(status.st_mode) or status.st_uid != jvm.uid:
                 continue
             if parse_properties(file.read(_MAX_BYTES)).get("processId") == str(jvm.inner_pid):
-                found[path.parent] = status.st_mtime
+                found[common / path.parent.name] = status.st_mtime
     return found

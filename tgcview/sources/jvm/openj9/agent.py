@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 import socket
 import threading
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.openj9.attach import Attachment, PrivateFolder, attached, private_folder
+from tgcview.sources.jvm.openj9.loadable import why_not_loadable
 
 LIBRARY = Path(__file__).with_name("libagent.so")
 LOAD_S = 20.0
@@ -44,18 +44,20 @@ def why_agent_disabled(jvm: Jvm) -> str | None:
     return f"JVM {jvm.pid} has agent loading disabled. Start it with -Xverbosegclog, or without {_DISABLED}."
 
 
+def why_no_agent(jvm: Jvm) -> str | None:
+    return why_agent_disabled(jvm) or why_agent_missing() or why_not_loadable(jvm, LIBRARY)
+
+
 def load_agent(jvm: Jvm, cancelled: threading.Event | None = None) -> socket.socket:
     """The socket's file is removed before this returns, so no other process can connect later."""
-    if reason := why_agent_missing() or why_agent_disabled(jvm):
+    if reason := why_no_agent(jvm):
         raise TgcviewError(reason)
     with (
         attached(jvm, cancelled) as vm,
         private_folder(jvm) as folder,
         socket.socket(socket.AF_UNIX) as server,
     ):
-        server.bind(str(folder.here / "channel"))
-        (folder.here / "channel").chmod(0o600)
-        server.listen()
+        folder.listen(server, "channel")
         server.settimeout(1)
         library = _library(jvm, folder)
         folder.chown_to_jvm()
@@ -65,7 +67,7 @@ def load_agent(jvm: Jvm, cancelled: threading.Event | None = None) -> socket.soc
 
 def write_statics(jvm: Jvm, vm: Attachment, directory: Path) -> None:
     """Has the agent write the file that native/statics.c describes. `directory` is a path of the JVM's."""
-    if reason := why_agent_missing() or why_agent_disabled(jvm):
+    if reason := why_no_agent(jvm):
         raise TgcviewError(reason)
     with private_folder(jvm) as folder:
         library = _library(jvm, folder)
@@ -93,7 +95,7 @@ def _library(jvm: Jvm, folder: PrivateFolder) -> Path:
     if os.statvfs(folder.here).f_flag & os.ST_NOEXEC:
         (folder.here / name).symlink_to(LIBRARY.resolve())
     else:
-        shutil.copyfile(LIBRARY, folder.here / name)
+        folder.write(name, LIBRARY.read_bytes())
     return folder.inner / name
 
 

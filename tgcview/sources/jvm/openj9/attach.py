@@ -1,22 +1,25 @@
 """Sends commands to a JVM over OpenJ9's attach protocol."""
 
 import os
+import secrets
 import select
 import shutil
 import socket
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tgcview import children
 from tgcview.errors import TgcviewError
+from tgcview.sources.jvm import namespaces, socket_as
 from tgcview.sources.jvm.contract import Jvm
+from tgcview.sources.jvm.dumping import remover
 from tgcview.sources.jvm.openj9.handshake import STEP_S, Check, connect
 from tgcview.sources.jvm.openj9.properties import parse_properties
+from tgcview.sources.jvm.system import opened
 
 REPLY_S = 120.0
 """Long enough for a collection or a class histogram of a large heap."""
@@ -56,17 +59,17 @@ class Attachment:
                 )
         return bytes(reply[:-1])
 
-    def remove_when_answered(self, name: str, folder: int) -> bool:
+    def remove_when_answered(self, name: str, parent: int, folder: int) -> bool:
         """If a request that was given up may still write there, starts a daemon that waits for its answer.
 
         Were the directory removed now, the JVM would make it again, open to all, and the file would stay.
         """
         if not self.unanswered or select.select([self._connection], [], [], _LATE_REPLY_S)[0]:
             return False
-        descriptors = self._connection.fileno(), folder
+        descriptors = parent, folder, self._connection.fileno()
         with suppress(OSError):
             return not children.call(
-                "tgcview.sources.jvm.answer_remover", name, *descriptors, pass_fds=descriptors
+                remover.__name__, name, self._jvm.pid, *descriptors, pass_fds=descriptors
             )
         return False
 
@@ -105,7 +108,7 @@ def attached(jvm: Jvm, cancelled: threading.Event | None = None) -> Iterator[Att
             with suppress(TgcviewError, OSError):
                 attachment.request("ATTACH_DETACH", _DETACH_S)
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
+        where = f" ({Path(error.filename).name})" if error.filename else ""
         raise TgcviewError(
             f"Attach to JVM {jvm.pid} failed: {error.strerror or error}{where}."
             " Check that it still runs, and that its temporary directory is intact and has room."
@@ -114,35 +117,58 @@ def attached(jvm: Jvm, cancelled: threading.Event | None = None) -> Iterator[Att
 
 @dataclass(frozen=True)
 class PrivateFolder:
-    """A directory for passing files, which only the JVM's user can enter."""
-
-    here: Path
-    """The path for this process."""
     inner: Path
     """The path for the JVM."""
-    _owner: int
+    _jvm: Jvm
+    _descriptor: int
+
+    @property
+    def here(self) -> Path:
+        """The path for this process."""
+        return Path(f"/proc/self/fd/{self._descriptor}")
+
+    def write(self, name: str, data: bytes) -> None:
+        with self._jvm.creating_files(), (self.here / name).open("xb") as file:
+            file.write(data)
+
+    def listen(self, server: socket.socket, name: str) -> None:
+        jvm = self._jvm
+        os.fchmod(server.fileno(), 0o600)
+        with jvm.creating_files():
+            server.bind(str(self.here / name))
+        server.listen()
+        # The agent trusts its own user and root, and cannot tell a root outside its user namespace.
+        if namespaces.is_remapped(jvm.pid):
+            passed = server.fileno(), self._descriptor
+            children.call(socket_as.__name__, *passed, jvm.uid, jvm.gid, pass_fds=passed)
 
     def chown_to_jvm(self) -> None:
-        """Call this after filling it. Before then the JVM's user cannot plant links for root to follow."""
-        for path in (*self.here.iterdir(), self.here):
-            os.lchown(path, self._owner, -1)
+        """Call this after filling it."""
+        for path in self.here.iterdir():
+            os.lchown(path, self._jvm.uid, -1)
+        os.fchown(self._descriptor, self._jvm.uid, -1)
+
+
+def temporary_folder(jvm: Jvm) -> Path:
+    """As the JVM sees it. Resolved, because the agent's copy is later found by its name in the JVM's memory map."""
+    tmp = jvm.environment.get("TMPDIR", "")
+    # A comma separates a command's arguments, and % is a token in a dump's name.
+    usable = tmp.startswith("/") and tmp.isascii() and not set(tmp) & set(",%")
+    return jvm.resolved(tmp if usable and jvm.path(jvm.resolved(tmp)).is_dir() else "/tmp")
 
 
 @contextmanager
 def private_folder(jvm: Jvm, writer: Attachment | None = None) -> Iterator[PrivateFolder]:
     """`writer` is the attachment whose requests make the JVM write there."""
-    tmp = jvm.environment.get("TMPDIR", "")
-    # A comma separates a command's arguments, and % is a token in a dump's name.
-    usable = tmp.startswith("/") and tmp.isascii() and not set(tmp) & set(",%") and jvm.path(tmp).is_dir()
-    # Resolved, because the agent's copy is later found by its name in the JVM's memory map.
-    parent = Path(tmp if usable else "/tmp")
-    parent = parent.resolve() if jvm.root == Path("/") else parent
-    name = Path(tempfile.mkdtemp(prefix="tgcview-", dir=jvm.path(parent))).name
-    # Keep a descriptor for the clean-up, since /proc/PID/root disappears when the JVM exits.
-    descriptor = os.open(jvm.path(parent), os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield PrivateFolder(Path(f"/proc/self/fd/{descriptor}", name), parent / name, jvm.uid)
-    finally:
-        if not (writer and writer.remove_when_answered(name, descriptor)):
-            shutil.rmtree(name, ignore_errors=True, dir_fd=descriptor)
-        os.close(descriptor)
+    inner = temporary_folder(jvm) / f"tgcview-{secrets.token_hex(6)}"
+    with ExitStack() as stack:
+        # Descriptors, since /proc/PID/root disappears when the JVM exits, and a name can be replaced by a link.
+        parent = stack.enter_context(jvm.entered(inner.parent))
+        with jvm.creating_files():
+            os.mkdir(inner.name, 0o700, dir_fd=parent)
+        folder = stack.enter_context(opened(inner.name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, parent))
+        try:
+            yield PrivateFolder(inner, jvm, folder)
+        finally:
+            if not (writer and writer.remove_when_answered(inner.name, parent, folder)):
+                shutil.rmtree(inner.name, ignore_errors=True, dir_fd=parent)

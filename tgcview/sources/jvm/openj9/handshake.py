@@ -15,8 +15,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from tgcview.errors import TgcviewError
+from tgcview.sources.jvm import namespaces
 from tgcview.sources.jvm.contract import Jvm
-from tgcview.sources.jvm.openj9.advertisement import find_advertisement, system_property
+from tgcview.sources.jvm.openj9.advertisement import NAMESPACES, find_advertisement, system_property
 from tgcview.sources.jvm.openj9.semaphore import open_semaphore, posted
 from tgcview.sources.jvm.system import opened
 
@@ -39,6 +40,11 @@ Check = Callable[[], None]
 
 def connect(jvm: Jvm, check: Check) -> socket.socket:
     own = find_advertisement(jvm, check)
+    with jvm.entered(own.parent) as common, namespaces.joined(jvm.pid, *NAMESPACES):
+        return _connect(jvm, Path(f"/proc/self/fd/{common}", own.name), check)
+
+
+def _connect(jvm: Jvm, own: Path, check: Check) -> socket.socket:
     common, key = own.parent, secrets.token_hex(16)
     greeting = f"ATTACH_CONNECTED {key} \0".encode()
     ipv6 = (system_property(jvm, "java.net.preferIPv6Addresses") or "").lower() == "true"
@@ -49,8 +55,8 @@ def connect(jvm: Jvm, check: Check) -> socket.socket:
         for wait_s in ROUNDS_S:
             with _thread_lock, ExitStack() as held:
                 semaphore = open_semaphore(common / "_notifier")
-                held.enter_context(_shared_lock(common / "_attachlock", check))
-                with _shared_lock(common / "_controller", check):
+                held.enter_context(_shared_lock(jvm, common / "_attachlock", check))
+                with _shared_lock(jvm, common / "_controller", check):
                     vm_folders = [path for path in common.iterdir() if _is_vm_folder(path.name)]
                 # A woken JVM blocks on its lock, and so takes only one post.
                 deadline, own_lock = time.monotonic() + _SYNC_LOCKS_S, held.enter_context(ExitStack())
@@ -88,8 +94,12 @@ def _opened(path: Path, flags: int) -> AbstractContextManager[int]:
 
 
 @contextmanager
-def _shared_lock(path: Path, check: Check) -> Iterator[None]:
-    with suppress(FileExistsError), _opened(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as created:
+def _shared_lock(jvm: Jvm, path: Path, check: Check) -> Iterator[None]:
+    with (
+        suppress(FileExistsError),
+        jvm.creating_files(),
+        _opened(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as created,
+    ):
         os.fchmod(created, 0o666)
     with _opened(path, os.O_WRONLY) as descriptor:
         if not _lock(descriptor, time.monotonic() + LOCK_S, check):
@@ -121,11 +131,13 @@ def _reply_file(jvm: Jvm, directory: Path, text: str) -> Iterator[None]:
         try:
             with suppress(FileNotFoundError):
                 os.unlink(draft, dir_fd=folder)
-            descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+            with jvm.creating_files():
+                descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
             with os.fdopen(descriptor, "w") as file:
                 file.write(text)
                 os.fchown(descriptor, jvm.uid, -1)
-            os.rename(draft, _REPLY, src_dir_fd=folder, dst_dir_fd=folder)
+            with jvm.creating_files():
+                os.rename(draft, _REPLY, src_dir_fd=folder, dst_dir_fd=folder)
             yield
         finally:
             for name in (_REPLY, draft):

@@ -13,10 +13,10 @@ from tgcview.events.vm import Gap, MemorySample, Notice, VmInfo
 from tgcview.formats.javacore_off_heap import buffers_in
 from tgcview.sources.jvm.arguments import heap_limit_bytes
 from tgcview.sources.jvm.contract import Jvm, Watcher
-from tgcview.sources.jvm.log_files import outputs, writes_verbose_gc
+from tgcview.sources.jvm.log_files import logs_to_a_pipe, writes_verbose_gc
 from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.openj9.advertisement import why_not_attachable
-from tgcview.sources.jvm.openj9.agent import load_agent, why_agent_disabled, why_agent_missing
+from tgcview.sources.jvm.openj9.agent import load_agent, why_agent_disabled, why_agent_missing, why_no_agent
 from tgcview.sources.jvm.openj9.attach import Attachment, attached
 from tgcview.sources.jvm.openj9.channel import Channel
 from tgcview.sources.jvm.openj9.merge import GRACE_S, Merger
@@ -48,7 +48,7 @@ class OpenJ9Watcher(Watcher):
     @property
     def has_log(self) -> bool:
         """Or is about to open one."""
-        return self._logs.found or (writes_verbose_gc(self.jvm.arguments) and self._starting())
+        return self._logs.found or self._may_yet_open_a_log()
 
     @property
     def may_name_fields(self) -> bool:
@@ -59,7 +59,7 @@ class OpenJ9Watcher(Watcher):
         return _introduction(self.jvm).policy
 
     def agent_obstacle(self) -> str | None:
-        return why_agent_disabled(self.jvm) or why_agent_missing()
+        return why_no_agent(self.jvm)
 
     def poll(self) -> list[Event]:
         events: list[Event] = []
@@ -123,13 +123,15 @@ class OpenJ9Watcher(Watcher):
             self._channel = None
         return events
 
-    def _starting(self) -> bool:
-        return self.jvm.now_s() < self.jvm.started_s + _LOG_OPENS_S
+    def _may_yet_open_a_log(self) -> bool:
+        jvm = self.jvm
+        starting = jvm.now_s() < jvm.started_s + _LOG_OPENS_S
+        return starting and writes_verbose_gc(jvm.arguments) and not logs_to_a_pipe(jvm)
 
     def _advice(self) -> list[Event]:
         """Once, if there are no collections to show: how to get them."""
         jvm, logging = self.jvm, writes_verbose_gc(self.jvm.arguments)
-        if self._advised or (logging and not self._logs.found and self._starting()):
+        if self._advised or (not self._logs.found and self._may_yet_open_a_log()):
             return []
         self._advised = True
         if self._logs.found:
@@ -140,7 +142,7 @@ class OpenJ9Watcher(Watcher):
             )
         if not logging:
             cause = "This JVM writes no GC log."
-        elif "stdout" in outputs(jvm.arguments):
+        elif logs_to_a_pipe(jvm):
             cause = "This JVM's GC log goes to a pipe or a terminal, which cannot be followed."
         else:
             cause = "This JVM's GC log cannot be read, or is still empty."
@@ -148,7 +150,9 @@ class OpenJ9Watcher(Watcher):
         if not remedy and why_agent_missing():
             remedy = "Start it with -Xverbosegclog to see its collections. Press a for what can be read now."
         remedy = (
-            remedy or "Press A to load the agent, or give --agent, to see its collections with no restart."
+            remedy
+            or why_no_agent(jvm)
+            or "Press A to load the agent, or give --agent, to see its collections with no restart."
         )
         return [Notice(jvm.now_s(), f"{cause} {remedy}", probe="agent")]
 

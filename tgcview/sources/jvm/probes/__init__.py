@@ -1,7 +1,7 @@
 """The table of probes: what a live JVM can be asked, in the order that key a lists them."""
 
 from tgcview.events.commands import Use
-from tgcview.sources.jvm.probes import agent, collect, heap, histogram, loaders, memory, threads
+from tgcview.sources.jvm.probes import agent, collect, gc_log, heap, histogram, loaders, memory, threads
 from tgcview.sources.jvm.probes.probe import Probe
 
 PROBES: tuple[Probe, ...] = (
@@ -12,6 +12,14 @@ PROBES: tuple[Probe, ...] = (
         "Load the agent into a live OpenJ9",
         openj9=agent.OPENJ9,
         use=Use(("start",), "the collections and their pauses, as this JVM has no GC log to read"),
+    ),
+    Probe(
+        "gc-log",
+        "G",
+        "light",
+        "Have a live HotSpot log each pause, if its log is a pipe",
+        gc_log.HOTSPOT,
+        use=Use(("start",), "each pause and its cause, as this JVM has no GC log to read"),
     ),
     Probe(
         "threads",
