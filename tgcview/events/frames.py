@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 GAP = "..."
 """Stands for frames that were left out of a deep stack."""
@@ -62,6 +63,7 @@ def site_of(stack: Sequence[str]) -> str:
     return next(iter(own_frames(stack) or stack), "")
 
 
+@lru_cache(maxsize=1 << 16)
 def is_blamable(frame: str) -> bool:
     """It is the application's, or a framework's."""
     return is_own(frame) and not frame.startswith(_LIBRARIES)

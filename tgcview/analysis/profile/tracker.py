@@ -1,9 +1,10 @@
 """Keeps one run's samples of one kind: in all, by slices of time, and the latest as they came."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import itemgetter
 
 from tgcview.analysis.profile.summary import Profile
 from tgcview.analysis.profile.tally import Key, Limits, Tally
@@ -146,29 +147,23 @@ class ProfileTracker:
 
 def _rows(event: Samples) -> Iterator[tuple[Key, int, int, int]]:
     """Leaves out what makes no sense, as in a damaged recording."""
-    name_of, by_bytes = _SharedNames(event.frames).__getitem__, event.kind == "allocation"
+    # Each event brings its own copies of the frames' names, and the rows should not keep them all.
+    names, by_bytes = tuple(map(_first_copy, event.frames)), event.kind == "allocation"
     for each in event.stacks:
         weight = each.bytes if by_bytes else each.samples
         if weight < 0 or each.samples < 0 or not (weight or each.samples):
             continue
         try:
-            stack = tuple(map(name_of, each.frames))
+            stack = (
+                itemgetter(*each.frames)(names)
+                if len(each.frames) > 1
+                else tuple(names[n] for n in each.frames)
+            )
         except IndexError:
             continue
         if len(stack) > INNER_FRAMES + OUTER_FRAMES + 1:
             stack = (*stack[:INNER_FRAMES], GAP, *stack[-OUTER_FRAMES:])
         yield (each.thread, each.class_name, stack), weight, each.samples, each.largest_bytes or 0
-
-
-class _SharedNames(dict[int, str]):
-    """Each event brings its own copies of the frames' names, and the rows should not keep them all."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
-
-    def __missing__(self, place: int) -> str:
-        name = self[place] = _first_copy(self._names[place])
-        return name
 
 
 @lru_cache(maxsize=_SHARED_FRAMES)
