@@ -9,9 +9,9 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from benchmarks.checkouts import ROOT, at_commit
 from benchmarks.result import Result
 
-_ROOT = Path(__file__).parent.parent
 _BASELINE = "ce7fd2a"
 """The last commit that compared each restart with all the runs before it."""
 _START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -40,17 +40,12 @@ def run() -> list[Result]:
         folder = Path(name)
         for clock, wall_clock in (("uptime", False), ("wall clock", True)):
             few_s, many_s = (
-                min(
-                    _report_s(_ROOT, write_log(folder / "gc.log", count, wall_clock), count) for _ in range(3)
-                )
+                min(_report_s(ROOT, write_log(folder / "gc.log", count, wall_clock), count) for _ in range(3))
                 for count in (_RESTARTS // 4, _RESTARTS)
             )
             detail = f"{many_s:.1f} s against {few_s:.1f} s"
             results.append(Result(f"4,000 restarts, {clock}", many_s / few_s, 4.4, "× 1,000", detail))
-        archive = subprocess.run(["git", "archive", _BASELINE], cwd=_ROOT, stdout=subprocess.PIPE, check=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        subprocess.run([sys.executable, "-m", "compileall", "-q", folder / "tgcview"], check=True)
-        before_s = _report_s(folder, folder / "gc.log", _RESTARTS)
+        before_s = _report_s(at_commit(_BASELINE, folder), folder / "gc.log", _RESTARTS)
     detail = f"{many_s:.1f} s against {before_s:.1f} s"
     return [*results, Result("4,000 restarts, time", many_s / before_s, 0.2, f"× {_BASELINE}", detail)]
 
