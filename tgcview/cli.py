@@ -1,5 +1,6 @@
 """Picks the command, and turns errors into messages."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -26,7 +27,9 @@ def _load(name: str) -> click.Command:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Importing, reading and drawing make many objects and few cycles, so Python's collector need not run often.
-    gc.set_threshold(30_000)
+    gc.set_threshold(60_000)
+    # Otherwise Python searches all the modules for cycles several times as it exits.
+    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--") if "--" in words else len(words)
     own, vm_options = words[:split], words[split + 1 :]
