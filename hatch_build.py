@@ -1,15 +1,16 @@
-"""Compiles the OpenJ9 agent and the heap's loops with the package.
+"""Compiles the OpenJ9 agent and the loops that read logs and dumps with the package.
 
 Where that fails, the package is built without the agent, and the loops run as Python.
 """
 
 import os
+import re
 import shlex
 import subprocess
 import sys
 import sysconfig
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,15 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 ROOT = Path(__file__).parent
 LIBRARY = "tgcview/sources/jvm/openj9/libagent.so"
+_SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
+_TYPES = ROOT / "tgcview/heap/columns.pxd"
 _FLAGS = (
     "-std=c11 -O2 -Wall -Wextra -shared -fPIC -pthread -fvisibility=hidden -Wl,-z,nodelete,-z,now,-z,relro"
 )
 _DIRECTIVES = {"boundscheck": False, "wraparound": False, "cdivision": True, "initializedcheck": False}
 """The loops check every index that comes from a file themselves. As Python, and in the fuzzing, all are checked."""
+_AS_PYTHON = {"annotation_typing": False}
+"""For analysis/, which keeps Python's checks and arithmetic, and takes its C types from the .pxd alone."""
 
 
 def compile_agent(output: Path, *flags: str) -> None:
@@ -35,24 +40,26 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
     """Compiles each module that has a .pxd beside it. Returns the libraries' paths below `folder`."""
     from Cython.Compiler import Main
 
-    compiler, libraries = shlex.split(os.environ.get("CC") or "cc"), []
+    compiler = shlex.split(os.environ.get("CC") or "cc")
+    libraries: list[str] = []
     linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
     flags = ["-O2", "-w", "-fwrapv", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), *linking]
     flags += shlex.split(os.environ.get("CFLAGS", ""))
-    modules = [
-        path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path.stem != "columns"
-    ]
+    modules = [path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path != _TYPES]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = []
+        jobs: list[Future[int]] = []
         for module in modules:
-            source = Path(scratch, f"{module.stem}.c")
-            library = module.relative_to(ROOT).with_suffix(sysconfig.get_config_var("EXT_SUFFIX"))
+            source = Path(scratch, f"{len(libraries)}.c")
+            library = module.relative_to(ROOT).with_suffix(_SUFFIX)
             (folder / library).parent.mkdir(parents=True, exist_ok=True)
             libraries.append(str(library))
-            if _is_newer(folder / library, module, ROOT / "tgcview/heap/columns.pxd"):
+            if _is_newer(folder / library, module, *_declarations(module.with_suffix(".pxd"))):
                 continue
             (folder / library).unlink(missing_ok=True)
-            options = {"compiler_directives": _DIRECTIVES | directives, "include_path": [str(ROOT)]}
+            for job in filter(Future.done, jobs):
+                job.result()  # Stop early if the compiler does not work.
+            usual = _AS_PYTHON if module.is_relative_to(ROOT / "tgcview/analysis") else _DIRECTIVES
+            options = {"compiler_directives": usual | directives, "include_path": [str(ROOT)]}
             if Main.compile(str(module), output_file=str(source), language_level=3, **options).num_errors:  # type: ignore[no-untyped-call]
                 raise RuntimeError(f"Cython could not translate {module}")
             jobs.append(
@@ -63,6 +70,12 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
         for job in jobs:
             job.result()
     return libraries
+
+
+def _declarations(pxd: Path) -> set[Path]:
+    """This .pxd, and all that it cimports."""
+    names = re.findall(r"^from (tgcview\S+) cimport", pxd.read_text(encoding="utf-8"), re.MULTILINE)
+    return {pxd}.union(*(_declarations(ROOT / f"{name.replace('.', '/')}.pxd") for name in names))
 
 
 def _is_newer(library: Path, *sources: Path) -> bool:
@@ -77,8 +90,11 @@ class CompileHook(BuildHookInterface[Any]):
         try:
             built += compile_loops(folder)
         except (OSError, subprocess.CalledProcessError) as error:
+            # A module that cimports another cannot be loaded without it, so keep none.
+            for library in folder.glob(f"tgcview/**/*{_SUFFIX}"):
+                library.unlink()
             self.app.display_warning(
-                f"The heap's loops were not compiled, so dumps will read slowly: {error}"
+                f"The loops were not compiled, so logs and dumps will read slowly: {error}"
             )
         loops = bool(built)
         try:

@@ -114,7 +114,7 @@ class Columns:
             after = collection.after or after
         self._add(at, pause, pause.cause, allocated, tenured, cycles)
         self.duration_ms.append(pause.duration_ms)
-        self.time_to_stop_ms.append(pause.safepoint.time_to_stop_ms if pause.safepoint else NAN)
+        self.time_to_stop_ms.append(safepoint.time_to_stop_ms if (safepoint := pause.safepoint) else NAN)
         self.used_before_bytes.append(before.used_bytes if before else NAN)
         self.used_after_bytes.append(after.used_bytes if after else NAN)
         self.total_bytes.append(after.total_bytes if after and not after.total_is_estimate else NAN)
@@ -123,7 +123,7 @@ class Columns:
     def add_cycle(self, at: float, work: Work) -> None:
         if work.is_cycle and work.collections and (cycle := work.collections[-1]).after:
             self.cycles.add_pause(
-                max([at, *self.cycles.at[-1:]]),
+                max(at, self.cycles.at[-1]) if self.cycles.at else at,
                 Pause(work.time_s, work.collections, cause=work.kickoff_reason),
                 cycle.allocation.total_bytes if cycle.allocation else 0,
                 (cycle.copying and cycle.copying.tenured_bytes) or 0,
@@ -203,8 +203,11 @@ class Columns:
         cycles: tuple[str, ...],
     ) -> None:
         collections = pause.collections
-        if len(collections) == 1 and not (collections[0].copying and collections[0].copying.aborted):
-            key: object = (collections[0].type, not collections[0].compaction, cause, cycles)
+        only = collections[0] if len(collections) == 1 else None
+        if only and not ((copying := only.copying) and copying.aborted):
+            key: object = (only.type, not only.compaction, cause, cycles)
+        elif not collections and type(pause) is Pause:
+            key = (cause, cycles)
         else:
             key = (describe(pause), cause, cycles)
         number = self._label_numbers.get(key)

@@ -8,7 +8,7 @@ from tgcview.analysis.columns import longest_of
 from tgcview.analysis.floor import Floor
 from tgcview.analysis.pressure import HeapPressure
 from tgcview.analysis.stop_causes import SLOW_MS
-from tgcview.analysis.totals import Totals
+from tgcview.analysis.totals.combined import Totals
 from tgcview.analysis.totals.sums import Occurrences, OccurrencesByName
 from tgcview.analysis.trend import BoundedSeries
 from tgcview.analysis.trends import Trends
@@ -76,20 +76,19 @@ class Evidence:
         self._last_explicit: Pause | None = None
         self._unsized_fulls: tuple[float, CountedPauses] | None = None
 
-    def add_pause(self, at: float, pause: Pause, *, counted: bool = False) -> None:
+    def add_pause(self, at: float, pause: Pause, counted: bool = False) -> None:
         """A `counted` pause is one of a group from the counters, so its time is not its own."""
-        ms = pause.duration_ms
-        if pause.cause == causes.OWN:
+        ms, cause, safepoint = pause.duration_ms, pause.cause, pause.safepoint
+        if cause == causes.OWN:
             self.add_work(at, pause)
             self.own_ms += ms
             return
         self.paused.add(at + ms / 1000, self._totals.pauses.total_ms - self.own_ms)
-        stop_ms = pause.safepoint.time_to_stop_ms if pause.safepoint else 0
-        if stop_ms >= SLOW_MS and pause.safepoint:
-            self.slow_stops.add(pause.safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
-        if pause.cause in _ASKED_FOR:
+        if safepoint and (stop_ms := safepoint.time_to_stop_ms) >= SLOW_MS:
+            self.slow_stops.add(safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
+        if cause in _ASKED_FOR:
             self._add_explicit(at, pause)
-        elif pause.cause == causes.HUMONGOUS:
+        elif cause == causes.HUMONGOUS:
             self.pressure.add_humongous(at, pause)
         if reason := pause.percolate_reason or (
             pause.warnings and min(_OUT_OF_ROOM.intersection(pause.warnings), default=None)

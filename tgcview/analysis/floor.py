@@ -127,5 +127,5 @@ class Floor:
             self.kept_cycles += 1
             for at, used in between:
                 self.confirmed.add(at, min(used, floor[1]))
-        self.confirmed.add(*floor)
+        self.confirmed.add(floor[0], floor[1])
         self.level, self._lowest, self.since = floor, None, BoundedSeries(lowest=True, most=64)

@@ -20,7 +20,7 @@ from tgcview.analysis.spool import Entry
 from tgcview.analysis.threads.summary import ThreadSummary
 from tgcview.analysis.threads.tracker import ThreadTracker
 from tgcview.analysis.timeline import Timeline
-from tgcview.analysis.totals import Totals
+from tgcview.analysis.totals.combined import Totals
 from tgcview.errors import TgcviewError
 from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord

@@ -70,6 +70,8 @@ _BY_WORD = {
     causes.NATIVE_MEMORY: Cause.NATIVE_MEMORY,
     causes.GCLOCKER: Cause.JNI,
 }
+_YOUNG = Cause.YOUNG
+"""Looking up an enum's member is slow, and most pauses need this one."""
 _YOUNG_TYPES = frozenset({"scavenge", "scavenger", "partial gc", "young", "degenerated young"})
 _TOOL_OPERATION = re.compile(
     "GC_HeapInspection|HeapDumper|PrintThreads|PrintJNI|FindDeadlocks|ClassLoaderStats|PrintMetadata"
@@ -95,12 +97,11 @@ def trigger(pause: Pause, cycle: Cause | None) -> Cause:
     last = collections[-1] if collections else None
     if not last and not pause.cause:
         return Cause.SAFEPOINT
-    if (
-        last
-        and last.type in _YOUNG_TYPES
-        and not (pause.warnings and gc.EVACUATION_FAILURE in pause.warnings)
-    ):
-        return Cause.JNI if pause.warnings and gc.PINNED in pause.warnings else Cause.YOUNG
+    if last and last.type in _YOUNG_TYPES:
+        if not pause.warnings:
+            return _YOUNG
+        if gc.EVACUATION_FAILURE not in pause.warnings:
+            return Cause.JNI if gc.PINNED in pause.warnings else _YOUNG
     if reason := pause.percolate_reason:
         return Cause.JNI if "JNI" in reason else named(reason) or Cause.OLD
     request, before = pause.requested_bytes or 0, collections[0].before if collections else None

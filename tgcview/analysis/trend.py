@@ -131,7 +131,7 @@ def between(points: Sequence[Point], at: float) -> float:
     after = bisect_left(points, (at,))
     if not 0 < after < len(points):
         return points[min(after, len(points) - 1)][1]
-    (start, low), (end, high) = points[after - 1 : after + 1]
+    (start, low), (end, high) = points[after - 1], points[after]
     return low + (high - low) * (at - start) / (end - start)
 
 

@@ -12,7 +12,7 @@ _LONGEST = 10
 class PauseTotals:
     def __init__(self) -> None:
         self.count = 0
-        self.total_ms: float = 0
+        self.total_ms = 0.0
         self.ms_by_cause = SumsByName()
         self.longest: list[tuple[float, int, float, Pause]] = []
         """A heap of duration, order, place on the timeline and pause."""

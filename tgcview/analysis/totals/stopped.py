@@ -10,6 +10,8 @@ from tgcview.events.gc import Pause, Safepoint
 
 _TIDYING_MS = 1.0
 """A safepoint always outlasts its pause a little. Up to this much counts with the pause."""
+_OWN, _STOPPING = Cause.OWN, Cause.STOPPING
+"""Looking up an enum's member is slow, and most pauses need these."""
 
 
 class Stop(NamedTuple):
@@ -32,12 +34,6 @@ class ByCause(dict[Cause, Occurrences]):
 
     def __copy__(self) -> "ByCause":
         return ByCause({cause: copy(each) for cause, each in self.items()})
-
-    def add(self, cause: Cause, at: float, ms: float, count: int = 1) -> None:
-        known = self.get(cause)
-        if known is None:
-            known = self[cause] = Occurrences()
-        known.add(at, ms, count)
 
 
 class StoppedTotals:
@@ -66,6 +62,12 @@ class StoppedTotals:
     def end_cycle(self) -> None:
         self._cycle = None
 
+    def count(self, cause: Cause, at: float, ms: float, count: int = 1) -> None:
+        known = self.by_cause.get(cause)
+        if known is None:
+            known = self.by_cause[cause] = Occurrences()
+        known.add(at, ms, count)
+
     def add_pause(self, at: float, pause: Pause) -> None:
         ms, safepoint = pause.duration_ms, pause.safepoint
         cause = stop_causes.trigger(pause, self._cycle)
@@ -74,9 +76,9 @@ class StoppedTotals:
             self._without_safepoint_ms += ms
         outlast_ms = self._unexplained_ms(safepoint) - ms if safepoint and safepoint.stopped_ms else 0
         if ms + stopping_ms + outlast_ms < SLOW_MS and outlast_ms <= _TIDYING_MS:
-            self.by_cause.add(cause, at, ms + outlast_ms if outlast_ms > 0 else ms)
+            self.count(cause, at, ms + outlast_ms if outlast_ms > 0 else ms)
             if stopping_ms:
-                self.by_cause.add(Cause.STOPPING if cause is not Cause.OWN else cause, at, stopping_ms)
+                self.count(cause if cause is _OWN else _STOPPING, at, stopping_ms)
             return
         parts = stop_causes.split(pause, cause) if ms >= SLOW_MS else {cause: ms}
         if safepoint and outlast_ms > 0:
@@ -99,7 +101,7 @@ class StoppedTotals:
         cause = stop_causes.trigger(typical, None)
         self._add(at, {cause: typical.duration_ms}, typical, None)
         if count > 1:
-            self.by_cause.add(cause, at, total_ms - typical.duration_ms, count - 1)
+            self.count(cause, at, total_ms - typical.duration_ms, count - 1)
 
     def _unexplained_ms(self, safepoint: Safepoint) -> float:
         """Several pauses can share one safepoint, which is logged after the last of them."""
@@ -115,7 +117,7 @@ class StoppedTotals:
             parts[waiting] = parts.get(waiting, 0) + safepoint.time_to_stop_ms
         stop = Stop(sum(parts.values()), at, parts, pause, safepoint)
         for cause, ms in parts.items():
-            self.by_cause.add(cause, at, ms)
+            self.count(cause, at, ms)
             if cause not in self.longest_by_cause or ms > self.longest_by_cause[cause].parts[cause]:
                 self.longest_by_cause[cause] = stop
         if Cause.OWN not in parts and (not self.longest or stop.length_ms > self.longest.length_ms):

@@ -1,7 +1,5 @@
 """Counts and sums of bounded size."""
 
-from dataclasses import dataclass
-
 MAX_NAMES = 2000
 OTHERS = "(others)"
 """Stands for the names that came after the first MAX_NAMES."""
@@ -33,15 +31,12 @@ class SumsByName(dict[str, tuple[int, float, float]]):
         return sum(total for _, total, _ in self.values())
 
 
-@dataclass(slots=True)
 class Occurrences:
     """How often something happened, how long it took, and when it first began and last ended."""
 
-    count: int = 0
-    total_ms: float = 0
-    most_ms: float = 0
-    first: float = 0
-    last: float = 0
+    def __init__(self) -> None:
+        self.count = 0
+        self.total_ms = self.most_ms = self.first = self.last = 0.0
 
     def add(self, at: float, ms: float, count: int = 1) -> None:
         """With a `count`, `ms` is the sum for that many."""
@@ -51,7 +46,8 @@ class Occurrences:
         self.total_ms += ms
         if ms > self.most_ms * count:
             self.most_ms = ms / count
-        if (end := at + ms / 1000) > self.last:
+        end = at + ms / 1000
+        if end > self.last:
             self.last = end
 
     def __bool__(self) -> bool:

@@ -1,0 +1,13 @@
+cimport cython
+
+
+@cython.final
+cdef class Columns:
+    cdef dict __dict__
+    cdef public object at, duration_ms, time_to_stop_ms, label, allocated_bytes, tenured_bytes
+    cdef public object used_before_bytes, used_after_bytes, total_bytes, free_bytes
+    cdef public bytearray kind
+    cdef public list labels
+    cdef dict _label_numbers
+    cpdef add_pause(self, at, pause, allocated, tenured, cycles)
+    cdef _add(self, at, pause, cause, allocated, tenured, cycles)
