@@ -14,6 +14,7 @@ def report(
     duration: str | None = None,
     seed: int | None = None,
     vm_options: Sequence[str] = (),
+    profile: str | None = None,
 ) -> str:
     """What `tgcview report` prints for the same arguments. Bad input is a TgcviewError."""
     from tgcview import reports
@@ -29,6 +30,6 @@ def report(
         seed=seed,
         vm_options=vm_options,
     )
-    reports.check_format(format)
+    reports.check_format(format, profile)
     snapshot, session = request.read()
-    return reports.render(snapshot, format, session)
+    return reports.render(snapshot, format, session, profile)

@@ -142,6 +142,8 @@ class Dashboard(Diagnosing):
     def _reveal(self, pane: Pane) -> None:
         if pane in table.BY_KEY:
             self.action_pane(pane.name)
+        elif table.PANES[pane] == "profile":
+            self.action_profile()
         elif pane.probe:
             self._open_pane(pane)
         elif pane in table.OVERVIEW:
@@ -227,6 +229,12 @@ class Dashboard(Diagnosing):
     def action_explorer(self) -> None:
         source = self.session.source
         self._open(Explorer(self.view, source.walk_heap if Can.WALK_HEAP in source.commands.can else None))
+
+    def action_profile(self) -> None:
+        from tgcview.ui.screens.profile import ProfileScreen
+
+        if not isinstance(self.screen, ProfileScreen):
+            self._open(ProfileScreen(self.view))
 
     def action_findings(self) -> None:
         self._open(Findings(self.view, self._go_to))

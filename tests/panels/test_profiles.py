@@ -3,7 +3,8 @@ import pytest
 from tgcview.agent.profiler import ProfilerAgent
 from tgcview.analysis.snapshot import Snapshot, Status
 from tgcview.events import codec
-from tgcview.panels.simulated import hot_methods, locks
+from tgcview.events.profile import Locks
+from tgcview.panels.simulated import locks
 from tgcview.ti.jvmti import jlm
 from tgcview.vm import SimulatedVM
 from tgcview.vm.execution import monitors
@@ -15,7 +16,7 @@ def profile(options="", sample_every_s=1.0):
     vm.load_agent(agent := ProfilerAgent(events.extend))
     while vm.time_s < 0.5:
         vm.run(1e-6)
-        if vm.time_s > sample_every_s * (len(events) + 2) / 2:
+        if vm.time_s > sample_every_s * (sum(isinstance(each, Locks) for each in events) + 1):
             agent.sample()
     vm.shut_down()
     return codec.decode(codec.encode(events[-2:]))
@@ -45,12 +46,6 @@ def test_every_running_sample_is_in_one_method_and_on_one_path(readings):
     assert {m.name: m.total for m in hot.methods}["java.lang.Thread.run"] == running
 
 
-def test_the_pane_puts_the_hottest_method_first_under_a_tree_of_all_the_time(readings):
-    shown, hottest = content(hot_methods.PANE, readings), max(readings[0].methods, key=lambda m: m.own)
-    assert hottest.name.endswith(shown.overview[1].rows[0].label.split()[0])
-    assert [(root.label, root.cells[0]) for root in shown.detail[0].roots] == [("Thread.run", "100%")]
-
-
 def test_under_xint_no_hot_method_is_compiled():
     assert {method.mode for method in profile("-Xint")[0].methods if method.own} == {"interpreted", "native"}
 
@@ -72,12 +67,11 @@ def test_counts_go_on_past_a_wrap_or_a_restart(dumped, expected):
     assert totals[-1][0] == expected
 
 
-@pytest.mark.parametrize("pane", [hot_methods.PANE, locks.PANE])
 @pytest.mark.parametrize(
     ("kind", "why"), [("log", "GC log gives no"), ("jvm", "live JVM"), ("recording", "recording")]
 )
-def test_on_other_sources_the_panes_say_why_they_are_empty(pane, kind, why):
-    shown = pane.content(Snapshot(Status(kind)))
+def test_on_other_sources_the_locks_pane_says_why_it_is_empty(kind, why):
+    shown = locks.PANE.content(Snapshot(Status(kind)))
     assert shown.empty and why in shown.overview[0].text and "tgcview sim" in shown.overview[1].text
 
 

@@ -1,4 +1,4 @@
-"""Samples the threads' methods, counts their locking, and passes on what other agents print."""
+"""Samples the threads' methods and allocations, counts their locking, and passes on what other agents print."""
 
 import re
 from collections import Counter
@@ -6,13 +6,16 @@ from collections.abc import Callable, Sequence
 
 from tgcview import ti
 from tgcview.agent.output import Output
+from tgcview.agent.stretches import Stretch
 from tgcview.events.base import Event
 from tgcview.events.profile import CallPath, HotMethods, LockCounts, Locks, MethodSamples, ThreadSamples
-from tgcview.ti.jvmti import StackSample, jlm
+from tgcview.ti.jvmti import AllocationSample, StackSample, jlm
 
 _MAX_ROWS = 200
 _ADDRESSES = re.compile(r"^\[\w+\] |@\w+ \(\w+\)$")
 _WRAP = 2**32
+_STRETCH_S = 1.0
+"""Of the VM's time, which can run far faster than `sample` is called."""
 
 
 class ProfilerAgent:
@@ -35,30 +38,50 @@ class ProfilerAgent:
         self._thread = tooling.bind_current_thread(vm, "tgcview profiler")
         self._epoch_s = tooling.get_trace_metadata(self._thread).vm.time_s or 0.0
         self._start_s = vm.time_s
+        self._stretches = [Stretch(vm.time_s)]
         vm.jvmti.register_trace_subscriber("tgcview profiler", self._receive)
-        vm.jvmti.set_vm_trace("maximal=omrprof")
+        vm.jvmti.set_vm_trace("maximal={omrprof,omralloc}")
         vm.jvmti.set_vm_jlm(jlm.Option.START_TIME_STAMP)
 
     def on_unload(self, tooling: ti.ToolingInterface, vm: ti.VM) -> None:
         vm.jvmti.flush_trace_data()
+        self._end_stretch(0)
         self.sample()
         tooling.unbind_current_thread(self._thread)
 
     def sample(self) -> None:
         """Send the lock counts, the samples delivered so far, and any new agent output."""
         if self._vm.time_s > self._start_s:
-            self._send([self._hot_methods(), self._locks()])
+            self._send([*self._samples(), self._hot_methods(), self._locks()])
         if printed := self.output.new_events(self._epoch_s + self._vm.time_s):
             self._send(printed)
 
-    def _receive(self, records: Sequence[Event | StackSample]) -> None:
-        for sample in (record for record in records if isinstance(record, StackSample)):
-            self._threads[sample.thread.name, sample.running] += sample.samples
-            if sample.running:
-                self._stacks[sample.methods] += sample.samples
-                # Samples come in no order, and a method that has been compiled stays so.
-                if self._modes.get(sample.methods[0]) != "compiled":
-                    self._modes[sample.methods[0]] = sample.type.name.lower()
+    def _receive(self, records: Sequence[object]) -> None:
+        for record in records:
+            if isinstance(record, StackSample):
+                self._count(record)
+            elif isinstance(record, AllocationSample):
+                self._stretches[-1].add(record)
+        self._end_stretch(_STRETCH_S)
+
+    def _count(self, sample: StackSample) -> None:
+        self._threads[sample.thread.name, sample.running] += sample.samples
+        if sample.running:
+            self._stretches[-1].add(sample)
+            self._stacks[sample.methods] += sample.samples
+            # Samples come in no order, and a method that has been compiled stays so.
+            if self._modes.get(sample.methods[0]) != "compiled":
+                self._modes[sample.methods[0]] = sample.type.name.lower()
+
+    def _end_stretch(self, least_s: float) -> None:
+        if (now_s := self._vm.time_s) >= self._stretches[-1].start_s + least_s:
+            self._stretches[-1].end_s = now_s
+            self._stretches.append(Stretch(now_s))
+
+    def _samples(self) -> list[Event]:
+        ended, self._stretches = self._stretches[:-1], self._stretches[-1:]
+        self._name(list({method for each in ended for method in each.methods} - self._names.keys()))
+        return [event for each in ended for event in each.events(self._epoch_s, self._names.__getitem__)]
 
     def _hot_methods(self) -> HotMethods:
         own, total = Counter[int](), Counter[int]()

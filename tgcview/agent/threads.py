@@ -91,7 +91,7 @@ class ThreadsAgent:
     def _now_s(self) -> float:
         return self._epoch_s + self._vm.time_s
 
-    def _receive(self, records: Sequence[Event | StackSample]) -> None:
+    def _receive(self, records: Sequence[object]) -> None:
         for sample in (record for record in records if isinstance(record, StackSample)):
             self._samples[sample.thread, sample.running] += sample.samples
 

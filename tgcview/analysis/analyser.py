@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -26,12 +27,25 @@ from tgcview.events.gc import Pause, Quanta, Work
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import Skipped, VmInfo
 
+if TYPE_CHECKING:
+    from tgcview.analysis.profile.summary import Profile
+    from tgcview.events.samples import SampleKind
+
 MAX_RUNS = 20_000
 REPLAYED = 1000
 """The most pauses that are read again to fill the panes for a window."""
 _EXAMPLES = 20
 _EXAMPLES_OF_A_REASON = 4
 _RUNS_WITH_HISTORY = 32
+
+
+def _profiles(run: Run, window: tuple[float, float] | None) -> "dict[SampleKind, Profile]":
+    found = {kind: tracker.profile(window) for kind, tracker in run.profiles.items()}
+    if run.simulated and not found:
+        from tgcview.analysis.profile.hot_methods import latest_profile
+
+        found["cpu"] = latest_profile(run.readings)
+    return {kind: profile for kind, profile in found.items() if profile and profile.all.weight}
 
 
 class Analyser:
@@ -156,11 +170,8 @@ class Analyser:
             memory=run.readings.memory,
             incidents=tuple(run.readings.incidents),
             threads=run.thread_summary(),
-            profiles={
-                kind: profile
-                for kind, tracker in run.profiles.items()
-                if (profile := tracker.profile(None if shown == extent else shown))
-            },
+            sampled=frozenset(_profiles(run, None)),
+            profiles=_profiles(run, None if shown == extent else shown),
             off_heap=run.off_heap.summary(),
             readings={**self._dumps_beside(whole), **run.readings.others},
             window=shown,

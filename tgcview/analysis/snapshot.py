@@ -110,6 +110,8 @@ class Snapshot:
     incidents: tuple[tuple[float | None, Incident], ...] = ()
     threads: ThreadSummary | None = None
     off_heap: OffHeapSummary | None = None
+    sampled: "frozenset[SampleKind]" = frozenset()
+    """The kinds that it has samples of, in any window."""
     readings: Mapping[type[Reading], tuple[Reading, ...]] = field(default_factory=dict)
 
     # The chosen window of that run.

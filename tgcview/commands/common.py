@@ -73,6 +73,13 @@ def output_options(formats: str) -> Callable[[F], F]:
     )
 
 
+profile_option = click.option(
+    "--profile",
+    type=click.Choice(["allocation", "cpu"], case_sensitive=False),
+    help="The stacks of --format collapsed.  [default: allocation, or cpu if there is none]",
+)
+
+
 class Output(NamedTuple):
     path: Path | None
     """None for standard output."""

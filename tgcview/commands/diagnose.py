@@ -13,6 +13,7 @@ from tgcview.commands.common import (
     fail_on_option,
     keep_dumps_option,
     output_options,
+    profile_option,
     record_option,
     say,
 )
@@ -32,7 +33,8 @@ _STEP_WHILE_ASKING_S = 0.05
 @click.option("--yes", is_flag=True, help="Allow heavy probes, which walk the heap, without asking.")
 @click.option("--agent", is_flag=True, help="Allow loading the native agent into OpenJ9 without asking.")
 @keep_dumps_option
-@output_options("text, markdown, html, json or csv")
+@output_options("text, markdown, html, json, csv or collapsed")
+@profile_option
 @record_option
 @fail_on_option
 @click.pass_obj
@@ -46,6 +48,7 @@ def command(
     keep_dumps: Path | None,
     format: str | None,
     output: Path | None,
+    profile: str | None,
     record: Path | None,
     fail_on: Sequence[str],
 ) -> None:
@@ -71,6 +74,7 @@ def command(
         )
     duration_s, gates = seconds_of(duration), parse_gates(fail_on)
     target = Output.checked(output, format, request.sources, record)
+    reports.check_format(target.format, profile)
     prompt = Prompt()
     with signals_received(SIGNALS) as signals, closing(request.session(live=True, detail=False)) as session:
         session.start()
@@ -79,12 +83,12 @@ def command(
             _run(diagnosis, prompt, signals)
         session.finish(lambda: bool(signals))
         snapshot = request.result(session)
-        target.write(reports.diagnosis_pieces(snapshot, target.format, target.width))
+        target.write(reports.diagnosis_pieces(snapshot, target.format, target.width, profile))
     with suppress(OSError):
         for line in (session.source.closing_message or "").splitlines():
             say(line)
         # These formats are read by programs, so whoever runs the command would not see it.
-        if target.path or target.format in ("json", "csv"):
+        if target.path or target.format in ("json", "csv", "collapsed"):
             for line in reports.diagnosis_remarks(snapshot):
                 say(line)
     sys.exit(2 if snapshot.status.error else exit_status(gates, snapshot, signals, watching=True))

@@ -15,6 +15,7 @@ from tgcview.commands.common import (
     Output,
     fail_on_option,
     output_options,
+    profile_option,
     say,
     source_options,
 )
@@ -32,7 +33,8 @@ _CUT_SHORT = "Reading was stopped by a signal, so this is only the start of the 
     metavar="T",
     help="How long to watch a pid (5s by default), or to run the simulated VM in its own time (30s).",
 )
-@output_options("text, markdown, html, json or csv")
+@output_options("text, markdown, html, json, csv or collapsed")
+@profile_option
 @fail_on_option
 @click.pass_obj
 def command(
@@ -40,6 +42,7 @@ def command(
     /,
     format: str | None,
     output: Path | None,
+    profile: str | None,
     fail_on: Sequence[str],
     **asked: Any,
 ) -> None:
@@ -52,6 +55,7 @@ def command(
         raise click.UsageError("Give a source: a log, a folder, - for standard input, a pid, or sim.")
     gates = parse_gates(fail_on)
     target = Output.checked(output, format, request.sources, request.record)
+    reports.check_format(target.format, profile)
     if "-" in request.sources and os.isatty(0):
         raise TgcviewError(NOT_PIPED)
     session = request.session(live=False)
@@ -67,7 +71,7 @@ def command(
         if signals and not watching:
             snapshot = replace(snapshot, status=replace(snapshot.status, error=_CUT_SHORT))
         # Written before the notices, because printing those fails after a hang-up.
-        target.write(reports.pieces(snapshot, target.format, session, target.width))
+        target.write(reports.pieces(snapshot, target.format, session, target.width, profile))
     with suppress(OSError):
         for notice in snapshot.notices:
             say(notice.text)

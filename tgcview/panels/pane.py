@@ -35,6 +35,8 @@ class Pane:
     """The pane that replaces it for the simulated VM."""
     probe: str | None = None
     """The probe that it offers to repeat while it is open."""
+    extend: Callable[[Snapshot, Content], Content] = lambda _, content: content
+    """Adds what is the same for every family of VM."""
 
     def of(self, snapshot: Snapshot) -> "Pane":
         if self.simulated and snapshot.simulated:
@@ -63,7 +65,7 @@ class Pane:
             return nothing(
                 "off", f"Key {self.key} turns it on" if self.key else "Space turns it on, in the list under t"
             )
-        content = self.of(snapshot).build(snapshot)
+        content = self.extend(snapshot, self.of(snapshot).build(snapshot))
         gives = _FROM_A_LOG.get(self.name)
         if content.empty and gives and (blind := _without_collections(snapshot, gives)):
             return blind

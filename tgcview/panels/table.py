@@ -9,16 +9,16 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.totals import Totals
 from tgcview.events.base import TraceRecord
 from tgcview.events.options import OPTIONS
-from tgcview.panels import about, cpu, explorer, heap, memory, pauses
+from tgcview.panels import about, cpu, explorer, heap, memory, pauses, profile
 from tgcview.panels.explorer import dominators, holders
 from tgcview.panels.openj9 import allocation, compaction, exclusive_access, free_list, numa, scavenger
 from tgcview.panels.pane import Pane, flag, remedy
-from tgcview.panels.simulated import agent_output, hot_methods
+from tgcview.panels.simulated import agent_output
 from tgcview.panels.threads import locks, top
 from tgcview.widgets.blocks import Block, Content, Note, nothing
 
-Place = Literal["charts", "traces", "process", "by key", "explorer"]
-"""The first three are the overview's rows. The last has a screen of its own."""
+Place = Literal["charts", "traces", "process", "by key", "explorer", "profile"]
+"""The first three are the overview's rows. The last two have screens of their own."""
 
 PANES: dict[Pane, Place] = {
     heap.PANE: "charts",
@@ -35,7 +35,8 @@ PANES: dict[Pane, Place] = {
     holders.PANE: "explorer",
     dominators.PANE: "explorer",
     explorer.PANE: "explorer",
-    hot_methods.PANE: "by key",
+    profile.ALLOCATION: "profile",
+    profile.CPU: "profile",
     locks.PANE: "by key",
     agent_output.PANE: "by key",
     about.PANE: "by key",

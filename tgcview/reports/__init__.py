@@ -17,27 +17,47 @@ if TYPE_CHECKING:
     from tgcview.reports.document import Document
 
 TEXT_WIDTH = 100
-FORMATS = {"html": ".html", "markdown": ".md", "json": ".json", "text": ".txt", "csv": ".csv"}
+FORMATS = {
+    "html": ".html",
+    "markdown": ".md",
+    "json": ".json",
+    "text": ".txt",
+    "csv": ".csv",
+    "collapsed": ".collapsed",
+}
 EXTENSIONS = {extension: name for name, extension in FORMATS.items()} | {
     ".htm": "html",
+    ".folded": "collapsed",
     ".markdown": "markdown",
 }
 
 
-def check_format(format: str) -> None:
+def check_format(format: str, profile: str | None = None) -> None:
     if format not in FORMATS:
         raise TgcviewError(f"'{format}' is not a report format. Choose from {', '.join(FORMATS)}.")
+    if profile not in (None, "allocation", "cpu"):
+        raise TgcviewError(f"'{profile}' is not a profile. Choose allocation or cpu.")
+    if profile and format != "collapsed":
+        raise TgcviewError("--profile chooses the stacks of --format collapsed. The other formats have both.")
 
 
-def render(snapshot: Snapshot, format: str, query: Query | None = None) -> str:
-    return "".join(pieces(snapshot, format, query))
+def render(snapshot: Snapshot, format: str, query: Query | None = None, profile: str | None = None) -> str:
+    return "".join(pieces(snapshot, format, query, profile=profile))
 
 
 def pieces(
-    snapshot: Snapshot, format: str, query: Query | None = None, width: int = TEXT_WIDTH
+    snapshot: Snapshot,
+    format: str,
+    query: Query | None = None,
+    width: int = TEXT_WIDTH,
+    profile: str | None = None,
 ) -> Iterable[str]:
     """CSV has every pause, which takes a `query`, and comes a little at a time."""
-    check_format(format)
+    check_format(format, profile)
+    if format == "collapsed":
+        from tgcview.reports import as_collapsed
+
+        return as_collapsed.pieces(snapshot, profile)
     if format == "csv":
         from tgcview.reports import as_csv
 
@@ -48,18 +68,19 @@ def pieces(
         from tgcview.reports import as_json
 
         return [as_json.render(snapshot)]
-    from tgcview.panels.culprits import LONG, SHORT
     from tgcview.reports import document
 
-    return _drawn(document.of(snapshot, LONG if format == "html" else SHORT), format, width)
+    return _drawn(document.of(snapshot, page=format == "html"), format, width)
 
 
-def diagnosis_pieces(snapshot: Snapshot, format: str, width: int = TEXT_WIDTH) -> Iterable[str]:
+def diagnosis_pieces(
+    snapshot: Snapshot, format: str, width: int = TEXT_WIDTH, profile: str | None = None
+) -> Iterable[str]:
     """JSON is the same as any report's. CSV has a row for each culprit."""
     from tgcview.reports import as_csv, diagnosis
 
-    if format == "json":
-        return pieces(snapshot, format)
+    if format in ("json", "collapsed"):
+        return pieces(snapshot, format, profile=profile)
     if format == "csv":
         return [as_csv.culprits(snapshot)]
     return _drawn(diagnosis.of(snapshot, whole=format == "html"), format, width)

@@ -12,6 +12,7 @@ from tgcview.reports.document import ROLES, Card, Document
 from tgcview.reports.trim import Limits, trim
 from tgcview.widgets import palette
 from tgcview.widgets.blocks import Chart, Series
+from tgcview.widgets.flame import caption
 from tgcview.widgets.line import safe
 from tgcview.widgets.scale import Scale
 from tgcview.widgets.tables import branches
@@ -67,6 +68,7 @@ def render(document: Document) -> str:
             branches=lambda tree: list(branches(tree.roots)),
             scale_of=Scale,
             path=_path,
+            caption=caption,
             bands_of=_bands,
             height=HEIGHT,
         )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tgcview.reports.document import Card, Document
 from tgcview.widgets.blocks import Bars, Block, Figures, Note, Table, Tree, Verbatim
 from tgcview.widgets.draw import plain
+from tgcview.widgets.flame import Flame
 from tgcview.widgets.line import safe
 from tgcview.widgets.tables import branches
 
@@ -18,7 +19,10 @@ _MARKUP = re.compile(r"[\\`*_\[\]|~#$@<>&]|!(?=\[)|:(?=//)|(?<=www)\.")
 def render(document: Document) -> str:
     parts = [f"# tgcview {document.kind}: {_text(document.title)}", f"**{_text(document.verdict.text)}**"]
     for section in document.sections:
-        parts += [f"## {_text(section.title)}", *map(_block, section.blocks)]
+        parts += [
+            f"## {_text(section.title)}",
+            *(_block(each) for each in section.blocks if not isinstance(each, Flame)),
+        ]
     return "\n\n".join(parts) + "\n"
 
 

@@ -4,6 +4,7 @@ from tgcview.panels.stacks import fitted
 from tgcview.reports.document import Card, Document
 from tgcview.widgets.blocks import Block, Chart, Columns, Verbatim
 from tgcview.widgets.draw import plain
+from tgcview.widgets.flame import Flame
 from tgcview.widgets.line import safe, wrap
 
 _UNLABELLED = " " * 13
@@ -13,7 +14,7 @@ def render(document: Document) -> str:
     width = document.text_width
     parts = [f"tgcview {document.kind}: {safe(document.title)}", _block(document.verdict, width)]
     for section in document.sections:
-        blocks = (_block(block, width) for block in section.blocks)
+        blocks = (_block(block, width) for block in section.blocks if not isinstance(block, Flame))
         parts += [f"── {section.title} ".ljust(width, "─"), "\n\n".join(blocks)]
     return "\n\n".join(parts) + "\n"
 

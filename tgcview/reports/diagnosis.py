@@ -2,9 +2,8 @@
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.events.frames import method_of, site_of
+from tgcview.events.frames import blamed_frame, method_of
 from tgcview.events.vm import ClassHistogram
-from tgcview.panels import culprits
 from tgcview.reports import document
 from tgcview.reports.document import Document, Section
 from tgcview.widgets.blocks import Table
@@ -16,10 +15,10 @@ _ANSWERS_PROBES = ("Attachment port", "Attach Listener")
 
 
 def of(snapshot: Snapshot, whole: bool) -> Document:
-    report = document.of(snapshot, culprits.LONG if whole else culprits.SHORT, panes=whole)
+    report = document.of(snapshot, page=whole, panes=whole)
     leading = [
         each
-        for name in ("culprits", "holders", "findings", "summary")
+        for name in ("culprits", "holders", "profile", "findings", "summary")
         for each in report.sections
         if each.name == name
     ]
@@ -28,8 +27,15 @@ def of(snapshot: Snapshot, whole: bool) -> Document:
 
 
 def _extracts(snapshot: Snapshot) -> list[Section]:
+    cpu = snapshot.profiles.get("cpu")
+    sites = {each.name: blamed_frame(each.typical_stack) for each in (cpu.all.threads if cpu else ())}
     busiest = [
-        (each.name, units.percent(each.cpu_percent), each.state or "", method_of(site_of(each.stack)))
+        (
+            each.name,
+            units.percent(each.cpu_percent),
+            each.state or "",
+            method_of(sites.get(each.name) or blamed_frame(each.stack)),
+        )
         for each in (snapshot.threads.busiest if snapshot.threads else ())[:_ROWS]
         if each.cpu_percent >= _LEAST_PERCENT and not each.name.startswith(_ANSWERS_PROBES)
     ]

@@ -7,13 +7,15 @@ from typing import NamedTuple
 from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.panels import culprits, diagnosis, headline
+from tgcview.events.samples import SampleKind
+from tgcview.panels import culprits, diagnosis, headline, profile
 from tgcview.panels.explorer import holders
 from tgcview.panels.findings import limits, marked, verdict, without_repeats
 from tgcview.panels.pane import figures
 from tgcview.panels.table import report_sections
 from tgcview.reports import TEXT_WIDTH
-from tgcview.widgets.blocks import Bars, Block, Columns, Figures, Note, Role, Table, Verbatim
+from tgcview.widgets.blocks import Bars, Block, Columns, Content, Figures, Note, Role, Table, Verbatim
+from tgcview.widgets.flame import Flame
 
 MAX_FINDINGS = 30
 ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
@@ -48,7 +50,7 @@ class Card(NamedTuple):
 class Section(NamedTuple):
     name: str
     title: str
-    blocks: Sequence[Block | Card]
+    blocks: Sequence[Block | Card | Flame]
     help: str = ""
 
 
@@ -61,24 +63,31 @@ class Document(NamedTuple):
     text_width: int = TEXT_WIDTH
 
 
-def of(snapshot: Snapshot, stack_lines: int = culprits.SHORT, panes: bool = True) -> Document:
+def of(snapshot: Snapshot, page: bool = False, panes: bool = True) -> Document:
+    """A `page` scrolls, so it has long stacks and flame graphs."""
     first, *remarks = _verdicts(snapshot)
     summary, found = (
         Section("summary", "Summary", _summary(snapshot, remarks)),
-        _findings(snapshot, stack_lines),
+        _findings(snapshot, culprits.LONG if page else culprits.SHORT),
     )
     if not (held := holders.PANE.content(snapshot)).empty:
         place = sum(section.name == "culprits" for section in found)
         found.insert(place, Section("holders", holders.PANE.title, held.overview, holders.PANE.help))
-    sections = [*found, summary] if snapshot.culprits else [summary, *found]
+    leads = any(section.name != "findings" for section in found)
+    sections = [*found, summary] if leads else [summary, *found]
+    if "allocation" in snapshot.profiles:
+        sections.append(_profile(snapshot, "allocation", page, panes))
     # A GC log's empty pane says what would fill it. Dumps would have pages of those.
-    of_dumps = snapshot.summary.pause_count is None and (snapshot.threads is not None or snapshot.heaps)
+    of_dumps = snapshot.summary.pause_count is None and (
+        snapshot.threads is not None or snapshot.heaps or snapshot.sampled
+    )
     for pane, content in report_sections(snapshot) if panes else ():
-        if (of_dumps and content.empty) or pane is holders.PANE:
+        if (of_dumps and content.empty) or pane in (holders.PANE, profile.ALLOCATION):
             continue
-        caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
-        blocks = [block for block in (*content.overview, *caption, *content.detail) if _has_data(block)]
-        sections.append(Section(pane.name, pane.title, blocks, pane.help))
+        if pane is profile.CPU:
+            sections.append(_profile(snapshot, "cpu", page, panes))
+        else:
+            sections.append(Section(pane.name, pane.title, _blocks(content), pane.help))
     return Document(
         "report",
         " · ".join(headline.identity(snapshot)),
@@ -86,6 +95,21 @@ def of(snapshot: Snapshot, stack_lines: int = culprits.SHORT, panes: bool = True
         sections,
         period(snapshot.summary.start, snapshot.summary.end),
     )
+
+
+def _blocks(content: Content, detail: bool = True) -> list[Block]:
+    caption = [Note(f"{content.caption[0].upper()}{content.caption[1:]}.")] if content.caption else []
+    return list(filter(_has_data, (*content.overview, *caption, *(content.detail if detail else ()))))
+
+
+def _profile(snapshot: Snapshot, kind: SampleKind, page: bool, detail: bool) -> Section:
+    pane = profile.BY_KIND[kind]
+    blocks: list[Block | Flame] = [*_blocks(pane.content(snapshot), detail)]
+    if page and snapshot.profiles[kind].has_stacks:
+        from tgcview.panels.profile.flame import for_a_report
+
+        blocks.insert(2, for_a_report(snapshot.profiles[kind]))
+    return Section(pane.name, pane.title, blocks, pane.help)
 
 
 def period(start: str | None, end: str | None) -> str:

@@ -8,6 +8,7 @@ import msgspec
 
 from tgcview.reports.document import Card, Document
 from tgcview.widgets.blocks import Bars, Block, Chart, Columns, Figures, Node, Note, Table, Tree, Verbatim
+from tgcview.widgets.flame import Flame
 from tgcview.widgets.tables import Path, branches, heaviest
 
 Point = tuple[float, float] | None
@@ -40,7 +41,7 @@ def trim(document: Document, limits: Limits) -> Document:
     )
 
 
-def _block(block: Block | Card, limits: Limits) -> list[Block | Card]:
+def _block(block: Block | Card | Flame, limits: Limits) -> list[Block | Card | Flame]:
     name, prose, most = limits.name, limits.prose, limits.rows
     had = 0
     match block:
@@ -57,6 +58,10 @@ def _block(block: Block | Card, limits: Limits) -> list[Block | Card]:
                 ],
                 others=list(map(prose, block.others[:most])),
             )
+        case Flame(boxes, cut):
+            # A caller is at least as wide as its callees, so it is never the one to go.
+            widest = sorted(boxes, key=lambda box: (-box.width, box.row))[: limits.points]
+            block = Flame([box._replace(label=name(box.label), name=name(box.name)) for box in widest], cut)
         case Note(text):
             block = replace(block, text=prose(text))
         case Figures(items):

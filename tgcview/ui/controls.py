@@ -31,7 +31,6 @@ class Controls:
             ("A", "agent"): commands.probe("agent"),
             ("a", "ask"): commands.probes and self._session.status.traits.attached,
             ("g", "collect"): Can.COLLECT in commands.can,
-            ("m", "methods"): Can.PROFILE in commands.can,
             ("l", "locks"): Can.PROFILE in commands.can,
             ("< >", "speed"): Can.SET_SPEED in commands.can,
         }

@@ -43,6 +43,11 @@ def large_object_culprit(profile: Profile, least_bytes: int) -> Culprit | None:
     return replace(found, evidence=f"{found.evidence} {size}", inferred=not sized)
 
 
+def told(site: Culprit) -> str:
+    """Its evidence, with its name as the subject."""
+    return (site.name if site.stack else f"Thread “{site.name}”") + site.evidence.removeprefix("It")
+
+
 def _culprit(profile: Profile, group: Group) -> Culprit:
     stack, rate = group.typical_stack, profile.per_second(group.weight)
     amount = units.size(group.weight) if rate is None else units.rate(rate)

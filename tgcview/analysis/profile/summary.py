@@ -67,7 +67,7 @@ class Group:
         weights: Counter[tuple[str, ...]] = Counter()
         for (_, _, stack), sums in self.rows:
             weights[stack] += sums[0]
-        return weights.most_common()
+        return sorted(weights.items(), key=lambda each: (-each[1], each[0]))
 
     @cached_property
     def typical_stack(self) -> tuple[str, ...]:
@@ -98,6 +98,8 @@ class Profile:
     thinned: bool = False
     """There were too many stacks to keep, so rare ones stand for others."""
     interval_s: float | None = None
+    threads: Sequence[Group] = ()
+    """Where the rows do not say whose they are."""
 
     @cached_property
     def all(self) -> Group:
@@ -123,7 +125,7 @@ class Profile:
         if grouping == "class":
             return self.all.allocated_classes if self.kind == "allocation" else self._running_classes
         if grouping == "thread":
-            return self.all.pools
+            return list(self.threads) or self.all.pools
         return self.all.methods if grouping == "method" else self.all.innermost
 
     @cached_property

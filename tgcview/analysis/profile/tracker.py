@@ -11,13 +11,13 @@ from tgcview.analysis.profile.tally import Key, Limits, Tally
 from tgcview.events.frames import GAP
 from tgcview.events.samples import Samples
 
-WHOLE = Limits(rows=20_000, frames=2_000_000)
+WHOLE = Limits(rows=20_000, frames=1_200_000)
 SLICE = Limits(rows=1000, frames=40_000)
 MAX_SLICES = 64
 INNER_FRAMES, OUTER_FRAMES = 192, 63
 """What is kept of a deeper stack."""
 RECENT_S = 60
-_RECENT = Limits(rows=50_000, frames=2_000_000)
+_RECENT = Limits(rows=30_000, frames=1_200_000)
 _SHARED_FRAMES = 1 << 16
 
 
@@ -147,23 +147,26 @@ class ProfileTracker:
 
 def _rows(event: Samples) -> Iterator[tuple[Key, int, int, int]]:
     """Leaves out what makes no sense, as in a damaged recording."""
-    # Each event brings its own copies of the frames' names, and the rows should not keep them all.
-    names, by_bytes = tuple(map(_first_copy, event.frames)), event.kind == "allocation"
+    names, by_bytes = _shared(event.frames), event.kind == "allocation"
     for each in event.stacks:
         weight = each.bytes if by_bytes else each.samples
         if weight < 0 or each.samples < 0 or not (weight or each.samples):
             continue
         try:
-            stack = (
-                itemgetter(*each.frames)(names)
-                if len(each.frames) > 1
-                else tuple(names[n] for n in each.frames)
-            )
+            # Several times faster than a loop, but it gives a tuple only for two or more.
+            places = each.frames
+            stack = itemgetter(*places)(names) if len(places) > 1 else tuple(names[n] for n in places)
         except IndexError:
             continue
         if len(stack) > INNER_FRAMES + OUTER_FRAMES + 1:
             stack = (*stack[:INNER_FRAMES], GAP, *stack[-OUTER_FRAMES:])
         yield (each.thread, each.class_name, stack), weight, each.samples, each.largest_bytes or 0
+
+
+@lru_cache(maxsize=1)
+def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Each event brings its own copies of the frames' names, and the rows should not keep them all."""
+    return tuple(map(_first_copy, names))
 
 
 @lru_cache(maxsize=_SHARED_FRAMES)

@@ -134,7 +134,8 @@ def frequent_collections(data: RuleInput, cause: Cause) -> Advice:
     if advice := lack_of_room(data):
         return advice
     if data.warned("premature-tenuring"):
-        return Advice("Objects are promoted only to die soon after: see that finding first.")
+        text = "Objects are promoted only to die soon after: see that finding first."
+        return Advice(text, allocation="young" if cause is Cause.YOUNG else None)
     if data.policy == "shenandoah" and data.warned("percolation"):
         return Advice("The concurrent cycles do not keep up: see that finding first.")
     return _fewer_collections(data, cause)._replace(allocation="young")

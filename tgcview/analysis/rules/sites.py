@@ -38,6 +38,8 @@ def _large_bytes(data: RuleInput) -> int:
 
 
 def _naming(result: Result, site: Culprit, does: str) -> Result:
+    from tgcview.analysis.profile.allocation import told
+
     who = short_method(site.name) if site.stack else f"thread “{site.name}”"
-    evidence = f"{result.evidence} About {site.name if site.stack else who}: {site.evidence}"
+    evidence = f"{result.evidence} {told(site)}"
     return result._replace(title=f"{result.title}, and {who} {does}", evidence=evidence, culprits=(site,))

@@ -30,8 +30,6 @@ def check(data: RuleInput) -> Result | None:
         f"By {data.time(floor.level[0])}, {units.size(tenured)} had been promoted and about {units.size(died)} of"
         f" that had died, which took {units.plural(floor.cycles, 'collection')} of the whole heap to free."
         f" {units.size(floor.level[1])} stayed in use.",
-        larger_young(data, "Give objects longer to die young.", 2.5)._replace(
-            after=search, allocation="young"
-        ),
+        larger_young(data, "Give objects longer to die young.", 2.5)._replace(after=search),
         (floor.first[0], floor.level[0]),
     )

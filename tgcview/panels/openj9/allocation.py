@@ -8,6 +8,7 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.trace import AllocationTrace
 from tgcview.panels.hotspot import allocation as hotspot
 from tgcview.panels.pane import Pane, figures, history, means_over, remedy
+from tgcview.panels.profile import with_top_sites
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
 
@@ -79,4 +80,5 @@ PANE = Pane(
     "1",
     ("allocation",),
     hotspot.PANE,
+    extend=with_top_sites,
 )

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from tgcview import units
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.events.commands import Can
 from tgcview.events.profile import LockCounts, Locks
 from tgcview.panels.pane import Pane, figures, history
-from tgcview.panels.simulated.profiles import unavailable
 from tgcview.widgets.blocks import Bar, Bars, Block, Content, Note, Table, nothing
 
 _MODELLED = (
@@ -21,7 +21,7 @@ _BUSY = 0.1
 def build(snapshot: Snapshot) -> Content:
     readings = snapshot.readings_of(Locks)
     if not readings:
-        return unavailable(snapshot, "lock counts", "a thread dump or Java Flight Recorder")
+        return _absence(snapshot)
     latest = readings[-1]
     locks, elapsed_ms = latest.locks, latest.elapsed_s * 1000
     if not locks or not elapsed_ms:
@@ -92,6 +92,17 @@ def _name(lock: LockCounts) -> str:
 def _mean_hold(lock: LockCounts) -> str:
     mean_ms = lock.held_ms / max(1, lock.enters - lock.recursive)
     return units.millis(mean_ms) if mean_ms >= 0.1 else f"{mean_ms * 1000:.1f} µs"
+
+
+def _absence(snapshot: Snapshot) -> Content:
+    status = snapshot.status
+    if Can.PROFILE not in status.commands.can:
+        return nothing(
+            f"{status.traits.noun} gives no lock counts.", "The simulated VM gives them: tgcview sim."
+        )
+    if status.state == "running":
+        return nothing("No lock counts yet.", "They come within a second.")
+    return nothing("The VM ended before it gave any lock counts.")
 
 
 PANE = Pane(

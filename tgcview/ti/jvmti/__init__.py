@@ -4,6 +4,7 @@ from tgcview.ti.jvmti import events, jlm
 from tgcview.ti.jvmti.environment import Environment, ExtensionFunction
 from tgcview.ti.jvmti.errors import CacheNotDestroyed, CategoriesTruncated, Code, JvmtiError
 from tgcview.ti.jvmti.records import (
+    AllocationSample,
     Capability,
     ControlOption,
     DestroyResult,
@@ -22,6 +23,7 @@ from tgcview.ti.jvmti.records import (
 )
 
 __all__ = [
+    "AllocationSample",
     "CacheNotDestroyed",
     "Capability",
     "CategoriesTruncated",

@@ -9,6 +9,7 @@ from tgcview.ti.jvmti import jlm
 from tgcview.ti.jvmti.errors import Code
 from tgcview.ti.jvmti.events import ExtensionEvent
 from tgcview.ti.jvmti.records import (
+    AllocationSample,
     Capability,
     ControlOption,
     Frame,
@@ -24,7 +25,7 @@ from tgcview.ti.jvmti.records import (
 from tgcview.ti.records import Alarm, MemoryCategory, Subscription, TraceMetadata
 
 F = TypeVar("F", bound=Callable[..., Any])
-TraceSubscriber = Callable[[Sequence[Event | StackSample]], Code | None]
+TraceSubscriber = Callable[[Sequence[Event | StackSample | AllocationSample]], Code | None]
 VerboseGCSubscriber = Callable[[str], Code | None]
 
 
@@ -209,14 +210,15 @@ class Environment(Protocol):
 
     @_extension("SetVmTrace")
     def set_vm_trace(self, option: str) -> None:
-        """`maximal=` or `none=` and -Xtgc options or `omrprof`; or `none`. ILLEGAL_ARGUMENT, NOT_AVAILABLE."""
+        """`maximal=` or `none=` and -Xtgc options, `omrprof` or `omralloc`; or `none`.
+        ILLEGAL_ARGUMENT, NOT_AVAILABLE."""
 
     @_extension("RegisterTraceSubscriber")
     def register_trace_subscriber(
         self, description: str, subscriber: TraceSubscriber, alarm: Alarm | None = None
     ) -> Subscription:
-        """It gets trace records, and StackSamples under `omrprof`. If it returns an error Code, it is dropped
-        and `alarm` is called. INVALID_ENVIRONMENT: no trace engine."""
+        """It gets trace records, StackSamples under `omrprof` and AllocationSamples under `omralloc`. If it
+        returns an error Code, it is dropped and `alarm` is called. INVALID_ENVIRONMENT: no trace engine."""
 
     @_extension("DeregisterTraceSubscriber", safe=True)
     def deregister_trace_subscriber(self, subscription: Subscription) -> None:

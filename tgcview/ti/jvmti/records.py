@@ -93,6 +93,19 @@ class StackSample(NamedTuple):
     samples: int
 
 
+class AllocationSample(NamedTuple):
+    """A trace record of the component `omralloc`: how often the sampler found such an object allocated here."""
+
+    thread: JavaThread
+    methods: tuple[int, ...]
+    """The innermost first."""
+    class_name: str
+    size_bytes: int
+    samples: int
+    total_bytes: int
+    """The allocation that these samples stand for."""
+
+
 class MethodNames(NamedTuple):
     reason_code: Code
     """NONE, INVALID_METHODID, or OUT_OF_MEMORY where the names did not fit."""

@@ -75,6 +75,7 @@ class Overview(Page):
             ("d", "diagnose"),
             ("f", "findings"),
             *(own if live else ()),
+            *([("m", "profile")] if snapshot.sampled or snapshot.status.commands.probe("sample") else []),
             *([("l", "locks")] if has_locks and ("l", "locks") not in own else []),
             ("1-6", "trace" if self.view.traceable else "hide"),
             ("c", "collections"),

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tgcview.vm import costs
+from tgcview.vm.execution.allocation_sampler import AllocationSampler
 from tgcview.vm.execution.batch_calls import BatchCalls
 from tgcview.vm.execution.code import Action, Step
 from tgcview.vm.execution.compiler import Compiler
@@ -40,6 +41,7 @@ class Execution:
         self.activities = {thread: Activity() for thread in runtime.threads}
         self.compiler = Compiler(runtime, [thread.code for thread in runtime.threads])
         self.profile = Profile(runtime)
+        self.allocations = AllocationSampler()
         self.used_classes: set[int] = set()
         self._batches = self._interruptions = 0
 
@@ -85,6 +87,8 @@ class Execution:
         """The batch's objects from position `first` on have been allocated."""
         activity, hooks = self.activities[thread], self._runtime.hooks
         activity.size += size
+        if self.allocations.samplers:
+            self.allocations.created(thread, batch, activity.calls, first, size)
         if activity.replay or hooks.wanted(Allocated) or hooks.wanted(Stepped):
             self._report(thread, batch, first, addresses)
         if not thread.batch and activity.calls:

@@ -1,4 +1,4 @@
-"""Trace and verbose GC subscribers, and the method sampler."""
+"""Trace and verbose GC subscribers, and the samplers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,11 +8,13 @@ from typing import Any
 from tgcview import ti
 from tgcview.events.base import Event
 from tgcview.ti.hooks import VerboseGCOutput
-from tgcview.ti.jvmti import Code, EntryType, JvmtiError, StackSample
+from tgcview.ti.jvmti import AllocationSample, Code, EntryType, JvmtiError, StackSample
 from tgcview.ti.jvmti.environment import TraceSubscriber, VerboseGCSubscriber
 from tgcview.ti.records import Alarm
+from tgcview.vm.execution.allocation_sampler import SAMPLE_BYTES, Allocations
 from tgcview.vm.execution.code import Action
 from tgcview.vm.execution.profile import Samples
+from tgcview.vm.heap.classes import CLASSES
 from tgcview.vm.tooling import subscribers
 from tgcview.vm.tooling.guard import Guard
 from tgcview.vm.tooling.jvmti.base import EnvironmentPart, text
@@ -20,14 +22,14 @@ from tgcview.vm.tooling.services import Services
 from tgcview.vm.tooling.trace_engine import TraceEngine
 from tgcview.vm.tracers import TRACERS
 
-SAMPLER = "omrprof"
+SAMPLERS = METHODS, ALLOCATIONS = "omrprof", "omralloc"
 
 
 class Tracing(EnvironmentPart):
     def __init__(self, services: Services, guard: Guard) -> None:
         super().__init__(services, guard)
-        self._sampling = False
-        self._unsent: dict[ti.Subscription, Samples] = {}
+        self._sampling: set[str] = set()
+        self._unsent: dict[ti.Subscription, tuple[Samples, Allocations]] = {}
         """The trace subscribers, and the samples that each has not had."""
         self._verbose: list[ti.Subscription] = []
         self._running: ti.Subscription | None = None
@@ -39,17 +41,17 @@ class Tracing(EnvironmentPart):
         level, _, names = text(option).lower().partition("=")
         if level not in ("maximal", "minimal", "none") or not (names or level == "none"):
             raise JvmtiError(Code.ILLEGAL_ARGUMENT, "give maximal=NAMES, none=NAMES or none")
-        words = names.strip("{}").split(",") if names and names != "all" else [*TRACERS, SAMPLER]
+        words = names.strip("{}").split(",") if names and names != "all" else [*TRACERS, *SAMPLERS]
         try:
-            if options := {word: level != "none" for word in words if word != SAMPLER}:
+            if options := {word: level != "none" for word in words if word not in SAMPLERS}:
                 engine.set_options(options)
         except ti.TIError:
             raise JvmtiError(
-                Code.ILLEGAL_ARGUMENT, f"the names are {', '.join(TRACERS)} and {SAMPLER}"
+                Code.ILLEGAL_ARGUMENT, f"the names are {', '.join(TRACERS)}, {METHODS} and {ALLOCATIONS}"
             ) from None
-        if SAMPLER in words:
+        if named := set(SAMPLERS).intersection(words):
             self._execution.profile.catch_up()
-            self._sampling = level != "none"
+            self._sampling = self._sampling - named if level == "none" else self._sampling | named
             self._share_samples()
 
     def register_trace_subscriber(
@@ -58,7 +60,7 @@ class Tracing(EnvironmentPart):
         engine = self._engine()
 
         def deliver(records: Sequence[Event]) -> object:
-            return self._run(subscription, subscriber, (*self._take(self._unsent[subscription]), *records))
+            return self._run(subscription, subscriber, (*self._take(*self._unsent[subscription]), *records))
 
         def ended(_: ti.Subscription) -> None:
             if alarm:
@@ -66,7 +68,7 @@ class Tracing(EnvironmentPart):
 
         subscription = self._subscription(description, subscriber, deliver, ended)
         self._execution.profile.catch_up()
-        self._unsent[subscription] = Counter()
+        self._unsent[subscription] = Counter(), Counter()
         engine.subscribe(subscription)
         self._share_samples()
         return subscription
@@ -87,9 +89,9 @@ class Tracing(EnvironmentPart):
             raise JvmtiError(Code.INVALID_ENVIRONMENT, "there is no subscriber, or a flush is on") from None
 
     def get_trace_metadata(self) -> ti.TraceMetadata:
-        enabled = (*self._engine().enabled, *[SAMPLER] * self._sampling)
+        enabled = (*self._engine().enabled, *(name for name in SAMPLERS if name in self._sampling))
         return ti.TraceMetadata(
-            self._services.info, (*TRACERS, SAMPLER), enabled, tuple(self._services.methods)
+            self._services.info, (*TRACERS, *SAMPLERS), enabled, tuple(self._services.methods)
         )
 
     def register_verbose_gc_subscriber(
@@ -155,11 +157,23 @@ class Tracing(EnvironmentPart):
         subscribed = self._services.trace.subscriptions if self._services.trace else []
         self._unsent = {known: unsent for known, unsent in self._unsent.items() if known in subscribed}
         self._execution.profile.samplers.pop(self, None)
-        if self._sampling and self._unsent:
-            self._execution.profile.samplers[self] = list(self._unsent.values())
+        self._execution.allocations.samplers.pop(self, None)
+        if METHODS in self._sampling and self._unsent:
+            self._execution.profile.samplers[self] = [each for each, _ in self._unsent.values()]
+        if ALLOCATIONS in self._sampling and self._unsent:
+            self._execution.allocations.samplers[self] = [each for _, each in self._unsent.values()]
 
-    def _take(self, unsent: Samples) -> list[StackSample]:
-        services, taken = self._services, []
+    def _take(self, unsent: Samples, made: Allocations) -> list[StackSample | AllocationSample]:
+        services, taken = self._services, list[StackSample | AllocationSample]()
+        while made:
+            (thread, step, java_class, size), samples = made.popitem()
+            methods = tuple(services.method_ids[frame.method] for frame in step.stack)
+            name = CLASSES[java_class].name
+            taken.append(
+                AllocationSample(
+                    services.handles[thread], methods, name, size, samples, samples * SAMPLE_BYTES
+                )
+            )
         while unsent:
             (thread, step, compiled), samples = unsent.popitem()
             methods = tuple(services.method_ids[frame.method] for frame in step.stack)
