@@ -28,6 +28,6 @@ class Flame(NamedTuple):
 
 def caption(label: str, width: int) -> str:
     """Exactly `width` cells. A method loses its class before its own name is cut."""
-    if cells(label) > width and not label.startswith(("[", ".")):
+    if cells(label) > width and not label.startswith(("[", "(")):
         label = label.rpartition(".")[2].removeprefix("new ")
     return fit(label if width >= min(3, cells(label)) else "", width)

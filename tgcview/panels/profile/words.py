@@ -12,7 +12,9 @@ def label(name: str) -> str:
     """A method or an allocated class without its package."""
     if name.startswith(NEW):
         return NEW + name.rpartition(".")[2].removeprefix(NEW)
-    return name if name == GAP or name.startswith(("[", "(")) else short_method(name)
+    if name == GAP:
+        return "(frames left out)"
+    return name if name.startswith(("[", "(")) else short_method(name)
 
 
 def pool(group: Group) -> str:
