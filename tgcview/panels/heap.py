@@ -6,7 +6,7 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.trend import Point
 from tgcview.events.gc import Heap
 from tgcview.events.vm import HeapSample
-from tgcview.panels.pane import Pane, figures
+from tgcview.panels.pane import Pane, figures, way_to_collections
 from tgcview.widgets.blocks import Bar, Bars, Block, Chart, Content, Role, Series, Table, nothing
 from tgcview.widgets.scale import axis_top
 
@@ -94,10 +94,7 @@ def _no_sizes(snapshot: Snapshot) -> Content:
     if snapshot.heaps and not snapshot.status.traits.attached:
         return nothing("A heap dump has no sizes over time.", "Key h shows what holds its heap.")
     if snapshot.status.traits.attached:
-        agent = "Press A to load the agent, or start with -Xverbosegclog."
-        return nothing(
-            "No heap sizes yet.", "Press i to see why, if this lasts." if snapshot.hotspot else agent
-        )
+        return nothing("No heap sizes yet.", way_to_collections(snapshot))
     option = "-Xlog:gc*:gc.log" if snapshot.hotspot else "-Xverbosegclog"
     return nothing("This input has no heap sizes.", f"Give a log from {option} with it.")
 

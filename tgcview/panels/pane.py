@@ -9,6 +9,7 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.options import OPTIONS
 from tgcview.widgets.blocks import Columns, Content, Figure, Figures, Note, Role, nothing
 
+_SEE_WHY = "Press i to see why, if this lasts."
 _FROM_A_LOG = {
     "allocation": "allocation rates",
     "scavenger": "promotion and ages",
@@ -88,7 +89,19 @@ def _without_collections(snapshot: Snapshot, gives: str) -> Content | None:
         return nothing(f"Press A, or start with {option}, for {gives}.", brief=f"Press A for {gives}.")
     if not snapshot.status.traits.attached:
         return nothing(f"Give a log from {option} for {gives}.", brief=f"Give a GC log for {gives}.")
+    if snapshot.status.is_live and not snapshot.status.commands.probes:
+        return nothing(f"It needs a GC log for {gives}. {_SEE_WHY}", brief=f"It needs a GC log for {gives}.")
     return None if snapshot.hotspot else nothing(f"Start the JVM with {option} for {gives}.")
+
+
+def way_to_collections(snapshot: Snapshot) -> str:
+    """For a live JVM that has shown none."""
+    commands = snapshot.status.commands
+    if commands.probe("agent"):
+        return "Press A to load the agent, or start with -Xverbosegclog."
+    if commands.probe("gc-log"):
+        return "Any of the keys 1-6 makes the JVM log each pause."
+    return _SEE_WHY
 
 
 def flag(*options: str) -> str:

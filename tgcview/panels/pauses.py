@@ -9,7 +9,7 @@ from tgcview.analysis.stop_causes import label
 from tgcview.analysis.summary import Summary
 from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Pause
-from tgcview.panels.pane import Pane, figures
+from tgcview.panels.pane import Pane, figures, way_to_collections
 from tgcview.widgets.blocks import Bar, Bars, Block, Chart, Content, Note, Role, Series, Table, nothing
 
 MARKS: dict[Kind, tuple[str, Role]] = {
@@ -29,10 +29,10 @@ def build(snapshot: Snapshot) -> Content:
     summary = snapshot.summary
     policy, hotspot = snapshot.policy, snapshot.hotspot
     if summary.pause_count is None and snapshot.runs:
-        if hotspot and snapshot.status.traits.attached:
+        if hotspot and snapshot.status.traits.attached and snapshot.status.commands.probes:
             return nothing("No pause times: the JVM has no counters or GC log to read.", _logging(snapshot))
         if snapshot.status.traits.attached:
-            return nothing("No pause times yet.", "Press A to load the agent, or start with -Xverbosegclog.")
+            return nothing("No pause times yet.", way_to_collections(snapshot))
         if policy == "ZGC":
             return nothing(
                 "This log has ZGC's cycles, but not their pauses.", "ZGC logs those under -Xlog:gc*."
@@ -154,7 +154,9 @@ def _at_least(series: list[Series]) -> str:
 
 def _for_percentiles(snapshot: Snapshot) -> str:
     """How to get percentiles, which need a window in which every pause was logged."""
-    return "zoom in with +" if snapshot.enabled and snapshot.status.traits.attached else "needs a log"
+    if snapshot.enabled and snapshot.status.traits.attached:
+        return "zoom in with +"
+    return "press 1" if snapshot.status.commands.traceable else "needs a log"
 
 
 def _logging(snapshot: Snapshot) -> str:

@@ -16,10 +16,15 @@ import pytest
 from tests import containers, jvms
 from tests.containers import GID, TGCVIEW, UID, application, left_in, sidecar
 from tests.jvms import each_family, needs_hotspot, needs_openj9, poll_until
+from tgcview.analysis.analyser import Analyser
+from tgcview.analysis.clock import Span
+from tgcview.analysis.snapshot import Status
+from tgcview.events.commands import Commands, ProbeOffer
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause
 from tgcview.events.threads import ThreadDump
-from tgcview.events.vm import Notice
+from tgcview.events.vm import Notice, ProcessSample, VmInfo
+from tgcview.panels import heap, pauses
 from tgcview.sources.jvm import hotspot, mounts, openj9
 from tgcview.sources.jvm.discovery import identify
 from tgcview.sources.jvm.log_files import logs_to_a_pipe
@@ -96,6 +101,20 @@ def test_with_no_writable_tmp_hotspots_counters_are_read_from_its_memory():
         assert "--tmpfs /tmp" in said(watcher) and not watcher.probes
         poll_until(watcher, has(CountedPauses))
         assert watcher.state.vm_info().max_heap_bytes == 32 << 20
+
+
+@pytest.mark.parametrize("family", ["hotspot", "openj9"])
+def test_the_panes_offer_no_key_that_the_jvm_would_refuse(family):
+    analyser = Analyser(Span())
+    analyser.add(0, [VmInfo(family), ProcessSample(1, rss_bytes=1)])
+    offer = ProbeOffer("agent" if family == "openj9" else "gc-log", "", "light", "", "")
+    for pane in (heap.PANE, pauses.PANE):
+        closed, open_to_us = (
+            str(pane.build(replace(analyser.snapshot(Status("jvm", commands=commands)), enabled=frozenset())))
+            for commands in (Commands(), Commands(probes=(offer,)))
+        )
+        assert "Press i" in closed and not re.search(keys := "Press A|keys 1-6", closed)
+        assert re.search(keys, open_to_us)
 
 
 @needs_openj9

@@ -30,7 +30,9 @@ class Notices:
         self._until: dict[Notice, float] = {}
 
     def shown(self, snapshot: Snapshot, now: float) -> tuple[Notice, ...]:
-        """A notice shows for some seconds from when it is first seen. Repeats, and offers of dumps, show once."""
+        """A notice shows for some seconds from when it is first seen. Of repeats, offers of dumps, and those
+        about one probe, only the latest shows.
+        """
         # A recording's notices are about an earlier watch, so only key i shows them.
         notices = () if snapshot.status.traits.replayed else snapshot.readings_of(Notice)
         self._until = {
@@ -38,7 +40,9 @@ class Notices:
             for notice in notices
         }
         due = (_with_key(notice) for notice, until in self._until.items() if now < until)
-        return tuple({notice.heap_dump is None and notice.text: notice for notice in due}.values())
+        return tuple(
+            {notice.heap_dump is None and (notice.probe or notice.text): notice for notice in due}.values()
+        )
 
     def dismiss(self) -> None:
         self._until = dict.fromkeys(self._until, 0)

@@ -108,7 +108,7 @@ class OpenJ9Watcher(Watcher):
         if self._arrived:
             self._channel, self._arrived = self._arrived, None
             self._advised = True
-            events.append(Notice(self.jvm.now_s(), "The agent is loaded.", warning=False))
+            events.append(Notice(self.jvm.now_s(), "The agent is loaded.", warning=False, probe="agent"))
         if not self._channel:
             return events
         streamed = self._channel.poll()
