@@ -11,14 +11,18 @@ from tgcview.sources.jvm.logs import Logs
 from tgcview.sources.jvm.system import user_name
 
 
+def why_closed(jvm: Jvm) -> str:
+    return (
+        f"JVM {jvm.pid} runs as {user_name(jvm.uid)} and is closed to you, so only its process and any log that you"
+        f" may read are shown. For the rest, {remedies.for_closed(jvm)}"
+    )
+
+
 class OtherUserWatcher(Watcher):
-    def __init__(self, jvm: Jvm) -> None:
+    def __init__(self, jvm: Jvm, reason: str) -> None:
         super().__init__(jvm)
-        self._reason = self.why_not_attachable = (
-            f"JVM {jvm.pid} runs as {user_name(jvm.uid)} and is closed to you, so only its process and any log that"
-            f" you may read are shown. For the rest, {remedies.for_closed(jvm)}"
-        )
-        self._pending = [Notice(jvm.now_s(), self._reason)]
+        self._reason = self.why_not_attachable = reason
+        self._pending = [Notice(jvm.now_s(), reason)]
         self._logs = Logs(jvm)
 
     def poll(self) -> Sequence[Event]:

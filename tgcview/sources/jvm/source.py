@@ -20,7 +20,7 @@ from tgcview.sources.jvm.discovery import identify_requested
 from tgcview.sources.jvm.dumping.folder import remove_abandoned
 from tgcview.sources.jvm.dumping.left_dumps import LeftDumps
 from tgcview.sources.jvm.dumping.state import DumpOptions
-from tgcview.sources.jvm.other_user import OtherUserWatcher
+from tgcview.sources.jvm.other_user import OtherUserWatcher, why_closed
 from tgcview.sources.jvm.process import ProcessMonitor, is_alive, is_stopped, name_of, stopped_text
 from tgcview.sources.jvm.thread_cpu import ThreadCpuReader
 
@@ -198,5 +198,5 @@ class JvmSource(Source):
 
 def _watcher(jvm: Jvm, agent: bool) -> Watcher:
     if jvm.library is None:
-        return OtherUserWatcher(jvm)
+        return OtherUserWatcher(jvm, why_closed(jvm))
     return hotspot.watcher(jvm) if jvm.family == "hotspot" else openj9.watcher(jvm, agent=agent)
