@@ -18,6 +18,7 @@ HOTSPOT = (os.environ.get("HOTSPOT_HOME") and f"{os.environ['HOTSPOT_HOME']}/bin
     "java"
 )
 OPENJ9 = os.environ.get("OPENJ9_HOME") and f"{os.environ['OPENJ9_HOME']}/bin/java"
+JAVA_8 = os.environ.get("JAVA8_HOME") and f"{os.environ['JAVA8_HOME']}/bin/java"
 CHURN = ROOT / "tests" / "java" / "Churn.java"
 LOAD = ROOT / "tests" / "data" / "Load.java"
 FOR_EVER = ("steady", "100000000", "20", "1")

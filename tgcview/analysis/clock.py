@@ -190,7 +190,7 @@ class Span:
             way = "Give +10m (after the start) or 10m (before the end), or log" if kind == "uptime" else "Log"
             raise TgcviewError(
                 f"This log has no {'time of day' if kind == 'uptime' else 'times'} for --since or --until to go by."
-                f" {way} with -Xlog:gc*:file=gc.log:time,uptime."
+                f" {way} with -Xlog:gc*:file=gc.log:time,uptime, or on Java 8 with -XX:+PrintGCDateStamps."
             )
         clock = Clock(self.zone, utc_offset_s)
         since = self.since.resolve(clock, first, last) if self.since else None

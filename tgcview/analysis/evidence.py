@@ -15,6 +15,7 @@ from tgcview.analysis.trends import Trends
 from tgcview.events import causes
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import (
+    CONCURRENT_MODE_FAILURE,
     DEGENERATED,
     EVACUATION_FAILURE,
     GCLOCKER_GAVE_UP,
@@ -30,7 +31,7 @@ LONG_MS = 200
 """The default pause target of G1 and of the balanced policy."""
 _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
-_OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, DEGENERATED})
+_OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, CONCURRENT_MODE_FAILURE, DEGENERATED})
 _ASKED_FOR = causes.EXPLICIT | causes.BY_TOOL
 _ORDINARY = frozenset({("scavenge",), ("partial gc",), ("young",)})
 _THROTTLE_SAMPLES = 10

@@ -4,9 +4,10 @@ from tgcview.events.base import Event, Record
 
 EVACUATION_FAILURE = "evacuation failure"
 PROMOTION_FAILURE = "promotion failed"
+CONCURRENT_MODE_FAILURE = "concurrent mode failure"
 DEGENERATED = "degenerated cycle"
 ALLOCATION_STALL = "allocation stall"
-"""These four are the warnings of a HotSpot collector that ran out of room."""
+"""These five are the warnings of a HotSpot collector that ran out of room."""
 PINNED = "evacuation failure, for pinned regions only"
 GCLOCKER_GAVE_UP = "an allocation gave up waiting for the GCLocker"
 """These two come from native code that holds arrays, and say nothing about room."""

@@ -44,6 +44,11 @@ class VmInfo(Event, frozen=True):
     concurrent_threads: int | None = None
     region_bytes: int | None = None
 
+    @property
+    def before_java_9(self) -> bool:
+        """Such a HotSpot has no -Xlog, and its log has no GC ids."""
+        return self.family == "hotspot" and (self.version or "").startswith("1.")
+
 
 class HeapSample(Event, frozen=True):
     """Occupancy between collections. It also tells how far the VM's clock has come."""

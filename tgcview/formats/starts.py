@@ -31,3 +31,6 @@ class Section(LogStart, frozen=True):
     pid: int | None = None
     line_s: float = 0
     """When its first line was written. The pause that this line belongs to may have begun earlier."""
+    file_number: int | None = None
+    previous_file_number: int | None = None
+    """Before Java 9, a log has no GC ids, but each rotated file says which of its set it is."""

@@ -12,6 +12,7 @@ from tgcview.formats import heapdump, javacore, jfr, unsupported
 from tgcview.formats.base import Dump, Grammar
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
+from tgcview.formats.java8.grammar import Java8Grammar
 from tgcview.formats.recording import is_recording
 from tgcview.formats.tgc.reader import TgcGrammar
 from tgcview.formats.threads.text import ThreadDumpGrammar, is_thread_dump, read_thread_dumps
@@ -70,17 +71,13 @@ FORMATS: tuple[Log | TextDump | HeapDump | FlightRecording | Recording | Unsuppo
         for name, magic in unsupported.ARCHIVES.items()
     ),
     Unsupported(
-        unsupported.is_java_8_log,
-        "is a GC log of HotSpot from Java 8 or earlier, which tgcview does not read."
-        " Use Java 11 or later with -Xlog:gc*:file=gc.log:time,uptime,level,tags",
-    ),
-    Unsupported(
         unsupported.has_doubled_lines,
         "has every line twice, as from two appenders or shippers. Remove the copies with: uniq",
     ),
     TextDump(javacore.is_javacore, javacore.read_javacore),
     TextDump(is_thread_dump, read_thread_dumps),
     Log(VerboseGcGrammar),
+    Log(Java8Grammar),
     Log(HotSpotGrammar),
     Log(ThreadDumpGrammar),
     Log(TgcGrammar),

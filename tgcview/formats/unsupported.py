@@ -11,20 +11,11 @@ ARCHIVES = {
     "zstd": re.compile(rb"\x28\xb5\x2f\xfd"),
     "tar": re.compile(rb".{257}ustar", re.DOTALL),
 }
-_JAVA_8 = re.compile(
-    rb"(?:^|\d: )\[(?:(?:Full )?GC(?:--)? ?(?:\(|pause |\[[A-Z1]|\d+K->|\d+[.,]\d+: |concurrent-|remark)|CMS-conc)"
-    rb"|^CommandLine flags: -XX",
-    re.MULTILINE,
-)
-_SUPPORTED_LOG = re.compile(rb"GC\(\d+\) |\[gc[ ,\]]|<exclusive-start |<verbosegc")
+_SUPPORTED_LOG = re.compile(rb"GC\(\d+\) |\[gc[ ,\]]|\d secs\]|<exclusive-start |<verbosegc")
 
 
 def is_utf16(head: bytes) -> bool:
     return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-
-
-def is_java_8_log(head: bytes) -> bool:
-    return not _SUPPORTED_LOG.search(head) and bool(_JAVA_8.search(head))
 
 
 def has_doubled_lines(head: bytes) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from tgcview import units
+from tgcview.analysis.advice.log_options import log_option
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.heap_culprits import holders_of
 from tgcview.analysis.rules.overhead import enough_data
@@ -79,7 +80,7 @@ def not_seen(snapshot: Snapshot) -> list[str]:
         "each pause's length, which needs a GC log": totals.pauses.count and summary.pause_max_ms is None,
         "live data, as no collection of the whole heap was seen": _WHOLE_HEAP.isdisjoint(totals.cycles.ended)
         and not snapshot.heaps,
-        "stops outside collections, which need -Xlog:safepoint": snapshot.hotspot
+        f"stops outside collections, which need {log_option(snapshot.vm, 'safepoint')}": snapshot.hotspot
         and not totals.safepoints.stopped_ms_by_operation,
         "memory outside the heap": not snapshot.memory and not snapshot.process,
     }

@@ -161,7 +161,8 @@ def _for_percentiles(snapshot: Snapshot) -> str:
 
 def _logging(snapshot: Snapshot) -> str:
     if snapshot.enabled is None or not snapshot.status.traits.attached:
-        return "A JVM from Java 11 on, started with -Xlog:gc*:gc.log, gives each pause."
+        option = "-Xloggc:gc.log" if snapshot.vm and snapshot.vm.before_java_9 else "-Xlog:gc*:gc.log"
+        return f"A JVM started with {option} gives each pause."
     if snapshot.enabled:
         return "The JVM logs each pause now. Zoom in on that time with + for its percentiles."
     return "Any of the keys 1-6 makes the JVM log each pause from then on."

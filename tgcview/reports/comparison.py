@@ -204,7 +204,16 @@ _SETTINGS: tuple[tuple[str, str, Any], ...] = (
     ("CPUs", "cpus", str),
     ("container limit", "container_limit_bytes", units.size),
 )
-_NOT_COMPARED = ("-Xverbosegclog", "-Xtgc", "-Xlog", "-Xmx", "-Xms", "-XX:MaxHeapSize", "-XX:InitialHeapSize")
+_NOT_COMPARED = (
+    "-Xverbosegclog",
+    "-Xtgc",
+    "-Xlog",
+    "-XX:+PrintGC",
+    "-Xmx",
+    "-Xms",
+    "-XX:MaxHeapSize",
+    "-XX:InitialHeapSize",
+)
 """Logging options do not matter here, and the heap's sizes have rows of their own."""
 
 

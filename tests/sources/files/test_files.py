@@ -197,7 +197,6 @@ def test_a_named_pipe_is_read_to_its_end(tmp_path):
         (b"PK\3\4rest", "zip archive"),
         (header().encode("utf-16"), "iconv"),
         ("".join(2 * line for line in (header() + pauses(1, 9)).splitlines(keepends=True)), "line twice"),
-        (b"1.234: [GC (Allocation Failure)  512K->9K(999K), 0.001 secs]\n", "Java 8"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )

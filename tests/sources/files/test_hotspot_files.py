@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from tests.hotspot_logs import collections, life, real, uptime, wall
 from tests.logs import header, pauses, report, written
 from tests.sources.files.test_following import append, follow, wait_for  # noqa: F401
-from tgcview import TgcviewError
 from tgcview.sources.files import feeds
 
 
@@ -179,12 +178,6 @@ def test_both_families_in_one_stream(tmp_path):
         ("openj9", 2),
         ("hotspot", 5),
     ]
-
-
-def test_a_log_of_java_8_is_refused_by_name_even_with_an_error_in_it(tmp_path):
-    log = "0.5: [Full GC (Ergonomics)  9K->8K(99K), 0.01 secs]\njava.lang.OutOfMemoryError: Java heap space\n"
-    with pytest.raises(TgcviewError, match=r"HotSpot from Java 8.*-Xlog:gc"):
-        report(written(tmp_path, "gc.log", log))
 
 
 def test_following_through_rotation_and_a_restart(tmp_path, follow, monkeypatch):  # noqa: F811

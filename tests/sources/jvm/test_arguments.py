@@ -123,7 +123,7 @@ def test_run_leaves_the_users_own_log_and_trace_alone(monkeypatch, log):
 
 
 def test_run_gives_java_8_no_option_that_it_would_refuse():
-    assert (added("hotspot", 8), len(added("hotspot", 11))) == ([], 1)
+    assert [any("-Xlog:" in word for word in added("hotspot", java)) for java in (8, 11)] == [False, True]
 
 
 @pytest.mark.parametrize("disabling", ["-Xlog:disable", "@{}"])

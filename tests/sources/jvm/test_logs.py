@@ -13,7 +13,7 @@ import pytest
 from tests.jvms import poll_until
 from tests.logs import START, header, only, pauses, rotated, written
 from tgcview.events.gc import Pause
-from tgcview.events.vm import Notice, VmInfo
+from tgcview.events.vm import VmInfo
 from tgcview.sources.jvm import logs as module
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.logs import Logs
@@ -109,14 +109,6 @@ def test_a_long_backlog_is_read_in_turns(tmp_path, monkeypatch):
         first = len(only(Pause, logs.poll()))
         assert logs.behind and first < 300
         assert lengths(logs, 300 - first) == list(range(first + 1, 301))
-
-
-def test_the_log_of_java_8_is_refused_by_name_once(tmp_path):
-    path = written(tmp_path, "gc.log", "CommandLine flags: -XX:+PrintGC\n")
-    with following(tmp_path, "-Xloggc:gc.log", family="hotspot") as logs:
-        (notice,) = only(Notice, logs.poll())
-        path.write_text(path.read_text() + "1.0: [GC (Allocation Failure) 9K->1K(20K), 0.001 secs]\n")
-        assert ("Java 8" in notice.text, logs.poll()) == (True, [])
 
 
 @pytest.mark.parametrize("fuller", ["-Xlog:gc*:stderr", "-Xlog:gc*:/dev/stdout", "-Xlog:gc*:all.log:none"])

@@ -5,6 +5,7 @@ A larger heap is advised only on evidence that the heap is too small.
 
 from tgcview import units
 from tgcview.analysis.advice.intents import Sizes, Switch
+from tgcview.analysis.advice.log_options import log_option
 from tgcview.analysis.advice.options import rounded_down, rounded_up
 from tgcview.analysis.advice.sizing import MOST_YOUNG, YOUNG_LIMIT
 from tgcview.analysis.rules.base import Advice, RuleInput
@@ -153,7 +154,7 @@ def _fewer_collections(data: RuleInput, cause: Cause) -> Advice:
     if data.policy in ("shenandoah", "zgc"):
         return Advice(
             "This collector pauses for long only when a cycle does not finish before the heap is full, or when it lacks"
-            f" CPUs. -Xlog:gc* shows which. It helps to allocate {less}"
+            f" CPUs. {log_option(data.vm, 'gc*')} shows which. It helps to allocate {less}"
         )
     if data.policy in ONE_GENERATION:
         return Advice(

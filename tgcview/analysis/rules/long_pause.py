@@ -5,6 +5,7 @@ from collections import defaultdict
 from tgcview import units
 from tgcview.analysis import stop_causes
 from tgcview.analysis.advice.intents import Sizes, Switch
+from tgcview.analysis.advice.log_options import log_option
 from tgcview.analysis.advice.options import rounded_down
 from tgcview.analysis.columns import Kind, describe
 from tgcview.analysis.evidence import LONG_MS
@@ -140,7 +141,7 @@ def _advice(data: RuleInput, stop: Stop, pause: Pause, main: str) -> Advice:
         return Advice("Class loaders are created and dropped in large numbers. Reuse them.")
     kind = describe(pause)[0]
     if kind is Kind.OTHER:
-        more = data.for_vm("-Xtgc:rootscantime", "-Xlog:gc+phases=debug")
+        more = data.for_vm("-Xtgc:rootscantime", log_option(data.vm, "gc+phases=debug"))
         return Advice(
             f"Such a pause is brief unless there are very many threads, classes or references. {more} shows which."
         )
@@ -160,7 +161,7 @@ def _shorter_copying(data: RuleInput, pause: Pause) -> Advice:
     text, now = f"Much survived at once.{_one_cpu(data)}", heap_remedies.young_bytes(data)
     survived = _survived_bytes(pause, now)
     if survived is not None and survived < _SLOWEST_COPYING * pause.duration_ms:
-        roots = data.for_vm("-Xtgc:rootscantime", "-Xlog:gc*,gc+phases=debug")
+        roots = data.for_vm("-Xtgc:rootscantime", log_option(data.vm, "gc*,gc+phases=debug"))
         return Advice(
             f"Too little survived to explain it, so no size helps.{_one_cpu(data)} Check the host for CPU limits and"
             f" swapping. If it recurs, {roots} shows whether the time goes to threads, classes or old objects."

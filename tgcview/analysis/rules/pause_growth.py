@@ -1,6 +1,7 @@
 """pause-growth: ordinary young pauses get longer and longer."""
 
 from tgcview import units
+from tgcview.analysis.advice.log_options import log_option
 from tgcview.analysis.evidence import LONG_MS
 from tgcview.analysis.rules.base import Advice, Result, RuleInput
 from tgcview.analysis.rules.growth import STARTING_S
@@ -24,7 +25,7 @@ def check(data: RuleInput) -> Result | None:
     )
     if now_ms < 25 or now_ms < _FACTOR * was_ms * (grown if grown > 1 else 1):
         return None
-    roots = data.for_vm("-Xtgc:rootscantime", "-Xlog:gc+phases=debug")
+    roots = data.for_vm("-Xtgc:rootscantime", log_option(data.vm, "gc+phases=debug"))
     return Result(
         "warning" if now_ms >= LONG_MS or (now_ms >= LONG_MS / 2 and end - start >= STARTING_S) else "info",
         f"Young pauses grew from {units.millis(was_ms)} to {units.millis(now_ms)} in {units.span(end - start)}",

@@ -7,6 +7,7 @@ from tgcview import units
 from tgcview.analysis import stop_causes
 from tgcview.analysis.advice.common import RMI_INTERVALS
 from tgcview.analysis.advice.intents import Area, FewerGcThreads, LargerRegions, MoreRoom, Switch
+from tgcview.analysis.advice.log_options import log_option
 from tgcview.analysis.out_of_memory import Shortage, shortage
 from tgcview.analysis.pressure import LARGE_BYTES
 from tgcview.analysis.rules.base import Advice, RuleInput
@@ -247,8 +248,8 @@ def early_cycles(_: RuleInput) -> Advice:
     )
 
 
-def unknown(_: RuleInput) -> Advice:
-    return Advice("The log does not say why these collections ran. -Xlog:gc* does.")
+def unknown(data: RuleInput) -> Advice:
+    return Advice(f"The log does not say why these collections ran. {log_option(data.vm, 'gc*')} does.")
 
 
 BY_CAUSE: dict[Cause, Callable[[RuleInput], Advice]] = {

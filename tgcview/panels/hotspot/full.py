@@ -47,7 +47,8 @@ def build(snapshot: Snapshot) -> Content:
     detail: list[Block] = [
         Table("Recent full collections", ("Time", "Took", "Before", "After", "Why"), rows, "<>>><")
     ]
-    if not phases and latest.collections[0].type == "full":
+    can_log_phases = not (snapshot.vm and snapshot.vm.before_java_9)
+    if can_log_phases and not phases and latest.collections[0].type == "full":
         detail.append(Note(remedy(snapshot, "3", "gc+phases", "the phases")))
     return Content(overview, detail)
 

@@ -25,6 +25,8 @@ def build(snapshot: Snapshot) -> Content:
     known = f"The VM uses {units.plural(nodes, 'NUMA node')}." if nodes else "No NUMA figures."
     if snapshot.policy not in (None, "G1"):
         return nothing(known, f"{snapshot.policy} does not log its heap by node.")
+    if snapshot.vm and snapshot.vm.before_java_9:
+        return nothing(known, "G1 logs its regions by node from Java 14 on.")
     return nothing(
         known,
         "G1 logs its regions by node with -XX:+UseNUMA and -Xlog:gc+heap,gc+heap+numa=debug.",

@@ -26,6 +26,8 @@ class HotSpotRun(Run):
         super().__init__(key, first.time_s or 0, first.time_s or 0, highest_serial=first.serial or 0)
         self.first, self.vm = first, first.vm
         self.has_gaps = False
+        self.file_number = first.file_number
+        """Of the latest file that was read, where the log says."""
         self.collected = False
         """It has a collection, and not only a header or safepoints."""
         self._finished: dict[int, int] = {}
@@ -38,7 +40,7 @@ class HotSpotRun(Run):
         self.last_s = max(self.last_s, work.end_s or work.time_s)
         if work.collections:
             self.collected = True
-            if work.cycles_ended:
+            if work.cycles_ended and work.gc_id is not None:
                 word, bit = divmod(gc_id, _IDS_TO_A_WORD)
                 self._finished[word] = self._finished.get(word, 0) | 1 << bit
         return self.seen.add(_key(work))
@@ -90,7 +92,9 @@ class HotSpotRun(Run):
         before = not first.at_startup and (section.serial or 0) < (first.serial or 0)
         before = before and self._start_s(section) < first.line_s and not (section.at_startup and vm.clock)
         same_set = match is SetMatch.SAME_SET
-        if section.jvm_start_s is not None and first.jvm_start_s is not None:
+        if vm.before_java_9 or self.vm.before_java_9:
+            same = vm.before_java_9 == self.vm.before_java_9 and self._same_without_ids(section, match, after)
+        elif section.jvm_start_s is not None and first.jvm_start_s is not None:
             apart_s = abs(section.jvm_start_s - first.jvm_start_s)
             near = apart_s < _NEAR_START_S and (same_set or (after and ids <= 1))
             same = ((near or self.same_start(section)) and not (section.at_startup and first.at_startup)) or (
@@ -106,7 +110,25 @@ class HotSpotRun(Run):
     def gap_before(self, section: Section) -> list[Event]:
         """A Gap, if that later section does not directly follow what was read."""
         follows = section.serial is None or -NEXT_IDS <= section.serial - self.highest_serial <= 1
+        if section.previous_file_number is not None and self.file_number is not None:
+            follows = section.previous_file_number == self.file_number
         return [] if follows and self._start_s(section) > self.last_s - _DRIFT_S else [Gap()]
+
+    def _same_without_ids(self, section: Section, match: SetMatch, after: bool) -> bool:
+        """Before Java 9, only the clocks and the file's set can show it."""
+        first = self.first
+        if section.at_startup and first.at_startup:
+            return False
+        if section.jvm_start_s is not None and first.jvm_start_s is not None:
+            # The two clocks drift apart, but a restarted JVM began after this one's last line.
+            overlaps = section.jvm_start_s + (self.vm.utc_offset_s or 0) < (first.line_s + self.last_s) / 2
+            near = abs(section.jvm_start_s - first.jvm_start_s) < _NEAR_START_S
+            continues = after and overlaps and match is SetMatch.SAME_SET
+            return continues or self.same_start(section) or (near and match is not SetMatch.NONE)
+        # As when rotated files are joined in the order of their names.
+        before = first.file_number is not None and not first.at_startup and not section.at_startup
+        before = before and self._start_s(section) < first.line_s
+        return match is not SetMatch.NONE and (after or before)
 
     def _has(self, section: Section, work: Work) -> bool:
         moved = self.to_own_offset(work, section.vm.utc_offset_s)

@@ -59,7 +59,7 @@ class HotSpotRuns:
             return run, [section.vm]
         run = min(near, key=near.__getitem__)
         gap = run.gap_before(section)
-        run.has_gaps |= bool(gap)
+        run.has_gaps, run.file_number = run.has_gaps or bool(gap), section.file_number
         if (section.serial or 0) < (run.first.serial or 0):
             run.first = section
         return run, [*gap, run.to_own_offset(section.vm, section.vm.utc_offset_s)]

@@ -163,7 +163,11 @@ class OpenLogs:
             feed.take_over(earlier)
         self._feeds.append(feed)
         for other in others:
-            if not earlier and other.may_continue and not other.quiet:
+            if (
+                not earlier
+                and (other.may_continue or (found.section and other.set == feed.set))
+                and not other.quiet
+            ):
                 # To recognise a gap or a copy, all that came before it must have been routed.
                 yield from other.flush()
             if found.kind == "log" and not found.compressed and other.set == feed.set:

@@ -29,7 +29,8 @@ class Pattern(NamedTuple):
 
 
 def plain_name(path: Path) -> str:
-    return path.name.removesuffix(".gz")
+    """Without the endings for compression, and for the file that a Java 8 is writing."""
+    return path.name.removesuffix(".gz").removesuffix(".current")
 
 
 def set_name(path: Path) -> str:

@@ -77,7 +77,7 @@ class _Folder:
             names = sorted(each.name for each in self._path.iterdir())
         self._plain, self._groups, self._by_set_name = {}, {}, {}
         for name in names:
-            plain = name.removesuffix(".gz")
+            plain = plain_name(Path(name))
             self._plain.setdefault(plain, []).append(name)
             for pattern in _patterns(plain):
                 self._groups.setdefault(pattern, []).append(name)
@@ -135,7 +135,8 @@ def _shown_by_content(pattern: Pattern, logs: Sequence[FileHead]) -> bool:
     for log in logs:
         declared = declared_pattern(log)
         padded = not log.section and at_the_end and plain_name(log.path)[len(pattern.before) :][:-2] == "0"
-        if declared == pattern or (padded and not declared):
+        numbered = at_the_end and log.section and log.section.previous_file_number is not None
+        if declared == pattern or (padded and not declared) or numbered:
             return True
     # HotSpot numbers a file only at the end of its name. Other tools leave the newest file unnumbered.
     later = [
@@ -161,6 +162,9 @@ def _continued_by_any(log: FileHead, later: Sequence[FileHead]) -> bool:
             continue
         if log.section and other.section:
             apart_s = abs((log.section.jvm_start_s or 0) - (other.section.jvm_start_s or 0))
+            # Before Java 9 there are no ids, so without the JVM's start only a close uptime shows it.
+            if log.section.vm.before_java_9 and log.section.jvm_start_s is None and after_s > _MAX_GAP_S:
+                continue
             if apart_s < SAME_START_S and 0 <= (other.serial or 0) - (work.gc_id or 0) <= 1:
                 return True
         elif other.vm and identity(other.vm) == identity(log.vm):

@@ -16,6 +16,15 @@ from tgcview.sources.jvm.discovery import Family, read_option_file
 DEFAULT_TRACES = ("scavengerMemoryStats", "compaction", "freeList", "exclusiveaccess")
 """Each prints a few lines. benchmarks/run_cost.py measures what they and the others add to a pause."""
 _HOTSPOT_TAGS = "gc*,gc+age=trace,gc+tlab=debug,safepoint"
+_BEFORE_JAVA_9 = (
+    *("-XX:+PrintGCDetails", "-XX:+PrintGCDateStamps", "-XX:+PrintTenuringDistribution"),
+    *("-XX:+PrintGCApplicationStoppedTime", "-XX:+UseGCLogFileRotation"),
+    *("-XX:NumberOfGCLogFiles=4", "-XX:GCLogFileSize=16m"),
+)
+_PRINTS_TO_THE_LOG = re.compile(
+    r"-Xloggc|-verbose:?gc|-XX:\+Print(?:GC|Heap|Tenuring|Adaptive|TLAB|Reference|ClassHistogram|StringDedup)"
+)
+"""Before Java 9 there is one GC log, so ours would take the output of these from where the user expects it."""
 _OPTION_VARIABLES = (
     "JAVA_TOOL_OPTIONS",
     "JDK_JAVA_OPTIONS",
@@ -100,6 +109,8 @@ def with_logging(words: Sequence[str], java: Java, folder: Path, traces: Sequenc
         added.append(f"-Xlog:{_HOTSPOT_TAGS}:file={path}:time,uptime,level,tags:filecount=4,filesize=16m")
         if _XLOG_DISABLE in own:
             place = _after_last_xlog_disable(words, len(words) - len(program))
+    elif java.release >= 7 and not any(map(_PRINTS_TO_THE_LOG.match, own)):
+        added += (f"-Xloggc:{folder / log_files.RUN}.log", *_BEFORE_JAVA_9)
     return [*words[:place], *added, *words[place:]]
 
 

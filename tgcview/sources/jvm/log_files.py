@@ -21,6 +21,8 @@ _HEADS_AT_A_TIME = 32
 _MAX_DESCRIPTORS = 4096
 """A JVM opens its logs before the application opens anything, so they have low numbers."""
 _TOKEN = re.compile(r"(%seq|%?#|%pid|%hn|%[a-zA-Z]|%%)")
+_CURRENT = r"(?:\.current)?"
+"""Before Java 9, the file of a rotated set that is being written ends like this."""
 _XLOG = re.compile(r'-Xlog:([^:]*)(?::((?:file=)?"[^"]*"|[^:]*)(?::([^:]*))?)?')
 _PAUSES = re.compile(r"(?i)(?:^|,)(gc\*?|all)(?:=(?:info|debug|trace))?(?=,|$)")
 """The selectors that bring the line for each pause."""
@@ -44,7 +46,7 @@ class FileSet(NamedTuple):
 
     @classmethod
     def of(cls, path: Path) -> "FileSet":
-        return cls(path.parent, re.compile(re.escape(path.name) + r"(?:\.\d+)?"))
+        return cls(path.parent, re.compile(re.escape(path.name) + r"(?:\.\d+)?" + _CURRENT))
 
     def paths(self) -> list[Path]:
         with suppress(OSError):
@@ -198,13 +200,15 @@ class LogFinder:
                 if found.lastindex is None:
                     return FileSet.of(path)
                 before, after = path.name[: found.start(1)], path.name[found.end(1) :]
-                return FileSet(path.parent, re.compile(rf"{re.escape(before)}\d+{re.escape(after)}"))
+                ending = re.escape(after.removesuffix(".current")) + _CURRENT
+                return FileSet(path.parent, re.compile(rf"{re.escape(before)}\d+{ending}"))
         return None
 
     def _pattern(self, template: str) -> re.Pattern[str]:
         """Matches the names that a template expands to. Its first group is the number of a rotated file."""
         pid = str(self._jvm.inner_pid)
-        tokens = {"%pid": pid, "%p": pid, "%%": "%"}
+        # Java 8 expands %p to pid1234.
+        tokens = {"%pid": pid, "%p": f"(?:pid)?{pid}", "%%": "%"}
         tokens |= (
             dict.fromkeys(("#", "%#", "%seq"), r"(\d{3,})") if self._jvm.family == "openj9" else {"#": "#"}
         )
@@ -212,7 +216,7 @@ class LogFinder:
             tokens.get(part, ".+") if place % 2 else re.escape(part)
             for place, part in enumerate(_TOKEN.split(template))
         ]
-        return re.compile(re.sub(r"(?:\.\+)+", ".+", "".join(parts)) + r"(?:\.(\d+))?")
+        return re.compile(re.sub(r"(?:\.\+)+", ".+", "".join(parts)) + r"(?:\.(\d+))?" + _CURRENT)
 
 
 def _is_a_log(path: Path) -> bool:

@@ -26,7 +26,10 @@ _LOOK_AGAIN_S = 2.0
 _SLACK_S = 2.0
 _UPTIME_BELOW_S = 1e9
 """A log that gives only uptimes counts from 1970."""
-_TIMELESS = "One of the JVM's logs gives no times, so it is not followed. Add the time or uptime decorator."
+_TIMELESS = (
+    "One of the JVM's logs gives no times, so it is not followed."
+    " Add the time or uptime decorator, or on Java 8 -XX:+PrintGCTimeStamps."
+)
 
 
 class Logs:
@@ -109,6 +112,8 @@ class Logs:
                     continue
                 if found.kind in ("log", "trace", "messages") or (found.kind == "text" and not found.whole):
                     fresh.append(found)
+                    # Such a header has no time, so it gives no event until the first pause.
+                    self.found |= bool(found.vm and found.vm.before_java_9 and found.vm.arguments)
                 elif found.kind == "unusable":
                     yield Batch(self._notice_once(f"The JVM's log {display_name(path)} {found.problem}"), -1)
         if fresh and self._first_own is None:
@@ -154,6 +159,9 @@ class Logs:
                 self._timeless.add(run)
             if event.utc_offset_s is not None:
                 self._offsets[run] = event.utc_offset_s
+            if event.before_java_9:
+                # The process shows its real options, where the log has the flags that they led to.
+                event = msgspec.structs.replace(event, version=None, arguments=())
             event = msgspec.structs.replace(event, utc_offset_s=own_s, clock=None)
         if (time_s := getattr(event, "time_s", None)) is None:
             return event

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 
 from tgcview import units
+from tgcview.analysis.advice.log_options import before_java_9
 from tgcview.events.options import OPTIONS, TraceOption
 from tgcview.panels.about import runs_table
 from tgcview.panels.hotspot.options import LOG_OPTIONS
@@ -126,6 +127,8 @@ class Options(ListPage):
         found = "○ no data" if content.empty else "● has data"
         state = self._switched(pane.options) or found
         way = "Space adds it to a private log" if self.view.traceable else "Add it to -Xlog:gc* (Java 11 on)"
+        if flags := before_java_9(snapshot.vm, option.selection):
+            way = f"This JVM has no -Xlog: start it with -Xloggc:gc.log {flags}"
         return Choice(
             (key, option.selection, state, pane.of(snapshot).title, option.summary, option.cost),
             pane.options,

@@ -1,0 +1,263 @@
+# cython: annotation_typing=False, infer_types=True
+"""Compiled: finds the parts of the log in each line.
+
+Several threads write to the log without taking turns, so any part may stand anywhere in a line.
+"""
+
+from collections.abc import Callable
+
+from tgcview.events.base import Event
+from tgcview.events.gc import EVACUATION_FAILURE, PROMOTION_FAILURE
+from tgcview.formats.java8 import header
+from tgcview.formats.java8.cursor import Cursor
+from tgcview.formats.java8.cycles import Cycles
+from tgcview.formats.java8.figures import Figures
+from tgcview.formats.java8.logged_pause import LoggedPause
+from tgcview.formats.java8.nesting import Nesting
+from tgcview.formats.java8.output import Output
+from tgcview.formats.java8.shenandoah import Shenandoah
+from tgcview.formats.java8.stamps import Stamps
+from tgcview.formats.java8.vocabulary import BRACKETS, NO_START, UNKNOWN, UNUSED_LINE, Bracket
+
+_LONGEST_LINE = 1 << 16
+_MAX_TEXT_LINES = 400
+_MAX_TEXT_LENGTH = 2000
+
+
+class Scanner:
+    def __init__(self, emit: Callable[[Event], None], skip: Callable[[int, str], None], detail: bool) -> None:
+        self._cursor, self._stamps, self._skip, self._detail = Cursor(), Stamps(), skip, detail
+        self._figures = Figures(self._cursor)
+        self.output = Output(emit, self._stamps)
+        self._cycles = Cycles(self.output, self._stamps)
+        self._nesting = Nesting(self._cursor, self._stamps, self.output, self._cycles, skip)
+        self._shenandoah = Shenandoah(self.output, self._stamps, self._cycles, skip)
+        self._own = False
+        """The line has had a part of the log so far."""
+        self._concurrent_times = False
+        """The next CPU times in this line are those of a concurrent step."""
+        self._tlabs: tuple[int, int, int, int] | None = None
+
+    def read(self, text: str, position: int, number: int) -> tuple[int, int]:
+        """Reads whole lines, up to one that is not the log's. Returns its position, and the last line's number."""
+        cursor = self._cursor
+        cursor.text = text
+        while 0 <= position <= (end := text.find("\n", position)) < position + _LONGEST_LINE:
+            cursor.start, cursor.at, cursor.end = position, position, end
+            self._nesting.number = number + 1
+            earlier = self.output.held
+            if not (self._read_parts() or self._read_whole(text[position:end])):
+                break
+            if self._detail:
+                self._keep_text(text[position:end].rstrip(), earlier)
+            position, number = end + 1, number + 1
+        cursor.text, cursor.start, cursor.at, cursor.end = "\n", 0, 0, 0
+        return position, number
+
+    def end_section(self) -> None:
+        self._nesting.abandon()
+        self._shenandoah.abandon()
+        self.output.end_section()
+        self._cycles.forget()
+
+    def _read_parts(self) -> bool:
+        cursor, text, at = self._cursor, self._cursor.text, self._cursor.start
+        self._own = self._concurrent_times = False
+        while (letter := text[at]) != "\n":
+            if letter not in "[](-TDA":
+                at += 1
+                continue
+            cursor.at = at + 1
+            if letter == "[":
+                # From Java 9 on, each line begins with a bracket, and may have the same words.
+                if at == cursor.start and self._nesting.pause is None and self._is_decoration():
+                    return False
+                found = self._read_bracket(at)
+            elif letter == "]":
+                found = self._read_closing(at)
+            elif letter == "(":
+                found = self._nesting.read_remark()
+            elif letter == "-":
+                found = self._read_dash(at)
+            else:
+                found = self._read_words(letter, at)
+            self._own = self._own or found
+            at = min(max(at + 1, cursor.at), cursor.end)
+        return self._own
+
+    def _read_whole(self, line: str) -> bool:
+        if UNUSED_LINE.match(line) or not line or line.isspace():
+            return True
+        if not (found := header.LINE.search(line.rstrip())):
+            return False
+        if (
+            self.output.sections.header.is_ended_by(found)
+            or self.output.sections.is_open
+            or self.output.held is not None
+            or self._nesting.pause is not None
+        ):
+            self.end_section()
+        self.output.sections.header.read(found)
+        return True
+
+    def _is_decoration(self) -> bool:
+        cursor = self._cursor
+        close = cursor.text.find("]", cursor.at, cursor.end)
+        if close < 0 or cursor.text.find("CMS-", cursor.at, close) >= 0:
+            return False
+        return cursor.is_digit(cursor.at) or cursor.text.find(" ", cursor.at, close) < 0 > cursor.text.find(
+            "[", cursor.at, close
+        )
+
+    def _read_bracket(self, at: int) -> bool:
+        cursor, bracket = self._cursor, UNKNOWN
+        for each in BRACKETS.get(cursor.text[at + 1], ()):
+            if cursor.take(each[0]):
+                bracket = each
+                break
+        # A bracket with no other inside it is whole, and this is its end.
+        close = cursor.text.find("]", cursor.at, cursor.end)
+        if close >= 0 and cursor.text.find("[", cursor.at, close) >= 0:
+            close = -1
+        kind = bracket[1]
+        if kind == "pause":
+            return self._begin_pause(bracket, at, close)
+        if kind in ("young", "old", "metadata", "step", "aside"):
+            return self._enter(bracket, at)
+        found = self._read_unknown(at, close) if kind == "unknown" else self._read_flat(bracket, at, close)
+        cursor.at = max(cursor.at, close + 1)
+        return found
+
+    def _begin_pause(self, bracket: Bracket, at: int, close: int) -> bool:
+        cursor = self._cursor
+        if close >= 0 and not cursor.follows(" secs", close) and cursor.text[close - 1] != "K":
+            # An application's thread or logger may be called GC.
+            cursor.at = close + 1
+            return False
+        self._nesting.begin(bracket[2] or "young", at)
+        if self._tlabs is not None and self._nesting.pause is not None:
+            self._nesting.pause.tlabs, self._tlabs = self._tlabs, None
+        return True
+
+    def _enter(self, bracket: Bracket, at: int) -> bool:
+        cursor, nesting, kind = self._cursor, self._nesting, bracket[1]
+        if nesting.pause is None and kind not in ("metadata", "aside"):
+            if kind == "young" and cursor.text[cursor.at] == " " and cursor.is_digit(cursor.at + 1):
+                # Java 5 logs ParNew like this without details.
+                nesting.begin("young", at)
+                return True
+            self._skip(nesting.number, NO_START)
+        elif (policy := bracket[2]) is not None:
+            self.output.sections.learn_policy(policy)
+        nesting.enter(bracket)
+        return True
+
+    def _read_flat(self, bracket: Bracket, at: int, close: int) -> bool:
+        """A bracket that never holds another."""
+        cursor, pause, held, kind = self._cursor, self._nesting.pause, self.output.held, bracket[1]
+        if kind == "g1 phase":
+            if held is None or pause is not None:
+                return cursor.text[cursor.start] == " "
+            self._figures.read_g1_phase(bracket[0], held)
+        elif kind == "times":
+            if held is not None and pause is None and held.user_ms is None and not self._concurrent_times:
+                self._figures.read_cpu_times(held)
+            self._concurrent_times = False
+        elif kind == "g1 spaces" and held is not None and pause is None:
+            self._figures.read_g1_spaces(held)
+            self.output.sections.learn_policy("G1")
+        elif kind == "references" and pause is not None:
+            self._figures.read_references(bracket[2] or "", pause)
+        elif kind == "remark" and pause is not None:
+            pause.type = "remark"
+        elif kind == "concurrent":
+            self._stamps.read(cursor, at)
+            self._concurrent_times = bracket[2] == "CMS"
+            self._cycles.step(cursor.text[cursor.at : max(cursor.at, close)])
+        elif kind == "shenandoah":
+            self._stamps.read(cursor, at)
+            return self._shenandoah.read(cursor.text[at + 1 : cursor.end], self._nesting.number)
+        return True
+
+    def _read_unknown(self, at: int, close: int) -> bool:
+        cursor, pause, held = self._cursor, self._nesting.pause, self.output.held
+        if cursor.is_digit(at + 1):
+            # `[1 CMS-remark: 512K(1024K)]`. Otherwise it is an address, or another program's time.
+            if pause is None or cursor.text.find("CMS-", at, max(at, close)) < 0:
+                return False
+            pause.type = "remark" if cursor.text.find("-remark", at, close) >= 0 else "initial mark"
+            return True
+        if close < 0 and pause is not None and (self._own or self._stamps.read(cursor, at)):
+            self._nesting.enter(UNKNOWN)
+            return True
+        if close >= 0 and cursor.follows(" secs", close) and pause is None and not self._own:
+            # It may be a pause of a kind that is not known here, so it must be listed as skipped.
+            return cursor.text[cursor.start] == " " and not self._stamps.read(cursor, at)
+        if held is not None and held.by_g1 and pause is None and held.user_ms is None:
+            # One of G1's details. Before Java 7u4, the heap is `[ 29M->2589K(59M)]`.
+            if cursor.text[at + 1] == " " and held.heap is None and cursor.skip_past("->"):
+                held.heap = self._figures.read_change(cursor.at - 2)
+            return cursor.text[cursor.start] == " " or close == cursor.end - 1
+        # More of G1's details, whose pause was cut off or has been emitted.
+        return pause is None and at >= cursor.start + 3 and cursor.text[cursor.start : at].isspace()
+
+    def _read_closing(self, at: int) -> bool:
+        cursor = self._cursor
+        if cursor.follows(" secs", at):
+            return self._nesting.close(at - 5)
+        if cursor.follows(" ms", at):
+            return self._shenandoah.read_end(cursor.text[cursor.start : at + 1], self._nesting.number)
+        self._nesting.leave_unknown()
+        return False
+
+    def _read_dash(self, at: int) -> bool:
+        cursor, pause = self._cursor, self._nesting.pause
+        if cursor.text[at + 1] == ">":
+            return self._nesting.read_sizes(at)
+        if cursor.take(" age "):
+            if pause is not None:
+                self._figures.read_age(pause)
+            return cursor.text.find(" total", cursor.at, cursor.end) >= 0
+        if pause is not None and not cursor.follows("-", at) and cursor.take("-"):
+            # Two dashes before the sizes mark a collection that had no room to copy to.
+            cursor.skip_spaces()
+            if cursor.is_digit(cursor.at) or cursor.text[cursor.at] == "[":
+                pause.warn(EVACUATION_FAILURE if pause.by_g1 else PROMOTION_FAILURE)
+        return False
+
+    def _read_words(self, letter: str, at: int) -> bool:
+        cursor, pause = self._cursor, self._nesting.pause
+        if letter == "A":
+            return cursor.take("pplication time: ") and cursor.number(1) >= 0
+        if letter == "D":
+            if not cursor.take("esired survivor size "):
+                return False
+            if pause is not None:
+                self._figures.read_threshold(pause)
+        elif cursor.take("otal time for which application threads were stopped:"):
+            self._read_safepoint(at)
+        elif cursor.take("LAB totals: thrds:"):
+            # Depending on the collector, it comes before the pause's first line or inside it.
+            self._tlabs = self._figures.read_tlabs()
+            if pause is not None and pause.tlabs is None:
+                pause.tlabs, self._tlabs = self._tlabs, None
+        else:
+            return False
+        return True
+
+    def _read_safepoint(self, at: int) -> None:
+        cursor = self._cursor
+        stamped, stopped_ms = self._stamps.read(cursor, at), cursor.number(1000)
+        to_stop_ms = cursor.number(1000) if cursor.take(" seconds, Stopping threads took:") else -1.0
+        if min(stopped_ms, to_stop_ms) >= 0 and cursor.take(" seconds"):
+            self.output.safepoint(stopped_ms, to_stop_ms, stamped)
+
+    def _keep_text(self, line: str, earlier: LoggedPause | None) -> None:
+        """A line belongs to the pause that is open, or that it ended, or whose details it gives."""
+        pause = self.output.held if self._nesting.pause is None else self._nesting.pause
+        if pause is None or not line or (pause is earlier and not line.startswith(" ")):
+            return
+        if pause.text is None:
+            pause.text = []
+        if len(pause.text) < _MAX_TEXT_LINES:
+            pause.text.append(line[:_MAX_TEXT_LENGTH])
