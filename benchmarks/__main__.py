@@ -10,6 +10,7 @@ ALL = (
     "reading",
     "hotspot_logs",
     "heap_dumps",
+    "flight_recordings",
     "restarts",
     "fleet",
     "viewer",

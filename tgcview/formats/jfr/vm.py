@@ -33,16 +33,16 @@ _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 class Identity(NamedTuple):
     pid: int | None
-    started_s: float
-    """In UTC."""
+    started_ms: int | None
+    """The JVM's own word, which is exact but a little late."""
+    zero_s: float
+    """When its ticks, and so its uptime, were zero. In UTC."""
 
 
 def identity_of(chunk: Chunk) -> Identity:
-    """Without the JVM's own word, its start is when its ticks were zero."""
     about, header = chunk.first("jdk.JVMInformation"), chunk.header
-    if about and (started_ms := about.number("jvmStartTime")):
-        return Identity(about.number("pid"), started_ms / 1000)
-    return Identity(None, header.start_ns / 1e9 - header.start_ticks * chunk.tick_s)
+    pid, started_ms = (about.number("pid"), about.number("jvmStartTime")) if about else (None, None)
+    return Identity(pid, started_ms, header.start_ns / 1e9 - header.start_ticks * chunk.tick_s)
 
 
 def describe(chunk: Chunk) -> VmInfo:

@@ -21,13 +21,12 @@ from tgcview.sources.files.hotspot_run import HotSpotRun
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.runs import Run, Runs
 
-_SAME_START_S = 2.0
+_SAME_ZERO_S, _NEAR_START_S = 0.02, 2.0
 _CLOCK_DRIFT = 1e-4
 _SAME_PAUSE_MS = 5
 """A log's line is written a little after the end that the recording has."""
 _PAUSES_COMPARED, _AGREEING = 200, 0.6
 _PAUSES_WITHOUT_A_DATE = 3
-_SETTLED_S = 0.1
 
 
 class _RecordedJvm:
@@ -46,11 +45,12 @@ class _RecordedJvm:
         """The latest time and run."""
 
     def is_same(self, other: Identity, chunk: Chunk) -> bool:
-        slack_s = _SAME_START_S + _CLOCK_DRIFT * abs(chunk.start_s - other.started_s)
-        apart_s = abs(other.started_s - self.identity.started_s)
-        if other.pid and self.identity.pid:
-            return other.pid == self.identity.pid and apart_s < 0.001
-        return apart_s < slack_s
+        own = self.identity
+        if own.started_ms and other.started_ms:
+            return (own.pid, own.started_ms) == (other.pid, other.started_ms)
+        return abs(other.zero_s - own.zero_s) < _SAME_ZERO_S + _CLOCK_DRIFT * abs(
+            chunk.start_s - other.zero_s
+        )
 
     def read(self, chunk: Chunk) -> Iterator[Batch]:
         """Two dumps of one recording share chunks, and an unfinished chunk grows."""
@@ -111,7 +111,7 @@ class FlightRecordings:
         if jvm and chunks.problem and source.name not in self._told:
             self._told.add(source.name)
             text = f"{chunks.problem}. The figures are of what could be read."
-            yield Batch([Notice(jvm.last[0] - _SETTLED_S, text)], jvm.last[1])
+            yield Batch([Notice(jvm.last[0], text)], jvm.last[1])
 
 
 def extent_of(paths: Sequence[Path]) -> tuple[float, float] | None:
@@ -126,7 +126,7 @@ def extent_of(paths: Sequence[Path]) -> tuple[float, float] | None:
 
 def _shift_to(log: HotSpotRun, identity: Identity) -> float:
     """From UTC to the log's clock."""
-    return -identity.started_s if log.vm.clock else log.vm.utc_offset_s or 0
+    return -identity.zero_s if log.vm.clock else log.vm.utc_offset_s or 0
 
 
 def _is_its_log(log: HotSpotRun, chunk: Chunk, identity: Identity) -> bool:
@@ -136,13 +136,13 @@ def _is_its_log(log: HotSpotRun, chunk: Chunk, identity: Identity) -> bool:
     if log.vm.clock == "none" or any(own and logged and own != logged for own, logged in facts):
         return False
     started_s = first.jvm_start_s
-    if started_s is not None and abs(started_s - identity.started_s) > _SAME_START_S:
+    if started_s is not None and abs(started_s - identity.zero_s) > _NEAR_START_S:
         return False
     shift_s = _shift_to(log, identity)
     ends = [each.time_s + (each.seconds("duration") or 0) + shift_s for each in chunk.events(PAUSE)]
     shared = [round(at * 1000) for at in ends if (log.first_s or 0) <= at <= log.last_s][:_PAUSES_COMPARED]
     if len(shared) < (_PAUSES_WITHOUT_A_DATE if log.vm.clock else 1):
-        return started_s is not None and abs(started_s - identity.started_s) < _SETTLED_S
+        return started_s is not None and abs(started_s - identity.zero_s) < _SAME_ZERO_S
     near = range(-_SAME_PAUSE_MS, _SAME_PAUSE_MS + 1)
     agreeing = sum(any(log.seen.has_position(at + by) for by in near) for at in shared)
     return agreeing >= _AGREEING * len(shared)
