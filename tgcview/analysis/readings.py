@@ -5,6 +5,7 @@ from collections import deque
 import msgspec
 
 from tgcview.events.base import Reading
+from tgcview.events.crash import CrashReport
 from tgcview.events.vm import HeapSample, Incident, MemorySample, ProcessSample
 
 MAX_INCIDENTS = 500
@@ -19,6 +20,7 @@ class Readings:
         self.process: deque[ProcessSample] = deque(maxlen=_SAMPLES)
         self.first_memory: MemorySample | None = None
         self.memory: MemorySample | None = None
+        self.crash: CrashReport | None = None
         self.incidents: list[tuple[float | None, Incident]] = []
         self.others: dict[type[Reading], tuple[Reading, ...]] = {}
 

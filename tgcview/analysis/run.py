@@ -31,6 +31,7 @@ from tgcview.events.counters import (
     EarlierPauses,
     PauseTotal,
 )
+from tgcview.events.crash import CrashReport
 from tgcview.events.gc import Pause, Quanta, Work
 from tgcview.events.samples import SampleKind, Samples
 from tgcview.events.threads import ThreadCpuSample, ThreadDump
@@ -316,6 +317,9 @@ class Run:
             if self._counts(event.time_s):
                 self.estimated.watch(at := event.time_s + self.timeline.ahead_s)
                 self.estimated.add(at, event.seconds, event.total_bytes)
+        elif isinstance(event, CrashReport):
+            if event.time_s is None or self._counts(event.time_s):
+                self.readings.crash = event
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):

@@ -109,7 +109,10 @@ class ClassHistogram(Reading, frozen=True):
     """The largest first. The smallest may be left out."""
     total_objects: int
     total_bytes: int
-    live_only: bool = False
+    live_only: bool | None = False
+    """None for a file that does not say."""
+    whole: bool = True
+    """Otherwise it was cut, as by `head`, and the totals are of the classes listed."""
 
 
 class Notice(Reading, frozen=True):

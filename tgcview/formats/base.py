@@ -17,6 +17,8 @@ class Dump(Record, frozen=True):
     """When the VM started."""
     problems: tuple[tuple[int, str], ...] = ()
     """Line numbers, from 1, and what is wrong there."""
+    undated: bool = False
+    """Its format has no times. The source gives its readings one."""
 
 
 class Sink:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from mmap import mmap
 from typing import TYPE_CHECKING, NamedTuple
 
-from tgcview.formats import heapdump, javacore, jfr, unsupported
+from tgcview.formats import heapdump, hs_err, javacore, jfr, saved_answers, unsupported
 from tgcview.formats.base import Dump, Grammar
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
@@ -70,18 +70,26 @@ FORMATS: tuple[Log | TextDump | HeapDump | FlightRecording | Recording | Unsuppo
         Unsupported(magic.match, f"is a {name} archive. Unpack it first; only gzip is read as it is.")
         for name, magic in unsupported.ARCHIVES.items()
     ),
+    TextDump(hs_err.is_crash_report, hs_err.read_crash_report),
     Unsupported(
         unsupported.has_doubled_lines,
         "has every line twice, as from two appenders or shippers. Remove the copies with: uniq",
     ),
     TextDump(javacore.is_javacore, javacore.read_javacore),
+    TextDump(saved_answers.is_saved_answer, saved_answers.read_saved_answers),
+    Unsupported(
+        saved_answers.is_tracking_off,
+        "says that native memory tracking is off. Restart the JVM with -XX:NativeMemoryTracking=summary.",
+    ),
     TextDump(is_thread_dump, read_thread_dumps),
+    Log(hs_err.CrashReportGrammar),
     Log(VerboseGcGrammar),
     Log(Java8Grammar),
     Log(HotSpotGrammar),
     Log(ThreadDumpGrammar),
     Log(TgcGrammar),
     Log(DumpMessageGrammar),
+    Log(saved_answers.NativeMemoryGrammar),
 )
 """The first row that matches a file, or accepts a line, gets it."""
 

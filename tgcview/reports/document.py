@@ -78,8 +78,15 @@ def of(snapshot: Snapshot, page: bool = False, panes: bool = True) -> Document:
     if "allocation" in snapshot.profiles:
         sections.append(_profile(snapshot, "allocation", page, panes))
     # A GC log's empty pane says what would fill it. Dumps would have pages of those.
-    of_dumps = snapshot.summary.pause_count is None and (
-        snapshot.threads is not None or snapshot.heaps or snapshot.sampled
+    of_dumps = snapshot.summary.pause_count is None and any(
+        (
+            snapshot.threads,
+            snapshot.heaps,
+            snapshot.sampled,
+            snapshot.memory,
+            snapshot.heap_samples,
+            snapshot.readings,
+        )
     )
     for pane, content in report_sections(snapshot) if panes else ():
         if (of_dumps and content.empty) or pane in (holders.PANE, profile.ALLOCATION):

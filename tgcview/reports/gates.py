@@ -40,10 +40,10 @@ class SeverityGate:
         """Says why the gate fails. Raises TgcviewError if there is no finding and no GC data to judge by."""
         least = SEVERITIES.index(self.severity)
         found = [finding for finding in snapshot.findings if SEVERITIES.index(finding.severity) >= least]
-        # A crash is not a finding, but it counts as critical.
+        # A crash is a finding only with its hs_err file, but it always counts as critical.
         for run in snapshot.runs:
             for crash in (incident for _, incident in run.incidents if incident.kind == "crash"):
-                also = ", ".join(dict.fromkeys(finding.id for finding in found))
+                also = ", ".join(dict.fromkeys(finding.id for finding in found if finding.id != "crash"))
                 return f"crash (critical): {crash.title}{also and f'; also {also}'}"
         diagnosed = diagnosis.latest(snapshot)
         if not found and diagnosed and diagnosed.unanswered:

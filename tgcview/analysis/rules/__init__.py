@@ -7,6 +7,7 @@ from tgcview.analysis.rules import (
     buffers,
     code_cache,
     container,
+    crash,
     exhaustion,
     explicit,
     finalizers,
@@ -32,6 +33,7 @@ from tgcview.analysis.rules.sites import with_site
 from tgcview.analysis.rules.wording import written
 
 RULES: dict[str, Callable[[RuleInput], Result | None]] = {
+    "crash": crash.check,
     "deadlock": threads.deadlock,
     "heap-exhausted": exhaustion.check,
     "container-limit": container.check,

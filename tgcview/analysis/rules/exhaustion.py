@@ -3,13 +3,16 @@
 from tgcview import units
 from tgcview.analysis.finding import Severity
 from tgcview.analysis.out_of_memory import Shortage
-from tgcview.analysis.rules import nearly_full, shortages
+from tgcview.analysis.rules import nearly_full, refused_memory, shortages
 from tgcview.analysis.rules.base import Result, RuleInput
+from tgcview.analysis.rules.crash import circumstances
 from tgcview.events.vm import NATIVE_MEMORY_CRASH, Incident
 
 
 def check(data: RuleInput) -> Result | None:
     evidence, errors, failed = data.evidence, data.out_of_memory, data.totals.pauses.failed
+    if (report := data.run.readings.crash) and report.refused:
+        return refused_memory.explain(data, report, report.refused)
     for at, crash in data.run.readings.incidents:
         if crash.title == NATIVE_MEMORY_CRASH:
             return Result(
@@ -26,6 +29,10 @@ def check(data: RuleInput) -> Result | None:
         paths = dict.fromkeys(path for _, error in errors for path in error.paths)
         dumps = f" Dumps: {', '.join(list(paths)[:4])}." if paths else ""
         facts.append(f"{_when(data, *errors[0])}{more}.{dumps}")
+    if errors and report and report.out_of_memory:
+        used = f" The heap had {units.size(report.heap_used_bytes)} in use, of {units.size(data.heap_bytes)}."
+        facts.append(f"{circumstances(report)}{used * bool(report.heap_used_bytes and data.heap_bytes)}")
+        facts.append("-XX:+CrashOnOutOfMemoryError then ended the JVM.")
     if data.thrashed and evidence.pressure.thrashing_heap:
         series, heap = evidence.pressure.thrashing, evidence.pressure.thrashing_heap
         spans.append(series.span)

@@ -60,10 +60,12 @@ def _by_class(data: RuleInput, heaps: list[HeapContents]) -> Result | None:
     if data.vm.family == "simulated" or len(counts) < 2 or not (found := classes_that_grew(counts)):
         return None
     worst, seconds = found[0], counts[-1].time_s - counts[0].time_s
+    live = counts[0].live_only and counts[-1].live_only
+    doubt = "" if live else " Nor do they say whether garbage was counted, as jmap -histo does without :live."
     return Result(
-        "warning",
+        "warning" if live else "info",
         f"Objects of {worst.name} grew by {units.size(worst.bytes)}{f' in {units.span(seconds)}' * (seconds >= 1)}",
-        f"{worst.evidence} This is from class histograms, which do not show what holds them.",
+        f"{worst.evidence} This is from class histograms, which do not show what holds them.{doubt}",
         Advice(
             "Find what keeps these objects. Two heap dumps name it, where disk and memory have room for them."
             " A larger heap only buys time."

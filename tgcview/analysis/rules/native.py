@@ -10,6 +10,8 @@ from tgcview.analysis.trend import Rise, between, rising
 
 _WARNING_GAIN = 32 * MIB
 _WARM_S = 180
+_WARM_FACTOR = 8
+"""Without times, a category that grows as an application warms up must gain this many times more."""
 _FOLLOW_THE_HEAP = frozenset({"Java Heap", "Object Table"})
 _BOUNDED = ("code", "jit data cache", "shared class")
 """Caches with a limit of their own, which fill as any application warms up."""
@@ -32,7 +34,9 @@ _ADVICE = {
 
 def check(data: RuleInput) -> Result | None:
     """A category names the cause, so it wins unless the resident size shows something worse."""
-    found = [each for each in (_of_categories(data), _of_resident_size(data)) if each]
+    found = [
+        each for each in (_of_categories(data), _of_resident_size(data), _of_saved_summaries(data)) if each
+    ]
     return max(found, key=lambda each: SEVERITIES.index(each.severity), default=None)
 
 
@@ -76,10 +80,7 @@ def _of_categories(data: RuleInput) -> Result | None:
         return None
     (rise, path), *others = sorted(rises, key=lambda found: (_may_level_off(*found), -found[0].growth))
     also = ", ".join(f"{other[-1]} ({units.change(each.growth)})" for each, other in others[:3])
-    advice = next(
-        (text for name in reversed(path) for word, text in _ADVICE.items() if word in name.lower()),
-        "Find what the application does at that rate.",
-    )
+    advice = _advice_for(path, "Find what the application does at that rate.")
     reserved = is_reserved(path[-1])
     return Result(
         "warning" if rise.growth >= _WARNING_GAIN and not _may_level_off(rise, path) else "info",
@@ -92,6 +93,42 @@ def _of_categories(data: RuleInput) -> Result | None:
         Advice(f"{advice} -Xmx does not limit this memory."),
         (rise.first[0], rise.last[0]),
     )
+
+
+def _of_saved_summaries(data: RuleInput) -> Result | None:
+    """Files of native memory tracking have no times, so this is the change from the first to the last."""
+    first, last = data.run.readings.first_memory, data.run.readings.memory
+    if not (data.hotspot and first and last) or None not in (first.time_s, last.time_s):
+        return None
+    before = {each.name: each.bytes_deep for root in first.roots for each in root.children}
+    gains = [
+        (gain, each.name)
+        for root in last.roots
+        for each in root.children
+        if each.name not in _FOLLOW_THE_HEAP
+        and (gain := each.bytes_deep - before.get(each.name, 0)) >= 8 * MIB
+    ]
+    if not gains:
+        return None
+    warming = {name for _, name in gains if any(word in name.lower() for word in (*_WARMING, *_BOUNDED))}
+    (gain, name), *others = sorted(gains, key=lambda found: (found[1] in warming, -found[0]))
+    also = ", ".join(f"{other} ({units.change(size)})" for size, other in others[:3])
+    return Result(
+        "warning" if gain >= _WARNING_GAIN * (_WARM_FACTOR if name in warming else 1) else "info",
+        f"Native memory for {name} grew by {units.size(gain)}",
+        f"It rose from {units.size(before.get(name, 0))} in the baseline or first summary to"
+        f" {units.size(before.get(name, 0) + gain)} in the last.{also and f' Also grown: {also}.'} Summaries have no"
+        " times, and do not show whether it has levelled off.",
+        Advice(
+            f"{_advice_for((name,), 'VM.native_memory detail.diff shows where.')} -Xmx does not limit this memory."
+        ),
+        None,
+    )
+
+
+def _advice_for(path: tuple[str, ...], otherwise: str) -> str:
+    found = (text for name in reversed(path) for word, text in _ADVICE.items() if word in name.lower())
+    return next(found, otherwise)
 
 
 def _may_level_off(rise: Rise, path: tuple[str, ...]) -> bool:

@@ -28,7 +28,9 @@ def advice(data: RuleInput) -> Advice:
         )
     if finalizers.check(data):
         return Advice("Objects that wait for their finalizers filled it: see that finding first.")
-    if "heap" in data.evidence.pressure.last_resorts and not data.thrashed:
+    left = crash.heap_used_bytes if (crash := data.run.readings.crash) and crash.out_of_memory else None
+    had_room = left is not None and left < (data.heap_bytes or 0) / 2
+    if (had_room or "heap" in data.evidence.pressure.last_resorts) and not data.thrashed:
         return large_allocation(data).led_by(
             "The heap was not full, so the request was larger than the room left."
         )

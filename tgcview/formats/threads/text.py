@@ -36,7 +36,11 @@ def read_thread_print(text: str, time_s: float, find_owner: FindOwner | None = N
 
 def is_thread_dump(head: bytes) -> bool:
     """Dumps within a GC log are left to ThreadDumpGrammar."""
-    return bool(_SIGN.search(head)) and not _LOG_SIGN.search(head)
+    return bool(_SIGN.search(head)) and not has_gc_log(head)
+
+
+def has_gc_log(head: bytes) -> bool:
+    return bool(_LOG_SIGN.search(head))
 
 
 def read_thread_dumps(lines: Iterable[str]) -> Dump:

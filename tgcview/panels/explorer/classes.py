@@ -61,7 +61,7 @@ def class_sizes(snapshot: Snapshot) -> ClassSizes | None:
     retained = {each.name: each.retained_bytes for heap in heaps for each in heap.classes}
     latest = histograms[-1]
     # A count that includes garbage cannot be compared with one that does not.
-    earlier = [each for each in histograms[:-1] if each.live_only == latest.live_only]
+    earlier = [each for each in histograms[:-1] if {each.live_only, latest.live_only} != {True, False}]
     sizes = _sizes(latest.classes)
     growth, step = (_changes(sizes, earlier[place]) if earlier else {} for place in (0, -1))
     step = {} if len(earlier) < 2 else step
@@ -86,8 +86,12 @@ def by_retained(rows: Sequence[Row]) -> list[Row]:
 
 def caption(found: ClassSizes) -> str:
     latest, first = found.latest, found.first
-    what = "" if found.dumped else " live" if latest.live_only else " live and dead"
+    what = (
+        "" if found.dumped or latest.live_only is None else " live" if latest.live_only else " live and dead"
+    )
     total = f"{units.size(latest.total_bytes)}{what}"
+    if not latest.whole or (first and not first.whole):
+        return total if latest.whole else f"{total} in the classes listed"
     if first is None:
         return f"{total} in {units.plural(latest.total_objects, 'object')}"
     change = units.change(latest.total_bytes - first.total_bytes)
@@ -170,7 +174,11 @@ def _sizes(classes: Sequence[ClassCount]) -> dict[str, int]:
 def _changes(now: dict[str, int], earlier: ClassHistogram) -> dict[str, int]:
     """If the earlier histogram was cut short, a class that it lacks is taken to be as large as its smallest."""
     before = _sizes(earlier.classes)
-    least = 0 if sum(before.values()) >= earlier.total_bytes else min(before.values(), default=0)
+    least = (
+        0
+        if earlier.whole and sum(before.values()) >= earlier.total_bytes
+        else min(before.values(), default=0)
+    )
     return {
         name: size - before.get(name, least) for name, size in now.items() if name in before or size > least
     }

@@ -63,7 +63,7 @@ def read_head(path: Path, identity: tuple[int, int] | None = None) -> FileHead:
             )
     whole, head = whole and len(head) <= HEAD, head[:HEAD]
     if isinstance(row := table.detect(head), table.TextDump):
-        return FileHead(path, "dump", size=source.size, dump_format=row)
+        return FileHead(path, "dump", size=source.size, dump_format=row, modified_ns=source.modified_ns)
     if isinstance(row, table.HeapDump):
         return FileHead(path, "heap", size=source.size, dump_format=row, modified_ns=source.modified_ns)
     if isinstance(row, table.FlightRecording):

@@ -47,7 +47,7 @@ def read_heap_dump(
     try:
         with _plain(path, progress) as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             heap = row.read(data, lambda done: progress(_READING * done), most_objects())
-        time_s = time_s or time_in_name(path.name) or _local(heap.utc_s or path.stat().st_mtime)
+        time_s = time_s or time_in_name(path.name) or local_time(heap.utc_s or path.stat().st_mtime)
         heap.graph.complete = heap.complete
         contents = summarise(heap.graph, time_s, lambda done: progress(_READING + (1 - _READING) * done))
     except OSError as error:
@@ -70,7 +70,7 @@ def most_objects() -> int:
     return int(0.9 * min(each for each in free if each is not None)) // BYTES_PER_OBJECT
 
 
-def _local(utc_s: float) -> float:
+def local_time(utc_s: float) -> float:
     return utc_s + time.localtime(utc_s).tm_gmtoff
 
 

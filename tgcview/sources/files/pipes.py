@@ -13,6 +13,7 @@ from tgcview.sources.files.heap_dumps import read_heap_dump
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.log_feed import LogFeed
 from tgcview.sources.files.open_logs import OpenLogs
+from tgcview.sources.files.undated import with_time
 
 _WAIT_S = 0.25
 _HEAD = 4096
@@ -42,7 +43,7 @@ def read_pipe(pipe: Input, open_logs: OpenLogs, detail: bool) -> Iterator[Batch]
         yield from open_logs.read_flight(pipe)
         return
     if isinstance(row, table.TextDump):
-        yield open_logs.add_dump(read_dump(pipe, row), pipe.name)
+        yield open_logs.add_dump(with_time(read_dump(pipe, row)), pipe.name)
         return
     open_logs.replayed |= bool(row)
     feed = RecordingFeed(pipe) if row else LogFeed(pipe, open_logs.router(pipe.path), detail)

@@ -35,7 +35,7 @@ class Run:
 class Runs:
     def __init__(self) -> None:
         self.all: list[Run] = []
-        self._by_process: dict[object, Run] = {}
+        self._by_process: dict[tuple[int | None, float | None], Run] = {}
 
     def new(self) -> Run:
         self.all.append(Run(len(self.all)))
@@ -48,6 +48,8 @@ class Runs:
         return max(alive, key=lambda run: run.first_s or 0, default=None)
 
     def of_dump(self, dump: Dump) -> Run:
+        if dump.undated:
+            return self._of_undated(dump.pid)
         if (process := (dump.pid, dump.started_s)) not in self._by_process:
             run = self.at(dump.time_s)
             if (started_s := dump.started_s) is not None:
@@ -58,6 +60,13 @@ class Runs:
                 run = same[-1] if same else run if older else None
             self._by_process[process] = run if run and run not in self._by_process.values() else self.new()
         return self._by_process[process]
+
+    def _of_undated(self, pid: int | None) -> Run:
+        """The run of that process, or else the latest that is not known to be another's."""
+        pids = {run: known for (known, _), run in self._by_process.items() if known}
+        same = [run for run, known in pids.items() if known == pid]
+        possible = same or [run for run in self.all if not pid or run not in pids] or [self.new()]
+        return self._by_process.setdefault((pid, None), max(possible, key=lambda run: (run.last_s, run.key)))
 
 
 @dataclass(eq=False)

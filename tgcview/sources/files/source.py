@@ -24,6 +24,7 @@ from tgcview.sources.files.ordering import identity, in_order
 from tgcview.sources.files.paths import InputPaths
 from tgcview.sources.files.pipes import read_pipe
 from tgcview.sources.files.rotation import declared_pattern, likely_set_name, plain_name, set_name
+from tgcview.sources.files.undated import dumps_in_order
 
 POLL_S = 0.25
 _USABLE = ("log", "trace", "messages", "dump", "heap", "flight")
@@ -163,8 +164,8 @@ class FileSource(Source):
     def _read(self, heads: list[FileHead]) -> Iterator[Batch]:
         yield from self._open_logs.read([p for p in heads if p.kind not in ("dump", "heap", "flight")])
         yield from self._read_flights([found for found in heads if found.kind == "flight"])
-        dumps = [(_dump(found), found.path) for found in heads if found.kind == "dump"]
-        for dump, path in sorted(dumps, key=lambda pair: pair[0].time_s or 0):
+        dumps = [(_dump(found), found) for found in heads if found.kind == "dump"]
+        for dump, path in dumps_in_order(dumps):
             yield self._open_logs.add_dump(dump, display_name(path))
         yield from self._read_heaps([found for found in heads if found.kind == "heap"])
 

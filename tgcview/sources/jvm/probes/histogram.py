@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from tgcview.events.base import Event
-from tgcview.events.vm import ClassCount, ClassHistogram, Notice
-from tgcview.formats.histogram import read_histogram
+from tgcview.events.vm import ClassHistogram, Notice
+from tgcview.formats.histogram import read_histogram, without_arrays
 from tgcview.sources.jvm.probes.probe import HEAP_WALK_S, Method
 
 if TYPE_CHECKING:
@@ -33,24 +33,12 @@ def live_of_openj9(watcher: "OpenJ9Watcher", limit_s: float) -> list[ClassHistog
             text = vm.diagnose("GC.class_histogram", "live", within_s=limit_s)
             counts.append(read_histogram(text, watcher.jvm.now_s(), live_only=True))
     # The number of arrays is right, and decides whether a dump would fit.
-    return [replace(_without_arrays(each)[0], total_objects=each.total_objects) for each in counts]
-
-
-def _without_arrays(whole: ClassHistogram) -> tuple[ClassHistogram, list[ClassCount]]:
-    """OpenJ9 multiplies a class's count by the size of the first instance it meets, which for arrays is no size."""
-    arrays = sorted((row for row in whole.classes if row.name.endswith("[]")), key=lambda row: -row.objects)
-    sized = replace(
-        whole,
-        classes=tuple(row for row in whole.classes if not row.name.endswith("[]")),
-        total_objects=whole.total_objects - sum(row.objects for row in arrays),
-        total_bytes=whole.total_bytes - sum(row.size_bytes for row in arrays),
-    )
-    return sized, arrays
+    return [replace(without_arrays(each)[0], total_objects=each.total_objects) for each in counts]
 
 
 def _openj9(watcher: "OpenJ9Watcher") -> list[Event]:
     whole = read_histogram(watcher.command("GC.class_histogram", "all"), watcher.jvm.now_s(), live_only=False)
-    sized, arrays = _without_arrays(whole)
+    sized, arrays = without_arrays(whole)
     commonest = ", ".join(f"{row.objects:,} {row.name}" for row in arrays[:_ARRAYS_NAMED])
     text = f"OpenJ9 does not measure arrays, so the histogram and its total leave them out. It counted {commonest}."
     return [sized, Notice(whole.time_s, text, warning=False)] if arrays else [sized]
