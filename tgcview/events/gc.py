@@ -168,6 +168,8 @@ class Safepoint(Record, frozen=True):
     """The whole of the safepoint, with the time to stop."""
     for_collector: bool = False
     """Set in `Work.other_safepoints` if the collector asked for it, though the log has no pause for it."""
+    pause_ms: float | None = None
+    """Set there if it is one that collects: the time for which the threads stood still."""
 
 
 class Stall(Record, frozen=True):

@@ -13,7 +13,7 @@ from tgcview.events.base import Event
 from tgcview.events.gc import Pause, Work
 from tgcview.events.masking import mask_vm
 from tgcview.events.vm import Skipped, VmInfo
-from tgcview.formats.hotspot.pauses import without_pause
+from tgcview.formats.hotspot.safepoints import without_pause
 
 VERSION = 1
 MAX_LINE = 64 << 20

@@ -240,3 +240,28 @@ def test_a_log_without_its_line_ends_is_read_and_the_cause_is_named(between):
     events = events_of(between.join(G1.decode().splitlines()) + "\n")
     assert figures(events) == figures(events_of(G1))
     assert (1, 1, "lines of HotSpot's log have run together") in skipped(events)
+
+
+@pytest.mark.parametrize(
+    "message", ["Pause Young (Normal) 9M->2M(64M) 2.000ms", "GC(1) Old: Pause Mark Start 0.010ms"]
+)
+def test_text_like_a_pause_is_never_passed_over(message):
+    events = events_of(f"{life(0)}[2.000s][info][gc] {message}\n")
+    assert skipped(events) == [(3, 1, "a damaged line of HotSpot's log")]
+
+
+def test_early_shenandoahs_comma_before_the_duration_is_read():
+    pauses = pauses_of("[10.478s][info][gc] GC(0) Pause Full 158M->100M(169M), 407.274 ms\n")
+    assert [pause.duration_ms for pause in pauses] == [407.274]
+
+
+def test_an_uptime_may_have_ten_digits():
+    assert [pause.end_s for pause in pauses_of(life(0).replace("[1.", "[1772442001."))] == [1772442001]
+
+
+@pytest.mark.parametrize("digits", [9, 10, 19, 40])
+def test_a_huge_size_is_exact_or_skipped(digits):
+    size = int("9" * digits)
+    events = events_of(life(0).replace("(64M)", f"({size}M)"))
+    totals = [event.collections[0].after.total_bytes for event in events if isinstance(event, Pause)]
+    assert (totals, len(skipped(events))) == (([size << 20], 0) if digits == 9 else ([], 1))

@@ -18,6 +18,7 @@ _CONCURRENT = re.compile(
 )
 SIZES_AND_TIME = re.compile(r"M->\d+M\(\d+M\) [\d.,]+ms$")
 """Only the line of a pause or a concurrent step ends like this."""
+_LIKE_A_PAUSE = re.compile(r"Pause [A-Z].{0,300} \d+[.,]\d+ ?ms$")
 _PARTS_OF_A_PAUSE = tuple(
     f"Pause {part}" for part in ("Roots", "Weak Roots", "Mark Try Complete", "Retire TLABS", "Remap TLABS")
 )
@@ -52,6 +53,8 @@ def classify(line: str) -> LineShape:
         shape.kind, shape.spans = kinds.ROW if len(cells) in (4, 6) else kinds.DAMAGED, _spans(cells, start)
     else:
         shape.kind, found = _numbered(shape, message) if id_text else _unnumbered(message)
+        if shape.kind == kinds.NOISE and _is_like_a_pause(message):
+            shape.kind = kinds.DAMAGED
         if found:
             shape.spans = _spans(found.regs[1:], start)
     return shape
@@ -90,6 +93,13 @@ def _unnumbered(message: str) -> tuple[int, re.Match[str] | None]:
     starts = (*header.SAFEPOINT_STARTS, "Allocation", "Relocation", "Out Of Memory", "Trigger")
     wanted = message.startswith((*starts, "Promotion", "GC(")) or header.is_about_the_jvm(message)
     return kinds.OTHER if wanted or GCLOCKER_RETRIES in message else kinds.NOISE, None
+
+
+def _is_like_a_pause(message: str) -> bool:
+    """Such a line is listed as skipped if it is not understood. ZGC's statistics have columns of times."""
+    if "Pause " not in message or " / " in message or message.startswith(_PARTS_OF_A_PAUSE):
+        return False
+    return bool(_LIKE_A_PAUSE.search(message))
 
 
 def _spans(groups: Iterable[tuple[int, int]], offset: int) -> tuple[int, ...]:

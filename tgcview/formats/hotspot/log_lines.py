@@ -8,7 +8,7 @@ import cython
 from tgcview.formats.base import Grammar
 from tgcview.formats.hotspot.decorations import JOINT
 from tgcview.formats.hotspot.header import SAFEPOINT_STARTS, STARTUP
-from tgcview.formats.hotspot.kinds import DROPPED, INNER, JOINED, OTHER
+from tgcview.formats.hotspot.kinds import DROPPED, ENTERING, INNER, JOINED, OTHER, SAFEPOINT
 from tgcview.formats.hotspot.line_shapes import LineShape
 from tgcview.formats.hotspot.sections import Sections
 from tgcview.formats.lines import LONG_LINE, UnreadText
@@ -144,8 +144,9 @@ class LogLines:
             return True
         startup = STARTUP.match(shape.message(line)) if shape.kind == OTHER else None
         if startup or messages is None:
+            # Java 8 writes the line that says how long threads were stopped too, but without brackets.
             starts = SAFEPOINT_STARTS if shape.brackets else SAFEPOINT_STARTS[0]
-            if not (startup or tagged or shape.message(line).startswith(starts)):
+            if not (startup or tagged or shape.kind == ENTERING or shape.message(line).startswith(starts)):
                 return False
             stamp = sections.stamps.read(line, shape)
             if stamp is None:
@@ -158,6 +159,9 @@ class LogLines:
         # Without tags, only the number of brackets tells the JVM's lines from the application's.
         if not tagged and shape.brackets != its_shape.brackets:
             return False
+        if shape.kind in (SAFEPOINT, ENTERING) and not sections.has_collections():
+            stamp = sections.stamps.read(line, shape)
+            messages = messages if stamp is None else sections.place_safepoint(stamp)
         sections.line, sections.shape = line, shape
         understood = messages.unnumbered(line, shape, self._detail)
         if understood is False or (tagged and line.startswith("GC(", shape.message_start)):

@@ -17,13 +17,13 @@ cdef class Messages:
     @cython.locals(details=Details)
     cdef bint numbered(self, Int number, str line, LineShape shape, Int gc_id, bint keep_text) except -1
     cdef bint _other(self, Int gc_id, str message, LineShape shape, Details details) except -1
-    @cython.locals(reaching_ms=double, total_ms=double)
+    @cython.locals(reaching_ms=double, total_ms=double, still_ms=double)
     cdef unnumbered(self, str line, LineShape shape, bint keep_text)
     cdef double _time_s(self) except? -1
     cdef Details _begin(self, Int gc_id)
     @cython.locals(stamp=Stamp)
     cdef bint _pause(self, Int gc_id, str line, LineShape shape, Details details) except -1
-    cdef _safepoint(self, safepoint, double total_ms, str text)
+    cdef _safepoint(self, safepoint, double total_ms, double still_ms, str text)
     cdef _concurrent(self, Int gc_id, str line, LineShape shape, Details details)
     cdef _end_cycle(self, Int gc_id, cycle, Details details, end_s=*)
 

@@ -28,7 +28,8 @@ from tgcview.formats.hotspot.kinds import (
 )
 from tgcview.formats.hotspot.line_shapes import LineShape
 from tgcview.formats.hotspot.output import Ended, Output
-from tgcview.formats.hotspot.pauses import Sizes, title, without_pause
+from tgcview.formats.hotspot.pauses import Sizes, title
+from tgcview.formats.hotspot.safepoints import without_pause
 
 if not cython.compiled:
     from tgcview.formats.hotspot.details import to_microseconds
@@ -110,19 +111,23 @@ class Messages:
         """A line with no GC(n). None if it means nothing here."""
         kind = shape.kind
         if kind == SAFEPOINT:
-            reaching_ms, total_ms = shape.decimal(line, 1) / 1e6, shape.decimal(line, 2) / 1e6
-            threads = shape.integer(line, 3) if shape.has(3) else None
+            reaching_ms, total_ms = shape.decimal(line, 1) / 1e6, shape.decimal(line, 3) / 1e6
+            still_ms = shape.decimal(line, 2) / 1e6 if shape.has(2) else max(0.0, total_ms - reaching_ms)
+            threads = shape.integer(line, 4) if shape.has(4) else None
             safepoint = gc.Safepoint(reaching_ms, None, threads, None, shape.text(line, 0), total_ms)
         elif kind == STOPPED:
             total_ms = round(shape.decimal(line, 0) * 1000, 4)
             reaching_ms = round(shape.decimal(line, 1) * 1000, 4)
+            still_ms = round(max(0.0, total_ms - reaching_ms), 4)
             safepoint = gc.Safepoint(reaching_ms, operation=self._entered, stopped_ms=total_ms)
         elif kind == ENTERING:
             self._entered = shape.text(line, 0)
             return True
+        elif kind == DAMAGED:
+            return False
         else:
             return None if kind == NOISE else self._plain(shape.message(line), shape.word)
-        self._safepoint(safepoint, total_ms, line if keep_text else None)
+        self._safepoint(safepoint, total_ms, still_ms, line if keep_text else None)
         return True
 
     def _plain(self, message: str, word: str) -> bool | None:
@@ -205,14 +210,14 @@ class Messages:
         self.output.hold(Ended(gc_id, what, shape.decimal(line, 4), sizes, details, end_s, stamp.uptime_s))
         return True
 
-    def _safepoint(self, safepoint: gc.Safepoint, total_ms: float, text: str | None) -> None:
+    def _safepoint(self, safepoint: gc.Safepoint, total_ms: float, still_ms: float, text: str | None) -> None:
         held, self._entered = self.output.held, None
         if held is not None and total_ms + _SLACK_MS >= held.duration_ms:
             if text:
                 held.details.text.append(text)
             self.output.release(safepoint)
         else:
-            time_s, others = self._time_s(), (without_pause(safepoint),)
+            time_s, others = self._time_s(), (without_pause(safepoint, still_ms),)
             work = gc.Work(time_s, gc_id=self._id, other_safepoints=others, from_hotspot_log=True)
             self.output.event(work, time_s)
         if self._cycle and self._cycle.done:

@@ -4,8 +4,6 @@
 import re
 from functools import lru_cache
 
-from msgspec.structs import replace
-
 from tgcview.events import gc
 from tgcview.events.base import Record
 from tgcview.events.gc import Allocation, Collection, Copying, Heap, Phase
@@ -14,7 +12,7 @@ from tgcview.formats.hotspot.header import SIZE, Header
 
 _NAME = r"[A-Z][A-Za-z ]{0,40}?(?: \((?:[^()]|\(\)){1,80}\)){0,4}"
 PAUSE = re.compile(
-    rf"Pause ({_NAME})(?:(?: ({SIZE})->({SIZE})\(({SIZE})\))?(?: \({NUMBER}s, {NUMBER}s\))? ({NUMBER}) ?ms|"
+    rf"Pause ({_NAME})(?:(?: ({SIZE})->({SIZE})\(({SIZE})\))?(?: \({NUMBER}s, {NUMBER}s\))?,? ({NUMBER}) ?ms|"
     rf"(?: \({NUMBER}s\))?)$",
     re.ASCII,
 )
@@ -23,7 +21,6 @@ PAUSE = re.compile(
 _BRACKETS = re.compile(r" \(((?:[^()]|\(\))+)\)")
 _G1_KINDS = ("Normal", "Concurrent Start", "Prepare Mixed", "Mixed", "Concurrent End")
 _SHENANDOAH = ("Init ", "Final ", "Verify ", "Degenerated")
-_GC_OPERATION = re.compile("G1|Parallel|Serial|Gen|CGC|CMS|Collect|Z|XMark|XReloc|Shenandoah")
 _NO_SPACE = Space(0, 0, 0, 0)
 _MIB = 1 << 20
 _LARGEST_REGION = 512 << 20
@@ -60,11 +57,6 @@ def title(text: str) -> Title:
         "G1" if g1 else None,
         initial_mark or "Concurrent Start" in remarks,
     )
-
-
-def without_pause(safepoint: gc.Safepoint) -> gc.Safepoint:
-    """A collector's safepoint has no pause in the log if another thread had just collected, or tags are off."""
-    return replace(safepoint, for_collector=bool(_GC_OPERATION.match(safepoint.operation or "")))
 
 
 class Sizes:

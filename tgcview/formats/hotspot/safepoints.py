@@ -2,11 +2,15 @@
 
 import re
 
+from msgspec.structs import replace
+
+from tgcview.events.gc import Safepoint
 from tgcview.formats.hotspot.details import NUMBER
 
 SAFEPOINT = re.compile(
     r'Safepoint "(\w{1,80})", Time since last: -?\d+ ns, Reaching safepoint: (\d{1,16}) ns,'
-    r" (?:[A-Za-z ]+: \d+ ns, ){1,4}Total: (\d{1,16}) ns(?:, Threads: (\d{1,9}) runnable, \d+ total)?",
+    r" (?:Cleanup: \d+ ns, )?(?:At safepoint: (\d{1,16}) ns, )?(?:[A-Za-z ]+: \d+ ns, ){0,3}"
+    r"Total: (\d{1,16}) ns(?:, Threads: (\d{1,9}) runnable, \d+ total)?",
     re.ASCII,
 )
 STOPPED = re.compile(
@@ -16,3 +20,27 @@ STOPPED = re.compile(
 )
 ENTERING = re.compile("Entering safepoint region: (.{0,80})")
 """Before Java 13, this names the operation of the next STOPPED line."""
+_OF_A_COLLECTOR = (
+    "G1",
+    "Parallel",
+    "Serial",
+    "Gen",
+    "CGC",
+    "CMS",
+    "Collect",
+    "Z",
+    "XMark",
+    "XReloc",
+    "Shenandoah",
+)
+_CHECKS = ("Verify", "Rendezvous", "Zombie")
+"""These operations of a collector are not logged as pauses."""
+
+
+def without_pause(safepoint: Safepoint, stood_still_ms: float | None = None) -> Safepoint:
+    """A collector's safepoint has no pause in the log if another thread had just collected, or tags are off."""
+    operation = safepoint.operation or ""
+    if not operation.startswith(_OF_A_COLLECTOR):
+        return safepoint
+    collects = not any(word in operation for word in _CHECKS)
+    return replace(safepoint, for_collector=True, pause_ms=stood_still_ms if collects else None)

@@ -16,6 +16,8 @@ cdef class Sections:
     cdef bint _dense, _collector_named
 
     cpdef Messages place_start(self, Stamp stamp, bint startup, bint names_collector)
+    cdef Messages place_safepoint(self, Stamp stamp)
+    cdef bint has_collections(self) noexcept
     cpdef Messages place(self, Stamp stamp, gc_id, bint whole_pause)
     cpdef Stamp now(self)
     cdef bint _earlier(self, Stamp stamp) except -1

@@ -50,6 +50,18 @@ class Sections:
         self._collector_named = self._collector_named or names_collector
         return messages
 
+    def place_safepoint(self, stamp: Stamp) -> Messages:
+        """Until a collection has come, only the clock and the pid show a restart."""
+        messages = self.messages
+        if messages is None or self._earlier(stamp) or stamp.pid != messages.output.first.pid:
+            return self._begin(stamp, Header())
+        if stamp.clock == self._stamp.clock:
+            self._stamp = stamp
+        return messages
+
+    def has_collections(self) -> bool:
+        return self._highest is not None
+
     def place(self, stamp: Stamp, gc_id: int, whole_pause: bool) -> Messages:
         """Begin a section if this collection does not follow from those before."""
         highest, messages = self._highest, self.messages

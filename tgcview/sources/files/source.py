@@ -24,6 +24,7 @@ from tgcview.sources.files.ordering import identity, in_order
 from tgcview.sources.files.paths import InputPaths
 from tgcview.sources.files.pipes import read_pipe
 from tgcview.sources.files.rotation import declared_pattern, likely_set_name, plain_name, set_name
+from tgcview.sources.files.safepoint_pauses import with_safepoint_pauses
 from tgcview.sources.files.undated import dumps_in_order
 
 POLL_S = 0.25
@@ -97,6 +98,9 @@ class FileSource(Source):
 
     def batches_with_breaks(self) -> Generator[Batch, None, None]:
         """The batches, and an empty one wherever the caller may do other work."""
+        return with_safepoint_pauses(self._until_closed(), lambda: self._follow and self.progress is None)
+
+    def _until_closed(self) -> Generator[Batch, None, None]:
         try:
             for batch in self._everything():
                 if self._closed.is_set():
