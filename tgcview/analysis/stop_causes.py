@@ -65,6 +65,7 @@ _BY_WORD = {
     **dict.fromkeys(causes.METASPACE, Cause.METASPACE),
     **dict.fromkeys(causes.CODE_CACHE, Cause.CODE_CACHE),
     **dict.fromkeys(causes.IDLE, Cause.IDLE),
+    **dict.fromkeys(causes.ON_REQUEST, Cause.UNKNOWN),
     causes.OWN: Cause.OWN,
     causes.HUMONGOUS: Cause.LARGE_OBJECTS,
     causes.NATIVE_MEMORY: Cause.NATIVE_MEMORY,

@@ -17,11 +17,17 @@ IDLE = frozenset({"idle", "G1 Periodic Collection"})
 CODE_CACHE = frozenset({"CodeCache GC Threshold", "CodeCache GC Aggressive"})
 NATIVE_MEMORY = "native memory"
 GCLOCKER = "GCLocker Initiated GC"
-NOT_FOR_MEMORY = EXPLICIT | BY_TOOL | IDLE | CODE_CACHE | {NATIVE_MEMORY}
+ON_REQUEST = frozenset(
+    {"G1CollectFull", "GenCollectFull", "ParallelGCCollect", "ParallelGCSystemGC", "SerialGCCollect"}
+)
+"""HotSpot's safepoint operations for a collection that someone asked for. They do not say who."""
+NOT_FOR_MEMORY = ON_REQUEST | EXPLICIT | BY_TOOL | IDLE | CODE_CACHE | {NATIVE_MEMORY}
 """These collections do not show that the heap is short of space."""
 
 HUMONGOUS = "G1 Humongous Allocation"
 HEAP_REQUEST = frozenset({"Allocation Failure", "G1 Compaction Pause", HUMONGOUS})
 """Under HotSpot, an object did not fit."""
 METASPACE_LAST_RESORT = "Metadata GC Clear Soft References"
-METASPACE = frozenset({"Metadata GC Threshold", METASPACE_LAST_RESORT, "Last ditch collection"})
+METASPACE = frozenset(
+    {"Metadata GC Threshold", METASPACE_LAST_RESORT, "Last ditch collection", "CollectForMetadataAllocation"}
+)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.hotspot_logs import real, uptime, wall
 from tests.logs import report, written
+from tgcview.analysis.stop_causes import Cause, named
 from tgcview.events.gc import Pause
 from tgcview.formats.stream import read_events
 from tgcview.sources.base import Batch
@@ -49,6 +50,13 @@ def totals(*paths):
 def test_the_collectors_safepoints_are_the_pauses(tmp_path, form, head):
     count = len(OPERATIONS)
     assert totals(written(tmp_path, "log", log(form, OPERATIONS + OTHERS, head))) == (count, 2 * count, 2)
+
+
+def test_an_operation_gives_the_kind_of_collection_but_not_who_asked_for_it(tmp_path):
+    names = ["G1CollectForAllocation", "G1PauseRemark", "G1CollectFull", "G1CollectFull"]
+    summary = report(written(tmp_path, "log", log(java_17, names)))["summary"]
+    assert summary["collections"] == {"young": 1, "full": 2}
+    assert named("G1CollectFull") is Cause.UNKNOWN
 
 
 def test_a_real_log_gives_the_time_at_each_safepoint(tmp_path):

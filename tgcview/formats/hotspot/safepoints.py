@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from tgcview.events import causes
 from tgcview.events.gc import Safepoint
 from tgcview.formats.hotspot.details import NUMBER
 
@@ -35,6 +36,26 @@ _OF_A_COLLECTOR = (
 )
 _CHECKS = ("Verify", "Rendezvous", "Zombie")
 """These operations of a collector are not logged as pauses."""
+_TYPES = {
+    "CollectForAllocation": "young",
+    "FailedAllocation": "young",
+    "G1IncCollectionPause": "young",
+    "G1TryInitiateConcMark": "young",
+    "FullConcurrent": "young",
+    "FullGC": "full",
+    "Degenerated": "degenerated",
+    "Metadata": "metadata",
+    "Remark": "remark",
+    "Cleanup": "cleanup",
+}
+"""By a part of the operation's name."""
+
+
+def collection_type(operation: str) -> str:
+    """What the operation sets out to do. A young collection may turn out mixed or full, which it does not show."""
+    if operation in causes.ON_REQUEST:
+        return "full"
+    return next((kind for part, kind in _TYPES.items() if part in operation), "cycle step")
 
 
 def without_pause(safepoint: Safepoint, stood_still_ms: float | None = None) -> Safepoint:

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from tgcview.events import codec
 from tgcview.events.base import Event
-from tgcview.events.gc import Pause, Work
+from tgcview.events.gc import Collection, Pause, Work
 from tgcview.events.vm import Notice, VmInfo
+from tgcview.formats.hotspot.safepoints import collection_type
 from tgcview.sources.base import Batch
 
 WAIT_S = 1.0
@@ -122,7 +123,6 @@ def _stands_for_a_pause(event: Event) -> bool:
 
 
 def _as_pause(event: Event, run: _Run) -> Event:
-    """It has no collection: one operation may hold a young one, a full one or both."""
     if type(event) is not Work or not event.other_safepoints:
         return event
     safepoint = event.other_safepoints[0]
@@ -134,8 +134,11 @@ def _as_pause(event: Event, run: _Run) -> Event:
     else:
         start_s, end_s = max(event.time_s - safepoint.pause_ms / 1000, 1e-6), event.time_s
         run.converted_until_s = end_s
+    kind = collection_type(safepoint.operation or "")
     return Pause(
         start_s,
+        (Collection(kind, safepoint.pause_ms),),
+        (kind,) if kind in ("young", "full") else (),
         end_s=end_s,
         duration_ms=safepoint.pause_ms,
         cause=safepoint.operation,
