@@ -39,7 +39,14 @@ def test_the_meaning_is_derived_for_a_recording_that_lacks_it(name):
     def as_released(fields):
         return {key: value for key, value in fields.items() if key not in ADDED_SINCE_THE_FIRST_RELEASE}
 
-    works = [event for event in events_of(real(name)) if isinstance(event, Work)]
+    # A safepoint's own length cannot be derived, and is needed only while a log is read.
+    works = [
+        replace(
+            event, other_safepoints=tuple(replace(each, pause_ms=None) for each in event.other_safepoints)
+        )
+        for event in events_of(real(name))
+        if isinstance(event, Work)
+    ]
     old = "".join(
         f"{json.dumps(json.loads(line, object_hook=as_released))}\n" for line in recording.lines(0, works)
     )
