@@ -15,6 +15,7 @@ def report(
     seed: int | None = None,
     vm_options: Sequence[str] = (),
     profile: str | None = None,
+    encoding: str | None = None,
 ) -> str:
     """What `tgcview report` prints for the same arguments. Bad input is a TgcviewError."""
     from tgcview import reports
@@ -29,6 +30,7 @@ def report(
         duration=duration,
         seed=seed,
         vm_options=vm_options,
+        encoding=encoding,
     )
     reports.check_format(format, profile)
     snapshot, session = request.read()

@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -109,9 +108,6 @@ def test_a_collectors_prefix_on_every_line_changes_nothing(prefix):
         lambda data: data.rstrip(),
         lambda data: re.sub(rb"(?m)^ +<", b"<", data),
         lambda data: re.sub(rb"(?m)^<(?=[a-z/])", b"\t<", data),
-        lambda data: b"".join(
-            json.dumps({"log": f"{line}\n"}).encode() + b"\n" for line in data.decode().splitlines()
-        ),
     ],
 )
 def test_a_log_saved_another_way_gives_the_same_figures(resave):

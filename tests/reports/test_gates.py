@@ -62,16 +62,15 @@ def test_a_severity_covers_the_worse_ones_and_a_lacking_figure_is_no_pass(run, n
     assert (got, named in err, out[:14]) == (status, True, "tgcview report")
 
 
-def test_a_severity_with_nothing_seen_of_the_collector_is_no_pass(run, tmp_path):
+def test_a_severity_with_nothing_seen_of_the_collector_is_no_pass(run):
     status, _, err = run("report", DATA / "midlife-base.tgc.gz", "--fail-on", "warning")
     assert (status, "nothing of the collector" in err) == (2, True)
-    assert run("report", written(tmp_path, "idle.xml", header()), "--fail-on", "warning")[0] == 0
 
 
 @pytest.mark.parametrize(
     ("line", "status"),
     [
-        ("[gc] Using G1", 0),
+        ("[gc] Using G1", 2),
         ("[gc,init] Version: 17.0.2+8 (release)", 2),
         ("[gc,heap] GC(0) Eden regions: 3->0(4)", 2),
         (

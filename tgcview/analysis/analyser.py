@@ -66,6 +66,7 @@ class Analyser:
         self._bounds: Bounds | None = None
         self._skipped_lines = 0
         self._skipped: list[Skipped] = []
+        self._lost: Skipped | None = None
         self._skipped_reasons: Counter[str] = Counter()
         self._replayed: tuple[tuple[int, range], Totals, int] | None = None
 
@@ -118,6 +119,7 @@ class Analyser:
             findings=tuple(sorted(findings, key=worst_first)),
             skipped_lines=self._skipped_lines,
             skipped=tuple(self._skipped),
+            lost=self._lost,
             limited=self._span.limited,
         )
         if not runs:
@@ -236,6 +238,7 @@ class Analyser:
 
     def _add_skipped(self, skipped: Skipped) -> None:
         self._skipped_lines += skipped.lines
+        self._lost = self._lost or (skipped if skipped.lost else None)
         # Limit each reason, so that an application's own output leaves room for an example of real damage.
         if len(self._skipped) < _EXAMPLES and self._skipped_reasons[skipped.reason] < _EXAMPLES_OF_A_REASON:
             self._skipped_reasons[skipped.reason] += 1

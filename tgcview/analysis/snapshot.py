@@ -86,6 +86,8 @@ class Snapshot:
     skipped_lines: int = 0
     skipped: tuple[Skipped, ...] = ()
     """A few examples."""
+    lost: Skipped | None = None
+    """The first log, or rest of one, that could not be read."""
     limited: bool = False
     """--since or --until has left some of the input out."""
 

@@ -24,6 +24,11 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="Of text that is not UTF-8 and has no byte order mark, such as IBM-1047.",
+)
 span_options = _together(
     click.option(
         "--since",
@@ -40,6 +45,7 @@ live_options = _together(
     ),
     click.option("--speed", type=float, metavar="X", help="Simulated seconds for each real one."),
     click.option("--agent", is_flag=True, help="Allow loading the native agent into a live OpenJ9."),
+    encoding_option,
 )
 record_option = click.option(
     "--record", type=_FILE, metavar="FILE", help="Also write a recording, which opens like a log."

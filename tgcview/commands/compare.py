@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, output_options, say, span_options
+from tgcview.commands.common import (
+    NOT_PIPED,
+    SETTINGS,
+    Output,
+    encoding_option,
+    output_options,
+    say,
+    span_options,
+)
 from tgcview.commands.status_line import reading_bar
 from tgcview.errors import TgcviewError
 
@@ -20,6 +28,7 @@ if TYPE_CHECKING:
 @click.argument("after")
 @output_options("text, markdown, html or json")
 @span_options
+@encoding_option
 @click.pass_obj
 def command(
     vm_options: Sequence[str],
@@ -77,5 +86,7 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
         snapshot = replace(snapshot, status=replace(snapshot.status, name=name))
     for notice in snapshot.notices:
         say(f"{name}: {notice.text.removeprefix(f'{Path(name).name}: ')}")
+    if snapshot.lost:
+        say(snapshot.lost.warning)
     report = saved.checked(name, as_json.data(snapshot))
     return report._replace(contents=next(reversed(snapshot.heaps), None)), snapshot

@@ -64,6 +64,8 @@ class ServedSource:
         views = [snapshot if run.key == snapshot.run else session.snapshot(run.key) for run in current]
         for notice in snapshot.notices:
             self._say_once(notice.text)
+        if snapshot.lost:
+            self._say_once(snapshot.lost.warning)
         if not views:
             return []
         samples = list(metrics.of_all_runs(snapshot, [sum(column) for column in zip(*counts, strict=True)]))

@@ -75,6 +75,8 @@ def command(
     with suppress(OSError):
         for notice in snapshot.notices:
             say(notice.text)
+        if snapshot.lost:
+            say(snapshot.lost.warning)
     sys.exit(exit_status(gates, snapshot, signals, watching))
 
 

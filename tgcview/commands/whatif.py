@@ -11,7 +11,7 @@ import click
 
 from tgcview import units
 from tgcview.commands import dashboard
-from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, output_options, span_options
+from tgcview.commands.common import NOT_PIPED, SETTINGS, Output, encoding_option, output_options, span_options
 from tgcview.errors import TgcviewError
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option("--watch", is_flag=True, help="Watch the calibrated workload run, on the dashboard.")
 @click.option("--run", type=click.IntRange(1), metavar="N", help="Of several JVMs or restarts, the Nth.")
 @span_options
+@encoding_option
 @output_options("text, markdown, html or json")
 @dashboard.theme_option
 @click.pass_obj

@@ -197,3 +197,9 @@ class Skipped(Event, frozen=True):
     line: int
     lines: int
     reason: str
+    lost: bool = False
+    """A log or the rest of one could not be read, so pauses may be missing from every figure."""
+
+    @property
+    def warning(self) -> str:
+        return f"{self.file}: {self.reason}. The figures are of what could be read."

@@ -23,11 +23,12 @@ def has_origins(head: bytes) -> bool:
 class OriginReader:
     """Has the methods of a StreamReader, and keeps one StreamReader for each program."""
 
-    def __init__(self, name: str, detail: bool) -> None:
-        self.lines_read = 0
+    def __init__(self, name: str, detail: bool, unnamed: StreamReader) -> None:
+        """`unnamed` goes on reading the lines whose prefix names no program."""
+        self.lines_read = unnamed.lines_arrived
         self._name, self._detail = name, detail
         self._lines = Lines(name)
-        self._readers: dict[str, StreamReader] = {}
+        self._readers: dict[str, StreamReader] = {"": unnamed}
 
     def feed(self, data: bytes) -> list[Event]:
         return self._distribute(self._lines.feed(data).split("\n")[:-1], "\n")

@@ -1,11 +1,17 @@
 """Reads one stream of lines, in which several logs may be mixed with an application's output."""
 
+import re
+
 from tgcview.events.base import Event
 from tgcview.formats import table
 from tgcview.formats.base import Grammar, Sink
+from tgcview.formats.coverage import UNKNOWN_FORM
 from tgcview.formats.lines import LONG_LINE, Lines, UnreadText
+from tgcview.formats.signs import COLLECTION
 from tgcview.formats.starts import LogStart
 from tgcview.formats.wrapping import is_wrapped, seems_wrapped, unwrap_lines, without_prefixes
+
+_COLLECTION = re.compile(COLLECTION)
 
 
 class StreamReader:
@@ -24,6 +30,11 @@ class StreamReader:
     @property
     def lines_read(self) -> int:
         return self._unread.number
+
+    @property
+    def lines_arrived(self) -> int:
+        """With those that a grammar has left until more comes."""
+        return self._unread.number + self._unread.text.count("\n")
 
     @property
     def may_continue(self) -> bool:
@@ -54,7 +65,7 @@ class StreamReader:
 
     def skip_to(self, number: int) -> list[Event]:
         """Count the lines up to this one as read, because they were another program's."""
-        if number > self._unread.number + self._unread.text.count("\n"):
+        if number > self.lines_arrived:
             self._read("")
             self._unread.number = number
         return self._sink.take()
@@ -119,7 +130,7 @@ class StreamReader:
         for grammar in self._grammars:
             if grammar.read_leftover(number, line):
                 return
-        self._sink.skip(number, "not output of the collector")
+        self._sink.skip(number, UNKNOWN_FORM if _COLLECTION.search(line) else "not output of the collector")
 
 
 def read_events(data: bytes, name: str = "input") -> list[Event]:

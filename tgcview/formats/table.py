@@ -1,14 +1,15 @@
 """The formats that tgcview reads, and those that it recognises only to refuse them.
 
-Input reaches a format after `Input` has decompressed it (the place for archives), `Lines` has decoded it (for
-other encodings) and `wrapping` has unwrapped each line. A HeapDump is mapped into memory instead.
+Input reaches a format after `Inflater` has decompressed it, `Text` has decoded it and taken it out of any JSON
+or CSV, and `wrapping` has removed each line's prefixes. The binary formats are recognised before `Text`.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from mmap import mmap
 from typing import TYPE_CHECKING, NamedTuple
 
-from tgcview.formats import heapdump, hs_err, javacore, jfr, saved_answers, unsupported
+from tgcview.formats import heapdump, hs_err, javacore, jfr, saved_answers, unsupported, wrapping
 from tgcview.formats.base import Dump, Grammar
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
@@ -48,6 +49,11 @@ class FlightRecording(NamedTuple):
     matches: Callable[[bytes], object]
 
 
+class Archive(NamedTuple):
+    matches: Callable[[bytes], object]
+    name: str
+
+
 class Recording(NamedTuple):
     matches: Callable[[bytes], object]
     problem: str
@@ -60,15 +66,23 @@ class Unsupported(NamedTuple):
     """The error message, after the file's name."""
 
 
-FORMATS: tuple[Log | TextDump | HeapDump | FlightRecording | Recording | Unsupported, ...] = (
+Binary = HeapDump | FlightRecording | Archive | Recording
+
+FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
     Recording(is_recording, "is a recording. Name it by itself to open it."),
     HeapDump(heapdump.is_hprof, heapdump.read_hprof),
     HeapDump(heapdump.is_phd, heapdump.read_phd),
     FlightRecording(jfr.is_flight_recording),
-    Unsupported(unsupported.is_utf16, "is UTF-16 text. Convert it with: iconv -f utf-16 -t utf-8"),
+    Archive(re.compile(rb"PK(?:\x03\x04|\x05\x06)").match, "zip"),
+    Archive(
+        re.compile(
+            rb"(?s).{257}ustar[\0 ]|.{100}(?:[0-7 ]{6}[0-7 ][\0 ]){3}[0-7 ]{11}[\0 ].{11}[\0 ][0-7 ]{6}\0"
+        ).match,
+        "tar",
+    ),
     *(
-        Unsupported(magic.match, f"is a {name} archive. Unpack it first; only gzip is read as it is.")
-        for name, magic in unsupported.ARCHIVES.items()
+        Unsupported(re.compile(magic).match, f"is a {name} archive, which is not read. Unpack it first.")
+        for name, magic in (("7z", b"7z\xbc\xaf"), ("rar", b"Rar!\x1a"), ("lz4", b"\x04\x22\x4d\x18"))
     ),
     TextDump(hs_err.is_crash_report, hs_err.read_crash_report),
     Unsupported(
@@ -94,6 +108,15 @@ FORMATS: tuple[Log | TextDump | HeapDump | FlightRecording | Recording | Unsuppo
 """The first row that matches a file, or accepts a line, gets it."""
 
 
-def detect(head: bytes) -> TextDump | HeapDump | FlightRecording | Recording | Unsupported | None:
-    """The format of input that starts with these bytes. None means that it is read as log lines."""
-    return next((row for row in FORMATS if not isinstance(row, Log) and row.matches(head)), None)
+def detect_binary(head: bytes) -> Binary | None:
+    return next((row for row in FORMATS if isinstance(row, Binary) and row.matches(head)), None)
+
+
+def detect_text(head: bytes) -> TextDump | Unsupported | None:
+    """The lines may have prefixes."""
+    head = wrapping.without_any_prefixes(head.decode(errors="surrogateescape")).encode(
+        errors="surrogateescape"
+    )
+    return next(
+        (row for row in FORMATS if isinstance(row, TextDump | Unsupported) and row.matches(head)), None
+    )

@@ -4,32 +4,35 @@ import codecs
 import re
 from itertools import pairwise
 
-ARCHIVES = {
-    "zip": re.compile(b"PK\3\4"),
-    "bzip2": re.compile(b"BZh"),
-    "xz": re.compile(b"\xfd7zXZ"),
-    "zstd": re.compile(rb"\x28\xb5\x2f\xfd"),
-    "tar": re.compile(rb".{257}ustar", re.DOTALL),
-}
+from tgcview.formats.signs import COLLECTION
+
+REMEDY = "Give the log as the JVM wrote it, or as JSON or CSV with each line whole in one field."
+_SEVERAL = 3
 _SUPPORTED_LOG = re.compile(rb"GC\(\d+\) |\[gc[ ,\]]|\d secs\]|<exclusive-start |<verbosegc")
-
-
-def is_utf16(head: bytes) -> bool:
-    return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def has_doubled_lines(head: bytes) -> bool:
     lines = [line for line in head[: 1 << 14].splitlines() if line.strip()]
-    repeats = sum(one == other for one, other in pairwise(lines))
-    return repeats > max(8, 0.45 * len(lines)) and bool(_SUPPORTED_LOG.search(head))
+    repeats = [one for one, other in pairwise(lines) if one == other]
+    return len(repeats) > max(8, 0.45 * len(lines)) and any(map(_SUPPORTED_LOG.search, repeats))
+
+
+def looks_like_a_log(head: bytes) -> bool:
+    """It has several lines about collections. A source file or a page of notes may have one or two."""
+    return len(re.findall(COLLECTION.encode(), head)) >= _SEVERAL
 
 
 def why_unrecognised(head: bytes) -> str:
     """The error message for input in which no format found anything."""
     if not head.strip(b" \t\r\n" + codecs.BOM_UTF8):
         return "is empty. If the JVM has only just started, try again in a moment."
-    if b"\0" in head or head[:4096].decode(errors="replace").count("\ufffd") > 200:
-        return "is a binary file, not a GC log."
+    if b"\0" in head or head[:4096].decode(errors="replace").count("\ufffd") > min(200, len(head) // 5):
+        return (
+            "is a binary file, not a GC log. If it is text in another encoding, name that, as in"
+            " --encoding IBM-1047 for z/OS."
+        )
+    if looks_like_a_log(head):
+        return f"looks like a GC log, but its lines are in a form that is not read. {REMEDY}"
     return (
         "holds no verbose GC, -Xtgc or javacore output, and no HotSpot GC log or thread dump."
         " Start OpenJ9 with -Xverbosegclog:gc.xml, or HotSpot with -Xlog:gc*:file=gc.log"

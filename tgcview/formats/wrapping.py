@@ -1,15 +1,13 @@
-"""Removes what log collectors put around a line: prefixes, and Docker's JSON."""
+"""Removes what log collectors put before a line: times, and the names of pods, services and processes."""
 
 import re
-
-import msgspec
 
 _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 _STAMP = rf"\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?"
 _SYSLOG_STAMP = rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME}"
 _SENDER = r" [\w.-]{1,255} [\w./@-]{1,255}(?:\[\d+\])?:"
-_WORDS = r" (?:[A-Z][a-z]++)++ [a-z]++:"
-"""Such as "Application time:", which has the form of a host and a program."""
+_WORDS = r" \d?[A-Z][A-Za-z]*+\d? \w++:"
+"""Such as "Application time:" or "1TIDATETIMEUTC Date:", which have the form of a host and a program."""
 _ORIGIN = r"(?:\[pod/[\w./-]{1,600}\]|[a-z][\w.-]{0,255} +\|) "
 _STAMPED = (
     rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|(?!{_WORDS}){_SENDER}|:)?"
@@ -25,17 +23,14 @@ _JVM_DATE = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}"
 _JVM_STAMP = rf"(?:\[{_JVM_DATE}\](?! \[)|{_JVM_DATE}:)(?![ \t]*+<)"
 """HotSpot's own `time` decoration, or its date stamp before Java 9."""
 _SURE_PREFIXES = rf"(?:(?!{_JVM_STAMP}|{_DATE_ALONE})(?:{_ONE_PREFIX.pattern})){{1,4}}+"
-_WRAPPED = re.compile(rf'{_SURE_PREFIXES}|\{{"log":', re.MULTILINE)
+_WRAPPED = re.compile(_SURE_PREFIXES, re.MULTILINE)
 _PREFIXES_IN_TEXT = re.compile(rf"\n{_SURE_PREFIXES}", re.MULTILINE)
+_PREFIXED_LINE = re.compile(rf"\n{PREFIXES}")
 _SAMPLES = 8
 _NAMED = re.compile(
     rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
     rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
 )
-
-
-class _DockerLine(msgspec.Struct):
-    log: str
 
 
 def is_wrapped(text: str, start: int = 0) -> bool:
@@ -51,10 +46,16 @@ def seems_wrapped(text: str) -> bool:
 
 def unwrap_lines(text: str) -> str:
     """Gives as many lines as it gets. A date that HotSpot itself may have written stays."""
-    text = _PREFIXES_IN_TEXT.sub("\n", "\n" + text)
-    if '\n{"log":' in text:
-        text = _PREFIXES_IN_TEXT.sub("\n", "\n".join(map(without_json, text.split("\n"))))
-    return text[1:]
+    return _PREFIXES_IN_TEXT.sub("\n", "\n" + text)[1:]
+
+
+def without_any_prefixes(text: str) -> str:
+    """Also without those that may be HotSpot's own dates."""
+    return (
+        "\n".join(map(without_prefixes, text.split("\n")))
+        if _PREFIXED_LINE.search(f"\n{text[:8192]}")
+        else text
+    )
 
 
 def without_prefixes(line: str) -> str:
@@ -71,13 +72,3 @@ def origin(line: str) -> str:
 def without_one_prefix(line: str) -> str:
     prefix = _ONE_PREFIX.match(line)
     return line[prefix.end() :] if prefix else line
-
-
-def without_json(line: str) -> str:
-    """The text of a line from Docker's json-file driver. Any other line is returned unchanged."""
-    if line.startswith('{"log":'):
-        try:
-            return msgspec.json.decode(line, type=_DockerLine).log.replace("\n", "")
-        except (msgspec.MsgspecError, RecursionError):
-            pass
-    return line

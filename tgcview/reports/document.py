@@ -196,6 +196,8 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
     if snapshot.status.progress is not None:
         blocks.append(Note(f"Only {snapshot.status.progress:.0%} of the input had been read.", "warning"))
     blocks += [Note(notice.text, "warning") for notice in diagnosis.other_notices(snapshot) if notice.warning]
+    if snapshot.lost:
+        blocks.append(Note(snapshot.lost.warning, "warning"))
     if snapshot.skipped_lines:
         blocks.append(
             Note(

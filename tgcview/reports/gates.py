@@ -55,6 +55,7 @@ class SeverityGate:
                 " Give a GC log, or a JVM whose log or counters you may read."
             )
         if not found:
+            _refuse_to_pass_unseen(self.text, snapshot, needs_pauses=not diagnosed and not no_gc_data)
             return None
         others = ", ".join(dict.fromkeys(finding.id for finding in found if finding.id != found[0].id))
         return f"{found[0].id} ({found[0].severity}): {found[0].title}{others and f'; also {others}'}"
@@ -70,7 +71,10 @@ class Bound:
     def broken(self, snapshot: Snapshot) -> str | None:
         """Says why the gate fails. Raises TgcviewError if the source lacks the figure."""
         value = self._value(snapshot)
-        return f"{self.field} is {value}" if _OPERATORS[self.sign](value, self.limit) else None
+        if _OPERATORS[self.sign](value, self.limit):
+            return f"{self.field} is {value}"
+        _refuse_to_pass_unseen(self.text, snapshot, needs_pauses=not snapshot.overall.collections)
+        return None
 
     def _value(self, snapshot: Snapshot) -> float:
         summary = snapshot.overall
@@ -85,6 +89,21 @@ class Bound:
                 f"Cannot check --fail-on '{self.text}': the source has no {self.field}.{instead}"
             )
         return known[self.field]
+
+
+def _refuse_to_pass_unseen(rule: str, snapshot: Snapshot, needs_pauses: bool) -> None:
+    """A JVM that is watched can show that it had no pause. A log with none shows only that it has none."""
+    if lost := snapshot.lost:
+        cause = f"not all of {lost.file} could be read."
+    elif not needs_pauses or snapshot.status.kind != "log" or snapshot.overall.pause_count:
+        return
+    elif snapshot.overall.pause_count is None:
+        cause = "the log's tags leave out the pauses. Start the JVM with -Xlog:gc*"
+    elif snapshot.limited:
+        cause = "there is no pause between --since and --until."
+    else:
+        cause = "the log has no pause. The JVM had not collected yet, or logs its collections elsewhere."
+    raise TgcviewError(f"Cannot check --fail-on '{rule}': {cause}")
 
 
 def _has_whole_dumps(gate: SeverityGate, snapshot: Snapshot) -> bool:

@@ -27,6 +27,7 @@ class Request:
     since: str | None = None
     until: str | None = None
     tz: str | None = None
+    encoding: str | None = None
     run: int | None = None
     duration: str | None = None
     seed: int | None = None
@@ -136,17 +137,16 @@ class Request:
                 raise TgcviewError("A source's name is empty or invalid. Give a file, a folder, - or sim.")
             if name.isdecimal() and not os.path.lexists(name):
                 raise TgcviewError(f"A pid ({name}) cannot be combined with other sources.")
+        from tgcview.formats.decoding import encoding_named
         from tgcview.sources.files.source import FileSource
         from tgcview.sources.replay import RecordingSource, recordings_in
 
+        encoding_named(self.encoding)
         found = {path: recordings_in(path) for path in map(Path, self.sources)}
         logs = [Path(name) for name in self.sources if not found[Path(name)]]
-        if not any(found.values()):
-            return FileSource(logs, follow=live)
+        files = FileSource(logs, follow=live, encoding=self.encoding) if logs else None
         recordings = [path for paths in found.values() for path in paths]
-        return RecordingSource(
-            recordings, follow=live, beside=FileSource(logs, follow=live) if logs else None
-        )
+        return files if files and not recordings else RecordingSource(recordings, follow=live, beside=files)
 
     def _simulated(self, workload: str, live: bool) -> Source:
         from tgcview.sources.simulated import SimulatedSource

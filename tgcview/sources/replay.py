@@ -10,7 +10,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.gc import Work
 from tgcview.events.vm import HeapSample, MemorySample, ProcessSample, VmInfo
-from tgcview.formats.table import Recording, detect
+from tgcview.formats.table import Recording, detect_binary
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.files.closing import abandoned, suspend_surplus
 from tgcview.sources.files.feeds import RecordingFeed
@@ -28,7 +28,7 @@ def recordings_in(path: Path) -> list[Path]:
     """The file if it is a recording, or the files of a folder that holds only recordings."""
     with suppress(OSError, TgcviewError):
         files = sorted(path.iterdir()) if path != STDIN and path.is_dir() else [path]
-        rows = (each != STDIN and each.is_file() and detect(first_bytes(each, 1024)) for each in files)
+        rows = (each != STDIN and each.is_file() and detect_binary(first_bytes(each, 1024)) for each in files)
         if all(isinstance(row, Recording) for row in rows):
             return files
     return []

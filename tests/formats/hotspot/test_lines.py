@@ -1,6 +1,5 @@
 """The same log however it is decorated, wrapped, split or cut."""
 
-import json
 import re
 from itertools import pairwise
 
@@ -77,7 +76,6 @@ def test_any_decorators_give_the_same_figures(chosen):
         lambda line: f"[pod/web-5d/app] 2026-03-01T12:00:00Z {line}",
         lambda line: f"[2026-03-01 12:00:00] {line}",
         lambda line: f"web-1  | {line}",
-        lambda line: json.dumps({"log": f"{line}\n", "stream": "stdout"}),
         lambda line: re.sub(r"(\d)\.(\d+m?s\b)", r"\1,\2", line),
     ],
 )

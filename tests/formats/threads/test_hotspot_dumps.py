@@ -1,4 +1,3 @@
-import json
 import re
 from datetime import UTC, datetime
 
@@ -100,7 +99,6 @@ def test_the_size_of_the_pieces_makes_no_difference(size):
     [
         lambda line: f"{line}\r",
         lambda line: f"2026-01-02T03:04:05.678Z stdout F {line}",
-        lambda line: json.dumps({"log": f"{line}\n", "stream": "stdout"}, separators=(",", ":")),
         lambda line: f"{line}\n",
         lambda line: line.replace("\t", "    "),
     ],

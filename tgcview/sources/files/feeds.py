@@ -5,13 +5,10 @@ from collections.abc import Iterator
 
 from tgcview.events.base import Event
 from tgcview.events.vm import Skipped
-from tgcview.formats.base import Dump
-from tgcview.formats.lines import Lines
+from tgcview.formats.coverage import Coverage
 from tgcview.formats.origins import Origin, OriginReader
 from tgcview.formats.recording import RecordingReader
 from tgcview.formats.stream import StreamReader
-from tgcview.formats.table import TextDump
-from tgcview.formats.wrapping import unwrap_lines, without_prefixes
 from tgcview.sources.base import Batch
 from tgcview.sources.files.inputs import Input
 
@@ -24,6 +21,7 @@ class Feed:
     def __init__(self, source: Input, detail: bool = False) -> None:
         self.input = source
         self.understood = False
+        self.coverage = Coverage()
         self._detail = detail
         self._reader: StreamReader | OriginReader = StreamReader(source.name, detail)
         self._last_data_at: float | None = None
@@ -34,7 +32,7 @@ class Feed:
 
     def _events(self, data: bytes) -> list[Event]:
         self._last_data_at = time.monotonic()
-        return self._checked(self._reader.feed(data))
+        return self._checked(self._reader.feed(data), data)
 
     def _flush_if_quiet(self) -> list[Event] | None:
         """The events that only lacked a terminator, once the input has been quiet for a while."""
@@ -47,10 +45,11 @@ class Feed:
         self.input.close()
         events = self._checked(self._reader.finish())
         if problem := self.input.problem:
-            events.append(Skipped(self.input.name, self._reader.lines_read, 1, problem))
+            events.append(Skipped(self.input.name, self._reader.lines_read, 1, problem, lost=True))
         return events
 
-    def _checked(self, events: list[Event]) -> list[Event]:
+    def _checked(self, events: list[Event], data: bytes = b"") -> list[Event]:
+        self.coverage.see(data, events, self._reader.lines_read)
         self.understood = self.understood or not all(isinstance(event, Skipped | Origin) for event in events)
         return events
 
@@ -78,13 +77,3 @@ class RecordingFeed:
 
     def _placed(self, found: Iterator[tuple[int, list[Event]]]) -> Iterator[Batch]:
         return (Batch(events, self._first_run + run) for run, events in found)
-
-
-def read_dump(source: Input, row: TextDump) -> Dump:
-    """A last line with no line end is left out, because it may be cut short."""
-    lines = Lines(source.name)
-    return row.read(
-        without_prefixes(line)
-        for data in source.to_the_end()
-        for line in unwrap_lines(lines.feed(data)).split("\n")[:-1]
-    )

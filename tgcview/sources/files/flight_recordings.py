@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -17,6 +16,7 @@ from tgcview.formats.jfr.pauses import PAUSE
 from tgcview.formats.jfr.reader import JvmReader
 from tgcview.formats.jfr.vm import Identity, describe, identity_of
 from tgcview.sources.base import Batch
+from tgcview.sources.files.head import FileHead
 from tgcview.sources.files.hotspot_run import HotSpotRun
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.runs import Run, Runs
@@ -114,10 +114,10 @@ class FlightRecordings:
             yield Batch([Notice(jvm.last[0], text)], jvm.last[1])
 
 
-def extent_of(paths: Sequence[Path]) -> tuple[float, float] | None:
+def extent_of(flights: Sequence[FileHead]) -> tuple[float, float] | None:
     times: list[float] = []
-    for path in paths:
-        with closing(Input(path)) as source, suppress(TgcviewError):
+    for flight in flights:
+        with closing(flight.open_bytes()) as source, suppress(TgcviewError):
             for chunk in Chunks(source.to_the_end(), source.name):
                 chunk.shift(chunk.metadata.utc_offset_s)
                 times += chunk.start_s, chunk.end_s

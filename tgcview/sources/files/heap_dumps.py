@@ -1,14 +1,10 @@
 """Reads a heap dump from a file, and keeps only its summary."""
 
-import gzip
 import mmap
 import os
-import shutil
-import tempfile
 import time
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -16,17 +12,17 @@ from msgspec.structs import replace
 
 from tgcview.errors import TgcviewError
 from tgcview.events.vm import Notice, VmInfo
-from tgcview.formats import inflate
 from tgcview.formats.base import Dump
 from tgcview.formats.dump_messages import time_in_name
 from tgcview.formats.table import HeapDump
-from tgcview.sources.files.inputs import display_name, unreadable
+from tgcview.sources.files.inputs import Input, display_name, unreadable
+from tgcview.sources.files.members import Spool, Store
 from tgcview.sources.jvm.cgroup import Cgroup
 
 BYTES_PER_OBJECT = 50
 """The most that reading and analysing take, for a heap with two references to an object."""
 _READING = 0.55
-_MAX_EXPANSION, _SPARE_DISK_BYTES = 1000, 256 << 20
+MAX_EXPANSION = 1000
 _SLOW = (
     "This install of tgcview has no compiled loops, so a heap dump takes about 15 s for each million objects."
     " Install it again where there is a C compiler."
@@ -34,7 +30,7 @@ _SLOW = (
 
 
 def read_heap_dump(
-    path: Path,
+    source: Input,
     row: HeapDump,
     progress: Callable[[float], None] = lambda _: None,
     time_s: float | None = None,
@@ -43,11 +39,12 @@ def read_heap_dump(
     """`progress` gets the share that is done, and may raise to stop. The others override the file's."""
     from tgcview.heap.summary import COMPILED, summarise
 
+    path = source.path
     name, short_name = name or display_name(path), name or display_name(Path(path.name))
     try:
-        with _plain(path, progress) as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        with _plain(source, progress) as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             heap = row.read(data, lambda done: progress(_READING * done), most_objects())
-        time_s = time_s or time_in_name(path.name) or local_time(heap.utc_s or path.stat().st_mtime)
+        time_s = time_s or time_in_name(path.name) or local_time(heap.utc_s or source.modified_ns / 1e9)
         heap.graph.complete = heap.complete
         contents = summarise(heap.graph, time_s, lambda done: progress(_READING + (1 - _READING) * done))
     except OSError as error:
@@ -55,7 +52,7 @@ def read_heap_dump(
     except MemoryError:
         raise TgcviewError(f"{name} needs more memory than this process may have.") from None
     except TgcviewError as error:
-        raise TgcviewError(f"{name} {error}") from None
+        raise TgcviewError(f"{name} {str(error).removeprefix(f'{source.name} ')}") from None
     contents = replace(contents, name=short_name, remarks=heap.remarks, complete=heap.complete)
     notices = [Notice(time_s, f"{contents.name}: {heap.remarks[0]}")] if not heap.complete else []
     notices += [] if COMPILED else [Notice(time_s, _SLOW)]
@@ -75,26 +72,11 @@ def local_time(utc_s: float) -> float:
 
 
 @contextmanager
-def _plain(path: Path, progress: Callable[[float], None]) -> Iterator[IO[bytes]]:
-    """A gzipped dump is unpacked into a file that has no name, and that only this process can open."""
-    with path.open("rb") as file:
-        if file.read(len(inflate.MAGIC)) != inflate.MAGIC:
-            yield file
-            return
-        file.seek(0)
-        room = shutil.disk_usage(tempfile.gettempdir()).free - _SPARE_DISK_BYTES
-        most = _MAX_EXPANSION * path.stat().st_size
-        with tempfile.TemporaryFile() as copy, gzip.open(file) as packed:
-            # What follows a cut or damage is missing, and the reader says so.
-            with suppress(EOFError, zlib.error, gzip.BadGzipFile):
-                while piece := packed.read1(1 << 20):
-                    if copy.tell() + len(piece) > min(room, most):
-                        raise TgcviewError(
-                            f"does not fit into {tempfile.gettempdir()} when unpacked. Set TMPDIR to a larger disk."
-                            if room < most
-                            else f"expands over {_MAX_EXPANSION:,} times, which no heap dump does."
-                        )
-                    copy.write(piece)
-                    progress(0)
-            copy.flush()
-            yield copy
+def _plain(source: Input, progress: Callable[[float], None]) -> Iterator[IO[bytes]]:
+    """A dump that is compressed, or in an archive, is unpacked into a file that has no name."""
+    source.inflater.max_ratio = MAX_EXPANSION
+    with closing(source):
+        # What follows a cut or damage is missing, and the reader says so.
+        store = Store(file) if (file := source.plain_file()) else Spool.of(source, lambda: progress(0))
+    with store.file:
+        yield store.file

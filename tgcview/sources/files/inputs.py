@@ -6,18 +6,24 @@ import select
 import shutil
 import stat
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from tgcview.errors import TgcviewError
-from tgcview.formats import inflate
+from tgcview.formats.inflate import Inflater
 from tgcview.sources.files import descriptors
+from tgcview.sources.files.text import Text
 
 STDIN = Path("-")
 _PIECE = 1 << 17
 _REMEMBERED = 256
+_SETTLED_S = 1.0
+"""A followed file that is this old is taken to end with a whole record."""
+_SAMPLE_S = 0.5
+"""How long a pipe's first lines may be held back."""
 
 
 def display_name(path: Path) -> str:
@@ -57,8 +63,7 @@ class Input:
 
     def __init__(self, path: Path, mark: Mark | None = None) -> None:
         """With a mark, opens the marked file even if rotation has renamed it."""
-        self.path = self._location = path
-        self.name = display_name(path)
+        self._begin(path)
         try:
             if mark:
                 self._fd, self._location = _find(path, mark)
@@ -67,31 +72,54 @@ class Input:
             status = os.fstat(self._fd)
         except OSError as error:
             raise unreadable(path, error) from None
-        self.closed = False
-        """Closed for good. A suspended file is closed once it turns out to be deleted or written anew."""
         self.identity = (status.st_dev, status.st_ino)
         self.is_file = stat.S_ISREG(status.st_mode) and path != STDIN
         self.size, self.modified_ns = status.st_size, status.st_mtime_ns
         self.written_ns = self.modified_ns
         """When it was last written, as of the latest read."""
-        self.offset = 0
+
+    def _begin(self, path: Path) -> None:
+        self.path = self._location = path
+        self.name = display_name(path)
+        self.closed = False
+        """Closed for good. A suspended file is closed once it turns out to be deleted or written anew."""
+        self.offset = self.plain_bytes = 0
+        """How much has been read, before and after decompression."""
         self.ended = False
         """A pipe's writer has closed it."""
-        self._start = b""
-        self._inflater: inflate.Inflater | None = None
+        self.inflater = Inflater(self.name, self._stored)
+        self._text: Text | None = None
+        self._followed = False
+        self._sample_until: float | None = None
         self._last = self._peeked = b""
+
+    def read_as_text(self, encoding: str | None, followed: bool = False) -> None:
+        """From here on, it gives UTF-8 lines, out of any JSON or CSV and oldest first."""
+        self._text, self._followed = Text(self.name, encoding), followed
+        self._peeked = self._text.feed(self._peeked)
 
     @property
     def compressed(self) -> bool:
-        return self._inflater is not None
+        return self.inflater.compressed
+
+    @property
+    def grows(self) -> bool:
+        """A JVM may be appending to it."""
+        return not self.compressed
+
+    @property
+    def has_programs(self) -> bool:
+        """Its records have turned out to be of several programs."""
+        return self._text is not None and self._text.has_programs
 
     @property
     def problem(self) -> str | None:
-        return self._inflater.problem if self._inflater else None
+        """Why a part is missing, if the input ends here."""
+        return self.inflater.problem or (self._text.problem if self._text else None)
 
     def peek(self, size: int, wait_s: float = 0) -> bytes:
         """The next bytes, without consuming them: at least `size`, unless no more come within `wait_s`."""
-        head, step = bytearray(), min(size, _PIECE) if self.is_file else _PIECE
+        head, step = bytearray(), min(max(size, 4096), _PIECE) if self.is_file else _PIECE
         while len(head) < size and (data := self.read(step, wait_s)) is not None:
             head += data
         self._peeked = bytes(head)
@@ -105,24 +133,24 @@ class Input:
     def read(self, size: int = _PIECE, wait_s: float = 0) -> bytes | None:
         """The next bytes, which may be empty while decompressing. None when there are no more for now."""
         if self._peeked:
-            data, self._peeked = self._peeked, b""
+            peeked, self._peeked = self._peeked, b""
+            return peeked
+        text, data = self._text, self.inflater.read(size, wait_s)
+        self.plain_bytes += len(data or b"")
+        if text is None:
             return data
-        at_start = self.offset < len(inflate.MAGIC)
-        try:
-            data = self._next(min(size, inflate.PIECE) if at_start or self._inflater else size, wait_s)
-        except OSError as error:
-            raise unreadable(self.path, error) from None
-        if not data:
-            return None
-        self.offset += len(data)
-        if at_start:
-            data = self._start = self._start + data
-            if len(data) < len(inflate.MAGIC):
-                return b""
-            if data.startswith(inflate.MAGIC):
-                self._inflater = inflate.Inflater(self.name)
-            self._start = b""
-        return self._inflater.feed(data) if self._inflater else data
+        if data is None:
+            return text.drain(self._at_its_end()) or None
+        data = text.feed(data)
+        if text.sampling and not self.is_file:
+            self._sample_until = self._sample_until or time.monotonic() + _SAMPLE_S
+            data += text.drain(final=False) if time.monotonic() > self._sample_until else b""
+        return data
+
+    def plain_file(self) -> IO[bytes] | None:
+        """The same file, to seek in. None if it is compressed, or is no file."""
+        self.peek(1)
+        return os.fdopen(os.dup(self._fd), "rb") if self.is_file and not self.compressed else None
 
     @property
     def is_open(self) -> bool:
@@ -172,19 +200,38 @@ class Input:
         return self.is_open
 
     def tail(self, size: int) -> bytes:
-        """The last bytes of a file. A compressed one has to be decompressed to its end for them."""
-        self.read(len(inflate.MAGIC))
-        if not self._inflater:
-            return os.pread(self._fd, size, max(0, os.fstat(self._fd).st_size - size))
-        last = b""
+        """The last bytes of a file. One that is compressed or wrapped has to be read to its end for them."""
+        last = self.peek(1)
+        if not (self.compressed or (self._text and self._text.rewrites)):
+            return self._last_bytes(size)
+        self._peeked = b""
         while (data := self.read()) is not None:
             last = (last + data)[-size:]
-        return last
+        return last[-size:]
 
     def close(self) -> None:
         if self.is_open:
             descriptors.close(self._fd)
+        if self._text:
+            self._text.close()
         self._fd, self.closed = -1, True
+
+    def _at_its_end(self) -> bool:
+        if not self.is_file:
+            return self.ended
+        whole = not self.grows and not self.inflater.problem
+        return not self._followed or whole or abs(time.time() - self.written_ns / 1e9) > _SETTLED_S
+
+    def _last_bytes(self, size: int) -> bytes:
+        return os.pread(self._fd, size, max(0, os.fstat(self._fd).st_size - size))
+
+    def _stored(self, size: int, wait_s: float) -> bytes:
+        try:
+            data = self._next(size, wait_s)
+        except OSError as error:
+            raise unreadable(self.path, error) from None
+        self.offset += len(data)
+        return data
 
     def _next(self, size: int, wait_s: float) -> bytes:
         if self.is_file:

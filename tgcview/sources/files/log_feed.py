@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tgcview.events.base import Event
+from tgcview.events.vm import Skipped
 from tgcview.formats.origins import Origin, OriginReader, has_origins
 from tgcview.formats.starts import LogStart
 from tgcview.formats.stream import StreamReader
@@ -37,10 +38,10 @@ class LogFeed(Feed):
 
     def take(self, data: bytes) -> Iterator[Batch]:
         self.superseded = False
-        if data and not self._begun:
-            self._begun = True
-            if has_origins(data):
-                self._reader = OriginReader(self.input.name, self._detail)
+        named = bool(data) and not self._begun and has_origins(data)
+        self._begun |= bool(data)
+        if (named or self.input.has_programs) and isinstance(self._reader, StreamReader):
+            self._reader = OriginReader(self.input.name, self._detail, self._reader)
         return self._route(self._events(data))
 
     def drain(self, wait_s: float = 0) -> Iterator[Batch]:
@@ -65,6 +66,9 @@ class LogFeed(Feed):
     def finish(self) -> Iterator[Batch]:
         yield from self._route(self._last_events())
         yield from self.release()
+        if problem := self.coverage.problem(ended=False):
+            reason = f"this file {problem.partition('. ')[0].partition(', as at')[0]}"
+            yield Batch([Skipped(self.input.name, 1, 0, reason, lost=True)])
 
     def _route(self, events: list[Event]) -> Iterator[Batch]:
         if isinstance(self._reader, StreamReader):

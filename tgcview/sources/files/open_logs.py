@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import MemorySample, Skipped
 from tgcview.formats.base import Dump
+from tgcview.formats.coverage import Coverage
 from tgcview.sources.base import Batch
 from tgcview.sources.files.closing import abandoned, suspend_surplus
 from tgcview.sources.files.feeds import Feed
@@ -47,6 +48,19 @@ class OpenLogs:
         self._flights: FlightRecordings | None = None
         self._closed_bytes = 0
         self._understood = False
+        self._coverage = Coverage()
+        self._piped: list[Feed] = []
+
+    def count(self, feed: Feed) -> None:
+        """Include a pipe's feed in `problem`."""
+        self._piped.append(feed)
+
+    def problem(self, ended: bool) -> str | None:
+        """Why the figures of all the logs together would mislead, after the source's name."""
+        coverage = Coverage()
+        for each in (self._coverage, *(feed.coverage for feed in (*self._feeds, *self._piped))):
+            coverage.add(each)
+        return coverage.problem(ended)
 
     @property
     def understood(self) -> bool:
@@ -79,7 +93,7 @@ class OpenLogs:
             as_log = found if found.kind == "log" else None
             router = self._routers[found.path] = self.router(found.path, paired.get(found.path, ()), as_log)
             try:
-                source = Input(found.path, found.mark)
+                source = found.open_text(self._live)
             except Vanished:
                 yield Batch([Skipped(display_name(found.path), 1, 1, _VANISHED)])
             else:
@@ -119,10 +133,10 @@ class OpenLogs:
                 place = places.get(feed.input.identity)
                 if feed.superseded and not place:
                     feed.input.close()
-                elif place and not feed.input.seen_at(*place) and feed.quiet and not feed.input.compressed:
+                elif place and not feed.input.seen_at(*place) and feed.quiet and feed.input.grows:
                     continue
             # No VM appends to a compressed file, so one that has gone quiet is whole, or cut for good.
-            if feed in rewritten or (feed.input.compressed and feed.quiet):
+            if feed in rewritten or (not feed.input.grows and feed.quiet):
                 yield from self._finish_feed(feed)
                 continue
             last, suspended = abandoned(feed.input, feed.superseded), not feed.input.is_open
@@ -170,7 +184,7 @@ class OpenLogs:
             ):
                 # To recognise a gap or a copy, all that came before it must have been routed.
                 yield from other.flush()
-            if found.kind == "log" and not found.compressed and other.set == feed.set:
+            if found.kind == "log" and not found.compressed and not found.member and other.set == feed.set:
                 other.superseded = True
         yield from feed.drain()
         yield from feed.release()
@@ -210,7 +224,7 @@ class OpenLogs:
                 loose.append(trace)
             elif (log, trace.head) not in self._paired:
                 try:
-                    source = Input(trace.path, trace.mark)
+                    source = trace.open_text(self._live)
                 except Vanished:
                     continue
                 source.suspend()
@@ -227,6 +241,7 @@ class OpenLogs:
     def _finish_feed(self, feed: LogFeed) -> Iterator[Batch]:
         yield from feed.finish()
         self._feeds.remove(feed)
+        self._coverage.add(feed.coverage)
         self._closed_bytes += feed.input.offset
         self._understood = self._understood or feed.understood
 

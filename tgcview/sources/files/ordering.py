@@ -8,7 +8,7 @@ from tgcview.events.options import OPTIONS
 from tgcview.events.vm import VmInfo
 from tgcview.sources.files.head import FileHead, last_work
 from tgcview.sources.files.inputs import Input
-from tgcview.sources.files.rotation import likely_set_name, number_in_set, set_name
+from tgcview.sources.files.rotation import likely_set_name, number_in_set, plain_name, set_name
 
 MAX_CLOCK_STEP_S = 7300
 """Summer time moves a clock by an hour or two."""
@@ -66,7 +66,7 @@ def _set(log: FileHead) -> tuple[object, str]:
 
 def log_of(trace: FileHead, logs: Sequence[FileHead], only_trace: bool) -> FileHead | None:
     """The file where the run that wrote a trace begins. A restart truncates the trace, so it is the latest."""
-    name = trace.path.name.removesuffix(".gz")
+    name = plain_name(trace.path)
     tracing = [log for log in logs if not log.vm or not log.vm.arguments or _trace_arguments(log)]
     named = [log for log in tracing if name in _trace_files(log)]
     alike = [log for log in tracing if log.path.name.partition(".")[0] == name.partition(".")[0]]

@@ -1,60 +1,91 @@
 """Standard input and named pipes, which can be read only once."""
 
-import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.formats import table
 from tgcview.formats.unsupported import why_unrecognised
 from tgcview.sources.base import Batch
-from tgcview.sources.files.feeds import RecordingFeed, read_dump
-from tgcview.sources.files.heap_dumps import read_heap_dump
+from tgcview.sources.files.feeds import RecordingFeed
+from tgcview.sources.files.head import FileHead, read_member_head
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.log_feed import LogFeed
 from tgcview.sources.files.open_logs import OpenLogs
+from tgcview.sources.files.text_dumps import read_dumps
 from tgcview.sources.files.undated import with_time
 
 _WAIT_S = 0.25
-_HEAD = 4096
+_MAGIC, _HEAD = 512, 4096
 
 
-def read_pipe(pipe: Input, open_logs: OpenLogs, detail: bool) -> Iterator[Batch]:
+def read_pipe(
+    pipe: Input,
+    open_logs: OpenLogs,
+    encoding: str | None,
+    detail: bool,
+    read_as_file: Callable[[FileHead], Iterator[Batch]],
+) -> Iterator[Batch]:
     """Gives an empty batch whenever it has waited a while, so that the caller can stop or do other work."""
-    head = b""
-    while len(head) < _HEAD and not pipe.ended:
-        before, head = head, pipe.peek(len(head) + 1, _WAIT_S)
-        if head and head == before:
-            break
-        yield Batch(())
-    row = table.detect(head)
-    if isinstance(row, table.Unsupported):
-        raise TgcviewError(f"{pipe.name} {row.problem}")
-    if isinstance(row, table.HeapDump):
-        with tempfile.NamedTemporaryFile(prefix="tgcview-") as copy:
-            for data in pipe.to_the_end():
-                copy.write(data)
-                yield Batch(())
-            copy.flush()
-            dump = read_heap_dump(Path(copy.name), row, name=pipe.name)
-        yield open_logs.add_dump(dump, pipe.name)
+    row = table.detect_binary(head := (yield from _head(pipe, _MAGIC)))
+    if isinstance(row, table.HeapDump | table.Archive):
+        yield from read_as_file((yield from _spooled(pipe, encoding, isinstance(row, table.HeapDump))))
         return
     if isinstance(row, table.FlightRecording):
         yield from open_logs.read_flight(pipe)
         return
-    if isinstance(row, table.TextDump):
-        yield open_logs.add_dump(with_time(read_dump(pipe, row)), pipe.name)
-        return
+    if not row:
+        pipe.read_as_text(encoding)
+        text_row = table.detect_text(head := (yield from _head(pipe, _HEAD)))
+        if isinstance(text_row, table.Unsupported):
+            raise TgcviewError(f"{pipe.name} {text_row.problem}")
+        if text_row:
+            yield from (open_logs.add_dump(with_time(dump), pipe.name) for dump in read_dumps(pipe, text_row))
+            return
     open_logs.replayed |= bool(row)
     feed = RecordingFeed(pipe) if row else LogFeed(pipe, open_logs.router(pipe.path), detail)
+    if isinstance(feed, LogFeed):
+        open_logs.count(feed)
     yield from feed.take(pipe.read() or b"")
     if b"\0" in head and not feed.understood:
         raise TgcviewError(f"{pipe.name} {why_unrecognised(head)}")
-    while not pipe.ended:
+    while True:
         yield from feed.drain(_WAIT_S)
-        yield from () if pipe.ended else open_logs.release_unfinished()
+        if pipe.ended:
+            break
+        yield from open_logs.release_unfinished()
+        if detail and (problem := open_logs.problem(ended=False)):
+            raise TgcviewError(f"{pipe.name} {problem}")
         yield Batch(())
     yield from feed.finish()
     yield from open_logs.release_unfinished()
     if not feed.understood and not open_logs.understood:
-        raise TgcviewError(f"{pipe.name} {why_unrecognised(head)}")
+        problem = f"is unreadable: {pipe.problem}." if pipe.problem else why_unrecognised(head)
+        raise TgcviewError(f"{pipe.name} {problem}")
+
+
+def _head(pipe: Input, size: int) -> Generator[Batch, None, bytes]:
+    """Shorter than `size` if the pipe ends or goes quiet."""
+    head = b""
+    while len(head) < size:
+        before, head = head, pipe.peek(len(head) + 1, _WAIT_S)
+        if head == before and (head or pipe.ended):
+            break
+        yield Batch(())
+    return head
+
+
+def _spooled(pipe: Input, encoding: str | None, is_heap: bool) -> Generator[Batch, None, FileHead]:
+    from tgcview.sources.files.heap_dumps import MAX_EXPANSION
+    from tgcview.sources.files.members import Budget, Member, Spool
+
+    if is_heap:
+        pipe.inflater.max_ratio = MAX_EXPANSION
+    spool = Spool()
+    yield from (Batch(()) for _ in spool.add(pipe.name, pipe.to_the_end()))
+    budget = Budget(pipe.name, spool.size if is_heap else pipe.offset)
+    member = Member(
+        Path(pipe.name), spool, 0, spool.size, time.time_ns(), budget, problem=pipe.problem, alone=True
+    )
+    return read_member_head(member, encoding)

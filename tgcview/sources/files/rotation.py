@@ -4,6 +4,7 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from tgcview.formats.inflate import SUFFIXES
 from tgcview.sources.files.head import FileHead
 
 _DATE = r"20\d\d-?[01]\d-?[0-3]\d(?:\d\d|-\d+)?"
@@ -30,7 +31,7 @@ class Pattern(NamedTuple):
 
 def plain_name(path: Path) -> str:
     """Without the endings for compression, and for the file that a Java 8 is writing."""
-    return path.name.removesuffix(".gz").removesuffix(".current")
+    return (path.stem if path.suffix in SUFFIXES else path.name).removesuffix(".current")
 
 
 def set_name(path: Path) -> str:

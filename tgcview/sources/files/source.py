@@ -14,10 +14,9 @@ from tgcview.events.vm import Notice, Skipped
 from tgcview.formats.base import Dump
 from tgcview.formats.table import HeapDump, TextDump
 from tgcview.sources.base import Batch, Source
+from tgcview.sources.files.contents import heads_at, nothing_in, opened
 from tgcview.sources.files.dump_offers import DumpOffers, dumps_in, pid_in_name
-from tgcview.sources.files.feeds import read_dump
-from tgcview.sources.files.head import FileHead, last_work, read_head
-from tgcview.sources.files.heap_dumps import read_heap_dump
+from tgcview.sources.files.head import FileHead, last_work
 from tgcview.sources.files.inputs import Input, Stamp, Vanished, display_name
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.ordering import identity, in_order
@@ -25,6 +24,7 @@ from tgcview.sources.files.paths import InputPaths
 from tgcview.sources.files.pipes import read_pipe
 from tgcview.sources.files.rotation import declared_pattern, likely_set_name, plain_name, set_name
 from tgcview.sources.files.safepoint_pauses import with_safepoint_pauses
+from tgcview.sources.files.text_dumps import read_dumps
 from tgcview.sources.files.undated import dumps_in_order
 
 POLL_S = 0.25
@@ -43,13 +43,15 @@ class _Closed(Exception):
 class FileSource(Source):
     kind: Literal["log", "recording"] = "log"
 
-    def __init__(self, paths: Sequence[Path], *, follow: bool = False) -> None:
+    def __init__(self, paths: Sequence[Path], *, follow: bool = False, encoding: str | None = None) -> None:
         """Raises at once if the first bytes of the files show nothing to read."""
         self._paths, self._follow = InputPaths(paths), follow
+        self._encoding = encoding
         self._stamps = self._paths.asked_for()
         self._heads = [
-            (read_head if path in self._paths.files else _try_read_head)(path, stamp.identity)
+            head
             for path, stamp in self._stamps.items()
+            for head in heads_at(path, stamp.identity, encoding, named=path in self._paths.files)
         ]
         logs = (found.path for found in self._heads if found.kind == "log" and found.path in paths)
         self.name = display_name(next(logs, paths[0])) + (f" +{len(paths) - 1}" if len(paths) > 1 else "")
@@ -82,12 +84,13 @@ class FileSource(Source):
             work, who = last_work(log), (identity(log.vm), likely_set_name(log))
             firsts.setdefault(who, (log.vm and log.vm.time_s) or log.time_s)
             lasts[who] = (work.end_s or work.time_s) if work else log.time_s
-        if not logs and (flights := [found.path for found in self._heads if found.kind == "flight"]):
+        if not logs and (flights := [found for found in self._heads if found.kind == "flight"]):
             from tgcview.sources.files.flight_recordings import extent_of
 
             return None if self._pipes else extent_of(flights)
         if not logs:
-            firsts = lasts = {p.path: _dump(p).time_s for p in self._heads if p.kind == "dump"}
+            dumps = (dump for found in self._heads if found.kind == "dump" for dump in _dumps(found))
+            firsts = lasts = {dump.time_s: dump.time_s for dump in dumps}
         first = min(filter(None, firsts.values()), default=None)
         last = max(filter(None, lasts.values()), default=None)
         return (first, last) if first and last and not self._pipes else None
@@ -124,21 +127,19 @@ class FileSource(Source):
         _followers.discard(self)
 
     def _everything(self) -> Iterator[Batch]:
-        for found in self._heads:
-            if not self._worth_reading(found):
-                cause = found.problem.partition(". ")[0].rstrip(".")
-                yield Batch([Skipped(display_name(found.path), 1, 1, f"this file {cause}")])
-        yield from self._read([found for found in self._heads if self._worth_reading(found)])
+        yield from self._read_all(self._heads)
         if not self._follow:
             yield from self._open_logs.finish()
         yield from self._notices()
         if not (self._pipes or self._open_logs.understood or any(p.kind in _USABLE for p in self._heads)):
             raise self._nothing_found()
+        if not self._pipes:
+            self._check_understood(ended=not self._follow)
         yield from self._offer_dumps(finished=True)
         self.progress = None
         following = self._follow and bool(self._paths.files or self._paths.folders)
         for pipe in self._pipes:
-            for batch in read_pipe(pipe, self._open_logs, detail=self._follow):
+            for batch in read_pipe(pipe, self._open_logs, self._encoding, self._follow, self._read_spooled):
                 if self._open_logs.replayed:
                     self.kind = "recording"
                 yield batch
@@ -146,12 +147,37 @@ class FileSource(Source):
                     yield from self._poll()
                 elif not batch.events:
                     yield from self._offer_dumps(finished=False)
+        if self._pipes:
+            self._check_understood(ended=not following)
         yield from self._offer_dumps(finished=True) if self._pipes else ()
         while following:
             yield from self._poll()
+            self._check_understood(ended=False)
             # A folder of thousands of files is slow to look through, and so are hundreds of sources.
             self._closed.wait(max(POLL_S, min(2, 10 * self._listing_s * len(_followers))))
             yield Batch(())
+
+    def _check_understood(self, ended: bool) -> None:
+        if problem := self._open_logs.problem(ended):
+            raise TgcviewError(f"{self.name} {problem}")
+
+    def _read_all(self, heads: list[FileHead]) -> Iterator[Batch]:
+        for found in heads:
+            if not self._worth_reading(found):
+                cause = found.problem.partition(". ")[0].rstrip(".")
+                yield Batch([Skipped(display_name(found.path), 1, 1, f"this file {cause}", found.lost)])
+        yield from self._read([found for found in heads if self._worth_reading(found)])
+
+    def _read_spooled(self, piped: FileHead) -> Iterator[Batch]:
+        """A heap dump or an archive from a pipe."""
+        heads = opened(piped, named=True)
+        if not any(map(self._worth_reading, heads)):
+            raise nothing_in(piped.path, heads)
+        self._heads += heads
+        yield from self._read_all(heads)
+        yield from self._open_logs.finish() if not self._follow or not self._stamps else ()
+        if not (self._open_logs.understood or any(found.kind in _USABLE for found in heads)):
+            raise nothing_in(piped.path, heads)
 
     def _notices(self) -> Iterator[Batch]:
         """Warns when a named file is only a part of a rotated set."""
@@ -168,7 +194,7 @@ class FileSource(Source):
     def _read(self, heads: list[FileHead]) -> Iterator[Batch]:
         yield from self._open_logs.read([p for p in heads if p.kind not in ("dump", "heap", "flight")])
         yield from self._read_flights([found for found in heads if found.kind == "flight"])
-        dumps = [(_dump(found), found) for found in heads if found.kind == "dump"]
+        dumps = [(dump, found) for found in heads if found.kind == "dump" for dump in _dumps(found)]
         for dump, path in dumps_in_order(dumps):
             yield self._open_logs.add_dump(dump, display_name(path))
         yield from self._read_heaps([found for found in heads if found.kind == "heap"])
@@ -181,7 +207,7 @@ class FileSource(Source):
             yield from self._open_logs.finish()
         for found in sorted(flights, key=lambda each: (each.time_s, -each.size)):
             try:
-                with closing(Input(found.path)) as source:
+                with closing(found.open_bytes()) as source:
                     yield from self._open_logs.read_flight(source)
             except TgcviewError as error:
                 failures.append(error)
@@ -197,21 +223,23 @@ class FileSource(Source):
     def _read_heaps(self, heaps: list[FileHead]) -> Iterator[Batch]:
         """A dump is large, so one that only lies in a folder beside other input is offered, not opened."""
         wanted = [
-            found
-            for found in heaps
-            if found in self._heads and (self.only_heap_dumps or found.path in self._paths.files)
+            found for found in heaps if found in self._heads and (self.only_heap_dumps or self._named(found))
         ]
         for found in heaps:
             if found in wanted:
                 self._offers.never_offer(found.path)
-        others = [found.path for found in heaps]
+        others = [found.path for found in heaps if not found.member]
         for notice in self._offers.notices(others, None, finished=True) if others else ():
             yield self._open_logs.add_dump(Dump((notice,)), notice.heap_dump or "")
         total, done = sum(found.size for found in wanted), 0
         for found in wanted:
+            from tgcview.sources.files.heap_dumps import read_heap_dump  # Reading a log does not need it.
+
             assert isinstance(found.dump_format, HeapDump)
             dump = read_heap_dump(
-                found.path, found.dump_format, partial(self._advance, done / total, found.size / total)
+                found.open_bytes(),
+                found.dump_format,
+                partial(self._advance, done / total, found.size / total),
             )
             done += found.size
             yield self._open_logs.add_dump(dump, display_name(found.path))
@@ -252,15 +280,18 @@ class FileSource(Source):
             for path, stamp in stamps.items()
             if stamp.identity not in followed and (stamp.identity in reopened or self._due(path, stamp))
         }
-        heads = [_try_read_head(path, stamp.identity) for path, stamp in due.items()]
+        found_at = {
+            path: heads_at(path, stamp.identity, self._encoding, named=False) for path, stamp in due.items()
+        }
+        heads = [found for each in found_at.values() for found in each]
         self._stamps = {path: stamp for path, stamp in (self._stamps | due).items() if path in stamps}
         self._retry_at = {
             path: at for path, at in self._retry_at.items() if path in stamps and path not in due
         }
-        for found in heads:
+        for path, each in found_at.items():
             # Do not reread a growing dump or an application's own log at every poll.
-            if found.kind != "log" and due[found.path].size >= 1 << 14:
-                self._retry_at[found.path] = time.monotonic() + 5
+            if (each[0].kind != "log" or each[0].member) and due[path].size >= 1 << 14:
+                self._retry_at[path] = time.monotonic() + 5
         # A dump may be deleted before it is read.
         with suppress(Vanished):
             yield from self._read([found for found in heads if self._worth_reading(found)])
@@ -274,14 +305,22 @@ class FileSource(Source):
 
     def _worth_reading(self, found: FileHead) -> bool:
         """A file in a folder must be recognised by its head. A named file is read to its end."""
-        return found.kind in _USABLE or (
-            found.kind == "text" and not found.whole and found.path in self._paths.files
+        return found.kind in _USABLE or (found.kind == "text" and not found.whole and self._named(found))
+
+    def _named(self, found: FileHead) -> bool:
+        """It is a file that the user named, or is in an archive that is named or piped."""
+        if not found.member:
+            return found.path in self._paths.files
+        return any(
+            found.path.is_relative_to(path) for path in (*self._paths.files, *map(_shown, self._paths.pipes))
         )
 
     def _nothing_found(self) -> TgcviewError:
-        named = [found for found in self._heads if found.path in self._paths.files]
-        if named:
-            return TgcviewError(f"{display_name(named[0].path)} {named[0].problem}")
+        for path in self._paths.files:
+            if heads := [found for found in self._heads if found.path.is_relative_to(path)]:
+                return nothing_in(path, heads)
+        if lost := next((found for found in self._heads if found.lost), None):
+            return nothing_in(lost.path, [lost])
         return TgcviewError(
             f"{self.name} holds no GC log, -Xtgc file or dump. Folders inside it are not searched."
         )
@@ -305,14 +344,11 @@ def _written_with(dump: Path, logs: Sequence[FileHead]) -> bool:
     return False
 
 
-def _try_read_head(path: Path, identity: tuple[int, int]) -> FileHead:
-    try:
-        return read_head(path, identity)
-    except TgcviewError as error:
-        return FileHead(path, "unusable", f"was passed over: {error}")
+def _shown(path: Path) -> Path:
+    return Path(display_name(path))
 
 
-def _dump(head: FileHead) -> Dump:
+def _dumps(head: FileHead) -> list[Dump]:
     assert isinstance(head.dump_format, TextDump)
-    with closing(Input(head.path)) as source:
-        return read_dump(source, head.dump_format)
+    with closing(head.open_text()) as source:
+        return read_dumps(source, head.dump_format)

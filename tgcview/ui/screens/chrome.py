@@ -88,6 +88,8 @@ def notice(view: View, width: int) -> Line:
         hints.append(("t", units.plural(more, "more trace")))
     if snapshot.status.error or any(run.incidents for run in snapshot.runs):
         hints.append(("i", "more"))
+    elif snapshot.lost:
+        hints.append(("i", "not all was read"))
     elif warnings := {notice.text for notice in snapshot.readings_of(Notice) if notice.warning}:
         hints.append(("i", units.plural(len(warnings), "notice")))
     elif snapshot.skipped_lines:

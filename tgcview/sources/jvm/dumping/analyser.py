@@ -20,6 +20,7 @@ from tgcview.events.heap_contents import HeapContents
 from tgcview.formats import heapdump
 from tgcview.formats.table import HeapDump
 from tgcview.sources.files.heap_dumps import read_heap_dump
+from tgcview.sources.files.inputs import Input
 from tgcview.vm_protocol import process
 
 _STEP_MS = 100
@@ -78,7 +79,7 @@ def main(dump: str, names: str) -> None:
     row = HeapDump(bool, partial(heapdump.read_phd, statics=statics) if is_phd else heapdump.read_hprof)
     try:
         read = read_heap_dump(
-            Path(f"/proc/self/fd/{dump}"), row, lambda share: _send(float(share)), name="the dump"
+            Input(Path(f"/proc/self/fd/{dump}")), row, lambda share: _send(float(share)), name="the dump"
         )
         _send(next(event for event in read.events if isinstance(event, HeapContents)))
     except TgcviewError as error:
