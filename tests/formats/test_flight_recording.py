@@ -191,6 +191,7 @@ def test_an_unfinished_chunk_gives_what_was_flushed():
     events, problem = read(fixture("17-g1.unfinished.jfr"))
     pauses = [event.duration_ms for event in events if isinstance(event, Pause)]
     whole = [event.duration_ms for event in read(fixture("17-g1.jfr"))[0] if isinstance(event, Pause)]
+    assert "killed" in read_samples(fixture("17-g1.unfinished.jfr"))[0].lacks
     assert "killed" in problem and pauses and pauses == whole[: len(pauses)]
 
 

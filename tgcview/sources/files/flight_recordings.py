@@ -32,7 +32,9 @@ _PAUSES_WITHOUT_A_DATE = 3
 class _RecordedJvm:
     """Beside a log of the same JVM, the log's collections count, and the recording adds the rest."""
 
-    def __init__(self, runs: Runs, first: Chunk, identity: Identity) -> None:
+    def __init__(self, runs: Runs, first: Chunk, identity: Identity, live: bool) -> None:
+        self._live = live
+        """A log that is followed will bring its later collections itself."""
         self.identity, self._runs, self._reader = identity, runs, JvmReader()
         self._read_until: dict[int, int] = {}
         """The duration that has been read of the chunk with each start."""
@@ -83,7 +85,7 @@ class _RecordedJvm:
             if isinstance(event, Work):
                 if (event.end_s or event.time_s) < (log.first_s or 0):
                     earlier.append(event)
-                elif event.time_s > log.last_s and (event.gc_id or 0) > log.highest_serial:
+                elif not self._live and event.time_s > log.last_s and (event.gc_id or 0) > log.highest_serial:
                     joined.append(event)
             elif not isinstance(event, VmInfo | Gap | AllocationEstimate):
                 joined.append(event)
@@ -93,8 +95,8 @@ class _RecordedJvm:
 
 
 class FlightRecordings:
-    def __init__(self, runs: Runs) -> None:
-        self._runs = runs
+    def __init__(self, runs: Runs, live: bool) -> None:
+        self._runs, self._live = runs, live
         self._jvms: list[_RecordedJvm] = []
         self._told: set[str] = set()
 
@@ -105,7 +107,7 @@ class FlightRecordings:
             identity = identity_of(chunk)
             jvm = next((each for each in reversed(self._jvms) if each.is_same(identity, chunk)), None)
             if jvm is None:
-                self._jvms.append(jvm := _RecordedJvm(self._runs, chunk, identity))
+                self._jvms.append(jvm := _RecordedJvm(self._runs, chunk, identity, self._live))
             yield from jvm.read(chunk)
             del chunk
         if jvm and chunks.problem and source.name not in self._told:

@@ -118,7 +118,7 @@ class OpenLogs:
     def read_flight(self, source: Input) -> Iterator[Batch]:
         from tgcview.sources.files.flight_recordings import FlightRecordings  # Slow to load.
 
-        self._flights = self._flights or FlightRecordings(self._runs)
+        self._flights = self._flights or FlightRecordings(self._runs, self._live)
         before = self._closed_bytes
         for batch in self._flights.read(source):
             self._understood, self._closed_bytes = True, before + source.offset
