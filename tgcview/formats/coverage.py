@@ -7,18 +7,14 @@ from collections.abc import Sequence
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Skipped
-from tgcview.formats.signs import COLLECTION
-from tgcview.formats.unsupported import REMEDY
+from tgcview.formats.unsupported import COLLECTION, REMEDY
 
 UNKNOWN_FORM = "output of the collector in a form that is not read"
 """The reason for skipping a line that no grammar accepted, although it is about a collection."""
 _LOSS = re.compile(f"damaged|is missing|no total time|{UNKNOWN_FORM}")
 """The reasons for skipping that may cost a pause. An application's own lines cost none."""
 _LOST_PAUSE = "the end of this pause is missing"
-_COLLECTION = re.compile(COLLECTION.encode())
-_PAUSE = re.compile(
-    rb"\) (?:[YyO]: )?Pause |\[GC (?:\(|pause|\[|\d)|\[Full GC|exclusive-start id|gc-end id|<af type"
-)
+_PAUSE = rb"\) (?:[YyO]: )?Pause |\[GC (?:\(|pause|\[|\d)|\[Full GC|exclusive-start id|gc-end id|<af type"
 _MARKS_OF_A_PAUSE = 4
 """One pause that is still being written has no more than this."""
 _SURE_PAUSES, _SURE_LINES = 3, 200
@@ -47,8 +43,8 @@ class Coverage:
                     self._losses[skipped.reason] += skipped.lines
                     self._examples.setdefault(skipped.reason, skipped)
         if not counts["pauses"]:
-            counts["pause marks"] += len(_PAUSE.findall(data))
-            counts["marks"] += 0 if counts["marks"] else bool(_COLLECTION.search(data))
+            counts["pause marks"] += len(re.findall(_PAUSE, data))
+            counts["marks"] += 0 if counts["marks"] else bool(re.search(COLLECTION.encode(), data))
             counts["exclusive"] += b"exclusive-" in data
             counts["stanzas"] += b"gc-end id" in data
 

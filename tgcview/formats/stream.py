@@ -7,11 +7,9 @@ from tgcview.formats import table
 from tgcview.formats.base import Grammar, Sink
 from tgcview.formats.coverage import UNKNOWN_FORM
 from tgcview.formats.lines import LONG_LINE, Lines, UnreadText
-from tgcview.formats.signs import COLLECTION
 from tgcview.formats.starts import LogStart
+from tgcview.formats.unsupported import COLLECTION
 from tgcview.formats.wrapping import is_wrapped, seems_wrapped, unwrap_lines, without_prefixes
-
-_COLLECTION = re.compile(COLLECTION)
 
 
 class StreamReader:
@@ -130,7 +128,9 @@ class StreamReader:
         for grammar in self._grammars:
             if grammar.read_leftover(number, line):
                 return
-        self._sink.skip(number, UNKNOWN_FORM if _COLLECTION.search(line) else "not output of the collector")
+        self._sink.skip(
+            number, UNKNOWN_FORM if re.search(COLLECTION, line) else "not output of the collector"
+        )
 
 
 def read_events(data: bytes, name: str = "input") -> list[Event]:

@@ -4,8 +4,11 @@ import codecs
 import re
 from itertools import pairwise
 
-from tgcview.formats.signs import COLLECTION
-
+COLLECTION = (
+    r"GC\(\d++\) |\[GC(?:--| ?\(| pause| \[| \d| concurrent-| remark| cleanup)|\[Full GC|\[CMS-"
+    r"|exclusive-(?:start|end) id=|gc-(?:start|end) id=|<af type="
+)
+"""Only lines about a collection have these."""
 REMEDY = "Give the log as the JVM wrote it, or as JSON or CSV with each line whole in one field."
 _SEVERAL = 3
 _SUPPORTED_LOG = re.compile(rb"GC\(\d+\) |\[gc[ ,\]]|\d secs\]|<exclusive-start |<verbosegc")

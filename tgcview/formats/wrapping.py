@@ -1,6 +1,8 @@
 """Removes what log collectors put before a line: times, and the names of pods, services and processes."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 _STAMP = rf"\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?"
@@ -14,23 +16,23 @@ _STAMPED = (
     rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
 )
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
-_ONE_PREFIX = re.compile(rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|{_STAMPED}(?:[ \t]|$)")
+_ONE_PREFIX = rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|{_STAMPED}(?:[ \t]|$)"
 _DATE_ALONE = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?$"
 """As above a thread dump."""
-PREFIXES = rf"(?:(?!{_DATE_ALONE})(?:{_ONE_PREFIX.pattern})){{1,4}}"
-_PREFIXES = re.compile(PREFIXES)
+PREFIXES = rf"(?:(?!{_DATE_ALONE})(?:{_ONE_PREFIX})){{1,4}}"
 _JVM_DATE = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}"
 _JVM_STAMP = rf"(?:\[{_JVM_DATE}\](?! \[)|{_JVM_DATE}:)(?![ \t]*+<)"
 """HotSpot's own `time` decoration, or its date stamp before Java 9."""
-_SURE_PREFIXES = rf"(?:(?!{_JVM_STAMP}|{_DATE_ALONE})(?:{_ONE_PREFIX.pattern})){{1,4}}+"
+_SURE_PREFIXES = rf"(?:(?!{_JVM_STAMP}|{_DATE_ALONE})(?:{_ONE_PREFIX})){{1,4}}+"
 _WRAPPED = re.compile(_SURE_PREFIXES, re.MULTILINE)
-_PREFIXES_IN_TEXT = re.compile(rf"\n{_SURE_PREFIXES}", re.MULTILINE)
-_PREFIXED_LINE = re.compile(rf"\n{PREFIXES}")
+_PREFIX_IN_TEXT = rf"(?m)\n{_SURE_PREFIXES}"
 _SAMPLES = 8
 _NAMED = re.compile(
     rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
     rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
 )
+_compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
+"""For the patterns that a plain log does not need, since compiling them takes milliseconds."""
 
 
 def is_wrapped(text: str, start: int = 0) -> bool:
@@ -46,20 +48,17 @@ def seems_wrapped(text: str) -> bool:
 
 def unwrap_lines(text: str) -> str:
     """Gives as many lines as it gets. A date that HotSpot itself may have written stays."""
-    return _PREFIXES_IN_TEXT.sub("\n", "\n" + text)[1:]
+    return _compiled(_PREFIX_IN_TEXT).sub("\n", "\n" + text)[1:]
 
 
 def without_any_prefixes(text: str) -> str:
     """Also without those that may be HotSpot's own dates."""
-    return (
-        "\n".join(map(without_prefixes, text.split("\n")))
-        if _PREFIXED_LINE.search(f"\n{text[:8192]}")
-        else text
-    )
+    prefixed = seems_wrapped(text) or re.search(rf"(?m)^\[?{_JVM_DATE}[\]:] (?!\d+[.,]\d)", text[:8192])
+    return "\n".join(map(without_prefixes, text.split("\n"))) if prefixed else text
 
 
 def without_prefixes(line: str) -> str:
-    prefixes = _PREFIXES.match(line)
+    prefixes = _compiled(PREFIXES).match(line)
     return line[prefixes.end() :] if prefixes else line
 
 
@@ -70,5 +69,5 @@ def origin(line: str) -> str:
 
 
 def without_one_prefix(line: str) -> str:
-    prefix = _ONE_PREFIX.match(line)
+    prefix = _compiled(_ONE_PREFIX).match(line)
     return line[prefix.end() :] if prefix else line

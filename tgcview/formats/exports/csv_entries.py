@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tgcview.formats import wrapping
 from tgcview.formats.exports.entries import Entry
 from tgcview.formats.exports.fields import Fields
+from tgcview.formats.exports.signs import SIGN, START
 from tgcview.formats.lines import MAX_LINE
-from tgcview.formats.signs import SIGN, START
 
 DELIMITERS = ",\t;|"
 _JSON = re.compile(r'(?<!")"[^",;]++"\s*+:|^\s++"|^\[[\[{"]')

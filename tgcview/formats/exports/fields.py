@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tgcview.formats import wrapping
 from tgcview.formats.exports.entries import Entry
 from tgcview.formats.exports.leaves import Leaves, column_names, flatten
-from tgcview.formats.signs import SIGN, START
+from tgcview.formats.exports.signs import SIGN, START
 
 _ORIGIN = re.compile(
     r"(?:^|[a-z]\.|k8s\.|kube\.)(?:pod|container|host|log\.?stream|instance|computer|service|app|systemd\.unit|pid"

@@ -11,10 +11,10 @@ from tgcview.formats import wrapping
 from tgcview.formats.exports.entries import Entry
 from tgcview.formats.exports.fields import Fields, origin_of
 from tgcview.formats.exports.leaves import column_names, flatten
+from tgcview.formats.exports.signs import SIGN
 from tgcview.formats.lines import LONG_LINE, MAX_LINE
-from tgcview.formats.signs import SIGN
+from tgcview.formats.plain import OBJECT
 
-OBJECT = r'\{\s*+(?:"|\Z)'
 _VALUE = re.compile(rf'{OBJECT}|^[ \t]*+(?=(?:\[\s*+)++(?:[{{"]|[\d.]++\s*+,\s*+[{{"]|\Z))', re.MULTILINE)
 _AFTER_VALUE = re.compile(r"[ \t,\]]*+(\n?)")
 _BETWEEN = re.compile(r"[\s,]*+")

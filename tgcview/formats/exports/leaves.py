@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tgcview.formats.signs import SIGN
+from tgcview.formats.exports.signs import SIGN
 
 Leaves = dict[str, Any]
 """A record's strings and numbers, by their paths in it."""

@@ -2,11 +2,8 @@
 
 import re
 
-COLLECTION = (
-    r"GC\(\d++\) |\[GC(?:--| ?\(| pause| \[| \d| concurrent-| remark| cleanup)|\[Full GC|\[CMS-"
-    r"|exclusive-(?:start|end) id=|gc-(?:start|end) id=|<af type="
-)
-"""Only lines about a collection have these."""
+from tgcview.formats.unsupported import COLLECTION
+
 _LOG = (
     r"\[gc[a-z0-9_,]*+ *+\]|\[safepoint[a-z,]*+ *+\]|Total time for which application|Safepoint \\*+\""
     r"|Using (?:G1|Serial|Parallel|Shenandoah|The Z|Conc)|CommandLine flags: -|Desired survivor size"
