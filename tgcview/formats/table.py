@@ -14,6 +14,7 @@ from tgcview.formats.base import Dump, Grammar
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
 from tgcview.formats.java8.grammar import Java8Grammar
+from tgcview.formats.lines import Lines
 from tgcview.formats.recording import is_recording
 from tgcview.formats.tgc.reader import TgcGrammar
 from tgcview.formats.threads.text import ThreadDumpGrammar, is_thread_dump, read_thread_dumps
@@ -67,6 +68,12 @@ class Unsupported(NamedTuple):
 
 
 Binary = HeapDump | FlightRecording | Archive | Recording
+_OLD_TAR = r".{100}(?:[0-7 ]{7}[\0 ]){3}[0-7 ]{11}[\0 ].{11}[\0 ][0-7 ]{6}\0"
+"""It has no magic: a name, and then fields of octal digits."""
+_OTHER_ARCHIVES = [
+    Unsupported(re.compile(magic).match, f"is a {name} archive, which is not read. Unpack it first.")
+    for name, magic in (("7z", b"7z\xbc\xaf"), ("rar", b"Rar!\x1a"), ("lz4", b"\x04\x22\x4d\x18"))
+]
 
 FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
     Recording(is_recording, "is a recording. Name it by itself to open it."),
@@ -74,16 +81,8 @@ FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
     HeapDump(heapdump.is_phd, heapdump.read_phd),
     FlightRecording(jfr.is_flight_recording),
     Archive(re.compile(rb"PK(?:\x03\x04|\x05\x06)").match, "zip"),
-    Archive(
-        re.compile(
-            rb"(?s).{257}ustar[\0 ]|.{100}(?:[0-7 ]{6}[0-7 ][\0 ]){3}[0-7 ]{11}[\0 ].{11}[\0 ][0-7 ]{6}\0"
-        ).match,
-        "tar",
-    ),
-    *(
-        Unsupported(re.compile(magic).match, f"is a {name} archive, which is not read. Unpack it first.")
-        for name, magic in (("7z", b"7z\xbc\xaf"), ("rar", b"Rar!\x1a"), ("lz4", b"\x04\x22\x4d\x18"))
-    ),
+    Archive(re.compile(rf"(?s).{{257}}ustar[\0 ]|{_OLD_TAR}".encode()).match, "tar"),
+    *_OTHER_ARCHIVES,
     TextDump(hs_err.is_crash_report, hs_err.read_crash_report),
     Unsupported(
         unsupported.has_doubled_lines,
@@ -113,10 +112,8 @@ def detect_binary(head: bytes) -> Binary | None:
 
 
 def detect_text(head: bytes) -> TextDump | Unsupported | None:
-    """The lines may have prefixes."""
-    head = wrapping.without_any_prefixes(head.decode(errors="surrogateescape")).encode(
-        errors="surrogateescape"
-    )
-    return next(
-        (row for row in FORMATS if isinstance(row, TextDump | Unsupported) and row.matches(head)), None
-    )
+    """The lines may have prefixes, colours and any line ends."""
+    lines = Lines("")
+    clean = wrapping.without_any_prefixes(lines.feed(head) + lines.partial).encode()
+    rows = (row for row in FORMATS if isinstance(row, TextDump | Unsupported))
+    return next((row for row in rows if row.matches(head if row in _OTHER_ARCHIVES else clean)), None)

@@ -5,16 +5,17 @@ import pytest
 
 from tests import logs
 from tests.corpus import DATA
+from tgcview.errors import TgcviewError
 from tgcview.reports.comparison import Comparison
 from tgcview.reports.saved import checked
 
 FOLDER = DATA / "advice"
-CASES = json.loads((FOLDER / "cases.json").read_text())
+CASES, READING = (json.loads((DATA / name / "cases.json").read_text()) for name in ("advice", "reading"))
 
 
-def report(case):
+def report(case, folder=FOLDER):
     options = {name.removeprefix("--"): value for name, value in [case["args"]]} if "args" in case else {}
-    return logs.report(FOLDER / case["file"], **options)
+    return logs.report(folder / case["file"], **options)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
@@ -28,6 +29,19 @@ def test_the_findings_name_the_cause_and_give_no_harmful_advice(case):
     added = [option for each in found["findings"] if each["options"] for option in each["options"]["add"]]
     assert len({option for option in added if option.startswith("-Xmx")}) <= 1
     assert all(option in text.replace(json.dumps(option), "") for option in added)
+
+
+@pytest.mark.parametrize("case", READING, ids=lambda case: case["file"])
+def test_what_people_have_is_read_or_is_refused_with_the_way_out(case):
+    try:
+        found = report(case, DATA / "reading")
+    except TgcviewError as error:
+        assert re.search(case["refusal"], str(error))
+        return
+    assert "summary" in case or "says" in case
+    assert re.search(case.get("says", ""), json.dumps(found))
+    assert {name: found["summary"][name] for name in case.get("summary", {})} == case.get("summary", {})
+    assert "overhead_under" not in case or found["summary"]["gc_overhead_percent"] < case["overhead_under"]
 
 
 def test_a_jvm_that_died_for_lack_of_native_memory_has_a_critical_finding():
