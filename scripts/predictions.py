@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from scripts.record_runs import commands
 from tgcview import units
-from tgcview.formats.verbosegc.framing import in_full
+from tgcview.formats.verbosegc.shapes import in_full
 from tgcview.session.request import Request
 from tgcview.vm_protocol.calibration import Settings
 from tgcview.whatif import settings

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tests.corpus import DATA
 from tgcview.errors import TgcviewError
-from tgcview.formats.verbosegc.framing import in_full
+from tgcview.formats.verbosegc.shapes import in_full
 from tgcview.session.request import Request
 from tgcview.vm_protocol import options as vm_options
 from tgcview.vm_protocol.calibration import Global, Observed, Scavenges, Settings

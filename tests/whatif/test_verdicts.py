@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.corpus import DATA
-from tgcview.formats.verbosegc.framing import in_full
+from tgcview.formats.verbosegc.shapes import in_full
 from tgcview.session.request import Request
 from tgcview.vm_protocol.calibration import Settings
 from tgcview.vm_protocol.replica import replica

@@ -57,7 +57,7 @@ def command(
     VM-OPTIONS: -Xmx, -Xms, -Xmn, -Xmns, -Xmnx, -Xgc:scvTenureAge=, -Xgcpolicy:gencon or optthruput,
     -Xdisableexplicitgc. What is not given stays as in the log.
     """
-    from tgcview.formats.verbosegc.framing import in_full
+    from tgcview.formats.verbosegc.shapes import in_full
     from tgcview.session.request import Request
     from tgcview.whatif import report as whatif
     from tgcview.whatif import settings

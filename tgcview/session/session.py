@@ -16,7 +16,7 @@ from tgcview.analysis.spool import BASE_CAPACITY, Entry, EntryStore, Spool
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.gc import Pause
-from tgcview.formats.verbosegc.framing import in_full
+from tgcview.formats.verbosegc.shapes import in_full
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.recorder import Recorder
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tgcview.analysis.snapshot import Snapshot, Window
 from tgcview.errors import TgcviewError
-from tgcview.formats.verbosegc.framing import in_full
+from tgcview.formats.verbosegc.shapes import in_full
 from tgcview.session.session import Session
 from tgcview.sources.simulated import SimulatedSource
 from tgcview.vm_protocol.calibration import Settings, Workload

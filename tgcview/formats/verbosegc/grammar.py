@@ -1,22 +1,30 @@
 """Picks the lines of OpenJ9's verbose GC out of a stream."""
 
 import re
+from itertools import islice
 
-from tgcview.events.base import Event
-from tgcview.events.gc import Pause
-from tgcview.formats import wrapping
+from tgcview.errors import TgcviewError
+from tgcview.events.gc import Pause, Work
+from tgcview.events.vm import Notice
 from tgcview.formats.base import Grammar, Sink
 from tgcview.formats.lines import UnreadText
-from tgcview.formats.verbosegc.elements import TAG
-from tgcview.formats.verbosegc.framing import KNOWN, OPENERS, Framer
+from tgcview.formats.starts import LogStart
+from tgcview.formats.verbosegc.blocks import Blocks, Piece
+from tgcview.formats.verbosegc.elements import TAG, Element
+from tgcview.formats.verbosegc.framing import STRAY, Excess, check_depth
+from tgcview.formats.verbosegc.header import read_header
+from tgcview.formats.verbosegc.names import KNOWN, is_foreign
+from tgcview.formats.verbosegc.quoted import Quoted
+from tgcview.formats.verbosegc.shapes import SHAPES
 
-_LONGEST_PAUSE = 1 << 16
-"""How far ahead to look for the end of a pause that could be read in one step."""
 _SLACK_S = 0.5
-_NEXT = re.compile(r"(\n*+)(?:<([a-z-]++) )?")
-_KNOWN_TAG = re.compile(rf"</?(?:{'|'.join(KNOWN)})[ >]")
-_PREFIX_OF_TAG = re.compile(rf"^(?>{wrapping.PREFIXES})(?=[ \t]*+(?:<|$))", re.MULTILINE)
+_NAME = re.compile(r"</?([a-z-]++)[ >]")
 _DECLARATION = re.compile(r"\s*+(?:<\?xml[^>]*+>|<!--.*-->\s*$)")
+_VERSION = re.compile(r'\sversion="([^"]*)"')
+_TIMED_BY_GC_END = (
+    "Pauses that lack their exclusive-start and exclusive-end lines are timed by gc-end,"
+    " so they may have been longer. Give the whole log for exact figures."
+)
 
 
 class VerboseGcGrammar(Grammar):
@@ -24,46 +32,27 @@ class VerboseGcGrammar(Grammar):
 
     def __init__(self, sink: Sink, detail: bool) -> None:
         super().__init__(sink, detail)
-        self._framer = Framer(sink.name, detail, self._check_and_emit, self.skip)
-        self._number = 0
-        self._stripped: str | None = None
-        """The latest text that had its prefixes removed. None while the log has shown none."""
+        self._shapes = SHAPES[detail]
+        self._blocks = Blocks(self._shapes.knows, self._read_block)
+        self._foreign_depth = 0
+        self._version: str | None = None
+        self._pending_start: LogStart | None = LogStart(None, None, None)
+        self._noticed = False
 
     def read_many(self, unread: UnreadText) -> None:
-        """Reads each pause of a known shape in one step."""
-        if self._stripped is not None and unread.text is not self._stripped:
-            self._strip_prefixes(unread)
-        text, position, number, framer = unread.text, unread.position, unread.number, self._framer
-        while ahead := _NEXT.match(text, position):
-            blank, name = ahead.groups()
-            position, number = position + len(blank), number + len(blank)
-            if not framer.between_pauses:
-                if blank:
-                    framer.blank(number)
-                break
-            if name not in OPENERS:
-                break
-            if not (end := _end_of(name, text, position)):
-                may_end = unread.more_soon and len(text) - position < _LONGEST_PAUSE
-                unread.waiting = may_end and self.sink.current_log is self
-                break
-            whole = text[position:end]
-            self._number = number + whole.count("\n")
-            if not framer.whole(whole, self._number - number):
-                break
-            position, number = end, self._number
-        unread.position, unread.number = position, number
-        if self._stripped is None and _PREFIX_OF_TAG.match(text, position):
-            self._strip_prefixes(unread)
-            self.read_many(unread)
+        try:
+            self._blocks.take(unread, unread.more_soon and self.sink.current_log is self)
+        except Excess as excess:
+            raise self._refusal(self._blocks.number, excess) from None
 
     def read_line(self, number: int, line: str) -> bool:
+        """A line that is not as the VM writes it, such as one with several tags."""
         if "<" not in line:
             return False
         tags = _only_tags(line)
         if tags is None or (tags and tags[0][2] not in KNOWN):
             return False
-        self._frame(number, tags)
+        self._take_tags(number, tags)
         return True
 
     def read_leftover(self, number: int, line: str) -> bool:
@@ -71,52 +60,84 @@ class VerboseGcGrammar(Grammar):
         if "<" not in line:
             return False
         if (tags := _only_tags(line)) is None:
-            starts = [found.start() for found, _ in zip(_KNOWN_TAG.finditer(line), range(8), strict=False)]
+            starts = list(islice((found.start() for found in _NAME.finditer(line) if found[1] in KNOWN), 8))
             tags = [tag for start in starts if (tag := TAG.match(line, start))]
             if tags:
                 self.skip(number, "other text on a line of verbose GC")
-            elif _KNOWN_TAG.match(line.lstrip()):
+            elif starts and not line[: starts[0]].strip():
                 self.skip(number, "a damaged line of verbose GC")
             else:
                 return False
-        self._frame(number, tags)
+        self._take_tags(number, tags)
         return True
 
     def finish(self) -> None:
-        self._framer.finish()
+        try:
+            self._blocks.end()
+        except Excess as excess:
+            raise self._refusal(self._blocks.number, excess) from None
+        if self._pending_start and self._pending_start.vm:
+            self.emit(self._pending_start)
+            self._pending_start = None
 
-    def _strip_prefixes(self, unread: UnreadText) -> None:
-        self._stripped = _PREFIX_OF_TAG.sub("", unread.text[unread.position :])
-        unread.replace(self._stripped)
+    def _take_tags(self, number: int, tags: list[re.Match[str]]) -> None:
+        try:
+            for tag in tags:
+                if tag[2] == "verbosegc":
+                    self.finish()
+                    self._pending_start = LogStart(None, None, None)
+                    self._version = found[1] if (found := _VERSION.search(tag[3])) else None
+                elif not self._blocks.add(number, tag):
+                    self._pass_over(number, *tag.groups())
+        except Excess as excess:
+            raise self._refusal(number, excess) from None
 
-    def _frame(self, number: int, tags: list[re.Match[str]]) -> None:
-        self._number = number
-        for tag in tags:
-            self._framer.tag(number, tag)
+    def _pass_over(self, number: int, closing: str, name: str, attributes: str, empty: str) -> None:
+        if not is_foreign(closing, name, attributes):
+            self.skip(number, STRAY)
+            return
+        self._foreign_depth = max(0, self._foreign_depth + (-1 if closing else not empty))
+        check_depth(self._foreign_depth)
 
-    def _check_and_emit(self, event: Event) -> None:
-        if (
-            type(event) is Pause
-            and event.end_s
-            and abs(event.end_s - event.time_s - event.duration_ms / 1000) > _SLACK_S
-        ):
+    def _read_block(self, text: Quoted, pieces: list[Piece]) -> None:
+        self._foreign_depth = 0
+        events, problems = self._shapes.read(text)
+        if problems:
+            numbers = [first + n for first, lines in pieces for n in range(lines.count("\n"))]
+            for line, reason in problems:
+                self.skip(numbers[line], reason)
+        for event in events:
+            if type(event) is Element:
+                self._open_log(read_header(event, self._version))
+                continue
+            if self._pending_start and isinstance(event, Work):
+                self.emit(LogStart(self._pending_start.vm, event.serial, event.time_s))
+                self._pending_start = None
+            if type(event) is Pause:
+                self._check(event)
+            self.emit(event)
+
+    def _open_log(self, start: LogStart) -> None:
+        # A Java 6 header has no time, so it waits for the first pause.
+        self._pending_start = start if start.time_s is None else None
+        if not self._pending_start:
+            self.emit(start)
+
+    def _check(self, pause: Pause) -> None:
+        if pause.end_s is None:  # It has no exclusive-end.
+            if not self._noticed and "<gc-end " in (pause.text or ""):
+                self._noticed = True
+                self.emit(Notice(pause.time_s, _TIMED_BY_GC_END))
+        elif abs(pause.end_s - pause.time_s - pause.duration_ms / 1000) > _SLACK_S:
             self.skip(
-                self._number, "a pause's start and end do not fit: lines are missing, or the clock stepped"
+                self._blocks.number,
+                "a pause's start and end do not fit: lines are missing, or the clock stepped",
             )
-        self.emit(event)
 
-
-def _end_of(name: str, text: str, start: int) -> int:
-    """Where the pause or stanza that begins at `start` would end if it is undamaged, or 0."""
-    limit = start + _LONGEST_PAUSE
-    if name == "exclusive-start":
-        last = text.find("\n<exclusive-end ", start, limit)
-    else:
-        end = text.index("\n", start)
-        if text[end - 2] == "/":
-            return end + 1
-        last = text.find(f"\n</{name}>", start, limit)
-    return last + 1 and text.index("\n", last + 1) + 1
+    def _refusal(self, number: int, excess: Excess) -> TgcviewError:
+        return TgcviewError(
+            f"{self.sink.name}, line {number:,}: {excess}, which no VM writes. Is this a GC log?"
+        )
 
 
 def _only_tags(line: str) -> list[re.Match[str]] | None:

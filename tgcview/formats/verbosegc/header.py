@@ -6,7 +6,7 @@ from tgcview.events.masking import COMMAND, mask_argument
 from tgcview.events.vm import VmInfo
 from tgcview.formats.starts import LogStart
 from tgcview.formats.verbosegc.elements import Element
-from tgcview.formats.verbosegc.template import seconds
+from tgcview.formats.verbosegc.slots import seconds
 
 SIMULATED = "tgcview-simulated-"
 """How the version of a log from the simulated VM begins."""

@@ -1,99 +1,96 @@
-"""Turns the clean text of a pause, or of a stanza outside one, into events."""
+"""Reads a block by the plan for its shape. A shape is the text without its figures and names.
 
-import re
-from dataclasses import dataclass
+A log holds a few dozen shapes, however long it is, so each is framed and planned once.
+"""
 
-from tgcview.events.base import Event
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from tgcview.events.gc import Pause
 from tgcview.formats.verbosegc import legacy, metronome, modern
 from tgcview.formats.verbosegc.elements import Element, parse
-from tgcview.formats.verbosegc.template import WORDS, Picker, Recorder, Slot, Template, picker
+from tgcview.formats.verbosegc.framing import Excess, Frames
+from tgcview.formats.verbosegc.names import JAVA_6
+from tgcview.formats.verbosegc.planner import WORDS, Planner
+from tgcview.formats.verbosegc.quoted import Quoted
+from tgcview.formats.verbosegc.slots import Lines, Several, Slot
 
-_MAX_SHAPES = 1000
-_COMMON = 200
-"""A pattern reads a shape in half the time, but is slow to compile, so a shape gets one after this many uses."""
-_MAX_PATTERNS = 4
-"""The most patterns for texts with the same number of lines. Each failed match costs time."""
-
-
-@dataclass(slots=True)
-class _Shape:
-    template: Template
-    values: Picker
-    words: list[int]
-    uses: int = 0
+_MAX_PLANNED_LINES = 50_000
+"""All the plans are dropped when their shapes have more lines than this, which is about 1,000 pauses."""
 
 
 class Shapes:
-    """Remembers a template for each shape of text. A shape is the text without its figures and names."""
-
     def __init__(self, detail: bool) -> None:
         self._detail = detail
-        self._by_markup: dict[str, tuple[Picker, int, dict[object, _Shape]]] = {}
-        self._patterns: dict[int, list[tuple[re.Pattern[str], Template]]] = {}
-        self._count = 0
+        self._by_markup: dict[object, tuple[int, list[int], dict[object, Slot]]] = {}
+        """The number of lines, the places of the words, and the plan for each set of words."""
+        self._planned_lines = 0
 
-    def known(self, text: str, lines: int) -> tuple[Event, ...] | None:
-        """The events, if the text has a shape that was seen before. Any other text is safe to try."""
-        try:
-            for pattern, template in self._patterns.get(lines, ()):
-                if match := pattern.fullmatch(text):
-                    return template.fill(match.groups(), text)
-            pieces = text.split('"')
-            entry = self._by_markup.get('"'.join(pieces[::2]))
-            if entry is None or entry[1] != lines or not len(pieces) % 2:
-                return None
-            if (shape := entry[2].get(tuple(entry[0](pieces)))) is None:
-                return None
-            shape.uses += 1
-            if shape.uses == _COMMON and len(self._patterns.setdefault(lines, [])) < _MAX_PATTERNS:
-                self._patterns[lines].append((_pattern(pieces, shape), shape.template))
-            return shape.template.fill(shape.values(pieces), text)
-        except ValueError:
-            return None
+    def knows(self, text: Quoted) -> bool:
+        """Whether an undamaged block had this markup."""
+        known = self._by_markup.get(text.markup)
+        return known is not None and known[0] == text.lines
 
-    def read(self, text: str) -> tuple[tuple[Event, ...], list[tuple[int, str]]]:
-        """The events, and for each unreadable value its line in the text, from 0, and the reason."""
-        lines = text.count("\n")
-        if (events := self.known(text, lines)) is not None:
-            return events, []
-        root = parse(text)
-        pieces = root.pieces
-        recorder = Recorder(self._detail)
-        template = recorder.template(_interpret(recorder, root))
-        words = [place for element in root.walk() for name, place in element.places.items() if name in WORDS]
-        shape = _Shape(template, picker(template.places), words)
-        if not recorder.problems:
-            if self._count == _MAX_SHAPES:
-                self._by_markup.clear()
-                self._patterns.clear()
-                self._count = 0
-            entry = self._by_markup.setdefault('"'.join(pieces[::2]), (picker(words), lines, {}))
-            entry[2][tuple(entry[0](pieces))] = shape
-            self._count += 1
-        problems = [
-            ("".join(pieces[:place]).count("\n"), why) for place, why in sorted(set(recorder.problems))
-        ]
-        return template.fill(shape.values(pieces), text), problems
+    def read(self, text: Quoted) -> tuple[Any, Sequence[tuple[int, str]]]:
+        """The events, with a header as its Element. Then each damaged line, from 0, and the reason."""
+        lines, words, plans = self._by_markup.get(text.markup) or (-1, [], {})
+        if lines == text.lines and (plan := plans.get(text.words(words))):
+            try:
+                return plan.read(text), ()
+            except ValueError:
+                pass  # This text needs a plan of its own, without the value that cannot be read.
+        plan, problems = self._plan(text)
+        return plan.read(text), problems
+
+    def _plan(self, text: Quoted) -> tuple[Slot, list[tuple[int, str]]]:
+        frames = Frames(text.text)
+        problems = frames.problems
+        events: list[Slot | Element | None] = []
+        words: list[int] = []
+        for tags in frames.groups:
+            root = parse(tags, text, left_open="initialized")
+            lines = Lines(None if len(tags) == text.lines else [tag.line for tag in tags])
+            planner = Planner(text, lines, self._detail)
+            events += _interpret(planner, root)
+            words += [place for each in root.walk() for name, place in each.places.items() if name in WORDS]
+            problems += sorted(planner.problems)
+        plan = Several([event for event in events if event is not None])
+        if not problems and not any(isinstance(event, Element) for event in events):
+            if self._planned_lines > _MAX_PLANNED_LINES:
+                self._by_markup, self._planned_lines = {}, 0
+            self._planned_lines += text.lines
+            self._by_markup.setdefault(text.markup, (text.lines, words, {}))[2][text.words(words)] = plan
+        return plan, problems
 
 
-def _pattern(pieces: list[str], shape: _Shape) -> re.Pattern[str]:
-    """Matches the texts of this shape, given that they have as many lines. Its groups are the values."""
-    words, read = set(shape.words), set(shape.template.places)
-    parts = [
-        re.escape(piece) if place % 2 == 0 or place in words else '([^"]*+)' if place in read else '[^"]*+'
-        for place, piece in enumerate(pieces)
-    ]
-    return re.compile('"'.join(parts))
+SHAPES = {detail: Shapes(detail) for detail in (False, True)}
+"""Shared, because the files of a set have the same shapes."""
 
 
-def _interpret(recorder: Recorder, root: Element) -> list[Slot | None]:
+@lru_cache(maxsize=4)
+def in_full(pause: Pause) -> Pause:
+    """Reads a pause again from its text, with the detail that a reading without it left out."""
+    whole = not pause.collections or any(each.phases for each in pause.collections)
+    if whole or not pause.text or not pause.text.startswith("<"):
+        return pause
+    try:
+        events, _ = SHAPES[True].read(Quoted(pause.text))
+    except Excess:
+        return pause
+    return next((again for again in events if isinstance(again, Pause)), pause)
+
+
+def _interpret(planner: Planner, root: Element) -> Sequence[Slot | Element | None]:
     first = root.children[0]
-    if first.name in ("af", "sys", "con", "gc"):
-        return legacy.interpret(recorder, first)
+    if first.name == "initialized":
+        return [first]
+    if first.name in JAVA_6:
+        return legacy.interpret(planner, first)
     if first.name == "gc-op" and first.get("type") == "heartbeat":
-        return metronome.heartbeat(recorder, first)
+        return metronome.heartbeat(planner, first)
     if first.name == "gc-op" and first.get("type") == "syncgc":
-        return metronome.synchronous(recorder, first)
+        return metronome.synchronous(planner, first)
     if first.name == "out-of-memory" or (first.name == "event" and first.get("details") == "out of memory"):
-        return metronome.out_of_memory(recorder, first)
-    return modern.interpret(recorder, root)
+        return metronome.out_of_memory(planner, first)
+    return modern.interpret(planner, root)
