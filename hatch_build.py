@@ -44,7 +44,8 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
     libraries: list[str] = []
     linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
     flags = ["-O2", "-w", "-fwrapv", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), *linking]
-    flags += shlex.split(os.environ.get("CFLAGS", ""))
+    # Cython leaves out a cast where := assigns a typed name, and from GCC 14 that is an error.
+    flags += ["-Wno-incompatible-pointer-types", *shlex.split(os.environ.get("CFLAGS", ""))]
     modules = [path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path != _TYPES]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs: list[Future[int]] = []
