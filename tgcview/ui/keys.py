@@ -40,40 +40,50 @@ BINDINGS = (
     Binding("q,ctrl+c", "quit", "Quit"),
 )
 
-HELP = {
-    "Keys that change the view": (
-        ("tab", "The next pane"),
-        ("enter", "Open the pane, with its detail"),
-        ("esc", "Go back"),
-        ("f", "Findings: what is wrong, the evidence, and what to do"),
-        ("w", "What if: predict the effect of other settings"),
-        ("c", "Every collection: sort them, open one"),
-        ("h", "The heap explorer: holders, tree and classes"),
-        ("m", "The profile: who allocates, and the hot methods"),
-        *((f"{pane.key}", pane.title) for pane in BY_KEY),
-        ("r", "Choose a run"),
-        ("U", "Open the heap dump that an error left, or go back"),
-        ("+  -", "Zoom in on time, or out"),
-        ("←  →", "Go earlier, or later"),
-        ("0", "Show the whole run"),
-        ("space", "Freeze the view while collection goes on"),
-    ),
-    "Keys that ask the VM": (
-        ("d", "Diagnose: name the culprits; on a finding, its own"),
-        ("1 to 6", "Switch a trace; where it is fixed, hide or show its pane"),
-        ("t", "Every trace option, and the panes beyond the six"),
-        ("a", "What a live JVM can be asked, and what that costs it"),
-        *((probe.key, probe.description) for probe in PROBES),
-        ("<  >", "Run the simulated VM slower or faster"),
-    ),
-    "Other keys": (
-        ("p", "Pick a JVM on this machine"),
-        ("o", "The output of a program under tgcview run"),
-        ("e", "Write an HTML report here"),
-        ("E", "Write a report, choosing its format and path"),
-        ("T", "The next theme"),
-        ("ctrl+p", "Find any command by name"),
-        ("?", "This help"),
-        ("q", "Quit"),
-    ),
+_MEANINGS = {
+    **{f"{pane.key}": pane.title for pane in BY_KEY},
+    **{probe.key: probe.description for probe in PROBES},
+    "d": "Diagnose: name the culprits; on a finding, its own",
+    "f": "Findings: what is wrong, the evidence, and what to do",
+    "a": "What a live JVM can be asked, and what that costs it",
+    "w": "What if: predict the effect of other settings",
+    "c": "Every collection: sort them, open one",
+    "1 to 6": "Switch a trace; where it is fixed, hide or show its pane",
+    "t": "Every trace option, and the panes beyond the six",
+    "h": "The heap explorer: holders, tree and classes",
+    "m": "The profile: who allocates, and the hot methods",
+    "U": "Open the heap dump that an error left, or go back",
+    "p": "Pick a JVM on this machine",
+    "r": "Choose a run",
+    "o": "The output of a program under tgcview run",
+    "<  >": "Run the simulated VM slower or faster",
+    "tab": "The next pane",
+    "enter": "Open the pane, with its detail",
+    "esc": "Go back",
+    "+  -": "Zoom in on time, or out",
+    "←  →": "Go earlier, or later",
+    "0": "Show the whole run",
+    "space": "Freeze the view while collection goes on",
+    "e": "Write an HTML report here",
+    "E": "Write a report, choosing its format and path",
+    "T": "The next theme",
+    "ctrl+p": "Find any command by name",
+    "?": "This help",
+    "q": "Quit",
 }
+_TASKS = {
+    "Find out what is wrong": ("d", "f", "a"),
+    "Find what holds the memory": ("h", "W", "H", "U", "M", "C"),
+    "Find the busy code, or the blocked thread": ("m", "S", "D", "l", "L"),
+    "Study the pauses, and tune": ("c", "1 to 6", "t", "w", "g", "A"),
+    "Choose what to watch": ("p", "r", "i", "o", "O", "<  >"),
+    "Move around": ("tab", "enter", "esc", "+  -", "←  →", "0", "space"),
+    "Share what you found": ("e", "E"),
+}
+_WITHOUT_TASK = [key for key in _MEANINGS if not any(key in keys for keys in _TASKS.values())]
+
+HELP = {
+    task: [(key, _MEANINGS[key]) for key in keys if key in _MEANINGS]
+    for task, keys in (_TASKS | {"Other keys": _WITHOUT_TASK}).items()
+}
+"""The key of a new pane or probe is among the others until it is given a task."""

@@ -1,7 +1,7 @@
 """Help: the focused pane in plain words, and the keys."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -13,7 +13,7 @@ from tgcview.widgets.blocks import Note
 from tgcview.widgets.draw import draw
 from tgcview.widgets.line import Line, fit, spread
 
-_COLUMN_WIDTH = 72
+_COLUMN_WIDTH = 68
 
 
 def _group(name: str, rows: Sequence[tuple[str, str]]) -> list[Line]:
@@ -35,8 +35,9 @@ class Help(ListPage):
             [(title, "accent")],
             *draw([Note(text, "text")], min(96, self.lines.width)),
         ]
-        first, *rest = (_group(name, rows) for name, rows in HELP.items())
-        others = [line for group in rest for line in group]
+        groups = [_group(name, rows) for name, rows in HELP.items()]
+        half = len(groups) // 2
+        first, others = list(chain(*groups[:half])), list(chain(*groups[half:]))
         if self.lines.width >= 2 * _COLUMN_WIDTH:
             for left, right in zip_longest(first, others, fillvalue=Line()):
                 lines.append([*spread(left, [], _COLUMN_WIDTH), *right])
