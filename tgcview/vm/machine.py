@@ -60,8 +60,8 @@ class SimulatedVM:
             max_heap_bytes=parsed.max_heap_bytes,
             initial_heap_bytes=parsed.initial_heap_bytes,
             gc_threads=parsed.gc_threads,
-            cpus=psutil.cpu_count(),
-            physical_memory_bytes=psutil.virtual_memory().total,
+            cpus=os.cpu_count(),
+            physical_memory_bytes=_physical_memory_bytes(),
             numa_nodes=parsed.numa_nodes,
             concurrent_scavenge=False,
             arguments=tuple(map(mask_argument, parsed.arguments)),
@@ -204,8 +204,8 @@ class SimulatedVM:
                 gc_policy=f"-Xgcpolicy:{options.policy}",
                 max_heap_size=options.max_heap_bytes,
                 initial_heap_size=options.initial_heap_bytes,
-                physical_memory=psutil.virtual_memory().total,
-                num_cpus=psutil.cpu_count() or 1,
+                physical_memory=_physical_memory_bytes() or 0,
+                num_cpus=os.cpu_count() or 1,
                 gc_threads=options.gc_threads,
                 architecture=platform.machine(),
                 os=platform.system(),
@@ -214,3 +214,11 @@ class SimulatedVM:
                 **self._collector.layout(),
             )
         )
+
+
+def _physical_memory_bytes() -> int | None:
+    """Unknown where /proc is not mounted."""
+    try:
+        return psutil.virtual_memory().total
+    except OSError:
+        return None

@@ -13,6 +13,7 @@ from tgcview.errors import TgcviewError
 
 REFUSED = 64
 """The process's status after bad usage. The last line of its standard error is the message."""
+_CLOSE_ON_EXEC = 1
 
 
 def start(
@@ -33,9 +34,16 @@ def start(
 
 def scratch_file() -> IO[bytes]:
     """In memory where that is possible, as a container may have no folder to write to."""
-    if hasattr(os, "memfd_create"):
-        return os.fdopen(os.memfd_create("tgcview-vm-stderr"), "w+b")
-    return tempfile.TemporaryFile()
+    import ctypes
+
+    # From the C library, since a Python that was built for an old one has no os.memfd_create.
+    create = getattr(ctypes.CDLL(None), "memfd_create", None)
+    if create and (descriptor := create(b"tgcview", _CLOSE_ON_EXEC)) >= 0:
+        return os.fdopen(descriptor, "w+b")
+    try:
+        return tempfile.TemporaryFile()
+    except OSError:
+        raise TgcviewError("There is no temporary folder to write to. Set TMPDIR to one.") from None
 
 
 def exit_message(status: int, errors: IO[bytes]) -> str:

@@ -2,9 +2,10 @@
 
 import mmap
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -63,7 +64,9 @@ def most_objects() -> int:
     """How many this process can analyse. Past a container's limit, the kernel might kill the JVM beside it."""
     import psutil  # Reading a log does not need it, and it is slow to load.
 
-    free = (psutil.virtual_memory().available, Cgroup(os.getpid()).free_bytes())
+    free = [sys.maxsize, Cgroup(os.getpid()).free_bytes()]
+    with suppress(OSError):  # Where /proc is not mounted.
+        free.append(psutil.virtual_memory().available)
     return int(0.9 * min(each for each in free if each is not None)) // BYTES_PER_OBJECT
 
 

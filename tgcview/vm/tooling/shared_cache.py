@@ -139,7 +139,9 @@ def _key(method: Method) -> str:
 
 
 def _folder(directory: str | None) -> Path:
-    return Path(directory or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", FOLDER).absolute()
+    # Path.home() raises for a user with no name and no home. Here that user's home is /, as in Docker.
+    usual = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(directory or usual.removeprefix("~"), FOLDER).absolute()
 
 
 def _file(name: str, persistent: bool, generation: int) -> str:
