@@ -19,6 +19,7 @@ from tgcview.events.diagnosis import Diagnosed
 from tgcview.events.options import options_for_key
 from tgcview.panels import table
 from tgcview.panels.pane import Pane
+from tgcview.sources.jvm import require_linux
 from tgcview.sources.jvm.probes import PROBES
 from tgcview.ui import keys
 from tgcview.ui.diagnosing import Diagnosing
@@ -156,6 +157,10 @@ class Dashboard(Diagnosing):
         self._show(notices=())
 
     def action_jvms(self) -> None:
+        self._run_command(self._open_jvms)
+
+    def _open_jvms(self) -> None:
+        require_linux()
         from tgcview.sources.jvm.listing import JvmLister
 
         self._open(Jvms(self.view, JvmLister(), lambda pid: self._run_command(partial(self._watch, pid))))

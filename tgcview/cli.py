@@ -2,30 +2,27 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from typing import NoReturn, cast
+from typing import NoReturn
 
 import click
 
+from tgcview import commands, signals
 from tgcview.errors import TgcviewError
-
-_COMMANDS = ("diagnose", "report", "ps", "run", "compare", "whatif", "serve")
 
 
 class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        return _load(cmd_name)
-
-
-def _load(name: str) -> click.Command:
-    """Only the chosen command is imported."""
-    return cast(click.Command, import_module(f"tgcview.commands.{name}").command)
+        """Only the chosen command is imported."""
+        return commands.load(cmd_name)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    if os.name != "posix":
+        _fail("This system is not supported. On Windows, run tgcview under WSL.")
     # Importing, reading and drawing make many objects and few cycles, so Python's collector need not run often.
     gc.set_threshold(60_000)
     # Otherwise Python searches all the modules for cycles several times as it exits.
@@ -34,13 +31,22 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     split = words.index("--") if "--" in words else len(words)
     own, vm_options = words[:split], words[split + 1 :]
     name, command = (
-        (f"tgcview {own[0]}", _Commands()) if own and own[0] in _COMMANDS else ("tgcview", _load("dashboard"))
+        (f"tgcview {own[0]}", _Commands())
+        if own and own[0] in commands.NAMES
+        else ("tgcview", commands.load("dashboard"))
     )
     # Exiting by an exception runs the clean-up that puts a watched JVM back as it was.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            signals.handle(number, lambda received, _: sys.exit(128 + received))
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signals.handle(signal.SIGINT, signal.default_int_handler)
     try:
+        if request := os.environ.get(commands.COMPLETING):
+            from tgcview.commands.completion import answer
+
+            answer(request)
+            sys.exit(0)
         if stray := next((word for word in own if word.startswith("-X")), None):
             raise TgcviewError(f"VM options go after --, as in: {name} sim -- {stray}")
         command.main(own, "tgcview", obj=vm_options, standalone_mode=False)

@@ -51,6 +51,7 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
       tgcview compare old.log new.log    two runs side by side
       tgcview whatif gc.xml -- -Xmn160m  predict what a setting would do
       tgcview serve 4711                 metrics for Prometheus
+      tgcview completion bash            completion for the shell; also zsh and fish
 
     Each command has its own --help.
 
@@ -65,18 +66,29 @@ def command(vm_options: Sequence[str], /, theme: str | None, **asked: Any) -> No
         # Checked first, or a refusal would leave a recording that blocks its file name.
         _check_terminal("-" in request.sources)
     watch(
-        request.session(live=True), palette, "-" in request.sources, request.run, request.record is not None
+        request.session(live=True),
+        palette,
+        "-" in request.sources,
+        request.run,
+        keep_open=request.record is not None,
+        mention_jvms=not request.sources,
     )
 
 
 def watch(
-    session: "Session", palette: "Palette", piped: bool, run: int | None = None, keep_open: bool = False
+    session: "Session",
+    palette: "Palette",
+    piped: bool,
+    run: int | None = None,
+    *,
+    keep_open: bool = False,
+    mention_jvms: bool = False,
 ) -> NoReturn:
     """Shows the session until the user leaves, and then closes it and exits."""
     with closing(session), terminal(piped):
         from tgcview.app import Dashboard
 
-        app = Dashboard(session, palette, run, keep_open=keep_open)
+        app = Dashboard(session, palette, run, keep_open=keep_open, mention_jvms=mention_jvms)
         closing_message = show(app)
     for words in closing_message:
         click.echo(words)

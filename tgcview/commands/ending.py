@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tgcview.commands.common import say
 from tgcview.errors import TgcviewError
+from tgcview.signals import handle
 
 if TYPE_CHECKING:
     from tgcview.analysis.snapshot import Snapshot
@@ -26,7 +27,7 @@ def signals_received(numbers: Sequence[int], then: Callable[[], object] = tuple)
         received.append(number)
         then()
 
-    before = {n: signal.signal(n, note) for n in numbers if signal.getsignal(n) is not signal.SIG_IGN}
+    before = {n: handle(n, note) for n in numbers if signal.getsignal(n) is not signal.SIG_IGN}
     try:
         yield received
     finally:

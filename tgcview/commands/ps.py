@@ -4,6 +4,7 @@ import shutil
 import click
 
 from tgcview.commands.common import SETTINGS, print_out
+from tgcview.sources.jvm import require_linux
 
 
 @click.command(context_settings=SETTINGS)
@@ -15,6 +16,7 @@ def command(format: str) -> None:
     GC pauses. It and HEAP USED come from HotSpot's counters or OpenJ9's GC log; ≈ marks the use at the
     latest collection.
     """
+    require_linux()
     import msgspec
 
     from tgcview.panels import jvms

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tgcview import signals
 from tgcview.commands.common import SETTINGS, output_option, record_option
 from tgcview.commands.dashboard import show, terminal, theme_option
 from tgcview.errors import TgcviewError
+from tgcview.sources.jvm import require_linux
 
 if TYPE_CHECKING:
     from tgcview.session.session import Session
@@ -55,6 +57,7 @@ def command(
     leaving. Without a terminal there is no dashboard: the program keeps its own input and output,
     and a summary goes to standard error when it exits.
     """
+    require_linux()
     from tgcview import reports
     from tgcview.session.session import Session
     from tgcview.sources.files.overwriting import check_output
@@ -142,7 +145,7 @@ def _without_the_dashboard(program: "Program", source: "LaunchedSource", session
 
     for number in _PASSED_ON:
         if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, pass_on)
+            signals.handle(number, pass_on)
     source.start()
     try:
         session.run()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tgcview import signals
 from tgcview.commands.common import NOT_PIPED, SETTINGS, live_options, say
 from tgcview.errors import TgcviewError
 
@@ -47,7 +48,7 @@ def command(vm_options: Sequence[str], /, listen: str, **asked: Any) -> None:
     fleet = Fleet(_requests(Request(**asked, vm_options=vm_options)))
     registry = CollectorRegistry()
     registry.register(fleet)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signals.handle(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), closing(fleet):
         # Until the sources are open, a scrape waits, so that it does not take them for failed.
         with fleet.scraping:

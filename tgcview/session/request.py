@@ -14,6 +14,7 @@ from tgcview.analysis.spool import EntryStore
 from tgcview.errors import TgcviewError
 from tgcview.session.session import Session
 from tgcview.sources.base import Source
+from tgcview.sources.jvm import require_linux
 
 DEFAULT_DURATION = "30s"
 WATCH_DURATION = "5s"
@@ -125,6 +126,7 @@ class Request:
                 f"Only the simulated VM takes {misplaced[0]}, and {self.sources[0]} is not it."
             )
         if is_pid:
+            require_linux()
             from tgcview.sources.jvm.dumping.state import DumpOptions, usable_folder
             from tgcview.sources.jvm.source import JvmSource
 

@@ -15,7 +15,7 @@ from textual.screen import Screen
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.session.session import Session
 from tgcview.session.switcher import SessionSwitcher
-from tgcview.ui import themes
+from tgcview.ui import nearby_jvms, themes
 from tgcview.ui.controls import Controls
 from tgcview.ui.screens.base import Page
 from tgcview.ui.screens.chrome import View
@@ -46,6 +46,7 @@ class Viewer(App[None]):
         *,
         program: "Program | None" = None,
         keep_open: bool = False,
+        mention_jvms: bool = False,
     ) -> None:
         """With `keep_open`, as for a recording, the session goes on while another JVM is looked at."""
         # Textual takes even an empty NO_COLOR as set, and only its ANSI mode then writes no colour at all.
@@ -56,7 +57,7 @@ class Viewer(App[None]):
         self.written: list[Path] = []
         self.sessions = SessionSwitcher(session, keep_open or program is not None)
         self._program = program
-        self._run_number = run_number
+        self._run_number, self._mention_jvms = run_number, mention_jvms
         self._redraw_at = self._flash_until = self._redraw_every_tick_until = 0.0
         self._switch_to(session)
         self._palettes = [] if plain else themes.all_with(palette)
@@ -89,6 +90,14 @@ class Viewer(App[None]):
         self.screen_change_signal.subscribe(self, lambda _: self._show())
         # On a machine with few cores, a source that starts first delays the first frame.
         self.call_after_refresh(self.session.start)
+        if self._mention_jvms:
+            self.call_after_refresh(self.run_worker, self._look_for_jvms)
+
+    async def _look_for_jvms(self) -> None:
+        notices = self._notices
+        if words := await asyncio.to_thread(nearby_jvms.mention):
+            notices.add(words, time.monotonic())
+            self._show(notices=self._notices.shown(self.view.snapshot, time.monotonic()))
 
     def _tick(self) -> None:
         if not self.is_running:  # The timer still fires while the app closes its screens.

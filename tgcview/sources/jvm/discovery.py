@@ -39,8 +39,6 @@ class NotAJvm(TgcviewError):
 
 
 def identify(pid: int) -> Jvm:
-    if not Path("/proc/self/maps").exists():
-        raise TgcviewError("Watching a live JVM needs Linux and its /proc. Give the JVM's GC log instead.")
     try:
         if not 0 < pid < 1 << 31:
             raise ProcessLookupError

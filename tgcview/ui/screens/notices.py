@@ -28,6 +28,12 @@ def _with_key(notice: Notice) -> Notice:
 class Notices:
     def __init__(self) -> None:
         self._until: dict[Notice, float] = {}
+        self._own: list[Notice] = []
+
+    def add(self, text: str, now: float) -> None:
+        """One of the screen's own, which no report or recording gets."""
+        self._own.append(Notice(0, text, warning=False))
+        self._until[self._own[-1]] = now + _WARNING_S
 
     def shown(self, snapshot: Snapshot, now: float) -> tuple[Notice, ...]:
         """A notice shows for some seconds from when it is first seen. Of repeats, offers of dumps, and those
@@ -37,7 +43,7 @@ class Notices:
         notices = () if snapshot.status.traits.replayed else snapshot.readings_of(Notice)
         self._until = {
             notice: self._until.get(notice, now + (_WARNING_S if notice.warning else _OTHER_S))
-            for notice in notices
+            for notice in (*self._own, *notices)
         }
         due = (_with_key(notice) for notice, until in self._until.items() if now < until)
         return tuple(
