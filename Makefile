@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(shell find tgcview -name "*.pxd")
 
-.PHONY: run test lint bench screenshot clean
+.PHONY: run test lint bench dist screenshot clean
 
 run: .venv/installed
 	@$(BIN)/tgcview $(ARGS)
@@ -19,11 +19,14 @@ lint: .venv/installed-test .venv/installed-lint
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
+dist:
+	$(PYTHON) -m scripts.executable
+
 screenshot: .venv/installed
 	$(BIN)/python -m scripts.screenshot
 
 clean:
-	rm -rf .venv dist
+	rm -rf .venv build dist
 	find tgcview -name '*.so' -delete
 
 .venv/installed: pyproject.toml hatch_build.py $(wildcard native/*) $(COMPILED) $(COMPILED:.pxd=.py)

@@ -14,6 +14,7 @@ ALL = (
     "restarts",
     "fleet",
     "viewer",
+    "executable",
     "simulated_vm",
     "heap_walk",
     "whatif",

@@ -44,7 +44,10 @@ def run() -> list[Result]:
 
 def _first_frame() -> Result:
     pairs = [
-        (_until([sys.executable, "-c", _EMPTY_APP], "first frame"), _until(_DASHBOARD, "Memory categories"))
+        (
+            seconds_until([sys.executable, "-c", _EMPTY_APP], "first frame"),
+            seconds_until(_DASHBOARD, "Memory categories"),
+        )
         for _ in range(9)
     ]
     empty, own = median(base for base, _ in pairs), median(own for _, own in pairs)
@@ -53,7 +56,7 @@ def _first_frame() -> Result:
     )
 
 
-def _until(command: list[str], text: str) -> float:
+def seconds_until(command: list[str], text: str) -> float:
     with Terminal(command) as terminal:
         if not terminal.read(20, until=text):
             raise AssertionError(f"{text!r} never came: {terminal.output[-500:]!r}")

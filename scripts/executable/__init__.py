@@ -1,0 +1,1 @@
+"""Builds tgcview as one executable, and as a folder."""
