@@ -86,7 +86,7 @@ def test_overhead_from_system_gc_blames_no_allocation():
 def test_fragmentation_names_who_allocates_the_large_objects(largest, words):
     forced = [pause(41 + n, "global", 500, 600, ms=19, requested_bytes=8 * MIB) for n in range(6)]
     rows = [
-        ("a", COPIES, 90, 900 * MIB, "Page", largest and 64),
+        ("a", COPIES, 90, 100 * MIB, "char[]", largest and 64),
         ("b", PARSES, 9, 90 * MIB, "byte[]", largest),
     ]
     assert words in found(*quiet(), *forced, samples("allocation", rows))["fragmentation"].title

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tgcview import units
 from tgcview.analysis.culprit import Culprit
-from tgcview.analysis.profile.summary import NO_STACK, UNKNOWN, Group, Profile
+from tgcview.analysis.profile.summary import NO_STACK, UNKNOWN, Group, Profile, Row
 from tgcview.analysis.profile.wording import basis, on_threads, route
 
 _MAX_CULPRITS = 5
@@ -26,10 +26,13 @@ def allocation_culprits(profile: Profile) -> tuple[Culprit, ...]:
 
 
 def large_object_culprit(profile: Profile, least_bytes: int) -> Culprit | None:
-    """Where the samples give no sizes, it is inferred: only an array can be that large."""
+    """Where the samples give no sizes, it is inferred.
+
+    Only an array can be that large, and a sample stands for no less than its own object.
+    """
     rows = [row for row in profile.all.rows if row[0][2] and row[1][0]]
     sized = any(sums[2] for _, sums in rows)
-    large = [r for r in rows if (r[1][2] >= least_bytes if sized else (r[0][1] or "").endswith("[]"))]
+    large = [r for r in rows if (r[1][2] >= least_bytes if sized else _may_be_large(r, least_bytes))]
     if not large or (profile.too_few and not sized):
         return None
     site = Group("", large).methods[0]
@@ -38,9 +41,14 @@ def large_object_culprit(profile: Profile, least_bytes: int) -> Culprit | None:
     size = (
         f"Its largest sampled object has {largest}."
         if sized
-        else "The samples give no sizes, but no other method allocates as much in arrays."
+        else "The samples give no sizes, but no other method allocates as much in arrays that may be large."
     )
     return replace(found, evidence=f"{found.evidence} {size}", inferred=not sized)
+
+
+def _may_be_large(row: Row, least_bytes: int) -> bool:
+    (_, made, _), (weight, samples, _, _) = row
+    return (made or "").endswith("[]") and weight >= least_bytes * samples
 
 
 def told(site: Culprit) -> str:

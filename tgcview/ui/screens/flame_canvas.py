@@ -67,7 +67,8 @@ class FlameCanvas(Widget):
             style = Style(color=theme.variables.get("role-strong"), reverse=True, bold=True)
             return style, style
         if not (color := theme.variables.get(f"role-{ROLES[box.kind]}")) or not theme.background:
-            return Style(bold=own), Style(bold=own, underline=own)
+            # Without a fill, the line shows where a box ends.
+            return Style(bold=own), Style(bold=own, underline=True)
         share = _FILLS[box.kind] + crc32(box.label.encode(errors="replace")) % 4 * 0.04
         fill = Color.parse(theme.background).blend(Color.parse(color), share).rich_color
         text = theme.variables["role-strong" if own else "role-text"]
