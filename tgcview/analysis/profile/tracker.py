@@ -12,7 +12,7 @@ from tgcview.events.frames import GAP
 from tgcview.events.samples import Samples
 
 WHOLE = Limits(rows=20_000, frames=1_200_000)
-SLICE = Limits(rows=1000, frames=40_000)
+SLICE = Limits(rows=500, frames=30_000)
 MAX_SLICES = 64
 INNER_FRAMES, OUTER_FRAMES = 192, 63
 """What is kept of a deeper stack."""
