@@ -41,6 +41,7 @@ class SampleReader:
     def __init__(self) -> None:
         self._unsampled: set[int] | None = None
         """Threads that are older than the recording, and have had no sample yet."""
+        self._sampled: set[SampleKind] = set()
 
     def read(self, chunk: Chunk) -> list[Samples]:
         # With both on, they sample the same allocations.
@@ -66,17 +67,23 @@ class SampleReader:
                 if name == _WEIGHED:
                     self._drop_backlog(chunk, names, tally, firsts)
         interval_s = period_s(chunk, _EXECUTION) if type_names == (_EXECUTION,) else None
-        if not tally:
+        if not tally and kind not in self._sampled:
             return
+        self._sampled.add(kind)
         traces = names.stacks(map(itemgetter(2), tally))
         most_rows = _SPARE_ROWS + _REPEATS * len(set(map(itemgetter(1, 2, 3), tally)))
         frames, joined = tuple(names.frames), 1
         while joined < count and (len(tally) > most_rows or len(frames) * (count // joined) > _SPARE_FRAMES):
             tally, joined = _halved(tally), 2 * joined
-        for stretch, stacks in sorted(_by_stretch(tally, names, traces).items()):
+        by_stretch = _by_stretch(tally, names, traces)
+        # A stretch without samples was sampled too, and leaving it out would raise the rates.
+        for stretch in range(math.ceil(count / joined)):
+            stacks = by_stretch.get(stretch, ())
             start_s, end_s = (duration_s * min(1, each * joined / count) for each in (stretch, stretch + 1))
             time_s, seconds = chunk.start_s + end_s, end_s - start_s
-            yield Samples(time_s, seconds, kind, frames, stacks, METHOD, lost, interval_s=interval_s)
+            yield Samples(
+                time_s, seconds, kind, frames if stacks else (), stacks, METHOD, lost, interval_s=interval_s
+            )
             lost = 0
 
     def _drop_backlog(self, chunk: Chunk, names: Names, tally: Tally, firsts: FirstSamples) -> None:
