@@ -80,3 +80,14 @@ async def test_a_recording_with_only_hot_methods_shows_them():
         assert "simulated" in app.lines[1]
         await app.press("shift+tab")
         await app.until("By thread")
+
+
+@driven
+async def test_with_threads_alone_it_lists_them_and_says_what_is_missing(tmp_path):
+    counted = samples("allocation", [("feeder", (), 0, 900 << 20)], lacks="The agent adds the stacks.")
+    async with dashboard(recorded(tmp_path, counted), size=(80, 24)) as app:
+        await app.press("m", "tab", "s")
+        await app.until(lambda: re.search(r"feeder +100% ━+ +60 MiB/s", app.text))
+        assert "The agent adds the stacks." in app.text and "Flame" not in app.text
+        await app.press("enter")
+        await app.until("100% · 60 MiB/s")

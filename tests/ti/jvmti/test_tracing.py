@@ -5,7 +5,7 @@ from tests.vm.helpers import WatchedVM
 from tgcview.events.gc import Pause
 from tgcview.events.trace import NumaTrace
 from tgcview.events.vm import HeapSample
-from tgcview.ti.jvmti import Code, JvmtiError, StackSample
+from tgcview.ti.jvmti import AllocationSample, Code, JvmtiError, StackSample
 from tgcview.vm.execution.profile import SAMPLE_S
 
 
@@ -39,6 +39,21 @@ def test_a_flush_delivers_a_sample_for_each_tick_of_each_thread_and_as_many_are_
     assert isinstance(records[-1], HeapSample) and total == pytest.approx(2 / SAMPLE_S, rel=0.01)
     # A request takes about 1 µs, and each thread starts one every 9.8 µs.
     assert 0.07 < sum(sample.samples for sample in samples if sample.running) / total < 0.14
+
+
+def test_allocation_samples_split_as_the_objects_do_and_end_with_their_option():
+    watched, records = WatchedVM("steady", "-Xmx32m -Xtgc:"), []
+    watched.env.register_trace_subscriber("mine", records.extend)
+    watched.env.set_vm_trace("maximal=omralloc")
+    watched.run(2.0).env.flush_trace_data()
+    samples = [record for record in records if isinstance(record, AllocationSample)]
+    arrays = sum(sample.total_bytes for sample in samples if sample.class_name == "byte[]")
+    # Of a request's 986 bytes, 866 are in its two byte arrays.
+    assert arrays / sum(sample.total_bytes for sample in samples) == pytest.approx(866 / 986, abs=0.05)
+    watched.env.set_vm_trace("none=omralloc")
+    records.clear()
+    watched.run(0.2).env.flush_trace_data()
+    assert not any(isinstance(record, AllocationSample) for record in records)
 
 
 @pytest.mark.parametrize("kind", ["trace", "verbose_gc"])
