@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.corpus import CORPUS, DATA, needs_corpus
 from tests.logs import report, written
 from tgcview.events import codec
+from tgcview.events.crash import CrashReport
 from tgcview.events.vm import HeapSample
 from tgcview.formats.hs_err import read_crash_report
 
@@ -123,6 +124,16 @@ def test_the_history_gives_the_heap_around_each_collection():
     at_crash, *history = (int(used) << 10 for used in re.findall(r"garbage-first heap .* used (\d+)K", text))
     assert [each.used_bytes for each in samples] == [*history, at_crash]
     assert sorted(each.time_s for each in samples) == [each.time_s for each in samples]
+
+
+def test_it_reads_the_same_without_blank_lines():
+    lines = text_of("25-malloc-Serial").split("\n")
+    whole, dense = (
+        next(e for e in read_crash_report(each).events if isinstance(e, CrashReport))
+        for each in (lines, filter(None, lines))
+    )
+    assert dense.refused.data_limit_bytes == whole.refused.data_limit_bytes == 400_000 << 10
+    assert dense.java_methods == whole.java_methods
 
 
 def test_it_joins_its_jvm_s_log():

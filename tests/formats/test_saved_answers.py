@@ -85,6 +85,13 @@ def test_two_histograms_name_the_class_that_grew(java, tmp_path):
     assert titles(second, first)[0].startswith(f"{title} in 10")
 
 
+@pytest.mark.parametrize("java", ["25", "j9"])
+def test_histograms_are_read_out_of_a_csv_column(java, tmp_path):
+    text = text_of(f"histo-{java}-1") + text_of(f"histo-{java}-2")
+    export = "time,message\n" + "".join(f"2026-01-01T00:00:00Z,{line}\n" for line in text.splitlines())
+    assert titles(written(tmp_path, "export", export)) == titles(written(tmp_path, "plain", text)) != []
+
+
 def test_only_counts_that_follow_a_collection_give_a_warning(tmp_path):
     first = text_of("histo-25-1")
     pid = first.partition("\n")[0]

@@ -15,9 +15,12 @@ _MAX_KEPT = 30
 _PID = re.compile(r"(\d{1,10}):", re.ASCII)
 
 
-def is_saved_answer(head: bytes) -> bool:
-    text = head.decode(errors="replace")
-    return bool(HEADER.search(text) or TOTAL.search(text)) and not has_gc_log(head)
+def is_native_memory(head: bytes) -> bool:
+    return bool(TOTAL.search(head.decode(errors="replace"))) and not has_gc_log(head)
+
+
+def is_histogram(head: bytes) -> bool:
+    return bool(HEADER.search(head.decode(errors="replace"))) and not has_gc_log(head)
 
 
 def is_tracking_off(head: bytes) -> bool:
@@ -47,6 +50,10 @@ def read_saved_answers(lines: Iterable[str]) -> Dump:
     if histograms.family == "openj9":
         events.append(Notice(0, "OpenJ9 does not measure arrays, so its histograms here leave them out."))
     problems = [*summaries.problems, *histograms.problems, *(threads.problems if threads.time_s else ())]
+    if len(events) == 1 and not problems:
+        problems.append(
+            (1, "it has the heading of a histogram or of native memory, but no row that can be read")
+        )
     problems += (
         (at, "another process's output starts here; give each a file") for at in [*pids.values()][1:]
     )

@@ -35,6 +35,8 @@ class TextDump(NamedTuple):
 
     matches: Callable[[bytes], object]
     read: Callable[[Iterator[str]], Dump]
+    of_heap: bool = False
+    """Like a heap dump, it fills the heap explorer and leaves the overview empty."""
 
 
 class HeapDump(NamedTuple):
@@ -89,7 +91,8 @@ FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
         "has every line twice, as from two appenders or shippers. Remove the copies with: uniq",
     ),
     TextDump(javacore.is_javacore, javacore.read_javacore),
-    TextDump(saved_answers.is_saved_answer, saved_answers.read_saved_answers),
+    TextDump(saved_answers.is_native_memory, saved_answers.read_saved_answers),
+    TextDump(saved_answers.is_histogram, saved_answers.read_saved_answers, of_heap=True),
     Unsupported(
         saved_answers.is_tracking_off,
         "says that native memory tracking is off. Restart the JVM with -XX:NativeMemoryTracking=summary.",

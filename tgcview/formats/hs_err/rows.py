@@ -42,7 +42,8 @@ class Rows:
         part = next((name for start, name in _PARTS.items() if text.startswith(start)), None)
         if self._part == "banner" and (text.startswith("#") or not text):
             self.banner += [text[1:_MAX_LINE].strip()][: _MAX_BANNER - len(self.banner)]
-        elif part or not text or self._part == "banner":
+        # Some log shippers drop blank lines.
+        elif part or not text or text.startswith("-----") or self._part == "banner":
             self._part = part or ""
         elif self._part == "environment":
             return

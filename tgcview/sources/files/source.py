@@ -65,7 +65,7 @@ class FileSource(Source):
         self._stored_bytes = sum(size for size, _ in sizes)
         self.size_bytes = sum(size * (_GZIP_RATIO if compressed else 1) for size, compressed in sizes)
         self.progress = 0.0 if read else None
-        self.only_heap_dumps = bool(read) and not sizes and not self._paths.pipes
+        self.only_heap_dumps = bool(read) and all(map(_is_of_heap, read)) and not self._paths.pipes
         self._pipes = [Input(path) for path in self._paths.pipes]
         self._open_logs = OpenLogs(live=follow)
         self._closed = threading.Event()
@@ -324,6 +324,10 @@ class FileSource(Source):
         return TgcviewError(
             f"{self.name} holds no GC log, -Xtgc file or dump. Folders inside it are not searched."
         )
+
+
+def _is_of_heap(found: FileHead) -> bool:
+    return found.kind == "heap" or (isinstance(found.dump_format, TextDump) and found.dump_format.of_heap)
 
 
 def _part_of_a_set(path: Path, others: Sequence[Path]) -> str:
