@@ -1,6 +1,7 @@
 /*
  * tgcview's JVMTI agent for OpenJ9. Each viewer loads it with its own private directory as the option.
  * With "statics=" before the directory, it only names the static fields, and verbose GC stays as it is.
+ * With "sample=", it samples allocations and running threads: see sampler.c.
  */
 
 #include <pthread.h>
@@ -8,18 +9,23 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "running.h"
+#include "sampler.h"
 #include "statics.h"
 
 #define STATICS "statics="
+#define SAMPLE "sample="
 #define EXPORT __attribute__((visibility("default")))
 
 static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
 static Interface ti;
 static ExtensionFunction subscribe, get_categories;
+static SamplerFunctions for_sampling;
 static void *subscription;
 
 static int on_record(Interface env, const char *record, int64_t length, void *data) {
     (void)env, (void)data;
+    running_note_collection();
     if (length > 0) channel_copy(record, (size_t)length);
     return 0;
 }
@@ -47,6 +53,10 @@ static void find_extensions(Interface vm) {
         for (Extension *each = extensions; each < extensions + count; each++) {
             if (!strcmp(each->id, "com.ibm.RegisterVerboseGCSubscriber")) subscribe = each->function;
             if (!strcmp(each->id, "com.ibm.GetMemoryCategories")) get_categories = each->function;
+            if (!strcmp(each->id, "com.ibm.SetVmTrace")) for_sampling.set_trace = each->function;
+            if (!strcmp(each->id, "com.ibm.RegisterTracePointSubscriber")) for_sampling.subscribe = each->function;
+            if (!strcmp(each->id, "com.ibm.DeregisterTracePointSubscriber")) for_sampling.unsubscribe = each->function;
+            if (!strcmp(each->id, "com.ibm.GetOSThreadID")) for_sampling.get_native_id = each->function;
             release(each);
         }
         Deallocate(ti, extensions);
@@ -71,19 +81,25 @@ static int64_t max_heap_bytes(Interface vm) {
     return 0;
 }
 
+/*
+ * One subscription serves for the VM's life. Ending it would not turn verbose GC off again, and
+ * it frees a record that a collector thread may be reading.
+ */
+static void *subscribed(void) {
+    if (!subscription && subscribe(ti, "tgcview", on_record, on_alarm, NULL, &subscription)) subscription = NULL;
+    return subscription;
+}
+
 static int attach(Interface vm, const char *directory) {
     if (!ti) find_extensions(vm);
     if (!ti) return NO_EXTENSIONS;
     if (directory && !strncmp(directory, STATICS, strlen(STATICS)))
         return write_statics(vm, ti, directory + strlen(STATICS)) ? NO_STATICS : ATTACHED;
+    if (directory && !strncmp(directory, SAMPLE, strlen(SAMPLE)))
+        return subscribed() ? sampler_start(vm, ti, &for_sampling, directory + strlen(SAMPLE)) : NOT_SUBSCRIBED;
     int socket = directory ? channel_connect(directory) : -1;
     if (socket < 0) return NO_CHANNEL;
-    /*
-     * One subscription serves for the VM's life. Ending it would not turn verbose GC off again, and
-     * it frees a record that a collector thread may be reading.
-     */
-    if (!subscription && subscribe(ti, "tgcview", on_record, on_alarm, NULL, &subscription)) subscription = NULL;
-    int result = subscription ? channel_open(socket, max_heap_bytes(vm), ti, get_categories) : NOT_SUBSCRIBED;
+    int result = subscribed() ? channel_open(socket, max_heap_bytes(vm), ti, get_categories) : NOT_SUBSCRIBED;
     if (result != ATTACHED) close(socket);
     return result;
 }
@@ -96,8 +112,9 @@ EXPORT int32_t Agent_OnAttach(Interface vm, const char *options, void *reserved)
     return result;
 }
 
-/* The library is linked so that it is never unmapped: its thread may outlive this call. */
+/* The library is linked so that it is never unmapped: its threads may outlive this call. */
 EXPORT void Agent_OnUnload(Interface vm) {
     (void)vm;
+    sampler_stop();
     channel_stop();
 }

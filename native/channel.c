@@ -26,8 +26,9 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "clock.h"
 
 enum {
     MAX_VIEWERS = 4,
@@ -82,12 +83,6 @@ void channel_copy(const char *text, size_t length) {
         viewer->written = written + length;
     }
     pthread_mutex_unlock(&copying);
-}
-
-static int64_t now_ms(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static bool seal(Viewer *viewer, char kind, size_t length) {

@@ -1,11 +1,23 @@
 /* Carries verbose GC and memory categories from the VM to its viewers. */
 
+#pragma once
+
 #include <stddef.h>
 
 #include "vm.h"
 
 /* What Agent_OnAttach returns. The viewer has a message for each. */
-enum { ATTACHED, NO_EXTENSIONS = 101, NOT_SUBSCRIBED, NO_CHANNEL, TOO_MANY_VIEWERS, NO_THREAD, NO_STATICS };
+enum {
+    ATTACHED,
+    NO_EXTENSIONS = 101,
+    NOT_SUBSCRIBED,
+    NO_CHANNEL,
+    TOO_MANY_VIEWERS,
+    NO_THREAD,
+    NO_STATICS,
+    ALREADY_SAMPLING,
+    NO_SAMPLING,
+};
 
 /* Connects to the socket in a viewer's directory, and returns the descriptor or -1. */
 int channel_connect(const char *directory);

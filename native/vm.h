@@ -14,7 +14,9 @@ typedef const Slot *const *Interface;
 #define JNI_1_2 0x00010002
 #define JVMTI_1_0 0x30010000
 
+#define DetachCurrentThread(vm) FUNCTION0(vm, 5, int32_t)(vm)
 #define GetEnv(vm, ...) FUNCTION(vm, 6, int32_t, Interface *, int32_t)(vm, __VA_ARGS__)
+#define AttachCurrentThreadAsDaemon(vm, ...) FUNCTION(vm, 7, int32_t, Interface *, AttachArguments *)(vm, __VA_ARGS__)
 
 #define FindClass(jni, ...) FUNCTION(jni, 6, void *, const char *)(jni, __VA_ARGS__)
 #define ExceptionClear(jni) FUNCTION0(jni, 17, void)(jni)
@@ -31,16 +33,53 @@ typedef const Slot *const *Interface;
 #define ExceptionCheck(jni) FUNCTION0(jni, 228, uint8_t)(jni)
 
 /* The JVMTI specification numbers its functions from 1, so each index is one less. */
+#define GetAllThreads(ti, ...) FUNCTION(ti, 3, int, int32_t *, void ***)(ti, __VA_ARGS__)
+#define GetThreadInfo(ti, ...) FUNCTION(ti, 8, int, void *, ThreadInfo *)(ti, __VA_ARGS__)
 #define Deallocate(ti, memory) FUNCTION(ti, 46, int, void *)(ti, memory)
 #define GetClassSignature(ti, ...) FUNCTION(ti, 47, int, void *, char **, char **)(ti, __VA_ARGS__)
 #define GetClassStatus(ti, ...) FUNCTION(ti, 48, int, void *, int32_t *)(ti, __VA_ARGS__)
+#define GetSourceFileName(ti, ...) FUNCTION(ti, 49, int, void *, char **)(ti, __VA_ARGS__)
 #define GetClassFields(ti, ...) FUNCTION(ti, 52, int, void *, int32_t *, void ***)(ti, __VA_ARGS__)
 #define GetObjectHashCode(ti, ...) FUNCTION(ti, 57, int, void *, int32_t *)(ti, __VA_ARGS__)
 #define GetFieldName(ti, ...) FUNCTION(ti, 59, int, void *, void *, char **, char **, char **)(ti, __VA_ARGS__)
 #define GetFieldModifiers(ti, ...) FUNCTION(ti, 61, int, void *, void *, int32_t *)(ti, __VA_ARGS__)
+#define GetMethodName(ti, ...) FUNCTION(ti, 63, int, void *, char **, char **, char **)(ti, __VA_ARGS__)
+#define GetMethodDeclaringClass(ti, ...) FUNCTION(ti, 64, int, void *, void **)(ti, __VA_ARGS__)
+#define GetLineNumberTable(ti, ...) FUNCTION(ti, 69, int, void *, int32_t *, LineStart **)(ti, __VA_ARGS__)
 #define GetLoadedClasses(ti, ...) FUNCTION(ti, 77, int, int32_t *, void ***)(ti, __VA_ARGS__)
+#define GetStackTrace(ti, ...) FUNCTION(ti, 103, int, void *, int32_t, int32_t, Frame *, int32_t *)(ti, __VA_ARGS__)
 #define GetExtensionFunctions(ti, ...) FUNCTION(ti, 123, int, int32_t *, Extension **)(ti, __VA_ARGS__)
 #define DisposeEnvironment(ti) FUNCTION0(ti, 126, int)(ti)
+#define AddCapabilities(ti, wanted) FUNCTION(ti, 141, int, const Capabilities *)(ti, wanted)
+
+typedef struct {
+    int32_t version;
+    const char *name;
+    void *group;
+} AttachArguments;
+
+typedef struct {
+    char *name;
+    int32_t priority;
+    uint8_t is_daemon;
+    void *group;
+    void *context_loader;
+} ThreadInfo;
+
+typedef struct {
+    void *method;
+    int64_t location; /* Negative in a native method. */
+} Frame;
+
+typedef struct {
+    int64_t location;
+    int32_t line;
+} LineStart;
+
+typedef struct {
+    unsigned earlier : 11, source_file_names : 1, line_numbers : 1, later : 19;
+    unsigned rest[3];
+} Capabilities;
 
 typedef int (*ExtensionFunction)(Interface ti, ...);
 
