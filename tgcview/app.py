@@ -118,7 +118,9 @@ class Dashboard(Diagnosing):
         commands = self.session.status.commands
         if name == "collect" and Can.COLLECT in commands.can:
             self._run_command(self._controls.collect)
-        elif offer := commands.probe(name):
+        elif (offer := commands.probe(name)) and offer.is_on:
+            self._run_command(partial(self._controls.probe, offer))
+        elif offer:
             # That list has the cost for the JVM as it is now.
             offer = next(
                 (each for each in self.session.source.diagnostic_probes() if each.name == name), offer

@@ -105,7 +105,9 @@ def test_a_healthy_program_has_no_culprit_and_no_warning(java, program):
     # The other programs take the cores, so a collection here may really be slow.
     slow = re.compile("long-pause|gc-starved|gc-overhead")
     warnings = [each["id"] for each in report["findings"] if each["severity"] != "info"]
-    assert (report["culprits"], [each for each in warnings if not slow.match(each)]) == ([], [])
+    alarms = [each for each in report["culprits"] if each["kind"] != "allocation"]
+    assert not any(re.match("JFR|Attach|tgcview", each["thread"] or "") for each in report["culprits"])
+    assert (alarms, [each for each in warnings if not slow.match(each)]) == ([], [])
     assert report["threads"]["blocked"] is not None
 
 

@@ -100,7 +100,8 @@ def test_a_costly_probe_is_taken_less_often_and_the_record_says_so(answer, times
 )
 def test_without_a_terminal_each_level_needs_its_own_option(allowed, taken):
     run = Run(HEAP, AGENT, DUMPS, consent=Consent(**allowed, can_ask=False)).go()
-    assert {name for name, _ in run.asked} == {"dumps", *taken} and run.asked[0][0] == "dumps"
+    assert {name for name, _ in run.asked} == {"dumps", *taken}
+    assert run.asked[0][0] == ("agent" if "agent" in taken else "dumps")
     for name, option in {("heap", "--yes"), ("agent", "--agent")}:
         assert (option in (run.record(name).problem or "")) == (name not in taken)
 

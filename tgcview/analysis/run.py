@@ -130,7 +130,7 @@ class Run:
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
-            if self._own.spans and isinstance(event, Work):
+            if self._own.any and isinstance(event, Work):
                 event = self._own.marked(event)
             if type(event) is Pause:
                 self._add_pause(event)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tgcview.commands.prompt import Prompt
     from tgcview.diagnose.diagnosis import Diagnosis
 
+_LAST_SAMPLES_S = 2.0
 _STEP_S = 0.2
 _STEP_WHILE_ASKING_S = 0.05
 
@@ -52,11 +53,13 @@ def command(
     record: Path | None,
     fail_on: Sequence[str],
 ) -> None:
-    """Watch a JVM, probe it, and name the culprits: a busy thread, a lock's owner, a deadlock, a leak.
+    """Watch a JVM, probe it, and name the culprits: who allocates, a busy thread, a lock's owner, a leak.
 
-    It takes light probes, such as thread dumps, and asks before anything that costs more.
+    It takes light probes, such as thread dumps and samples, and asks before anything that costs more.
     Ctrl-C ends it early, with the report so far.
     """
+    from concurrent.futures import wait
+
     from tgcview import reports
     from tgcview.commands.prompt import Prompt
     from tgcview.diagnose.consent import Consent
@@ -81,6 +84,8 @@ def command(
         diagnosis = Diagnosis(session, duration_s, Consent(heavy=yes, lasting=agent, can_ask=prompt.can_ask))
         with closing(prompt):
             _run(diagnosis, prompt, signals)
+        if session.status.state == "running":
+            wait(diagnosis.last_answers, _LAST_SAMPLES_S)
         session.finish(lambda: bool(signals))
         snapshot = request.result(session)
         target.write(reports.diagnosis_pieces(snapshot, target.format, target.width, profile))

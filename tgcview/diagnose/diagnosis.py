@@ -14,6 +14,7 @@ from tgcview.session.session import Session
 
 PATIENCE_S = 10.0
 """How long a light probe's answer is waited for once the time is up. Others have their own limits."""
+_ORDER = ("lasting", "light", "heavy")
 _FIRST_LOOK_S = 5.0
 _TIME_OUT_S = 4.0
 """A probe that took this long to fail was not refused, but got no answer."""
@@ -44,6 +45,8 @@ class Diagnosis:
         self.question: ProbeOffer | None = None
         """Nothing more is taken until `answer` is called."""
         self.result: Diagnosed | None = None
+        self.last_answers: list[Future[Answer]] = []
+        """Of the probes that were still on when it was stopped. They bring the last samples."""
         self._session, self._consent, self._finding, self._clock = session, consent, finding, clock
         self._made_at = clock()
         self._began_at: float | None = None
@@ -85,6 +88,8 @@ class Diagnosis:
         self._take_answer()
         records = []
         for schedule in self._plan():
+            if schedule.is_on:
+                self.last_answers.append(self._ask(schedule, self.elapsed_s))
             waiting = self._request is not None and self._request.schedule is schedule
             unconditional = not schedule.use.only_if_found and schedule.due_s < math.inf
             if not (schedule.record().taken or schedule.problem) and (waiting or unconditional):
@@ -116,18 +121,26 @@ class Diagnosis:
         return True
 
     def _ask_what_is_due(self) -> None:
-        """One probe at a time, and the light ones first, so that they see the VM before the others disturb it."""
+        """One probe at a time. The light ones see the VM before the heavy ones disturb it, and may use the agent."""
         now_s = self.elapsed_s
-        for schedule in sorted(self._plan(), key=lambda each: each.offer.level != "light"):
+        for schedule in sorted(self._plan(), key=lambda each: _ORDER.index(each.offer.level)):
             if schedule.due_s <= now_s and self._may_take(schedule):
-                schedule.asked(now_s)
-                self._request = _Request(
-                    schedule, self._session.source.probe(schedule.offer.name), self._clock()
-                )
+                self._request = _Request(schedule, self._ask(schedule, now_s), self._clock())
             if self._request or self.question:
                 return
-        if now_s >= self.duration_s and not self._plan_follow_ups():
+        if (
+            now_s >= self.duration_s
+            and not any(each.is_on for each in self._plan())
+            and not self._plan_follow_ups()
+        ):
             self.stop(None)
+
+    def _ask(self, schedule: Schedule, now_s: float) -> Future[Answer]:
+        source, name = self._session.source, schedule.offer.name
+        if schedule.use.lasts:
+            return source.probe_for(name, schedule.switched(now_s))
+        schedule.asked(now_s)
+        return source.probe(name)
 
     def _plan_follow_ups(self) -> bool:
         """Adds the probes that have become useful through the others' answers."""

@@ -15,6 +15,9 @@ VM_BUDGET = 0.02
 CPU_BUDGET = 0.03
 """The share of a core that reading the answers may take."""
 _SLOW_ANSWER_S = 1.0
+_LEAST_ON_S = 1.0
+_SPARE_S = 5.0
+"""A probe that lasts is switched off by a request. Failing that, it ends this much later."""
 
 
 class Schedule:
@@ -29,12 +32,28 @@ class Schedule:
         self._asked_s = 0.0
         self._answers: list[Answer] = []
         self._slowed = False
+        self._on_since_s: float | None = None
+        self._lasted_s: float | None = None
 
     @property
     def due_s(self) -> float:
         """Infinite once there is nothing left to take."""
         fixed_s = self._fixed[0] if self._fixed else math.inf
         return min(fixed_s, self._repeat_s(self._gap_s))
+
+    @property
+    def is_on(self) -> bool:
+        """It lasts, and has been asked to start and not yet to stop."""
+        return self._on_since_s is not None and self._lasted_s is None and not self.problem
+
+    def switched(self, now_s: float) -> float:
+        """For a probe that lasts, in place of `asked`. Returns for how long to ask for it, which is 0 to end it."""
+        if self._on_since_s is not None:
+            self._fixed, self._lasted_s = [], round(now_s - self._on_since_s, 1)
+            return 0
+        # If it begins late, it still gets a moment.
+        self._on_since_s, self._fixed = now_s, [max(self._duration_s, now_s + _LEAST_ON_S)]
+        return self._fixed[0] - now_s + _SPARE_S
 
     def asked(self, now_s: float) -> None:
         """Moments that passed while another probe ran are all served by this request."""
@@ -45,7 +64,7 @@ class Schedule:
         self._answers.append(answer)
         gap_s = self._gap_s
         self._slowed |= gap_s > 1.5 * self._usual_gap_s and self._repeat_s(self._usual_gap_s) < math.inf
-        if self.offer.level == "light" and gap_s > self._duration_s / 2:
+        if self.offer.level == "light" and not self.use.lasts and gap_s > self._duration_s / 2:
             # A light probe's middle is a refinement. Its start and end are what shows a change.
             kept = [at for at in self._fixed if at == self._duration_s]
             self._slowed, self._fixed = self._slowed or kept != self._fixed, kept
@@ -53,7 +72,7 @@ class Schedule:
     def failed(self, problem: str) -> None:
         """A light probe is tried again, as the VM may have been starting or stopped."""
         self.problem = problem
-        if self.offer.level != "light":
+        if self.offer.level != "light" or self.use.lasts:
             self.leave_out(problem)
 
     def leave_out(self, problem: str | None) -> None:
@@ -67,10 +86,11 @@ class Schedule:
             offer.title,
             offer.level,
             self.use.adds,
-            len(self._answers),
+            len(self._answers[:1] if self.use.lasts else self._answers),
             took_ms,
             self._slowed,
             self.problem,
+            self._lasted_s if self._answers else None,
         )
 
     @property

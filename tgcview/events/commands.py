@@ -54,6 +54,8 @@ class Use(NamedTuple):
     """The ids of the findings whose culprit it can name."""
     only_if_found: bool = False
     """It is taken only if one of those has been found by its moment."""
+    lasts: bool = False
+    """It is switched on at the start, and off at the end."""
 
 
 class ProbeOffer(NamedTuple):
@@ -68,6 +70,8 @@ class ProbeOffer(NamedTuple):
     """None if it would add nothing to a diagnosis of this VM."""
     obstacle: str | None = None
     """Why it is not possible or not safe now, with the remedy."""
+    is_on: bool = False
+    """Asking for it now switches it off, which costs nothing."""
 
 
 class Answer(NamedTuple):

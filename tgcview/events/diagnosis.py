@@ -19,6 +19,8 @@ class ProbeRecord(Record, frozen=True):
     """It was taken less often than usual, because of its cost."""
     problem: str | None = None
     """Why it was left out or, if it was also taken, why it last failed."""
+    lasted_s: float | None = None
+    """For how long it was on, if it is one that stays on."""
 
 
 class Diagnosed(Reading, frozen=True):

@@ -18,7 +18,7 @@ _KINDS: dict[ThreadKind, re.Pattern[str]] = {
     "vm": re.compile(
         r"VM (?:Thread$|Periodic|Runtime Stat)|Signal (?:Dispatch|Reporter)|Service Thread$|Monitor Deflati"
         r"|Notification Th|Attach (?:Listener|API )|Attachment (?:port|\d)|Reference Handl"
-        r"|JFR [A-Z]|StrDedup|StringDedup"
+        r"|tgcview (?:agent|sampler)$|JFR [A-Z]|StrDedup|StringDedup"
         r"|String Dedupl|RuntimeWorker#|AsyncLog Thread|ArchiveWorker|file lock watch|Finalizer (?:main|maste)"
     ),
 }

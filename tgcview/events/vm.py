@@ -177,6 +177,8 @@ class Probing(Event, frozen=True):
 
     time_s: float
     done: bool = False
+    recorder: bool = False
+    """It only starts or stops a flight recording, which collects nothing."""
 
 
 class Gap(Event, frozen=True):

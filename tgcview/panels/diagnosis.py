@@ -50,6 +50,8 @@ def _title(probe: ProbeRecord) -> str:
 
 
 def _taken(probe: ProbeRecord) -> str:
+    if probe.lasted_s is not None:
+        return f"{_title(probe)}, for {units.span(probe.lasted_s)}"
     times = "once" if probe.taken == 1 else f"{probe.taken} times"
     slowed = ", less often than usual because of its cost" * probe.slowed
     return f"{_title(probe)}, {times} in {units.millis(probe.took_ms)}{slowed}"

@@ -66,6 +66,10 @@ class Source(ABC):
         """Start one of its probes. The future is done once its events, or a Notice, have been taken."""
         raise NotImplementedError
 
+    def probe_for(self, name: str, duration_s: float) -> "Future[Answer]":
+        """As `probe`, for one whose Use lasts: switches it on for that time or, with 0, off."""
+        raise NotImplementedError
+
     def diagnostic_probes(self) -> Sequence[ProbeOffer]:
         """As `commands.probes`, and also those that an obstacle keeps from being offered."""
         return self.commands.probes

@@ -88,7 +88,7 @@ class Controls:
     def probe(self, offer: ProbeOffer) -> str:
         self.require_running()
         self._source.probe(offer.name)
-        return f"Asked the JVM: {offer.title}"
+        return f"{'Switching off' if offer.is_on else 'Asked the JVM'}: {offer.title}"
 
     def refuse_probe(self) -> NoReturn:
         if not self._session.status.traits.attached:

@@ -23,11 +23,12 @@ def read_samples(data: bytes | mmap) -> list[Samples]:
     """Their times are in UTC. A damaged recording gives what can be read with the cause in `lacks`, or raises."""
     from tgcview.formats.jfr.chunks import Chunks
     from tgcview.formats.jfr.samples import SampleReader
+    from tgcview.formats.jfr.thread_totals import topped_up
 
     reader = SampleReader()
     pieces = (data[at : at + _PIECE] for at in range(0, len(data), _PIECE))
     chunks = Chunks(pieces, "The flight recording")
-    found = [samples for chunk in chunks for samples in reader.read(chunk)]
+    found = [samples for chunk in chunks for samples in topped_up(chunk, reader.read(chunk))]
     if chunks.problem and not found:
         raise TgcviewError(f"{chunks.problem}. No sample in it can be read.")
     return [replace(each, lacks=f"{chunks.problem}.") for each in found] if chunks.problem else found

@@ -20,6 +20,7 @@ from tgcview.sources.jvm import namespaces
 from tgcview.sources.jvm.dumping.state import DumpState
 from tgcview.sources.jvm.probes import PROBES
 from tgcview.sources.jvm.probes.probe import Method, Probe
+from tgcview.sources.jvm.sampling.control import SamplingControl
 from tgcview.sources.jvm.system import opened
 
 _MAX_LINKS = 40
@@ -123,6 +124,7 @@ class Watcher(ABC):
         """How long the JVM has taken over all its commands."""
         self.activity: Activity | None = None
         self.dumps = DumpState()
+        self.sampling = SamplingControl(jvm)
         self.announce: Callable[[Probing], None] = lambda _: None
         """For a probe that goes on long after the JVM has answered: which pauses are tgcview's own."""
         self._undo: dict[str, Callable[[Any], None]] = {}
@@ -130,7 +132,7 @@ class Watcher(ABC):
     @property
     def probes(self) -> tuple[ProbeOffer, ...]:
         return tuple(
-            _offer(probe, method, probe.use if method.useful(self) else None)
+            _offer(probe, method, self._use(probe, method))._replace(is_on=method.is_on(self))
             for probe in PROBES
             if self.attachable and (method := self._method(probe)) and method.offered(self)
         )
@@ -146,6 +148,11 @@ class Watcher(ABC):
             if probe.name in methods and probe.level == "light" and probe.use and probe.use.explains
         )
 
+    def _use(self, probe: Probe, method: Method[Any]) -> Use | None:
+        if not (probe.use and method.useful(self)):
+            return None
+        return probe.use._replace(adds=method.adds(self) or probe.use.adds)
+
     def _as_it_is_now(self, offer: ProbeOffer, method: Method[Any]) -> ProbeOffer:
         cost = method.estimate(self) if method.estimate else offer.cost
         return offer._replace(cost=cost, obstacle=method.obstacle(self))
@@ -158,14 +165,25 @@ class Watcher(ABC):
     def poll(self) -> Sequence[Event]:
         """What is new about the heap and its collections. Called four times a second, and after the JVM's exit."""
 
-    def probe(self, name: str) -> Sequence[Event]:
+    def probe(self, name: str, duration_s: float | None = None) -> Sequence[Event]:
         methods = {probe.name: method for probe in PROBES if (method := self._method(probe))}
         if name not in methods:
             raise TgcviewError(f"This JVM has no probe {name!r}. It has: {', '.join(methods)}.")
         # Register the undo before running, since a request that timed out may still take effect.
         if undo := methods[name].undo:
             self._undo[name] = undo
+        if duration_s is not None and (run_for := methods[name].run_for):
+            return run_for(self, duration_s)
         return methods[name].run(self)
+
+    @contextmanager
+    def own_pause(self, *, recorder: bool = False) -> Iterator[None]:
+        """Around a request that stops the JVM, where the source has not announced the whole probe as one."""
+        self.announce(Probing(self.jvm.now_s(), recorder=recorder))
+        try:
+            yield
+        finally:
+            self.announce(Probing(self.jvm.now_s(), done=True, recorder=recorder))
 
     @contextmanager
     def timed(self) -> Iterator[None]:

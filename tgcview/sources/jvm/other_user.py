@@ -31,7 +31,7 @@ class OtherUserWatcher(Watcher):
         self.behind = self._logs.behind
         return [*pending, *events]
 
-    def probe(self, name: str) -> Sequence[Event]:
+    def probe(self, name: str, duration_s: float | None = None) -> Sequence[Event]:
         raise TgcviewError(self._reason)
 
     def _release(self) -> None:

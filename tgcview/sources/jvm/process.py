@@ -14,6 +14,7 @@ from tgcview.sources.jvm.arguments import heap_limit_bytes
 from tgcview.sources.jvm.cgroup import Cgroup
 from tgcview.sources.jvm.contract import Jvm
 
+_EXIT_S = 1.0
 _MIN_CPU_INTERVAL_S = 0.2
 """CPU time is counted in ticks of 10 ms, so a load over less than this is mostly rounding."""
 
@@ -33,6 +34,14 @@ def printable(text: str) -> str:
 
 def is_alive(jvm: Jvm) -> bool:
     return _status(jvm) != psutil.STATUS_ZOMBIE
+
+
+def has_exited(jvm: Jvm) -> bool:
+    """After a request has failed. A JVM that is exiting stops answering a little before it has gone."""
+    deadline = time.monotonic() + _EXIT_S
+    while (alive := is_alive(jvm)) and time.monotonic() < deadline:
+        time.sleep(_EXIT_S / 20)
+    return not alive
 
 
 def is_stopped(jvm: Jvm) -> bool:

@@ -21,7 +21,14 @@ from tgcview.sources.jvm.dumping.folder import remove_abandoned
 from tgcview.sources.jvm.dumping.left_dumps import LeftDumps
 from tgcview.sources.jvm.dumping.state import DumpOptions
 from tgcview.sources.jvm.other_user import OtherUserWatcher, why_closed
-from tgcview.sources.jvm.process import ProcessMonitor, is_alive, is_stopped, name_of, stopped_text
+from tgcview.sources.jvm.process import (
+    ProcessMonitor,
+    has_exited,
+    is_alive,
+    is_stopped,
+    name_of,
+    stopped_text,
+)
 from tgcview.sources.jvm.thread_cpu import ThreadCpuReader
 
 POLL_S = 0.25
@@ -97,6 +104,7 @@ class JvmSource(Source):
                     next_sample = now + SAMPLE_S - POLL_S / 2
                     events += self._monitor.sample()
                     events += filter(None, [self._thread_cpu.poll(self.jvm.now_s())])
+                events += self._watcher.sampling.poll(events, exited=not alive)
                 events += self.left_dumps.poll(events, exited=not alive)
                 if events:
                     yield Batch(events)
@@ -134,6 +142,9 @@ class JvmSource(Source):
     def probe(self, name: str) -> Future[Answer]:
         return self._ask(_Request(lambda: self._probe(name), Future(), name))
 
+    def probe_for(self, name: str, duration_s: float) -> Future[Answer]:
+        return self._ask(_Request(lambda: self._watcher.probe(name, duration_s), Future(), name))
+
     def set_trace(self, options: Mapping[str, bool]) -> None:
         wanted = dict(options)
         self._ask(_Request(lambda: self._watcher.set_trace(wanted), Future()))
@@ -165,8 +176,12 @@ class JvmSource(Source):
             text = "Removed a heap dump that a killed tgcview had left."
             self._answers.put(([Notice(self.jvm.now_s(), text, warning=False)], Future(), Answer(0)))
         while not self._closed.is_set() and threading.main_thread().is_alive():
+            due_in_s = self._watcher.sampling.due_in_s
+            if not due_in_s and is_alive(self.jvm) and not is_stopped(self.jvm):
+                self._run(_Request(self._take_samples, Future()))
+                continue
             with suppress(queue.Empty):
-                request = self._requests.get(timeout=1)
+                request = self._requests.get(timeout=min(1, due_in_s or 1))
                 if not self._closed.is_set():
                     self._run(request)
         self._closed.set()
@@ -175,6 +190,14 @@ class JvmSource(Source):
                 self._watcher.close()
             except TgcviewError as error:
                 self._not_put_back = str(error)
+
+    def _take_samples(self) -> Sequence[Event]:
+        try:
+            self._watcher.sampling.take_due()
+        except TgcviewError:
+            if not (self._closed.is_set() or has_exited(self.jvm)):
+                raise
+        return []
 
     def _run(self, request: _Request) -> None:
         began, vm_s, cpu_s = time.monotonic(), self._watcher.busy_s, time.thread_time()

@@ -2,9 +2,11 @@
 
 import os
 import pwd
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 
 @contextmanager
@@ -20,6 +22,16 @@ def user_name(uid: int) -> str:
     with suppress(KeyError):
         return pwd.getpwuid(uid).pw_name
     return str(uid)
+
+
+def open_written_by(owner: int, path: Path | str, dir_fd: int | None = None) -> IO[bytes]:
+    """Only a plain file of the JVM's user, who could otherwise have root read any file."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=dir_fd)
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode) or status.st_uid != owner:
+        os.close(descriptor)
+        raise PermissionError(f"{Path(path).name} is not a file that the JVM wrote")
+    return os.fdopen(descriptor, "rb")
 
 
 def thread_names(pid: int) -> set[str]:

@@ -46,6 +46,7 @@ def test_the_agent_streams_pauses_memory_and_the_heaps_limit(hosting):
         events += until_pauses(watching, 30)
         assert [offer.name for offer in watching.probes] == [
             "threads",
+            "sample",
             "loaders",
             "histogram",
             "heap",
@@ -159,6 +160,7 @@ def test_with_agent_loading_disabled_the_rest_is_still_offered(hosting):
     assert [offer.name for offer in watching.probes] == [
         "agent",
         "threads",
+        "sample",
         "memory",
         "loaders",
         "histogram",

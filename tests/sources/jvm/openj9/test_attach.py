@@ -42,6 +42,7 @@ def test_watching_passively_never_wakes_the_jvm_and_says_what_to_press(start, mo
     assert [offer.name for offer in watching.probes] == [
         "agent",
         "threads",
+        "sample",
         "memory",
         "loaders",
         "histogram",

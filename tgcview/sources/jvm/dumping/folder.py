@@ -6,7 +6,6 @@ import re
 import secrets
 import select
 import shutil
-import stat
 import subprocess
 import time
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ from tgcview.errors import TgcviewError
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.dumping import places, remover
 from tgcview.sources.jvm.dumping.remover import names_in
-from tgcview.sources.jvm.system import opened
+from tgcview.sources.jvm.system import open_written_by, opened
 
 _NAME = re.compile(r"tgcview-dump-[0-9a-f]{12}")
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -35,13 +34,7 @@ class DumpFolder(NamedTuple):
     owner: int
 
     def open(self, name: str) -> IO[bytes]:
-        """Only a plain file of the JVM's user, who could otherwise have root read any file."""
-        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.descriptor)
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode) or status.st_uid != self.owner:
-            os.close(descriptor)
-            raise PermissionError(f"{name} is not a file that the JVM wrote")
-        return os.fdopen(descriptor, "rb")
+        return open_written_by(self.owner, name, self.descriptor)
 
 
 @contextmanager

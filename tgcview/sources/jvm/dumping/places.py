@@ -51,13 +51,17 @@ def own_dump_folders(jvm: Jvm) -> list[Path]:
 
 def usable(jvm: Jvm, keep: Path | None = None) -> list[Place]:
     """Those on a disk come first."""
-    places = []
-    for inner in candidates(jvm, keep):
-        with suppress(OSError), entered(jvm, inner) as folder:
-            if os.access(".", os.W_OK, dir_fd=folder) and (inner == keep or _jvm_may(os.W_OK, jvm, folder)):
-                free = min(free_bytes(folder), _largest_file_bytes(jvm))
-                places.append(Place(inner, free, is_in_memory(folder, jvm.pid)))
-    return sorted(places, key=lambda place: place.in_memory)
+    places = (examined(jvm, inner, kept=inner == keep) for inner in candidates(jvm, keep))
+    return sorted(filter(None, places), key=lambda place: place.in_memory)
+
+
+def examined(jvm: Jvm, inner: Path, *, kept: bool = False) -> Place | None:
+    """None if the JVM cannot write there. In a folder for `kept` dumps, it need only write to tgcview's."""
+    with suppress(OSError), entered(jvm, inner) as folder:
+        if os.access(".", os.W_OK, dir_fd=folder) and (kept or _jvm_may(os.W_OK, jvm, folder)):
+            free = min(free_bytes(folder), _largest_file_bytes(jvm))
+            return Place(inner, free, is_in_memory(folder, jvm.pid))
+    return None
 
 
 @contextmanager

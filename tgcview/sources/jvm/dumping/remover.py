@@ -12,10 +12,13 @@ import signal
 import socket
 import stat
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 _STEP_S = 0.1
+_RECORDING_S = 3600
+"""A recording takes seconds, unless the JVM hangs."""
 
 
 def names_in(folder: int) -> list[str]:
@@ -52,6 +55,14 @@ def _is_written(folder: int, pid: str) -> bool:
     return False
 
 
+def _awaits_a_recording(folder: int, pid: str) -> bool:
+    """Flight Recorder makes its file empty, and fills it at the end. If it cannot, it keeps the recording for ever."""
+    with suppress(OSError):
+        sizes = [os.lstat(name, dir_fd=folder).st_size for name in names_in(folder) if name.endswith(".jfr")]
+        return 0 in sizes and any(Path(f"/proc/{pid}/fd").iterdir())
+    return False
+
+
 def _wait_for_answer(connection: int, folder: int) -> None:
     """Were the folder removed before OpenJ9 begins, it would make it again, open to all."""
     with suppress(OSError), socket.socket(fileno=connection) as attachment:
@@ -74,6 +85,10 @@ def main(name: str, pid: str, *descriptors: str) -> None:
     answered = sys.stdin.buffer.read()
     if connection and not answered:
         _wait_for_answer(connection[0], folder)
+    deadline = time.monotonic() + _RECORDING_S
+    while _awaits_a_recording(folder, pid) and time.monotonic() < deadline:
+        answered = b""
+        time.sleep(_STEP_S)
     while not answered and _is_written(folder, pid):
         discard_files(folder)
         select.select([], [], [], _STEP_S)

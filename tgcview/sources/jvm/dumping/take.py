@@ -1,8 +1,7 @@
 """One heap probe from start to end: a dump and its analysis if there is room, or else a class histogram."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -71,14 +70,14 @@ class HeapProbe(Generic[W]):
 
     def _histograms(self) -> list[ClassHistogram]:
         self.watcher.activity = Activity("The JVM is counting its objects")
-        with self._own_pause():
+        with self.watcher.own_pause():
             return self.count(self.watcher, self._limit_s())
 
     def _dump(self, place: places.Place, events: list[Event], *, analysed: bool) -> None:
         watcher, jvm, keep = self.watcher, self.watcher.jvm, self.watcher.dumps.options.keep
         kept = KeptDump(jvm, keep) if keep else None
         time_s, busy_s = jvm.now_s(), watcher.busy_s
-        with self._own_pause():
+        with self.watcher.own_pause():
             written = self.write(watcher, place, self._limit_s(), kept.link if kept else lambda _: None)
         watcher.dumps.pause_s = watcher.busy_s - busy_s
         with written.file as file:
@@ -103,14 +102,6 @@ class HeapProbe(Generic[W]):
 
     def _limit_s(self) -> float:
         return max(_LEAST_LIMIT_S, round(_PATIENCE * cost.pause_range_s(self.watcher)[1]))
-
-    @contextmanager
-    def _own_pause(self) -> Iterator[None]:
-        self.watcher.announce(Probing(self.watcher.jvm.now_s()))
-        try:
-            yield
-        finally:
-            self.watcher.announce(Probing(self.watcher.jvm.now_s(), done=True))
 
 
 def _is_compiled() -> bool:

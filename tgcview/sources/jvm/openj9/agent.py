@@ -24,6 +24,8 @@ _REFUSALS = {
     "104": "the agent already serves four viewers. Quit one of them.",
     "105": "it cannot start another thread. Check its limits on processes and memory.",
     "106": "it could not write the names of its static fields. Check that its disk has room.",
+    "107": "another tgcview is sampling it. Try again when that has ended.",
+    "108": "it lacks OpenJ9's extensions for tracing, so it cannot be sampled.",
 }
 """By the agent's result codes in native/channel.h."""
 
@@ -48,8 +50,11 @@ def why_no_agent(jvm: Jvm) -> str | None:
     return why_agent_disabled(jvm) or why_agent_missing() or why_not_loadable(jvm, LIBRARY)
 
 
-def load_agent(jvm: Jvm, cancelled: threading.Event | None = None) -> socket.socket:
-    """The socket's file is removed before this returns, so no other process can connect later."""
+def load_agent(jvm: Jvm, cancelled: threading.Event | None = None, job: str = "") -> socket.socket:
+    """The socket's file is removed before this returns, so no other process can connect later.
+
+    Without a `job`, such as native/sampler.h describes, the socket carries verbose GC.
+    """
     if reason := why_no_agent(jvm):
         raise TgcviewError(reason)
     with (
@@ -61,7 +66,7 @@ def load_agent(jvm: Jvm, cancelled: threading.Event | None = None) -> socket.soc
         server.settimeout(1)
         library = _library(jvm, folder)
         folder.chown_to_jvm()
-        _load(jvm, vm, library, str(folder.inner))
+        _load(jvm, vm, library, f"{job}{folder.inner}")
         return server.accept()[0]
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import socket
 import time
 from contextlib import AbstractContextManager, suppress
 
@@ -95,6 +96,9 @@ class OpenJ9Watcher(Watcher):
         if not self.has_agent:
             self._arrived = Channel(self.jvm, load_agent(self.jvm, self._cancelled))
         return []
+
+    def connect_agent(self, job: str) -> socket.socket:
+        return load_agent(self.jvm, self._cancelled, job)
 
     def disconnect_agent(self) -> None:
         for channel in filter(None, (self._channel, self._arrived)):

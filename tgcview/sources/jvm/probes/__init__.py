@@ -1,8 +1,21 @@
 """The table of probes: what a live JVM can be asked, in the order that key a lists them."""
 
 from tgcview.events.commands import Use
-from tgcview.sources.jvm.probes import agent, collect, gc_log, heap, histogram, loaders, memory, threads
+from tgcview.sources.jvm.probes import (
+    agent,
+    collect,
+    gc_log,
+    heap,
+    histogram,
+    loaders,
+    memory,
+    sample,
+    threads,
+)
 from tgcview.sources.jvm.probes.probe import Probe
+
+_SAMPLED = ("gc-overhead", "premature-tenuring", "fragmentation", "percolation", "busy-thread")
+"""The findings whose culprit a sample can name."""
 
 PROBES: tuple[Probe, ...] = (
     Probe(
@@ -11,7 +24,11 @@ PROBES: tuple[Probe, ...] = (
         "lasting",
         "Load the agent into a live OpenJ9",
         openj9=agent.OPENJ9,
-        use=Use(("start",), "the collections and their pauses, as this JVM has no GC log to read"),
+        use=Use(
+            ("start",),
+            "the methods that allocate, and the collections and their pauses, as this JVM has no GC log to read",
+            _SAMPLED,
+        ),
     ),
     Probe(
         "gc-log",
@@ -34,6 +51,16 @@ PROBES: tuple[Probe, ...] = (
             "the stacks of busy threads, who holds the locks that others wait for, and deadlocks",
             ("busy-thread", "lock-contention", "deadlock", "thread-growth"),
         ),
+    ),
+    # After the first thread dump, which matters most, and before the readings that its start would disturb.
+    Probe(
+        "sample",
+        "S",
+        "light",
+        "Sample a live JVM's allocations and CPU for 2 minutes, or stop",
+        sample.HOTSPOT,
+        sample.OPENJ9,
+        use=Use(("start", "end"), "the methods that allocate, and where the time goes", _SAMPLED, lasts=True),
     ),
     Probe(
         "lock-owners",

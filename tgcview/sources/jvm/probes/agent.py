@@ -9,12 +9,13 @@ if TYPE_CHECKING:
 
 OPENJ9: "Method[OpenJ9Watcher]" = Method(
     "Load the agent",
-    "Streams every collection and the memory categories. A small native library stays in the JVM, and"
-    " verbose GC stays on, until the JVM exits. From Java 21 it warns of that once on its standard error.",
+    "Streams every collection and the memory categories, and lets sampling name methods. A small native"
+    " library stays in the JVM, and verbose GC stays on, until the JVM exits."
+    " From Java 21 it warns of that once on its standard error.",
     run=lambda watcher: watcher.load_agent(),
     undo=lambda watcher: watcher.disconnect_agent(),
     # Also where it cannot be loaded, so that asking for it says why.
     offered=lambda watcher: not watcher.has_agent,
-    useful=lambda watcher: not watcher.has_log,
+    adds=lambda watcher: "the methods that allocate, and samples of the CPU" if watcher.has_log else None,
     obstacle=lambda watcher: watcher.agent_obstacle(),
 )

@@ -1,9 +1,9 @@
 """Has OpenJ9 write a javacore, for the probes that read one."""
 
+import io
 import math
 import os
 import re
-import stat
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from tgcview.errors import TgcviewError
 from tgcview.events.base import Event
 from tgcview.events.vm import Incident, VmInfo
+from tgcview.sources.jvm.system import open_written_by
 
 if TYPE_CHECKING:
-    from tgcview.sources.jvm.contract import Jvm
     from tgcview.sources.jvm.openj9.watch import OpenJ9Watcher
 
 _WRITTEN = "Dump written to "
@@ -44,7 +44,7 @@ def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> l
         if not answer.startswith(_WRITTEN) or written.name != name:
             raise TgcviewError(f"JVM {jvm.pid} did not write the javacore as asked. It said: {answer[:200]}")
         try:
-            events, writing_s = _read(jvm, jvm.path(written))
+            events, writing_s = _read(watcher, jvm.path(written))
             # The rest of the wait stops nobody, and is long the first time or on a busy machine. The JVM's own
             # figure is doubled, as it leaves out the stopping of the threads.
             watcher.busy_s += min(waited_s, 2 * writing_s)
@@ -58,18 +58,26 @@ def take_javacore(watcher: "OpenJ9Watcher", needed: type[Event], what: str) -> l
     return events
 
 
-def _read(jvm: "Jvm", path: Path) -> tuple[list[Event], float]:
+def _read(watcher: "OpenJ9Watcher", path: Path) -> tuple[list[Event], float]:
     """Its events, and how long it took to write, which is infinite if it does not say."""
     from tgcview.formats.javacore import read_javacore
+    from tgcview.sources.jvm.sampling.by_thread import JavacoreCounts
 
+    jvm, counts = watcher.jvm, JavacoreCounts()
     time_s = jvm.now_s()
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    with os.fdopen(descriptor, encoding="utf-8", errors="replace") as file:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode) or status.st_uid != jvm.uid:
-            raise TgcviewError(f"{path.name} is not a file that JVM {jvm.pid} wrote, so it was not read.")
-        dump = read_javacore(line.rstrip("\n") for line in iter(lambda: file.readline(_MAX_LINE), ""))
-        duration = _DURATION.search(os.pread(descriptor, _TAIL_BYTES, max(0, status.st_size - _TAIL_BYTES)))
+    try:
+        file = io.TextIOWrapper(open_written_by(jvm.uid, path), encoding="utf-8", errors="replace")
+    except PermissionError:
+        raise TgcviewError(
+            f"{path.name} is not a file that JVM {jvm.pid} wrote, so it was not read."
+        ) from None
+    with file:
+        lines = (line.rstrip("\n") for line in iter(lambda: file.readline(_MAX_LINE), ""))
+        dump = read_javacore(counts.passing(lines))
+        tail_at = max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES)
+        duration = _DURATION.search(os.pread(file.fileno(), _TAIL_BYTES, tail_at))
+    watcher.sampling.dumped_s = time_s
+    watcher.sampling.note(counts.counts(jvm, time_s))
     # The dump is ours, so it is no incident, and its time is given only to the second.
     return [
         VmInfo("openj9", policy=event.policy, max_heap_bytes=event.max_heap_bytes)

@@ -33,6 +33,12 @@ class Method(Generic[W]):
     """Why it is not possible or not safe now. A diagnosis then says so, and does not ask for consent."""
     estimate: Callable[[W], str] | None = None
     """The cost for this JVM as it is now. It takes the place of `cost` when consent is asked for."""
+    run_for: Callable[[W, float], Sequence[Event]] | None = None
+    """For a probe that stays on: switches it on for so many seconds or, with 0, off."""
+    is_on: Callable[[W], bool] = lambda _: False
+    """If so, `run` switches it off."""
+    adds: Callable[[W], str | None] = lambda _: None
+    """What it adds for this JVM, where that is not what its row says."""
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,14 @@ _ANSWER_S = 10.0
 def _hotspot(watcher: "HotSpotWatcher", walk_heap: bool = False) -> list[Event]:
     from tgcview.formats.threads.text import read_thread_print
     from tgcview.sources.jvm.hotspot.lock_owners import find_owner
+    from tgcview.sources.jvm.sampling.by_thread import hotspot_counts
 
-    jvm = watcher.jvm
-    text = watcher.command(*(("Thread.print -l", HEAP_WALK_S) if walk_heap else ("Thread.print", _ANSWER_S)))
+    jvm, sampling = watcher.jvm, watcher.sampling
+    line = "Thread.print" + " -l" * walk_heap + " -e" * sampling.needs_counts
+    text = watcher.command(line, HEAP_WALK_S if walk_heap else _ANSWER_S)
+    sampling.dumped_s = jvm.now_s()
+    if sampling.needs_counts:
+        sampling.note(hotspot_counts(text, jvm.now_s()))
     if not (dump := read_thread_print(text, jvm.now_s(), partial(find_owner, jvm.pid))):
         raise TgcviewError(f"JVM {jvm.pid} gave no thread dump. It said: {text.strip()[:200]}")
     # A StampedLock records no owner, so not even a heap walk finds one.

@@ -1,0 +1,1 @@
+"""Samples who allocates and what runs in a live JVM, a few seconds at a time."""
