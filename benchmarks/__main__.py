@@ -20,6 +20,7 @@ ALL = (
     "whatif",
     "live",
     "diagnose",
+    "sampling",
     "agent",
     "off_heap",
     "run_cost",

@@ -112,12 +112,12 @@ def test_the_agent_is_loaded_only_on_a_y_after_its_cost(tmp, typed, said):
 
 @jvms.needs_openj9
 @pytest.mark.parametrize(
-    ("options", "expected"), [((), "--agent allows it"), (("-Xverbosegclog:gc.xml",), None)]
+    ("options", "expected"), [((), "no GC log"), (("-Xverbosegclog:gc.xml",), "samples of the CPU")]
 )
-def test_yes_does_not_allow_the_agent_and_with_a_log_it_is_not_missed(tmp, options, expected):
+def test_yes_does_not_allow_the_agent_and_the_report_says_what_it_would_add(tmp, options, expected):
     with (
         started(jvms.OPENJ9, tmp, *options) as jvm,
         diagnosing(jvm.pid, "--duration", "1s", "--yes") as process,
     ):
         agent = probe(outcome(process)[1], "agent")
-    assert expected in agent["problem"] if expected else agent is None
+    assert "--agent allows it" in agent["problem"] and expected in agent["adds"]

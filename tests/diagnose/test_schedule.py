@@ -23,6 +23,7 @@ def offer(name, level, *when, obstacle=None, **use):
 DUMPS = offer("dumps", "light", "start", "between", "end", explains=("busy-thread",))
 LOADERS = offer("loaders", "light", "start", "middle", "end")
 HEAP = offer("heap", "heavy", "start", "end")
+SAMPLE = offer("sample", "light", "start", "end", lasts=True)
 AGENT = offer("agent", "lasting", "start")
 
 
@@ -55,6 +56,9 @@ class Run:
             future.set_result(answer)
         return future
 
+    def probe_for(self, name, duration_s):
+        return self.probe(f"{name} {'on' if duration_s else 'off'}")
+
     def go(self, until_s=10_000):
         while not (self.diagnosis.result or self.diagnosis.question) and self.time_s < until_s:
             self.diagnosis.step()
@@ -67,6 +71,23 @@ class Run:
     def record(self, name):
         (result,) = self.added
         return next((each for each in result.probes if each.name == name), None)
+
+
+@pytest.mark.parametrize("stopped_s", [12, 30])
+def test_a_probe_that_lasts_is_on_until_the_diagnosis_ends(stopped_s):
+    run = Run(DUMPS, SAMPLE).go(until_s=12 if stopped_s < 30 else 100)
+    run.diagnosis.stop("It was interrupted.")
+    assert (run.times("sample on"), run.times("sample off")) == ([0], [stopped_s])
+    assert (run.record("sample").taken, round(run.record("sample").lasted_s)) == (1, stopped_s)
+
+
+def test_a_probe_that_did_not_come_on_is_left_out_with_its_cause():
+    run = Run(SAMPLE, answer=lambda *_: Answer(0, "No recorder.")).go()
+    assert (len(run.asked), run.record("sample").taken, run.record("sample").problem) == (
+        1,
+        0,
+        "No recorder.",
+    )
 
 
 def test_each_probe_is_taken_at_the_moments_of_its_row():

@@ -39,7 +39,8 @@ public class Sites {
     }
 
     static void allocate(String shape, ExecutorService pool) {
-        int fifth = (1 << 20) / 5;
+        // Uneven, as samples are taken at the ends of buffers of a fixed size.
+        int fifth = (int) ((0.5 + Math.random()) * (1 << 20) / 5);
         switch (shape) {
             case "split": most(4 * fifth); rest(fifth); break;
             case "large": if (++steps % 5 == 0) large(20 * fifth); rest(fifth); break;

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tgcview.commands.prompt import Prompt
     from tgcview.diagnose.diagnosis import Diagnosis
 
-_LAST_SAMPLES_S = 2.0
+_LAST_SAMPLES_S = 4.0
 _STEP_S = 0.2
 _STEP_WHILE_ASKING_S = 0.05
 
@@ -58,8 +58,6 @@ def command(
     It takes light probes, such as thread dumps and samples, and asks before anything that costs more.
     Ctrl-C ends it early, with the report so far.
     """
-    from concurrent.futures import wait
-
     from tgcview import reports
     from tgcview.commands.prompt import Prompt
     from tgcview.diagnose.consent import Consent
@@ -84,8 +82,9 @@ def command(
         diagnosis = Diagnosis(session, duration_s, Consent(heavy=yes, lasting=agent, can_ask=prompt.can_ask))
         with closing(prompt):
             _run(diagnosis, prompt, signals)
-        if session.status.state == "running":
-            wait(diagnosis.last_answers, _LAST_SAMPLES_S)
+        deadline, received = time.monotonic() + _LAST_SAMPLES_S, len(signals)
+        while diagnosis.is_collecting and len(signals) == received and time.monotonic() < deadline:
+            time.sleep(_STEP_WHILE_ASKING_S)
         session.finish(lambda: bool(signals))
         snapshot = request.result(session)
         target.write(reports.diagnosis_pieces(snapshot, target.format, target.width, profile))

@@ -45,8 +45,7 @@ class Diagnosis:
         self.question: ProbeOffer | None = None
         """Nothing more is taken until `answer` is called."""
         self.result: Diagnosed | None = None
-        self.last_answers: list[Future[Answer]] = []
-        """Of the probes that were still on when it was stopped. They bring the last samples."""
+        self._last_answers: list[Future[Answer]] = []
         self._session, self._consent, self._finding, self._clock = session, consent, finding, clock
         self._made_at = clock()
         self._began_at: float | None = None
@@ -65,6 +64,11 @@ class Diagnosis:
     @property
     def activity(self) -> Activity | None:
         return self._session.source.activity()
+
+    @property
+    def is_collecting(self) -> bool:
+        """It was stopped while it sampled, and the last samples have yet to arrive."""
+        return self._session.status.state == "running" and not all(map(Future.done, self._last_answers))
 
     def step(self) -> None:
         if self.result:
@@ -89,7 +93,7 @@ class Diagnosis:
         records = []
         for schedule in self._plan():
             if schedule.is_on:
-                self.last_answers.append(self._ask(schedule, self.elapsed_s))
+                self._last_answers.append(self._ask(schedule, self.elapsed_s))
             waiting = self._request is not None and self._request.schedule is schedule
             unconditional = not schedule.use.only_if_found and schedule.due_s < math.inf
             if not (schedule.record().taken or schedule.problem) and (waiting or unconditional):
