@@ -104,6 +104,13 @@ def test_a_thread_that_computes_comes_before_a_busier_one_that_allocates():
     assert found(*events)["busy-thread"].title.endswith("in Prices.spin")
 
 
+def test_on_a_busy_host_a_slower_allocator_still_comes_last():
+    loads = (ThreadLoad(1, "renderer", "application", 14, 85), ThreadLoad(2, "t", "application", 12, 85))
+    events = [ThreadCpuSample(START + at, 9, 1.0, busiest=loads) for at in range(1, 16)]
+    slow = samples("allocation", [("renderer", COPIES, 40)])
+    assert [each.thread for each in culprits("cpu", *events, slow)] == ["t", "renderer"]
+
+
 def test_in_one_thread_each_method_is_named_for_its_own_fault():
     ran = samples("cpu", [("renderer", COPIES, 600), ("renderer", SPINS, 400)])
     assert [each.stack for each in snapshot(*busy(renderer=99), allocating(), ran).culprits][:2] == [

@@ -17,7 +17,7 @@ from tgcview.events.thread_names import COMM_LENGTH, kind_of
 _LEAST_SAMPLES = 5
 """With fewer for a thread, its dumps say as much."""
 _HARD_BYTES_PER_S = 50 << 20
-"""From about this rate, allocating takes a visible part of a thread's time."""
+"""For each second on a core. From about this rate, allocating takes a visible part of a thread's time."""
 _LEAST_RIVAL_SHARE = 0.2
 """Of a thread's samples, for a method that computes to be named before one that allocates."""
 
@@ -64,10 +64,9 @@ def _with_samples(culprit: Culprit, cpu: Profile | None, allocation: Profile | N
     """Also says whether the thread is busy because it allocates."""
     allocating, made = set(), _thread_in(allocation, culprit.name)
     rate = (allocation.per_second(made.weight) or 0) if allocation and made else 0
-    if made and rate >= _HARD_BYTES_PER_S:
-        allocating = {
-            each.name for each in made.methods if each.weight * rate >= _HARD_BYTES_PER_S * made.weight
-        }
+    hard = _HARD_BYTES_PER_S * (culprit.share or 1)
+    if made and rate >= hard:
+        allocating = {each.name for each in made.methods if each.weight * rate >= hard * made.weight}
         allocating.add(made.methods[0].name)
     also = f" It allocates ≈{units.rate(rate)}." if allocating else ""
     ran = _thread_in(cpu, culprit.name)

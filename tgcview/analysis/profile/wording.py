@@ -1,5 +1,6 @@
 """The parts of a sampled culprit's evidence."""
 
+import re
 from collections.abc import Sequence
 
 from tgcview import units
@@ -7,6 +8,7 @@ from tgcview.analysis.profile.summary import ENOUGH_SAMPLES, Group, Profile
 from tgcview.events.frames import blamed_frame, is_own, method_of, short_method
 
 _NEARLY_ALL = 0.9
+_GENERATED = re.compile(r"\$\$Lambda|^java\.lang\.invoke\.")
 
 
 def on_threads(group: Group) -> str:
@@ -25,7 +27,7 @@ def route(stack: Sequence[str]) -> str:
     if not stack:
         return ""
     site = stack.index(blamed_frame(stack))
-    called = next((frame for frame in reversed(stack[:site]) if "$$Lambda" not in frame), None)
+    called = next((frame for frame in reversed(stack[:site]) if not _GENERATED.search(frame)), None)
     callers = [frame for frame in stack[site + 1 :] if is_own(frame) and "lambda$" not in frame]
     callers = [frame for frame in callers if method_of(frame) != method_of(stack[site])]
     foreign = (frame for frame in callers if _vendor(frame) != _vendor(stack[site]))
