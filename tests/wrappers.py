@@ -165,6 +165,12 @@ WRAPPERS = {
             *(row for at, line in timed(lines) for row in ((at, "a", line), (at, "b", OTHER))),
         ]
     ),
+    "json by id": lambda lines: json.dumps({"logs": {f"k{n}": {"m": line} for n, line in enumerate(lines)}}),
+    "json strings": json_lines,
+    "csv with spaces": lambda lines: "".join(
+        f"{at}, {table([[line]], quoting=csv.QUOTE_ALL)}" for at, line in timed(lines)
+    ),
+    "logcli": lambda lines: "".join(f'{at} {{app="shop"}} {line}\n' for at, line in timed(lines)[::-1]),
     "semicolons": lambda lines: table(timed(lines), delimiter=";"),
     "semicolons with the text first": lambda lines: table(((b, a) for a, b in timed(lines)), delimiter=";"),
     "bars": lambda lines: table(timed(lines), delimiter="|"),

@@ -10,9 +10,11 @@ _SYSLOG_STAMP = rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME}"
 _SENDER = r" [\w.-]{1,255} [\w./@-]{1,255}(?:\[\d+\])?:"
 _WORDS = r" \d?[A-Z][A-Za-z]*+\d? \w++:"
 """Such as "Application time:" or "1TIDATETIMEUTC Date:", which have the form of a host and a program."""
+_LABELS = r' (?:\w{1,30}\[[\w.-]{1,99}\]:|\{\w{1,99}="[^{}\n]{0,999}"\})'
+"""Heroku's dyno, or the labels of Loki's logcli."""
 _ORIGIN = r"(?:\[pod/[\w./-]{1,600}\]|[a-z][\w.-]{0,255} +\|) "
 _STAMPED = (
-    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|(?!{_WORDS}){_SENDER}|:)?"
+    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|{_LABELS}|(?!{_WORDS}){_SENDER}|:)?"
     rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
 )
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
@@ -29,7 +31,7 @@ _PREFIX_IN_TEXT = rf"(?m)\n{_SURE_PREFIXES}"
 _SAMPLES = 8
 _NAMED = re.compile(
     rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
-    rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
+    rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]|{_LABELS}| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
 )
 _compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 """For the patterns that a plain log does not need, since compiling them takes milliseconds."""

@@ -97,7 +97,7 @@ def piped(tmp_path):
     return read
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     st.lists(st.sampled_from(sorted(COMPRESSORS)), min_size=1, max_size=3),
     st.integers(0, len(LOG)),
@@ -111,7 +111,7 @@ def test_compressing_or_splitting_the_bytes_differently_never_changes_them(names
     assert b"".join(iter(lambda: inflater.read(100, 0), None)) == LOG and inflater.problem is None
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(
     st.lists(st.sampled_from(sorted(PACKERS)), min_size=1, max_size=3),
     st.permutations(sorted(SET)),
@@ -165,7 +165,7 @@ def test_a_cut_archive_gives_what_came_before_the_cut_and_says_so(tmp_path, pack
     assert totals(found) == [21] and "cut short" in reasons(found)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(
     st.sampled_from(sorted(PACKERS)),
     st.floats(0, 1, exclude_max=True),

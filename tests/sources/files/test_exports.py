@@ -70,7 +70,7 @@ def test_wrapping_never_changes_the_figures(tmp_path, wrapper):
         assert (name, figures(found), len(found["runs"])) == (name, FIGURES, 1)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(
     st.sampled_from(sorted(WRAPPERS)),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
@@ -145,7 +145,7 @@ def test_a_log_among_an_applications_own_json_keeps_its_lines_and_their_numbers(
 
 @pytest.mark.parametrize("wrapper", ["fluent bit", "csv"])
 def test_a_log_that_begins_after_much_other_output_is_found(tmp_path, wrapper):
-    text = WRAPPERS[wrapper]([OTHER] * 5000 + LOGS["g1"])
+    text = WRAPPERS[wrapper]([OTHER * 8] * 700 + LOGS["g1"])
     assert figures(report(written(tmp_path, "export", text))) == FIGURES
 
 

@@ -25,6 +25,7 @@ _PARTIAL = {"logtag": "P", "p": "P", "partial.last": "false", "container.partial
 _DOCKER_PIECE = 1 << 14
 _SURE = 20
 """Once a field has held this many of a JVM's lines, the other fields of its records are not searched."""
+_MANY = 5
 _MAX_FIELDS, _MAX_DEPTH = 64, 3
 
 
@@ -72,6 +73,10 @@ class Fields:
     ) -> list[Entry]:
         """Of all the records in a JSON value. `origin` and `columns` come from the values around it."""
         leaves, lists = flatten(value, columns, path)
+        if type(value) is dict and self._has_many_lines(leaves):
+            return [
+                entry for member in value.values() for entry in self.entries(member, origin, columns, "{}")
+            ]
         entries = self.of_record(leaves, origin)
         if lists:
             origin, columns = origin + origin_of(leaves), column_names(lists) or columns
@@ -110,6 +115,12 @@ class Fields:
         for each in inner:
             each.time = entry.time or each.time
         return inner or [entry]
+
+    def _has_many_lines(self, leaves: Leaves) -> bool:
+        """Then it is no record, but holds records by their ids or times."""
+        if len(leaves) < _MANY or any(path in leaves and self._hits[path] >= _SURE for path in self._known):
+            return False
+        return len({value for value in leaves.values() if type(value) is str and _has_sign(value)}) >= _MANY
 
     def _text_path(self, leaves: Leaves) -> str | None:
         known = next((path for path in self._known if type(leaves.get(path)) is str), None)

@@ -4,7 +4,8 @@ import io
 from typing import TYPE_CHECKING
 
 from tgcview.formats.exports import cri_entries
-from tgcview.formats.exports.csv_entries import CsvEntries, layout_of
+from tgcview.formats.exports.csv_entries import CsvEntries
+from tgcview.formats.exports.csv_layout import layout_of
 from tgcview.formats.exports.entries import Entry, EntryReader, Joiner
 from tgcview.formats.exports.fields import Fields
 from tgcview.formats.exports.json_entries import JsonEntries
