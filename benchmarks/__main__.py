@@ -9,6 +9,7 @@ from pathlib import Path
 ALL = (
     "reading",
     "hotspot_logs",
+    "java8_logs",
     "heap_dumps",
     "flight_recordings",
     "restarts",
