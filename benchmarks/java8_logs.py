@@ -66,7 +66,9 @@ def run() -> list[Result]:
         large_s, large_mib = report(log, write_log(log, "g1", 10 * _SIZE))
     return [
         *results,
-        Result("100 MB of Java 8's G1, not compiled", plain_s / bare_s, None, "× bare pass", f"{plain_s:.1f} s"),
+        Result(
+            "100 MB of Java 8's G1, not compiled", plain_s / bare_s, None, "× bare pass", f"{plain_s:.1f} s"
+        ),
         Result("1 GB of Java 8's G1, time", large_s / own_s, 11, "× 100 MB", f"{large_s:.1f} s"),
         Result("1 GB of Java 8's G1, peak memory", large_mib, None, "MiB"),
     ]

@@ -8,8 +8,10 @@ cdef class Cursor:
     cdef public str text
     cdef public Py_ssize_t start, at, end
 
-    cdef bint take(self, str word)
-    cdef bint follows(self, str word, Py_ssize_t at)
+    @cython.locals(letter=Py_UCS4)
+    cdef bint take(self, str word) noexcept
+    @cython.locals(letter=Py_UCS4)
+    cdef bint follows(self, str word, Py_ssize_t at) noexcept
     cdef bint skip_past(self, str word)
     cdef void skip_spaces(self) noexcept
     cdef bint is_digit(self, Py_ssize_t at) noexcept
@@ -18,6 +20,6 @@ cdef class Cursor:
     cdef long long integer(self) noexcept
     @cython.locals(unit=Py_UCS4, shift=int)
     cdef long long size(self) noexcept
-    cdef long long size_after(self, str word)
+    cdef long long size_after(self, str word) noexcept
     cdef Py_ssize_t number_start(self, Py_ssize_t end) noexcept
     cdef long digits(self, Py_ssize_t at, int count) noexcept

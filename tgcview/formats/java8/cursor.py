@@ -16,14 +16,25 @@ class Cursor:
         self.start = self.at = self.end = 0
 
     def take(self, word: str) -> bool:
-        if not self.text.startswith(word, self.at):
-            return False
-        self.at += len(word)
+        # Compiled, such a loop is several times faster than startswith.
+        at = self.at
+        for letter in word:
+            if self.text[at] != letter:
+                return False
+            at += 1
+        self.at = at
         return True
 
     def follows(self, word: str, at: int) -> bool:
         """Whether the text before `at` ends with the word."""
-        return self.text.endswith(word, self.start, at)
+        at -= len(word)
+        if at < self.start:
+            return False
+        for letter in word:
+            if self.text[at] != letter:
+                return False
+            at += 1
+        return True
 
     def skip_past(self, word: str) -> bool:
         """Moves to the end of the word, if the rest of the line has it."""

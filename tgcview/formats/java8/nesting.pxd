@@ -5,6 +5,7 @@ from tgcview.formats.java8.figures cimport Figures
 from tgcview.formats.java8.logged_pause cimport LoggedPause, Space
 from tgcview.formats.java8.output cimport Output
 from tgcview.formats.java8.stamps cimport Stamps
+from tgcview.formats.java8.vocabulary cimport Bracket
 
 cdef dict _CMS_STEPS
 cdef int _MAX_DEPTH, _MAX_CAUSE
@@ -25,12 +26,12 @@ cdef class Nesting:
 
     cdef begin(self, str type, Py_ssize_t at)
     cpdef abandon(self)
-    cdef enter(self, bracket)
+    cdef enter(self, Bracket bracket)
     cdef leave_unknown(self)
-    @cython.locals(kind=str, space=Space, owner=LoggedPause)
+    @cython.locals(inner=Bracket, kind=str, space=Space, owner=LoggedPause)
     cdef bint read_sizes(self, Py_ssize_t arrow)
     cdef bint read_remark(self)
-    @cython.locals(heap=Space)
+    @cython.locals(heap=Space, bracket=Bracket)
     cdef bint close(self, Py_ssize_t at)
     cdef _end(self, LoggedPause pause)
     cdef _read_title(self, LoggedPause pause)

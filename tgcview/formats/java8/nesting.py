@@ -75,12 +75,13 @@ class Nesting:
         named = cursor.follows(": ", cursor.number_start(max(cursor.start, arrow - 1)))
         if (space := self._figures.read_change(arrow)) is None:
             return False
-        kind = self._open[len(self._open) - 1].kind if self._open else "pause"
+        inner = self._open[len(self._open) - 1] if self._open else UNKNOWN
+        kind = inner.kind
         if kind == "metadata":
             # G1 logs it after the pause's end.
             if (owner := self._output.held if pause is None else pause) is not None:
                 owner.metadata = space
-                if self._open[len(self._open) - 1].name != "Metaspace":
+                if inner.name != "Metaspace":
                     owner.metadata_committed_bytes = space.capacity
         elif pause is None:
             return False

@@ -6,6 +6,7 @@ from tgcview.formats.java8.logged_pause cimport LoggedPause
 from tgcview.formats.java8.nesting cimport Nesting
 from tgcview.formats.java8.output cimport Output
 from tgcview.formats.java8.stamps cimport Stamps
+from tgcview.formats.java8.vocabulary cimport Bracket
 
 cdef int _LONGEST_LINE, _MAX_TEXT_LINES, _MAX_TEXT_LENGTH
 
@@ -26,13 +27,13 @@ cdef class Scanner:
     cdef bint _read_parts(self)
     cdef bint _read_whole(self, str line)
     cdef bint _is_decoration(self)
-    @cython.locals(kind=str, close=Py_ssize_t, found=bint)
+    @cython.locals(bracket=Bracket, each=Bracket, close=Py_ssize_t, found=bint)
     cdef bint _read_bracket(self, Py_ssize_t at)
-    cdef bint _begin_pause(self, bracket, Py_ssize_t at, Py_ssize_t close)
+    cdef bint _begin_pause(self, Bracket bracket, Py_ssize_t at, Py_ssize_t close)
     @cython.locals(kind=str)
-    cdef bint _enter(self, bracket, Py_ssize_t at)
+    cdef bint _enter(self, Bracket bracket, Py_ssize_t at)
     @cython.locals(kind=str)
-    cdef bint _read_flat(self, bracket, Py_ssize_t at, Py_ssize_t close)
+    cdef bint _read_flat(self, Bracket bracket, Py_ssize_t at, Py_ssize_t close)
     cdef bint _read_unknown(self, Py_ssize_t at, Py_ssize_t close)
     cdef bint _read_closing(self, Py_ssize_t at)
     cdef bint _read_dash(self, Py_ssize_t at)

@@ -17,7 +17,8 @@ from tgcview.formats.java8.nesting import Nesting
 from tgcview.formats.java8.output import Output
 from tgcview.formats.java8.shenandoah import Shenandoah
 from tgcview.formats.java8.stamps import Stamps
-from tgcview.formats.java8.vocabulary import BRACKETS, NO_START, UNKNOWN, UNUSED_LINE, Bracket
+from tgcview.formats.java8.unused_lines import UNUSED_LINE
+from tgcview.formats.java8.vocabulary import BRACKETS, NO_START, UNKNOWN, Bracket
 
 _LONGEST_LINE = 1 << 16
 _MAX_TEXT_LINES = 400
@@ -112,19 +113,18 @@ class Scanner:
     def _read_bracket(self, at: int) -> bool:
         cursor, bracket = self._cursor, UNKNOWN
         for each in BRACKETS.get(cursor.text[at + 1], ()):
-            if cursor.take(each[0]):
+            if cursor.take(each.name):
                 bracket = each
                 break
         # A bracket with no other inside it is whole, and this is its end.
         close = cursor.text.find("]", cursor.at, cursor.end)
         if close >= 0 and cursor.text.find("[", cursor.at, close) >= 0:
             close = -1
-        kind = bracket[1]
-        if kind == "pause":
-            return self._begin_pause(bracket, at, close)
-        if kind in ("young", "old", "metadata", "step", "aside"):
-            return self._enter(bracket, at)
-        found = self._read_unknown(at, close) if kind == "unknown" else self._read_flat(bracket, at, close)
+        if bracket.nests:
+            return (
+                self._begin_pause(bracket, at, close) if bracket.kind == "pause" else self._enter(bracket, at)
+            )
+        found = self._read_unknown(at, close) if bracket is UNKNOWN else self._read_flat(bracket, at, close)
         cursor.at = max(cursor.at, close + 1)
         return found
 
@@ -134,31 +134,33 @@ class Scanner:
             # An application's thread or logger may be called GC.
             cursor.at = close + 1
             return False
-        self._nesting.begin(bracket[2] or "young", at)
+        self._nesting.begin(bracket.meaning, at)
         if self._tlabs is not None and self._nesting.pause is not None:
             self._nesting.pause.tlabs, self._tlabs = self._tlabs, None
         return True
 
     def _enter(self, bracket: Bracket, at: int) -> bool:
-        cursor, nesting, kind = self._cursor, self._nesting, bracket[1]
+        cursor, nesting, kind = self._cursor, self._nesting, bracket.kind
         if nesting.pause is None and kind not in ("metadata", "aside"):
             if kind == "young" and cursor.text[cursor.at] == " " and cursor.is_digit(cursor.at + 1):
                 # Java 5 logs ParNew like this without details.
                 nesting.begin("young", at)
                 return True
             self._skip(nesting.number, NO_START)
-        elif (policy := bracket[2]) is not None:
-            self.output.sections.learn_policy(policy)
+        elif bracket.meaning:
+            self.output.sections.learn_policy(bracket.meaning)
         nesting.enter(bracket)
         return True
 
     def _read_flat(self, bracket: Bracket, at: int, close: int) -> bool:
         """A bracket that never holds another."""
-        cursor, pause, held, kind = self._cursor, self._nesting.pause, self.output.held, bracket[1]
+        cursor, pause, held, kind = self._cursor, self._nesting.pause, self.output.held, bracket.kind
+        if kind == "ignored":
+            return True
         if kind == "g1 phase":
             if held is None or pause is not None:
                 return cursor.text[cursor.start] == " "
-            self._figures.read_g1_phase(bracket[0], held)
+            self._figures.read_g1_phase(bracket.name, held)
         elif kind == "times":
             if held is not None and pause is None and held.user_ms is None and not self._concurrent_times:
                 self._figures.read_cpu_times(held)
@@ -167,12 +169,12 @@ class Scanner:
             self._figures.read_g1_spaces(held)
             self.output.sections.learn_policy("G1")
         elif kind == "references" and pause is not None:
-            self._figures.read_references(bracket[2] or "", pause)
+            self._figures.read_references(bracket.meaning, pause)
         elif kind == "remark" and pause is not None:
             pause.type = "remark"
         elif kind == "concurrent":
             self._stamps.read(cursor, at)
-            self._concurrent_times = bracket[2] == "CMS"
+            self._concurrent_times = bracket.meaning == "CMS"
             self._cycles.step(cursor.text[cursor.at : max(cursor.at, close)])
         elif kind == "shenandoah":
             self._stamps.read(cursor, at)

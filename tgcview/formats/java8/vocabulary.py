@@ -1,7 +1,7 @@
-"""The names that follow an opening bracket, and the lines that tgcview knows but takes nothing from."""
+# cython: annotation_typing=False, infer_types=True
+"""Compiled: the names that follow an opening bracket."""
 
-import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tgcview.events import gc
 
@@ -30,11 +30,13 @@ Kind = Literal[
 """A `step` is timed, and only part of a pause. An `aside` is timed too, but may also stand outside one."""
 
 
-class Bracket(NamedTuple):
-    name: str
-    kind: Kind
-    meaning: str | None = None
-    """The type of a pause, the collector of a generation or cycle, or the kind of a reference."""
+class Bracket:
+    def __init__(self, name: str, kind: Kind, meaning: str = "") -> None:
+        self.name, self.kind = name, kind
+        self.nests = kind in ("pause", "young", "old", "metadata", "step", "aside")
+        """It is followed to its end, which may come after other brackets or lines."""
+        self.meaning = meaning
+        """The type of a pause, the collector of a generation or cycle, or the kind of a reference."""
 
 
 _BRACKETS = (
@@ -80,11 +82,10 @@ _BRACKETS = (
     Bracket("Times: user=", "times"),
     *(Bracket(name, "ignored") for name in ("GC Worker", "G1Ergonomics", "Unloading class", "JNI Weak Ref")),
 )
-BRACKETS = {
-    letter: sorted((each for each in _BRACKETS if each.name[0] == letter), key=lambda each: -len(each.name))
-    for letter in {each.name[0] for each in _BRACKETS}
-}
+BRACKETS: dict[str, list[Bracket]] = {}
 """By first letter, the longest first. Other output may follow a name with no space between."""
+for _bracket in sorted(_BRACKETS, key=lambda each: -len(each.name)):
+    BRACKETS.setdefault(_bracket.name[0], []).append(_bracket)
 UNKNOWN = Bracket("", "unknown")
 
 WARNINGS = (
@@ -93,33 +94,3 @@ WARNINGS = (
     ("to-space ", gc.EVACUATION_FAILURE),
 )
 """These follow an opening parenthesis."""
-
-UNUSED_LINE = re.compile(
-    r"\s*+(?:"
-    + "|".join(
-        (
-            # -XX:+PrintHeapAtGC, and the heap at exit.
-            r"(?:\} ?)?\{?Heap(?: (?:before|after) [Gg][Cc] invocations.*)?\s*$|\}\s*$|No shared spaces",
-            r"[\w -]{1,40} total \d+[KM], used|[\w -]{0,12}space +\d+K, +\d+% used|region size \d+K",
-            r"(?:Metaspace|class space) +used \d+K|(?:eden|from|to|object) +\[0x",
-            # A class histogram.
-            r"\d+: +\d+ +\d+ +\S|num +#instances|-{20,}\s*$|Total +\d+ +\d+\s*$",
-            # -XX:+PrintAdaptiveSizePolicy and -XX:+PrintTLAB.
-            r"(?:PS)?AdaptiveSize|avg_survived_padded_avg|PS(?:Young|Old)Gen::|TLAB: ",
-            # -XX:PrintFLSStatistics and -XX:+PrintPromotionFailure.
-            r"(?:Before|After) GC:|Statistics for \w+:|Total Free Space:|Max +Chunk Size:|Number of Blocks:",
-            r"Av\. +Block +Size:|Tree +Height:|free=\d+ frag=|CMS: Large [Bb]lock|\(\d+: promotion failure",
-            # G1's workers before Java 7u40.
-            r"(?:Sum|Avg|Min): +[\d.,]+ +(?:Avg|Min):|[\d., ]+\]\s*$",
-            # Shenandoah.
-            r"Using \d+ of \d+ workers|Pacer for |Free: \d+[BKMG], Max|(?:Good|Bad) progress for|Cancelling GC",
-            r"Adaptive CSet Selection|Collectable Garbage|Evacuation Reserve|Heuristics ergonomically",
-            r"Trigger: |Free headroom: |Failed to allocate \w+, \d|Uncommitted \d+[BKMG]\. Heap",
-            r"[\w :()<>/-]{1,40} (?:\d+ us\b|= +[\d.,]+ s \(a =)",
-            r"[\d :-]{0,20}GC log (?:file has reached|rotation request)|GC locker: Trying",
-            r"[\dT:.,+ -]{0,80}:\s*$",
-        )
-    )
-    + ")",
-    re.ASCII,
-)

@@ -1,0 +1,6 @@
+cimport cython
+
+@cython.final
+cdef class Bracket:
+    cdef readonly str name, kind, meaning
+    cdef readonly bint nests
