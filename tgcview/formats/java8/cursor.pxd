@@ -1,13 +1,19 @@
 cimport cython
 
-cdef int _MAX_DIGITS
+cdef int _MAX_DIGITS, _ZERO, _POINT, _COMMA, _SPACE
+cdef bytes _IS_MARK
 cdef double _MAX_BYTES
 
 @cython.final
 cdef class Cursor:
-    cdef public str text
-    cdef public Py_ssize_t start, at, end
+    cdef str text
+    cdef Py_ssize_t at, end
+    cdef bytes _encoded
+    cdef const unsigned char *_bytes
 
+    cdef begin(self, str line)
+    @cython.locals(is_mark=cython.p_const_uchar)
+    cdef Py_ssize_t next_mark(self, Py_ssize_t at) noexcept
     @cython.locals(letter=Py_UCS4)
     cdef bint take(self, str word) noexcept
     @cython.locals(letter=Py_UCS4)
@@ -15,7 +21,7 @@ cdef class Cursor:
     cdef bint skip_past(self, str word)
     cdef void skip_spaces(self) noexcept
     cdef bint is_digit(self, Py_ssize_t at) noexcept
-    @cython.locals(letter=Py_UCS4, in_fraction=bint)
+    @cython.locals(digit=int, in_fraction=bint)
     cdef double number(self, double scale) noexcept
     cdef long long integer(self) noexcept
     @cython.locals(unit=Py_UCS4, shift=int)
@@ -23,3 +29,4 @@ cdef class Cursor:
     cdef long long size_after(self, str word) noexcept
     cdef Py_ssize_t number_start(self, Py_ssize_t end) noexcept
     cdef long digits(self, Py_ssize_t at, int count) noexcept
+    cdef bint _is_decimal_mark(self, Py_ssize_t at) noexcept

@@ -3,23 +3,36 @@
 
 _MAX_DIGITS = 18
 _MAX_BYTES = 2.0**50
+_ZERO, _POINT, _COMMA, _SPACE = b"0., "
+_IS_MARK = bytes(letter in b"[](-TDA\n" for letter in range(256))
+"""The characters at which a part of the log may begin, and the line end."""
 
 
 class Cursor:
-    """`start <= at <= end`, and `text[end]` is the line end, which stops every loop that goes forward.
+    """`0 <= at <= end`, and `text[end]` is the line end, which stops every loop that goes forward.
 
     A figure that is not there is -1.
     """
 
     def __init__(self) -> None:
-        self.text = "\n"
-        self.start = self.at = self.end = 0
+        self.begin("\n")
+
+    def begin(self, line: str) -> None:
+        self.text, self.at, self.end = line, 0, len(line) - 1
+        # One byte for each character. Compiled loops index these several times faster than the text.
+        self._encoded = line.encode("latin-1", "replace")
+        self._bytes = self._encoded
+
+    def next_mark(self, at: int) -> int:
+        is_mark, letters = _IS_MARK, self._bytes
+        while not is_mark[letters[at]]:
+            at += 1
+        return at
 
     def take(self, word: str) -> bool:
-        # Compiled, such a loop is several times faster than startswith.
         at = self.at
         for letter in word:
-            if self.text[at] != letter:
+            if self._bytes[at] != ord(letter):
                 return False
             at += 1
         self.at = at
@@ -28,39 +41,38 @@ class Cursor:
     def follows(self, word: str, at: int) -> bool:
         """Whether the text before `at` ends with the word."""
         at -= len(word)
-        if at < self.start:
+        if at < 0:
             return False
         for letter in word:
-            if self.text[at] != letter:
+            if self._bytes[at] != ord(letter):
                 return False
             at += 1
         return True
 
     def skip_past(self, word: str) -> bool:
         """Moves to the end of the word, if the rest of the line has it."""
-        found = self.text.find(word, self.at, self.end)
+        found = self.text.find(word, self.at)
         if found >= 0:
             self.at = found + len(word)
         return found >= 0
 
     def skip_spaces(self) -> None:
-        while self.text[self.at] == " ":
+        while self._bytes[self.at] == _SPACE:
             self.at += 1
 
     def is_digit(self, at: int) -> bool:
-        return self.start <= at < self.end and "0" <= self.text[at] <= "9"
+        return 0 <= at < self.end and 0 <= self._bytes[at] - _ZERO <= 9
 
     def number(self, scale: float) -> float:
         """The next number times `scale`. It may follow spaces, and have the decimal comma of the JVM's locale."""
         self.skip_spaces()
-        text, at, value, divisor, in_fraction = self.text, self.at, 0.0, 1.0, False
+        at, value, divisor, in_fraction = self.at, 0.0, 1.0, False
         while True:
-            letter = text[at]
-            if "0" <= letter <= "9":
-                value = value * 10 + (ord(letter) - 48)
+            if 0 <= (digit := self._bytes[at] - _ZERO) <= 9:
+                value = value * 10 + digit
                 if in_fraction:
                     divisor *= 10
-            elif letter in ".," and at > self.at and not in_fraction and self.is_digit(at + 1):
+            elif at > self.at and not in_fraction and self._is_decimal_mark(at) and self.is_digit(at + 1):
                 in_fraction = True
             else:
                 break
@@ -88,7 +100,7 @@ class Cursor:
         at = end
         while self.is_digit(at - 1):
             at -= 1
-        if at < end and self.is_digit(at - 2) and self.text[at - 1] in ".,":
+        if at < end and self.is_digit(at - 2) and self._is_decimal_mark(at - 1):
             at -= 1
             while self.is_digit(at - 1):
                 at -= 1
@@ -100,5 +112,8 @@ class Cursor:
         for place in range(at, at + count):
             if not self.is_digit(place):
                 return -1
-            value = value * 10 + (ord(self.text[place]) - 48)
+            value = value * 10 + (self._bytes[place] - _ZERO)
         return value
+
+    def _is_decimal_mark(self, at: int) -> bool:
+        return self._bytes[at] == _POINT or self._bytes[at] == _COMMA

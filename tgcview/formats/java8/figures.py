@@ -17,7 +17,7 @@ class Figures:
     def read_change(self, arrow: int) -> Space | None:
         """`512K->64K(1024K)`, around the arrow at this index."""
         cursor = self._cursor
-        cursor.at = cursor.number_start(max(cursor.start, arrow - 1))
+        cursor.at = cursor.number_start(max(0, arrow - 1))
         before = cursor.size()
         after, capacity = cursor.size_after("->"), cursor.size_after("(")
         if min(before, after, capacity) >= 0 and cursor.take(")"):
@@ -30,7 +30,7 @@ class Figures:
         cursor = self._cursor
         if not cursor.follows("K)", end):
             return None
-        cursor.at = cursor.number_start(max(cursor.start, cursor.number_start(end - 2) - 2))
+        cursor.at = cursor.number_start(max(0, cursor.number_start(end - 2) - 2))
         used, capacity = cursor.size(), cursor.size_after("(")
         return Space(used, used, capacity, capacity) if min(used, capacity) >= 0 else None
 

@@ -72,7 +72,7 @@ class Nesting:
     def read_sizes(self, arrow: int) -> bool:
         """They are those of the generation whose bracket is open, or else of the whole heap."""
         cursor, pause = self._cursor, self.pause
-        named = cursor.follows(": ", cursor.number_start(max(cursor.start, arrow - 1)))
+        named = cursor.follows(": ", cursor.number_start(max(0, arrow - 1)))
         if (space := self._figures.read_change(arrow)) is None:
             return False
         inner = self._open[len(self._open) - 1] if self._open else UNKNOWN

@@ -21,7 +21,7 @@ cdef class Scanner:
     cdef bint _detail, _own, _concurrent_times
     cdef tuple _tlabs
 
-    @cython.locals(end=Py_ssize_t)
+    @cython.locals(end=Py_ssize_t, line=str)
     cpdef tuple read(self, str text, Py_ssize_t position, long number)
     @cython.locals(letter=Py_UCS4, found=bint)
     cdef bint _read_parts(self)

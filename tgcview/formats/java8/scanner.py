@@ -41,18 +41,15 @@ class Scanner:
 
     def read(self, text: str, position: int, number: int) -> tuple[int, int]:
         """Reads whole lines, up to one that is not the log's. Returns its position, and the last line's number."""
-        cursor = self._cursor
-        cursor.text = text
-        while 0 <= position <= (end := text.find("\n", position)) < position + _LONGEST_LINE:
-            cursor.start, cursor.at, cursor.end = position, position, end
+        while position <= (end := text.find("\n", position)) < position + _LONGEST_LINE:
+            self._cursor.begin(line := text[position : end + 1])
             self._nesting.number = number + 1
             earlier = self.output.held
-            if not (self._read_parts() or self._read_whole(text[position:end])):
+            if not (self._read_parts() or self._read_whole(line.rstrip())):
                 break
             if self._detail:
-                self._keep_text(text[position:end].rstrip(), earlier)
+                self._keep_text(line.rstrip(), earlier)
             position, number = end + 1, number + 1
-        cursor.text, cursor.start, cursor.at, cursor.end = "\n", 0, 0, 0
         return position, number
 
     def end_section(self) -> None:
@@ -62,16 +59,13 @@ class Scanner:
         self._cycles.forget()
 
     def _read_parts(self) -> bool:
-        cursor, text, at = self._cursor, self._cursor.text, self._cursor.start
+        cursor, at = self._cursor, 0
         self._own = self._concurrent_times = False
-        while (letter := text[at]) != "\n":
-            if letter not in "[](-TDA":
-                at += 1
-                continue
-            cursor.at = at + 1
+        while (at := cursor.next_mark(at)) < cursor.end:
+            letter, cursor.at = cursor.text[at], at + 1
             if letter == "[":
                 # From Java 9 on, each line begins with a bracket, and may have the same words.
-                if at == cursor.start and self._nesting.pause is None and self._is_decoration():
+                if at == 0 and self._nesting.pause is None and self._is_decoration():
                     return False
                 found = self._read_bracket(at)
             elif letter == "]":
@@ -87,9 +81,9 @@ class Scanner:
         return self._own
 
     def _read_whole(self, line: str) -> bool:
-        if UNUSED_LINE.match(line) or not line or line.isspace():
+        if not line or UNUSED_LINE.match(line):
             return True
-        if not (found := header.LINE.search(line.rstrip())):
+        if not (found := header.LINE.search(line)):
             return False
         if (
             self.output.sections.header.is_ended_by(found)
@@ -103,7 +97,7 @@ class Scanner:
 
     def _is_decoration(self) -> bool:
         cursor = self._cursor
-        close = cursor.text.find("]", cursor.at, cursor.end)
+        close = cursor.text.find("]", cursor.at)
         if close < 0 or cursor.text.find("CMS-", cursor.at, close) >= 0:
             return False
         return cursor.is_digit(cursor.at) or cursor.text.find(" ", cursor.at, close) < 0 > cursor.text.find(
@@ -117,7 +111,7 @@ class Scanner:
                 bracket = each
                 break
         # A bracket with no other inside it is whole, and this is its end.
-        close = cursor.text.find("]", cursor.at, cursor.end)
+        close = cursor.text.find("]", cursor.at)
         if close >= 0 and cursor.text.find("[", cursor.at, close) >= 0:
             close = -1
         if bracket.nests:
@@ -159,7 +153,7 @@ class Scanner:
             return True
         if kind == "g1 phase":
             if held is None or pause is not None:
-                return cursor.text[cursor.start] == " "
+                return cursor.text[0] == " "
             self._figures.read_g1_phase(bracket.name, held)
         elif kind == "times":
             if held is not None and pause is None and held.user_ms is None and not self._concurrent_times:
@@ -194,21 +188,21 @@ class Scanner:
             return True
         if close >= 0 and cursor.follows(" secs", close) and pause is None and not self._own:
             # It may be a pause of a kind that is not known here, so it must be listed as skipped.
-            return cursor.text[cursor.start] == " " and not self._stamps.read(cursor, at)
+            return cursor.text[0] == " " and not self._stamps.read(cursor, at)
         if held is not None and held.by_g1 and pause is None and held.user_ms is None:
             # One of G1's details. Before Java 7u4, the heap is `[ 29M->2589K(59M)]`.
             if cursor.text[at + 1] == " " and held.heap is None and cursor.skip_past("->"):
                 held.heap = self._figures.read_change(cursor.at - 2)
-            return cursor.text[cursor.start] == " " or close == cursor.end - 1
+            return cursor.text[0] == " " or close == cursor.end - 1
         # More of G1's details, whose pause was cut off or has been emitted.
-        return pause is None and at >= cursor.start + 3 and cursor.text[cursor.start : at].isspace()
+        return pause is None and at >= 3 and cursor.text[:at].isspace()
 
     def _read_closing(self, at: int) -> bool:
         cursor = self._cursor
         if cursor.follows(" secs", at):
             return self._nesting.close(at - 5)
         if cursor.follows(" ms", at):
-            return self._shenandoah.read_end(cursor.text[cursor.start : at + 1], self._nesting.number)
+            return self._shenandoah.read_end(cursor.text[: at + 1], self._nesting.number)
         self._nesting.leave_unknown()
         return False
 
@@ -219,7 +213,7 @@ class Scanner:
         if cursor.take(" age "):
             if pause is not None:
                 self._figures.read_age(pause)
-            return cursor.text.find(" total", cursor.at, cursor.end) >= 0
+            return cursor.text.find(" total", cursor.at) >= 0
         if pause is not None and not cursor.follows("-", at) and cursor.take("-"):
             # Two dashes before the sizes mark a collection that had no room to copy to.
             cursor.skip_spaces()
