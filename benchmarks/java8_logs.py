@@ -50,7 +50,7 @@ def write_log(path: Path, sample: str, size_bytes: int) -> int:
 
 
 def run() -> list[Result]:
-    results = []
+    results: list[Result] = []
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "gc.log"
         for name, sample in reversed(_LOGS):

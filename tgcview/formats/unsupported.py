@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 
 COLLECTION = (
-    r"GC\(\d++\) |\[GC(?:--| ?\(| pause| \[| \d| concurrent-| remark| cleanup)|\[Full GC|\[CMS-"
+    r"GC\(\d++\) |\[GC(?:--| ?\(| pause| ?\[| ?\d| concurrent-| remark| cleanup)|\[Full GC|\[CMS-"
     r"|exclusive-(?:start|end) id=|gc-(?:start|end) id=|<af type="
 )
 """Only lines about a collection have these."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.java8_logs import HEADER, dated, pauses, skipped, uptime, works, young
+from tests.java8_logs import HEADER, dated, pauses, real, skipped, uptime, works, young
 from tests.logs import only
 from tgcview.events import gc
 from tgcview.events.vm import VmInfo
@@ -152,6 +152,18 @@ def test_stamps_that_two_threads_mixed_still_give_the_time(mixed):
     text = mixed.format(date=dated(with_uptime=False)(20), up=uptime(20), pause=pause)
     found = pauses(young(1, 1, dated()) + text + young(3, 3, dated()))
     assert [round(each.time_s - found[0].time_s, 3) for each in found] == [0, 10, 20]
+
+
+@pytest.mark.parametrize(
+    "prefix", ["[INFO] ", "INFO   | jvm 1    | 2026/03/01 12:00:00 | ", "[12:00:00] [java] "]
+)
+@pytest.mark.parametrize("name", ["cms", "g1"])
+def test_unknown_text_before_every_line_changes_no_pause(prefix, name):
+    log = "".join(prefix + line for line in real(name).decode().splitlines(keepends=True))
+    found, clean = (
+        [(p.time_s, p.duration_ms, p.collections) for p in pauses(each)] for each in (log, real(name))
+    )
+    assert found == clean
 
 
 def test_a_change_to_summer_time_does_not_move_the_timeline():

@@ -107,7 +107,7 @@ def test_other_threads_lines_and_the_applications_change_no_pause(name, data):
         concurrent = b"0.500: [CMS-concurrent-mark: 0.1/0.2 secs] [Times: user=0.1 sys=0.0, real=0.2 secs] \n"
     between_writes = [found.end() for found in re.finditer(rb"secs\]|\[ParNew|\(young\)|\n", log)][3:]
     for at in sorted(data.draw(st.sets(st.sampled_from(between_writes), max_size=10)), reverse=True):
-        own = data.draw(st.sampled_from([concurrent, b"[main] INFO a [b] took 1.5 secs (5->6) [GC]\n"]))
+        own = data.draw(st.sampled_from([concurrent, b"[CMS] INFO a [b] took 1.5 secs (5->6) [GC]\n"]))
         log = log[:at] + own + log[at:]
     assert lengths(log) == lengths(real(name))
 

@@ -70,6 +70,18 @@ def test_without_stamps_equal_pauses_all_count_and_time_is_unknown(tmp_path):
     assert (summary["pause_count"], summary["elapsed_ms"]) == (8, None)
 
 
+def test_a_log_with_a_class_histogram_is_still_a_log(tmp_path):
+    log = (
+        "1.000: [Full GC1.000: [Class Histogram (before full gc):\n num     #instances         #bytes  class name\n"
+        "   1:    20    4000  [I\nTotal    20    4000\n, 0.02 secs]\n 11G->2G(12G), 0.05 secs]\n"
+    )
+    assert runs(written(tmp_path, "gc.log", log), field="pause_total_ms") == [50]
+
+
+def test_a_header_alone_is_a_run_only_at_the_end(tmp_path):
+    assert runs(written(tmp_path, "gc.log", HEADER * 2 + young(1, 2) + HEADER)) == [2, 0]
+
+
 def test_an_error_among_the_lines_is_found_and_advice_suits_java_8(tmp_path):
     full = "{}.000: [Full GC (Ergonomics)  99000K->98900K(99000K), 0.9000000 secs]\n"
     log = "".join(map(full.format, range(1, 30))) + "java.lang.OutOfMemoryError: Java heap space\n"

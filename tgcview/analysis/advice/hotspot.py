@@ -33,6 +33,8 @@ def apply(setup: Setup, editor: Editor, intent: Setting) -> None:
                 editor.set_flag(_STOPPING_COLLECTORS[collector], False)
                 if collector == "parallel" and setup.before_java_15:
                     editor.set_flag("UseParallelOldGC", False)
+                if collector == "cms" and setup.vm.before_java_9:
+                    editor.set_flag("UseParNewGC", False)
             editor.set_flag("UseG1GC")
         case Switch.LONGER_PAUSE_GOAL if collector == "g1" and editor.known:
             goal_ms = editor.number("-XX:MaxGCPauseMillis=") or DEFAULT_PAUSE_GOAL_MS

@@ -59,10 +59,11 @@ def check(data: RuleInput) -> Result | None:
     began = at - (stop.safepoint.time_to_stop_ms / 1000 if stop.safepoint else 0)
     span, length = (began, began + length_ms / 1000), f"{units.millis(length_ms)} at {data.time(at)}"
     if not stop.pause:
-        operation = (stop.safepoint and stop.safepoint.operation) or "not logged"
+        operation = stop.safepoint and stop.safepoint.operation
+        where = f"the safepoint {operation}" if operation else "a safepoint that the log does not name"
         return Result(
             severity,
-            f"The application stood still for {length}, in the safepoint {operation}",
+            f"The application stood still for {length}, in {where}",
             f"No GC figure includes it{times}. Stopping the threads took"
             f" {units.millis(stop.parts.get(Cause.STOPPING, 0))} of it.",
             remedies.BY_CAUSE[stop.cause](data),

@@ -18,6 +18,7 @@ _BEGINS = (
     r"|\[(?:AS)?CMS-concurrent-|\[ParNew \d|^\{Heap before [Gg][Cc]"
     r"|\[(?:Pause|Concurrent) [\w ()>-]{1,100}, (?:start|[\d.,]+ ms)\]|\d: \[(?:Pause|Concurrent) \w"
     r"|\d: (?:Total time for which application threads|Application time: \d)"
+    r"|^Total time for which application threads were stopped: [\d.,]+ seconds$"
     r"|(?<!vm_info: )(?:Java HotSpot|OpenJDK).{0,40} VM \(.{0,200}\(1\.[4-8]\.\S{1,80}, built on "
     r"|^CommandLine flags: -XX:|GC log file created "
 )
@@ -70,4 +71,4 @@ class Java8Grammar(Grammar):
     def finish(self) -> None:
         if scanner := self._scanner:
             self._scanner, self.active = None, False
-            scanner.end_section()
+            scanner.finish()

@@ -38,8 +38,10 @@ class Output:
             (cycle, cause), self._cycle = self._cycle, None
             self.end_cycle(cycle, cause)
 
-    def end_section(self) -> None:
+    def end_section(self, last: bool) -> None:
         self.release(None)
+        if last:
+            self.sections.open_for_header()
         self.sections.close()
         self._unmatched_ms = -1.0
 

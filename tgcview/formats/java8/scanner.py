@@ -52,10 +52,13 @@ class Scanner:
             position, number = end + 1, number + 1
         return position, number
 
-    def end_section(self) -> None:
+    def finish(self) -> None:
+        self._end_section(last=True)
+
+    def _end_section(self, last: bool) -> None:
         self._nesting.abandon()
         self._shenandoah.abandon()
-        self.output.end_section()
+        self.output.end_section(last)
         self._cycles.forget()
 
     def _read_parts(self) -> bool:
@@ -65,7 +68,7 @@ class Scanner:
             letter, cursor.at = cursor.text[at], at + 1
             if letter == "[":
                 # From Java 9 on, each line begins with a bracket, and may have the same words.
-                if at == 0 and self._nesting.pause is None and self._is_decoration():
+                if at == 0 and ("][gc" in cursor.text or "][safepoint" in cursor.text):
                     return False
                 found = self._read_bracket(at)
             elif letter == "]":
@@ -91,18 +94,9 @@ class Scanner:
             or self.output.held is not None
             or self._nesting.pause is not None
         ):
-            self.end_section()
+            self._end_section(last=False)
         self.output.sections.header.read(found)
         return True
-
-    def _is_decoration(self) -> bool:
-        cursor = self._cursor
-        close = cursor.text.find("]", cursor.at)
-        if close < 0 or cursor.text.find("CMS-", cursor.at, close) >= 0:
-            return False
-        return cursor.is_digit(cursor.at) or cursor.text.find(" ", cursor.at, close) < 0 > cursor.text.find(
-            "[", cursor.at, close
-        )
 
     def _read_bracket(self, at: int) -> bool:
         cursor, bracket = self._cursor, UNKNOWN
@@ -115,19 +109,16 @@ class Scanner:
         if close >= 0 and cursor.text.find("[", cursor.at, close) >= 0:
             close = -1
         if bracket.nests:
-            return (
-                self._begin_pause(bracket, at, close) if bracket.kind == "pause" else self._enter(bracket, at)
-            )
+            if close >= 0 and not (cursor.follows(" secs", close) or cursor.follows("K)", close)):
+                # An application's thread or logger may be called GC or CMS.
+                cursor.at = close + 1
+                return False
+            return self._begin_pause(bracket, at) if bracket.kind == "pause" else self._enter(bracket, at)
         found = self._read_unknown(at, close) if bracket is UNKNOWN else self._read_flat(bracket, at, close)
         cursor.at = max(cursor.at, close + 1)
         return found
 
-    def _begin_pause(self, bracket: Bracket, at: int, close: int) -> bool:
-        cursor = self._cursor
-        if close >= 0 and not cursor.follows(" secs", close) and cursor.text[close - 1] != "K":
-            # An application's thread or logger may be called GC.
-            cursor.at = close + 1
-            return False
+    def _begin_pause(self, bracket: Bracket, at: int) -> bool:
         self._nesting.begin(bracket.meaning, at)
         if self._tlabs is not None and self._nesting.pause is not None:
             self._nesting.pause.tlabs, self._tlabs = self._tlabs, None

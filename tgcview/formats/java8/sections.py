@@ -31,9 +31,12 @@ class Sections:
         self._reached_s = 0.0
         self._offset_s = self._unstamped = 0
 
-    def close(self) -> None:
-        if not self.is_open and self.header.facts:
+    def open_for_header(self) -> None:
+        """A JVM that has not collected yet has logged only its header."""
+        if not self.is_open and self.header.at_startup:
             self._open(-1.0, 0, 0.0)
+
+    def close(self) -> None:
         self.header, self.is_open, self._restarted, self.policy = Header(), False, False, None
 
     def learn_policy(self, policy: str) -> None:

@@ -19,6 +19,11 @@ UNUSED_LINE = re.compile(
             r"Av\. +Block +Size:|Tree +Height:|free=\d+ frag=|CMS: Large [Bb]lock|\(\d+: promotion failure",
             # G1's workers before Java 7u40.
             r"(?:Sum|Avg|Min): +[\d.,]+ +(?:Avg|Min):|[\d., ]+\]\s*$",
+            # -XX:+G1SummarizeRSetStats.
+            r"(?:Before|After) GC RS|Recent concurrent refinement|Conc(?:urrent)? (?:RS|sampling) |Of \d+ completed",
+            r"Processed \d+ cards|\d+[BKMG]? \( *[\d.,]+%\) (?:\w+ )?by |Did \d+ coarsenings|Current rem set",
+            r"Total (?:heap|per) region |Static structures =|\d+ (?:occupied cards|code roots)|Max size region",
+            r"Region with largest |\d+[.,]\d\d(?: +\d+[.,]\d\d)*$",
             # Shenandoah.
             r"Using \d+ of \d+ workers|Pacer for |Free: \d+[BKMG], Max|(?:Good|Bad) progress for|Cancelling GC",
             r"Adaptive CSet Selection|Collectable Garbage|Evacuation Reserve|Heuristics ergonomically",

@@ -19,7 +19,8 @@ MAX_DUMPS = 200
 _MAX_PROBLEMS = 200
 _SIGN = re.compile(rb"Full thread dump \S| tid=0x[0-9a-f]+ nid=\w|\" (?:prio=\d+ )?Id=\d+ [BRTW][A-Z_]{6}")
 _LOG_SIGN = re.compile(
-    rb"GC\(\d+\) |\[gc[ ,\]]|\[safepoint|\[(?:Full )?GC |<exclusive-start |<verbosegc|JVMDUMP"
+    rb"GC\(\d+\) |\[gc[ ,\]]|\[safepoint|<exclusive-start |<verbosegc|JVMDUMP"
+    rb"|\[(?:Full )?GC(?:[ \d\[\r\n]|--)|CommandLine flags: -XX"
 )
 _PID = re.compile(r"(\d{1,10}):|Virtual machine: (\d{1,10}) JVM information:", re.ASCII)
 
