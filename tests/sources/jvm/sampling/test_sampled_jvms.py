@@ -120,7 +120,7 @@ def test_diagnose_names_each_fault_after_ctrl_c_and_a_killed_one_leaves_nothing(
         with diagnosing(process.pid, "--agent", "--duration", "5m") as viewer:
             wait_until(
                 lambda: (
-                    list(tmp_path.glob("tgcview*/*.jfr"))
+                    list(tmp_path.glob("tgcview*/[1-9].jfr"))
                     or (java == jvms.OPENJ9 and is_sampled(process, java))
                 )
             )

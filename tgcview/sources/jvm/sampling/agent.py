@@ -114,7 +114,7 @@ def _why_no_allocations(policy: str | None, options: Sequence[str], tracepoints:
         return "Metronome takes no such samples"
     if "allocationSamplingDisable" in options:
         return "this JVM has -Xgc:allocationSamplingDisable"
-    return None if len(tracepoints) == 2 else f"the tracepoints are not in this JVM's {_FORMATS}"
+    return None if len(tracepoints) == 2 else f"this runtime has no {_FORMATS} that lists their tracepoints"
 
 
 def _stack_depth(arguments: Sequence[str]) -> int:

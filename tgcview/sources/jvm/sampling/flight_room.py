@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from tgcview.sources.jvm.dumping import places
 from tgcview.sources.jvm.dumping.room import MIB, free_memory
 from tgcview.sources.jvm.hotspot.state import State
 from tgcview.sources.jvm.system import thread_names
+from tgcview.sources.jvm.thread_cpu import ThreadCpuReader
 
 if TYPE_CHECKING:
     from tgcview.sources.jvm.hotspot.watch import HotSpotWatcher
@@ -28,6 +30,12 @@ _HEAP_BYTES = 12 * MIB
 _HEAP_SHARE = 0.02
 _MEMORY_BYTES = 16 * MIB
 _SPARE_FILES = 32
+_LEAST_CPU_PERCENT = 5
+"""The start takes about 1.5 s of CPU."""
+_WAITING_PERCENT = 70
+_LOOK_S = 0.4
+_MANY_THREADS = 1000
+"""Reading the CPU of more would itself be slow."""
 _LIMITS = {"Metaspace": "-XX:MaxMetaspaceSize=", "class space": "-XX:CompressedClassSpaceSize="}
 
 
@@ -40,6 +48,7 @@ def check_start(watcher: "HotSpotWatcher") -> Path:
     jvm = watcher.jvm
     if "JFR Recorder Th" not in thread_names(jvm.pid):
         _require(_START_MEMORY_BYTES, free_memory(jvm.pid).jvm_bytes, "memory")
+        _check_cpu(jvm)
         _check_metaspace(watcher)
         if watcher.state:
             _check_heap(watcher.state)
@@ -72,6 +81,23 @@ def repository(jvm: Jvm) -> Path:
     found = (re.match(pattern, option) for pattern in patterns for option in reversed(jvm.arguments))
     path = jvm.resolved(next((each[1] for each in found if each), "/tmp"))
     return next((each for each in (path, *path.parents) if os.path.lexists(jvm.path(each))), path)
+
+
+def _check_cpu(jvm: Jvm) -> None:
+    """The JVM answers no other request during the start, so a very slow one would cost a diagnosis its dumps."""
+    with suppress(psutil.Error):
+        if jvm.process.num_threads() > _MANY_THREADS:
+            return
+    reader = ThreadCpuReader(jvm.pid)
+    reader.sample(0)
+    time.sleep(_LOOK_S)
+    loads = sample.busiest if (sample := reader.sample(0)) else ()
+    starved = any((each.queued_percent or 0) > _WAITING_PERCENT for each in loads)
+    if starved and (best := max(each.cpu_percent for each in loads)) < _LEAST_CPU_PERCENT:
+        raise CannotRecord(
+            "Flight Recorder would take half a minute to start, as no thread of this JVM gets over"
+            f" {units.percent(best)} of a core"
+        )
 
 
 def _check_metaspace(watcher: "HotSpotWatcher") -> None:
