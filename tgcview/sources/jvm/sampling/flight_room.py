@@ -29,6 +29,7 @@ _METASPACE_BYTES = {"Metaspace": 16 * MIB, "class space": 3 * MIB}
 _HEAP_BYTES = 12 * MIB
 _HEAP_SHARE = 0.02
 _MEMORY_BYTES = 16 * MIB
+_COLLECTION_S = 1.5
 _SPARE_FILES = 32
 _LEAST_CPU_PERCENT = 5
 """The start takes about 1.5 s of CPU."""
@@ -50,8 +51,7 @@ def check_start(watcher: "HotSpotWatcher") -> Path:
         _require(_START_MEMORY_BYTES, free_memory(jvm.pid).jvm_bytes, "memory")
         _check_cpu(jvm)
         _check_metaspace(watcher)
-        if watcher.state:
-            _check_heap(watcher.state)
+        _check_heap(watcher)
     usable = places.usable(jvm)
     roomy = (place.inner for place in usable if place.free_bytes >= DISK_BYTES)
     check_next(jvm, place := next(roomy, usable[0].inner if usable else Path("/tmp")))
@@ -113,11 +113,24 @@ def _check_metaspace(watcher: "HotSpotWatcher") -> None:
             _require(_METASPACE_BYTES[name], limit - 1024 * int(found[1]), name.lower())
 
 
-def _check_heap(state: State) -> None:
-    if limit := state.vm_info().max_heap_bytes:
-        young = () if state.eden_holds_live_data else ("eden", "survivor", "young")
-        kept = sum(space.used_bytes for name, space in state.spaces.items() if name not in young)
-        _require(max(_HEAP_BYTES, int(_HEAP_SHARE * limit)), limit - kept, "heap")
+def _check_heap(watcher: "HotSpotWatcher") -> None:
+    """A heap that is full of garbage has room again after the next collection, so it is given a moment."""
+    if not (watcher.state and (limit := watcher.state.vm_info().max_heap_bytes)):
+        return
+    needed_bytes, deadline = max(_HEAP_BYTES, int(_HEAP_SHARE * limit)), time.monotonic() + _COLLECTION_S
+    while (
+        free_bytes := limit - _kept_bytes(watcher, watcher.state)
+    ) < needed_bytes and time.monotonic() < deadline:
+        time.sleep(_COLLECTION_S / 20)
+    _require(needed_bytes, free_bytes, "heap")
+
+
+def _kept_bytes(watcher: "HotSpotWatcher", state: State) -> int:
+    # ZGC's counters show the heap only at its fullest.
+    if state.policy == "ZGC" and (found := re.search(r"used (\d+)M", watcher.command("GC.heap_info"))):
+        return int(found[1]) * MIB
+    young = () if state.eden_holds_live_data else ("eden", "survivor", "young")
+    return sum(space.used_bytes for name, space in state.spaces.items() if name not in young)
 
 
 def _require(needed_bytes: int, free_bytes: int, what: str) -> None:
