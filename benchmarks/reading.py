@@ -36,12 +36,12 @@ def run() -> list[Result]:
         large_s, large_mib = sorted(report(log, large_pauses) for _ in range(3))[1]
     return [
         Result(
-            "100 MB log, time", small_s / expat_s, 0.85, "× expat", f"{small_s:.2f} s against {expat_s:.2f} s"
+            "100 MB log, time", small_s / expat_s, 0.6, "× expat", f"{small_s:.2f} s against {expat_s:.2f} s"
         ),
         Result("100 MB log, peak memory", small_mib, 40, "MiB", f"{pauses:,} pauses"),
         as_python,
         Result("1 GB log, time", large_s / small_s, 11, "× 100 MB", f"{large_s:.1f} s"),
-        Result("1 GB log, peak memory", large_mib, 93, "MiB", f"{large_pauses:,} pauses"),
+        Result("1 GB log, peak memory", large_mib, 80, "MiB", f"{large_pauses:,} pauses"),
     ]
 
 

@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if os.name != "posix":
         _fail("This system is not supported. On Windows, run tgcview under WSL.")
     # Importing, reading and drawing make many objects and few cycles, so Python's collector need not run often.
-    gc.set_threshold(60_000)
+    gc.set_threshold(30_000)
     # Otherwise Python searches all the modules for cycles several times as it exits.
     atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)

@@ -2,11 +2,11 @@
 
 import math
 import re
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Literal, NamedTuple
 
 from tgcview.errors import TgcviewError
+from tgcview.events.base import Record
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY_S = 86_400
@@ -16,8 +16,7 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": _DAY_S}
 _PART = re.compile(r"(\d{1,12}(?:\.\d+)?)(ms|s|m|h|d)")
 
 
-@dataclass(frozen=True)
-class Clock:
+class Clock(Record, frozen=True):
     """Turns a place on a run's timeline into the time that the VM's clock showed."""
 
     zone: tzinfo | None = None
@@ -100,8 +99,7 @@ def parse_duration(text: str) -> float | None:
     return sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
 
 
-@dataclass(frozen=True)
-class Bound:
+class Bound(Record, frozen=True):
     """One end of a span, as the user gave it."""
 
     moment: datetime | None = None
@@ -164,8 +162,7 @@ class Bounds(NamedTuple):
         return self.since_s - ahead_s * self.from_start[0], self.until_s - ahead_s * self.from_start[1]
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Record, frozen=True):
     """The part of the input that --since and --until select."""
 
     since: Bound | None = None

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import threading
@@ -47,6 +48,8 @@ def command(
     **asked: Any,
 ) -> None:
     """Write the findings and every pane as a report. SOURCE is files, a folder, -, a pid or sim:WORKLOAD."""
+    # A report ends soon and leaves few cycles, so spare it a collection in the middle of its imports.
+    gc.set_threshold(200_000)
     from tgcview import reports
     from tgcview.session.request import Request
 

@@ -1,11 +1,11 @@
 """What a finding wants changed, apart from how any VM spells it."""
 
 import enum
-from dataclasses import dataclass
+
+from tgcview.events.base import Record
 
 
-@dataclass(frozen=True)
-class Sizes:
+class Sizes(Record, frozen=True):
     """In bytes. None leaves a size as it is, unless the VM would then refuse the others."""
 
     heap: int | None = None
@@ -13,13 +13,11 @@ class Sizes:
     young: int | None = None
 
 
-@dataclass(frozen=True)
-class FewerGcThreads:
+class FewerGcThreads(Record, frozen=True):
     most: int
 
 
-@dataclass(frozen=True)
-class LargerRegions:
+class LargerRegions(Record, frozen=True):
     """G1's regions, so that objects of up to this size are no longer humongous. None if their size is unknown."""
 
     object_bytes: int | None
@@ -33,8 +31,7 @@ class Area(enum.Enum):
     DIRECT_BUFFERS = enum.auto()
 
 
-@dataclass(frozen=True)
-class MoreRoom:
+class MoreRoom(Record, frozen=True):
     """Raises the limit of an area outside the heap. `seen_bytes` is what it held, if the input says."""
 
     area: Area

@@ -9,6 +9,10 @@ from typing import Annotated
 import cython
 import msgspec
 
+if cython.compiled:
+    from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize  # type: ignore[import-untyped]
+    from cython.cimports.libc.string import memchr, memcpy  # type: ignore[import-untyped]
+
 # The VM prints unsigned differences, so one that went below zero comes out near 2^64.
 _to_integer = msgspec.json.Decoder(Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]).decode
 _to_real = msgspec.json.Decoder(Annotated[float, msgspec.Meta(ge=0, lt=2**63 / 1000)]).decode
@@ -39,11 +43,8 @@ class Quoted:
             return tuple([self._pieces[place] for place in places])
         length: cython.Py_ssize_t = 0
         place: cython.Py_ssize_t
-        at: cython.Py_ssize_t
         for place in places:
-            for at in range(self._quotes[place] + 1, self._quotes[place + 1] + 1):
-                self._key[length] = self._bytes[at]
-                length += 1
+            length = self._add_to_key(place, length)
         return self._key[:length]
 
     def integer(self, place: cython.Py_ssize_t) -> object:
@@ -61,27 +62,35 @@ class Quoted:
 
     def _scan(self) -> None:
         self._data = self.text.encode("utf-8", "surrogatepass")
+        self._bytes = self._data
         size: cython.Py_ssize_t = len(self._data)
         # Room for the offset of every byte and of both ends, and then for a key.
-        self._table = bytearray(5 * size + 16)
-        self._bytes = self._data
+        self._table = PyBytes_FromStringAndSize(cython.NULL, 5 * size + 16)
         self._quotes = cython.cast("int *", cython.cast(cython.p_char, self._table))  # type: ignore[call-overload]
-        self._key = cython.cast("unsigned char *", self._quotes + size + 2)  # type: ignore[call-overload]
-        data, quotes, markup = self._bytes, self._quotes, self._key
-        count: cython.Py_ssize_t = 1
+        self._key = cython.cast("char *", self._quotes + size + 2)  # type: ignore[call-overload]
+        place: cython.Py_ssize_t = 0
         length: cython.Py_ssize_t = 0
-        lines: cython.Py_ssize_t = 0
-        at: cython.Py_ssize_t
-        quotes[0] = -1
-        # Each byte is stored, and then kept or overwritten. A branch here would often be mispredicted.
-        for at in range(size):
-            byte: cython.uchar = data[at]
-            markup[length], quotes[count] = byte, at
-            length += count & 1
-            count += byte == _QUOTE
-            lines += byte == _NEWLINE
-        quotes[count] = size
-        self.lines, self.markup = lines, markup[:length]
+        self._quotes[0] = -1
+        while self._quotes[place] < size:
+            self._quotes[place + 1] = self._find(_QUOTE, self._quotes[place] + 1, size)
+            if place % 2 == 0:
+                length = self._add_to_key(place, length)
+            place += 1
+        self.markup, self.lines = self._key[:length], 0
+        at: cython.Py_ssize_t = -1
+        while (at := self._find(_NEWLINE, at + 1, size)) < size:
+            self.lines += 1
+
+    def _find(self, byte: cython.int, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """Its next offset, or `end`."""
+        found = memchr(self._bytes + start, byte, end - start)
+        return cython.cast(cython.p_uchar, found) - self._bytes if found else end  # type: ignore[operator]
+
+    def _add_to_key(self, place: cython.Py_ssize_t, length: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """Copies a piece with the quote or the final NUL after it, and returns the key's new length."""
+        count: cython.Py_ssize_t = self._quotes[place + 1] - self._quotes[place]
+        memcpy(self._key + length, self._bytes + self._quotes[place] + 1, count)
+        return length + count
 
     def _digits(self, place: cython.Py_ssize_t, decimals: cython.Py_ssize_t) -> cython.longlong:
         """The number without its point. -1 unless it has so many decimals, and a float holds it exactly."""

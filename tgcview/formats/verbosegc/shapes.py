@@ -34,8 +34,8 @@ class Shapes:
 
     def read(self, text: Quoted) -> tuple[Any, Sequence[tuple[int, str]]]:
         """The events, with a header as its Element. Then each damaged line, from 0, and the reason."""
-        lines, words, plans = self._by_markup.get(text.markup) or (-1, [], {})
-        if lines == text.lines and (plan := plans.get(text.words(words))):
+        known = self._by_markup.get(text.markup)
+        if known and known[0] == text.lines and (plan := known[2].get(text.words(known[1]))):
             try:
                 return plan.read(text), ()
             except ValueError:

@@ -6,6 +6,7 @@ from bisect import bisect_left
 _FINGERPRINT_BITS = 44
 _BUCKET_BITS = 18
 """A bucket holds this many bits of positions, so that an entry fits in a signed 64-bit integer."""
+_WITHIN, _FINGERPRINT = (1 << _BUCKET_BITS) - 1, (1 << _FINGERPRINT_BITS) - 1
 
 
 class SeenWork:
@@ -41,5 +42,4 @@ class SeenWork:
 
 
 def _packed(position: int, fingerprint: int) -> tuple[int, int]:
-    bucket, within = divmod(position, 1 << _BUCKET_BITS)
-    return bucket, within << _FINGERPRINT_BITS | fingerprint & ((1 << _FINGERPRINT_BITS) - 1)
+    return position >> _BUCKET_BITS, (position & _WITHIN) << _FINGERPRINT_BITS | fingerprint & _FINGERPRINT
