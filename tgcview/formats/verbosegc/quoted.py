@@ -83,8 +83,8 @@ class Quoted:
 
     def _find(self, byte: cython.int, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.Py_ssize_t:
         """Its next offset, or `end`."""
-        found = memchr(self._bytes + start, byte, end - start)
-        return cython.cast(cython.p_uchar, found) - self._bytes if found else end  # type: ignore[operator]
+        found = memchr(self._bytes + start, byte, end - start)  # type: ignore[operator]
+        return cython.cast(cython.p_uchar, found) - self._bytes if found else end
 
     def _add_to_key(self, place: cython.Py_ssize_t, length: cython.Py_ssize_t) -> cython.Py_ssize_t:
         """Copies a piece with the quote or the final NUL after it, and returns the key's new length."""

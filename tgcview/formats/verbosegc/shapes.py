@@ -1,4 +1,4 @@
-"""Reads a block by the plan for its shape. A shape is the text without its figures and names.
+"""Compiled: reads a block by the plan for its shape. A shape is the text without its figures and names.
 
 A log holds a few dozen shapes, however long it is, so each is framed and planned once.
 """
@@ -7,14 +7,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import cython
+
 from tgcview.events.gc import Pause
 from tgcview.formats.verbosegc import legacy, metronome, modern
 from tgcview.formats.verbosegc.elements import Element, parse
 from tgcview.formats.verbosegc.framing import Excess, Frames
 from tgcview.formats.verbosegc.names import JAVA_6
 from tgcview.formats.verbosegc.planner import WORDS, Planner
-from tgcview.formats.verbosegc.quoted import Quoted
-from tgcview.formats.verbosegc.slots import Lines, Several, Slot
+
+if not cython.compiled:
+    from tgcview.formats.verbosegc.quoted import Quoted
+    from tgcview.formats.verbosegc.slots import Lines, Several, Slot
 
 _MAX_PLANNED_LINES = 50_000
 """All the plans are dropped when their shapes have more lines than this, which is about 1,000 pauses."""
