@@ -219,33 +219,39 @@ class Decoder:
 
     @cython.cfunc
     @cython.inline
-    def _byte(self) -> Int:
-        if self._at >= self._end:
-            raise Damaged
-        self._at += 1
-        return self._data[self._at - 1]
-
-    @cython.cfunc
-    @cython.inline
     def _integer(self, size: Int) -> Int:
         """Signed. Compressed, it has seven bits in each byte, the lowest first, and eight in the ninth."""
+        if not self._compressed:
+            return self._fixed(size)
+        at: Int = self._at
+        end: Int = self._end
         one: Int = 1
         value: Int = 0
         shift: Int = 0
-        byte: Int = self._byte()
-        if size == 1 or not self._compressed:
-            value = byte - 256 if byte > 127 else byte
-            for shift in range(1, size):  # noqa: B007
-                value = value * 256 + self._byte()
-            return value
-        while byte > 127 and shift < 56:
+        while at < end:
+            byte: Int = self._data[at]
+            at += 1
+            if byte < 128 or shift == 56:
+                self._at = at
+                value += (byte - 256 if byte > 127 else byte) * (one << shift)
+                if size == 8:
+                    return value
+                half: Int = one << (8 * size - 1)
+                return (value & (half - 1)) - (value & half)
             value += (byte - 128) << shift
             shift += 7
-            byte = self._byte()
-        value += (byte - 256 if byte > 127 else byte) * (one << shift)
-        if size < 8:
-            half: Int = one << (8 * size - 1)
-            value = (value & (half - 1)) - (value & half)
+        raise Damaged
+
+    @cython.cfunc
+    def _fixed(self, size: Int) -> Int:
+        """Signed, with the highest byte first."""
+        at: Int = self._pass(size)
+        value: Int = self._data[at]
+        place: Int
+        if value > 127:
+            value -= 256
+        for place in range(at + 1, at + size):
+            value = value * 256 + self._data[place]
         return value
 
     @cython.cfunc
@@ -278,7 +284,7 @@ class Decoder:
         letter: Int = layout[place]
         _: Int
         if letter == ord("b") or letter == ord("s"):
-            self._value = self._integer(1 if letter == ord("b") else 2)
+            self._value = self._fixed(1) if letter == ord("b") else self._integer(2)
         elif letter == ord("["):
             close: Int = _closing(layout, place)
             for _ in range(self._count()):
@@ -317,7 +323,7 @@ class Decoder:
 
     @cython.cfunc
     def _text(self) -> object:
-        encoding: Int = self._byte()
+        encoding: Int = self._fixed(1)
         _: Int
         if encoding in (_NULL, _EMPTY):
             return None if encoding == _NULL else ""
