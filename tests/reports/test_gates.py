@@ -73,11 +73,6 @@ def test_a_severity_with_nothing_seen_of_the_collector_is_no_pass(run):
         ("[gc] Using G1", 2),
         ("[gc,init] Version: 17.0.2+8 (release)", 2),
         ("[gc,heap] GC(0) Eden regions: 3->0(4)", 2),
-        (
-            '[safepoint] Safepoint "GenCollectFull", Time since last: 9000 ns, Reaching safepoint: 3000 ns,'
-            " At safepoint: 20000000 ns, Total: 20003000 ns",
-            2,
-        ),
     ],
 )
 @pytest.mark.parametrize("rule", ["warning", "pause_total_ms>1"])

@@ -118,3 +118,8 @@ def test_an_earlier_report_in_the_folder_is_no_lost_log(run, tmp_path, name):
     before = run("report", log, "-f", "csv")[1]
     assert run("report", log, "-o", name)[0] == 0
     assert run("report", tmp_path, "-f", "csv", "--fail-on", "pause_count>100000")[:2] == (0, before)
+
+
+def test_a_recording_of_a_log_with_no_pause_passes_no_gate_either(run, tmp_path):
+    assert run("report", written(tmp_path, "gc.xml", header()), "--record", "idle.rec")[0] == 0
+    assert run("report", "idle.rec", *GATES)[0] == 2

@@ -93,9 +93,10 @@ class Bound:
 
 def _refuse_to_pass_unseen(rule: str, snapshot: Snapshot, needs_pauses: bool) -> None:
     """A JVM that is watched can show that it had no pause. A log with none shows only that it has none."""
+    watched = snapshot.status.traits.live or bool(snapshot.process or snapshot.counters)
     if lost := snapshot.lost:
         cause = f"not all of {lost.file} could be read."
-    elif not needs_pauses or snapshot.status.kind != "log" or snapshot.overall.pause_count:
+    elif not needs_pauses or watched or snapshot.overall.pause_count:
         return
     elif snapshot.overall.pause_count is None:
         cause = "the log's tags leave out the pauses. Start the JVM with -Xlog:gc*"
