@@ -21,7 +21,7 @@ _STAMPED = (
 _ONE_PREFIX = rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|{_STAMPED}(?:[ \t]|$)"
 _DATE_ALONE = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?$"
 """As above a thread dump."""
-PREFIXES = rf"(?:(?!{_DATE_ALONE})(?:{_ONE_PREFIX})){{1,4}}"
+_PREFIXES = rf"(?:(?!{_DATE_ALONE})(?:{_ONE_PREFIX})){{1,4}}"
 _JVM_DATE = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.,]\d{3}[+-]\d{4}"
 _JVM_STAMP = rf"(?:\[{_JVM_DATE}\](?! \[)|{_JVM_DATE}:)(?![ \t]*+<)"
 """HotSpot's own `time` decoration, or its date stamp before Java 9."""
@@ -60,7 +60,7 @@ def without_any_prefixes(text: str) -> str:
 
 
 def without_prefixes(line: str) -> str:
-    prefixes = _compiled(PREFIXES).match(line)
+    prefixes = _compiled(_PREFIXES).match(line)
     return line[prefixes.end() :] if prefixes else line
 
 
