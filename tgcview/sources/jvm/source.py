@@ -173,7 +173,7 @@ class JvmSource(Source):
 
     def _serve(self) -> None:
         if remove_abandoned(self.jvm, self._watcher.dumps.options.keep):
-            text = "Removed a heap dump that a killed tgcview had left."
+            text = "Removed a heap dump or other files that a killed tgcview had left."
             self._answers.put(([Notice(self.jvm.now_s(), text, warning=False)], Future(), Answer(0)))
         while not self._closed.is_set() and threading.main_thread().is_alive():
             due_in_s = self._watcher.sampling.due_in_s

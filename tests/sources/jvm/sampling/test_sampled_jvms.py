@@ -17,7 +17,10 @@ from tests.diagnose.running import diagnosing, outcome, probe
 from tests.jvms import wait_until
 from tgcview.events.frames import blamed_frame, method_of
 from tgcview.events.samples import Samples, Sampling
+from tgcview.events.thread_names import family_of
 from tgcview.events.vm import Notice
+from tgcview.sources.jvm.discovery import identify_requested
+from tgcview.sources.jvm.hotspot.attach import command
 from tgcview.sources.jvm.sampling import flight_room
 from tgcview.sources.jvm.source import JvmSource
 
@@ -84,15 +87,15 @@ def is_sampled(process, java):
 
 
 def jcmd(process, line):
-    from tgcview.sources.jvm.discovery import identify_requested
-    from tgcview.sources.jvm.hotspot.attach import command
-
     return command(identify_requested(process.pid), None, line, 60)
 
 
 @jvms.each_family
 def test_the_key_samples_a_split_as_it_is_and_rounds_of_it_leave_nothing(java, tmp_path):
-    with sites(java, tmp_path) as process, watched(process, agent=True) as watching:
+    with (
+        sites(java, tmp_path, "-Dpool=100", work=("pool", 100)) as process,
+        watched(process, agent=True) as watching,
+    ):
         if java == jvms.HOTSPOT:
             jcmd(process, "JFR.start name=theirs settings=none disk=false")
         for _ in range(10):
@@ -102,11 +105,13 @@ def test_the_key_samples_a_split_as_it_is_and_rounds_of_it_leave_nothing(java, t
         watching.press()
         assert watching.source.commands.probe("sample").is_on and is_sampled(process, java)
         wait_until(
-            lambda: sum(s.samples for each in watching.of(Samples) for s in each.stacks if s.bytes) > 400
+            lambda: sum(s.samples for each in watching.of(Samples) for s in each.stacks if s.bytes) > 1000
         )
         watching.press()
-        methods = watching.bytes_by(lambda thread, frames: (thread, method_of(blamed_frame(frames))))
-        assert methods[ALLOCATOR, "Sites.most"] / methods.total() == pytest.approx(0.8, abs=0.1)
+        methods = watching.bytes_by(
+            lambda thread, frames: (family_of(thread), method_of(blamed_frame(frames)))
+        )
+        assert methods["order-pool-thread-N", "Sites.most"] / methods.total() == pytest.approx(0.8, abs=0.1)
         assert methods[ALLOCATOR, "Sites.rest"] / methods.total() == pytest.approx(0.2, abs=0.1)
         if java == jvms.HOTSPOT:
             assert re.search(r"theirs.*\(running\)", jcmd(process, "JFR.check"))
@@ -132,6 +137,7 @@ def test_diagnose_names_each_fault_after_ctrl_c_and_a_killed_one_leaves_nothing(
         assert "Sites.burn" in str(report["profile"]["cpu"]) and probe(report, "sample")["lasted_s"] > 1
         with diagnosing(process.pid, "--agent", "--duration", "5m") as viewer:
             wait_until(lambda: is_sampled(process, java))
+            wait_until(lambda: java == jvms.HOTSPOT or not files_in(tmp_path))
             viewer.kill()
         process.send_signal(signal.SIGSTOP)
         time.sleep(0.5)
@@ -174,3 +180,13 @@ def test_without_stacks_the_cause_and_the_threads_are_named(java, option, cause,
         )
         assert watching.said(cause) if cause else "The agent" in watching.of(Samples)[0].lacks
         assert files_in(tmp_path) == [] and process.poll() is None
+
+
+@jvms.needs_openj9
+def test_the_folder_of_a_viewer_killed_while_it_loaded_the_agent_is_removed_by_the_next(tmp_path):
+    left = tmp_path / "tgcview-0123456789ab"
+    left.mkdir()
+    (left / "channel").touch()
+    with sites(jvms.OPENJ9, tmp_path, work=("idle", 1)) as process, watched(process) as watching:
+        wait_until(lambda: watching.said("a killed tgcview had left"))
+        assert not left.exists()

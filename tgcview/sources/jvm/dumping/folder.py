@@ -20,7 +20,8 @@ from tgcview.sources.jvm.dumping import places, remover
 from tgcview.sources.jvm.dumping.remover import names_in
 from tgcview.sources.jvm.system import open_written_by, opened
 
-_NAME = re.compile(r"tgcview-dump-[0-9a-f]{12}")
+_NAME = re.compile(r"tgcview-(?:dump-)?[0-9a-f]{12}")
+"""Also the folders through which OpenJ9 takes the agent and gives javacores."""
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _REMOVAL_S = 2.0
 """How long the remover is waited for. It goes on by itself if the JVM takes longer."""

@@ -1,5 +1,6 @@
 """Sends commands to a JVM over OpenJ9's attach protocol."""
 
+import fcntl
 import os
 import secrets
 import select
@@ -167,6 +168,9 @@ def private_folder(jvm: Jvm, writer: Attachment | None = None) -> Iterator[Priva
         with jvm.creating_files():
             os.mkdir(inner.name, 0o700, dir_fd=parent)
         folder = stack.enter_context(opened(inner.name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, parent))
+        # If this process is killed, the free lock tells the next tgcview to remove the folder.
+        with suppress(OSError):
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         try:
             yield PrivateFolder(inner, jvm, folder)
         finally:
