@@ -210,3 +210,10 @@ def test_the_code_page_of_z_os_has_its_own_brackets(name):
 def test_a_name_that_is_no_encoding_is_refused(tmp_path, name):
     with pytest.raises(TgcviewError, match="is not an encoding"):
         report(written(tmp_path, "gc.log", header()), encoding=name)
+
+
+@pytest.mark.parametrize("wrapper", ["tabs without quoting", "csv", "csv, newest first", "json strings"])
+def test_a_path_of_windows_and_an_indent_are_kept(wrapper):
+    lines = (header(arguments=[rf"-Dp{n}=C:\tools\new" for n in range(70)]) + pauses(1, 3)).splitlines()
+    found = unwrapped(WRAPPERS[wrapper](lines).encode()).decode()
+    assert found.strip().splitlines() == "\n".join(lines).strip().splitlines()

@@ -14,7 +14,7 @@ _DELIMITERS = ",\t;|~^\x01\x1f"
 _JSON_LINE = re.compile(r'(?<!["\\])"[^",;\\]++"\s*+:|^\s++"|^\[[\[{"]')
 _JSON_TOP = re.compile(r'\s*+(?:\[\n|[\[{]\s*+[{"])')
 _PROGRAM = re.compile(r"[a-z][\w./-]*[-_./][\w.-]+", re.ASCII)
-_NAME = re.compile(r" ?[^\d\s][^\n:=]{0,99}")
+_NAME = re.compile(r" ?[^\d\s<\[][^\n:=]{0,99}")
 _ROWS, _LINE, _SAMPLE = 60, 1 << 12, 1 << 20
 _MOST = 0.8
 
@@ -53,9 +53,9 @@ def _dialects(delimiter: str, sample: str) -> Iterator[Dialect]:
     spaced = delimiter != " " and f'{delimiter} "' in sample and f'{delimiter}"' not in sample
     if f"{delimiter}'" in sample and f'{delimiter}"' not in sample:
         yield Dialect(delimiter, "'")
-    # A quote that is doubled inside a cell follows other text.
-    if re.search(r'\\["tu]', sample) and not re.search(r'[=\w]""', sample):
-        yield Dialect(delimiter, backslashes=True, spaced=spaced) if '"' in sample else Dialect(delimiter)
+    # Not for a path of Windows: where quotes are escaped, none follows the = of an attribute.
+    if re.search(r'\\(?:"|u00)', sample) and not re.search(r'="|\w""', sample):
+        yield Dialect(delimiter, backslashes=True, spaced=spaced)
     yield Dialect(delimiter, spaced=spaced)
     yield Dialect(delimiter, None)
 
@@ -77,7 +77,8 @@ def _layout(lines: Sequence[str], top: str, dialects: Iterator[Dialect]) -> Layo
         return None
     header = _header(top, dialect, width)
     names = [f".{cell.strip()} " for cell in header] if header else _names_by_content(rows, width)
-    padded = all(row.cells[column].startswith(" ") for row in own)
+    texts = [row.cells[column] for row in rows if len(row.cells) > column and row.cells != header]
+    padded = all(text[:1] in " " for text in texts if text.strip("- "))
     return Layout(dialect, (*names[:column], TEXT, *names[column + 1 :]), padded, header)
 
 
@@ -113,10 +114,12 @@ def _is_table(rows: Sequence[Row], dialect: Dialect, column: int, width: int) ->
 
 def _header(top: str, dialect: Dialect, width: int) -> list[str] | None:
     for cells, source in rows_of(whole_lines(top), dialect):
+        if SIGN.search(source):
+            break
         if len(cells) == width and all(_NAME.fullmatch(cell) for cell in cells):
             # A row that is all text, such as "web1,Heap", differs from a header in that its cells recur.
             recurs = top.count(f"{cells[0]}{dialect.delimiter}") > 2
-            return cells if len(set(cells)) == width and not (recurs or SIGN.search(source)) else None
+            return cells if len(set(cells)) == width and not recurs else None
     return None
 
 
