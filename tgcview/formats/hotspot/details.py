@@ -73,12 +73,12 @@ def take_z_metaspace(details: Details, line: str, shape: LineShape) -> None:
 
 
 def take_phase(details: Details, line: str, shape: LineShape) -> None:
-    details.phases[shape.text(line, 0)] = shape.decimal(line, 1)
+    details.phases[shape.name(line)] = shape.decimal(line, 1)
 
 
 def take_numbered_phase(details: Details, line: str, shape: LineShape) -> None:
     # At debug level, the parts of a phase have its number too, and end before it.
-    numbered = shape.text(line, 0)[:8]
+    numbered = shape.name(line)[:8]
     for name in list(details.phases):
         if name.startswith(numbered):
             del details.phases[name]
@@ -112,7 +112,7 @@ def take_tlabs(details: Details, line: str, shape: LineShape) -> None:
 
 
 def take_references(details: Details, line: str, shape: LineShape) -> None:
-    kind = shape.text(line, 0).lower().replace("final", "finalizable")
+    kind = shape.name(line).lower().replace("final", "finalizable")
     details.references[kind] = gc.References(kind, shape.integer(line, 1), enqueued=shape.integer(line, 2))
 
 

@@ -9,11 +9,13 @@ cdef class LineShape:
     cdef public tuple stamp_spans, spans
     cdef public str side, word, policy
     cdef public object kind, take
+    cdef str _name
 
     cpdef Int gc_id(self, str line) noexcept
     cpdef str message(self, str line)
     cdef bint has(self, Py_ssize_t field) noexcept
     cdef str text(self, str line, Py_ssize_t field)
+    cdef str name(self, str line)
     cdef Int integer(self, str line, Py_ssize_t field) noexcept
     cdef double decimal(self, str line, Py_ssize_t field) noexcept
     cdef Int size(self, str line, Py_ssize_t field) noexcept

@@ -35,6 +35,7 @@ class LineShape:
         """The only collector that writes such a line."""
         self.of_pause = self.whole_pause = False
         """It begins or ends a pause; one that is no step of a cycle."""
+        self._name = ""
 
     def gc_id(self, line: str) -> int:
         """-1 for a line that has none."""
@@ -48,6 +49,12 @@ class LineShape:
 
     def text(self, line: str, field: int) -> str:
         return line[self._start(field) : self._end(field)]
+
+    def name(self, line: str) -> str:
+        """The first field. It is seldom different, and the same string is quicker to look up than an equal one."""
+        if not (self._name and line.startswith(self._name, self._start(0))):
+            self._name = self.text(line, 0)
+        return self._name
 
     def integer(self, line: str, field: int) -> int:
         """0 for a field that is absent."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import cython
 
 from tgcview.events import gc
+from tgcview.events.gc import Phase, Safepoint, Work
 from tgcview.events.vm import Incident, Notice
 from tgcview.formats.hotspot import shenandoah, zgc
 from tgcview.formats.hotspot.classify import GCLOCKER_RETRIES, SIZES_AND_TIME
@@ -57,6 +58,7 @@ class Messages:
         self._trigger: str | None = None
         self._kickoff: str | None = None
         self._entered: str | None = None
+        self._policy_known = False
         self._id = 0
         self._open: Details | None = None
         """The details of GC(`_id`), unless it has ended."""
@@ -78,8 +80,7 @@ class Messages:
         self._id = gc_id
         if kind == DETAIL and shape.take is not None:
             shape.take(details, line, shape)
-            if shape.policy is not None:
-                self._header.learn("policy", shape.policy)
+            self._learn_policy(shape.policy)
         elif kind == PAUSE:
             return self._pause(gc_id, line, shape, details)
         elif kind == START:
@@ -114,14 +115,14 @@ class Messages:
             reaching_ms, total_ms = shape.decimal(line, 1) / 1e6, shape.decimal(line, 3) / 1e6
             still_ms = shape.decimal(line, 2) / 1e6 if shape.has(2) else max(0.0, total_ms - reaching_ms)
             threads = shape.integer(line, 4) if shape.has(4) else None
-            safepoint = gc.Safepoint(reaching_ms, None, threads, None, shape.text(line, 0), total_ms)
+            safepoint = Safepoint(reaching_ms, None, threads, None, shape.name(line), total_ms)
         elif kind == STOPPED:
             total_ms = round(shape.decimal(line, 0) * 1000, 4)
             reaching_ms = round(shape.decimal(line, 1) * 1000, 4)
             still_ms = round(max(0.0, total_ms - reaching_ms), 4)
-            safepoint = gc.Safepoint(reaching_ms, operation=self._entered, stopped_ms=total_ms)
+            safepoint = Safepoint(reaching_ms, operation=self._entered, stopped_ms=total_ms)
         elif kind == ENTERING:
-            self._entered = shape.text(line, 0)
+            self._entered = shape.name(line)
             return True
         elif kind == DAMAGED:
             return False
@@ -138,7 +139,7 @@ class Messages:
                 return message.endswith(")")  # At debug level, its start is logged too.
             stall, time_s = gc.Stall(word.lower(), found[2], number(found[3])), self._time_s()
             warnings = (gc.ALLOCATION_STALL,) if word == "Allocation" else ()
-            work = gc.Work(time_s, warnings=warnings, gc_id=self._id, stalls=(stall,), from_hotspot_log=True)
+            work = Work(time_s, warnings=warnings, gc_id=self._id, stalls=(stall,), from_hotspot_log=True)
             self.output.aside(work)
         elif message.startswith("Out Of Memory ("):
             time_s = self._time_s()
@@ -148,9 +149,7 @@ class Messages:
                 self._trigger = shenandoah.cause(message.partition(": ")[2])
         elif GCLOCKER_RETRIES in message:
             warnings = (gc.GCLOCKER_GAVE_UP,)
-            self.output.aside(
-                gc.Work(self._time_s(), warnings=warnings, gc_id=self._id, from_hotspot_log=True)
-            )
+            self.output.aside(Work(self._time_s(), warnings=warnings, gc_id=self._id, from_hotspot_log=True))
         elif message == "Promotion failed":
             (self._details.get(self._id) or Details()).warnings.append(gc.PROMOTION_FAILURE)
         elif not self._header.read(message):
@@ -168,6 +167,11 @@ class Messages:
             self._end_shenandoah(self._cycle)
         for gc_id in list(self._details):
             self._drop(gc_id)
+
+    def _learn_policy(self, policy: str | None) -> None:
+        if policy is not None and not self._policy_known:
+            self._policy_known = True
+            self._header.learn("policy", policy)
 
     def _time_s(self) -> float:
         return self.output.time_s(self._now(), self._id)
@@ -187,10 +191,9 @@ class Messages:
             self._unfinished(line)
 
     def _pause(self, gc_id: int, line: str, shape: LineShape, details: Details) -> bool:
-        name, sizes, stamp = shape.text(line, 0), _sizes(line, shape), self._now()
+        name, sizes, stamp = shape.name(line), _sizes(line, shape), self._now()
         what = title(name)
-        if what.policy:
-            self._header.learn("policy", what.policy)
+        self._learn_policy(what.policy)
         if what.type in _WHOLE:
             if sizes is None:
                 return False
@@ -210,7 +213,7 @@ class Messages:
         self.output.hold(Ended(gc_id, what, shape.decimal(line, 4), sizes, details, end_s, stamp.uptime_s))
         return True
 
-    def _safepoint(self, safepoint: gc.Safepoint, total_ms: float, still_ms: float, text: str | None) -> None:
+    def _safepoint(self, safepoint: Safepoint, total_ms: float, still_ms: float, text: str | None) -> None:
         held, self._entered = self.output.held, None
         if held is not None and total_ms + _SLACK_MS >= held.duration_ms:
             if text:
@@ -218,17 +221,17 @@ class Messages:
             self.output.release(safepoint)
         else:
             time_s, others = self._time_s(), (without_pause(safepoint, still_ms),)
-            work = gc.Work(time_s, gc_id=self._id, other_safepoints=others, from_hotspot_log=True)
+            work = Work(time_s, gc_id=self._id, other_safepoints=others, from_hotspot_log=True)
             self.output.event(work, time_s)
         if self._cycle and self._cycle.done:
             self._end_shenandoah(self._cycle)
 
     def _concurrent(self, gc_id: int, line: str, shape: LineShape, details: Details) -> None:
-        name, duration_ms, side = shape.text(line, 0), shape.decimal(line, 4), shape.side
+        name, duration_ms, side = shape.name(line), shape.decimal(line, 4), shape.side
         policy = self._header.facts.get("policy")
         if name in ("Cycle", "Mark Cycle") or (name == "Reset" and policy in ("CMS", None)):
             # G1's Mark holds the Remark pause and several phases that are listed beside it.
-            phases = tuple([gc.Phase(step, ms) for step, ms in details.phases.items() if step != "Mark"])
+            phases = tuple([Phase(step, ms) for step, ms in details.phases.items() if step != "Mark"])
             whole_ms = None if name == "Reset" else duration_ms
             details.cause = self._kickoff
             self._end_cycle(gc_id, gc.Collection("concurrent", whole_ms, phases=phases), details)
@@ -239,7 +242,7 @@ class Messages:
             if len(details.phases) < MAX_PHASES:
                 details.phases[label] = to_microseconds(details.phases.get(label, 0) + duration_ms)
             if name[0].islower() or policy == "Shenandoah":
-                self._header.learn("policy", "Shenandoah")
+                self._learn_policy("Shenandoah")
                 self._shenandoah(gc_id, name.lower(), _sizes(line, shape))
                 if self._cycle and self._cycle.done:
                     self._end_shenandoah(self._cycle)
@@ -264,7 +267,7 @@ class Messages:
     def _z_cycle(self, gc_id: int, message: str, details: Details) -> bool:
         if not (found := zgc.CYCLE.match(message)):
             return False
-        self._header.learn("policy", "ZGC")
+        self._learn_policy("ZGC")
         details.cause, time_s = found[2], self._time_s()
         if found[8]:
             self._drop(gc_id)
@@ -282,7 +285,7 @@ class Messages:
     ) -> None:
         end_s = end_s or self._time_s()
         text = "\n".join(details.text) + "\n" if details.text else None
-        work = gc.Work(
+        work = Work(
             end_s,
             (cycle,),
             ("concurrent",),

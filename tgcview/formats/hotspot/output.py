@@ -146,7 +146,7 @@ class Output:
             self._open(start_s)
         if self.header.changed:
             self._emit(self.header.vm(None, self.first.utc_offset_s, self.clock))
-        if isinstance(event, Pause):
+        if type(event) is Pause:
             self._reached_s = end_s
         self._emit(event)
 

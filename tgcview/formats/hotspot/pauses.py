@@ -130,7 +130,9 @@ class Meter:
                     promoted = max(0, tenured.after - tenured.before) * region
         copying = None
         if kind in ("young", "mixed") and (kept is not None or details.tenure_age is not None):
-            copying = copied(0 if gc.PROMOTION_FAILURE in warnings else kept or 0, promoted, details)
+            copying = copied(
+                0 if warnings and gc.PROMOTION_FAILURE in warnings else kept or 0, promoted, details
+            )
         self._before_bytes, self._after_bytes, meta = whole.before, whole.after, spaces.get("metaspace")
         before = _heap(whole, young, old, humongous, meta, False)
         return before, _heap(whole, young, old, humongous, meta, True), copying

@@ -34,7 +34,7 @@ _OF_A_COLLECTOR = (
     "XReloc",
     "Shenandoah",
 )
-_CHECKS = ("Verify", "Rendezvous", "Zombie")
+_CHECKS = re.compile("Verify|Rendezvous|Zombie")
 """These operations of a collector are not logged as pauses."""
 _TYPES = {
     "CollectForAllocation": "young",
@@ -63,5 +63,5 @@ def without_pause(safepoint: Safepoint, stood_still_ms: float | None = None) -> 
     operation = safepoint.operation or ""
     if not operation.startswith(_OF_A_COLLECTOR):
         return safepoint
-    collects = not any(word in operation for word in _CHECKS)
+    collects = not _CHECKS.search(operation)
     return replace(safepoint, for_collector=True, pause_ms=stood_still_ms if collects else None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ _NEAR_START_S = 0.1
 """The thread that logs may lose its CPU between reading the two clocks."""
 _IDS_TO_A_WORD = 1024
 _DRIFT_S = 2.0
+_Event = TypeVar("_Event", bound=Event)
 _start_of = attrgetter("time_s", "pid", "jvm_start_s")
 
 
@@ -35,17 +37,19 @@ class HotSpotRun(Run):
 
     def add(self, work: Work) -> bool:
         """Returns whether it is new."""
-        gc_id = work.gc_id or 0
-        self.highest_serial = max(self.highest_serial, gc_id)
-        self.last_s = max(self.last_s, work.end_s or work.time_s)
+        gc_id, end_s = work.gc_id or 0, work.end_s or work.time_s
+        if gc_id > self.highest_serial:
+            self.highest_serial = gc_id
+        if end_s > self.last_s:
+            self.last_s = end_s
         if work.collections:
             self.collected = True
             if work.cycles_ended and work.gc_id is not None:
-                word, bit = divmod(gc_id, _IDS_TO_A_WORD)
+                word, bit = gc_id // _IDS_TO_A_WORD, gc_id % _IDS_TO_A_WORD
                 self._finished[word] = self._finished.get(word, 0) | 1 << bit
         return self.seen.add(_key(work))
 
-    def to_own_offset(self, event: Event, offset_s: int | None) -> Event:
+    def to_own_offset(self, event: _Event, offset_s: int | None) -> _Event:
         """Shifts an event to this run's UTC offset. A file begun after a change of summer time has another."""
         shift_s = (self.vm.utc_offset_s or 0) - (offset_s or 0)
         if not shift_s or not isinstance(event, Work | VmInfo | Incident):
@@ -131,8 +135,7 @@ class HotSpotRun(Run):
         return match is not SetMatch.NONE and (after or before)
 
     def _has(self, section: Section, work: Work) -> bool:
-        moved = self.to_own_offset(work, section.vm.utc_offset_s)
-        return isinstance(moved, Work) and _key(moved) in self.seen
+        return _key(self.to_own_offset(work, section.vm.utc_offset_s)) in self.seen
 
     def _contradicts(self, section: Section, works: Sequence[Work]) -> bool:
         """Whether one of them ends a collection that this run ended at another time or with another length."""
@@ -152,6 +155,9 @@ class HotSpotRun(Run):
 
 def _key(work: Work) -> tuple[int, int]:
     """By time, because the pauses of a cycle share one GC id and the ids do not always rise."""
-    first = work.collections[0] if work.collections else None
-    what = (first.type, getattr(work, "duration_ms", 0)) if first else (work.stalls, work.other_safepoints)
-    return round((work.end_s or work.time_s) * 1000), hash((first and work.gc_id, what))
+    end_ms = int((work.end_s or work.time_s) * 1000 + 0.5)
+    if not work.collections:
+        return end_ms, hash((work.stalls, work.other_safepoints))
+    return end_ms, hash(
+        (work.gc_id, work.collections[0].type, work.duration_ms if type(work) is Pause else 0)
+    )

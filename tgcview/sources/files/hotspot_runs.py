@@ -87,7 +87,7 @@ class HotSpotRouter:
                 self._undecided = self._unconfirmed
             self._unconfirmed = None
         if not self._undecided:
-            self._add(work)
+            self._add_work(work)
             return
         self._to.held.append(work)
         if work.cycles_ended:
@@ -119,7 +119,20 @@ class HotSpotRouter:
         collected = any(work.collections for work in works)
         self._unconfirmed = section if section.at_startup and not collected else None
         for event in to.take_held():
-            self._add(event)
+            if isinstance(event, Work):
+                self._add_work(event)
+            else:
+                self._add(event)
+
+    def _add_work(self, work: Work) -> None:
+        run = self._run
+        assert run
+        if self._offset_s != run.vm.utc_offset_s:
+            work = run.to_own_offset(work, self._offset_s)
+        # With no clock, two steps of one cycle can look alike.
+        if run.add(work) or not (self._in_a_copy or run.vm.clock != "none"):
+            self._in_a_copy, run.writer = False, self._to
+            self._to.out.append(work)
 
     def _add(self, event: Event) -> None:
         run = self._run
@@ -128,14 +141,9 @@ class HotSpotRouter:
             vm = replace(event, time_s=self._unconfirmed.vm.time_s)
             self._unconfirmed = replace(self._unconfirmed, vm=vm)
         event = run.to_own_offset(event, self._offset_s)
-        if isinstance(event, Work):
-            # With no clock, two steps of one cycle can look alike.
-            if not run.add(event) and (self._in_a_copy or run.vm.clock != "none"):
-                return
-            self._in_a_copy, run.writer = False, self._to
-        elif self._in_a_copy:
+        if self._in_a_copy:
             return
-        elif isinstance(event, VmInfo):
+        if isinstance(event, VmInfo):
             run.vm, run.last_s = event, max(run.last_s, event.time_s or 0)
         self._to.out.append(event)
 
