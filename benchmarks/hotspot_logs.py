@@ -5,11 +5,12 @@ import random
 import re
 import tempfile
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 from statistics import median
 
 from benchmarks.logs import SAMPLE
-from benchmarks.reading import measure, report
+from benchmarks.reading import measure, report, uncompiled
 from benchmarks.result import Result
 
 _BARE = r"""
@@ -22,8 +23,9 @@ _LINE = re.compile(r"\[([\d.]+)s\](\S.*?\]) (?:GC\((\d+)\))?(.*\n)")
 _PAUSE = re.compile(r"\) (?:[YyO]: )?Pause .*\dms\n")
 _TIMING = re.compile(r"(?<=\d\.)\d+(?=ms)|\d+(?= ns)")
 _START = datetime(2026, 3, 1, tzinfo=UTC)
+_LINEAR_FROM = 100_000_000
 _LOGS = (
-    ("100 MB of G1's -Xlog:gc*", "17-g1", 100_000_000, 11.5),
+    ("100 MB of G1's -Xlog:gc*", "17-g1", _LINEAR_FROM, 3.5),
     ("30 MB of ZGC's -Xlog:gc*", "25-zgc", 30_000_000, 9),
     ("10 MB of G1's -Xlog:gc", "25-g1-short", 10_000_000, 40),
 )
@@ -43,12 +45,15 @@ def write_log(path: Path, sample: str, size_bytes: int) -> int:
     def varied(digits: re.Match[str]) -> str:
         return f"{int(int(digits[0]) * rng.uniform(0.9, 1)):0{len(digits[0])}}"
 
+    @lru_cache(maxsize=1)
+    def clocks(at: float) -> str:
+        return f"[{(_START + timedelta(seconds=at)).isoformat(timespec='milliseconds')[:-6]}+0000][{at:.3f}s]"
+
     with path.open("w", encoding="utf-8") as file:
         while written < size_bytes:
             for uptime, tags, gc_id, message in lines[start if rounds else 0 :]:
                 which, at = gc_id and f"GC({int(gc_id) + rounds * ids})", float(uptime) + rounds * seconds
-                time = f"{_START + timedelta(seconds=at):%Y-%m-%dT%H:%M:%S.%f}"[:-3]
-                written += file.write(f"[{time}+0000][{at:.3f}s]{tags} {which}{_TIMING.sub(varied, message)}")
+                written += file.write(f"{clocks(at)}{tags} {which}{_TIMING.sub(varied, message)}")
             rounds += 1
     return rounds * len(_PAUSE.findall(text))
 
@@ -66,4 +71,10 @@ def run() -> list[Result]:
                 Result(f"{name}, time", own_s / bare_s, most, "× bare pass", detail),
                 Result(f"{name}, peak memory", mib, 48, "MiB", f"{pauses:,} pauses"),
             ]
+            if size_bytes == _LINEAR_FROM:
+                results.append(uncompiled(name, log, pauses))
+                large_s, _ = report(log, write_log(log, sample, 10 * size_bytes))
+                results.append(
+                    Result(f"{name}, ten times", large_s / own_s, 11, "× its time", f"{large_s:.1f} s")
+                )
     return results

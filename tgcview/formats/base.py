@@ -1,7 +1,7 @@
 """What a format implements: a Grammar for a log, or a function that returns a Dump."""
 
 from tgcview.events.base import Event, Record
-from tgcview.events.gc import Work
+from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Skipped, VmInfo
 from tgcview.formats.lines import UnreadText
 from tgcview.formats.starts import LogStart, Resume
@@ -114,7 +114,8 @@ class Grammar:
         for other in sink.grammars:
             if other.active and other is not self:
                 other.before(event)
-        if isinstance(event, LogStart):
+        # isinstance is slow to say no for a record's class, and most events are pauses.
+        if type(event) is not Pause and isinstance(event, LogStart):
             sink.current_log, self._started = self, True
         elif sink.current_log is not self and isinstance(event, Work):
             self.emit((Resume if self._started else LogStart)(self.vm, event.serial, event.time_s))

@@ -1,3 +1,4 @@
+# cython: annotation_typing=False
 """What has been read of one HotSpot JVM, and whether a section of a log is from that JVM."""
 
 from collections.abc import Sequence
@@ -35,19 +36,22 @@ class HotSpotRun(Run):
         self._finished: dict[int, int] = {}
         """One bit for each GC id whose collection has ended."""
 
-    def add(self, work: Work) -> bool:
-        """Returns whether it is new."""
-        gc_id, end_s = work.gc_id or 0, work.end_s or work.time_s
-        if gc_id > self.highest_serial:
-            self.highest_serial = gc_id
-        if end_s > self.last_s:
-            self.last_s = end_s
-        if work.collections:
-            self.collected = True
-            if work.cycles_ended and work.gc_id is not None:
-                word, bit = gc_id // _IDS_TO_A_WORD, gc_id % _IDS_TO_A_WORD
-                self._finished[word] = self._finished.get(word, 0) | 1 << bit
-        return self.seen.add(_key(work))
+    def add(self, works: list[Work]) -> list[Work]:
+        """Returns those that are new."""
+        highest, last_s, collected = self.highest_serial, self.last_s, self.collected
+        finished, is_new, new = self._finished, self.seen.add, []
+        for work in works:
+            gc_id = work.gc_id
+            highest, last_s = max(highest, gc_id or 0), max(last_s, work.end_s or work.time_s)
+            if work.collections:
+                collected = True
+                if work.cycles_ended and gc_id is not None:
+                    word = gc_id // _IDS_TO_A_WORD
+                    finished[word] = finished.get(word, 0) | 1 << gc_id % _IDS_TO_A_WORD
+            if is_new(_key(work)):
+                new.append(work)
+        self.highest_serial, self.last_s, self.collected = highest, last_s, collected
+        return new
 
     def to_own_offset(self, event: _Event, offset_s: int | None) -> _Event:
         """Shifts an event to this run's UTC offset. A file begun after a change of summer time has another."""

@@ -80,14 +80,22 @@ class HotSpotRouter:
     def start(self, section: Section) -> None:
         self._undecided, self._collections, self._unconfirmed = section, 0, None
 
-    def work(self, work: Work) -> None:
+    def works(self, works: list[Work]) -> None:
+        for place, work in enumerate(works):
+            if not self._undecided and not self._unconfirmed:
+                self._add_works(works[place:])
+                return
+            self._early_work(work)
+
+    def _early_work(self, work: Work) -> None:
+        """One that comes before the section's run is certain."""
         if self._unconfirmed and work.collections:
             # If another file gave the run its first collection, this may be a JVM of the same millisecond.
             if self._run and self._run.collected:
                 self._undecided = self._unconfirmed
             self._unconfirmed = None
         if not self._undecided:
-            self._add_work(work)
+            self._add_works([work])
             return
         self._to.held.append(work)
         if work.cycles_ended:
@@ -120,19 +128,22 @@ class HotSpotRouter:
         self._unconfirmed = section if section.at_startup and not collected else None
         for event in to.take_held():
             if isinstance(event, Work):
-                self._add_work(event)
+                self._add_works([event])
             else:
                 self._add(event)
 
-    def _add_work(self, work: Work) -> None:
+    def _add_works(self, works: list[Work]) -> None:
         run = self._run
         assert run
         if self._offset_s != run.vm.utc_offset_s:
-            work = run.to_own_offset(work, self._offset_s)
+            works = [run.to_own_offset(work, self._offset_s) for work in works]
+        new = run.add(works)
         # With no clock, two steps of one cycle can look alike.
-        if run.add(work) or not (self._in_a_copy or run.vm.clock != "none"):
+        if run.vm.clock == "none" and (new or not self._in_a_copy):
+            new = works[works.index(new[0]) :] if self._in_a_copy else works
+        if new:
             self._in_a_copy, run.writer = False, self._to
-            self._to.out.append(work)
+            self._to.out += new
 
     def _add(self, event: Event) -> None:
         run = self._run

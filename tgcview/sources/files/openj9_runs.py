@@ -93,7 +93,11 @@ class OpenJ9Router:
         else:
             self._headerless = start
 
-    def work(self, work: Work) -> None:
+    def works(self, works: list[Work]) -> None:
+        for work in works:
+            self._work(work)
+
+    def _work(self, work: Work) -> None:
         if self._headerless:
             if type(work) is Work:
                 self._to.held.append(work)

@@ -34,10 +34,15 @@ class RunRouter:
         return RunRouter(self._openj9.runs, self._hotspot.runs, source, self._traces)
 
     def route(self, events: Sequence[Event]) -> list[Batch]:
+        works: list[Work] = []
         for event in events:
             if isinstance(event, Work):
-                self._family.work(event)
-            elif isinstance(event, Skipped):
+                works.append(event)
+                continue
+            if works:
+                self._family.works(works)
+                works = []
+            if isinstance(event, Skipped):
                 self.to.out.append(event)
             elif isinstance(event, Section):
                 self._family.decide()
@@ -49,6 +54,7 @@ class RunRouter:
                 self._openj9.start(event)
             else:
                 self._family.other(event)
+        self._family.works(works)
         return self.release() if len(self.to.held) > _MAX_HELD else self._take()
 
     def release(self) -> list[Batch]:

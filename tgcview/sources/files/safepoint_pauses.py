@@ -48,10 +48,11 @@ class _Run:
         return self.has_pauses or named
 
     def note(self, events: Sequence[Event]) -> None:
-        for event in events:
+        for event in () if self.has_pauses else events:
             if type(event) is VmInfo:
                 self.vm = event
-        self.has_pauses = self.has_pauses or any(type(event) is Pause for event in events)
+            elif type(event) is Pause:
+                self.has_pauses = True
         for end in (events, reversed(events)):
             if self.vm and (work := next((event for event in end if isinstance(event, Work)), None)):
                 utc_s = work.time_s - (self.vm.utc_offset_s or 0)

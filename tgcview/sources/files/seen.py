@@ -1,3 +1,4 @@
+# cython: annotation_typing=False
 """Remembers which pauses have been read, so that overlapping input counts once."""
 
 from array import array
@@ -6,7 +7,7 @@ from bisect import bisect_left
 _FINGERPRINT_BITS = 44
 _BUCKET_BITS = 18
 """A bucket holds this many bits of positions, so that an entry fits in a signed 64-bit integer."""
-_WITHIN, _FINGERPRINT = (1 << _BUCKET_BITS) - 1, (1 << _FINGERPRINT_BITS) - 1
+_WITHIN_BUCKET, _FINGERPRINT = (1 << _BUCKET_BITS) - 1, (1 << _FINGERPRINT_BITS) - 1
 
 
 class SeenWork:
@@ -17,29 +18,32 @@ class SeenWork:
 
     def add(self, key: tuple[int, int]) -> bool:
         """Returns whether it is new."""
-        bucket, entry = _packed(*key)
+        bucket, entry = key[0] >> _BUCKET_BITS, _entry(key[0], key[1])
         if (entries := self._buckets.get(bucket)) is None:
             entries = self._buckets[bucket] = array("q")
-        if not entries or entry > entries[-1]:
+        if not entries or entry > entries[len(entries) - 1]:
             entries.append(entry)
-        elif entries[place := bisect_left(entries, entry)] == entry:
+            return True
+        place = bisect_left(entries, entry)
+        if entries[place] == entry:
             return False
-        else:
-            entries.insert(place, entry)
+        entries.insert(place, entry)
         return True
 
     def __contains__(self, key: tuple[int, int]) -> bool:
-        bucket, entry = _packed(*key)
-        return self._any_within(bucket, entry, entry + 1)
+        entry = _entry(key[0], key[1])
+        return self._any_within(key[0] >> _BUCKET_BITS, entry, entry + 1)
 
     def has_position(self, position: int) -> bool:
-        bucket, lowest = _packed(position, 0)
-        return self._any_within(bucket, lowest, lowest + (1 << _FINGERPRINT_BITS))
+        lowest = _entry(position, 0)
+        return self._any_within(position >> _BUCKET_BITS, lowest, lowest + (1 << _FINGERPRINT_BITS))
 
     def _any_within(self, bucket: int, start: int, end: int) -> bool:
-        entries = self._buckets.get(bucket)
-        return bool(entries and entries[-1] >= start and entries[bisect_left(entries, start)] < end)
+        entries = self._buckets.get(bucket, ())
+        place = bisect_left(entries, start)
+        return place < len(entries) and entries[place] < end
 
 
-def _packed(position: int, fingerprint: int) -> tuple[int, int]:
-    return position >> _BUCKET_BITS, (position & _WITHIN) << _FINGERPRINT_BITS | fingerprint & _FINGERPRINT
+def _entry(position: int, fingerprint: int) -> int:
+    high, low, bits = position & _WITHIN_BUCKET, fingerprint & _FINGERPRINT, _FINGERPRINT_BITS
+    return high << bits | low
