@@ -26,8 +26,8 @@ _START = datetime(2026, 3, 1, tzinfo=UTC)
 _LINEAR_FROM = 100_000_000
 _LOGS = (
     ("100 MB of G1's -Xlog:gc*", "17-g1", _LINEAR_FROM, 3.5),
-    ("30 MB of ZGC's -Xlog:gc*", "25-zgc", 30_000_000, 9),
-    ("10 MB of G1's -Xlog:gc", "25-g1-short", 10_000_000, 40),
+    ("30 MB of ZGC's -Xlog:gc*", "25-zgc", 30_000_000, 5.5),
+    ("10 MB of G1's -Xlog:gc", "25-g1-short", 10_000_000, 27),
 )
 
 
