@@ -93,7 +93,10 @@ class Diagnosis:
         records = []
         for schedule in self._plan():
             if schedule.is_on:
-                self._last_answers.append(self._ask(schedule, self.elapsed_s))
+                answer = self._ask(schedule, self.elapsed_s)
+                # Behind a heavy probe, it would not come in time.
+                if not (self.taking and self.taking.level == "heavy"):
+                    self._last_answers.append(answer)
             waiting = self._request is not None and self._request.schedule is schedule
             unconditional = not schedule.use.only_if_found and schedule.due_s < math.inf
             if not (schedule.record().taken or schedule.problem) and (waiting or unconditional):
