@@ -209,7 +209,7 @@ def test_nothing_is_left_when_it_ends_while_the_jvm_hangs(java, ending, tmp):
         command = [*TGCVIEW, "diagnose", str(process.pid), "--yes"]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as viewer:
             try:
-                while not list(tmp.glob("tgcview-dump-*/heap*")):
+                while not {".hprof", ".phd"} & {path.suffix for path in tmp.glob("tgcview-dump-*/*")}:
                     assert viewer.poll() is None
                     time.sleep(0.002)
                 process.send_signal(signal.SIGSTOP)
