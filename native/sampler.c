@@ -6,6 +6,7 @@
  *   H  always the first: 1 if allocations are sampled, or else 0
  *   N  the thread's name
  *   A  a sampled allocation: the tracepoint's text, a tab, and the 15 bytes that Linux keeps of the thread's name
+ *   S  the same, for one whose stack was skipped to keep the cost down
  *   F  the next frame of that thread's allocation, innermost first: the tracepoint's text
  *   C  a running thread's frames, innermost first, each as Lpackage/Class;method;line;file and a tab
  *   D  how many samples were dropped
@@ -36,6 +37,8 @@ enum {
     TICK_MS = 20,
     FIND_MS = 200,
     REST_FACTOR = 200, /* Each of its two jobs takes at most one part in this many of a core. */
+    FRAMES_PER_MS = 2, /* The VM takes a few microseconds to format each, on the thread that allocates. */
+    MOST_SAVED_FRAMES = 2000,
     PATIENCE_MS = 5000,
     EXIT_MS = 500,
     SPARE_REFERENCES = 16,
@@ -46,19 +49,21 @@ static struct {
     SamplerFunctions call;
     int socket, seconds, tracepoints[2], depth_to_put_back;
 } job;
-static atomic_bool sampling, vm_ending;
+static atomic_bool sampling, vm_ending, skipping_stacks;
+static atomic_long frames_left;
 
 /* Runs on the allocating thread, which holds the VM's trace lock. Any call into the VM would hang it. */
 static int on_tracepoint(Interface env, const char *record, int64_t length, void *data) {
     (void)env, (void)data;
     size_t size = length > 0 ? strnlen(record, (size_t)length) : 0;
     if (memmem(record, size, " j9trc_aux.", 11)) {
+        if (!skipping_stacks) frames_left--;
         outbox_add('F', syscall(SYS_gettid), record, size);
     } else if (memmem(record, size, "out-of-line sampled", 19)) {
         char name[16] = "", text[1024];
         prctl(PR_GET_NAME, name);
         snprintf(text, sizeof text, "%.*s\t%s", (int)size, record, name);
-        outbox_add('A', syscall(SYS_gettid), text, strlen(text));
+        outbox_add(skipping_stacks ? 'S' : 'A', syscall(SYS_gettid), text, strlen(text));
     }
     return 0;
 }
@@ -89,6 +94,18 @@ static void trace_off(void *subscription) {
     job.call.unsubscribe(job.ti, subscription);
 }
 
+/* By the depth, since the VM keeps a note of each change to a trigger. A stack that is cut is never sent as whole. */
+static void ration_stacks(int64_t passed_ms) {
+    frames_left += FRAMES_PER_MS * passed_ms;
+    if (frames_left > MOST_SAVED_FRAMES) frames_left = MOST_SAVED_FRAMES;
+    if (frames_left < 0 && !skipping_stacks) {
+        skipping_stacks = true;
+        set_trace("stackdepth=%d", 1);
+    } else if (frames_left > 0 && skipping_stacks) {
+        skipping_stacks = !set_trace("stackdepth=%d", MAX_DEPTH);
+    }
+}
+
 static int64_t rest_ms(int64_t cpu_before_ns, int64_t least_ms) {
     int64_t needed_ms = (now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns) * REST_FACTOR / 1000000;
     return needed_ms > least_ms ? needed_ms : least_ms;
@@ -102,7 +119,7 @@ static bool send_and_wait(int ms) {
 
 static void sample_until(Interface jni, int64_t end_ms) {
     unsigned seed = (unsigned)end_ms;
-    int64_t sample_at_ms = 0;
+    int64_t sample_at_ms = 0, rationed_ms = now_ms(CLOCK_MONOTONIC);
     for (bool going = true; going && !PushLocalFrame(jni, SPARE_REFERENCES);) {
         int64_t cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
         running_find(jni, job.ti, job.call.get_native_id);
@@ -112,6 +129,8 @@ static void sample_until(Interface jni, int64_t end_ms) {
             going = send_and_wait(TICK_MS / 2 + rand_r(&seed) % (TICK_MS + 1));
             now = now_ms(CLOCK_MONOTONIC);
             going = going && now < end_ms;
+            if (going) ration_stacks(now - rationed_ms);
+            rationed_ms = now;
             if (going && now >= sample_at_ms) {
                 cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
                 running_sample(jni, job.ti);
@@ -124,6 +143,8 @@ static void sample_until(Interface jni, int64_t end_ms) {
 
 static void sample(Interface jni) {
     void *subscription = NULL;
+    skipping_stacks = false;
+    frames_left = MOST_SAVED_FRAMES;
     /* Without these, frames only lack their lines. */
     AddCapabilities(job.ti, (&(Capabilities){.source_file_names = 1, .line_numbers = 1}));
     if (!job.tracepoints[0] || job.call.subscribe(job.ti, NAME, on_tracepoint, on_alarm, NULL, &subscription))

@@ -56,6 +56,11 @@ def test_the_agents_interleaved_lines_become_each_threads_stack():
     assert (rows(ran), allocated.lost) == ([("pool-1-thread-12", summing, None, 0)], 3)
 
 
+def test_a_skipped_stacks_bytes_go_to_its_threads_other_samples():
+    allocated, _ = taken([*LINES, b"S" + LINES[2][1:], b"S" + LINES[2][1:]])
+    assert [(each.samples, each.bytes) for each in allocated.stacks] == [(1, 32 * MIB), (1, 48 * MIB)]
+
+
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(LINES), st.integers(0, 150), st.binary(max_size=4))))
 def test_damaged_lines_of_the_agents_give_only_whole_samples(changes):

@@ -1,7 +1,7 @@
 """Adds up the lines that the agent's sampler sends. native/sampler.c describes them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class _Allocation(NamedTuple):
     class_name: bytes
     size: int
     frames: list[str]
+    skipped: bool
+    """Its stack was not taken."""
 
 
 class AgentLines:
@@ -50,8 +52,10 @@ class AgentLines:
         if kind == b"F":
             if (allocation := self._open.get(thread)) and len(allocation.frames) < MAX_DEPTH:
                 allocation.frames.extend(_traced_frame(text.partition(b"j9trc_aux.")[2]))
-        elif kind == b"A" and (found := _ALLOCATION.search(text)):
-            self._open[thread] = _Allocation(thread, text.rpartition(b"\t")[2], found[1], int(found[2]), [])
+        elif kind in (b"A", b"S") and (found := _ALLOCATION.search(text)):
+            self._open[thread] = _Allocation(
+                thread, text.rpartition(b"\t")[2], found[1], int(found[2]), [], kind == b"S"
+            )
             self._allocations.append(self._open[thread])
         elif kind == b"C":
             self._running[thread, text] += 1
@@ -68,7 +72,7 @@ class AgentLines:
         """Those since the previous call."""
         allocated, ran = _Table(), _Table()
         weights = self.weights.of([each.size for each in self._allocations])
-        for each, weight in zip(self._allocations, weights, strict=True):
+        for each, weight in self._with_stacks(weights):
             thread = self._names.get(each.thread) or _text(each.short_name)
             allocated.add(thread, each.frames, 1, weight, _class_name(each.class_name), each.size)
         for (number, text), samples in self._running.items():
@@ -82,6 +86,25 @@ class AgentLines:
         if self.samples_allocations:
             found.insert(0, allocated.samples(time_s, duration_s, "allocation", lost, lacks))
         return found
+
+    def _with_stacks(self, weights: list[int]) -> list[tuple[_Allocation, int]]:
+        """The bytes of a skipped sample go to the nearest alike: of its thread and class, its class, or its thread."""
+        alike: defaultdict[tuple[int, bytes | None], list[int]] = defaultdict(list)
+        for place, each in enumerate(self._allocations):
+            for key in () if each.skipped else ((each.thread, each.class_name), (each.thread, None)):
+                alike[key].append(place)
+        skipped = Counter[tuple[int, bytes]]()
+        for each, weight in zip(self._allocations, weights, strict=True):
+            skipped[each.thread, each.class_name] += weight * each.skipped
+        kept = [place for place, each in enumerate(self._allocations) if not each.skipped]
+        of_class = {
+            name: [p for p in kept if self._allocations[p].class_name == name] for _, name in +skipped
+        }
+        for (thread, name), weight in (+skipped).items():
+            places = alike[thread, name] or of_class[name] or alike[thread, None] or kept
+            for place in places:
+                weights[place] += weight // len(places)
+        return [(self._allocations[place], weights[place]) for place in kept]
 
 
 class _Table:
