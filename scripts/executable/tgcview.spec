@@ -9,7 +9,8 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 import tgcview
 
 package = Path(tgcview.__file__).parent
-if not (package / "sources/jvm/openj9/libagent.so").exists() or not any(package.rglob("*" + EXTENSION_SUFFIXES[0])):
+agent = package / "sources/jvm/openj9/libagent.so"
+if not agent.exists() or not any(package.rglob("*" + EXTENSION_SUFFIXES[0])):
     sys.exit("The agent or the loops were not compiled. The build needs a C compiler; pip install -v . says more.")
 
 LEFT_OUT = """
@@ -29,6 +30,8 @@ analysis = Analysis(
     hiddenimports=hidden,
     excludes=LEFT_OUT,
     hookspath=[str(Path(SPECPATH, "hooks"))],
+    # collect_data_files leaves out every .so file.
+    binaries=[(str(agent), str(agent.parent.relative_to(package.parent)))],
     datas=collect_data_files("tgcview", excludes=["**/*.pxd"]),
 )
 # Every system has its own zlib, which the launcher has loaded by then.
