@@ -8,4 +8,4 @@ from tgcview.formats.verbosegc.slots cimport Lines, Several, Slot
 cdef class Shapes:
     cdef bint _detail
     cdef dict _by_markup
-    cdef Py_ssize_t _planned_lines
+    cdef Py_ssize_t _planned_characters

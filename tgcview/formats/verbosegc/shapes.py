@@ -20,8 +20,8 @@ if not cython.compiled:
     from tgcview.formats.verbosegc.quoted import Quoted
     from tgcview.formats.verbosegc.slots import Lines, Several, Slot
 
-_MAX_PLANNED_LINES = 50_000
-"""All the plans are dropped when their shapes have more lines than this, which is about 1,000 pauses."""
+_MAX_PLANNED_CHARACTERS = 3 << 20
+"""All the plans are dropped when they were made from more text than this, which is about 1,000 pauses."""
 
 
 class Shapes:
@@ -29,7 +29,7 @@ class Shapes:
         self._detail = detail
         self._by_markup: dict[object, tuple[int, list[int], dict[object, Slot]]] = {}
         """The number of lines, the places of the words, and the plan for each set of words."""
-        self._planned_lines = 0
+        self._planned_characters = 0
 
     def knows(self, text: Quoted) -> bool:
         """Whether an undamaged block had this markup."""
@@ -61,9 +61,9 @@ class Shapes:
             problems += sorted(planner.problems)
         plan = Several([event for event in events if event is not None])
         if not problems and not any(isinstance(event, Element) for event in events):
-            if self._planned_lines > _MAX_PLANNED_LINES:
-                self._by_markup, self._planned_lines = {}, 0
-            self._planned_lines += text.lines
+            if self._planned_characters > _MAX_PLANNED_CHARACTERS:
+                self._by_markup, self._planned_characters = {}, 0
+            self._planned_characters += len(text.text)
             self._by_markup.setdefault(text.markup, (text.lines, words, {}))[2][text.words(words)] = plan
         return plan, problems
 
