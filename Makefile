@@ -24,6 +24,7 @@ dist:
 
 screenshot: .venv/installed
 	$(BIN)/python -m scripts.screenshot
+	$(BIN)/python -m scripts.readme_answer
 
 clean:
 	rm -rf .venv build dist
