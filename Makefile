@@ -32,6 +32,7 @@ clean:
 
 .venv/installed: pyproject.toml hatch_build.py $(wildcard native/*) $(COMPILED) $(COMPILED:.pxd=.py)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tgcview needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@echo 'Installing into .venv. The first time, compiling takes a minute or two.'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	$(BIN)/python -m compileall -q tgcview

@@ -27,6 +27,8 @@ _DIRECTIVES = {"boundscheck": False, "wraparound": False, "cdivision": True, "in
 """The loops check every index that comes from a file themselves. As Python, and in the fuzzing, all are checked."""
 _AS_PYTHON = {"annotation_typing": False}
 """For analysis/, which keeps Python's checks and arithmetic, and takes its C types from the .pxd alone."""
+_LESS_CODE = {"binding": False, "auto_pickle": False}
+"""Nothing inspects or pickles what is compiled, and the code for that is a quarter of the compiler's work."""
 
 
 def compile_agent(output: Path, *flags: str) -> None:
@@ -43,7 +45,17 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
     compiler = shlex.split(os.environ.get("CC") or "cc")
     libraries: list[str] = []
     linking = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
-    flags = ["-O2", "-w", "-fwrapv", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), *linking]
+    flags = [
+        "-O2",
+        "-DNDEBUG",
+        "-w",
+        "-fwrapv",
+        "-shared",
+        "-fPIC",
+        "-I",
+        sysconfig.get_path("include"),
+        *linking,
+    ]
     # Cython leaves out a cast where := assigns a typed name, and from GCC 14 that is an error.
     flags += ["-Wno-incompatible-pointer-types", *shlex.split(os.environ.get("CFLAGS", ""))]
     modules = [path.with_suffix(".py") for path in sorted(ROOT.glob("tgcview/**/*.pxd")) if path != _TYPES]
@@ -60,7 +72,7 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
             for job in filter(Future.done, jobs):
                 job.result()  # Stop early if the compiler does not work.
             usual = _AS_PYTHON if module.is_relative_to(ROOT / "tgcview/analysis") else _DIRECTIVES
-            options = {"compiler_directives": usual | directives, "include_path": [str(ROOT)]}
+            options = {"compiler_directives": _LESS_CODE | usual | directives, "include_path": [str(ROOT)]}
             if Main.compile(str(module), output_file=str(source), language_level=3, **options).num_errors:  # type: ignore[no-untyped-call]
                 raise RuntimeError(f"Cython could not translate {module}")
             jobs.append(

@@ -120,13 +120,14 @@ def test_the_wheel_runs_outside_the_checkout_with_its_themes_styles_and_template
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT,
-        env=os.environ | {"CFLAGS": "-O0"},
+        # Compiling takes a minute. `make dist` does it, and fails if its wheel lacks a library.
+        env=os.environ | {"CC": "false"},
         check=True,
         capture_output=True,
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     script = """
-import asyncio, tgcview
+import asyncio, sys, tgcview
 from tgcview import app
 from tgcview.session import request
 from tgcview.ui import themes
@@ -137,11 +138,15 @@ async def start():
     session.close()
 asyncio.run(start())
 from tgcview.heap import summary
-import shutil
-assert summary.COMPILED == bool(shutil.which("cc"))
+assert not summary.COMPILED
+assert tgcview.report(sys.argv[1], format="json").count('"pause_count": 213')
 assert "<svg" in tgcview.report("sim", duration="1s", format="html")
 """
     done = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path / "site", capture_output=True, text=True, check=True
+        [sys.executable, "-c", script, DATA / "gencon.xml.gz"],
+        cwd=tmp_path / "site",
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert [line.startswith(str(tmp_path)) for line in done.stdout.splitlines()] == [True] * 5

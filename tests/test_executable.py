@@ -90,6 +90,33 @@ def test_a_bare_root_gives_the_figures_of_the_installed_package(root, words):
     assert not list((root / "tmp").iterdir())
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "reading/hs-message.log.gz",
+        "reading/hs-csv.log.gz",
+        "reading/hs-rotated.zip",
+        "reading/j9-ebcdic.log.gz --encoding IBM-1047",
+        "java8/cms-all.log.gz",
+        "flight/17-g1.jfr.gz",
+        "crashes/25-segv-G1.log.gz",
+    ],
+)
+def test_what_is_imported_late_or_by_name_is_there(words):
+    arguments = ["report", "-f", "json", *words.split()]
+    installed = output_of([sys.executable, "-m", "tgcview", *arguments], cwd=DATA)
+    assert output_of([DIST / "tgcview-folder" / "tgcview", *arguments], cwd=DATA) == installed
+
+
+def test_every_compiled_part_and_the_agent_are_there():
+    packed = DIST / "tgcview-folder" / "_internal"
+    built = {
+        path.relative_to(ROOT).parent / path.name.partition(".")[0] for path in ROOT.glob("tgcview/**/*.so")
+    }
+    assert [path for path in built if not any(packed.glob(f"{path}.*so"))] == []
+    assert Path("tgcview/sources/jvm/openj9/libagent") in built
+
+
 def test_the_dashboard_runs_in_a_bare_root_with_its_themes_and_templates(root):
     with Terminal(inside(root, "--theme", "light")) as terminal:
         assert terminal.read(60, until="nursery"), terminal.output[-2000:]
@@ -131,6 +158,7 @@ def test_diagnose_takes_every_probe_and_leaves_nothing(java, tmp_path):
         report = json.loads(output_of([FILE, *words], env={"TMPDIR": str(tmp_path)}))
     assert report["heap"]["objects"] > 1000
     assert report["threads"]["count"] > 1
+    assert [each for each in report["diagnosis"]["probes"] if each["problem"]] == []
     assert not list(tmp_path.iterdir())
 
 

@@ -48,7 +48,7 @@ def test_a_log_and_a_dump_are_read_from_an_archive(tmp_path):
         bundle.add(tmp_path / "heap.hprof", "heap.hprof")
         bundle.add(DATA / "gencon.xml.gz", "gencon.xml.gz")
     assert json_of("report", tmp_path / "heap.hprof")["heap"]["objects"] > 50
-    assert json_of("report", DATA / "gencon.xml.gz")["summary"]["pause_count"] == 213
+    assert json_of("report", tmp_path / "bundle.tar.gz")["summary"]["pause_count"] == 213
 
 
 def test_what_if_predicts():

@@ -1,4 +1,5 @@
 # PyInstaller's recipe. One analysis gives both dist/tgcview and dist/tgcview-folder/.
+import ast
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec
@@ -18,11 +19,16 @@ LEFT_OUT = """
     numpy.f2py numpy.testing pip pydoc pydoc_data pytest readline setuptools sqlite3 test this tkinter turtle turtledemo
     unittest venv
 """.split()
-# Commands, reports and widgets are imported by name, compiled modules hide their imports, and a user's agent for
+# Commands, reports, widgets and codecs are imported by name, compiled modules hide their imports, and a user's agent for
 # the simulated VM may want any of the standard library.
 modules = [".".join(path.relative_to(package.parent).with_suffix("").parts) for path in package.rglob("*.py")]
 hidden = [name.removesuffix(".__init__") for name in modules if not name.endswith("__main__")]
-hidden += collect_submodules("textual.widgets") + collect_submodules("rich")
+for source in (path.with_suffix(".py") for path in package.rglob("*.pxd")):
+    for node in ast.walk(ast.parse(source.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            hidden += [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
+for name in ("textual.widgets", "rich", "ebcdic"):
+    hidden += collect_submodules(name)
 hidden += [name for name in sys.stdlib_module_names if name[0] != "_" and name not in LEFT_OUT and find_spec(name)]
 
 analysis = Analysis(
