@@ -28,7 +28,7 @@ _DIRECTIVES = {"boundscheck": False, "wraparound": False, "cdivision": True, "in
 _AS_PYTHON = {"annotation_typing": False}
 """For analysis/, which keeps Python's checks and arithmetic, and takes its C types from the .pxd alone."""
 _LESS_CODE = {"binding": False, "auto_pickle": False}
-"""Nothing inspects or pickles what is compiled, and the code for that is a quarter of the compiler's work."""
+"""The code for these is a quarter of the compiler's work. A module whose objects are copied turns auto_pickle on."""
 
 
 def compile_agent(output: Path, *flags: str) -> None:

@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """All the parts of the totals, as one object."""
 
 import copy

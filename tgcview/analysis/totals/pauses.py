@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """Pauses: how many, why, and the longest and latest."""
 
 import heapq

@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """All the time for which the application stood still, by cause."""
 
 from copy import copy

@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """Counts and sums of bounded size."""
 
 MAX_NAMES = 2000
