@@ -125,7 +125,8 @@ class Dashboard(Diagnosing):
             offer = next(
                 (each for each in self.session.source.diagnostic_probes() if each.name == name), offer
             )
-            self.push_screen(Confirm(f"{offer.title}?", offer.cost, "go ahead", partial(self._probe, offer)))
+            cost = f"{offer.cost} {offer.by_key}".strip()
+            self.push_screen(Confirm(f"{offer.title}?", cost, "go ahead", partial(self._probe, offer)))
         else:
             self._run_command(self._controls.refuse_probe)
 

@@ -17,7 +17,7 @@ from tgcview.analysis.rules.base import RuleInput
 from tgcview.analysis.run import Run
 from tgcview.analysis.snapshot import RunSummary, Snapshot, Status, Window
 from tgcview.analysis.spool import Entry, EntryStore
-from tgcview.analysis.summarise import summarise
+from tgcview.analysis.summarise import logged_pauses, summarise
 from tgcview.analysis.summary import Summary, combine
 from tgcview.analysis.totals import Totals
 from tgcview.errors import TgcviewError
@@ -178,6 +178,7 @@ class Analyser:
             readings={**self._dumps_beside(whole), **run.readings.others},
             window=shown,
             summary=summary,
+            logged_pauses=logged_pauses(run, rows),
             # One row on either side takes the lines to the edges of the chart.
             points=run.reducer.points(
                 range(max(0, rows.start - 1), min(len(run.columns), rows.stop + 1)), stretches, (start, end)

@@ -11,7 +11,7 @@ from tgcview.analysis.finding import Finding
 from tgcview.analysis.heap_culprits import holders_of, in_order
 from tgcview.analysis.off_heap.summary import OffHeapSummary
 from tgcview.analysis.series import Points
-from tgcview.analysis.summary import Summary
+from tgcview.analysis.summary import LoggedPauses, Summary
 from tgcview.analysis.threads.summary import ThreadSummary
 from tgcview.analysis.totals import Totals
 from tgcview.events.base import Reading
@@ -119,6 +119,7 @@ class Snapshot:
     # The chosen window of that run.
     window: tuple[float, float] | None = None
     summary: Summary = field(default_factory=Summary)
+    logged_pauses: LoggedPauses | None = None
     points: Points = field(default_factory=Points)
     estimated_allocation: tuple[Period, ...] = ()
     heap_samples: tuple[tuple[float, HeapSample], ...] = ()

@@ -1,5 +1,6 @@
 """The Summary of a run, from its running totals, or of a window, from its columns."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from tgcview.analysis.columns import Columns
 from tgcview.analysis.run import Run
-from tgcview.analysis.summary import Summary, known, overhead, percentile, rounded
+from tgcview.analysis.summary import LoggedPauses, Summary, known, overhead, percentile, rounded
 from tgcview.events.counters import EarlierPauses
 from tgcview.events.vm import CONCURRENT_POLICIES
 
@@ -64,6 +65,18 @@ def summarise(run: Run, window: tuple[float, float] | None = None) -> Summary:
     if columns.any_counted(rows) or (earlier and any(total.count for total in earlier.totals)):
         return _without_cycles(summary, run)
     return summary
+
+
+def logged_pauses(run: Run, rows: range) -> LoggedPauses | None:
+    """Those after the last counted one. None if there are none, or if no pause was only counted."""
+    columns = run.columns
+    if not (columns.any_counted(rows) or (run.earlier and any(each.count for each in run.earlier.totals))):
+        return None
+    logged = rows[bisect_left(rows, True, key=lambda row: not columns.any_counted(range(row, rows.stop))) :]
+    if not logged:
+        return None
+    ascending = sorted(columns.duration_ms[logged.start : logged.stop])
+    return LoggedPauses(len(logged), *(percentile(ascending, percent) for percent in (100, 50, 99)))
 
 
 def _with_allocation(summary: Summary, run: Run, window: tuple[float, float] | None) -> Summary:

@@ -49,6 +49,15 @@ class Summary(Record, frozen=True):
         return None if amount is None or not self.elapsed_ms else amount * 1000 / self.elapsed_ms
 
 
+class LoggedPauses(Record, frozen=True):
+    """The pauses since a live JVM began to log each one, where the earlier ones were only counted."""
+
+    pause_count: int
+    pause_max_ms: float | None
+    pause_p50_ms: float | None
+    pause_p99_ms: float | None
+
+
 def percentile(ascending: Sequence[float], percent: int) -> float | None:
     """By nearest rank."""
     return rounded(ascending[-(-len(ascending) * percent // 100) - 1]) if ascending else None

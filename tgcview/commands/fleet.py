@@ -11,6 +11,7 @@ from tgcview.commands.common import say
 from tgcview.errors import TgcviewError
 from tgcview.reports import metrics
 from tgcview.reports.metrics import Sample
+from tgcview.reports.wording import outside_the_dashboard
 from tgcview.session.request import Request
 from tgcview.session.session import Session
 
@@ -63,7 +64,7 @@ class ServedSource:
         current = metrics.current_runs(snapshot)[:_MAX_CURRENT_RUNS]
         views = [snapshot if run.key == snapshot.run else session.snapshot(run.key) for run in current]
         for notice in snapshot.notices:
-            self._say_once(notice.text)
+            self._say_once(outside_the_dashboard(notice.text))
         if snapshot.lost:
             self._say_once(snapshot.lost.warning)
         if not views:

@@ -51,6 +51,7 @@ def command(
     # A report ends soon and leaves few cycles, so spare it a collection in the middle of its imports.
     gc.set_threshold(200_000)
     from tgcview import reports
+    from tgcview.reports.wording import outside_the_dashboard
     from tgcview.session.request import Request
 
     request = Request(**asked, vm_options=vm_options)
@@ -77,7 +78,7 @@ def command(
         target.write(reports.pieces(snapshot, target.format, session, target.width, profile))
     with suppress(OSError):
         for notice in snapshot.notices:
-            say(notice.text)
+            say(outside_the_dashboard(notice.text))
         if snapshot.lost:
             say(snapshot.lost.warning)
     sys.exit(exit_status(gates, snapshot, signals, watching))

@@ -72,6 +72,8 @@ class ProbeOffer(NamedTuple):
     """Why it is not possible or not safe now, with the remedy."""
     is_on: bool = False
     """Asking for it now switches it off, which costs nothing."""
+    by_key: str = ""
+    """Added to the cost when its key is pressed."""
 
 
 class Answer(NamedTuple):

@@ -1,5 +1,6 @@
 """The list of JVMs, for `tgcview ps` and the picker."""
 
+import re
 from collections.abc import Sequence
 
 from tgcview import units
@@ -13,6 +14,7 @@ _LEAST_NEEDED = ("UPTIME", "USER", "RSS")
 """The columns that a narrow terminal leaves out, in that order."""
 _MAIN_CELLS = 16
 _CONCERN_PERCENT = 10
+_PACKAGE = re.compile(r"(?<!\S)(?:[a-z]\w*\.)+(?=[A-Z][\w$]*(?!\S))")
 _FAMILIES = {"hotspot": "HotSpot", "openj9": "OpenJ9"}
 
 
@@ -31,8 +33,15 @@ def rows(jvms: Sequence[RunningJvm], width: int | None) -> list[str]:
             if header in widths
         )
         line = start + safe(main)
+        if width is not None and cells(line) > width:
+            line = start + without_package(safe(main))
         lines.append(line if width is None else fit(line, width).rstrip())
     return lines
+
+
+def without_package(command: str) -> str:
+    """Where there is little room, the end of a main class's name says more than its start."""
+    return _PACKAGE.sub("", command, count=1)
 
 
 def _cells(jvm: RunningJvm) -> tuple[str, ...]:

@@ -116,7 +116,8 @@ def remedy(snapshot: Snapshot, *options: str, gives: str = "") -> str:
         return f"Under the {policy} policy, -Xtgc has nothing to add here."
     if options == ("sizeClasses",) and not snapshot.simulated:
         return "Only the simulated VM has it: a real JVM does not start with it."
-    if snapshot.enabled is not None and (snapshot.simulated or snapshot.enabled.intersection(options)):
+    known = snapshot.enabled is not None and (snapshot.simulated or snapshot.enabled.intersection(options))
+    if known or snapshot.status.traits.modelled:
         return "It fills as collections happen."
     given = [argument for argument in (snapshot.vm.arguments if snapshot.vm else ()) if "-Xtgc" in argument]
     if any(name.lower() in argument.lower() for argument in given for name in options):

@@ -78,7 +78,7 @@ def build(snapshot: Snapshot) -> Content:
                 units.millis(summary.pause_max_ms) if summary.pause_max_ms is not None else _at_least(series),
             ),
             ("count", units.count(summary.pause_count)),
-            ("p99", _for_percentiles(snapshot) if counted else units.ABSENT, "muted"),
+            _p99_beside_counters(snapshot) if counted else ("p99", units.ABSENT),
         ),
     ]
     lifetime = _since_start(snapshot)
@@ -112,6 +112,7 @@ def _detail(snapshot: Snapshot, counted: bool, lifetime: list[Block]) -> list[Bl
             ),
         ),
         *([Note(_TOTALS_ONLY + _logging(snapshot))] if counted else []),
+        *of_logged(snapshot),
         *lifetime,
         Bars(f"Stood still, by cause{part}", _stopped(snapshot)),
         Bars(f"Pause time, by the VM's word for why{part}", causes),
@@ -152,11 +153,27 @@ def _at_least(series: list[Series]) -> str:
     return units.ABSENT if longest is None else f"≥{units.millis(longest)}"
 
 
-def _for_percentiles(snapshot: Snapshot) -> str:
-    """How to get percentiles, which need a window in which every pause was logged."""
+def _p99_beside_counters(snapshot: Snapshot) -> tuple[str, str, Role]:
+    if logged := snapshot.logged_pauses:
+        return "logged p99", units.millis(logged.pause_p99_ms), "strong"
     if snapshot.enabled and snapshot.status.traits.attached:
-        return "zoom in with +"
-    return "press 1" if snapshot.status.commands.traceable else "needs a log"
+        return "p99", "after a pause", "muted"
+    return "p99", "press 1" if snapshot.status.commands.traceable else "needs a log", "muted"
+
+
+def of_logged(snapshot: Snapshot) -> list[Block]:
+    """The percentiles that the summary lacks, as it also covers pauses that were only counted."""
+    logged = snapshot.logged_pauses
+    if not logged or snapshot.summary.pause_p99_ms is not None:
+        return []
+    return [
+        figures(
+            ("since logging began", units.plural(logged.pause_count, "pause")),
+            ("p50", units.millis(logged.pause_p50_ms)),
+            ("p99", units.millis(logged.pause_p99_ms)),
+            ("max", units.millis(logged.pause_max_ms)),
+        )
+    ]
 
 
 def _logging(snapshot: Snapshot) -> str:
@@ -164,7 +181,7 @@ def _logging(snapshot: Snapshot) -> str:
         option = "-Xloggc:gc.log" if snapshot.vm and snapshot.vm.before_java_9 else "-Xlog:gc*:gc.log"
         return f"A JVM started with {option} gives each pause."
     if snapshot.enabled:
-        return "The JVM logs each pause now. Zoom in on that time with + for its percentiles."
+        return "The JVM logs each pause now."
     return "Any of the keys 1-6 makes the JVM log each pause from then on."
 
 

@@ -59,6 +59,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         },
         "vm": _vm(runs[-1][0] if runs else None),
         "summary": snapshot.summary if snapshot.zoomed else snapshot.overall,
+        "logged_pauses": snapshot.logged_pauses,
         "runs": [{"vm": _vm(vm), "summary": summary} for vm, summary in runs],
         "trace": {
             name: {"records": count, "latest": _untagged(traces[name][-1]) if traces.get(name) else None}

@@ -7,17 +7,22 @@ from typing import NamedTuple
 from tgcview import units
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.analysis.stop_causes import Cause
 from tgcview.events.samples import SampleKind
 from tgcview.panels import culprits, diagnosis, headline, profile
 from tgcview.panels.explorer import holders
 from tgcview.panels.findings import limits, marked, verdict, without_repeats
 from tgcview.panels.pane import figures
+from tgcview.panels.pauses import of_logged
 from tgcview.panels.table import report_sections
 from tgcview.reports import TEXT_WIDTH
+from tgcview.reports.wording import outside_the_dashboard
 from tgcview.widgets.blocks import Bars, Block, Columns, Content, Figures, Note, Role, Table, Verbatim
 from tgcview.widgets.flame import Flame
 
 MAX_FINDINGS = 30
+_OWN_SHARE = 0.1
+"""Of the time paused. Below it, tgcview's probes hardly change the summary."""
 ROLES: dict[Severity, Role] = {"info": "accent", "warning": "warning", "critical": "critical"}
 _FLAG = re.compile(r"(?<![^\s(])(-(?:X|D\w)[^\s`]*[^\s`.,;:)])")
 
@@ -99,9 +104,17 @@ def of(snapshot: Snapshot, page: bool = False, panes: bool = True) -> Document:
         "report",
         " · ".join(headline.identity(snapshot)),
         first,
-        sections,
+        list(map(_reworded, sections)),
         period(snapshot.summary.start, snapshot.summary.end),
     )
+
+
+def _reworded(section: Section) -> Section:
+    blocks = [
+        Note(outside_the_dashboard(block.text), block.role) if isinstance(block, Note) else block
+        for block in section.blocks
+    ]
+    return section._replace(blocks=blocks, help=outside_the_dashboard(section.help))
 
 
 def _blocks(content: Content, detail: bool = True) -> list[Block]:
@@ -181,7 +194,7 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
     )
     key = headline.key_figures(summary, "window" if snapshot.zoomed else "covers")
     blocks: list[Block] = [Figures([*key.items, *more.items])]
-    blocks += [*remarks, *limits(snapshot)]
+    blocks += [*of_logged(snapshot), *_own_share(snapshot), *remarks, *limits(snapshot)]
     if snapshot.simulated:
         blocks.append(Note("These figures come from the simulated VM, not from a real JVM.", "warning"))
     if len(snapshot.runs) > 1:
@@ -205,6 +218,19 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
             )
         )
     return list(filter(_has_data, blocks))
+
+
+def _own_share(snapshot: Snapshot) -> list[Note]:
+    """A heap dump's collection is often the longest pause of a diagnosis."""
+    own, paused_ms = snapshot.totals.stopped.by_cause.get(Cause.OWN), snapshot.summary.pause_total_ms
+    if not (own and paused_ms and own.total_ms >= _OWN_SHARE * paused_ms):
+        return []
+    return [
+        Note(
+            f"tgcview's own probes stopped the JVM for {units.millis(own.total_ms)} in all. Any collections"
+            " that they caused are among these pauses."
+        )
+    ]
 
 
 def _has_data(block: Block) -> bool:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from msgspec.structs import asdict
+
 from tgcview.analysis.finding import SEVERITIES, Severity
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import Summary
@@ -81,6 +83,9 @@ class Bound:
         known: dict[str, float]
         if self.field in FIELDS:
             known = {name: value for name in FIELDS if (value := getattr(summary, name)) is not None}
+            # A diagnosis is about the time that it watched, so the pauses before its log may be unknown.
+            if snapshot.logged_pauses and diagnosis.latest(snapshot):
+                known = asdict(snapshot.logged_pauses) | known
         else:
             known = {f"collections.{cycle}": count for cycle, count in cycles(snapshot).items()}
         if self.field not in known:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests import logs
 from tests.analysis.rules.made import MIB, START, found, pause, quiet, severities, snapshot, vm
 from tests.hotspot_logs import events_of, uptime
+from tgcview import reports
 from tgcview.events.counters import CounterSample, EarlierPauses, PauseTotal, Space
 from tgcview.events.gc import Allocation, References, Safepoint, Work
 from tgcview.events.vm import Incident, MemoryCategory, MemorySample, Probing
@@ -207,3 +208,12 @@ def test_a_title_gives_no_share_that_differs_from_the_breakdown():
     calls = [pause(n, "full", ms=200, cause="System.gc()", work={"user_ms": 50}) for n in range(1, 9)]
     title = found(vm(**HOTSPOT), *calls)["explicit-gc"].title
     assert title == "System.gc() brought on 8 collections, which took 1.60 s"
+
+
+def test_a_report_says_when_much_of_the_pause_time_is_tgcviews():
+    full = pause(41, "full", ms=6000, cause="Heap Dump Initiated GC")
+    asked = [Probing(START + 40.9), full, Probing(START + 48, done=True)]
+    own, other = (
+        reports.render(snapshot(vm(**HOTSPOT), *quiet(), *each), "text") for each in (asked, [full])
+    )
+    assert "own probes stopped the JVM for 6.00 s" in own and "own probes" not in other

@@ -59,6 +59,15 @@ def test_a_narrow_list_keeps_the_figures_for_triage_and_the_programs_name():
     assert (unknown.count("–"), "▲ 42%" in known, "≈900 MiB" in known) == (2, True, True)
 
 
+@pytest.mark.parametrize(
+    ("main", "narrow"),
+    [("org.apache.catalina.startup.Bootstrap", "Bootstrap"), ("orders.service.all-1.jar", "orders.serv")],
+)
+def test_a_main_class_that_does_not_fit_loses_its_package_and_not_its_name(main, narrow):
+    jvm = RunningJvm(4194000, "tomcat", "hotspot", main, "***", 9, 12, 1 << 30, 1 << 30, False)
+    assert f"  {narrow}" in table.rows([jvm], 78)[1] and f"  {main} ***" in table.rows([jvm], 200)[1]
+
+
 @jvms.each_family
 def test_a_jvm_that_only_collects_is_listed_with_its_heap_and_much_time_in_gc(java):
     options = ["-Xverbosegclog:gc.xml"] * (java == jvms.OPENJ9)

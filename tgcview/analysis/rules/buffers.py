@@ -50,7 +50,11 @@ def check(data: RuleInput) -> Result | None:
         f"Direct buffers grow {mark}{data.rate(pile.per_s)}"
         + f"; they would reach their limit in about {about(left_s)}" * (0 < left_s < 86_400),
         evidence,
-        Advice(advice if confirmed else f"See whether they outlive a global collection (key g). {advice}"),
+        Advice(
+            advice
+            if confirmed
+            else f"See whether they outlive a global collection (the dashboard's key g). {advice}"
+        ),
         (pile.first[0], pile.last[0]),
         (Culprit("buffers", "Direct buffers", bytes=round(pile.gain), evidence=evidence),),
     )

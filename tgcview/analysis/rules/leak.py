@@ -208,12 +208,11 @@ def _how_to_find(data: RuleInput) -> str:
     if "holder-growth" in data.found:
         return "The finding holder-growth names what holds it."
     if data.vm.family == "simulated":
-        return (
-            "Key d, or tgcview diagnose, names what holds it, and the heap explorer (key h) shows the path."
-        )
+        return "tgcview diagnose names what holds it. So do the dashboard's key d and its heap explorer."
     dump = data.for_vm("Dump.heap", "GC.heap_dump FILE")
     return (
-        "To name the field that holds it, run tgcview diagnose PID, or press d on this finding of a live JVM."
+        "To name the field that holds it, run tgcview diagnose PID and allow its heap dumps"
+        " (in the dashboard, press d on this finding)."
         f" Or give tgcview two heap dumps taken some time apart (jcmd PID {dump})."
     )
 

@@ -25,7 +25,9 @@ def check(data: RuleInput) -> Result | None:
         f"{worst.last.name} class loaders pile up, by {units.count(seconds * worst.pile.per_s)} {unit}",
         culprits[0].evidence,
         Advice(
-            advice if worst.confirmed else f"See whether they outlive a global collection (key g). {advice}"
+            advice
+            if worst.confirmed
+            else f"See whether they outlive a global collection (the dashboard's key g). {advice}"
         ),
         (worst.pile.first[0], worst.pile.last[0]),
         culprits,

@@ -48,10 +48,10 @@ def _of_resident_size(data: RuleInput) -> Result | None:
     counted, classes = (pile.covered_by(each.points) for each in (tracker.buffers, tracker.metaspace))
     large = found.beyond_bytes >= max(_WARNING_GAIN, pile.first[1] / 4)
     if data.hotspot:
-        step = "Native memory tracking (-XX:NativeMemoryTracking=summary, then key M) shows whether the JVM takes it."
+        step = "With -XX:NativeMemoryTracking=summary, tgcview diagnose shows whether the JVM takes it."
         step += " tgcview counts direct buffers if it may trace the JVM, as root may." * (not counted)
     else:
-        step = "A javacore's categories (key M, or tgcview diagnose) show whether the JVM takes it."
+        step = "A javacore's categories (tgcview diagnose, or the dashboard's key M) show whether the JVM takes it."
     return Result(
         "warning" if large and (found.straight or pile.seconds >= _WARM_S) else "info",
         f"Native memory grows ≈{data.rate(pile.per_s)}",

@@ -48,7 +48,8 @@ def check(data: RuleInput) -> Result | None:
             f"The {name} is {units.share(used, most)} full",
             f"{state} {last}, so some of that may be garbage.",
             Advice(
-                "Wait for the next full collection, or ask for one with key g. If use stays as high, it is live."
+                "Wait for the next full collection, or ask for one (the dashboard's key g)."
+                " If use stays as high, it is live."
             ),
             span,
         )
@@ -57,7 +58,8 @@ def check(data: RuleInput) -> Result | None:
         f"The heap is nearly full: {units.share(used, most)} of the {name}'s limit is in use",
         f"{state} At this level the collector runs almost without a break, or soon will.",
         Advice(
-            "Find what holds it before the JVM fails: a class histogram (key a) shows the largest classes.",
+            "Find what holds it before the JVM fails: tgcview diagnose names the field, if you allow a"
+            " heap dump.",
             larger_heap(data, 2),
             "If the work needs this much, try {}.",
         ),

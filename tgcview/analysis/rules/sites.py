@@ -6,7 +6,7 @@ from tgcview.analysis.pressure import LARGE_BYTES
 from tgcview.analysis.rules.base import Result, RuleInput
 from tgcview.events.frames import short_method
 
-_OFFER = "On the running JVM, key S or tgcview diagnose names the code that allocates."
+_OFFER = "On the running JVM, tgcview diagnose (or the dashboard's key S) names the code that allocates."
 _LEAST_SHARE = 0.1
 """Where no site has this much, none is to blame."""
 

@@ -51,7 +51,7 @@ def busy_thread(data: RuleInput) -> Result | None:
         f"Thread “{worst.name}” {does} of a core{_where(worst)}",
         "Look in this stack for a loop that never ends or never waits, or for work that is repeated needlessly."
         if worst.stack
-        else "A thread dump would show where it runs. Key d and tgcview diagnose take them, if the JVM answers.",
+        else "A thread dump would show where it runs. tgcview diagnose takes them, if the JVM answers.",
         found,
     )
 

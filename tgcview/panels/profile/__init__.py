@@ -32,8 +32,8 @@ def absence(snapshot: Snapshot, kind: SampleKind) -> Content:
         return nothing("This VM cannot be asked for samples.", "Press i for the reason.")
     return nothing(
         f"{none} in this input.",
-        "A flight recording (.jfr) made with settings=profile has them. On a running JVM, key S or tgcview diagnose"
-        " takes them.",
+        "A flight recording (.jfr) made with settings=profile has them. On a running JVM, tgcview diagnose"
+        " takes them, as does the dashboard's key S.",
     )
 
 

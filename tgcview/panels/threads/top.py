@@ -155,7 +155,8 @@ PANE = Pane(
     "Like top -H: the number of threads with its trend, and the busiest, where 100% is one core. GC marks the"
     " collector's threads, JIT the compilers' and VM the JVM's others. Queued is time spent ready to run but waiting"
     " for a core. This much is read from /proc, at no cost to the JVM. Thread dumps add whole names, states, stacks"
-    " and locks: open the pane and press y. With several dumps, a thread that stays blocked or running in one place"
-    " is listed as stuck. As in Java, running includes native calls that wait, such as a read from a socket.",
+    " and locks. Press y in the open pane to take them. With several dumps, a thread that stays blocked or running"
+    " in one place is listed as stuck. As in Java, running includes native calls that wait, such as a read from a"
+    " socket.",
     probe="threads",
 )

@@ -220,4 +220,6 @@ class Watcher(ABC):
 
 
 def _offer(probe: Probe, method: Method[Any], use: Use | None) -> ProbeOffer:
-    return ProbeOffer(probe.name, probe.key, probe.level, method.title, method.cost, use)
+    return ProbeOffer(
+        probe.name, probe.key, probe.level, method.title, method.cost, use, by_key=method.by_key
+    )

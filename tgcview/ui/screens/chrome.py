@@ -8,6 +8,7 @@ from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.options import MAIN_OPTIONS
 from tgcview.events.vm import Notice
 from tgcview.panels import headline
+from tgcview.panels.jvms import without_package
 from tgcview.widgets.bars import bar
 from tgcview.widgets.line import Line, Piece, length, safe, spread, wrap
 
@@ -46,7 +47,9 @@ def header(view: View, width: int) -> Line:
             line += [(f"{gap}{figure.label} ", "muted"), (figure.value, figure.role)]
         if length(line) + length(state) < width or not numbers:
             return spread(line, state, width)
-        if len(names) > 3 or (len(names) > 1 and gap == "  "):
+        if snapshot.status.traits.attached and (short := without_package(names[0])) != names[0]:
+            names[0] = short
+        elif len(names) > 3 or (len(names) > 1 and gap == "  "):
             names.pop()
         elif gap != "  ":
             gap = "  "

@@ -40,11 +40,12 @@ class Confirm(ModalScreen[None]):
 
     def on_resize(self) -> None:
         width = min(_WIDTH, self.size.width)
-        lines = [
-            *draw([Note(text, "text") for text in self._cost.split("\n")], width - _FRAME),
-            [],
-            key_line([("y", self._verb), ("esc", "cancel")]),
-        ]
+        paragraphs = [Note(text, "text") for text in self._cost.split("\n")]
+        keys = [[], key_line([("y", self._verb), ("esc", "cancel")])]
+        lines = [*draw(paragraphs, width - _FRAME), *keys]
+        if len(lines) + 4 > self.size.height:
+            width = self.size.width
+            lines = [*(line for each in paragraphs for line in draw([each], width - _FRAME)), *keys]
         self._box.styles.width, self._box.styles.height = width, len(lines) + 4
         self._box.paint(lambda *_: lines)
 

@@ -1,5 +1,6 @@
 """From readings of the counters, and logs beside them, to the figures of a run."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -7,15 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.perfdata import MIB, STARTED_S, serial
+from tgcview import reports
 from tgcview.analysis.analyser import Analyser
 from tgcview.analysis.clock import Span
 from tgcview.analysis.snapshot import Status
+from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.counters import CountedPauses, EarlierPauses
+from tgcview.events.diagnosis import Diagnosed
 from tgcview.events.gc import Collection, Pause
-from tgcview.events.vm import TraceState
+from tgcview.events.vm import Notice, TraceState
 from tgcview.formats.perfdata import Counters
 from tgcview.panels import pauses as pause_pane
+from tgcview.reports import as_json, gates
 from tgcview.sources.jvm.hotspot.counted_pauses import between
 from tgcview.sources.jvm.hotspot.pause_merger import LOG_TIMEOUT_S, PauseMerger
 from tgcview.sources.jvm.hotspot.state import State
@@ -62,14 +67,48 @@ def test_totals_are_exact_there_are_no_percentiles_and_the_longest_is_right_or_a
     assert (shown.get("p50"), shown["p99"]) == (None, "needs a log")
 
 
-def test_with_counted_pauses_logged_cycles_are_not_taken_for_all_and_the_pane_says_to_zoom():
+def test_with_counted_pauses_logged_cycles_are_not_taken_for_all():
     old, new = serial(1), serial(2, [(1.5, 10)])
     logged = Pause(STARTED_S + 3, (Collection("cycle pause"),), ("concurrent",), duration_ms=1)
     analyser = Analyser(Span())
     analyser.add(0, [old.vm_info(), old.sample(), *between(old, new), TraceState(("allocation",)), logged])
     snapshot = analyser.snapshot(Status("jvm"))
     assert snapshot.overall.collections == {"young": 1}
-    assert pause_pane.build(snapshot).overview[1].items[-1].value == "zoom in with +"
+
+
+@pytest.mark.parametrize("while_watched", [True, False])
+def test_the_pauses_after_the_counted_ones_have_percentiles_of_their_own(while_watched):
+    old, new = serial(1), serial(2, [(1.5, 90)])
+    first = [old.sample(), *between(old, new)] if while_watched else [EarlierPauses(STARTED_S, new.totals())]
+    logged = [Pause(STARTED_S + 3 + n, (Collection("young"),), duration_ms=n + 1) for n in range(4)]
+    analyser = Analyser(Span())
+    analyser.add(0, [old.vm_info(), *first, new.sample(), TraceState(("allocation",))])
+    assert analyser.snapshot(Status("jvm")).logged_pauses is None
+    analyser.add(0, logged)
+    snapshot, gate = analyser.snapshot(Status("jvm")), gates.parse("pause_p99_ms>3")
+    data = as_json.data(snapshot)
+    assert data["summary"]["pause_p99_ms"] is None
+    assert data["logged_pauses"] == {
+        "pause_count": 4,
+        "pause_max_ms": 4,
+        "pause_p50_ms": 2,
+        "pause_p99_ms": 4,
+    }
+    assert "p99 4" in reports.render(snapshot, "text")
+    with pytest.raises(TgcviewError, match="has no pause_p99_ms"):
+        gate.broken(snapshot)
+    analyser.add(0, [Diagnosed(STARTED_S + 7, 6, (), None)])
+    assert gate.broken(analyser.snapshot(Status("jvm"))) == "pause_p99_ms is 4.0"
+
+
+def test_a_report_says_that_keys_are_the_dashboards():
+    states = serial(1), serial(2, [(1.5, 10)])
+    analyser = Analyser(Span())
+    events = [states[0].vm_info(), states[0].sample(), *between(*states), states[1].sample()]
+    analyser.add(0, [*events, TraceState(()), Notice(STARTED_S, "No log. Press A to get one.")])
+    text = " ".join(reports.render(analyser.snapshot(Status("jvm")), "html").split())
+    mentions = re.findall(r"(.{18})\b(?:[Pp]ress \w|[Kk]ey \w|[Aa]ny of the keys)\b", text)
+    assert len(mentions) > 3 and set(mentions) == {"In the dashboard, "}
 
 
 def test_a_pause_that_is_under_way_counts_once_it_has_ended():

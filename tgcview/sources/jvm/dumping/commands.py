@@ -66,7 +66,9 @@ def _statics(watcher: "OpenJ9Watcher", vm: "Attachment", folder: DumpFolder) -> 
     if not watcher.may_name_fields:
         return (
             b"",
-            None if watcher.agent_obstacle() else "With --agent, or after key A, static fields are named.",
+            None
+            if watcher.agent_obstacle()
+            else "With --agent, or after the dashboard's key A, static fields are named.",
         )
     watcher.activity = Activity("The agent is naming the static fields")
     try:

@@ -35,7 +35,7 @@ _READ_ONLY = (
 )
 _PIPED = (
     "This JVM's GC log goes to a pipe or a terminal, which cannot be followed."
-    " Any of the keys 1-6 logs each pause."
+    " Any of the keys 1-6 logs each pause, as diagnose does."
 )
 
 

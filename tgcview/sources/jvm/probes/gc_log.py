@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 HOTSPOT: "Method[HotSpotWatcher]" = Method(
     "Log each pause",
-    "As key 6: the JVM writes a GC log of at most 6 MiB to its /tmp, until tgcview leaves and removes it.",
+    "The JVM writes a GC log of at most 6 MiB to its /tmp, until tgcview leaves and removes it.",
     run=lambda watcher: watcher.set_trace({"exclusiveaccess": True}),
     offered=lambda watcher: watcher.needs_private_log,
 )

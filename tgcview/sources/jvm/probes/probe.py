@@ -39,6 +39,8 @@ class Method(Generic[W]):
     """If so, `run` switches it off."""
     adds: Callable[[W], str | None] = lambda _: None
     """What it adds for this JVM, where that is not what its row says."""
+    by_key: str = ""
+    """Added to the cost when its key is pressed, as it does not hold for a diagnosis."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 W = TypeVar("W", bound="Watcher")
 BY_KEY_S = 120.0
-_BY_KEY = " Key S samples for 2 minutes, or until it is pressed again."
+_BY_KEY = "Key S samples for 2 minutes, or until it is pressed again."
 _TITLE = "Sample allocations and CPU"
 
 
@@ -40,10 +40,11 @@ def _method(
 
     return Method(
         _TITLE,
-        cost + _BY_KEY,
+        cost,
         lambda watcher: run_for(watcher, 0 if watcher.sampling.sampler else BY_KEY_S, diagnosing=False),
         undo=lambda watcher: watcher.sampling.close(),
-        estimate=estimate and (lambda watcher: estimate(watcher) + _BY_KEY),
+        estimate=estimate,
+        by_key=_BY_KEY,
         run_for=run_for,
         is_on=lambda watcher: watcher.sampling.sampler is not None,
     )

@@ -51,7 +51,7 @@ def for_openj9(watcher: "OpenJ9Watcher", diagnosing: bool, duration_s: float) ->
     just_dumped = watcher.jvm.now_s() - watcher.sampling.dumped_s < _JUST_DUMPED_S
     if not just_dumped:
         dump()
-    lacks = "The agent (key A, or --agent) would name the methods and classes, and sample the CPU."
+    lacks = "The agent (--agent, or the dashboard's key A) would name the methods and classes, and sample the CPU."
     return ThreadSampler(
         watcher, None if diagnosing and just_dumped else dump, lacks, lambda: watcher.has_agent
     )
