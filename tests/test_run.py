@@ -14,9 +14,13 @@ from benchmarks.terminal import Terminal
 from tests import jvms
 from tests.jvms import each_family, needs_hotspot, wait_until
 from tgcview import report
+from tgcview.diagnose.consent import Consent
+from tgcview.diagnose.diagnosis import Diagnosis
 from tgcview.errors import TgcviewError
+from tgcview.session.session import Session
 from tgcview.sources.jvm import program as module
 from tgcview.sources.jvm import program_output
+from tgcview.sources.jvm.launched import LaunchedSource
 from tgcview.sources.jvm.program import Program
 from tgcview.sources.jvm.program_output import MAX_LINE, MAX_LINES, ProgramOutput
 
@@ -169,3 +173,19 @@ def test_an_error_that_the_program_survives_is_marked_while_it_runs(tmp_path, ou
     with closing(Program([java], output)) as program:
         program.start()
         assert [incident.kind for incident in wait_until(program.incidents)] == ["out-of-memory"]
+
+
+@needs_hotspot
+def test_a_launched_jvm_takes_a_whole_diagnosis(output):
+    with closing(Program(jvms.command(jvms.HOTSPOT), output)) as program:
+        source = LaunchedSource(program)
+        with closing(Session(source)) as session:
+            source.start()
+            session.start()
+            try:
+                wait_until(source.diagnostic_probes)
+                diagnosis = Diagnosis(session, 1, Consent(can_ask=False))
+                wait_until(lambda: diagnosis.step() or diagnosis.result)
+            finally:
+                program.end()
+    assert {"threads", "sample"} <= {probe.name for probe in diagnosis.result.probes if probe.taken}

@@ -62,9 +62,10 @@ class LaunchedSource(Source):
             self._inner.close()
 
     def probe(self, name: str) -> Future[Answer]:
-        if not self._inner:
-            raise TgcviewError("The JVM is still starting. Try again in a moment.")
-        return self._inner.probe(name)
+        return self._started().probe(name)
+
+    def probe_for(self, name: str, duration_s: float) -> Future[Answer]:
+        return self._started().probe_for(name, duration_s)
 
     def diagnostic_probes(self) -> Sequence[ProbeOffer]:
         return self._inner.diagnostic_probes() if self._inner else ()
@@ -78,6 +79,11 @@ class LaunchedSource(Source):
     def set_trace(self, options: Mapping[str, bool]) -> None:
         if self._inner:
             self._inner.set_trace(options)
+
+    def _started(self) -> JvmSource:
+        if not self._inner:
+            raise TgcviewError("The JVM is still starting. Try again in a moment.")
+        return self._inner
 
     def _once_started(self) -> JvmSource | None:
         """A watcher that came too early would find no counters and no log, and say so."""
