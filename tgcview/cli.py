@@ -49,14 +49,27 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             sys.exit(0)
         if stray := next((word for word in own if word.startswith("-X")), None):
             raise TgcviewError(f"VM options go after --, as in: {name} sim -- {stray}")
+        if own and name == "tgcview":
+            _refuse_misspelt_command(own[0])
         command.main(own, "tgcview", obj=vm_options, standalone_mode=False)
     except click.ClickException as error:
-        _fail(f"{error.format_message()} See {name} --help.")
+        # click puts each choice on a line of its own.
+        message = error.format_message().replace("\n\t", " ")
+        _fail(f"{message}{'' if message.endswith(('.', '?', ')')) else '.'} See {name} --help.")
     except TgcviewError as error:
         _fail(str(error))
     except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
     sys.exit(0)
+
+
+def _refuse_misspelt_command(word: str) -> None:
+    """It would otherwise be taken for a file."""
+    if word.isalpha() and word != "sim" and not os.path.lexists(word):
+        from difflib import get_close_matches
+
+        for meant in get_close_matches(word.lower(), commands.NAMES, 1, 0.75):
+            raise TgcviewError(f"'{word}' is neither a file nor a command. Did you mean tgcview {meant}?")
 
 
 def _fail(message: str) -> NoReturn:

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -16,6 +17,8 @@ from tests.diagnose.running import DEPOT, DIAGNOSE, diagnosing, outcome, probe
 from tests.driver import dashboard, driven
 from tests.thread_dumps import FOLDER, blocked, locked, parked, printed, thread
 from tgcview import reports
+from tgcview.events.diagnosis import Diagnosed, ProbeRecord
+from tgcview.panels.findings import verdict
 from tgcview.panels.stacks import shortened
 from tgcview.session.request import Request
 from tgcview.ui import diagnosing as key_d
@@ -138,7 +141,7 @@ async def test_key_d_asks_shows_progress_and_ends_at_the_stacks(monkeypatch):
             await app.until("d stops it")
             await app.press("d")
             await app.until(lambda: app.app._diagnosis is None)
-            result = app.app.view.snapshot.readings_of(key_d.Diagnosed)[-1]
+            result = app.app.view.snapshot.readings_of(Diagnosed)[-1]
             assert ([each.name for each in result.probes], result.cut_short) == (
                 ["threads"],
                 "It was stopped.",
@@ -168,3 +171,13 @@ def test_the_thread_that_answers_probes_is_not_among_the_busiest(tmp_path):
     (path := tmp_path / "dumps.txt").write_text("".join(dumps))
     text = diagnosis_of(path, "text")
     assert "checkout" in text and "Attach Listener" not in text
+
+
+@pytest.mark.parametrize("dumps", [0, 2])
+def test_a_clean_verdict_says_if_the_heap_was_not_looked_into(tmp_path, dumps):
+    idle = printed(thread(1, "main", "RUNNABLE"))
+    (path := tmp_path / "dumps.txt").write_text("".join(f"2026-03-01 12:00:{at}\n{idle}" for at in (10, 30)))
+    snapshot = Request([str(path)]).read_all()
+    diagnosed = Diagnosed(0, 30, (ProbeRecord("heap", "Dump", "heavy", "holders", taken=dumps),))
+    said = verdict(replace(snapshot, findings=(), readings={Diagnosed: (diagnosed,)}))
+    assert said.startswith("Nothing wrong") and ("a leak could be missed" in said) == (not dumps)

@@ -66,6 +66,7 @@ def command(
 
 def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]":
     from tgcview.reports import as_json, saved
+    from tgcview.reports.wording import outside_the_dashboard
     from tgcview.session.request import Request
     from tgcview.sources.files.inputs import as_file, display_name, first_bytes
 
@@ -85,7 +86,7 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
     if path != source:
         snapshot = replace(snapshot, status=replace(snapshot.status, name=name))
     for notice in snapshot.notices:
-        say(f"{name}: {notice.text.removeprefix(f'{Path(name).name}: ')}")
+        say(f"{name}: {outside_the_dashboard(notice.text).removeprefix(f'{Path(name).name}: ')}")
     if snapshot.lost:
         say(snapshot.lost.warning)
     report = saved.checked(name, as_json.data(snapshot))

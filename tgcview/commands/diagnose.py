@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -70,9 +71,12 @@ def command(
         [source], vm_options=vm_options, record=record, agent_for_dumps=agent, keep_dumps=keep_dumps
     )
     if not request.is_running_vm:
-        raise click.UsageError(
-            f"'{source}' is neither a pid nor sim. For files, use: tgcview report {source}."
+        way = (
+            f"For files, use: tgcview report {source}"
+            if os.path.lexists(source)
+            else "tgcview ps lists the pids"
         )
+        raise click.UsageError(f"'{source}' is neither a pid nor sim. {way}.")
     duration_s, gates = seconds_of(duration), parse_gates(fail_on)
     target = Output.checked(output, format, request.sources, record)
     reports.check_format(target.format, profile)

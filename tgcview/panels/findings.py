@@ -36,6 +36,8 @@ def verdict(snapshot: Snapshot) -> str:
     if diagnosed and dumps:
         seen = f"{units.span(diagnosed.watched_s)} of watching and {dumps}"
         enough = diagnosed.watched_s >= _ENOUGH_S and snapshot.threads and snapshot.threads.dumps > 1
+        if any(probe.name == "heap" and not probe.taken for probe in diagnosed.probes):
+            seen += ". Without a heap dump, a leak could be missed"
         return f"Nothing wrong found in {seen}" if enough else f"No findings, but little to judge by: {seen}"
     if snapshot.only_heaps:
         return _of_heaps(snapshot)

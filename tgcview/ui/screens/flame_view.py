@@ -18,7 +18,7 @@ from tgcview.widgets.line import Line, clip, safe, spread
 
 EXTRA_LINES = 5
 """Its border, and the lines on the chosen frame."""
-_LEGEND: dict[BoxKind, str] = {"own": "application", "other": "JDK, libraries", "class": "allocated"}
+_LEGEND: dict[BoxKind, str] = {"own": "app, frameworks", "other": "JDK, libraries", "class": "allocated"}
 _LINES_BELOW = 4
 """So many of the chosen frame's callees stay in view."""
 
