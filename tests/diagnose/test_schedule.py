@@ -81,6 +81,18 @@ def test_a_probe_that_lasts_is_on_until_the_diagnosis_ends(stopped_s):
     assert (run.record("sample").taken, round(run.record("sample").lasted_s)) == (1, stopped_s)
 
 
+@pytest.mark.parametrize(("start_s", "end_s"), [(2, 15), (13, 23), (40, 50)])
+def test_a_slow_start_makes_the_diagnosis_longer_and_is_not_counted_as_sampling(start_s, end_s):
+    run, starting = Run(DUMPS, SAMPLE, duration_s=15), Future()
+    usual = run.probe_for
+    run.probe_for = lambda name, duration_s: starting if duration_s else usual(name, 0)
+    run.go(until_s=start_s)
+    starting.set_result(Answer(start_s))
+    run.go()
+    assert run.times("sample off") == run.times("dumps")[-1:] == [end_s]
+    assert round(run.record("sample").lasted_s) == end_s - start_s and run.record("dumps").taken >= 4
+
+
 def test_a_probe_that_did_not_come_on_is_left_out_with_its_cause():
     run = Run(SAMPLE, answer=lambda *_: Answer(0, "No recorder.")).go()
     assert (len(run.asked), run.record("sample").taken, run.record("sample").problem) == (

@@ -14,6 +14,10 @@ from tgcview.session.session import Session
 
 PATIENCE_S = 10.0
 """How long a light probe's answer is waited for once the time is up. Others have their own limits."""
+SLOW_START_S = 50.0
+"""How long a probe that lasts may take to come on, in a VM that answers. Flight Recorder's start needs a second of CPU."""
+_LEAST_ON_SHARE = 2 / 3
+"""Of the duration. A diagnosis runs longer if a slow start would leave a probe that lasts less than this."""
 _ORDER = ("lasting", "light", "heavy")
 _FIRST_LOOK_S = 5.0
 _TIME_OUT_S = 4.0
@@ -42,6 +46,7 @@ class Diagnosis:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.duration_s = duration_s
+        self._least_on_s = _LEAST_ON_SHARE * duration_s
         self.question: ProbeOffer | None = None
         """Nothing more is taken until `answer` is called."""
         self.result: Diagnosed | None = None
@@ -187,6 +192,8 @@ class Diagnosis:
             if result.error is None:
                 schedule.answered(result)
                 self._timed_out = False
+                if schedule.is_on:
+                    self._allow_for_start(schedule)
             else:
                 schedule.failed(result.error)
                 if schedule.offer.level == "light" and result.took_s > _TIME_OUT_S:
@@ -194,11 +201,21 @@ class Diagnosis:
                     if self._timed_out or self.elapsed_s >= self.duration_s:
                         self._give_up(result.error)
                     self._timed_out = True
+        elif schedule.is_on and not self._timed_out and waited_s < SLOW_START_S:
+            return
         elif schedule.offer.level == "light" and min(waited_s, self.elapsed_s - self.duration_s) > PATIENCE_S:
             self._request = None
             problem = f"The VM did not answer within {waited_s:.0f} s. It may be hung or in a long pause."
             schedule.leave_out(problem)
             self._give_up(problem)
+
+    def _allow_for_start(self, schedule: Schedule) -> None:
+        """The VM answered nothing else meanwhile, so the other probes get the added time too."""
+        schedule.came_on(self.elapsed_s)
+        if (end_s := self.elapsed_s + self._least_on_s) > self.duration_s:
+            self.duration_s = end_s
+            for each in self._plan():
+                each.end_at(end_s)
 
     def _give_up(self, problem: str) -> None:
         """The VM hangs, so more requests would only queue up in it."""

@@ -55,6 +55,14 @@ class Schedule:
         self._on_since_s, self._fixed = now_s, [max(self._duration_s, now_s + _LEAST_ON_S)]
         return self._fixed[0] - now_s + _SPARE_S
 
+    def came_on(self, now_s: float) -> None:
+        self._on_since_s = now_s
+
+    def end_at(self, end_s: float) -> None:
+        """The diagnosis has been made longer."""
+        self._fixed = [max(at, end_s) if at >= self._duration_s else at for at in self._fixed]
+        self._duration_s = end_s
+
     def asked(self, now_s: float) -> None:
         """Moments that passed while another probe ran are all served by this request."""
         self._asked_s = now_s

@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -8,11 +9,15 @@ from tgcview.analysis.own_pauses import OwnPauses
 from tgcview.events import causes
 from tgcview.events.gc import Allocation, Collection, Pause, Safepoint, Work
 from tgcview.events.samples import SampledStack, Samples
+from tgcview.events.threads import ThreadLoad
 from tgcview.events.vm import Probing
+from tgcview.sources.jvm.dumping import remover
 from tgcview.sources.jvm.sampling.agent_lines import AgentLines
 from tgcview.sources.jvm.sampling.agent_weights import Weights
 from tgcview.sources.jvm.sampling.by_thread import JavacoreCounts, hotspot_counts
+from tgcview.sources.jvm.sampling.flight_room import CannotRecord, check_loads
 from tgcview.sources.jvm.sampling.flight_settings import TLAB_EVENTS_PER_S, Plan
+from tgcview.sources.jvm.system import opened
 
 MIB = 1 << 20
 LINES = [
@@ -123,3 +128,30 @@ def test_only_what_the_recorder_causes_is_tgcviews_own():
     stops = tuple(Safepoint(time_to_stop_ms=0, operation=name) for name in ("JFRCheckpoint", "PrintThreads"))
     marked = own.marked(Work(20.5, other_safepoints=stops))
     assert [each.operation for each in marked.other_safepoints] == [causes.OWN, "PrintThreads"]
+
+
+def test_only_a_crowd_of_starved_threads_keeps_the_recorder_from_starting():
+    def waiting(threads, cpu_percent):
+        return [ThreadLoad(n, "t", "application", cpu_percent, 95) for n in range(threads)]
+
+    check_loads(waiting(2, 1.5))
+    check_loads(waiting(24, 6))
+    with pytest.raises(CannotRecord, match="of a core each"):
+        check_loads(waiting(24, 1))
+
+
+def test_a_recording_that_starts_while_its_folder_is_removed_is_waited_for(tmp_path, monkeypatch):
+    (place := tmp_path / "private").mkdir()
+    (place / "both.jfc").write_text("settings")
+    recording, written = place / "0.jfr", []
+
+    def start_late(*_):
+        if not written:
+            recording.touch()
+        return False
+
+    monkeypatch.setattr(remover, "_is_written", start_late)
+    monkeypatch.setattr(remover.time, "sleep", lambda _: written.append(recording.write_text("events")))
+    with opened(tmp_path, os.O_RDONLY) as parent, opened(place, os.O_RDONLY) as folder:
+        remover.remove(place.name, str(os.getpid()), parent, folder, answered=False)
+    assert written and not place.exists()

@@ -17,6 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _STEP_S = 0.1
+_TRIES = 3
 _RECORDING_S = 3600
 """A recording takes seconds, unless the JVM hangs."""
 
@@ -85,11 +86,25 @@ def main(name: str, pid: str, *descriptors: str) -> None:
     answered = sys.stdin.buffer.read()
     if connection and not answered:
         _wait_for_answer(connection[0], folder)
+    remove(name, pid, parent, folder, bool(answered))
+
+
+def remove(name: str, pid: str, parent: int, folder: int, answered: bool) -> None:
+    """A start that timed out may make its file at any moment. Only the removal of an empty folder is atomic."""
     deadline = time.monotonic() + _RECORDING_S
-    while _awaits_a_recording(folder, pid) and time.monotonic() < deadline:
-        answered = b""
-        time.sleep(_STEP_S)
-    while not answered and _is_written(folder, pid):
-        discard_files(folder)
-        select.select([], [], [], _STEP_S)
+    for _ in range(_TRIES):
+        names = []
+        with suppress(OSError):
+            names = names_in(folder)
+        while _awaits_a_recording(folder, pid) and time.monotonic() < deadline:
+            answered = False
+            time.sleep(_STEP_S)
+        while not answered and _is_written(folder, pid):
+            discard_files(folder)
+            select.select([], [], [], _STEP_S)
+        with suppress(OSError):
+            for each in names:
+                os.unlink(each, dir_fd=folder)
+            os.rmdir(name, dir_fd=parent)
+            return
     shutil.rmtree(name, ignore_errors=True, dir_fd=parent)

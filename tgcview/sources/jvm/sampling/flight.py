@@ -39,6 +39,7 @@ _LONGEST_STRETCH_S = 10.0
 _BUDGET = 0.02
 """The share of a core that reading may take. Each recording lists all threads anew."""
 _ANSWER_S = 30.0
+_FIRST_START_S = 45.0
 _CLOSING_S = 3.0
 _LEAST_GAP_S = 0.1
 _MAX_BYTES = 64 << 20
@@ -79,7 +80,7 @@ class FlightSampler(Sampler):
                 raise CannotRecord(
                     f"The recording's files cannot be written in {self._place}: {error}"
                 ) from None
-            self._start()
+            self._start(_FIRST_START_S)
             self._stack = stack.pop_all()
         with suppress(TgcviewError):
             if watcher.command("JFR.check").count("(running)") > 1:
@@ -92,7 +93,7 @@ class FlightSampler(Sampler):
             self._read()
         if not last:
             flight_room.check_next(self._jvm, self._place)
-            self._start()
+            self._start(_ANSWER_S)
         self._read()
         found, self._found = self._found, []
         return found
@@ -114,7 +115,7 @@ class FlightSampler(Sampler):
             os.write(file, text.encode())
             chown_to_jvm(file, self._jvm)
 
-    def _start(self) -> None:
+    def _start(self, limit_s: float) -> None:
         settings, self.stretch_s = self._plan.next(max(self._usual_s, self._affordable_s), time.monotonic())
         kinds, most_s = flight_settings.KINDS[settings], round(self.stretch_s) + SPARE_S
         file, inner = next(self._files), self._folder.inner
@@ -124,7 +125,7 @@ class FlightSampler(Sampler):
             said = self._command(
                 f"JFR.start name={self._name} settings={inner / settings} filename={inner / file}"
                 f" duration={most_s}s maxsize=4M dumponexit=true",
-                _ANSWER_S,
+                limit_s,
             )
         except TgcviewError as error:
             if " refused " not in (said := str(error)):

@@ -3,14 +3,17 @@
 import os
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import psutil
 
 from tgcview import units
 from tgcview.errors import TgcviewError
+from tgcview.events.threads import ThreadLoad
 from tgcview.sources.jvm.contract import Jvm
 from tgcview.sources.jvm.dumping import places
 from tgcview.sources.jvm.dumping.room import MIB, free_memory
@@ -31,8 +34,10 @@ _HEAP_SHARE = 0.02
 _MEMORY_BYTES = 16 * MIB
 _COLLECTION_S = 1.5
 _SPARE_FILES = 32
-_LEAST_CPU_PERCENT = 5
-"""The start takes about 1.5 s of CPU."""
+_LEAST_CPU_PERCENT = 3
+"""The start takes about a second of CPU."""
+_CROWD = 12
+"""Fewer threads that wait for a core may just be waking from sleep, which says nothing of what a busy one would get."""
 _WAITING_PERCENT = 70
 _LOOK_S = 0.4
 _MANY_THREADS = 1000
@@ -91,12 +96,15 @@ def _check_cpu(jvm: Jvm) -> None:
     reader = ThreadCpuReader(jvm.pid)
     reader.sample(0)
     time.sleep(_LOOK_S)
-    loads = sample.busiest if (sample := reader.sample(0)) else ()
-    starved = any((each.queued_percent or 0) > _WAITING_PERCENT for each in loads)
-    if starved and (best := max(each.cpu_percent for each in loads)) < _LEAST_CPU_PERCENT:
+    check_loads(sample.busiest if (sample := reader.sample(0)) else ())
+
+
+def check_loads(loads: Sequence[ThreadLoad]) -> None:
+    waiting = [each.cpu_percent for each in loads if (each.queued_percent or 0) > _WAITING_PERCENT]
+    if len(waiting) >= _CROWD and (share := fmean(waiting)) < _LEAST_CPU_PERCENT:
         raise CannotRecord(
-            "Flight Recorder would take half a minute to start, as no thread of this JVM gets over"
-            f" {units.percent(best)} of a core"
+            "Flight Recorder would take over half a minute to start, as this JVM's many busy threads get only"
+            f" {units.percent(share)} of a core each"
         )
 
 
