@@ -23,6 +23,8 @@ class ThreadLoad(Record, frozen=True):
     """Ready to run, but waiting for a core."""
     runnable: bool = False
     """On a core, or waiting for one, when it was sampled."""
+    sleeps_per_s: float | None = None
+    """How often it gave up its core to wait. Counted only while it is short of a core."""
 
 
 class KindTotal(Record, frozen=True):

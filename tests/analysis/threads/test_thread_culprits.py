@@ -116,6 +116,14 @@ def test_a_starved_spinner_is_found_with_the_help_of_dumps():
     assert culprits_of(loads(5, queued=70) + dumps) == [("cpu", "spinner")]
 
 
+@pytest.mark.parametrize(("sleeps_per_s", "burns"), [(0, True), (2, True), (25, False), (150, False)])
+def test_a_thread_that_naps_on_an_overloaded_machine_does_not_burn_cpu(sleeps_per_s, burns):
+    load = ThreadLoad(1, "t", "application", 3, 95, runnable=True, sleeps_per_s=sleeps_per_s)
+    dumps = [made(at, thread(1, "t", "RUNNABLE", COMPUTES)) for at in (0, 15)]
+    samples = [replace(each, busiest=(load,)) for each in loads(0)]
+    assert culprits_of(samples + dumps) == [("cpu", "t")] * burns
+
+
 def contended(waiters, owner=(COMPUTES,), state="RUNNABLE"):
     """Dumps with these numbers of waiters, which get on between dumps. The lock moves each time."""
     return [

@@ -34,12 +34,12 @@ def clock(monkeypatch):
     return made
 
 
-def task(proc, tid, name, cpu_s=0.0, queued_s=0.001, state="S", schedstat=True, ids=""):
+def task(proc, tid, name, cpu_s=0.0, queued_s=0.001, state="S", schedstat=True, ids="", sleeps=0):
     folder = proc / "7" / "task" / str(tid)
     folder.mkdir(parents=True, exist_ok=True)
     ticks = round(cpu_s * os.sysconf("SC_CLK_TCK"))
     (folder / "stat").write_bytes(f"{tid} ({name}) {state} {'0 ' * 10}{ticks} 0 0 0\n".encode())
-    (folder / "status").write_text(f"Name:\tx\nNSpid:\t{tid}{ids}\n")
+    (folder / "status").write_text(f"Name:\tx\nNSpid:\t{tid}{ids}\nvoluntary_ctxt_switches:\t{sleeps}\n")
     (folder / "schedstat").write_text(
         f"{round(cpu_s * 1e9)} {round(queued_s * 1e9)} 1\n" if schedstat else "0 0 0\n"
     )
@@ -64,6 +64,16 @@ def test_loads_are_of_one_core_by_kind(tmp_path, clock, schedstat):
     kinds = {each.kind: (each.count, each.cpu_percent) for each in sample.kinds}
     assert kinds == {"application": (3, 40), "gc": (1, 10), "compiler": (1, 0)}
     assert (sample.families[0].name, sample.families[0].count) == ("pool-N", 2)
+
+
+def test_sleeps_are_counted_for_a_thread_that_waits_for_a_core(tmp_path, clock):
+    task(tmp_path, 7, "java")
+    reader = ThreadCpuReader(7, proc=tmp_path)
+    for n in range(3):
+        clock.now_s = 2 * n
+        task(tmp_path, 8, "ticker", 0.02 * n, 1.8 * n, sleeps=300 * n)
+        sample = reader.sample(2 * n)
+    assert [each.sleeps_per_s for each in sample.busiest] == [150]
 
 
 def test_a_thread_in_a_container_has_the_id_that_its_dump_gives(tmp_path, clock):

@@ -24,6 +24,8 @@ NEVER_SLEEPS_PERCENT = 95
 """Running or waiting for a core. On an overloaded machine, a loop that yields or polls gets almost no CPU."""
 IN_EVERY_DUMP_PERCENT = 65
 """Running or waiting for a core, for a thread that every dump found running. Pauses may take the rest."""
+SHORT_RUN_MS = 3
+"""CPU between two sleeps. On an overloaded machine, a thread that naps waits for a core as much as one that spins."""
 DUMPS_ONLY_PERCENT = 25
 """Dumps do not give the time spent waiting for a core."""
 _MAX_BUSIEST = 30
@@ -46,6 +48,7 @@ class _Usage:
     queued_percent: float | None = None
     runnable_share: float = 0
     now_percent: float | None = None
+    naps: bool = False
 
     def busy_thread(self) -> BusyThread:
         latest = self.seen[-1] if self.seen else None
@@ -112,10 +115,25 @@ def _sampled(samples: list[ThreadCpuSample], dumps: Sequence[IndexedDump]) -> li
         queued_percent, now_percent = sum(queued) if queued else None, now.get(native_id, 0.0)
         usages.append(
             _Usage(
-                named.name, named.kind, native_id, seconds, seen, cpu, queued_percent, runnable, now_percent
+                named.name,
+                named.kind,
+                native_id,
+                seconds,
+                seen,
+                cpu,
+                queued_percent,
+                runnable,
+                now_percent,
+                _naps(parts),
             )
         )
     return _worst_first(usages)
+
+
+def _naps(parts: Iterable[tuple[float, ThreadLoad]]) -> bool:
+    counted = [(part, load) for part, load in parts if load.sleeps_per_s is not None]
+    ran_ms = sum(part * 10 * load.cpu_percent for part, load in counted)
+    return ran_ms < SHORT_RUN_MS * sum(part * (load.sleeps_per_s or 0) for part, load in counted)
 
 
 def _dumped(dumps: Sequence[IndexedDump]) -> Iterator[_Usage]:
@@ -146,6 +164,8 @@ def _burns(usage: _Usage) -> bool:
         return True
     if demand >= SATURATED_PERCENT and usage.cpu_percent >= SATURATED_MIN_CPU_PERCENT:
         return 2 * sum(running) >= len(running)
+    if usage.naps and usage.cpu_percent < SATURATED_MIN_CPU_PERCENT:
+        return False
     if demand >= NEVER_SLEEPS_PERCENT and usage.runnable_share >= 0.9 and len(running) > 1 and all(running):
         return True
     # A container's CPU limit holds a thread back without counting as time in the queue.

@@ -18,6 +18,8 @@ BUSIEST = 24
 _EARLY = 0.9
 """A caller that polls once an interval is sometimes a little early."""
 _INNER_ID = re.compile(rb"^NSpid:(?:\t\d+)+\t(\d+)$", re.MULTILINE)
+_SLEEPS = re.compile(rb"^voluntary_ctxt_switches:\s(\d+)$", re.MULTILINE)
+_SHORT_OF_A_CORE_PERCENT = 20
 
 
 @dataclass(slots=True)
@@ -28,6 +30,8 @@ class _Task:
     cpu_s: float = 0
     queued_s: float = 0
     runnable: bool = False
+    sleeps: tuple[float, int] | None = None
+    """When they were last read, and how many there had been."""
 
 
 class ThreadCpuReader:
@@ -112,7 +116,9 @@ class ThreadCpuReader:
 
     def _load(self, folder: int, tid: str, cpu_s: float, queued_s: float, scale: float) -> ThreadLoad:
         task = self._tasks[tid]
-        inner = _INNER_ID.search(_read(f"{tid}/status", folder)) if self._in_container else None
+        waits = scale * queued_s >= _SHORT_OF_A_CORE_PERCENT
+        status = _read(f"{tid}/status", folder) if self._in_container or waits else b""
+        inner = _INNER_ID.search(status)
         return ThreadLoad(
             int(inner[1] if inner else tid),
             task.name,
@@ -120,6 +126,7 @@ class ThreadCpuReader:
             round(min(100, scale * cpu_s), 2),
             round(min(100, scale * queued_s), 2) if self._has_schedstat else None,
             task.runnable,
+            _sleeps_per_s(task, status if waits else b""),
         )
 
     def _families(self) -> tuple[ThreadFamily, ...]:
@@ -127,6 +134,14 @@ class ThreadCpuReader:
         examples = {task.stem: task.name for task in own}
         largest = Counter(task.stem for task in own).most_common(MAX_FAMILIES)
         return tuple(ThreadFamily(stem, count, examples[stem]) for stem, count in largest)
+
+
+def _sleeps_per_s(task: _Task, status: bytes) -> float | None:
+    found, before = _SLEEPS.search(status), task.sleeps
+    task.sleeps = (time.monotonic(), int(found[1])) if found else None
+    if not (before and task.sleeps and task.sleeps[0] > before[0]):
+        return None
+    return round(max(0, task.sleeps[1] - before[1]) / (task.sleeps[0] - before[0]), 1)
 
 
 def _read(path: str, folder: int | None = None) -> bytes:
