@@ -80,6 +80,13 @@ def test_overhead_from_system_gc_blames_no_allocation():
     assert not finding["gc-overhead"].culprits
 
 
+def test_many_small_arrays_are_not_taken_for_the_large_objects():
+    forced = [pause(41 + n, "global", 500, 600, ms=19, requested_bytes=4 * MIB) for n in range(6)]
+    rows = [("a", COPIES, 369, 1300 * MIB, "byte[]"), ("b", PARSES, 108, 1200 * MIB, "int[]")]
+    titles = [each.title for each in snapshot(*quiet(), *forced, samples("allocation", rows)).findings]
+    assert any("parse probably allocates" in title for title in titles)
+
+
 @pytest.mark.parametrize(
     ("largest", "words"), [(8 * MIB, "parse allocates"), (None, "parse probably allocates")]
 )

@@ -11,6 +11,9 @@ from tgcview.analysis.profile.wording import basis, on_threads, route
 
 _MAX_CULPRITS = 5
 _LEAST_SHARE = 0.05
+_LEAST_SAMPLES = 5
+_ALIKE = 1.5
+"""Mean weights within this factor may differ by chance."""
 
 
 @lru_cache(maxsize=2)
@@ -35,15 +38,27 @@ def large_object_culprit(profile: Profile, least_bytes: int) -> Culprit | None:
     large = [r for r in rows if (r[1][2] >= least_bytes if sized else _may_be_large(r, least_bytes))]
     if not large or (profile.too_few and not sized):
         return None
-    site = Group("", large).methods[0]
+    sites = Group("", large).methods
+    site = sites[0] if sized else _with_heaviest_samples(sites)
     largest = units.size(max(sums[2] for _, sums in site.rows))
     found = _culprit(profile, site)
     size = (
         f"Its largest sampled object has {largest}."
         if sized
-        else "The samples give no sizes, but no other method allocates as much in arrays that may be large."
+        else "The samples give no sizes, but it allocates arrays, and each of its samples stands for many bytes."
     )
     return replace(found, evidence=f"{found.evidence} {size}", inferred=not sized)
+
+
+def _with_heaviest_samples(sites: list[Group]) -> Group:
+    """HotSpot picks samples among new TLABs and large objects alike, so those of large objects weigh more."""
+    known = [
+        each
+        for each in sites
+        if each.samples >= _LEAST_SAMPLES and each.weight >= _LEAST_SHARE * sites[0].weight
+    ]
+    most = max((each.weight / each.samples for each in known), default=0)
+    return next((each for each in known if _ALIKE * each.weight / each.samples >= most), sites[0])
 
 
 def _may_be_large(row: Row, least_bytes: int) -> bool:
