@@ -159,6 +159,11 @@ def test_a_pause_that_is_long_like_all_the_others_is_no_outlier():
     assert found(*(pause(60 * n, ms=300) for n in range(1, 30))) == {}
 
 
+def test_the_thread_that_serves_tools_is_not_blamed_for_a_slow_stop():
+    wait = pause(41, safepoint=Safepoint(150, 1, 9, "Attachment portNumber: 33831"))
+    assert "slow-safepoint" not in found(*quiet(), wait)
+
+
 def test_the_thread_that_is_slow_to_stop_is_named():
     waits = [
         pause(41 + n, safepoint=Safepoint(ms, 1, 9, name))

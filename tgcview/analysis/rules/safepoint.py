@@ -1,13 +1,19 @@
 """slow-safepoint: threads that are slow to stop, or that are stopped for something other than a collection."""
 
+import re
+
 from tgcview import units
 from tgcview.analysis.rules import remedies
 from tgcview.analysis.rules.base import Result, RuleInput
 from tgcview.analysis.stop_causes import SLOW_MS, Cause
 
+_WATCHERS = re.compile(r"Attachment port|Attach API |tgcview (?:agent|sampler)$")
+"""OpenJ9's threads that serve tools such as this one. On a busy host they can be the last to stop."""
+
 
 def check(data: RuleInput) -> Result | None:
-    slow = sorted(data.evidence.slow_stops.items(), key=lambda item: -item[1].total_ms)
+    stops = (item for item in data.evidence.slow_stops.items() if not _WATCHERS.match(item[0]))
+    slow = sorted(stops, key=lambda item: -item[1].total_ms)
     if not slow:
         return _chronic(data) or _outside_collections(data)
     count, most_ms = sum(each.count for _, each in slow), max(each.most_ms for _, each in slow)
