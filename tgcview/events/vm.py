@@ -43,6 +43,8 @@ class VmInfo(Event, frozen=True):
     """All that the machine has, where the VM may use fewer."""
     concurrent_threads: int | None = None
     region_bytes: int | None = None
+    flight_recorded: bool | None = None
+    """Its collections come from a flight recording, and not from a log."""
 
     @property
     def before_java_9(self) -> bool:

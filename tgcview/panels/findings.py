@@ -76,13 +76,16 @@ def not_seen(snapshot: Snapshot) -> list[str]:
         return ["pauses, which need a GC log", *["growth, which needs two whole heap dumps"] * alone]
     if summary.pause_count is None:
         return ["pauses and live data, which need a GC log"]
+    safepoint_log = log_option(snapshot.vm, "safepoint")
+    if snapshot.vm and snapshot.vm.flight_recorded:
+        safepoint_log = f"a GC log with {safepoint_log} beside the flight recording"
     earlier = snapshot.counters and snapshot.overall.pause_count != snapshot.watched_pauses
     gaps = {
         "the pauses before the watching began, but for their total": earlier,
         "each pause's length, which needs a GC log": totals.pauses.count and summary.pause_max_ms is None,
         "live data, as no collection of the whole heap was seen": _WHOLE_HEAP.isdisjoint(totals.cycles.ended)
         and not snapshot.heaps,
-        f"stops outside collections, which need {log_option(snapshot.vm, 'safepoint')}": snapshot.hotspot
+        f"stops outside collections, which need {safepoint_log}": snapshot.hotspot
         and not totals.safepoints.stopped_ms_by_operation,
         "memory outside the heap": not snapshot.memory and not snapshot.process,
     }

@@ -87,6 +87,8 @@ def _without_collections(snapshot: Snapshot, gives: str) -> Content | None:
     option = "-Xlog:gc*,safepoint" if snapshot.hotspot else "-Xverbosegclog"
     if snapshot.status.commands.probe("agent"):
         return nothing(f"Press A, or start with {option}, for {gives}.", brief=f"Press A for {gives}.")
+    if snapshot.vm and snapshot.vm.flight_recorded:
+        return nothing(f"Record with settings=default or profile for {gives}.")
     if not snapshot.status.traits.attached:
         return nothing(f"Give a log from {option} for {gives}.", brief=f"Give a GC log for {gives}.")
     if snapshot.status.is_live and not snapshot.status.commands.probes:

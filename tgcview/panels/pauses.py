@@ -33,6 +33,10 @@ def build(snapshot: Snapshot) -> Content:
             return nothing("No pause times: the JVM has no counters or GC log to read.", _logging(snapshot))
         if snapshot.status.traits.attached:
             return nothing("No pause times yet.", way_to_collections(snapshot))
+        if snapshot.vm and snapshot.vm.flight_recorded:
+            return nothing(
+                "This flight recording has no pause times.", "Record with settings=default or profile."
+            )
         if policy == "ZGC":
             return nothing(
                 "This log has ZGC's cycles, but not their pauses.", "ZGC logs those under -Xlog:gc*."

@@ -36,6 +36,12 @@ def test_a_report_has_the_pauses_the_rate_and_the_site(name):
     assert not re.search("hunter2|s3cret", json.dumps(found))
 
 
+def test_what_a_recording_lacks_is_not_blamed_on_a_log_that_it_does_not_have():
+    command = [sys.executable, "-m", "tgcview", "report", str(G1), "-f", "html"]
+    page = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "beside the flight recording" in page and "to -Xlog" not in page
+
+
 @needs_corpus
 def test_a_recording_with_only_three_kinds_of_event():
     summary = report(CORPUS / "faults" / "gc-events.jfr")["summary"]

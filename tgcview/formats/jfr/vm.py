@@ -59,7 +59,7 @@ def describe(chunk: Chunk) -> VmInfo:
     if container := chunk.first("jdk.ContainerConfiguration"):
         quota, period = container.seconds("cpuQuota"), container.seconds("cpuSlicePeriod")
         facts["container_cpus"] = round(quota / period, 3) if quota and period else None
-    return VmInfo("hotspot", policy=_policy(chunk), **facts)
+    return VmInfo("hotspot", policy=_policy(chunk), flight_recorded=True, **facts)
 
 
 def _policy(chunk: Chunk) -> str | None:

@@ -16,7 +16,7 @@ def build(snapshot: Snapshot) -> Content:
     if not (allocation.known or stalls or summary.allocation_is_estimate):
         if snapshot.policy == "ZGC" and totals.cycles.recent:
             return nothing(
-                "This log does not count allocation.", remedy(snapshot, "4", "gc+heap", "ZGC's tables")
+                "This input does not count allocation.", remedy(snapshot, "4", "gc+heap", "ZGC's tables")
             )
         return nothing(
             "No allocation figures yet.",

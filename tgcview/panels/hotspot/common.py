@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tgcview.analysis.advice.log_options import before_java_9
+from tgcview.analysis.advice.log_options import before_java_9, log_option
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.panels.hotspot.counted import from_counters
 from tgcview.panels.pane import Pane
@@ -12,6 +12,8 @@ from tgcview.widgets.blocks import Content
 def remedy(snapshot: Snapshot, key: str, selection: str, gives: str) -> str:
     if snapshot.status.traits.attached and snapshot.enabled is not None:
         return f"Key {key} switches the JVM's logging of {gives}."
+    if snapshot.vm and snapshot.vm.flight_recorded:
+        return f"A GC log with {log_option(snapshot.vm, selection)}, opened beside this flight recording, gives {gives}."
     if option := before_java_9(snapshot.vm, selection):
         return f"Start the JVM with {'-Xloggc:gc.log ' if snapshot.status.traits.attached else ''}{option} for {gives}."
     return f"Add {selection} to -Xlog for {gives}."

@@ -11,8 +11,10 @@ def build(snapshot: Snapshot) -> Content:
     safepoints = snapshot.totals.safepoints
     stopped, stops = safepoints.stopped_ms_by_operation, safepoints.to_stop_ms_by_operation
     if not stopped:
+        recorded = snapshot.vm and snapshot.vm.flight_recorded
         return nothing(
-            "No safepoint is logged.", remedy(snapshot, "6", "safepoint", "the time to stop threads")
+            "Safepoints are not read from a flight recording." if recorded else "No safepoint is logged.",
+            remedy(snapshot, "6", "safepoint", "the time to stop threads"),
         )
     operations = stopped.by_total()[:20]
     overview: list[Block] = [

@@ -91,7 +91,7 @@ class _RecordedJvm:
                 joined.append(event)
         if earlier:
             yield self._for_own_run([vm, *earlier], log.first_s or 0, 0)
-        yield Batch([vm, *joined], log.key)
+        yield Batch([replace(vm, flight_recorded=None), *joined], log.key)
 
 
 class FlightRecordings:

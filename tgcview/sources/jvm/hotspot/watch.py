@@ -181,7 +181,11 @@ class HotSpotWatcher(Watcher):
         if stream.state and stream.state.policy == "ZGC" and not stream.logging:
             texts.append(
                 "ZGC's counters show the heap as each cycle found it, not what the cycle left."
-                + (" Any of the keys 1-6 logs that." if self.traceable else " -Xlog:gc*:gc.log logs that.")
+                + (
+                    " In the dashboard, any of the keys 1-6 logs that."
+                    if self.traceable
+                    else " -Xlog:gc*:gc.log logs that."
+                )
             )
         if self.why_not_attachable:
             texts.append(self.why_not_attachable)
