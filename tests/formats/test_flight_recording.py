@@ -15,6 +15,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events import codec
 from tgcview.events.frames import GAP, line_of, method_of, site_of
 from tgcview.events.gc import Pause, Work
+from tgcview.events.samples import Samples
 from tgcview.events.vm import VmInfo
 from tgcview.formats.histogram import source_name
 from tgcview.formats.jfr import read_samples
@@ -209,6 +210,15 @@ def test_an_unfinished_chunk_gives_what_was_flushed():
 def test_a_recording_with_nothing_to_read_names_the_cause(data, cause):
     with pytest.raises(TgcviewError, match=cause):
         read_samples(data())
+
+
+@pytest.mark.parametrize("piece", [50, 1 << 20])
+def test_a_cut_chunk_is_read_up_to_its_last_flush(piece):
+    flushed = fixture("17-g1.unfinished.jfr")
+    expected = [each for each in read(flushed)[0] if isinstance(each, Pause | Samples)]
+    for data in (fixture("17-g1.jfr")[: len(flushed) + 900], flushed + b"\x05\x63half"):
+        events, problem = read(data, piece)
+        assert problem and [each for each in events if isinstance(each, Pause | Samples)] == expected
 
 
 def test_the_chunk_after_a_cut_one_is_read():

@@ -6,7 +6,7 @@ from tgcview import units
 from tgcview.errors import TgcviewError
 from tgcview.formats.jfr.chunk import Chunk
 from tgcview.formats.jfr.decoder import Damaged
-from tgcview.formats.jfr.framing import HEADER, Header, RawChunk, split_chunks
+from tgcview.formats.jfr.framing import HEADER, Header, RawChunk, last_flush, split_chunks
 from tgcview.formats.jfr.metadata import Metadata
 
 _YEAR_2200_NS, _TEN_YEARS_NS = 7_258_118_400 * 10**9, 315_360_000 * 10**9
@@ -60,6 +60,14 @@ class Chunks:
             return None
         if chunk.read_bytes < len(data):
             self._note(f"is damaged at byte {raw.offset + chunk.read_bytes:,}")
+        flush = None if chunk.is_whole else last_flush(data[: chunk.read_bytes], header)
+        if flush and 0 < flush.duration_ns < header.duration_ns:
+            # Rates are over the time that is left, and later samples have lost their stacks.
+            return Chunk(
+                data[: max(HEADER.size, flush.size)],
+                header._replace(duration_ns=flush.duration_ns),
+                chunk.metadata,
+            )
         return chunk
 
     def _note(self, problem: str) -> None:

@@ -62,6 +62,19 @@ def split_chunks(pieces: Iterable[bytes], name: str) -> Iterator[RawChunk]:
             held.extend(piece)
         return len(held) >= size
 
+    def next_chunk(header: Header | None) -> int:
+        searched = 1
+        while True:
+            if found := _START.search(held, searched):
+                at = found.start()
+                if not (header and fill(at + HEADER.size) and _copy_at(held, at, header)):
+                    return at
+                searched = at + 1
+            else:
+                searched = max(searched, len(held) - _START_BYTES)
+                if not fill(len(held) + 1):
+                    return len(held)
+
     fill(HEADER.size)
     if problem := _wrong_format(held):
         raise TgcviewError(f"{name} {problem}")
@@ -70,17 +83,28 @@ def split_chunks(pieces: Iterable[bytes], name: str) -> Iterator[RawChunk]:
         end = header.size if header and HEADER.size < header.size <= MAX_CHUNK_BYTES else 0
         fill(end + _START_BYTES)
         if not end or not (len(held) == end or _START.match(held, end)):
-            searched = 1
-            while not (found := _START.search(held, searched)):
-                searched = max(1, len(held) - _START_BYTES)
-                if not fill(len(held) + 1):
-                    break
-            end = found.start() if found else len(held)
+            end = next_chunk(header)
         whole, held = held, held[end:]
         yield RawChunk(offset, memoryview(whole)[:end], header if end >= HEADER.size else None)
         del whole
         offset += end
         fill(HEADER.size)
+
+
+def last_flush(data: memoryview, header: Header) -> Header | None:
+    """The header as it was at the last flush in this start of a chunk."""
+    places = [each.start() for each in _START.finditer(data, 1) if each.start() + HEADER.size <= len(data)]
+    return next(filter(None, (_copy_at(data, at, header) for at in reversed(places))), None)
+
+
+def _copy_at(data: bytearray | memoryview, at: int, header: Header) -> Header | None:
+    """From Java 14, each flush ends with a copy of the chunk's header, which begins no new chunk."""
+    found = Header(*HEADER.unpack_from(data, at))
+    return (
+        found
+        if found.size == at + HEADER.size or (found.start_ns == header.start_ns and found.state)
+        else None
+    )
 
 
 def _wrong_format(head: bytearray) -> str | None:
