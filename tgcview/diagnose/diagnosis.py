@@ -15,7 +15,7 @@ from tgcview.session.session import Session
 PATIENCE_S = 10.0
 """How long a light probe's answer is waited for once the time is up. Others have their own limits."""
 SLOW_START_S = 50.0
-"""How long a probe that lasts may take to come on, in a VM that answers. Flight Recorder's start needs a second of CPU."""
+"""How long a probe that lasts may take to come on, in a VM that answers but is short of CPU."""
 _LEAST_ON_SHARE = 2 / 3
 """Of the duration. A diagnosis runs longer if a slow start would leave a probe that lasts less than this."""
 _ORDER = ("lasting", "light", "heavy")

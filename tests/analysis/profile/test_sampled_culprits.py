@@ -80,6 +80,12 @@ def test_overhead_from_system_gc_blames_no_allocation():
     assert not finding["gc-overhead"].culprits
 
 
+def test_flight_recorder_is_not_named_for_what_it_allocates_itself():
+    own = ("java.util.HashMap.resize(HashMap.java:1)", "jdk.jfr.internal.StringPool.add(StringPool.java:9)")
+    found = culprits("allocation", samples("allocation", [("main", own, 90), ("b", PARSES, 10)]))
+    assert [each.name for each in found] == ["com.shop.Orders.parse"]
+
+
 def test_many_small_arrays_are_not_taken_for_the_large_objects():
     forced = [pause(41 + n, "global", 500, 600, ms=19, requested_bytes=4 * MIB) for n in range(6)]
     rows = [("a", COPIES, 369, 1300 * MIB, "byte[]"), ("b", PARSES, 108, 1200 * MIB, "int[]")]

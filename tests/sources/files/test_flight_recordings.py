@@ -104,6 +104,11 @@ def test_a_pipe_gives_the_same():
     assert piped["summary"] == report(G1)["summary"]
 
 
+def test_an_empty_recording_says_where_its_data_is(tmp_path):
+    with pytest.raises(TgcviewError, match=r"JFR\.dump"):
+        tgcview.report(written(tmp_path, "app.jfr", b""))
+
+
 def test_a_cut_recording_says_so_and_shows_the_rest(tmp_path):
     data = fixture("11-serial.jfr")
     cut = written(tmp_path, "cut.jfr", data[: data.index(b"FLR\0", 1) + 100])

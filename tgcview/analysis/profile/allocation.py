@@ -8,6 +8,7 @@ from tgcview import units
 from tgcview.analysis.culprit import Culprit
 from tgcview.analysis.profile.summary import NO_STACK, UNKNOWN, Group, Profile, Row
 from tgcview.analysis.profile.wording import basis, on_threads, route
+from tgcview.events.frames import is_own
 
 _MAX_CULPRITS = 5
 _LEAST_SHARE = 0.05
@@ -20,12 +21,18 @@ _ALIKE = 1.5
 def allocation_culprits(profile: Profile) -> tuple[Culprit, ...]:
     """The largest first, and that one whatever its share."""
     groups = profile.by("method" if profile.has_stacks else "thread")
-    named = [each for each in groups if each.name != NO_STACK and each.weight][:_MAX_CULPRITS]
+    named = [each for each in groups if each.name != NO_STACK and each.weight and not _is_the_recorder(each)]
+    named = named[:_MAX_CULPRITS]
     return tuple(
         _culprit(profile, each)
         for each in named
         if each is named[0] or profile.share(each.weight) >= _LEAST_SHARE
     )
+
+
+def _is_the_recorder(group: Group) -> bool:
+    """In an idle program, a user's own flight recording mostly samples itself."""
+    return not is_own(group.name) and any(each.startswith("jdk.jfr.") for each in group.stacks[0][0])
 
 
 def large_object_culprit(profile: Profile, least_bytes: int) -> Culprit | None:

@@ -13,7 +13,7 @@ def remedy(snapshot: Snapshot, key: str, selection: str, gives: str) -> str:
     if snapshot.status.traits.attached and snapshot.enabled is not None:
         return f"Key {key} switches the JVM's logging of {gives}."
     if snapshot.vm and snapshot.vm.flight_recorded:
-        return f"A GC log with {log_option(snapshot.vm, selection)}, opened beside this flight recording, gives {gives}."
+        return f"Open a GC log with {log_option(snapshot.vm, selection)} beside this recording for {gives}."
     if option := before_java_9(snapshot.vm, selection):
         return f"Start the JVM with {'-Xloggc:gc.log ' if snapshot.status.traits.attached else ''}{option} for {gives}."
     return f"Add {selection} to -Xlog for {gives}."

@@ -24,6 +24,10 @@ HEAD = 1 << 18
 _MAGIC = 512
 """Enough for the first header of a tar."""
 _STEP = 1 << 14
+_EMPTY_RECORDING = (
+    "is empty, as a JVM writes a flight recording only when that ends. While it runs, jcmd PID JFR.dump writes one."
+    " If it was killed, open the folder named DATE_PID in its temporary folder."
+)
 
 Kind = Literal["log", "trace", "messages", "dump", "heap", "flight", "archive", "text", "unusable"]
 """The "messages" are about dumps and crashes. In "text", nothing has been recognised yet."""
@@ -99,6 +103,8 @@ def _head_of(source: Input, encoding: str | None) -> FileHead:
         return replace(found, problem=f"is unreadable: {source.problem}.", lost=True)
     if not head and source.offset > len(codecs.BOM_UTF8) and source.plain_bytes:
         return replace(found, problem=why_unrecognised(b"\0"))
+    if not head and source.path.suffix == ".jfr":
+        return replace(found, problem=_EMPTY_RECORDING)
     whole, head = whole and len(head) <= HEAD, head[:HEAD]
     if isinstance(text_row := table.detect_text(head), table.TextDump):
         return replace(found, kind="dump", dump_format=text_row)
