@@ -135,3 +135,8 @@ def test_collections_stand_in_for_pauses_that_were_not_recorded(tmp_path):
     writer.event("jdk.GarbageCollection", 2, duration=TICKS_PER_S, name="G1Old", gcId=1)
     summary = report(written(tmp_path, "gc.jfr", writer.chunk()))["summary"]
     assert (summary["pause_total_ms"], summary["collections"]) == (20, {"young": 1, "concurrent": 1})
+
+
+def test_beside_a_log_with_no_times_no_pause_counts_twice(tmp_path):
+    log = written(tmp_path, "gc.log", re.sub(rb"(?m)^(?:\[\d[^]]*])+", b"", fixture("17-g1.log")))
+    assert pauses(G1, log) == pauses(log) > 0

@@ -1,5 +1,6 @@
 """Opens flight recordings, and gives each chunk to the run of its JVM."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
@@ -27,6 +28,10 @@ _SAME_PAUSE_MS = 5
 """A log's line is written a little after the end that the recording has."""
 _PAUSES_COMPARED, _AGREEING = 200, 0.6
 _PAUSES_WITHOUT_A_DATE = 3
+_NOT_COUNTED = (
+    "The recording's collections are not counted where a log with no times may have the same ones."
+    " Give the recording by itself to count them."
+)
 
 
 class _RecordedJvm:
@@ -40,6 +45,7 @@ class _RecordedJvm:
         """The duration that has been read of the chunk with each start."""
         logs = (run for run in reversed(runs.all) if isinstance(run, HotSpotRun) and run.collected)
         self._log = next((run for run in logs if _is_its_log(run, first, identity)), None)
+        self._timeless = None if self._log else _timeless_log(runs, first, identity)
         self._own: Run | None = None
         self._offset_s = first.metadata.utc_offset_s
         self._shift_s = _shift_to(self._log, identity) if self._log else self._offset_s
@@ -67,6 +73,7 @@ class _RecordedJvm:
         if self._log:
             yield from self._beside(self._log, events)
         else:
+            events = _without_those_of(self._timeless, events, chunk.end_s) if self._timeless else events
             yield self._for_own_run(events, chunk.start_s, chunk.end_s)
         self.last = chunk.end_s, (self._log or self._own or Run(0)).key
 
@@ -131,13 +138,29 @@ def _shift_to(log: HotSpotRun, identity: Identity) -> float:
     return -identity.zero_s if log.vm.clock else log.vm.utc_offset_s or 0
 
 
+def _timeless_log(runs: Runs, chunk: Chunk, identity: Identity) -> HotSpotRun | None:
+    """One that may be of the same JVM. Without times, nothing shows whether it is."""
+    logs = (run for run in runs.all if isinstance(run, HotSpotRun) and run.vm.clock == "none")
+    return next((log for log in logs if log.collected and not _differs(log, chunk, identity)), None)
+
+
+def _without_those_of(log: HotSpotRun, events: list[Event], time_s: float) -> list[Event]:
+    """Leaves out the collections whose ids the log has. Java 8's may have no ids."""
+    ids = range(log.first.serial or 0, (log.highest_serial or sys.maxsize) + 1)
+    kept = [event for event in events if not (isinstance(event, Work) and (event.gc_id or 0) in ids)]
+    return [*kept, Notice(time_s, _NOT_COUNTED)] if len(kept) < len(events) else kept
+
+
+def _differs(log: HotSpotRun, chunk: Chunk, identity: Identity) -> bool:
+    facts = [(describe(chunk).policy, log.vm.policy), (identity.pid, log.first.pid)]
+    return any(own and logged and own != logged for own, logged in facts)
+
+
 def _is_its_log(log: HotSpotRun, chunk: Chunk, identity: Identity) -> bool:
     """By the pauses where both cover the same time, and otherwise by when the JVM started."""
-    vm, first = describe(chunk), log.first
-    facts = [(vm.policy, log.vm.policy), (identity.pid, first.pid)]
-    if log.vm.clock == "none" or any(own and logged and own != logged for own, logged in facts):
+    if log.vm.clock == "none" or _differs(log, chunk, identity):
         return False
-    started_s = first.jvm_start_s
+    started_s = log.first.jvm_start_s
     if started_s is not None and abs(started_s - identity.zero_s) > _NEAR_START_S:
         return False
     shift_s = _shift_to(log, identity)
