@@ -94,3 +94,10 @@ def test_followed_input_gives_its_pauses_before_it_ends_and_none_twice(monkeypat
         e for batch in safepoint_pauses.with_safepoint_pauses(batches, lambda: True) for e in batch.events
     ]
     assert [event.duration_ms for event in events if isinstance(event, Pause)] == [2, 2, 1.5]
+
+
+def test_safepoints_from_before_gc_logging_was_switched_on_are_pauses(tmp_path):
+    early = log(java_17, ["G1CollectForAllocation"] * 5)
+    late = f"{uptime(9)}GC(5) Pause Young (Normal) (G1 Evacuation Pause) 40M->10M(64M) 1.500ms\n"
+    late += java_17(uptime(9).replace("[gc]", "[safepoint]"), "G1CollectForAllocation")
+    assert totals(written(tmp_path, "log", early + late)) == (6, 11.5, 2)

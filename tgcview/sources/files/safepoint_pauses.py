@@ -21,6 +21,8 @@ from tgcview.sources.base import Batch
 WAIT_S = 1.0
 """How long followed input may take to show that it has the pauses too."""
 _HELD_IN_MEMORY = 1 << 20
+_FEWEST_EARLY = 3
+"""Fewer safepoints before the first pause may be those of a collection in the previous file of a set."""
 _NOT_COUNTED = (
     "This log has only safepoints. They are not counted as pauses, because another log may have the same ones."
     " Give it by itself to count them."
@@ -38,6 +40,10 @@ class _Run:
     """Where its batches are in the spool, and their sizes."""
     converts: bool | None = None
     """None until that is decided."""
+    converts_before_s: float = -math.inf
+    """Where logging of its collections began late, the time of the first."""
+    early: int = 0
+    """How many of the collector's safepoints came before its first pause was read."""
     converted: int = 0
     converted_until_s: float = -math.inf
 
@@ -53,6 +59,13 @@ class _Run:
                 self.vm = event
             elif type(event) is Pause:
                 self.has_pauses = True
+                # A pause that has its safepoint is from the same log as they are.
+                same_log = event.safepoint and self.vm and self.vm.clock != "none"
+                if same_log and not self.converts and min(self.early, event.gc_id or 0) >= _FEWEST_EARLY:
+                    self.converts_before_s = event.time_s
+                break
+            else:
+                self.early += _stands_for_a_pause(event)
         for end in (events, reversed(events)):
             if self.vm and (work := next((event for event in end if isinstance(event, Work)), None)):
                 utc_s = work.time_s - (self.vm.utc_offset_s or 0)
@@ -111,7 +124,11 @@ def _release(key: int, run: _Run, spool: IO[bytes]) -> Iterator[Batch]:
 
 def _converted(batch: Batch, run: _Run) -> Batch:
     if not run.converts:
-        return batch
+        before_s = run.converts_before_s
+        if before_s == -math.inf:
+            return batch
+        events = (_as_pause(e, run) if type(e) is Work and e.time_s < before_s else e for e in batch.events)
+        return Batch(list(events), batch.run)
     if run.has_pauses:
         # They came after all, as in a followed folder. Those that were counted already are left out.
         until_s = run.converted_until_s
