@@ -171,6 +171,10 @@ WRAPPERS = {
         f"{at}, {table([[line]], quoting=csv.QUOTE_ALL)}" for at, line in timed(lines)
     ),
     "logcli": lambda lines: "".join(f'{at} {{app="shop"}} {line}\n' for at, line in timed(lines)[::-1]),
+    "logfmt": lambda lines: "".join(f"ts={at} msg={json.dumps(line)} ok=\n" for at, line in timed(lines)),
+    "logfmt behind a prefix, newest first": lambda lines: "".join(
+        f"{at} level=info msg={json.dumps(line)}\n" for at, line in timed(lines)[::-1]
+    ),
     "semicolons": lambda lines: table(timed(lines), delimiter=";"),
     "semicolons with the text first": lambda lines: table(((b, a) for a, b in timed(lines)), delimiter=";"),
     "bars": lambda lines: table(timed(lines), delimiter="|"),

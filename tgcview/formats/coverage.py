@@ -19,6 +19,8 @@ _MARKS_OF_A_PAUSE = 4
 """One pause that is still being written has no more than this."""
 _SURE_PAUSES, _SURE_LINES = 3, 200
 """A few lost pauses or lines may be those at the start of a rotated file, or at the end of a growing one."""
+_LOST_SHARE = 0.05
+"""More than this is not what crashes and rotation leave behind."""
 
 
 class Coverage:
@@ -70,6 +72,13 @@ class Coverage:
         else:
             return None
         return f"was mostly not understood, so its figures would be wrong. {share} were lost: {self._cause()}"
+
+    def lost_part(self) -> str | None:
+        """Why no gate may pass, although most was read. The pauses that were lost may be the longest."""
+        lost = self._losses[_LOST_PAUSE]
+        if lost < max(_SURE_PAUSES, _LOST_SHARE * (total := lost + self._counts["pauses"])):
+            return None
+        return f"has {lost:,} of its {total:,} pauses cut short or damaged"
 
     def _cause(self) -> str:
         if self._counts["stanzas"] and not self._counts["exclusive"]:

@@ -76,6 +76,8 @@ _OTHER_ARCHIVES = [
     Unsupported(re.compile(magic).match, f"is a {name} archive, which is not read. Unpack it first.")
     for name, magic in (("7z", b"7z\xbc\xaf"), ("rar", b"Rar!\x1a"), ("lz4", b"\x04\x22\x4d\x18"))
 ]
+CRASH_REPORT = TextDump(hs_err.is_crash_report, hs_err.read_crash_report)
+JAVACORE = TextDump(javacore.is_javacore, javacore.read_javacore)
 
 FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
     Recording(is_recording, "is a recording. Name it by itself to open it."),
@@ -85,12 +87,12 @@ FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
     Archive(re.compile(rb"PK(?:\x03\x04|\x05\x06)").match, "zip"),
     Archive(re.compile(rf"(?s).{{257}}ustar[\0 ]|{_OLD_TAR}".encode()).match, "tar"),
     *_OTHER_ARCHIVES,
-    TextDump(hs_err.is_crash_report, hs_err.read_crash_report),
+    CRASH_REPORT,
     Unsupported(
         unsupported.has_doubled_lines,
         "has every line twice, as from two appenders or shippers. Remove the copies with: uniq",
     ),
-    TextDump(javacore.is_javacore, javacore.read_javacore),
+    JAVACORE,
     TextDump(saved_answers.is_native_memory, saved_answers.read_saved_answers),
     TextDump(saved_answers.is_histogram, saved_answers.read_saved_answers, of_heap=True),
     Unsupported(

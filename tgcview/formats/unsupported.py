@@ -11,6 +11,7 @@ COLLECTION = (
 """Only lines about a collection have these."""
 REMEDY = "Give the log as the JVM wrote it, or as JSON or CSV with each line whole in one field."
 _SEVERAL = 3
+_FIGURE = r"(?:\d[.,]\d{3}|\d[KM]\b|\d\d:\d\d)"
 _SUPPORTED_LOG = re.compile(rb"GC\(\d+\) |\[gc[ ,\]]|\d secs\]|<exclusive-start |<verbosegc")
 
 
@@ -21,8 +22,8 @@ def has_doubled_lines(head: bytes) -> bool:
 
 
 def looks_like_a_log(head: bytes) -> bool:
-    """It has several lines about collections. A source file or a page of notes may have one or two."""
-    return len(re.findall(COLLECTION.encode(), head)) >= _SEVERAL
+    """It has several lines about collections. A script or a page of notes has the words, but not the figures."""
+    return len(re.findall(rf"(?:{COLLECTION})(?=[^\n]{{0,300}}?{_FIGURE})".encode(), head)) >= _SEVERAL
 
 
 def why_unrecognised(head: bytes) -> str:

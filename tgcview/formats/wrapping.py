@@ -12,13 +12,23 @@ _WORDS = r" \d?[A-Z][A-Za-z]*+\d? \w++:"
 """Such as "Application time:" or "1TIDATETIMEUTC Date:", which have the form of a host and a program."""
 _LABELS = r' (?:\w{1,30}\[[\w.-]{1,99}\]:|\{\w{1,99}="[^{}\n]{0,999}"\})'
 """Heroku's dyno, or the labels of Loki's logcli."""
+_LOG_STREAM = r"(?<=\.\d{6}\+00:00) [a-z][\w.-]{0,99}/[\w./-]{1,400}"
+"""As `aws logs tail` names it."""
+_SYSLOG_5424 = (
+    r"<\d{1,3}>1 \S{20,35}( \S{1,255} \S{1,48} \S{1,128}) \S{1,32} (?:-|(?:\[[^\]\n]{1,999}\]){1,9})"
+)
+_STERN = r"[a-z][a-z\d-]{0,250}-[b-df-hj-np-tv-xz24-9]{5,10}-[b-df-hj-np-tv-xz24-9]{5} [a-z][a-z\d-]{0,62}"
+"""A Deployment's pod and its container. Kubernetes makes the two ends of the name from these characters."""
 _ORIGIN = r"(?:\[pod/[\w./-]{1,600}\]|[a-z][\w.-]{0,255} +\|) "
 _STAMPED = (
-    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)|{_LABELS}|(?!{_WORDS}){_SENDER}|:)?"
+    rf"(?:{_STAMP}(?: std(?:out|err) [FP]| \[APP/[\w/-]{{1,255}}\] (?:OUT|ERR)"
+    rf"|{_LABELS}|{_LOG_STREAM}|(?!{_WORDS}){_SENDER}|:)?"
     rf"|\[(?:{_STAMP}|{_TIME})\]|{_SYSLOG_STAMP}(?:{_SENDER})?|{_TIME})"
 )
 # A bare name before a bar is a Compose service only with its replica number: -Xtgc tables have bars too.
-_ONE_PREFIX = rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|{_STAMPED}(?:[ \t]|$)"
+_ONE_PREFIX = (
+    rf"(?=\[pod/|[\w.-]{{1,255}}[-_]\d+ +\|){_ORIGIN}|(?:{_STAMPED}|{_SYSLOG_5424}|{_STERN})(?:[ \t]|$)"
+)
 _DATE_ALONE = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?$"
 """As above a thread dump."""
 _PREFIXES = rf"(?:(?!{_DATE_ALONE})(?:{_ONE_PREFIX})){{1,4}}"
@@ -31,7 +41,8 @@ _PREFIX_IN_TEXT = rf"(?m)\n{_SURE_PREFIXES}"
 _SAMPLES = 8
 _NAMED = re.compile(
     rf"\[pod/[\w./-]{{1,600}}\](?= )|[a-z][\w.-]{{0,255}}[-_]\d+(?= +\| )"
-    rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]|{_LABELS}| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))"
+    rf"|(?:{_STAMP}|{_SYSLOG_STAMP})( \[APP/[\w/-]{{1,255}}\]|{_LABELS}|{_LOG_STREAM}"
+    rf"| [\w.-]{{1,255}} [\w./@-]{{1,255}}\[\d+\](?=:))|{_SYSLOG_5424}|{_STERN}(?= |$)"
 )
 _compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 """For the patterns that a plain log does not need, since compiling them takes milliseconds."""
@@ -67,7 +78,7 @@ def without_prefixes(line: str) -> str:
 def origin(line: str) -> str:
     """The pod, service or process that a line's prefix names, if it names one."""
     match = _NAMED.match(line)
-    return match[1] or match[0] if match else ""
+    return match[1] or match[2] or match[0] if match else ""
 
 
 def without_one_prefix(line: str) -> str:

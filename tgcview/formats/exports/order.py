@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from tgcview.formats import wrapping
 from tgcview.formats.exports.entries import Entry
+from tgcview.formats.exports.signs import SIGN
 
 Order = Literal["as it is", "reversed", "reversed by time", "by time", "by time, ties reversed"]
 """An export that is "reversed by time" has the newest time first, but entries of one time in their own order."""
@@ -52,6 +53,15 @@ _QUICK, _ENOUGH = 1 << 14, 8
 _FEWEST = 3
 """Fewer steps back than this may be a restart or a clock that was set."""
 _SCRAMBLED = 0.05
+_MANY, _NEAR = 4000, 20
+_LOCAL_TIMES = (
+    "%b %d, %Y @ %H:%M:%S.%f",
+    "%m/%d/%Y, %I:%M:%S.%f %p",
+    "%m/%d/%Y, %I:%M:%S %p",
+    "%m/%d/%Y %I:%M:%S %p",
+    "%d.%m.%Y, %H:%M:%S.%f",
+)
+"""As Kibana and Azure's portal export them."""
 
 
 class _Steps(NamedTuple):
@@ -70,7 +80,7 @@ def order_of(entries: Sequence[Entry], complete: bool) -> Order:
     timed = any(entry.time is not None for entry in entries)
     if not timed and quick.forward >= _ENOUGH and not quick.back:
         return "as it is"
-    entries = [line for entry in entries for line in _lines(entry)]
+    entries = _thinned([line for entry in entries for line in _lines(entry)])
     now = _steps(entries)
     if _times_descend(entries, by_their_lines=sum(now) < _FEWEST):
         likely: tuple[Order, ...] = ("reversed", "reversed by time", "as it is")
@@ -121,6 +131,15 @@ def _lines(entry: Entry) -> Iterable[Entry]:
     if not entry.plain:
         return (entry,)
     return (Entry(line, wrapping.origin(line)) for line in entry.text.removesuffix("\n").split("\n"))
+
+
+def _thinned(entries: list[Entry]) -> list[Entry]:
+    """Of a long sample, only the start and what is near a JVM's lines."""
+    if len(entries) <= _MANY:
+        return entries
+    signed = [at for at, entry in enumerate(entries) if SIGN.search(entry.text)]
+    kept = {near for at in signed for near in range(at - _NEAR, at + _NEAR + 1)}
+    return [entry for at, entry in enumerate(entries) if at < _MANY or at in kept]
 
 
 def _by_origin(entries: Iterable[Entry]) -> list[str]:
@@ -176,4 +195,7 @@ def _seconds(time: object) -> float | None:
         return float(str(time))
     with suppress(ValueError, OverflowError, OSError):
         return datetime.fromisoformat(str(time)).timestamp()
+    for form in _LOCAL_TIMES:
+        with suppress(ValueError, OverflowError, OSError):
+            return datetime.strptime(str(time), form).timestamp()
     return None

@@ -12,6 +12,7 @@ from tgcview.formats.inflate import ExpandsTooFar
 from tgcview.sources.files.contents import PROGRAMS
 from tgcview.sources.files.head import FileHead, read_member_head
 from tgcview.sources.files.inputs import Input, display_name, unreadable
+from tgcview.sources.files.late_output import with_late_output
 from tgcview.sources.files.members import Budget, Member, Spool, Store
 from tgcview.sources.files.tars import Tar
 from tgcview.sources.files.zips import zipped_files
@@ -82,7 +83,7 @@ class _Unpacking:
         for _ in spool.add(display_name(path), pieces):
             if wanted is None and _ENOUGH <= spool.size - start < info.size:
                 head = self._head(self._tarred(path, info, spool, start, spool.size - start))
-                if not (wanted := self._worth_keeping(head)):
+                if not (wanted := head.kind != "unusable"):
                     self.heads.append(replace(head, member=None, whole=True, lost=False))
                     break
         else:
@@ -91,7 +92,7 @@ class _Unpacking:
             spool.cut(start)
 
     def _add(self, member: Member, depth: int) -> None:
-        head = self._head(member)
+        head = with_late_output(self._head(member))
         if not isinstance(head.dump_format, table.Archive):
             self._wants_text &= head.kind in ("text", "unusable")
             self.heads.append(head if self._worth_keeping(head) else replace(head, member=None, whole=True))

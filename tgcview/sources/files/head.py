@@ -29,8 +29,11 @@ _EMPTY_RECORDING = (
     " If it was killed, open the folder named DATE_PID in its temporary folder."
 )
 
-Kind = Literal["log", "trace", "messages", "dump", "heap", "flight", "archive", "text", "unusable"]
-"""The "messages" are about dumps and crashes. In "text", nothing has been recognised yet."""
+Kind = Literal["log", "trace", "messages", "mixed", "dump", "heap", "flight", "archive", "text", "unusable"]
+"""The "messages" are about dumps and crashes. In "text", nothing has been recognised yet.
+
+A "mixed" file has collections only after its head.
+"""
 
 
 @dataclass(frozen=True)

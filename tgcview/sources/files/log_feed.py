@@ -66,7 +66,7 @@ class LogFeed(Feed):
     def finish(self) -> Iterator[Batch]:
         yield from self._route(self._last_events())
         yield from self.release()
-        if problem := self.coverage.problem(ended=False):
+        if problem := self.coverage.problem(ended=False) or self.coverage.lost_part():
             reason = f"this file {problem.partition('. ')[0].partition(', as at')[0]}"
             yield Batch([Skipped(self.input.name, 1, 0, reason, lost=True)])
 

@@ -89,7 +89,11 @@ class OpenLogs:
             self._logs[log.path] = log
             self._known.add(log)
         paired, loose = self._pair([found for found in heads if found.kind == "trace"], logs)
-        for found in [*logs, *loose, *(found for found in heads if found.kind in ("messages", "text"))]:
+        for found in [
+            *logs,
+            *loose,
+            *(found for found in heads if found.kind in ("messages", "mixed", "text")),
+        ]:
             as_log = found if found.kind == "log" else None
             router = self._routers[found.path] = self.router(found.path, paired.get(found.path, ()), as_log)
             try:

@@ -18,6 +18,7 @@ from tgcview.sources.files.contents import heads_at, nothing_in, opened
 from tgcview.sources.files.dump_offers import DumpOffers, dumps_in, pid_in_name
 from tgcview.sources.files.head import FileHead, last_work
 from tgcview.sources.files.inputs import Input, Stamp, Vanished, display_name
+from tgcview.sources.files.late_output import with_late_output
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.ordering import identity, in_order
 from tgcview.sources.files.paths import InputPaths
@@ -28,7 +29,7 @@ from tgcview.sources.files.text_dumps import read_dumps
 from tgcview.sources.files.undated import dumps_in_order
 
 POLL_S = 0.25
-_USABLE = ("log", "trace", "messages", "dump", "heap", "flight")
+_USABLE = ("log", "trace", "messages", "mixed", "dump", "heap", "flight")
 _GZIP_RATIO = 15
 _LISTED = 4
 _LOOK_FOR_DUMPS_S = 2.0
@@ -49,7 +50,7 @@ class FileSource(Source):
         self._encoding = encoding
         self._stamps = self._paths.asked_for()
         self._heads = [
-            head
+            head if head.member else with_late_output(head)
             for path, stamp in self._stamps.items()
             for head in heads_at(path, stamp.identity, encoding, named=path in self._paths.files)
         ]

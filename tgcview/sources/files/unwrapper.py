@@ -1,9 +1,10 @@
 """Takes lines out of their JSON or CSV, and puts the oldest first."""
 
 import io
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from tgcview.formats.exports import cri_entries
+from tgcview.formats.exports import cri_entries, logfmt_entries
 from tgcview.formats.exports.csv_entries import CsvEntries
 from tgcview.formats.exports.csv_layout import layout_of
 from tgcview.formats.exports.entries import Entry, EntryReader, Joiner
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _BEFORE, _AFTER = 1 << 16, 1 << 17
 """The sample that shows the wrapping and the order: this much around the first sign of a JVM."""
+_FEWEST_SIGNS, _LONGEST = 24, 4 << 20
+"""Where a JVM's lines are few among an application's, the sample grows until it has enough to show their order."""
 _TOP = 1 << 12
 
 
@@ -37,6 +40,7 @@ class Unwrapper:
         """None once it has been judged."""
         self._top = ""
         self._sign_at: int | None = None
+        self._signs = 0
 
     @property
     def sampling(self) -> bool:
@@ -104,7 +108,10 @@ class Unwrapper:
             return self._pass_on(
                 sample.rfind("\n", 0, surplus) + 1 or (surplus > _AFTER) * surplus, final=False
             )
-        if len(sample) - self._sign_at < _AFTER:
+        if self._signs < _FEWEST_SIGNS:
+            signs = (found for found in SIGN.finditer(text) if "OutOfMemory" not in found[0])
+            self._signs += len(list(islice(signs, _FEWEST_SIGNS)))
+        if len(sample) - self._sign_at < (_LONGEST if self._signs < _FEWEST_SIGNS else _AFTER):
             return b""
         return self._lines(self._judge(sample, final=False), final=False)
 
@@ -118,7 +125,10 @@ class Unwrapper:
         """Chooses the reader and the order, and returns the sample."""
         at, self._sample = self._sign_at or 0, None
         trial: EntryReader
-        if cri_entries.RECORD.match(sample, sample.rfind("\n", 0, at) + 1):
+        line = sample[sample.rfind("\n", 0, at) + 1 : at + _AFTER].partition("\n")[0]
+        if logfmt_entries.has_jvm_text(line):
+            self._reader, trial = (logfmt_entries.LogfmtEntries(self._fields) for _ in range(2))
+        elif cri_entries.RECORD.match(line):
             self._reader, trial = cri_entries.CriEntries(self._fields), cri_entries.CriEntries(self._fields)
         elif not self._json.is_document and (layout := layout_of(sample + "\n" * final, at, self._top)):
             self._reader, trial = CsvEntries(layout, self._fields), CsvEntries(layout, self._fields)
