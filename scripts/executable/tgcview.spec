@@ -27,6 +27,7 @@ for source in (path.with_suffix(".py") for path in package.rglob("*.pxd")):
     for node in ast.walk(ast.parse(source.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             hidden += [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
+hidden = [name for name in hidden if not name.startswith("cython.cimports")]
 for name in ("textual.widgets", "rich", "ebcdic"):
     hidden += collect_submodules(name)
 hidden += [name for name in sys.stdlib_module_names if name[0] != "_" and name not in LEFT_OUT and find_spec(name)]
@@ -36,6 +37,8 @@ analysis = Analysis(
     hiddenimports=hidden,
     excludes=LEFT_OUT,
     hookspath=[str(Path(SPECPATH, "hooks"))],
+    # That package finds its codecs by listing its folder.
+    module_collection_mode={"ebcdic": "py"},
     # collect_data_files leaves out every .so file.
     binaries=[(str(agent), str(agent.parent.relative_to(package.parent)))],
     datas=collect_data_files("tgcview", excludes=["**/*.pxd"]),
