@@ -298,10 +298,13 @@ class Dashboard(Diagnosing):
         self._flash(f"Theme: {self.theme}" if names else "NO_COLOR is set, so there are no themes.")
 
     def action_export(self) -> None:
+        path = reports.fresh_path()
         try:
-            self._export(reports.fresh_path())
+            self._export(path)
         except TgcviewError as error:
-            self._flash(f"× {error} Press E to choose another place.", "critical")
+            # Without the name, the remedy fits 80 columns.
+            problem = str(error).replace(str(path), "here")
+            self._flash(f"× {problem} Press E to choose another place.", "critical")
 
     def action_export_as(self) -> None:
         # Late, as it loads every format, which the first frame does not need.

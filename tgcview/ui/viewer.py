@@ -38,6 +38,8 @@ _FLASH_S = 4.0
 
 
 class Viewer(App[None]):
+    _progress_from = 0.0
+
     def __init__(
         self,
         session: Session,
@@ -147,9 +149,12 @@ class Viewer(App[None]):
     def _flash(self, text: str, role: Role = "strong") -> None:
         self._flash_until = time.monotonic() + _FLASH_S * (2 if role == "critical" else 1)
         self._redraw_every_tick_until = time.monotonic() + 1
+        self._progress_from = time.monotonic() + _FLASH_S / 2
         self._show(flash=[(safe(text), role)])
 
     def _flash_line(self, line: Line) -> None:
-        """For a line that is renewed, so it does not make the panes redraw sooner."""
+        """For a line that is renewed, so it does not make the panes redraw sooner. It waits for a key's answer."""
+        if time.monotonic() < self._progress_from:
+            return
         self._flash_until = time.monotonic() + _FLASH_S
         self._show(flash=line)
