@@ -219,3 +219,10 @@ def test_a_jvm_in_a_container_is_watched_from_the_host_through_its_root(java, tm
             wait_until(lambda: session.snapshot().overall.pause_count)
             assert list(tmp_path.iterdir()) == []
         inner.terminate()
+
+
+@pytest.mark.parametrize(
+    ("mapped", "root"), [("/jail/jre/libjvm.so", "/jail"), ("/jre/libjvm.so", "/"), ("/jre/libjvm.so", "/j")]
+)
+def test_the_library_of_a_jvm_in_a_chroot_is_named_as_the_jvm_sees_it(mapped, root):
+    assert str(discovery.path_inside(Path(mapped), Path(root))) == "/jre/libjvm.so"

@@ -138,14 +138,15 @@ class Watcher(ABC):
         )
 
     def diagnostic_probes(self) -> tuple[ProbeOffer, ...]:
-        """Each with its obstacle. If the JVM takes no requests, only the light ones that name a culprit."""
+        """Each with its obstacle. If the JVM takes no requests, only those that would name a culprit."""
         methods = {probe.name: method for probe in PROBES if (method := self._method(probe))}
         if self.attachable:
             return tuple(self._as_it_is_now(offer, methods[offer.name]) for offer in self.probes)
         return tuple(
             _offer(probe, methods[probe.name], probe.use)._replace(obstacle=self.why_not_attachable)
             for probe in PROBES
-            if probe.name in methods and probe.level == "light" and probe.use and probe.use.explains
+            if probe.name in methods and probe.level != "lasting"
+            if probe.use and probe.use.explains and not probe.use.only_if_found
         )
 
     def _use(self, probe: Probe, method: Method[Any]) -> Use | None:

@@ -103,6 +103,7 @@ def _describe(pid: int) -> Jvm:
         raise NotAJvm(f"Process {pid} ({status['Name']}) is not a JVM. List the JVMs with: tgcview ps")
     if library:
         own_root = (proc / "root").readlink()
+        library = path_inside(library, own_root)
         root = proc / "root" if namespaces.is_other(pid, "mnt") else own_root
         directory = Path("/", os.path.relpath((proc / "cwd").readlink(), own_root))
     foreign = any(namespaces.is_other(pid, name) for name in ("pid", "ipc", "net"))
@@ -125,6 +126,11 @@ def _describe(pid: int) -> Jvm:
     )
     line = _command_line(jvm)
     return replace(jvm, arguments=line.options, command=line.command)
+
+
+def path_inside(mapped: Path, own_root: Path) -> Path:
+    """After a plain chroot, the memory map names files from the root of whoever reads it."""
+    return "/" / mapped.relative_to(own_root) if mapped.is_relative_to(own_root) else mapped
 
 
 def _command_line(jvm: Jvm) -> arguments.CommandLine:

@@ -52,7 +52,7 @@ class PerfFile:
             return "The JVM does not share its counters: restart it without -XX:+PerfDisableSharedMem."
         return (
             "The JVM has no hsperfdata file: it needs a writable /tmp, and a user with a name, to make one."
-            " Root can read its counters from its memory instead."
+            " Root with CAP_SYS_PTRACE can read its counters from its memory instead."
         )
 
     def close(self) -> None:
