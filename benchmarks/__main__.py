@@ -41,6 +41,6 @@ for name in sys.argv[1:] or ALL:
             else f"{'MISSED' if result.missed else 'ok'}, at most {result.target:g}"
         )
         print(
-            f"{result.name:40}{result.measured:8.2f} {result.unit:16}{verdict:24}{result.detail}", flush=True
+            f"{result.name:50}{result.measured:8.2f} {result.unit:16}{verdict:24}{result.detail}", flush=True
         )
 sys.exit(missed)

@@ -1,28 +1,17 @@
 """`tgcview report` on large logs of Java 8, against the same bare pass as for the later logs."""
 
-import gzip
 import random
 import re
 import tempfile
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from statistics import median
 
+from benchmarks.bare_pass import date, sample_text, timed
 from benchmarks.checkouts import without_compiler
-from benchmarks.logs import SAMPLE
-from benchmarks.reading import measure, report
+from benchmarks.reading import report
 from benchmarks.result import Result
 
-_BARE = r"""
-import re, sys
-line = re.compile(r"((?:\[[^]]*\])*) ?(?:GC\((\d+)\) )?(.*)")
-for text in open(sys.argv[1]):
-    line.match(text).groups()
-"""
-"""The pattern of hotspot_logs.py, whose space is optional here so that every line matches."""
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\S+: (\d+\.\d{3}): ")
 _PAUSE = re.compile(r"\[(?:Full GC|GC (?!concurrent|ref-proc|Worker))")
-_START = datetime(2026, 3, 1, tzinfo=UTC)
 _SLOWER = 50
 """The samples spend half their time in pauses. Spread out like this, they resemble a healthy service."""
 _LOGS = (("G1", "g1"), ("CMS", "cms"), ("Parallel", "parallel"))
@@ -31,7 +20,7 @@ _SIZE = 100_000_000
 
 def write_log(path: Path, sample: str, size_bytes: int) -> int:
     """Repeats a real log with increasing times, and each pause's length varied. Returns the number of pauses."""
-    text = gzip.decompress((SAMPLE.parent / "java8" / f"{sample}.log.gz").read_bytes()).decode()
+    text = sample_text("java8", sample)
     header, *parts = _STAMP.split(text[: text.rindex("\nHeap\n") + 1])
     pieces = [
         (float(uptime) * _SLOWER, re.sub(r"\d\d(?= secs\])", "{0:02}", piece))
@@ -43,8 +32,7 @@ def write_log(path: Path, sample: str, size_bytes: int) -> int:
         while written < size_bytes:
             for uptime, piece in pieces:
                 at = uptime + rounds * seconds
-                date = (_START + timedelta(seconds=at)).isoformat(timespec="milliseconds")[:-6]
-                written += file.write(f"{date}+0000: {at:.3f}: {piece.format(rng.randrange(100))}")
+                written += file.write(f"{date(at)}: {at:.3f}: {piece.format(rng.randrange(100))}")
             rounds += 1
     return rounds * len(_PAUSE.findall(text))
 
@@ -53,22 +41,14 @@ def run() -> list[Result]:
     results: list[Result] = []
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "gc.log"
-        for name, sample in reversed(_LOGS):
-            pauses = write_log(log, sample, _SIZE)
-            pairs = [(measure("-c", _BARE, log)[0], *report(log, pauses)) for _ in range(3)]
-            bare_s, own_s, mib = map(median, zip(*pairs, strict=True))
-            detail = f"{own_s:.1f} s against {bare_s:.1f} s"
-            results[:0] = [
-                Result(f"100 MB of Java 8's {name}, time", own_s / bare_s, 3.5, "× bare pass", detail),
-                Result(f"100 MB of Java 8's {name}, peak memory", mib, 80, "MiB", f"{pauses:,} pauses"),
-            ]
-        plain_s, _ = report(log, pauses, without_compiler(Path(folder) / "plain"))
-        large_s, large_mib = report(log, write_log(log, "g1", 10 * _SIZE))
-    return [
-        *results,
-        Result(
-            "100 MB of Java 8's G1, not compiled", plain_s / bare_s, None, "× bare pass", f"{plain_s:.1f} s"
-        ),
-        Result("1 GB of Java 8's G1, time", large_s / own_s, 11, "× 100 MB", f"{large_s:.1f} s"),
-        Result("1 GB of Java 8's G1, peak memory", large_mib, None, "MiB"),
-    ]
+        for collector, sample in _LOGS:
+            name = f"100 MB of Java 8's {collector}"
+            # The space is optional here, so that every line matches.
+            timing = timed(name, log, write_log(log, sample, _SIZE), separator=" ?")
+            results += timing.results(3.5, most_mib=80)
+            if sample == "g1":
+                plain_s, _ = report(log, timing.pauses, without_compiler(Path(folder) / "plain"))
+                ratio = plain_s / timing.bare_s
+                results.append(Result(f"{name}, no compiler", ratio, None, "× bare pass", f"{plain_s:.1f} s"))
+                results += timing.at_ten_times(log, write_log(log, sample, 10 * _SIZE))
+    return results

@@ -33,7 +33,7 @@ def run() -> list[Result]:
         small_mib = max(own[1] for _, own in pairs)
         as_python = uncompiled("100 MB log", log, pauses)
         large_pauses = write_log(log, 1_000_000_000)
-        large_s, large_mib = sorted(report(log, large_pauses) for _ in range(3))[1]
+        large_s, large_mib = report(log, large_pauses)
     return [
         Result(
             "100 MB log, time", small_s / expat_s, 0.6, "× expat", f"{small_s:.2f} s against {expat_s:.2f} s"
@@ -49,8 +49,7 @@ def uncompiled(name: str, log: Path, pauses: int) -> Result:
     """The time of an install without a compiler, against that of the last commit that needed none."""
     with tempfile.TemporaryDirectory() as folder:
         copies = without_compiler(Path(folder, "now")), at_commit(_BEFORE_COMPILING, Path(folder, "before"))
-        pairs = [[report(log, pauses, copy)[0] for copy in copies] for _ in range(3)]
-    now_s, before_s = map(median, zip(*pairs, strict=True))
+        now_s, before_s = (report(log, pauses, copy)[0] for copy in copies)
     detail = f"{now_s:.1f} s against {before_s:.1f} s"
     return Result(f"{name}, no compiler", now_s / before_s, 2, f"× {_BEFORE_COMPILING}", detail)
 
