@@ -8,6 +8,8 @@ cdef class Columns:
     cdef public object used_before_bytes, used_after_bytes, total_bytes, free_bytes
     cdef public bytearray kind
     cdef public list labels
+    cdef list _pending
     cdef dict _label_numbers
     cpdef add_pause(self, at, pause, allocated, tenured, cycles)
-    cdef _add(self, at, pause, cause, allocated, tenured, cycles)
+    cpdef add_cycle(self, at, work)
+    cdef _label(self, pause, cause, cycles)

@@ -6,8 +6,10 @@ from array import array
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from struct import pack
+from typing import Any, NamedTuple
 
+from tgcview.analysis.sorting import ascending
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Quanta, Work
 
@@ -76,7 +78,7 @@ def _any_in(numbers: Sequence[int], rows: range) -> bool:
 
 
 class Columns:
-    """Rows are in time order. An unknown figure is NaN."""
+    """Rows are in time order. An unknown figure is NaN. After adding rows, `flush` before reading them."""
 
     def __init__(self, of_cycles: bool = False) -> None:
         self.at = array("d")
@@ -93,6 +95,9 @@ class Columns:
         self.free_bytes = array("f")
         """In tenure, after the pause."""
         self.labels: list[Label] = []
+        self._pending: list[tuple[float, ...]] = []
+        """New rows, in the order of `flush`. An array takes many numbers at once ten times faster than singly."""
+        self._last_cycle_at = -math.inf
         self._label_numbers: dict[object, int] = {}
         self._sorted_ms = array("d")
         self._groups = (array("d"), array("d"), array("d"), array("d"))
@@ -103,7 +108,7 @@ class Columns:
         """The heap around concurrent cycles that free memory outside any pause. These rows are not pauses."""
 
     def __len__(self) -> int:
-        return len(self.at)
+        return len(self.kind)
 
     def add_pause(
         self, at: float, pause: Pause, allocated: int, tenured: int, cycles: tuple[str, ...]
@@ -112,18 +117,26 @@ class Columns:
         for collection in pause.collections:
             before = before or collection.before
             after = collection.after or after
-        self._add(at, pause, pause.cause, allocated, tenured, cycles)
-        self.duration_ms.append(pause.duration_ms)
-        self.time_to_stop_ms.append(safepoint.time_to_stop_ms if (safepoint := pause.safepoint) else NAN)
-        self.used_before_bytes.append(before.used_bytes if before else NAN)
-        self.used_after_bytes.append(after.used_bytes if after else NAN)
-        self.total_bytes.append(after.total_bytes if after and not after.total_is_estimate else NAN)
-        self.free_bytes.append(after.old_free_bytes if after else NAN)
+        self._pending.append(
+            (
+                at,
+                self._label(pause, pause.cause, cycles),
+                pause.duration_ms,
+                safepoint.time_to_stop_ms if (safepoint := pause.safepoint) else NAN,
+                allocated,
+                tenured,
+                before.used_bytes if before else NAN,
+                after.used_bytes if after else NAN,
+                after.total_bytes if after and not after.total_is_estimate else NAN,
+                after.old_free_bytes if after else NAN,
+            )
+        )
 
     def add_cycle(self, at: float, work: Work) -> None:
         if work.is_cycle and work.collections and (cycle := work.collections[-1]).after:
+            self._last_cycle_at = max(at, self._last_cycle_at)
             self.cycles.add_pause(
-                max(at, self.cycles.at[-1]) if self.cycles.at else at,
+                self._last_cycle_at,
                 Pause(work.time_s, work.collections, cause=work.kickoff_reason),
                 cycle.allocation.total_bytes if cycle.allocation else 0,
                 (cycle.copying and cycle.copying.tenured_bytes) or 0,
@@ -137,6 +150,7 @@ class Columns:
         if not group.longest_known:
             self._lower_bounds.append(row)
         self.add_pause(at, longest_of(group), allocated, tenured, group.cycles_ended)
+        self.flush()
         for collection in group.collections:
             if collection.before and not collection.after:
                 self.total_bytes[row] = collection.before.total_bytes
@@ -146,13 +160,23 @@ class Columns:
         more_stop_ms = group.count * (group.mean_time_to_stop_ms or 0) - (stop_ms or 0)
         self._add_group(group.count, group.count * group.mean_ms - group.max_ms, more_stop_ms)
         used = max(0, heap_bytes - group.free_bytes) if heap_bytes and group.free_bytes is not None else NAN
-        self._add(at, group, None, 0, 0, cycles)
-        self.duration_ms.append(group.max_ms)
-        self.time_to_stop_ms.append(NAN if stop_ms is None else stop_ms)
-        self.used_before_bytes.append(used)
-        self.used_after_bytes.append(NAN)
-        self.total_bytes.append(heap_bytes or NAN)
-        self.free_bytes.append(NAN if group.free_bytes is None else group.free_bytes)
+        label, stop_ms = self._label(group, None, cycles), NAN if stop_ms is None else stop_ms
+        free = NAN if group.free_bytes is None else group.free_bytes
+        self._pending.append((at, label, group.max_ms, stop_ms, 0, 0, used, NAN, heap_bytes or NAN, free))
+
+    def flush(self) -> None:
+        if self.cycles is not self:
+            self.cycles.flush()
+        if not self._pending:
+            return
+        columns: tuple[array[Any], ...] = (
+            *(self.at, self.label, self.duration_ms, self.time_to_stop_ms),
+            *(self.allocated_bytes, self.tenured_bytes),
+            *(self.used_before_bytes, self.used_after_bytes, self.total_bytes, self.free_bytes),
+        )
+        rows, self._pending = self._pending, []
+        for column, values in zip(columns, zip(*rows, strict=True), strict=True):
+            column.frombytes(pack(f"{len(rows)}{column.typecode}", *values))
 
     def between(self, start: float, end: float) -> range:
         return range(bisect_left(self.at, start), bisect_right(self.at, end))
@@ -166,11 +190,10 @@ class Columns:
         return Row(number, self.at[number], ms, stop, label, before, after, total, 1 + more, ms + more_ms)
 
     def sorted_ms(self) -> Sequence[float]:
-        fresh = self.duration_ms[len(self._sorted_ms) :]
-        if len(fresh) > 2000:
-            self._sorted_ms = array("d", sorted(self.duration_ms))
+        if len(self.duration_ms) - len(self._sorted_ms) > 2000:
+            self._sorted_ms = ascending(self.duration_ms)
         else:
-            for duration in fresh:
+            for duration in self.duration_ms[len(self._sorted_ms) :]:
                 insort(self._sorted_ms, duration)
         return self._sorted_ms
 
@@ -193,15 +216,8 @@ class Columns:
         for column, value in zip(self._groups, (len(self), count - 1, more_ms, more_stop_ms), strict=True):
             column.append(value)
 
-    def _add(
-        self,
-        at: float,
-        pause: Pause | Quanta,
-        cause: str | None,
-        allocated: int,
-        tenured: int,
-        cycles: tuple[str, ...],
-    ) -> None:
+    def _label(self, pause: Pause | Quanta, cause: str | None, cycles: tuple[str, ...]) -> int:
+        """Notes the kind of a new row, and returns the number of its label."""
         collections = pause.collections
         only = collections[0] if len(collections) == 1 else None
         if only and not ((copying := only.copying) and copying.aborted):
@@ -218,8 +234,5 @@ class Columns:
                 self.labels.append(Label(*describe(pause), cause, cycles))
             elif len(self.labels) == _MAX_LABELS:
                 self.labels.append(Label(Kind.OTHER, "other", None, ()))
-        self.at.append(at)
-        self.label.append(number)
         self.kind.append(self.labels[number].kind)
-        self.allocated_bytes.append(allocated)
-        self.tenured_bytes.append(tenured)
+        return number

@@ -5,6 +5,7 @@ from tgcview.analysis.totals.combined cimport Totals
 from tgcview.analysis.trend cimport BoundedSeries
 from tgcview.analysis.trends cimport Trends
 
+cdef frozenset _SWEEPING, _ASKED_FOR, _ORDINARY
 
 @cython.final
 cdef class Evidence:

@@ -17,6 +17,9 @@ cdef class Run:
     cdef public bint counts_pauses
     cdef object _earlier, _own, _store, _since_pause
     cdef tuple _cycles, _at_last_row
+    cdef _add_event(self, event)
+    cdef _add_work(self, work)
+    cdef bint _counts(self, time_s) except -1
     @cython.locals(time_s=double, duration_s=double)
     cdef _add_pause(self, pause)
     cdef tuple _since_last_row(self)

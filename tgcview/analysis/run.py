@@ -129,19 +129,28 @@ class Run:
         return with_samples(summary, self.profiles)
 
     def add(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if self._own.any and isinstance(event, Work):
-                event = self._own.marked(event)
-            if type(event) is Pause:
-                self._add_pause(event)
-            elif isinstance(event, TraceRecord):
-                self._add_record(event)
-            elif isinstance(event, CountedPauses):
-                self._add_group(event)
-            elif isinstance(event, Work):
-                self._add_work(event)
-            else:
-                self._add_other(event)
+        try:
+            for event in events:
+                self._add_event(event)
+        finally:
+            self.columns.flush()
+
+    def _add_event(self, event: Event) -> None:
+        if self._own.any and isinstance(event, Work):
+            event = self._own.marked(event)
+        if type(event) is Pause:
+            self._add_pause(event)
+        elif type(event) is Work:
+            self._add_work(event)
+        elif isinstance(event, TraceRecord):
+            self._add_record(event)
+        elif isinstance(event, CountedPauses):
+            self._add_group(event)
+        elif isinstance(event, Quanta):
+            self._add_quanta(event)
+        else:
+            self.columns.flush()
+            self._add_other(event)
 
     def _add_pause(self, pause: Pause) -> None:
         time_s, interval_ms = pause.time_s, pause.interval_ms
@@ -174,16 +183,16 @@ class Run:
         now = self._at_last_row = self.totals.allocation.total_bytes, self.totals.young.tenured_bytes or 0
         return now[0] - allocated, now[1] - tenured
 
+    def _add_quanta(self, group: Quanta) -> None:
+        at = self.timeline.reach(group.time_s)
+        if self._admit(group.time_s):
+            self.totals.add_quanta(at, group)
+            heap_bytes = self.vm.max_heap_bytes if self.vm else None
+            self.evidence.add_quanta(at, group, heap_bytes)
+            self.columns.add_quanta(at, group, heap_bytes, self._cycles)
+            self._close_entry(group)
+
     def _add_work(self, work: Work) -> None:
-        if isinstance(work, Quanta):
-            at = self.timeline.reach(work.time_s)
-            if self._admit(work.time_s):
-                self.totals.add_quanta(at, work)
-                heap_bytes = self.vm.max_heap_bytes if self.vm else None
-                self.evidence.add_quanta(at, work, heap_bytes)
-                self.columns.add_quanta(at, work, heap_bytes, self._cycles)
-                self._close_entry(work)
-            return
         self.counts_pauses |= not work.other_safepoints
         # These are logged as they end, so the VM was running then.
         if work.is_cycle or work.stalls or work.other_safepoints:
@@ -197,7 +206,8 @@ class Run:
             self.columns.add_cycle(at, work)
             if self._earlier:
                 self._estimate_from_log(at, work)
-            self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_WAITING]
+            if work.cycles_ended:
+                self._cycles = (*self._cycles, *work.cycles_ended)[:_MAX_WAITING]
             if self._store:
                 self._since_pause.append(work)
 
@@ -274,7 +284,8 @@ class Run:
     def _close_entry(self, pause: Work) -> None:
         if self._store:
             self._store(len(self.columns) - 1, [*self._since_pause, pause])
-        self._since_pause.clear()
+        if self._since_pause:
+            self._since_pause.clear()
         self._cycles = ()
 
     def _add_other(self, event: Event) -> None:

@@ -2,6 +2,7 @@
 
 import enum
 import re
+from functools import lru_cache
 
 from tgcview.events import causes, gc
 from tgcview.events.gc import Pause, Safepoint
@@ -151,7 +152,11 @@ def references(pause: Pause) -> dict[str, int]:
 
 def of_safepoint(safepoint: Safepoint) -> Cause:
     """For the time at a safepoint that no logged pause accounts for."""
-    operation = safepoint.operation or ""
+    return _of_operation(safepoint.operation or "")
+
+
+@lru_cache(maxsize=256)
+def _of_operation(operation: str) -> Cause:
     if operation == causes.OWN:
         return Cause.OWN
     if _TOOL_OPERATION.match(operation):

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import TypeVar
 
 from tgcview.events.base import Record
@@ -112,7 +112,7 @@ def combine(parts: Sequence[Summary], durations: Sequence[Sequence[float]] | Non
 
 
 def known(values: Iterable[float]) -> list[float]:
-    return [value for value in values if not math.isnan(value)]
+    return list(filterfalse(math.isnan, values))
 
 
 def _total(values: Iterable[N | None]) -> N | None:

@@ -8,4 +8,5 @@ cdef class Timeline:
     cdef double _end, _latest
     cdef object _start, _last_pause
     cpdef double reach(self, double wall_s) except? -1
+    cpdef extend(self, double wall_s, double at_most_s)
     cpdef double pause(self, double wall_s, interval_s, double duration_s) except? -1

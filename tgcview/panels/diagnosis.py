@@ -1,25 +1,21 @@
 """What a diagnosis took, and what it left out."""
 
 from tgcview import units
+from tgcview.analysis.caveats import latest_diagnosis
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.events.diagnosis import Diagnosed, ProbeRecord
-from tgcview.events.vm import Notice
+from tgcview.events.diagnosis import ProbeRecord
 from tgcview.widgets.blocks import Note
 
 
-def latest(snapshot: Snapshot) -> Diagnosed | None:
-    return next(reversed(snapshot.readings_of(Diagnosed)), None)
-
-
 def account(snapshot: Snapshot) -> list[Note]:
-    if not (diagnosed := latest(snapshot)):
+    if not (diagnosed := latest_diagnosis(snapshot)):
         return []
     taken = [_taken(probe) for probe in diagnosed.probes if probe.taken]
     return [*([Note(f"Probes: {'; '.join(taken)}.")] if taken else []), *shortcomings(snapshot)]
 
 
 def shortcomings(snapshot: Snapshot) -> list[Note]:
-    if not (diagnosed := latest(snapshot)):
+    if not (diagnosed := latest_diagnosis(snapshot)):
         return []
     texts = []
     if diagnosed.cut_short:
@@ -36,13 +32,6 @@ def shortcomings(snapshot: Snapshot) -> list[Note]:
         titles, adds = "; ".join(_title(probe) for probe in probes), "; ".join(probe.adds for probe in probes)
         texts.append(f"Left out: {titles}. That would have added {adds}. {problem}")
     return [Note(text, "warning") for text in texts]
-
-
-def other_notices(snapshot: Snapshot) -> list[Notice]:
-    """Without those that the account of a diagnosis repeats or has overtaken."""
-    probes = diagnosed.probes if (diagnosed := latest(snapshot)) else ()
-    names, problems = {probe.name for probe in probes}, {probe.problem for probe in probes}
-    return [each for each in snapshot.notices if each.probe not in names and each.text not in problems]
 
 
 def _title(probe: ProbeRecord) -> str:

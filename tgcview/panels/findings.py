@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from tgcview import units
-from tgcview.analysis.advice.log_options import log_option
+from tgcview.analysis.caveats import latest_diagnosis, not_seen
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.heap_culprits import holders_of
 from tgcview.analysis.rules.overhead import enough_data
@@ -18,14 +18,13 @@ ROLES: dict[Severity, Role] = {"info": "text", "warning": "warning", "critical":
 _SHORT_ADVICE = 80
 _ENOUGH_S = 5
 """The rules on threads need about this long."""
-_WHOLE_HEAP = frozenset({"global", "global garbage collect", "global mark phase", "full", "concurrent"})
 
 
 def verdict(snapshot: Snapshot) -> str:
     """The worst finding, or why there is none."""
     if snapshot.findings:
         return titled(snapshot, snapshot.findings[0])
-    summary, diagnosed = snapshot.overall, diagnosis.latest(snapshot)
+    summary, diagnosed = snapshot.overall, latest_diagnosis(snapshot)
     if diagnosed and diagnosed.unanswered:
         return "No findings, but the VM answered no probe, so its threads and locks were not seen"
     dumps = (
@@ -64,32 +63,6 @@ def _of_heaps(snapshot: Snapshot) -> str:
         share = units.share(holder.bytes, latest.held_bytes)
         held = f"{holder.name} holds the most: {units.size(holder.bytes)}, {share} of the heap{cut}"
     return f"No holder keeps growing in {len(whole)} heap dumps. {held}" if len(whole) > 1 else held
-
-
-def not_seen(snapshot: Snapshot) -> list[str]:
-    """What the chosen run's findings could not take into account."""
-    totals, summary = snapshot.totals, snapshot.summary
-    if not snapshot.runs or snapshot.zoomed:
-        return []
-    if summary.pause_count is None and snapshot.heaps:
-        alone = sum(heap.complete for heap in snapshot.heaps) < 2
-        return ["pauses, which need a GC log", *["growth, which needs two whole heap dumps"] * alone]
-    if summary.pause_count is None:
-        return ["pauses and live data, which need a GC log"]
-    safepoint_log = log_option(snapshot.vm, "safepoint")
-    if snapshot.vm and snapshot.vm.flight_recorded:
-        safepoint_log = f"a GC log with {safepoint_log} beside the flight recording"
-    earlier = snapshot.counters and snapshot.overall.pause_count != snapshot.watched_pauses
-    gaps = {
-        "the pauses before the watching began, but for their total": earlier,
-        "each pause's length, which needs a GC log": totals.pauses.count and summary.pause_max_ms is None,
-        "live data, as no collection of the whole heap was seen": _WHOLE_HEAP.isdisjoint(totals.cycles.ended)
-        and not snapshot.heaps,
-        f"stops outside collections, which need {safepoint_log}": snapshot.hotspot
-        and not totals.safepoints.stopped_ms_by_operation,
-        "memory outside the heap": not snapshot.memory and not snapshot.process,
-    }
-    return [words for words, missing in gaps.items() if missing]
 
 
 def limits(snapshot: Snapshot) -> list[Note]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from tgcview.analysis.caveats import latest_diagnosis, not_seen, other_notices
 from tgcview.analysis.columns import describe
 from tgcview.analysis.rules import IDS
 from tgcview.analysis.snapshot import Snapshot
@@ -12,8 +13,6 @@ from tgcview.analysis.summary import rounded
 from tgcview.analysis.totals.sums import SumsByName
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import VmInfo
-from tgcview.panels import diagnosis
-from tgcview.panels.findings import not_seen
 
 SCHEMA = 1
 _MAX_NAMES = 50
@@ -76,9 +75,7 @@ def data(snapshot: Snapshot) -> dict[str, Any]:
         "off_heap": snapshot.off_heap.as_json() if snapshot.off_heap else None,
         "rules": IDS,
         "not_seen": not_seen(snapshot),
-        "notices": [
-            {"text": notice.text, "warning": notice.warning} for notice in diagnosis.other_notices(snapshot)
-        ],
+        "notices": [{"text": notice.text, "warning": notice.warning} for notice in other_notices(snapshot)],
         **_readings(snapshot),
         "incidents": [
             {
@@ -132,7 +129,7 @@ def _profile(snapshot: Snapshot) -> dict[str, object] | None:
 
 
 def _diagnosis(snapshot: Snapshot) -> dict[str, object] | None:
-    if not (found := diagnosis.latest(snapshot)):
+    if not (found := latest_diagnosis(snapshot)):
         return None
     return {"watched_s": found.watched_s, "cut_short": found.cut_short, "probes": found.probes}
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tgcview import units
+from tgcview.analysis.caveats import other_notices
 from tgcview.analysis.finding import MARKS, Finding, Severity
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.stop_causes import Cause
 from tgcview.events.samples import SampleKind
-from tgcview.panels import culprits, diagnosis, headline, profile
+from tgcview.panels import culprits, headline, profile
 from tgcview.panels.explorer import holders
 from tgcview.panels.findings import limits, marked, verdict, without_repeats
 from tgcview.panels.pane import figures
@@ -208,7 +209,7 @@ def _summary(snapshot: Snapshot, remarks: Sequence[Note]) -> list[Block]:
         )
     if snapshot.status.progress is not None:
         blocks.append(Note(f"Only {snapshot.status.progress:.0%} of the input had been read.", "warning"))
-    blocks += [Note(notice.text, "warning") for notice in diagnosis.other_notices(snapshot) if notice.warning]
+    blocks += [Note(notice.text, "warning") for notice in other_notices(snapshot) if notice.warning]
     if snapshot.lost:
         blocks.append(Note(snapshot.lost.warning, "warning"))
     if snapshot.skipped_lines:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict
 
+from tgcview.analysis.caveats import latest_diagnosis
 from tgcview.analysis.finding import SEVERITIES, Severity
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.analysis.summary import Summary
 from tgcview.errors import TgcviewError
-from tgcview.panels import diagnosis
 
 _NOT_NUMBERS = ("start", "end", "collections", "allocation_is_estimate")
 FIELDS = [name for name in Summary.__struct_fields__ if name not in _NOT_NUMBERS]
@@ -47,7 +47,7 @@ class SeverityGate:
             for crash in (incident for _, incident in run.incidents if incident.kind == "crash"):
                 also = ", ".join(dict.fromkeys(finding.id for finding in found if finding.id != "crash"))
                 return f"crash (critical): {crash.title}{also and f'; also {also}'}"
-        diagnosed = diagnosis.latest(snapshot)
+        diagnosed = latest_diagnosis(snapshot)
         if not found and diagnosed and diagnosed.unanswered:
             raise TgcviewError(f"Cannot check --fail-on '{self.text}': the VM answered no probe.")
         no_gc_data = snapshot.overall.pause_count is None and snapshot.overall.collections is None
@@ -84,7 +84,7 @@ class Bound:
         if self.field in FIELDS:
             known = {name: value for name in FIELDS if (value := getattr(summary, name)) is not None}
             # A diagnosis is about the time that it watched, so the pauses before its log may be unknown.
-            if snapshot.logged_pauses and diagnosis.latest(snapshot):
+            if snapshot.logged_pauses and latest_diagnosis(snapshot):
                 known = asdict(snapshot.logged_pauses) | known
         else:
             known = {f"collections.{cycle}": count for cycle, count in cycles(snapshot).items()}

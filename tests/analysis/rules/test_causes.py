@@ -8,10 +8,11 @@ from tests import logs
 from tests.analysis.rules.made import MIB, START, found, pause, quiet, severities, snapshot, vm
 from tests.hotspot_logs import events_of, uptime
 from tgcview import reports
+from tgcview.analysis.caveats import not_seen
 from tgcview.events.counters import CounterSample, EarlierPauses, PauseTotal, Space
 from tgcview.events.gc import Allocation, References, Safepoint, Work
 from tgcview.events.vm import Incident, MemoryCategory, MemorySample, Probing
-from tgcview.panels.findings import not_seen, verdict
+from tgcview.panels.findings import verdict
 
 HOTSPOT = {"family": "hotspot", "policy": "G1", "version": "17.0.9"}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from statistics import median
 from typing import NamedTuple
 
 from tgcview.analysis.trend import Point, between
@@ -85,6 +84,8 @@ def _of_lows(points: Sequence[Point], least_gain: float, fall: float) -> Pile | 
     if len(lows) < 2:
         lows.insert(0, points[0])
     found = Pile(lows[0], lows[-1])
+    from statistics import median  # It takes milliseconds to import, and a log never gets here.
+
     # A low is read up to one step after the fall. Where falls come as often as readings, it may be any level.
     step_up = median([step for step in steps if step > 0] or [0])
     each_higher = all(after > before for (_, before), (_, after) in pairwise(lows))

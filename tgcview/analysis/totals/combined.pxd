@@ -13,3 +13,4 @@ cdef class Totals:
     cpdef add_pause(self, double at, pause)
     @cython.locals(ended=dict)
     cpdef add_work(self, double at, work, bint logged=*)
+    cdef _add_rare(self, double at, work)

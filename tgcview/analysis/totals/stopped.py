@@ -11,7 +11,7 @@ from tgcview.events.gc import Pause, Safepoint
 
 _TIDYING_MS = 1.0
 """A safepoint always outlasts its pause a little. Up to this much counts with the pause."""
-_OWN, _STOPPING = Cause.OWN, Cause.STOPPING
+_OWN, _STOPPING, _UNKNOWN = Cause.OWN, Cause.STOPPING, Cause.UNKNOWN
 """Looking up an enum's member is slow, and most pauses need these."""
 
 
@@ -85,7 +85,7 @@ class StoppedTotals:
         if safepoint and outlast_ms > 0:
             rest = (
                 stop_causes.of_safepoint(safepoint)
-                if outlast_ms > _TIDYING_MS and cause is not Cause.OWN
+                if outlast_ms > _TIDYING_MS and cause is not _OWN
                 else cause
             )
             parts[rest] = parts.get(rest, 0) + outlast_ms
@@ -94,7 +94,7 @@ class StoppedTotals:
     def add_safepoint(self, ended_at: float, safepoint: Safepoint) -> None:
         """One with no pause of its own in the log."""
         ms = max(0.0, self._unexplained_ms(safepoint))
-        cause = Cause.UNKNOWN if safepoint.for_collector else stop_causes.of_safepoint(safepoint)
+        cause = _UNKNOWN if safepoint.for_collector else stop_causes.of_safepoint(safepoint)
         self._add(ended_at - ms / 1000, {cause: ms}, None, safepoint)
 
     def add_group(self, at: float, typical: Pause, count: int, total_ms: float) -> None:
@@ -114,12 +114,12 @@ class StoppedTotals:
         self, at: float, parts: dict[Cause, float], pause: Pause | None, safepoint: Safepoint | None
     ) -> None:
         if safepoint and safepoint.time_to_stop_ms:
-            waiting = Cause.OWN if Cause.OWN in parts else Cause.STOPPING
+            waiting = _OWN if _OWN in parts else _STOPPING
             parts[waiting] = parts.get(waiting, 0) + safepoint.time_to_stop_ms
-        stop = Stop(sum(parts.values()), at, parts, pause, safepoint)
+        length_ms, stop = sum(parts.values()), None
         for cause, ms in parts.items():
             self.count(cause, at, ms)
-            if cause not in self.longest_by_cause or ms > self.longest_by_cause[cause].parts[cause]:
-                self.longest_by_cause[cause] = stop
-        if Cause.OWN not in parts and (not self.longest or stop.length_ms > self.longest.length_ms):
-            self.longest = stop
+            if (longest := self.longest_by_cause.get(cause)) is None or ms > longest.parts[cause]:
+                stop = self.longest_by_cause[cause] = stop or Stop(length_ms, at, parts, pause, safepoint)
+        if _OWN not in parts and (not self.longest or length_ms > self.longest.length_ms):
+            self.longest = stop or Stop(length_ms, at, parts, pause, safepoint)

@@ -8,7 +8,10 @@ cdef class LineShape:
     cdef public bint tagged, of_pause, whole_pause
     cdef public tuple stamp_spans, spans
     cdef public str side, word, policy
-    cdef public object kind, take
+    cdef public int kind
+    cdef public object take
+    cdef public bytes mask
+    cdef public LineShape following
     cdef str _name
 
     cpdef Int gc_id(self, str line) noexcept

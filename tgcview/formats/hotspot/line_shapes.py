@@ -35,6 +35,10 @@ class LineShape:
         """The only collector that writes such a line."""
         self.of_pause = self.whole_pause = False
         """It begins or ends a pause; one that is no step of a cycle."""
+        self.mask = b""
+        """Of its lines, with the line end. Empty for one that is too long to keep."""
+        self.following: LineShape | None = None
+        """The shape that came after it last time."""
         self._name = ""
 
     def gc_id(self, line: str) -> int:
@@ -100,7 +104,8 @@ def decimal_at(line: str, start: int, end: int) -> float:
 
 def masked(text: str) -> bytes:
     """One byte for each character, and each digit as 0."""
-    return text.encode("ascii", "replace").translate(_ZEROS)
+    # A bytearray translates faster than bytes, which also looks for a change.
+    return bytes(bytearray(text, "ascii", "replace").translate(_ZEROS))
 
 
 known: dict[bytes, LineShape] = {}
@@ -117,5 +122,5 @@ def shape_of(line: str, mask: bytes) -> LineShape:
         if len(shapes) >= MAX_SHAPES:
             shapes.clear()
         if len(mask) <= _MAX_LENGTH:
-            shapes[mask] = shape
+            shapes[mask], shape.mask = shape, mask + b"\n"
     return shape

@@ -5,6 +5,8 @@ from tgcview.formats.hotspot.sections cimport Sections
 
 ctypedef const char* Characters
 
+cdef int DROPPED, ENTERING, INNER, JOINED, OTHER, SAFEPOINT
+
 @cython.final
 cdef class LogLines:
     cdef readonly Sections sections
@@ -16,7 +18,8 @@ cdef class LogLines:
     cdef Int _id
     cdef Py_ssize_t _second_layout
 
-    @cython.locals(text=str, mask=Characters, start=Py_ssize_t, longest=Py_ssize_t, number=Int)
+    @cython.locals(text=str, mask=Characters, start=Py_ssize_t, longest=Py_ssize_t, number=Int,
+                   end=Py_ssize_t, line_end=Py_ssize_t, shape=LineShape, previous=LineShape)
     cpdef read(self, unread)
     cdef bint _take(self, Int number, str line, LineShape shape) except -1
     cdef bint _in_second_log(self, str line, LineShape shape) except -1

@@ -50,14 +50,24 @@ class LogLines:
         if text is not self._text:
             self._text, self._mask = text, masked(text)
         mask = self._mask
+        shape: LineShape | None = None
         while start < len(text):
-            end = line_end = text.find("\n", start)
+            # Lines mostly come in the same order, and a comparison is quicker than a look-up.
+            previous, shape = shape, None if shape is None else shape.following
+            if shape is not None and self._mask.startswith(shape.mask, start):
+                end = line_end = start + len(shape.mask) - 1
+            else:
+                shape, end = None, text.find("\n", start)
+                if (line_end := end) < 0 or line_end - start > longest:
+                    break
             while end > start and text[end - 1].isspace():
-                end -= 1
-            if line_end < 0 or line_end - start > longest:
-                break
+                shape, end = None, end - 1
             line = text[start:end]
-            if not self._take(number + 1, line, shape_of(line, mask[start:end])):
+            if shape is None:
+                shape = shape_of(line, mask[start:end])
+                if previous is not None and shape.mask:
+                    previous.following = shape
+            if not self._take(number + 1, line, shape):
                 break
             start, number = line_end + 1, number + 1
         unread.position, unread.number = start, number

@@ -6,6 +6,8 @@ from tgcview.formats.hotspot.line_shapes cimport Int, LineShape
 from tgcview.formats.hotspot.output cimport Ended, Output
 from tgcview.formats.hotspot.pauses cimport Sizes
 
+cdef int CONCURRENT, CPU, DAMAGED, DETAIL, ENTERING, NOISE, OTHER, PAUSE, ROW, SAFEPOINT, START, STOPPED
+
 @cython.final
 cdef class Messages:
     cdef readonly Output output

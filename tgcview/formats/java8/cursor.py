@@ -20,7 +20,7 @@ class Cursor:
     def begin(self, line: str) -> None:
         self.text, self.at, self.end = line, 0, len(line) - 1
         # One byte for each character. Compiled loops index these several times faster than the text.
-        self._encoded = line.encode("latin-1", "replace")
+        self._encoded = line.encode("ascii") if line.isascii() else line.encode("latin-1", "replace")
         self._bytes = self._encoded
 
     def next_mark(self, at: int) -> int:

@@ -9,6 +9,7 @@ from tgcview.formats.java8.stamps cimport Stamps
 from tgcview.formats.java8.vocabulary cimport Bracket
 
 cdef int _LONGEST_LINE, _MAX_TEXT_LINES, _MAX_TEXT_LENGTH
+cdef dict BRACKETS
 
 @cython.final
 cdef class Scanner:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tgcview.events.base import Event, TraceRecord
-from tgcview.events.gc import Work
+from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Incident, Skipped, VmInfo
 from tgcview.formats.starts import LogStart, Section
 from tgcview.sources.base import Batch
@@ -36,7 +36,8 @@ class RunRouter:
     def route(self, events: Sequence[Event]) -> list[Batch]:
         works: list[Work] = []
         for event in events:
-            if isinstance(event, Work):
+            # isinstance is slow for a record's subclass, and most events are pauses.
+            if type(event) is Pause or isinstance(event, Work):
                 works.append(event)
                 continue
             if works:
