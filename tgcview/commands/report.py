@@ -50,6 +50,8 @@ def command(
     """Write the findings and every pane as a report. SOURCE is files, a folder, -, a pid or sim:WORKLOAD."""
     # A report ends soon and leaves few cycles, so spare it a collection in the middle of its imports.
     gc.set_threshold(200_000)
+    # Once glibc has freed a block this large, it keeps the memory of one piece of input for the next.
+    bytes(4 << 20)
     from tgcview import reports
     from tgcview.reports.wording import outside_the_dashboard
     from tgcview.session.request import Request

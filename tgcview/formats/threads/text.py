@@ -37,7 +37,7 @@ def read_thread_print(text: str, time_s: float, find_owner: FindOwner | None = N
 
 def is_thread_dump(head: bytes) -> bool:
     """Dumps within a GC log are left to ThreadDumpGrammar."""
-    return bool(_SIGN.search(head)) and not has_gc_log(head)
+    return not has_gc_log(head) and bool(_SIGN.search(head))
 
 
 def has_gc_log(head: bytes) -> bool:

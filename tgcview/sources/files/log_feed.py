@@ -12,6 +12,9 @@ from tgcview.sources.files.feeds import Feed
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.router import RunRouter
 
+_PIECE_FOR_A_VIEWER, _PIECE_FOR_A_REPORT = 128 << 10, 384 << 10
+"""Larger pieces are read faster, but take more memory, and a viewer cannot draw while one is analysed."""
+
 
 class LogFeed(Feed):
     def __init__(self, source: Input, router: RunRouter, detail: bool) -> None:
@@ -46,7 +49,8 @@ class LogFeed(Feed):
 
     def drain(self, wait_s: float = 0) -> Iterator[Batch]:
         """An empty batch after each piece lets the caller do other work during a long read."""
-        while (data := self.input.read(wait_s=wait_s)) is not None:
+        size = _PIECE_FOR_A_VIEWER if self._detail else _PIECE_FOR_A_REPORT
+        while (data := self.input.read(size, wait_s)) is not None:
             yield from self.take(data)
             yield Batch(())
         yield from self._route(self._checked(self._reader.tick()))
