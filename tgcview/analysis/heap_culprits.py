@@ -8,6 +8,7 @@ from tgcview.analysis.culprit import Culprit, CulpritKind
 from tgcview.events.base import Reading
 from tgcview.events.heap_contents import TOP, HeapContents
 from tgcview.heap import holders
+from tgcview.heap.matching import earlier_groups
 from tgcview.heap.paths import Tree, simple
 
 _LATE_SHARE = 0.1
@@ -61,12 +62,11 @@ def lasting_growth(heaps: Sequence[HeapContents]) -> tuple[Culprit, ...]:
     found = growth_between(heaps[0], heaps[-1])
     if not found or middle is heaps[0]:
         return found
-    tree, keys = Tree(heaps[-1]), dict[object, int]()
-    then = dict(zip(holders.group_keys(Tree(middle), keys), middle.groups, strict=False))
-    now = holders.group_keys(tree, keys)
+    tree = Tree(heaps[-1])
+    then = earlier_groups(Tree(middle), tree)
 
     def goes_on(place: holders.Place) -> bool:
-        twin = then.get(now[place.group])
+        twin = then[place.group]
         late_bytes = tree.groups[place.group].retained_bytes - (twin.retained_bytes if twin else 0)
         return late_bytes >= _LATE_SHARE * place.size_bytes
 

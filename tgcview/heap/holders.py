@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tgcview.events.heap_contents import TOP
 from tgcview.heap import kinds
+from tgcview.heap.matching import earlier_groups
 from tgcview.heap.paths import FAN_OUT, Tree, is_named, is_own
 
 MOST = 5
@@ -38,9 +39,7 @@ def growth(earlier: Tree, later: Tree) -> list[Place]:
     """The largest gain first."""
     if not (earlier.contents.complete and later.contents.complete):
         return []
-    keys: dict[object, int] = {}
-    before = dict(zip(group_keys(earlier, keys), earlier.groups, strict=True))
-    twins = [before.get(key) for key in group_keys(later, keys)]
+    twins = earlier_groups(earlier, later)
     was = [twin.retained_bytes if twin else earlier.contents.floor_bytes for twin in twins]
     gains = [each.retained_bytes - size for each, size in zip(later.groups, was, strict=True)]
     more = [
@@ -132,15 +131,6 @@ def _below(tree: Tree, number: int) -> Iterator[int]:
     while waiting:
         yield (number := waiting.pop())
         waiting += tree.children[number]
-
-
-def group_keys(tree: Tree, known: dict[object, int]) -> list[int]:
-    """A number for each group that is the same in any heap that has it at the same path."""
-    keys: list[int] = []
-    for each in tree.groups:
-        above = (keys[n] if n != TOP else TOP for n in (each.parent, each.via))
-        keys.append(known.setdefault((*above, each.field, each.class_name), len(known)))
-    return keys
 
 
 def _is_new(earlier: Tree, later: Tree, place: Place, gains: Sequence[int], more: Sequence[int]) -> bool:

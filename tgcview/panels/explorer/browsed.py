@@ -9,6 +9,7 @@ from tgcview.analysis.heap_culprits import growing_places, growth_between
 from tgcview.analysis.snapshot import Snapshot
 from tgcview.events.heap_contents import TOP, HeapContents
 from tgcview.heap import holders
+from tgcview.heap.matching import earlier_groups
 from tgcview.heap.paths import Tree
 
 
@@ -32,12 +33,10 @@ class BrowsedHeap:
         """For a group that the earlier summary lacks, the least that it can have gained."""
         growing: list[holders.Place] = []
         if earlier:
-            keys: dict[object, int] = {}
-            sizes = (each.retained_bytes for each in earlier.groups)
-            was = dict(zip(holders.group_keys(Tree(earlier), keys), sizes, strict=False))
             self.gains = [
-                each.retained_bytes - was.get(key, min(each.retained_bytes, earlier.floor_bytes))
-                for each, key in zip(self.tree.groups, holders.group_keys(self.tree, keys), strict=True)
+                each.retained_bytes
+                - (twin.retained_bytes if twin else min(each.retained_bytes, earlier.floor_bytes))
+                for each, twin in zip(self.tree.groups, earlier_groups(Tree(earlier), self.tree), strict=True)
             ]
             found = zip(growing_places(earlier, latest), growth_between(earlier, latest), strict=True)
             growing = [place for place, culprit in found if culprit.path in named]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tgcview.events.heap_contents import TOP
-from tgcview.heap.holders import group_keys
+from tgcview.heap.matching import group_keys
 from tgcview.panels.explorer import classes, dominators, holders
 from tgcview.panels.explorer.browsed import BrowsedHeap
 from tgcview.panels.explorer.columns import Layout
