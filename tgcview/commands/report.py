@@ -51,7 +51,8 @@ def command(
     # A report ends soon and leaves few cycles, so spare it a collection in the middle of its imports.
     gc.set_threshold(200_000)
     # Once glibc has freed a block this large, it keeps the memory of one piece of input for the next.
-    bytes(4 << 20)
+    # A larger block would keep the growing columns in its heap too, where they leave gaps.
+    bytes(1 << 20)
     from tgcview import reports
     from tgcview.reports.wording import outside_the_dashboard
     from tgcview.session.request import Request
