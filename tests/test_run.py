@@ -91,6 +91,20 @@ def test_quitting_asks_first_and_then_ends_the_program():
         assert (terminal.process.wait(60), child.is_running()) == (128 + signal.SIGTERM, False)
 
 
+def test_a_fault_in_the_dashboard_does_not_end_the_program(tmp_path):
+    broken = "from tgcview import app, cli; app.Dashboard.action_help = lambda _: 1 / 0; cli.main()"
+    with Terminal(
+        [sys.executable, "-c", broken, "run", "--", fake_java(tmp_path, "exec sleep 300")]
+    ) as terminal:
+        assert terminal.read(60, until="quit")
+        (child,) = psutil.Process(terminal.process.pid).children()
+        terminal.type("?")
+        assert terminal.read(60, until="the program goes on") and child.status() != psutil.STATUS_ZOMBIE
+        terminal.process.send_signal(signal.SIGINT)
+        terminal.read(60)
+        assert (terminal.process.wait(60), child.is_running()) == (130, False)
+
+
 def test_a_run_of_which_nothing_was_seen_says_so(tmp_path):
     done = subprocess.run([*RUN, "--", fake_java(tmp_path, "exit 0")], capture_output=True, text=True)
     assert (done.returncode, "Nothing was seen of the collector" in done.stderr) == (0, True)

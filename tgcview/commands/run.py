@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from tgcview.widgets.palette import Palette
 
 _LAST_LINES = 20
+_CRASHED = 1
+"""Textual's status after an exception."""
 _PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 
@@ -126,6 +128,9 @@ def _with_the_dashboard(
         source.start()
         closing_message = show(app)
     with suppress(OSError):  # The terminal may be gone.
+        if app.return_code == _CRASHED and program.running:
+            click.echo("tgcview: the dashboard failed, and the program goes on. Ctrl-C ends it.", err=True)
+            program.wait()
         if program.running:
             click.echo("tgcview: ending the program. Ctrl-C kills it at once.", err=True)
     program.end()
