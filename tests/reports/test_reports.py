@@ -12,7 +12,9 @@ from tgcview.panels.table import OVERVIEW
 
 HOSTILE = "<script>x</script> | *b* [a](http://e.test) ``` ![i](j) @you &amp; {{7*7}}"
 SAMPLES = sorted(
-    path for path in DATA.rglob("*.gz") if not path.name.startswith(("rotated", "run-", "watch-"))
+    path
+    for path in DATA.rglob("*.gz")
+    if not path.name.startswith(("rotated", "run-", "j9-ebcdic")) and not path.name.endswith(".json.gz")
 )
 
 

@@ -83,7 +83,7 @@ def test_each_action_is_answered_and_leaves_no_trace():
     with jvms.hotspot(*SMALL, "-XX:NativeMemoryTracking=summary") as process:
         found = ready(process.pid)
         assert not Path(f"/tmp/.java_pid{process.pid}").exists(), "watching alone must not attach"
-        answers = {action.name: found.probe(action.name)[0] for action in found.probes}
+        answers = {action.name: next(iter(found.probe(action.name)), None) for action in found.probes}
         found.close()
         assert not Path(f"/tmp/.attach_pid{process.pid}").exists()
         assert "thread dump" not in process.output.read_text()

@@ -30,9 +30,9 @@ ALLOCATOR = "the-thread-that-allocates"
 
 def sites(java, tmp, *options, work=("split", 100)):
     """All its temporary files, and tgcview's for it, are in `tmp`."""
-    quick = (
-        ["-XX:TieredStopAtLevel=1"] if java == jvms.HOTSPOT else ["-Xgc:allocationSamplingGranularity=512k"]
-    )
+    # OpenJ9 may show the time of an inlined method in its caller.
+    openj9 = ["-Xgc:allocationSamplingGranularity=512k", "-Xjit:dontInline={Sites.burn*}"]
+    quick = ["-XX:TieredStopAtLevel=1"] if java == jvms.HOTSPOT else openj9
     options = ("-Xmx64m", f"-Djava.io.tmpdir={tmp}", *quick, *options)
     return jvms.started(java, *options, work=work, source=SITES, env=os.environ | {"TMPDIR": str(tmp)})
 
