@@ -7,6 +7,8 @@ import pytest
 from tests.analysis.rules.made import START, found, pause, quiet, snapshot, vm
 from tests.samples import COPIES, MIB, PARSES, RUN, SPINS, allocating, samples
 from tgcview import reports
+from tgcview.analysis.culprit import Culprit
+from tgcview.analysis.profile.cpu import busy_threads
 from tgcview.events.threads import ThreadCpuSample, ThreadLoad
 
 
@@ -142,6 +144,23 @@ def test_a_busy_thread_is_judged_by_its_latest_samples():
 def test_samples_alone_show_a_busy_thread_only_if_their_interval_is_known(count, interval_s, named):
     ran = samples("cpu", [("t", SPINS, count), ("u", RUN, 5)], interval_s=interval_s)
     assert [each.stack for each in culprits("cpu", vm(family="hotspot"), ran)] == [SPINS] * named
+
+
+DEEP = ("java.util.regex.Pattern$Loop.match(Pattern.java:4877)", "...")
+
+
+@pytest.mark.parametrize(
+    ("dumped", "sampled", "count", "shown"),
+    [
+        (COPIES, PARSES, 20, PARSES),
+        ((*DEEP, *RUN), DEEP, 700, (*DEEP, *RUN)),
+        (SPINS, RUN, 20, SPINS),
+        (SPINS, PARSES, 700, PARSES),
+    ],
+)
+def test_a_dumps_stack_stays_where_samples_are_cut_short_or_miss_a_native_loop(dumped, sampled, count, shown):
+    ran = snapshot(samples("cpu", [("t", sampled, count)], interval_s=0.02)).profiles["cpu"]
+    assert busy_threads([Culprit("cpu", "t", 0.99, stack=dumped)], ran, None)[0].stack == shown
 
 
 def test_json_has_the_profile():

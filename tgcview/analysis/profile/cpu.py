@@ -10,7 +10,7 @@ from tgcview.analysis.profile.summary import ENOUGH_SAMPLES, NO_STACK, Group, Pr
 from tgcview.analysis.profile.tracker import ProfileTracker
 from tgcview.analysis.threads.cpu import BURNS_PERCENT, MAX_CULPRITS, RECENT_S, RUNS_IN, WINDOW_S
 from tgcview.analysis.threads.summary import ThreadSummary
-from tgcview.events.frames import blamed_frame, short_method
+from tgcview.events.frames import blamed_frame, is_blamable, is_native, short_method
 from tgcview.events.samples import SampleKind
 from tgcview.events.thread_names import COMM_LENGTH, kind_of
 
@@ -71,7 +71,7 @@ def _with_samples(culprit: Culprit, cpu: Profile | None, allocation: Profile | N
     also = f" It allocates ≈{units.rate(rate)}." if allocating else ""
     ran = _thread_in(cpu, culprit.name)
     methods = [each for each in ran.methods if each.name != NO_STACK] if ran else []
-    if not ran or not methods or (ran.samples < _LEAST_SAMPLES and culprit.stack):
+    if not (cpu and ran and methods) or _dumps_say_more(culprit, cpu, ran, methods[0].typical_stack):
         return replace(culprit, evidence=culprit.evidence + also), bool(allocating)
     rivals = (
         m for m in methods if m.name not in allocating and m.samples >= _LEAST_RIVAL_SHARE * ran.samples
@@ -89,6 +89,16 @@ def _with_samples(culprit: Culprit, cpu: Profile | None, allocation: Profile | N
         culprit, name=ran.name, thread=ran.name, stack=method.typical_stack, evidence=evidence + also
     )
     return named, not allocating.isdisjoint((method.name, NO_STACK))
+
+
+def _dumps_say_more(culprit: Culprit, cpu: Profile, ran: Group, sampled: Sequence[str]) -> bool:
+    if not culprit.stack:
+        return False
+    # A sample keeps only its innermost frames, and a deep recursion in the JDK fills them all.
+    cut_short = not any(map(is_blamable, sampled)) and any(map(is_blamable, culprit.stack))
+    # Samplers leave out native calls that may be waits, so of a loop around one they see only the rest.
+    seen = ran.samples * (cpu.interval_s or 0) >= (culprit.share or 0) * cpu.seconds / 2
+    return ran.samples < _LEAST_SAMPLES or cut_short or (is_native(culprit.stack[0]) and not seen)
 
 
 def _thread_in(profile: Profile | None, name: str) -> Group | None:
