@@ -34,7 +34,8 @@ def render(rows: Sequence[Iterable[Segment]], columns: int, background: str, for
                 backs.append(
                     f'<rect x="{x}" y="{y}" width="{cell_len(text) * W}" height="{H}" fill="{back}"/>'
                 )
-            letters = []
+            # Word by word, since some viewers place only the first letter of a text.
+            words: list[list[tuple[str, str]]] = [[]]
             for char in text:
                 if area := _area(char, x, y):
                     fills.setdefault(color, []).append(area)
@@ -43,9 +44,11 @@ def render(rows: Sequence[Iterable[Segment]], columns: int, background: str, for
                         rule
                     )
                 elif char != " ":
-                    letters.append((str(x), char))
+                    words[-1].append((str(x), char))
+                elif words[-1]:
+                    words.append([])
                 x += cell_len(char) * W
-            if letters:
+            for letters in filter(None, words):
                 places, chars = zip(*letters, strict=True)
                 weight = ' font-weight="bold"' if style.bold else ""
                 texts.append(
