@@ -45,8 +45,10 @@ analysis = Analysis(
 )
 # Every system has its own zlib, which the launcher has loaded by then.
 binaries = [each for each in analysis.binaries if not each[0].startswith("libz.so")]
+# Stripping corrupts the libraries that NumPy's wheel carries.
+strip = not any(each[0].startswith("numpy.libs") for each in binaries)
 code = (PYZ(analysis.pure), analysis.scripts, [("X utf8", None, "OPTION")])
 
-EXE(*code, binaries, analysis.datas, name="tgcview", strip=True, upx=False)
+EXE(*code, binaries, analysis.datas, name="tgcview", strip=strip, upx=False)
 launcher = EXE(*code, exclude_binaries=True, name="tgcview", upx=False)
-COLLECT(launcher, binaries, analysis.datas, name="tgcview-folder", strip=True, upx=False)
+COLLECT(launcher, binaries, analysis.datas, name="tgcview-folder", strip=strip, upx=False)
