@@ -83,7 +83,8 @@ async def test_a_branch_stays_closed_and_chosen_when_the_heap_is_walked_again():
     async with dashboard("sim:steady", vm_options=["-Xmx32m"], speed=0.25) as app:
         await app.press("h")
         await app.until("[Holders]")
-        await app.until("variable “sessions”")
+        # In the VM's first moments the class loaders hold more.
+        await app.until(lambda: app.pane("paths").startswith("● variable “sessions”"))
         await app.press("enter", "left")
         last = app.app.view.snapshot.heaps[-1]
         await app.until(lambda: app.app.view.snapshot.heaps[-1] is not last)
