@@ -1,10 +1,15 @@
 """What a format implements: a Grammar for a log, or a function that returns a Dump."""
 
+from collections.abc import Callable
+
 from tgcview.events.base import Event, Record
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Skipped, VmInfo
 from tgcview.formats.lines import UnreadText
 from tgcview.formats.starts import LogStart, Resume
+
+MAX_DUMPS = 200
+"""Of a stream with more, the first and the last ones are kept."""
 
 
 class Dump(Record, frozen=True):
@@ -29,6 +34,10 @@ class Sink:
         self.grammars: list[Grammar] = []
         self.current_log: Grammar | None = None
         """The grammar that gave the latest LogStart."""
+        self.open_dump: Callable[[int, str], bool] | None = None
+        """While a dump is being read, this gets each line before any grammar, and says whether it took it."""
+        self.dumps: list[Dump] = []
+        """Those that must join a run by their own times."""
         self._events: list[Event] = []
         self._skipped: Skipped | None = None
 
@@ -36,6 +45,10 @@ class Sink:
         if self._skipped:
             self._end_skipped()
         self._events.append(event)
+
+    def add_dump(self, dump: Dump) -> None:
+        self.dumps.append(dump)
+        del self.dumps[1 : 1 - MAX_DUMPS]
 
     def skip(self, number: int, reason: str) -> None:
         """Consecutive lines that are skipped for one reason make one event."""
@@ -107,6 +120,10 @@ class Grammar:
 
     def distance_to(self, start: LogStart) -> tuple[float, ...] | None:
         """How badly a file with this start fits as the next one of this log, or None if it cannot be."""
+        return None
+
+    def place_of_histogram(self) -> tuple[float, bool | None] | None:
+        """The time of a class histogram that follows the latest line, and whether it has only live objects."""
         return None
 
     def emit(self, event: Event) -> None:

@@ -36,6 +36,11 @@ def read_histogram(text: str, time_s: float, *, live_only: bool) -> ClassHistogr
     return _histogram(text, time_s, live_only)
 
 
+def is_live_only(title: str) -> bool | None:
+    """From the line of a GC log that announces a histogram."""
+    return True if "(after full" in title else False if "(before full" in title else None
+
+
 class HistogramReader:
     """Finds histograms among other lines. Their `time_s` is 0."""
 

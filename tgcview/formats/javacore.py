@@ -40,7 +40,7 @@ def is_javacore(head: bytes) -> bool:
 
 
 def read_javacore(lines: Iterable[str]) -> Dump:
-    reader = _Reader()
+    reader = JavacoreReader()
     for line in lines:
         reader.feed(line)
     return reader.finish()
@@ -72,7 +72,7 @@ def _category(node: _Node) -> MemoryCategory:
     return MemoryCategory(node.name, node.size, last.size, node.allocations, (*map(_category, named),))
 
 
-class _Reader:
+class JavacoreReader:
     def __init__(self) -> None:
         self._line = 0
         self._titles = 0

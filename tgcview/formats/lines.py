@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Callable
 
 from tgcview.errors import TgcviewError
 
@@ -78,6 +79,14 @@ class UnreadText:
         start, self.position = self.position, self.text.index("\n", self.position) + 1
         self.number += 1
         return self.text[start : self.position - 1]
+
+    def offer(self, take: Callable[[int, str], bool]) -> bool:
+        """Consumes the next line if it is taken."""
+        start = self.position
+        if len(line := self.next_line()) <= LONG_LINE and take(self.number, line.rstrip()):
+            return True
+        self.position, self.number = start, self.number - 1
+        return False
 
     def rows(self) -> tuple[list[str], int]:
         """The text as a list of lines, and the index of the next unread one."""

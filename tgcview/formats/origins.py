@@ -4,6 +4,7 @@ from itertools import groupby
 
 from tgcview.events.base import Event
 from tgcview.formats import wrapping
+from tgcview.formats.base import Dump
 from tgcview.formats.lines import Lines
 from tgcview.formats.stream import StreamReader
 
@@ -32,6 +33,9 @@ class OriginReader:
 
     def feed(self, data: bytes) -> list[Event]:
         return self._distribute(self._lines.feed(data).split("\n")[:-1], "\n")
+
+    def take_dumps(self) -> list[Dump]:
+        return [dump for reader in self._readers.values() for dump in reader.take_dumps()]
 
     def tick(self) -> list[Event]:
         return [event for name, reader in self._readers.items() for event in (Origin(name), *reader.tick())]

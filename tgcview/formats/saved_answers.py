@@ -46,9 +46,7 @@ def read_saved_answers(lines: Iterable[str]) -> Dump:
     summaries.finish()
     histograms.finish()
     events: list[Event] = [VmInfo("hotspot" if summaries.found else histograms.family), *threads.events]
-    events += (*(MemorySample(None, (total,)) for total in summaries.take()), *histograms.found)
-    if histograms.family == "openj9":
-        events.append(Notice(0, "OpenJ9 does not measure arrays, so its histograms here leave them out."))
+    events += (*(MemorySample(None, (total,)) for total in summaries.take()), *_events_of(histograms))
     problems = [*summaries.problems, *histograms.problems, *(threads.problems if threads.time_s else ())]
     if len(events) == 1 and not problems:
         problems.append(
@@ -58,6 +56,15 @@ def read_saved_answers(lines: Iterable[str]) -> Dump:
         (at, "another process's output starts here; give each a file") for at in [*pids.values()][1:]
     )
     return Dump(tuple(events), pid=next(iter(pids), None), problems=tuple(problems), undated=True)
+
+
+def dump_of_histograms(histograms: HistogramReader) -> Dump:
+    return Dump((VmInfo(histograms.family), *_events_of(histograms)), undated=True)
+
+
+def _events_of(histograms: HistogramReader) -> list[Event]:
+    notice = Notice(0, "OpenJ9 does not measure arrays, so its histograms here leave them out.")
+    return [*histograms.found, *[notice] * (histograms.family == "openj9")]
 
 
 class NativeMemoryGrammar(Grammar):

@@ -4,7 +4,7 @@ import re
 
 from tgcview.events.base import Event
 from tgcview.formats import table
-from tgcview.formats.base import Grammar, Sink
+from tgcview.formats.base import Dump, Grammar, Sink
 from tgcview.formats.coverage import UNKNOWN_FORM
 from tgcview.formats.lines import LONG_LINE, Lines, UnreadText
 from tgcview.formats.starts import LogStart
@@ -55,6 +55,10 @@ class StreamReader:
         self._read(self._lines.feed(data), more_soon=True)
         return self._sink.take()
 
+    def take_dumps(self) -> list[Dump]:
+        dumps, self._sink.dumps = self._sink.dumps, []
+        return dumps
+
     def tick(self) -> list[Event]:
         """Call it each time that all there is has been read."""
         for grammar in self._grammars:
@@ -94,7 +98,7 @@ class StreamReader:
         return self._sink.take(with_skipped=True)
 
     def _read(self, text: str, more_soon: bool = False) -> None:
-        unread = self._unread
+        unread, sink = self._unread, self._sink
         if clean := self._wrapped or seems_wrapped(text):
             text, wrapped = unwrap_lines(text), text
             self._wrapped = len(text) < len(wrapped) or not text
@@ -103,6 +107,8 @@ class StreamReader:
             each.read_many for each in self._grammars if type(each).read_many is not Grammar.read_many
         ]
         while True:
+            while sink.open_dump and unread.position < len(unread.text) and unread.offer(sink.open_dump):
+                pass
             for read_many in fast_paths:
                 read_many(unread)
                 if unread.waiting or unread.position == len(unread.text):

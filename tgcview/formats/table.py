@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from mmap import mmap
 from typing import TYPE_CHECKING, NamedTuple
 
-from tgcview.formats import heapdump, hs_err, javacore, jfr, saved_answers, unsupported, wrapping
+from tgcview.formats import embedded, heapdump, hs_err, javacore, jfr, saved_answers, unsupported, wrapping
 from tgcview.formats.base import Dump, Grammar
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.hotspot.reader import HotSpotGrammar
@@ -76,8 +76,6 @@ _OTHER_ARCHIVES = [
     Unsupported(re.compile(magic).match, f"is a {name} archive, which is not read. Unpack it first.")
     for name, magic in (("7z", b"7z\xbc\xaf"), ("rar", b"Rar!\x1a"), ("lz4", b"\x04\x22\x4d\x18"))
 ]
-CRASH_REPORT = TextDump(hs_err.is_crash_report, hs_err.read_crash_report)
-JAVACORE = TextDump(javacore.is_javacore, javacore.read_javacore)
 
 FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
     Recording(is_recording, "is a recording. Name it by itself to open it."),
@@ -87,12 +85,12 @@ FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
     Archive(re.compile(rb"PK(?:\x03\x04|\x05\x06)").match, "zip"),
     Archive(re.compile(rf"(?s).{{257}}ustar[\0 ]|{_OLD_TAR}".encode()).match, "tar"),
     *_OTHER_ARCHIVES,
-    CRASH_REPORT,
+    TextDump(hs_err.is_crash_report, hs_err.read_crash_report),
     Unsupported(
         unsupported.has_doubled_lines,
         "has every line twice, as from two appenders or shippers. Remove the copies with: uniq",
     ),
-    JAVACORE,
+    TextDump(javacore.is_javacore, javacore.read_javacore),
     TextDump(saved_answers.is_native_memory, saved_answers.read_saved_answers),
     TextDump(saved_answers.is_histogram, saved_answers.read_saved_answers, of_heap=True),
     Unsupported(
@@ -100,14 +98,16 @@ FORMATS: tuple[Log | TextDump | Binary | Unsupported, ...] = (
         "says that native memory tracking is off. Restart the JVM with -XX:NativeMemoryTracking=summary.",
     ),
     TextDump(is_thread_dump, read_thread_dumps),
-    Log(hs_err.CrashReportGrammar),
+    Log(embedded.CrashReportGrammar),
     Log(VerboseGcGrammar),
     Log(Java8Grammar),
     Log(HotSpotGrammar),
     Log(ThreadDumpGrammar),
     Log(TgcGrammar),
+    Log(embedded.JavacoreGrammar),
     Log(DumpMessageGrammar),
     Log(saved_answers.NativeMemoryGrammar),
+    Log(embedded.HistogramGrammar),
 )
 """The first row that matches a file, or accepts a line, gets it."""
 

@@ -46,6 +46,8 @@ def classify(line: str) -> LineShape:
         shape.layout = hash((shape.brackets, shape.tagged, *map(bool, stamp.groups())))
     if shape.tagged and "][" in message and decorations.JOINT.search(line, start):
         shape.kind = kinds.JOINED
+    elif message.startswith("num ") and "#instances" in message:
+        shape.kind = kinds.HISTOGRAM
     elif id_text and word == "Other:" and len(indent) > 2:
         shape.kind = kinds.INNER
     elif id_text and word in zgc.ROWS and "%)" in message:

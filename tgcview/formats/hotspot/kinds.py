@@ -17,7 +17,9 @@ STOPPED = 10
 DROPPED = 11
 INNER = 12
 """A subphase that has the name of a phase."""
-JOINED = 13
-"""Several lines whose line ends were lost."""
-OTHER = 14
+OTHER = 13
 """It has no fields: its message is looked at each time."""
+JOINED = 14
+"""Several lines whose line ends were lost. From here on, the kinds are not one line of the log."""
+HISTOGRAM = 15
+"""The heading of a class histogram, which another grammar reads."""

@@ -23,6 +23,8 @@ class LeadingText:
     def take(self, number: int, line: str) -> bool:
         """False if no line of HotSpot's is in it."""
         grammar, lines = self._grammar, self._lines
+        if "#instances" in line:
+            return False
         # Remove one prefix at a time, so that a `time` decoration stays.
         for _ in range(4):
             outer, line = line, wrapping.without_one_prefix(line)

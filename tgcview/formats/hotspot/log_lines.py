@@ -91,9 +91,10 @@ class LogLines:
 
     def _take(self, number: int, line: str, shape: LineShape) -> bool:
         sections, grammar, gc_id = self.sections, self._grammar, shape.gc_id(line)
-        if shape.kind == JOINED:
-            self._take_joined(number, line)
-            return True
+        if shape.kind >= JOINED:
+            if shape.kind == JOINED:
+                self._take_joined(number, line)
+            return shape.kind == JOINED
         if self.first is not None:
             own = (gc_id >= 0 or shape.tagged) and not self.first[0].endswith(shape.message(line))
             self.take_first(shape.brackets if own else 0)

@@ -7,6 +7,7 @@ from tgcview.events.gc import Work
 from tgcview.events.vm import Incident
 from tgcview.formats import wrapping
 from tgcview.formats.base import Grammar, Sink
+from tgcview.formats.histogram import is_live_only
 from tgcview.formats.lines import LONG_LINE, UnreadText
 from tgcview.formats.starts import LogStart, Section
 
@@ -62,6 +63,15 @@ class HotSpotGrammar(Grammar):
         if not self._readers or not isinstance(start, Section):
             return None
         return self._readers[0].sections.distance_to(start)
+
+    def place_of_histogram(self) -> tuple[float, bool | None] | None:
+        if not self._readers or not (messages := (sections := self._readers[0].sections).messages):
+            return None
+        if not messages.output.opened:
+            sections.flush()
+        held = messages.output.held
+        time_s = messages.output.time_s(sections.now(), held.gc_id if held else 0)
+        return time_s, is_live_only(sections.line)
 
     def tick(self) -> None:
         """Emit a pause that has waited a whole tick for its CPU and safepoint lines, which may not be logged."""

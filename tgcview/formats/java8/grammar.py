@@ -56,6 +56,9 @@ class Java8Grammar(Grammar):
         elif isinstance(event, Incident):
             self.flush(mid_line=False)
 
+    def place_of_histogram(self) -> tuple[float, bool | None] | None:
+        return self._scanner.place_of_histogram() if self._scanner else None
+
     def tick(self) -> None:
         """Emit a pause that has waited a whole tick for lines that may not be logged."""
         if self._scanner:

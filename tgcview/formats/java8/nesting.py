@@ -64,6 +64,9 @@ class Nesting:
         if len(self._open) < _MAX_DEPTH:
             self._open.append(bracket)
 
+    def innermost_name(self) -> str:
+        return self._open[len(self._open) - 1].name if self._open else ""
+
     def leave_unknown(self) -> None:
         """At a closing bracket with no time."""
         if self._open and self._open[len(self._open) - 1] is UNKNOWN:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from tgcview.events.base import Event
 from tgcview.events.gc import EVACUATION_FAILURE, PROMOTION_FAILURE
+from tgcview.formats.histogram import is_live_only
 from tgcview.formats.java8 import header
 from tgcview.formats.java8.cursor import Cursor
 from tgcview.formats.java8.cycles import Cycles
@@ -54,6 +55,15 @@ class Scanner:
 
     def finish(self) -> None:
         self._end_section(last=True)
+
+    def place_of_histogram(self) -> tuple[float, bool | None] | None:
+        sections, stamps = self.output.sections, self._stamps
+        if not sections.is_open:
+            self.output.release(None)
+        if not sections.is_open and self._nesting.pause is None:
+            return None
+        time_s = sections.time_s(stamps.utc_s, stamps.offset_s, stamps.uptime_s)
+        return time_s, is_live_only(self._nesting.innermost_name())
 
     def _end_section(self, last: bool) -> None:
         self._nesting.abandon()

@@ -10,8 +10,8 @@ UNUSED_LINE = re.compile(
             r"(?:\} ?)?\{?Heap(?: (?:before|after) [Gg][Cc] invocations.*)?\s*$|\}\s*$|No shared spaces",
             r"[\w -]{1,40} total \d+[KM], used|[\w -]{0,12}space +\d+K, +\d+% used|region size \d+K",
             r"(?:Metaspace|class space) +used \d+K|(?:eden|from|to|object) +\[0x",
-            # A class histogram.
-            r"\d+: +\d+ +\d+ +\S|num +#instances|-{20,}\s*$|Total +\d+ +\d+\s*$",
+            # The rows of a class histogram whose heading is missing.
+            r"\d+: +\d+ +\d+ +\S|-{20,}\s*$|Total +\d+ +\d+\s*$",
             # -XX:+PrintAdaptiveSizePolicy and -XX:+PrintTLAB.
             r"(?:PS)?AdaptiveSize|avg_survived_padded_avg|PS(?:Young|Old)Gen::|TLAB: ",
             # -XX:PrintFLSStatistics and -XX:+PrintPromotionFailure.

@@ -61,6 +61,7 @@ _BRACKETS = (
     ),
     Bracket("Finalize Marking", "step"),
     Bracket("Unloading", "step"),
+    *(Bracket(f"Class Histogram ({when} full", "aside") for when in ("before", "after")),
     *(Bracket(name, "aside") for name in ("Class Histogram", "Heap Dump", "Preclean ")),
     Bracket("CMS-concurrent-", "concurrent", "CMS"),
     Bracket("ASCMS-concurrent-", "concurrent", "CMS"),

@@ -8,14 +8,12 @@ from msgspec.structs import replace
 from tgcview.events.base import Event
 from tgcview.events.threads import ThreadDump
 from tgcview.events.vm import Incident, VmInfo
-from tgcview.formats.base import Dump, Grammar, Sink
+from tgcview.formats.base import MAX_DUMPS, Dump, Grammar, Sink
 from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.threads.event import FindOwner
 from tgcview.formats.threads.lines import Family
 from tgcview.formats.threads.reader import ThreadDumpReader
 
-MAX_DUMPS = 200
-"""Of a file with more, the first and the last ones are kept."""
 _MAX_PROBLEMS = 200
 _SIGN = re.compile(rb"Full thread dump \S| tid=0x[0-9a-f]+ nid=\w|\" (?:prio=\d+ )?Id=\d+ [BRTW][A-Z_]{6}")
 _LOG_SIGN = re.compile(

@@ -11,6 +11,7 @@ from tgcview.formats.recording import RecordingReader
 from tgcview.formats.stream import StreamReader
 from tgcview.sources.base import Batch
 from tgcview.sources.files.inputs import Input
+from tgcview.sources.files.undated import FoundDump
 
 _QUIET_S = 1.0
 
@@ -29,6 +30,9 @@ class Feed:
     @property
     def quiet(self) -> bool:
         return self._last_data_at is None
+
+    def take_dumps(self) -> list[FoundDump]:
+        return [FoundDump(dump, self.input.name, self.input.written_s) for dump in self._reader.take_dumps()]
 
     def _events(self, data: bytes) -> list[Event]:
         self._last_data_at = time.monotonic()

@@ -11,6 +11,7 @@ from tgcview.events.gc import Work
 from tgcview.events.options import OPTION_OF_RECORD
 from tgcview.events.vm import Incident, VmInfo
 from tgcview.formats import jfr, table
+from tgcview.formats.collection_search import CollectionSearch
 from tgcview.formats.starts import LogStart, Section
 from tgcview.formats.stream import StreamReader, read_events
 from tgcview.formats.unsupported import looks_like_a_log, why_unrecognised
@@ -109,9 +110,10 @@ def _head_of(source: Input, encoding: str | None) -> FileHead:
     if not head and source.path.suffix == ".jfr":
         return replace(found, problem=_EMPTY_RECORDING)
     whole, head = whole and len(head) <= HEAD, head[:HEAD]
-    if isinstance(text_row := table.detect_text(head), table.TextDump):
-        return replace(found, kind="dump", dump_format=text_row)
-    if text_row:
+    text_row = table.detect_text(head)
+    if isinstance(text_row, table.TextDump) and not CollectionSearch(even_one=True).finds_in(head):
+        return replace(found, kind="dump", dump_format=text_row, whole=whole)
+    if isinstance(text_row, table.Unsupported):
         return replace(found, problem=text_row.problem, lost=looks_like_a_log(head))
     return _as_log(replace(found, whole=whole, head=hash(head[:_STEP])), head)
 
@@ -127,7 +129,7 @@ def _as_log(found: FileHead, head: bytes) -> FileHead:
     start = next((event for event in events if isinstance(event, LogStart)), None)
     records = [event for event in events if isinstance(event, TraceRecord)]
     kind: Kind = "log" if start else "trace" if records else "text"
-    if kind == "text" and any(isinstance(event, Incident) for event in events):
+    if kind == "text" and (reader.take_dumps() or any(isinstance(event, Incident) for event in events)):
         kind = "messages"
     if kind == "text" and b"\0" in head:
         kind = "unusable"

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from tgcview.events.base import Event
+from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Work
-from tgcview.events.vm import Incident, Notice, VmInfo
+from tgcview.events.vm import VmInfo
 from tgcview.formats.starts import Section
 from tgcview.sources.files.hotspot_run import HotSpotRun
 from tgcview.sources.files.log_sets import SetMember
@@ -103,7 +103,7 @@ class HotSpotRouter:
             self.decide(may_wait=self._collections < _COLLECTIONS_OF_A_COPY)
 
     def other(self, event: Event) -> None:
-        if self._undecided or not isinstance(event, VmInfo | Incident | Notice):
+        if self._undecided or isinstance(event, TraceRecord):
             self._to.held.append(event)
         else:
             self._add(event)

@@ -99,6 +99,10 @@ class Input:
         self._peeked = self._text.feed(self._peeked)
 
     @property
+    def written_s(self) -> float:
+        return self.written_ns / 1e9 if self.is_file else time.time()
+
+    @property
     def compressed(self) -> bool:
         return self.inflater.compressed
 

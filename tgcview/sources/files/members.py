@@ -15,6 +15,7 @@ from tgcview.formats.inflate import ALLOWANCE, MAX_RATIO, ExpandsTooFar
 from tgcview.sources.files.inputs import Input
 
 _SPARE_DISK_BYTES = 256 << 20
+_PIECE = 1 << 17
 
 
 class Store:
@@ -62,6 +63,10 @@ class Spool(Store):
                     f"{name} does not fit into {tempfile.gettempdir()} when unpacked. Set TMPDIR to a larger disk."
                 )
             yield
+
+    def pieces(self) -> Iterator[bytes]:
+        for at in range(0, self.size, _PIECE):
+            yield os.pread(self.file.fileno(), _PIECE, at)
 
     def cut(self, size: int) -> None:
         self.file.truncate(size)

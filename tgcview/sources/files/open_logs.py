@@ -1,12 +1,12 @@
 """The files that are being read, and the runs that they feed."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tgcview.events.heap_contents import HeapContents
 from tgcview.events.vm import MemorySample, Skipped
-from tgcview.formats.base import Dump
+from tgcview.formats.base import MAX_DUMPS, Dump
 from tgcview.formats.coverage import Coverage
 from tgcview.sources.base import Batch
 from tgcview.sources.files.closing import abandoned, suspend_surplus
@@ -21,6 +21,7 @@ from tgcview.sources.files.ordering import in_order, log_of, mismatch_reason, nu
 from tgcview.sources.files.router import RunRouter
 from tgcview.sources.files.runs import Run, Runs
 from tgcview.sources.files.traces import TraceFeed
+from tgcview.sources.files.undated import FoundDump, dumps_in_order
 
 if TYPE_CHECKING:
     from tgcview.sources.files.flight_recordings import FlightRecordings
@@ -35,7 +36,7 @@ class OpenLogs:
         """With `live`, files are followed and each pause is read in full."""
         self.replayed = False
         """A pipe has turned out to hold a recording."""
-        self._live = live
+        self.live = live
         self._runs = Runs()
         self._openj9, self._hotspot = OpenJ9Runs(self._runs), HotSpotRuns(self._runs)
         self._feeds: list[LogFeed] = []
@@ -45,6 +46,8 @@ class OpenLogs:
         self._routers: dict[Path, RunRouter] = {}
         self._paired: set[tuple[FileHead, int]] = set()
         self._dumps: set[object] = set()
+        self._found: list[FoundDump] = []
+        """In logs that have been closed."""
         self._flights: FlightRecordings | None = None
         self._closed_bytes = 0
         self._understood = False
@@ -97,16 +100,23 @@ class OpenLogs:
             as_log = found if found.kind == "log" else None
             router = self._routers[found.path] = self.router(found.path, paired.get(found.path, ()), as_log)
             try:
-                source = found.open_text(self._live)
+                source = found.open_text(self.live)
             except Vanished:
                 yield Batch([Skipped(display_name(found.path), 1, 1, _VANISHED)])
             else:
-                yield from self._begin(LogFeed(source, router, self._live), found)
+                yield from self._begin(LogFeed(source, router, self.live), found)
                 yield from self._close_finished()
         yield from self.release_unfinished()
 
     def release_unfinished(self) -> Iterator[Batch]:
         return self._openj9.release_unfinished()
+
+    def add_dumps(self, dumps: Iterable[FoundDump] = ()) -> Iterator[Batch]:
+        """These, and those that have turned up within the logs."""
+        within = [found for feed in (*self._feeds, *self._piped) for found in feed.take_dumps()]
+        within, self._found = self._found + within, []
+        for found in dumps_in_order([*within, *dumps]):
+            yield self.add_dump(found.dump, found.name)
 
     def add_dump(self, dump: Dump, name: str) -> Batch:
         self._understood = True
@@ -122,7 +132,7 @@ class OpenLogs:
     def read_flight(self, source: Input) -> Iterator[Batch]:
         from tgcview.sources.files.flight_recordings import FlightRecordings  # Slow to load.
 
-        self._flights = self._flights or FlightRecordings(self._runs, self._live)
+        self._flights = self._flights or FlightRecordings(self._runs, self.live)
         before = self._closed_bytes
         for batch in self._flights.read(source):
             self._understood, self._closed_bytes = True, before + source.offset
@@ -195,9 +205,9 @@ class OpenLogs:
 
     def _close_finished(self) -> Iterator[Batch]:
         for feed in list(self._feeds):
-            if (feed.input.closed or not self._live) and not feed.may_continue:
+            if (feed.input.closed or not self.live) and not feed.may_continue:
                 yield from self._finish_feed(feed)
-            elif feed.input.is_open and (not self._live or (feed.superseded and not feed.input.deleted())):
+            elif feed.input.is_open and (not self.live or (feed.superseded and not feed.input.deleted())):
                 feed.input.suspend()
         while len(self._feeds) > MAX_OPEN:
             yield from self._finish_feed(
@@ -228,13 +238,13 @@ class OpenLogs:
                 loose.append(trace)
             elif (log, trace.head) not in self._paired:
                 try:
-                    source = trace.open_text(self._live)
+                    source = trace.open_text(self.live)
                 except Vanished:
                     continue
                 source.suspend()
                 self._paired.add((log, trace.head))
                 self._traces.append(
-                    feed := TraceFeed(source, trace.alignable, self._live, mismatch_reason(trace, log))
+                    feed := TraceFeed(source, trace.alignable, self.live, mismatch_reason(trace, log))
                 )
                 if log in unread or not (run := self._routers[log.path].to.run):
                     paired.setdefault(log.path, []).append(feed)
@@ -245,6 +255,7 @@ class OpenLogs:
     def _finish_feed(self, feed: LogFeed) -> Iterator[Batch]:
         yield from feed.finish()
         self._feeds.remove(feed)
+        self._found = [*self._found, *feed.take_dumps()][-MAX_DUMPS:]
         self._coverage.add(feed.coverage)
         self._closed_bytes += feed.input.offset
         self._understood = self._understood or feed.understood
