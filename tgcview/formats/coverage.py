@@ -17,10 +17,17 @@ _LOST_PAUSE = "the end of this pause is missing"
 _PAUSE = rb"\) (?:[YyO]: )?Pause |\[GC (?:\(|pause|\[|\d)|\[Full GC|exclusive-start id|gc-end id|<af type"
 _MARKS_OF_A_PAUSE = 4
 """One pause that is still being written has no more than this."""
+_LINES_OF_A_PAUSE = 40
+"""That are about a collection, before the line with its length."""
 _SURE_PAUSES, _SURE_LINES = 3, 200
 """A few lost pauses or lines may be those at the start of a rotated file, or at the end of a growing one."""
 _LOST_SHARE = 0.05
 """More than this is not what crashes and rotation leave behind."""
+_CUT = "cut short|is missing"
+_DISORDER = (
+    "its collections go back {:,} times without a restart, as when several JVMs write to one stream or pages of"
+    " an export are joined out of order"
+)
 
 
 class Coverage:
@@ -41,14 +48,25 @@ class Coverage:
             counts["traces"] += count * issubclass(kind, TraceRecord)
             for skipped in (event for event in events if type(event) is Skipped) if kind is Skipped else ():
                 counts["skipped"] += skipped.lines
+                counts["cut"] += bool(re.search(_CUT, skipped.reason)) if not counts["pauses"] else 0
                 if _LOSS.search(skipped.reason) and not skipped.lost:
                     self._losses[skipped.reason] += skipped.lines
                     self._examples.setdefault(skipped.reason, skipped)
         if not counts["pauses"]:
             counts["pause marks"] += len(re.findall(_PAUSE, data))
-            counts["marks"] += 0 if counts["marks"] else bool(re.search(COLLECTION.encode(), data))
+            if counts["marks"] <= _LINES_OF_A_PAUSE:
+                counts["marks"] += len(re.findall(COLLECTION.encode(), data))
             counts["exclusive"] += b"exclusive-" in data
             counts["stanzas"] += b"gc-end id" in data
+
+    def see_steps_back(self, count: int, among_pauses: int) -> None:
+        """A few come from files that were joined by name. Many, or those that cost lines, change the figures."""
+        if count >= _SURE_PAUSES and (count >= _LOST_SHARE * among_pauses or self._losses.total() >= count):
+            self._counts["steps back"] = count
+
+    def disorder(self) -> str | None:
+        steps = self._counts["steps back"]
+        return f"is not one log in order: {_DISORDER.format(steps)}" if steps else None
 
     def add(self, other: "Coverage") -> None:
         self._counts += other._counts
@@ -75,15 +93,29 @@ class Coverage:
 
     def lost_part(self) -> str | None:
         """Why no gate may pass, although most was read. The pauses that were lost may be the longest."""
+        if disorder := self.disorder():
+            return disorder
         lost = self._losses[_LOST_PAUSE]
         if lost < max(_SURE_PAUSES, _LOST_SHARE * (total := lost + self._counts["pauses"])):
             return None
         return f"has {lost:,} of its {total:,} pauses cut short or damaged"
 
+    def _only_part_of_a_pause(self) -> bool:
+        counts = self._counts
+        few = counts["marks"] <= _LINES_OF_A_PAUSE and counts["pause marks"] <= _MARKS_OF_A_PAUSE
+        only_cut = counts["cut"] and all(re.search(_CUT, reason) for reason in self._losses)
+        return bool(few and only_cut and self._losses[_LOST_PAUSE] <= 1 and not counts["pauses"])
+
     def _cause(self) -> str:
+        if steps := self._counts["steps back"]:
+            return f"{_DISORDER.format(steps)}. Give each JVM's lines by themselves, oldest first."
         if self._counts["stanzas"] and not self._counts["exclusive"]:
             return (
                 "it lacks the exclusive-start and exclusive-end lines around each pause. Give the whole log."
+            )
+        if self._only_part_of_a_pause():
+            return (
+                "it is cut off inside its only pause. Give more of the log, or wait for the JVM to write it."
             )
         if not self._losses:
             return (

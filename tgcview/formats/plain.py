@@ -10,7 +10,7 @@ _OBJECT = re.compile(OBJECT.encode())
 _QUOTED_CELL = re.compile(rb'[\n,;|\t]"')
 _RISING = (
     rb'\n<exclusive-start id="(\d++)"[^\n]*>\r?\n',
-    rb"\n\[[^\n]*? GC\((\d++)\) [^\n]*ms\r?\n",
+    rb"\n(?:\[[^\]\n]*+\])++ GC\((\d++)\) [^\n]*ms\r?\n",
     rb"\n(?:\d{4}-\S++ )?(\d++)[.,]\d{3}: \[[^\n]*(?:secs\] ?|\))\r?\n",
 )
 """Whole lines, each with a number that rises."""

@@ -100,6 +100,44 @@ def order_of(entries: Sequence[Entry], complete: bool) -> Order:
     return min(fitting, key=lambda order: steps[order].back, default="as it is")
 
 
+def falling_tail(entries: Sequence[Entry]) -> tuple[int, bool]:
+    """Where the last entries whose times do not rise begin, and whether they fall too often to be chance."""
+    start, steps, later = len(entries), 0, None
+    while start and (time := entries[start - 1].time) is not None and (seconds := _seconds(time)) is not None:
+        if later is not None and seconds < later:
+            break
+        start, steps, later = start - 1, steps + (later is not None and seconds > later), seconds
+    turned = steps >= _ENOUGH and sum(bool(SIGN.search(entry.text)) for entry in entries[start:]) > 0
+    return start if turned or len(entries) - start < _MANY else len(entries), turned
+
+
+class Page(NamedTuple):
+    number: int
+    seconds: float
+    """The time of its last entry."""
+    newest_first: bool
+
+
+class Pages:
+    """Divides an export that is newest first wherever a time is later than all of the present page."""
+
+    def __init__(self, order: Order) -> None:
+        self.latest = Page(0, 0, True)
+        self._divides = order.startswith("reversed")
+        self._time: object = None
+        self._top: float | None = None
+
+    def of(self, entry: Entry) -> Page:
+        if self._divides and entry.time != self._time and (seconds := _seconds(entry.time)) is not None:
+            self._time, page = entry.time, self.latest
+            if self._top is not None and seconds > self._top:
+                self.latest, self._top = Page(page.number + 1, seconds, False), seconds
+            else:
+                self.latest = Page(page.number, seconds, True)
+                self._top = seconds if self._top is None else self._top
+        return self.latest
+
+
 class Places:
     """Gives each entry the key that sorts it into an order."""
 

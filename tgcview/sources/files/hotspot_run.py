@@ -13,6 +13,7 @@ from tgcview.events.vm import Gap, Incident, VmInfo
 from tgcview.formats.starts import NEXT_IDS, Section
 from tgcview.sources.files.log_sets import SetMatch
 from tgcview.sources.files.runs import Run
+from tgcview.sources.files.seen import fingerprint_of
 
 SAME_START_S = 0.003
 """A JVM's start is the wall clock less the uptime, and each is logged to the millisecond."""
@@ -35,6 +36,8 @@ class HotSpotRun(Run):
         """It has a collection, and not only a header or safepoints."""
         self._finished: dict[int, int] = {}
         """One bit for each GC id whose collection has ended."""
+        self._fingerprints: set[int] = set()
+        self._fingerprints_until_s = 0.0
 
     def add(self, works: list[Work]) -> list[Work]:
         """Returns those that are new."""
@@ -76,6 +79,13 @@ class HotSpotRun(Run):
             return on_wall_clock and not (works and self.collected)
         # Among many starts of one program, two may well have the same first pause at the same uptime.
         return not (both_at_startup and self._contradicts(section, pauses))
+
+    def has_pause_like(self, pause: Pause) -> bool:
+        """With the same id, type and length, at any time."""
+        if self._fingerprints_until_s != self.last_s:
+            self._fingerprints.update(self.seen.fingerprints(int(self._fingerprints_until_s * 1000)))
+            self._fingerprints_until_s = self.last_s
+        return fingerprint_of(_key(pause)) in self._fingerprints
 
     def same_start(self, section: Section) -> bool:
         starts = section.jvm_start_s, self.first.jvm_start_s

@@ -38,6 +38,11 @@ class HotSpotRuns:
         latest = self._own[-(_RUNS_FOR_A_STARTUP if section.at_startup else count) :]
         return next((run for run in reversed([*latest, *alike]) if run.already_has(section, works)), None)
 
+    def on_other_clocks(self, section: Section) -> list[HotSpotRun]:
+        """Before Java 9, a JVM has only one log."""
+        runs = () if section.vm.before_java_9 else reversed(self._own[-RECENT_RUNS:])
+        return [run for run in runs if run.vm.clock != section.vm.clock and not run.vm.before_java_9]
+
     def enter(
         self, section: Section, works: Sequence[Work], source: SetMember, opens_file: bool
     ) -> tuple[HotSpotRun, list[Event]]:
@@ -141,6 +146,7 @@ class HotSpotRouter:
         # With no clock, two steps of one cycle can look alike.
         if run.vm.clock == "none" and (new or not self._in_a_copy):
             new = works[works.index(new[0]) :] if self._in_a_copy else works
+        self._to.repeats += len(works) - len(new)
         if new:
             self._in_a_copy, run.writer = False, self._to
             self._to.out += new

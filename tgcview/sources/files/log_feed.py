@@ -22,7 +22,7 @@ class LogFeed(Feed):
         self.set = (source.path.parent, router.to.source.key.name)
         self._router = router
         self._routers = {"": router}
-        self._begun = False
+        self._begun = self._warned = False
         self.superseded = False
         """A later file of its set has begun, and this one has not grown since."""
 
@@ -57,6 +57,7 @@ class LogFeed(Feed):
         if (events := self._flush_if_quiet()) is not None:
             yield from self._route(events)
             yield from self.release()
+            yield from self._warn(self.coverage.disorder())
 
     def flush(self) -> Iterator[Batch]:
         self._last_data_at = None
@@ -66,13 +67,24 @@ class LogFeed(Feed):
     def release(self) -> Iterator[Batch]:
         for router in self._routers.values():
             yield from router.release()
+        self._count_steps_back()
 
     def finish(self) -> Iterator[Batch]:
         yield from self._route(self._last_events())
         yield from self.release()
-        if problem := self.coverage.problem(ended=False) or self.coverage.lost_part():
+        yield from self._warn(self.coverage.problem(ended=False) or self.coverage.lost_part())
+
+    def _warn(self, problem: str | None) -> Iterator[Batch]:
+        if problem and not self._warned:
+            self._warned = True
             reason = f"this file {problem.partition('. ')[0].partition(', as at')[0]}"
             yield Batch([Skipped(self.input.name, 1, 0, reason, lost=True)])
+
+    def _count_steps_back(self) -> None:
+        # Each overlap with what came before is a step back too.
+        routers = self._routers.values()
+        count = sum(max(0, router.steps_back.count - router.to.repeats) for router in routers)
+        self.coverage.see_steps_back(count, sum(router.steps_back.compared for router in routers))
 
     def _route(self, events: list[Event]) -> Iterator[Batch]:
         if isinstance(self._reader, StreamReader):

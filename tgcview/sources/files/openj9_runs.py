@@ -127,6 +127,7 @@ class OpenJ9Router:
         else:
             repeat = not run.seen.add(_key(work))
         if repeat:
+            to.repeats += 1
             to.out += [event for event in to.take_held() if isinstance(event, Incident)]
             return
         if unfinished and (cut := unfinished.pop(run.key, None)) and not _completes(work, cut):

@@ -12,6 +12,8 @@ from tgcview.sources.files.rotation import likely_set_name, number_in_set, plain
 
 MAX_CLOCK_STEP_S = 7300
 """Summer time moves a clock by an hour or two."""
+_CLOCKS = (None, "uptime", "none")
+"""Of two logs of one JVM, the first to be read counts, so the wall clock comes first."""
 _AT_EVERY_PAUSE = ("exclusiveaccess", "allocation", "freeList", "numa")
 
 
@@ -22,7 +24,7 @@ def identity(vm: VmInfo | None) -> object:
 
 def in_order(logs: Sequence[FileHead]) -> list[FileHead]:
     """By time, whatever the files are called."""
-    by_time = sorted(logs, key=_sort_key)
+    by_time = sorted(logs, key=lambda log: (_CLOCKS.index(log.vm and log.vm.clock), *_sort_key(log)))
     starts: dict[tuple[object, int | None], list[FileHead]] = {}
     for log in by_time:
         starts.setdefault((_set(log), log.serial), []).append(log)

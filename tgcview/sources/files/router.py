@@ -1,17 +1,22 @@
 """Routes the events of one program's output to its runs, by the rules of the VM that wrote them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Incident, Skipped, VmInfo
 from tgcview.formats.starts import LogStart, Section
 from tgcview.sources.base import Batch
+from tgcview.sources.files.disorder import StepsBack
 from tgcview.sources.files.hotspot_runs import HotSpotRouter, HotSpotRuns
 from tgcview.sources.files.log_sets import SetMember
 from tgcview.sources.files.openj9_runs import OpenJ9Router, OpenJ9Runs
 from tgcview.sources.files.runs import Routing
 from tgcview.sources.files.traces import TraceFeed
+
+if TYPE_CHECKING:
+    from tgcview.sources.files.second_logs import SecondLog
 
 _MAX_HELD = 1000
 
@@ -27,6 +32,8 @@ class RunRouter:
         self._hotspot = HotSpotRouter(hotspot, self.to)
         self._family: OpenJ9Router | HotSpotRouter = self._openj9
         self._traces = traces
+        self._second: SecondLog | None = None
+        self.steps_back = StepsBack()
 
     def for_program(self, name: str) -> "RunRouter":
         """A router for another program in the same file."""
@@ -34,6 +41,27 @@ class RunRouter:
         return RunRouter(self._openj9.runs, self._hotspot.runs, source, self._traces)
 
     def route(self, events: Sequence[Event]) -> list[Batch]:
+        rest = iter(events)
+        while section := self._route(self._filtered(rest) if self._second else rest):
+            from tgcview.sources.files.second_logs import SecondLog
+
+            self._second = SecondLog(section, self._hotspot.runs.on_other_clocks(section), self.to)
+        return self.release() if len(self.to.held) > _MAX_HELD else self._take()
+
+    def _filtered(self, events: Iterator[Event]) -> Iterator[Event]:
+        """The filter ends with its section."""
+        for event in events:
+            assert self._second
+            if isinstance(event, LogStart):
+                yield from self._second.release()
+                self._second = None
+                yield event
+                yield from events
+            else:
+                yield from self._second.filter(event)
+
+    def _route(self, events: Iterable[Event]) -> Section | None:
+        """Stops at a section that may be the second log of a JVM."""
         works: list[Work] = []
         for event in events:
             # isinstance is slow for a record's subclass, and most events are pauses.
@@ -41,25 +69,34 @@ class RunRouter:
                 works.append(event)
                 continue
             if works:
-                self._family.works(works)
+                self._works(works)
                 works = []
             if isinstance(event, Skipped):
                 self.to.out.append(event)
             elif isinstance(event, Section):
                 self._family.decide()
+                if not self._second and self._hotspot.runs.on_other_clocks(event):
+                    return event
                 self._family = self._hotspot
+                self.steps_back.start(event)
                 self._hotspot.start(event)
             elif isinstance(event, LogStart):
                 self._family.decide()
                 self._family = self._openj9
+                self.steps_back.start(event)
                 self._openj9.start(event)
             else:
                 self._family.other(event)
+        self._works(works)
+        return None
+
+    def _works(self, works: list[Work]) -> None:
+        self.steps_back.see(works)
         self._family.works(works)
-        return self.release() if len(self.to.held) > _MAX_HELD else self._take()
 
     def release(self) -> list[Batch]:
         """Give the held events a run although no pause has come."""
+        self._route(self._second.release() if self._second else ())
         self._family.decide()
         held = self.to.take_held()
         if self.to.run is None:

@@ -80,6 +80,8 @@ class Routing:
     out: list[Event] = field(default_factory=list)
     """Events for `run`."""
     batches: list[Batch] = field(default_factory=list)
+    repeats: int = 0
+    """How much work was dropped because it had been read before."""
 
     def take_held(self) -> list[Event]:
         held, self.held = self.held, []

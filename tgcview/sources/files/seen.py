@@ -38,10 +38,21 @@ class SeenWork:
         lowest = _entry(position, 0)
         return self._any_within(position >> _BUCKET_BITS, lowest, lowest + (1 << _FINGERPRINT_BITS))
 
+    def fingerprints(self, from_position: int) -> list[int]:
+        """Of the keys from about that position on."""
+        later = [
+            entries for bucket, entries in self._buckets.items() if bucket >= from_position >> _BUCKET_BITS
+        ]
+        return [entry & _FINGERPRINT for entries in later for entry in entries]
+
     def _any_within(self, bucket: int, start: int, end: int) -> bool:
         entries = self._buckets.get(bucket, ())
         place = bisect_left(entries, start)
         return place < len(entries) and entries[place] < end
+
+
+def fingerprint_of(key: tuple[int, int]) -> int:
+    return key[1] & _FINGERPRINT
 
 
 def _entry(position: int, fingerprint: int) -> int:

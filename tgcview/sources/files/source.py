@@ -3,23 +3,25 @@
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from weakref import WeakSet
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.files.by_kind import FileReader
-from tgcview.sources.files.extent import extent_of_files
 from tgcview.sources.files.inputs import Input, Vanished, display_name
 from tgcview.sources.files.nearby_dumps import NearbyDumps
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.partial_sets import partial_set_notices
 from tgcview.sources.files.paths import InputPaths
 from tgcview.sources.files.pipes import read_pipe
-from tgcview.sources.files.polling import Poller
 from tgcview.sources.files.safepoint_pauses import with_safepoint_pauses
 from tgcview.sources.files.selection import Selection, is_recognised
+
+if TYPE_CHECKING:
+    from tgcview.sources.files.polling import Poller
 
 POLL_S = 0.25
 _GZIP_RATIO = 15
@@ -54,10 +56,11 @@ class FileSource(Source):
         self._closed = threading.Event()
         self._open_logs = OpenLogs(live=follow)
         self._nearby = NearbyDumps(files)
-        self._poller = Poller(files, self._open_logs)
         self._reader = FileReader(files, self._open_logs, self._nearby.offers, self._advance)
 
     def extent(self) -> tuple[float, float] | None:
+        from tgcview.sources.files.extent import extent_of_files
+
         return None if self._pipes else extent_of_files(self._files.heads)
 
     def batches(self) -> Iterator[Batch]:
@@ -126,6 +129,12 @@ class FileSource(Source):
             yield from self._open_logs.add_dumps()
         self._check_understood(ended=not following)
         yield from self._nearby.notices(finished=True)
+
+    @cached_property
+    def _poller(self) -> "Poller":
+        from tgcview.sources.files.polling import Poller  # A report does not need it.
+
+        return Poller(self._files, self._open_logs)
 
     def _poll(self) -> Iterator[Batch]:
         heads = yield from self._poller.poll()

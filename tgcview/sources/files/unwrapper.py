@@ -1,16 +1,19 @@
 """Takes lines out of their JSON or CSV, and puts the oldest first."""
 
 import io
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from tgcview.formats.exports import cri_entries, logfmt_entries
 from tgcview.formats.exports.csv_entries import CsvEntries
-from tgcview.formats.exports.csv_layout import layout_of
+from tgcview.formats.exports.csv_layout import TEXT, layout_of
 from tgcview.formats.exports.entries import Entry, EntryReader, Joiner
 from tgcview.formats.exports.fields import Fields
 from tgcview.formats.exports.json_entries import JsonEntries
-from tgcview.formats.exports.order import order_of
+from tgcview.formats.exports.order import Order, falling_tail, order_of
+from tgcview.formats.exports.prefixed_entries import PrefixedEntries, prefix_of
 from tgcview.formats.exports.signs import SIGN
 from tgcview.formats.plain import may_have_json
 
@@ -39,6 +42,8 @@ class Unwrapper:
         self._sample: str | None = None if in_order else ""
         """None once it has been judged."""
         self._top = ""
+        self._tail: list[Entry] = []
+        """The latest entries, whose times do not rise."""
         self._sign_at: int | None = None
         self._signs = 0
 
@@ -76,7 +81,7 @@ class Unwrapper:
             if not final and self._sample.find("\n", self._sign_at) < 0:
                 return b""
             text = self._judge(self._sample, final)
-        data = self._lines(text, final)
+        data = self._lines(text, final, more_soon=False)
         while self._reorderer and final and not data:
             entries = self._reorderer.take()
             data = _encoded(self._joiner.feed(entries, final=not entries))
@@ -130,8 +135,8 @@ class Unwrapper:
             self._reader, trial = (logfmt_entries.LogfmtEntries(self._fields) for _ in range(2))
         elif cri_entries.RECORD.match(line):
             self._reader, trial = cri_entries.CriEntries(self._fields), cri_entries.CriEntries(self._fields)
-        elif not self._json.is_document and (layout := layout_of(sample + "\n" * final, at, self._top)):
-            self._reader, trial = CsvEntries(layout, self._fields), CsvEntries(layout, self._fields)
+        elif not self._json.is_document and (readers := self._columns(sample + "\n" * final, at, line)):
+            self._reader, trial = readers(), readers()
             sample = self._json.take_rest() + sample
         else:
             trial = self._json.copy()
@@ -141,18 +146,38 @@ class Unwrapper:
             Joiner(self._fields.look_inside).feed(entries, final)
         order = order_of(entries, complete=(isinstance(trial, JsonEntries) and trial.is_document) or final)
         if order != "as it is":
-            from tgcview.sources.files.reordering import Reorderer
-
-            self._reorderer = Reorderer(self._name, order)
+            self._reorder(order)
         return sample
 
-    def _lines(self, text: str, final: bool) -> bytes:
+    def _columns(self, sample: str, at: int, line: str) -> Callable[[], EntryReader] | None:
+        """A reader for a table, or for a prefix that tells JVMs apart. A padded name and a bar may be either."""
+        layout = layout_of(sample, at, self._top)
+        surely = layout and (layout.header or not layout.padded or layout.names[-1] != TEXT)
+        if not surely and not may_have_json(_encoded(line)) and (prefix := prefix_of(sample)):
+            return partial(PrefixedEntries, prefix)
+        return partial(CsvEntries, layout, self._fields) if layout else None
+
+    def _reorder(self, order: Order) -> "Reorderer":
+        from tgcview.sources.files.reordering import Reorderer
+
+        self._reorderer = Reorderer(self._name, order)
+        return self._reorderer
+
+    def _lines(self, text: str, final: bool, more_soon: bool = True) -> bytes:
         entries: list[Entry] = self._reader.feed(text, final)
-        if not self._reorderer:
-            return _encoded(self._joiner.feed(entries, final))
-        if entries:
-            self._reorderer.add(entries)
-        return b""
+        if self._reorderer:
+            if entries:
+                self._reorderer.add(entries)
+            return b""
+        # An export that is newest first may follow one that is not.
+        entries = self._tail + entries
+        start, turned = falling_tail(entries)
+        start = start if turned or (more_soon and not final) else len(entries)
+        entries, self._tail = entries[:start], entries[start:]
+        if turned:
+            self._reorder("reversed").add(self._tail)
+            self._tail = []
+        return _encoded(self._joiner.feed(entries, final and not turned))
 
 
 def _encoded(text: str) -> bytes:
