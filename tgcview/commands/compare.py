@@ -68,7 +68,9 @@ def _read(source: str, span: dict[str, Any]) -> "tuple[Report, Snapshot | None]"
     from tgcview.reports import as_json, saved
     from tgcview.reports.wording import outside_the_dashboard
     from tgcview.session.request import Request
-    from tgcview.sources.files.inputs import as_file, display_name, first_bytes
+    from tgcview.sources.files.inputs import first_bytes
+    from tgcview.sources.files.names import display_name
+    from tgcview.sources.files.pipe_copies import as_file
 
     if source == "-" and os.isatty(0):
         raise TgcviewError(NOT_PIPED)

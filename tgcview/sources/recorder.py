@@ -11,7 +11,7 @@ from tgcview.errors import TgcviewError
 from tgcview.events.vm import Notice
 from tgcview.formats import recording
 from tgcview.sources.base import Batch, Source
-from tgcview.sources.files.inputs import display_name
+from tgcview.sources.files.names import display_name
 
 
 class Recorder:

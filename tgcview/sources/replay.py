@@ -14,7 +14,8 @@ from tgcview.formats.table import Recording, detect_binary
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.files.closing import abandoned, suspend_surplus
 from tgcview.sources.files.feeds import RecordingFeed
-from tgcview.sources.files.inputs import STDIN, Input, display_name, first_bytes
+from tgcview.sources.files.inputs import Input, first_bytes
+from tgcview.sources.files.names import STDIN, display_name
 
 if TYPE_CHECKING:
     from tgcview.sources.files.source import FileSource

@@ -11,9 +11,10 @@ from tgcview.formats import table
 from tgcview.formats.inflate import ExpandsTooFar
 from tgcview.sources.files.contents import PROGRAMS
 from tgcview.sources.files.head import FileHead, read_member_head
-from tgcview.sources.files.inputs import Input, display_name, unreadable
+from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.late_output import with_late_output
 from tgcview.sources.files.members import Budget, Member, Spool, Store
+from tgcview.sources.files.names import display_name, unreadable
 from tgcview.sources.files.tars import Tar
 from tgcview.sources.files.zips import zipped_files
 

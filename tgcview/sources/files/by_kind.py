@@ -12,7 +12,7 @@ from tgcview.sources.base import Batch
 from tgcview.sources.files.contents import nothing_in, opened
 from tgcview.sources.files.dump_offers import DumpOffers
 from tgcview.sources.files.head import FileHead
-from tgcview.sources.files.inputs import display_name
+from tgcview.sources.files.names import display_name
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.selection import Selection, is_recognised
 from tgcview.sources.files.text_dumps import dumps_of

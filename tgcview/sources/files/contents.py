@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.files.head import FileHead, read_head
-from tgcview.sources.files.inputs import display_name
+from tgcview.sources.files.names import display_name
 
 PROGRAMS = (".jar", ".war", ".ear", ".jmod", ".class")
 """These are zips, or fill them, and hold no logs."""

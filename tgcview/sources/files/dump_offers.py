@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 from tgcview import units
 from tgcview.events.base import Event
 from tgcview.events.vm import Incident, Notice
-from tgcview.sources.files.inputs import display_name
+from tgcview.sources.files.names import display_name
 
 _DUMP = re.compile(r".*\.(?:hprof|phd)(?:\.gz)?", re.DOTALL)
 _DEFAULT_NAME = re.compile(r"(?:java_pid(\d+)\.hprof|heapdump\.\d{8}\.\d{6}\.(\d+)\.\d+\.phd)(?:\.gz)?")

@@ -16,7 +16,9 @@ from tgcview.formats.starts import LogStart, Section
 from tgcview.formats.stream import StreamReader, read_events
 from tgcview.formats.unsupported import looks_like_a_log, why_unrecognised
 from tgcview.sources.files.align import can_align
-from tgcview.sources.files.inputs import Input, Mark, Vanished, display_name
+from tgcview.sources.files.inputs import Input
+from tgcview.sources.files.marks import Mark
+from tgcview.sources.files.names import Vanished, display_name
 
 if TYPE_CHECKING:
     from tgcview.sources.files.members import Member

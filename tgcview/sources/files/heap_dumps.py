@@ -16,8 +16,9 @@ from tgcview.events.vm import Notice, VmInfo
 from tgcview.formats.base import Dump
 from tgcview.formats.dump_messages import time_in_name
 from tgcview.formats.table import HeapDump
-from tgcview.sources.files.inputs import Input, display_name, unreadable
+from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.members import Spool, Store
+from tgcview.sources.files.names import display_name, unreadable
 from tgcview.sources.jvm.cgroup import Cgroup
 
 BYTES_PER_OBJECT = 50

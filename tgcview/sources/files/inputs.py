@@ -1,61 +1,26 @@
 """The bytes of a file or a pipe, decompressed, as far as they have been written."""
 
-import errno
 import os
 import select
-import shutil
 import stat
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
-from tgcview.errors import TgcviewError
 from tgcview.formats.inflate import Inflater
 from tgcview.sources.files import descriptors
+from tgcview.sources.files.marks import Mark, Stamp, has_mark, open_marked
+from tgcview.sources.files.names import STDIN, display_name, unreadable
 from tgcview.sources.files.text import Text
 
-STDIN = Path("-")
 _PIECE = 1 << 17
 _REMEMBERED = 256
 _SETTLED_S = 1.0
 """A followed file that is this old is taken to end with a whole record."""
 _SAMPLE_S = 0.5
 """How long a pipe's first lines may be held back."""
-
-
-def display_name(path: Path) -> str:
-    return "standard input" if path == STDIN else str(path).encode(errors="replace").decode()
-
-
-class Vanished(TgcviewError):
-    """The file is not there, or not any more."""
-
-
-def unreadable(path: Path, error: OSError) -> TgcviewError:
-    kind = Vanished if isinstance(error, FileNotFoundError) else TgcviewError
-    return kind(f"Cannot read {display_name(path)}: {(error.strerror or str(error)).lower()}.")
-
-
-class Stamp(NamedTuple):
-    identity: tuple[int, int]
-    size: int
-    modified_ns: int
-
-    @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
-        return cls((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
-
-
-class Mark(NamedTuple):
-    """Recognises a file after a rename, and tells it from a new file that was given its inode."""
-
-    identity: tuple[int, int]
-    offset: int = 0
-    before: bytes = b""
-    """The last bytes before that offset."""
 
 
 class Input:
@@ -66,7 +31,7 @@ class Input:
         self._begin(path)
         try:
             if mark:
-                self._fd, self._location = _find(path, mark)
+                self._fd, self._location = open_marked(path, mark)
             else:
                 self._fd = descriptors.open_for_reading(None if path == STDIN else path)
             status = os.fstat(self._fd)
@@ -166,7 +131,7 @@ class Input:
 
     def rewritten(self) -> bool:
         """Whether the file was truncated, even if it has since grown past where reading stopped."""
-        return self.is_file and self.is_open and not _matches(self._fd, self.mark)
+        return self.is_file and self.is_open and not has_mark(self._fd, self.mark)
 
     def deleted(self) -> bool:
         with suppress(OSError):
@@ -195,7 +160,7 @@ class Input:
             if not self.seen_at(self._location, Stamp.of(self._location.stat())):
                 return False
         try:
-            self._fd, self._location = _find(self._location, self.mark)
+            self._fd, self._location = open_marked(self._location, self.mark)
         except OSError as error:
             # Any other trouble, such as a lack of descriptors, may pass.
             self.closed = isinstance(error, FileNotFoundError | PermissionError)
@@ -256,51 +221,3 @@ def first_bytes(path: Path, size: int) -> bytes:
     """At least `size` bytes of a file if it has as many, decompressed."""
     with closing(Input(path)) as source:
         return source.peek(size)
-
-
-@contextmanager
-def as_file(path: Path) -> Iterator[Path]:
-    """Copies a pipe to a temporary file, for a reader that must seek or read twice."""
-    try:
-        if path != STDIN and not path.is_fifo():
-            yield path
-            return
-        with (
-            os.fdopen(os.dup(0), "rb") if path == STDIN else path.open("rb") as pipe,
-            tempfile.NamedTemporaryFile(prefix="tgcview-") as copy,
-        ):
-            shutil.copyfileobj(pipe, copy)
-            copy.flush()
-            yield Path(copy.name)
-    except OSError as error:
-        raise unreadable(path, error) from None
-
-
-def _find(path: Path, mark: Mark) -> tuple[int, Path]:
-    """Opens the marked file, by that name or by another in the same folder."""
-    for place in _names_of(path, mark.identity[1]):
-        with suppress(FileNotFoundError):
-            fd = descriptors.open_for_reading(place)
-            status = os.fstat(fd)
-            same = (status.st_dev, status.st_ino) == mark.identity
-            if same and _matches(fd, mark):
-                return fd, place
-            descriptors.close(fd)
-            if same:
-                break
-    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
-
-
-def _names_of(path: Path, inode: int) -> Iterator[Path]:
-    yield path
-    for other in list(path.parent.iterdir()):
-        with suppress(OSError):
-            if other.stat().st_ino == inode:
-                yield other
-
-
-def _matches(fd: int, mark: Mark) -> bool:
-    try:
-        return os.pread(fd, len(mark.before), mark.offset - len(mark.before)) == mark.before
-    except OSError:
-        return False

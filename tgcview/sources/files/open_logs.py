@@ -13,9 +13,11 @@ from tgcview.sources.files.closing import abandoned, suspend_surplus
 from tgcview.sources.files.feeds import Feed
 from tgcview.sources.files.head import FileHead
 from tgcview.sources.files.hotspot_runs import HotSpotRuns
-from tgcview.sources.files.inputs import Input, Stamp, Vanished, display_name
+from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.log_feed import LogFeed
 from tgcview.sources.files.log_sets import KnownLogs, SetMember, key_of_set
+from tgcview.sources.files.marks import Stamp
+from tgcview.sources.files.names import Vanished, display_name
 from tgcview.sources.files.openj9_runs import OpenJ9Runs
 from tgcview.sources.files.ordering import in_order, log_of, mismatch_reason, numbering_distance
 from tgcview.sources.files.router import RunRouter

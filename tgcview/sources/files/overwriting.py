@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tgcview.errors import TgcviewError
 from tgcview.sources.files.head import HEAD, read_head
-from tgcview.sources.files.inputs import display_name
+from tgcview.sources.files.names import display_name
 
 _REPORT = re.compile(
     rb"(?:tgcview: .*\n)*(?:(?:# )?tgcview [\w-]+: |run,time,pause_ms,|\{\r?\n +\"schema\": \d"

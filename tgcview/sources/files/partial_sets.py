@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tgcview.events.vm import Notice
 from tgcview.sources.base import Batch
-from tgcview.sources.files.inputs import display_name
+from tgcview.sources.files.names import display_name
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.ordering import in_order
 from tgcview.sources.files.rotation import declared_pattern, plain_name, set_name

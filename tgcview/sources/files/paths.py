@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tgcview.errors import TgcviewError
-from tgcview.sources.files.inputs import STDIN, Stamp, display_name, unreadable
+from tgcview.sources.files.marks import Stamp
+from tgcview.sources.files.names import STDIN, display_name, unreadable
 from tgcview.sources.files.rotation import plain_name
 from tgcview.sources.files.siblings import raw_start, rotated_set
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from tgcview.sources.base import Batch
 from tgcview.sources.files.contents import heads_at
 from tgcview.sources.files.head import FileHead
-from tgcview.sources.files.inputs import Stamp
 from tgcview.sources.files.late_output import with_late_output
+from tgcview.sources.files.marks import Stamp
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.selection import Selection
 

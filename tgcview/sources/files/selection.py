@@ -6,8 +6,8 @@ from tgcview.errors import TgcviewError
 from tgcview.formats.table import TextDump
 from tgcview.sources.files.contents import heads_at, nothing_in
 from tgcview.sources.files.head import FileHead
-from tgcview.sources.files.inputs import display_name
 from tgcview.sources.files.late_output import with_late_output
+from tgcview.sources.files.names import display_name
 from tgcview.sources.files.paths import InputPaths
 
 _RECOGNISED = ("log", "trace", "messages", "mixed", "dump", "heap", "flight")

@@ -11,7 +11,8 @@ from weakref import WeakSet
 from tgcview.errors import TgcviewError
 from tgcview.sources.base import Batch, Source
 from tgcview.sources.files.by_kind import FileReader
-from tgcview.sources.files.inputs import Input, Vanished, display_name
+from tgcview.sources.files.inputs import Input
+from tgcview.sources.files.names import Vanished, display_name
 from tgcview.sources.files.nearby_dumps import NearbyDumps
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.partial_sets import partial_set_notices

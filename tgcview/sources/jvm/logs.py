@@ -14,7 +14,8 @@ from tgcview.events.gc import Work
 from tgcview.events.vm import Notice, Skipped, VmInfo
 from tgcview.sources.base import Batch
 from tgcview.sources.files.head import FileHead, read_head
-from tgcview.sources.files.inputs import Stamp, Vanished, display_name
+from tgcview.sources.files.marks import Stamp
+from tgcview.sources.files.names import Vanished, display_name
 from tgcview.sources.files.open_logs import OpenLogs
 from tgcview.sources.files.paths import stamp_listing
 from tgcview.sources.jvm.contract import Jvm
