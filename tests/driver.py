@@ -5,6 +5,9 @@ import functools
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+from textual.keys import _character_to_key
+
 from tgcview.app import Dashboard
 from tgcview.session.request import Request
 from tgcview.ui import themes
@@ -27,15 +30,44 @@ class Driver:
         return "\n".join(line[area.x : area.right] for line in self.lines[area.y : area.bottom])
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
-        await self.pilot.pause()
+        await self.settle()
+        for key in keys:
+            self.app.post_message(_key_event(key))
+            await self.settle()
+
+    async def resize(self, width, height):
+        await self.pilot.resize_terminal(width, height)
+        # Textual passes a new size on by a timer.
+        await self.until(lambda: self.app.screen.size == (width, height))
+
+    async def settle(self):
+        """Until every message is handled and the screen is drawn.
+
+        Textual's pilot waits for 20 ms without CPU use instead. That is too short on a busy machine, and
+        takes seconds beside a live source.
+        """
+        runnable = asyncio.get_running_loop()._ready
+        while True:
+            await asyncio.sleep(0)
+            if not runnable:
+                self.app.screen._on_timer_update()
+                if not runnable:
+                    return
 
     async def until(self, expected):
-        """Text on the screen, or a condition."""
+        """Text on the screen, or a condition. Nothing changes between its coming and the test's next await."""
         deadline = time.monotonic() + 60
+        await self.settle()
         while not (expected() if callable(expected) else expected in self.text):
             assert time.monotonic() < deadline, f"{expected!r} never came:\n{self.text}"
             await asyncio.sleep(0.03)
+            await self.settle()
+
+
+def _key_event(key):
+    if len(key) == 1:
+        return Key(_character_to_key(key), key)
+    return Key(key, " " if key == "space" else None)
 
 
 @asynccontextmanager
@@ -49,7 +81,6 @@ async def dashboard(*sources, size=(160, 48), **asked):
             await driver.until(
                 lambda: driver.app.view.snapshot.runs and driver.app.view.snapshot.status.progress is None
             )
-            await pilot.pause()
             yield driver
     finally:
         app.sessions.close()

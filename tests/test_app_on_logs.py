@@ -1,5 +1,6 @@
 import json
 import queue
+import re
 import threading
 
 import pytest
@@ -81,8 +82,7 @@ async def test_resizing_keeps_the_focused_pane_in_view():
     async with dashboard(GENCON) as app:
         await app.press(*["shift+tab"] * 4)
         for size in ((80, 24), (30, 8), (160, 48)):
-            await app.pilot.resize_terminal(*size)
-            await app.pilot.pause()
+            await app.resize(*size)
             assert size[0] < 80 or "┏━ 6 Exclusive access" in app.text
         assert "Memory" in app.text
 
@@ -252,10 +252,10 @@ async def test_the_export_dialog_changes_format_explains_a_bad_path_and_asks_bef
 async def test_the_palette_runs_a_command_and_a_theme_changes_the_colours(hundred):
     async with dashboard(hundred) as app:
         await app.press("ctrl+p", *"theme: light")
-        await app.until("Theme: light")
+        # The list for fewer letters has it too, but not first.
+        await app.until(lambda: re.findall("Theme: .....", app.text) == ["Theme: light"])
         await app.press("enter")
         await app.until(lambda: app.app.theme == "light")
-        await app.pilot.pause()
         colors = {
             segment.style.color.triplet.hex
             for segment in app.app.screen._compositor.render_strips()[3]
@@ -263,7 +263,7 @@ async def test_the_palette_runs_a_command_and_a_theme_changes_the_colours(hundre
         }
         assert colors <= set(themes.load("light").colors.values())
         await app.press("ctrl+p", *"open pane: numa")
-        await app.until("Open pane: NUMA")
+        await app.until(lambda: re.findall("Open pane: ....", app.text) == ["Open pane: NUMA"])
         await app.press("enter")
         await app.until(lambda: "┏━ 5 NUMA" in app.lines[1])
 
@@ -332,7 +332,7 @@ async def test_a_programs_output_is_followed_until_the_user_scrolls_back():
     async with dashboard(DATA / "gencon.xml.gz", size=(80, 30)) as app:
         app.app.push_screen(Output(app.app.view, lambda: tuple(printed)))
         await app.until("line 99.")
-        await app.pilot.resize_terminal(80, 24)
+        await app.resize(80, 24)
         printed.append("line 100.")
         await app.until("line 100.")
         await app.press("pageup")

@@ -40,10 +40,11 @@ async def test_a_trace_key_stops_and_resumes_the_vms_records():
 @driven
 async def test_g_collects_and_the_speed_keys_change_the_speed():
     async with dashboard("sim:steady") as app:
-        await app.press("g", ">", ">", "<")
-        await app.until("live ×2")
-        await app.press("c")
+        # The list is open first, as later pauses push this one out of view.
+        await app.press("c", "g")
         await app.until("explicit")
+        await app.press(">", ">", "<")
+        await app.until("live ×2")
 
 
 @driven

@@ -23,5 +23,5 @@ async def test_a_refused_export_shows_its_remedy_and_a_progress_line_does_not_hi
     async with dashboard(log, size=(80, 24)) as driver:
         await driver.press("e")
         driver.app._flash_line([("Diagnosing", "text")])
-        await driver.pilot.pause()
+        await driver.settle()
         assert "Cannot write here" in driver.text and "another place." in driver.text

@@ -1,5 +1,7 @@
 """Thread dumps from an open pane."""
 
+import asyncio
+
 from tests import jvms
 from tests.driver import dashboard, driven
 from tests.thread_dumps import FAULTS
@@ -46,7 +48,7 @@ async def test_an_open_pane_dumps_threads_only_after_y_and_only_while_it_is_open
             await app.press("l")
             await app.until("Press y for a thread dump")
             await app.press("enter")
-            await app.pilot.pause(1.2)
+            await asyncio.sleep(1.2)
             assert asked == []
             await app.press("y")
             await app.until(
@@ -55,5 +57,5 @@ async def test_an_open_pane_dumps_threads_only_after_y_and_only_while_it_is_open
             assert "× Deadlock" in app.text
             await app.press("escape")
             before = len(asked)
-            await app.pilot.pause(2.5)
+            await asyncio.sleep(2.5)
             assert asked == ["threads"] * before
