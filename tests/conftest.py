@@ -2,6 +2,8 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 
 settings.register_profile(
     "quick",
@@ -12,6 +14,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# Hypothesis also draws the constants that it finds in the modules loaded so far, and has no setting against it.
+# A test's examples would then depend on which tests its process ran before it.
+assert callable(providers._get_local_constants)
+providers._get_local_constants = Constants
 
 # Under nohup, or in a shell's background, these are ignored, and the programs that tests start would inherit that.
 # A handler that does nothing spares the suite just the same, and is not inherited.
