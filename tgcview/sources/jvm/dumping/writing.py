@@ -29,7 +29,8 @@ def watched(watcher: Watcher, folder: DumpFolder, place: Place) -> Iterator[None
     limited = Cgroup(watcher.jvm.pid).memory_limit_bytes() is not None
 
     def watch() -> None:
-        while not done.wait(_STEP_S):
+        # The first look comes at once, as a small dump is written within one step.
+        while True:
             with suppress(OSError):
                 if ran_out.is_set() or _is_short(watcher, folder, place):
                     ran_out.set()
@@ -40,6 +41,8 @@ def watched(watcher: Watcher, folder: DumpFolder, place: Place) -> Iterator[None
                     if written
                     else "The JVM is collecting, before it writes its heap"
                 )
+            if done.wait(_STEP_S):
+                return
 
     thread = threading.Thread(target=watch, name="dump-watch", daemon=True)
     thread.start()
