@@ -73,7 +73,7 @@ def test_a_leak_in_a_threads_task_names_that_thread_and_not_the_first(tmp_path):
     "option", ["-XX:+UseSerialGC", "-XX:-UseCompressedOops", "-XX:ObjectAlignmentInBytes=32"]
 )
 def test_counts_and_sizes_agree_with_the_jvms_histogram(tmp_path, option):
-    paths, output = dumps(jvms.HOTSPOT, tmp_path, "sessions", 1, "-Xshare:off", option)
+    paths, output = dumps(jvms.HOTSPOT, tmp_path, "sessions", 1, "-Xshare:off", "-Dhistogram=true", option)
     found, own = logs.report(*paths)["heap"], read_histogram(output, 0, live_only=True)
     ours = {each["name"]: (each["objects"], each["shallow_bytes"]) for each in found["classes"]}
     # The JVM's own threads make and drop a few strings between the two.

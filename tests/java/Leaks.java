@@ -1,3 +1,4 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.SoftReference;
 import java.util.*;
@@ -100,22 +101,29 @@ public class Leaks {
                 System.gc();
                 Thread.sleep(500);
             }
-            dump(args[round + 1]);
+            if (Boolean.getBoolean("histogram")) dumpAndPrintHistogram(args[round + 1]);
+            else dump(args[round + 1]);
         }
         System.out.println(sessions.size() + " sessions");
     }
 
-    /** HotSpot also prints its class histogram. */
     static void dump(String path) throws Exception {
         if (System.getProperty("java.vm.name").contains("J9")) {
             Class.forName("com.ibm.jvm.Dump").getMethod("heapDumpToFile", String.class).invoke(null, path);
             return;
         }
+        ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpHeap(path, true);
+    }
+
+    /** On HotSpot, with -Dhistogram=true. */
+    static void dumpAndPrintHistogram(String path) throws Exception {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
         ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
         Object[] none = {null};
         String[] signature = {String[].class.getName()};
         ObjectName diagnostic = new ObjectName("com.sun.management:type=HotSpotDiagnostic");
+        // The first call loads classes, and its collection leaves the JVM's own threads references to clear.
+        server.invoke(commands, "gcClassHistogram", none, signature);
         server.invoke(diagnostic, "dumpHeap", new Object[] {path, true}, new String[] {"java.lang.String", "boolean"});
         System.out.println(server.invoke(commands, "gcClassHistogram", none, signature));
     }

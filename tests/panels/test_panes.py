@@ -22,7 +22,7 @@ def shown(module, snapshot):
 
 
 def test_the_free_lists_figures_are_of_one_moment_and_say_which():
-    snapshot = Request(["sim"], duration="30s").read_all()
+    snapshot = Request(["sim"], duration="10s").read_all()
     content = free_list.PANE.content(snapshot)
     at, swept = snapshot.totals.heap.swept
     largest = max(

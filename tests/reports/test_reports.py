@@ -1,3 +1,4 @@
+import json
 import re
 from html import escape
 from html.parser import HTMLParser
@@ -8,7 +9,9 @@ from markdown_it import MarkdownIt
 import tgcview
 from tests.corpus import DATA
 from tests.logs import header, pause, report, written
+from tgcview import reports
 from tgcview.panels.table import OVERVIEW
+from tgcview.session.request import Request
 
 HOSTILE = "<script>x</script> | *b* [a](http://e.test) ``` ![i](j) @you &amp; {{7*7}}"
 SAMPLES = sorted(
@@ -111,9 +114,10 @@ def test_a_report_has_every_pane_and_marks_a_simulation(format):
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
 def test_every_sample_has_a_text_report_that_fits_and_names_its_options(path):
-    text = tgcview.report(path)
+    snapshot, session = Request([str(path)]).read()
+    text, data = (reports.render(snapshot, format, session) for format in ("text", "json"))
     assert max(map(len, text.splitlines()[1:])) <= 100
-    extra = set(report(path)["trace"]) - {option for pane in OVERVIEW for option in pane.options}
+    extra = set(json.loads(data)["trace"]) - {option for pane in OVERVIEW for option in pane.options}
     assert set(re.findall(r"── -Xtgc:(\w+)", text)) == extra
 
 
