@@ -65,11 +65,7 @@ def started(java, *options, work=FOR_EVER, source=CHURN, prefix=(), **popen):
             )
         process.output = output
         try:
-            wait_until(
-                lambda: (
-                    process.poll() is not None or b"ready\n" in output.read_bytes() or _working(process.pid)
-                )
-            )
+            wait_until(lambda: process.poll() is not None or _is_ready(process, source))
             assert process.poll() in (None, 0), output.read_text()
             yield process
         finally:
@@ -104,9 +100,16 @@ def poll_until(watcher, condition):
     return events
 
 
-def _working(pid):
-    with suppress(OSError):
-        return any(
-            path.read_bytes().startswith(b"worker-") for path in Path(f"/proc/{pid}/task").glob("*/comm")
-        )
-    return False
+def thread_names(pid):
+    names = []
+    for path in Path(f"/proc/{pid}/task").glob("*"):
+        with suppress(OSError):  # The thread has ended.
+            names.append((path / "comm").read_text(errors="replace").strip())
+    return names
+
+
+def _is_ready(process, source):
+    """Load prints nothing. The others print a line once their faults are in place."""
+    if source == LOAD:
+        return any(name.startswith("worker-") for name in thread_names(process.pid))
+    return b"ready\n" in process.output.read_bytes()

@@ -2,7 +2,6 @@ import json
 import signal
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from benchmarks.terminal import Terminal
 from tests import jvms
 from tests.corpus import DATA
+from tests.diagnose.running import wait_for_event
 from tests.driver import dashboard, driven
 from tests.jvms import needs_hotspot
 from tgcview.events.commands import ProbeOffer
@@ -140,12 +140,7 @@ def test_ctrl_c_ends_the_watching_of_a_report_and_the_report_is_written(pid, tmp
         [sys.executable, "-m", "tgcview", *words],
         stdout=subprocess.PIPE,
     ) as process:
-        jvms.wait_until(
-            lambda: (
-                recording.exists()
-                and zlib.decompressobj(31).decompress(recording.read_bytes()).count(b"CounterSample") > 1
-            )
-        )
+        wait_for_event(recording, "CounterSample", 2)
         process.send_signal(signal.SIGINT)
         assert json.loads(process.communicate(timeout=60)[0])["summary"]["elapsed_ms"] > 0
     assert process.returncode == 0

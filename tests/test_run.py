@@ -197,7 +197,8 @@ def test_a_launched_jvm_takes_a_whole_diagnosis(output):
             source.start()
             session.start()
             try:
-                wait_until(source.diagnostic_probes)
+                # Probes are offered a moment before the JVM can answer them.
+                wait_until(lambda: session.snapshot().overall.pause_count)
                 diagnosis = Diagnosis(session, 1, Consent(can_ask=False))
                 wait_until(lambda: diagnosis.step() or diagnosis.result)
             finally:

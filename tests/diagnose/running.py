@@ -43,9 +43,10 @@ def probe(report, name):
     return next((each for each in report["diagnosis"]["probes"] if each["name"] == name), None)
 
 
-def wait_for_a_dump(recording):
-    jvms.wait_until(
-        lambda: (
-            recording.exists() and b"ThreadDump" in zlib.decompressobj(31).decompress(recording.read_bytes())
-        )
-    )
+def wait_for_event(recording, name, count=1):
+    """Until a recording that is still being written has so many events of that class."""
+
+    def written():
+        return zlib.decompressobj(31).decompress(recording.read_bytes()) if recording.exists() else b""
+
+    jvms.wait_until(lambda: written().count(f'"event":"{name}"'.encode()) >= count)

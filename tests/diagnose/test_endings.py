@@ -9,7 +9,7 @@ import pytest
 import tgcview
 from benchmarks.terminal import Terminal
 from tests import jvms
-from tests.diagnose.running import DEPOT, DIAGNOSE, diagnosing, outcome, probe, wait_for_a_dump
+from tests.diagnose.running import DEPOT, DIAGNOSE, diagnosing, outcome, probe, wait_for_event
 
 SMALL = {"work": ["transfer"], "source": DEPOT}
 
@@ -43,7 +43,7 @@ def test_a_signal_or_the_jvms_exit_gives_the_culprits_so_far(java, tmp, tmp_path
             with diagnosing(
                 jvm.pid, "--duration", "1h", "--record", recording, "--fail-on", "critical"
             ) as process:
-                wait_for_a_dump(recording)
+                wait_for_event(recording, "ThreadDump")
                 end(process)
                 got, report, errors = outcome(process)
             assert (got, report["culprits"][0]["name"]) == (status, "forklift-0, forklift-1")

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -58,6 +58,13 @@ def culprits(report, kind):
 
 def dump_folders(tmp):
     return list(tmp.glob("tgcview-dump-*"))
+
+
+def modes_of_folders_with_a_dump(tmp):
+    with suppress(FileNotFoundError):  # The folder goes as soon as the dump is written.
+        files = [path for path in tmp.glob("tgcview-dump-*/*") if path.suffix in (".hprof", ".phd")]
+        return [path.parent.stat().st_mode & 0o777 for path in files]
+    return []
 
 
 @contextmanager
@@ -209,11 +216,11 @@ def test_nothing_is_left_when_it_ends_while_the_jvm_hangs(java, ending, tmp):
         command = [*TGCVIEW, "diagnose", str(process.pid), "--yes"]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as viewer:
             try:
-                while not {".hprof", ".phd"} & {path.suffix for path in tmp.glob("tgcview-dump-*/*")}:
+                while not (modes := modes_of_folders_with_a_dump(tmp)):
                     assert viewer.poll() is None
                     time.sleep(0.002)
                 process.send_signal(signal.SIGSTOP)
-                assert dump_folders(tmp)[0].stat().st_mode & 0o777 == 0o700
+                assert modes == [0o700]
                 process.kill() if ending == "the JVM is killed" else viewer.send_signal(
                     getattr(signal, ending)
                 )

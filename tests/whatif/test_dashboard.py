@@ -2,6 +2,7 @@ import psutil
 
 from tests.corpus import DATA
 from tests.driver import dashboard, driven
+from tests.jvms import wait_until
 
 
 @driven
@@ -19,9 +20,8 @@ async def test_a_findings_advice_is_tried_and_watched_and_the_log_is_still_there
         await app.press("w")
         await app.until("following")
         assert app.app.view.snapshot.summary.collections == {"scavenge": 109, "global": 4}
-    assert [
-        child for child in psutil.Process().children() if child not in before and child.status() != "zombie"
-    ] == []
+    # Another thread kills the simulated VM.
+    wait_until(lambda: set(psutil.Process().children()) <= set(before))
 
 
 @driven

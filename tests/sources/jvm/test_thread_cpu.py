@@ -109,7 +109,6 @@ def test_a_process_that_has_gone_gives_nothing(tmp_path):
 def test_faults_are_named_in_a_running_jvm():
     modes = ("regex", "reentrant", "mixed-deadlock", "leak")
     with hotspot(source=FAULTS, work=modes) as process:
-        wait_until(lambda: b"ready" in process.output.read_bytes())
 
         def dump():
             start = process.output.stat().st_size

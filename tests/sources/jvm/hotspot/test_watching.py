@@ -3,7 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -21,6 +21,7 @@ from tgcview.events.vm import Gap, Notice, TraceState
 from tgcview.panels.table import OVERVIEW
 from tgcview.sources.jvm.discovery import identify
 from tgcview.sources.jvm.hotspot import attach, max_heap_bytes, private_log, watcher
+from tgcview.sources.jvm.hotspot.perf_file import read_once
 
 pytestmark = jvms.needs_hotspot
 QUICK = "-XX:TieredStopAtLevel=1"
@@ -56,18 +57,30 @@ def watching(process, **changes):
         yield found
 
 
+def stop(process):
+    def has_stopped():
+        with suppress(OSError):  # A thread has ended.
+            return all(
+                ") T " in path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/stat")
+            )
+
+    process.send_signal(signal.SIGSTOP)
+    jvms.wait_until(has_stopped)
+
+
 @contextmanager
 def held_between_pauses(process, log):
     """Stopped at a moment when every pause that has begun is in the log. Yields what jstat says then."""
     jstat = Path(shutil.which(jvms.HOTSPOT)).with_name("jstat")
-    status = Path(f"/proc/{process.pid}/task")
+    jvm, earlier = identify(process.pid), []
 
     def hold():
-        process.send_signal(signal.SIGSTOP)
-        jvms.wait_until(lambda: all(") T " in path.read_text() for path in status.glob("*/stat")))
-        marks = re.findall(r"GC\(\d+\) (?:\w: )?Pause|Safepoint \"|Total time for which", log.read_text())
-        if not marks[-1].endswith("Pause"):
+        stop(process)
+        # A safepoint is counted as it begins, then logged, and then its time is added.
+        begun = read_once(jvm).numbers["sun.rt.safepoints"]
+        if begun == len(safepoints_in(log)) and begun in earlier:
             return True
+        earlier.append(len(safepoints_in(log)))
         process.send_signal(signal.SIGCONT)
         return False
 
@@ -196,7 +209,14 @@ def test_the_private_log_stays_small_and_is_followed_as_it_rotates(monkeypatch):
         found.poll()
         found.set_trace({"exclusiveaccess": True})
         events = jvms.poll_until(found, lambda events: len(of(Pause, events)) > 30)
-        sizes = [path.stat().st_size for path in folders(process)[0].glob("*.?")]
+
+        def older_sizes():
+            # The JVM removes a file just before it renames another to take its place.
+            with suppress(FileNotFoundError):
+                sizes = [path.stat().st_size for path in folders(process)[0].glob("*.?")]
+                return len(sizes) > 1 and sizes
+
+        sizes = jvms.wait_until(older_sizes)
     assert len(sizes) == 2 and max(sizes) < 9000
     numbers = [pause.gc_id for pause in of(Pause, events)]
     assert numbers == sorted(set(numbers))

@@ -13,7 +13,7 @@ import pytest
 
 from tests import jvms
 from tests.corpus import ROOT
-from tests.diagnose.running import diagnosing, outcome, probe
+from tests.diagnose.running import diagnosing, outcome, probe, wait_for_event
 from tests.jvms import wait_until
 from tgcview.events.frames import blamed_frame, method_of
 from tgcview.events.samples import Samples, Sampling
@@ -75,14 +75,14 @@ def watched(process, agent=False):
 
 
 def files_in(tmp):
-    return [path for path in tmp.rglob("*") if path.suffix == ".jfr" or path.name.startswith("tgcview")]
+    # Unlike rglob, this goes on if a folder is removed meanwhile.
+    names = (name for _, folders, files in os.walk(tmp) for name in folders + files)
+    return [name for name in names if name.endswith(".jfr") or name.startswith("tgcview")]
 
 
 def is_sampled(process, java):
     if java == jvms.OPENJ9:
-        return any(
-            b"sampler" in path.read_bytes() for path in Path(f"/proc/{process.pid}/task").glob("*/comm")
-        )
+        return any("sampler" in name for name in jvms.thread_names(process.pid))
     return "tgcview" in jcmd(process, "JFR.check")
 
 
@@ -120,21 +120,23 @@ def test_the_key_samples_a_split_as_it_is_and_rounds_of_it_leave_nothing(java, t
 
 
 @jvms.each_family
-def test_diagnose_names_each_fault_after_ctrl_c_and_a_killed_one_leaves_nothing(java, tmp_path):
+def test_diagnose_names_each_fault_after_ctrl_c_and_leaves_nothing(java, tmp_path):
     with sites(java, tmp_path, work=("library", 40, "burn")) as process:
-        with diagnosing(process.pid, "--agent", "--duration", "5m") as viewer:
-            wait_until(
-                lambda: (
-                    list(tmp_path.glob("tgcview*/[1-9].jfr"))
-                    or (java == jvms.OPENJ9 and is_sampled(process, java))
-                )
-            )
+        recording = tmp_path / "seen.rec"
+        with diagnosing(process.pid, "--agent", "--duration", "5m", "--record", recording) as viewer:
+            wait_for_event(recording, "Sampling")
             time.sleep(2)
             viewer.send_signal(signal.SIGINT)
             report = outcome(viewer)[1]
         first = next(each for each in report["culprits"] if each["kind"] == "allocation")
         assert (first["name"], first["thread"]) == ("Sites.inLibrary", ALLOCATOR)
         assert "Sites.burn" in str(report["profile"]["cpu"]) and probe(report, "sample")["lasted_s"] > 1
+        wait_until(lambda: not files_in(tmp_path) and not is_sampled(process, java))
+
+
+@jvms.each_family
+def test_a_killed_diagnose_leaves_nothing_although_the_jvm_is_stopped_meanwhile(java, tmp_path):
+    with sites(java, tmp_path, work=("library", 40)) as process:
         with diagnosing(process.pid, "--agent", "--duration", "5m") as viewer:
             wait_until(lambda: is_sampled(process, java))
             wait_until(lambda: java == jvms.HOTSPOT or not files_in(tmp_path))
