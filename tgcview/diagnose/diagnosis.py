@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from tgcview.diagnose.consent import Consent
-from tgcview.diagnose.schedule import Schedule
+from tgcview.diagnose.schedule import Schedule, schedule_of
 from tgcview.events.commands import Activity, Answer, ProbeOffer
 from tgcview.events.diagnosis import Diagnosed
 from tgcview.session.session import Session
@@ -98,7 +98,7 @@ class Diagnosis:
         records = []
         for schedule in self._plan():
             if schedule.is_on:
-                answer = self._ask(schedule, self.elapsed_s)
+                answer = schedule.ask(self._session.source, self.elapsed_s)
                 # Behind a heavy probe, it would not come in time.
                 if not (self.taking and self.taking.level == "heavy"):
                     self._last_answers.append(answer)
@@ -117,7 +117,9 @@ class Diagnosis:
     def _plan(self) -> list[Schedule]:
         if self._schedules is None:
             offers = offers_for(self._session, self._finding)
-            self._schedules = [Schedule(offer, offer.use, self.duration_s) for offer in offers if offer.use]
+            self._schedules = [
+                schedule_of(offer, offer.use, self.duration_s) for offer in offers if offer.use
+            ]
         return self._schedules
 
     def _is_ready(self) -> bool:
@@ -137,7 +139,7 @@ class Diagnosis:
         now_s = self.elapsed_s
         for schedule in sorted(self._plan(), key=lambda each: _ORDER.index(each.offer.level)):
             if schedule.due_s <= now_s and self._may_take(schedule):
-                self._request = _Request(schedule, self._ask(schedule, now_s), self._clock())
+                self._request = _Request(schedule, schedule.ask(self._session.source, now_s), self._clock())
             if self._request or self.question:
                 return
         if (
@@ -147,18 +149,11 @@ class Diagnosis:
         ):
             self.stop(None)
 
-    def _ask(self, schedule: Schedule, now_s: float) -> Future[Answer]:
-        source, name = self._session.source, schedule.offer.name
-        if schedule.use.lasts:
-            return source.probe_for(name, schedule.switched(now_s))
-        schedule.asked(now_s)
-        return source.probe(name)
-
     def _plan_follow_ups(self) -> bool:
         """Adds the probes that have become useful through the others' answers."""
         planned = {schedule.offer.name for schedule in self._plan()}
         late = [
-            Schedule(offer, offer.use, self.duration_s)
+            schedule_of(offer, offer.use, self.duration_s)
             for offer in offers_for(self._session, self._finding)
             if offer.use and offer.use.only_if_found and offer.name not in planned
         ]
@@ -190,10 +185,10 @@ class Diagnosis:
         if answer.done():
             self._request, result = None, answer.result()
             if result.error is None:
-                schedule.answered(result)
+                schedule.answered(result, self.elapsed_s)
                 self._timed_out = False
                 if schedule.is_on:
-                    self._allow_for_start(schedule)
+                    self._allow_for_start()
             else:
                 schedule.failed(result.error)
                 if schedule.offer.level == "light" and result.took_s > _TIME_OUT_S:
@@ -209,9 +204,8 @@ class Diagnosis:
             schedule.leave_out(problem)
             self._give_up(problem)
 
-    def _allow_for_start(self, schedule: Schedule) -> None:
+    def _allow_for_start(self) -> None:
         """The VM answered nothing else meanwhile, so the other probes get the added time too."""
-        schedule.came_on(self.elapsed_s)
         if (end_s := self.elapsed_s + self._least_on_s) > self.duration_s:
             self.duration_s = end_s
             for each in self._plan():
