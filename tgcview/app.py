@@ -13,7 +13,7 @@ from textual.screen import Screen
 from tgcview import reports
 from tgcview.analysis.finding import Finding
 from tgcview.analysis.snapshot import Window
-from tgcview.errors import TgcviewError
+from tgcview.errors import TgcviewError, UnwritableError
 from tgcview.events.commands import Can, ProbeOffer
 from tgcview.events.diagnosis import Diagnosed
 from tgcview.events.options import options_for_key
@@ -298,13 +298,13 @@ class Dashboard(Diagnosing):
         self._flash(f"Theme: {self.theme}" if names else "NO_COLOR is set, so there are no themes.")
 
     def action_export(self) -> None:
-        path = reports.fresh_path()
         try:
-            self._export(path)
-        except TgcviewError as error:
+            self._export(reports.fresh_path())
+        except UnwritableError as error:
             # Without the name, the remedy fits 80 columns.
-            problem = str(error).replace(str(path), "here")
-            self._flash(f"× {problem} Press E to choose another place.", "critical")
+            self._flash(f"× Cannot write here: {error.cause} Press E to choose another place.", "critical")
+        except TgcviewError as error:
+            self._flash(f"× {error}", "critical")
 
     def action_export_as(self) -> None:
         # Late, as it loads every format, which the first frame does not need.

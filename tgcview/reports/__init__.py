@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tgcview import atomic
 from tgcview.analysis.query import Query
 from tgcview.analysis.snapshot import Snapshot
-from tgcview.errors import TgcviewError
+from tgcview.errors import TgcviewError, UnwritableError
 
 if TYPE_CHECKING:
     from tgcview.reports.document import Document
@@ -116,7 +116,7 @@ def check_writable(path: Path) -> None:
     """Checks early, so that a long read does not end in a report that cannot be saved."""
     try:
         if path.is_dir():
-            raise TgcviewError(f"Cannot write {path}: it is a folder. Give a file name.")
+            raise UnwritableError(path, "it is a folder. Give a file name.")
         if not _is_special(path):
             trial = atomic.temporary_beside(path.resolve())
             trial.touch(exist_ok=False)
@@ -146,8 +146,8 @@ def _is_special(path: Path) -> bool:
     return path.exists() and not path.is_file()
 
 
-def _unwritable(path: Path, error: Exception) -> TgcviewError:
+def _unwritable(path: Path, error: Exception) -> UnwritableError:
     reason = getattr(error, "strerror", None) or str(error)
     if isinstance(error, FileNotFoundError):
         reason = "its folder takes no new files" if path.parent.is_dir() else "its folder does not exist"
-    return TgcviewError(f"Cannot write {path}: {reason.lower()}.")
+    return UnwritableError(path, f"{reason.lower()}.")
