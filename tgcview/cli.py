@@ -11,6 +11,7 @@ from typing import NoReturn
 import click
 
 from tgcview import commands, signals
+from tgcview.commands.common import say
 from tgcview.errors import TgcviewError
 
 
@@ -73,5 +74,5 @@ def _refuse_misspelt_command(word: str) -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    click.echo("tgcview: " + "".join(c if c.isprintable() or c == "\n" else "?" for c in message), err=True)
+    say(*message.split("\n"))
     sys.exit(2)

@@ -129,9 +129,10 @@ class Output(NamedTuple):
             print_out(pieces)
 
 
-def say(message: str) -> None:
-    """One line on standard error. It may quote a VM."""
-    click.echo("tgcview: " + "".join(c if c.isprintable() else "?" for c in message), err=True)
+def say(*lines: str) -> None:
+    """One message on standard error. It may quote a VM."""
+    printable = ("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+    click.echo("tgcview: " + "\n".join(printable), err=True)
 
 
 def print_out(pieces: Iterable[str]) -> None:
