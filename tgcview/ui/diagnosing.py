@@ -12,8 +12,9 @@ from tgcview.errors import TgcviewError
 from tgcview.events.diagnosis import Diagnosed
 from tgcview.panels.findings import verdict
 from tgcview.session.session import Session
+from tgcview.ui.requesting import Requesting
 from tgcview.ui.screens.confirm import Confirm
-from tgcview.ui.viewer import Viewer
+from tgcview.ui.screens.findings import Findings
 
 WHOLE_S = 15.0
 """Less than the command's, as the dashboard has been watching already."""
@@ -21,13 +22,14 @@ ONE_FINDING_S = 8.0
 _STEP_S = 0.25
 
 
-class Diagnosing(Viewer):
+class Diagnosing(Requesting):
     _diagnosis: Diagnosis | None = None
     _stepper: Timer
     _showed_activity = False
 
-    def _diagnosed(self, result: Diagnosed, finding: Finding | None) -> None:
-        raise NotImplementedError
+    def action_diagnose(self) -> None:
+        finding = self.screen.chosen if isinstance(self.screen, Findings) else None
+        self._run_command(partial(self._diagnose, finding))
 
     def _tick(self) -> None:
         """Also shows the progress of a probe that was asked for by its key."""
@@ -96,3 +98,18 @@ class Diagnosing(Viewer):
             self.push_screen(Confirm(f"{offer.title}?", adds + offer.cost, "go ahead", yes, no))
         if (line := progress_line(diagnosis, self.size.width - 2, "d stops it")) != self.view.flash:
             self._flash_line(line)
+
+    def _diagnosed(self, result: Diagnosed, finding: Finding | None) -> None:
+        """Shows the answer, unless the user has gone on to something else."""
+        if self.view.frozen:
+            self.action_freeze()
+        self._refresh_snapshot()
+        if self.screen is self.overview:
+            self.action_findings()
+        elif finding and isinstance(self.screen, Findings):
+            same = (each for each in self.view.snapshot.findings if each.id == finding.id)
+            # Without a culprit, the answer is what the probe's own pane shows.
+            if (taken := [probe.name for probe in result.probes if probe.taken]) and not next(
+                same, finding
+            ).culprits:
+                self._reveal_answer(taken[-1])

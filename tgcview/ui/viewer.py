@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from textual.app import App
 from textual.screen import Screen
 
 from tgcview.analysis.snapshot import Snapshot
+from tgcview.errors import TgcviewError
 from tgcview.session.session import Session
 from tgcview.session.switcher import SessionSwitcher
 from tgcview.ui import nearby_jvms, themes
@@ -145,6 +147,14 @@ class Viewer(App[None]):
         self.view = replace(self.view, **changes)
         if page := next((screen for screen in reversed(self.screen_stack) if isinstance(screen, Page)), None):
             page.show(self.view)
+
+    def _run_command(self, command: Callable[[], str | None]) -> None:
+        try:
+            if words := command():
+                self._flash(words)
+        except TgcviewError as error:
+            self._flash(str(error), "warning")
+        self._show(hidden=self._controls.hidden)
 
     def _flash(self, text: str, role: Role = "strong") -> None:
         self._flash_until = time.monotonic() + _FLASH_S * (2 if role == "critical" else 1)
