@@ -14,6 +14,10 @@ MAX_LINE = 16 << 20
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
 
 
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
 class Lines:
     """Gives text that ends at a line end, however the bytes were split."""
 
@@ -47,7 +51,7 @@ class Lines:
             return ""
         whole = self.partial + text[:end]
         self._partial, self._partial_length = [text[end:]], len(text) - end
-        return _COLOUR.sub("", whole) if "\x1b" in whole else whole
+        return without_colours(whole)
 
     def take_partial(self) -> str:
         partial, self._partial, self._partial_length = self.partial, [], 0

@@ -28,6 +28,7 @@ PAIRS = {
 PREFIXES = {
     "name": lambda jvm, n: f"shop-{jvm}: ",
     "brackets": lambda jvm, n: f"[shop-{jvm}] ",
+    "coloured": lambda jvm, n: f"\x1b[{'1;' * jvm}32mshop-{jvm}\x1b[0m ",
     "grep -Hn": lambda jvm, n: f"logs/{jvm}/gc.log:{n}:",
     "padded": lambda jvm, n: f"{['web', 'checkout'][jvm]:<9}| ",
     "among others": lambda jvm, n: f"{nanos(n)} INFO [worker-{n % 3}] node{jvm}/app ",
@@ -74,6 +75,11 @@ def undecorated(lines):
 def test_jvms_under_an_unknown_prefix_are_read_apart(tmp_path, pair, prefix):
     apart = sorted(run for log in PAIRS[pair] for run in runs_of(tmp_path, text_of(log)))
     assert runs_of(tmp_path, interleaved(PAIRS[pair], PREFIXES[prefix])) == apart
+
+
+def test_spaces_at_the_ends_of_lines_do_not_hide_an_unknown_prefix(tmp_path):
+    text = interleaved(PAIRS["g1"], PREFIXES["name"]).replace("\n", "  \n")
+    assert [count for count, *_ in runs_of(tmp_path, text)] == [14, 20]
 
 
 def test_the_time_in_an_unknown_prefix_does_not_divide_a_jvm_that_restarts(tmp_path):

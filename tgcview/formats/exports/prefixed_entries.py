@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tgcview.formats import wrapping
 from tgcview.formats.exports.entries import Entry
-from tgcview.formats.lines import LONG_LINE
+from tgcview.formats.lines import LONG_LINE, without_colours
 
 _PAUSE = re.compile(
     r'<exclusive-start id="(\d++)"'
@@ -32,7 +32,8 @@ class Prefix(NamedTuple):
 
 def prefix_of(sample: str) -> Prefix | None:
     """None unless the pauses are out of order as they stand, and in order for each value of a word that alternates."""
-    found = (pause for line in sample.split("\n") if (pause := _PAUSE.search(line, 0, _LONGEST)))
+    lines = map(str.rstrip, without_colours(sample).split("\n"))
+    found = (pause for line in lines if (pause := _PAUSE.search(line, 0, _LONGEST)))
     pauses = [pause for pause in found if pause.start()]
     faults = _faults((wrapping.origin(pause.string), pause) for pause in pauses)
     if not faults:
@@ -57,7 +58,7 @@ class PrefixedEntries:
         self._rest = ""
 
     def feed(self, text: str, final: bool) -> list[Entry]:
-        *lines, self._rest = (self._rest + text).split("\n")
+        *lines, self._rest = without_colours(self._rest + text).split("\n")
         entries = [self._entry(line, whole=True) for line in lines]
         if self._rest and (final or len(self._rest) > LONG_LINE):
             entries.append(self._entry(self._rest, whole=False))

@@ -75,6 +75,7 @@ class RunRouter:
                 self.to.out.append(event)
             elif isinstance(event, Section):
                 self._family.decide()
+                # A section that comes out of the filter has been here before.
                 if not self._second and self._hotspot.runs.on_other_clocks(event):
                     return event
                 self._family = self._hotspot
