@@ -29,6 +29,8 @@ _AS_PYTHON = {"annotation_typing": False}
 """For analysis/, which keeps Python's checks and arithmetic, and takes its C types from the .pxd alone."""
 _LESS_CODE = {"binding": False, "auto_pickle": False}
 """The code for these is a quarter of the compiler's work. A module whose objects are copied turns auto_pickle on."""
+_SHORTCUTS = ROOT / "native/cython_shortcuts.h"
+_ATTRIBUTE_READ = re.compile(r"(?<= = )__Pyx_PyObject_GetAttrStr(?=\([^;\n]*->__pyx_n_u_\w+\);)")
 
 
 def compile_agent(output: Path, *flags: str) -> None:
@@ -66,7 +68,7 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
             library = module.relative_to(ROOT).with_suffix(_SUFFIX)
             (folder / library).parent.mkdir(parents=True, exist_ok=True)
             libraries.append(str(library))
-            if _is_newer(folder / library, module, *_declarations(module.with_suffix(".pxd"))):
+            if _is_newer(folder / library, module, _SHORTCUTS, *_declarations(module.with_suffix(".pxd"))):
                 continue
             (folder / library).unlink(missing_ok=True)
             for job in filter(Future.done, jobs):
@@ -75,6 +77,7 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
             options = {"compiler_directives": _LESS_CODE | usual | directives, "include_path": [str(ROOT)]}
             if Main.compile(str(module), output_file=str(source), language_level=3, **options).num_errors:  # type: ignore[no-untyped-call]
                 raise RuntimeError(f"Cython could not translate {module}")
+            _add_shortcuts(source)
             jobs.append(
                 pool.submit(
                     subprocess.check_call, [*compiler, *flags, "-o", str(folder / library), str(source)]
@@ -83,6 +86,12 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
         for job in jobs:
             job.result()
     return libraries
+
+
+def _add_shortcuts(source: Path) -> None:
+    python_h = '#include "Python.h"\n'
+    text = _ATTRIBUTE_READ.sub("READ_ATTRIBUTE", source.read_text(encoding="utf-8"))
+    source.write_text(text.replace(python_h, f'{python_h}#include "{_SHORTCUTS}"\n', 1), encoding="utf-8")
 
 
 def _declarations(pxd: Path) -> set[Path]:

@@ -152,7 +152,7 @@ def test_no_temporary_folder_costs_only_detail(monkeypatch, tmp_path):
 def test_endless_thread_names_are_summed_together():
     found = [Pause(T0 + n, safepoint=Safepoint(1, last_thread=f"t{n}")) for n in range(MAX_NAMES + 50)]
     responders = analysed(found).snapshot(Status()).totals.safepoints.ms_by_last_thread
-    assert (len(responders), responders[OTHERS][0]) == (MAX_NAMES + 1, 50)
+    assert (len(responders), responders.of(OTHERS).count) == (MAX_NAMES + 1, 50)
 
 
 def test_the_thread_that_asked_is_not_blamed_when_there_was_none_to_wait_for():

@@ -71,8 +71,9 @@ class Analyser:
         self._replayed: tuple[tuple[int, range], Totals, int] | None = None
 
     def add(self, key: int, events: Sequence[Event]) -> None:
-        understood = [event for event in events if type(event) is not Skipped]
-        if len(understood) < len(events):
+        understood = events
+        if Skipped in map(type, events):
+            understood = [event for event in events if type(event) is not Skipped]
             for event in events:
                 if isinstance(event, Skipped):
                     self._add_skipped(event)

@@ -7,16 +7,18 @@ from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Sequence
 from struct import pack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tgcview.analysis.sorting import ascending
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import Pause, Quanta, Work
 
-NAN = math.nan
+_NAN = math.nan
 _MINOR = frozenset({"scavenge", "scavenger", "partial gc", "young", "mixed", "degenerated young"})
 _GLOBAL = frozenset({"global", "global garbage collect", "full", "degenerated"})
 _MAX_LABELS = 65_535
+_ROW_NUMBERS, _PENDING_ROWS = 9, 256
+_NO_NUMBERS = array("d", [0])
 
 
 class Kind(enum.IntEnum):
@@ -95,8 +97,11 @@ class Columns:
         self.free_bytes = array("f")
         """In tenure, after the pause."""
         self.labels: list[Label] = []
-        self._pending: list[tuple[float, ...]] = []
+        self._pending: array[float] | None = None
         """New rows, in the order of `flush`. An array takes many numbers at once ten times faster than singly."""
+        self._numbers, self._filled = _NO_NUMBERS, 0
+        """The same array. Compiled, this is a view that writes to it directly."""
+        self._pending_labels: list[int] = []
         self._last_cycle_at = -math.inf
         self._label_numbers: dict[object, int] = {}
         self._sorted_ms = array("d")
@@ -111,25 +116,23 @@ class Columns:
         return len(self.kind)
 
     def add_pause(
-        self, at: float, pause: Pause, allocated: int, tenured: int, cycles: tuple[str, ...]
+        self, at: float, pause: Pause, allocated: float, tenured: float, cycles: tuple[str, ...]
     ) -> None:
         before = after = None
         for collection in pause.collections:
             before = before or collection.before
             after = collection.after or after
-        self._pending.append(
-            (
-                at,
-                self._label(pause, pause.cause, cycles),
-                pause.duration_ms,
-                safepoint.time_to_stop_ms if (safepoint := pause.safepoint) else NAN,
-                allocated,
-                tenured,
-                before.used_bytes if before else NAN,
-                after.used_bytes if after else NAN,
-                after.total_bytes if after and not after.total_is_estimate else NAN,
-                after.old_free_bytes if after else NAN,
-            )
+        self._add_row(
+            at,
+            self._label(pause, pause.cause, cycles),
+            pause.duration_ms,
+            safepoint.time_to_stop_ms if (safepoint := pause.safepoint) else _NAN,
+            allocated,
+            tenured,
+            float(before.used_bytes) if before else _NAN,
+            float(after.used_bytes) if after else _NAN,
+            float(after.total_bytes) if after and not after.total_is_estimate else _NAN,
+            float(after.old_free_bytes) if after else _NAN,
         )
 
     def add_cycle(self, at: float, work: Work) -> None:
@@ -143,7 +146,7 @@ class Columns:
                 work.cycles_ended,
             )
 
-    def add_counted(self, at: float, group: CountedPauses, allocated: int, tenured: int) -> None:
+    def add_counted(self, at: float, group: CountedPauses, allocated: float, tenured: float) -> None:
         row = len(self)
         self._add_group(group.count, group.total_ms - group.longest_ms, 0)
         self._counted.append(row)
@@ -159,24 +162,27 @@ class Columns:
         stop_ms = group.max_time_to_stop_ms
         more_stop_ms = group.count * (group.mean_time_to_stop_ms or 0) - (stop_ms or 0)
         self._add_group(group.count, group.count * group.mean_ms - group.max_ms, more_stop_ms)
-        used = max(0, heap_bytes - group.free_bytes) if heap_bytes and group.free_bytes is not None else NAN
-        label, stop_ms = self._label(group, None, cycles), NAN if stop_ms is None else stop_ms
-        free = NAN if group.free_bytes is None else group.free_bytes
-        self._pending.append((at, label, group.max_ms, stop_ms, 0, 0, used, NAN, heap_bytes or NAN, free))
+        used = max(0, heap_bytes - group.free_bytes) if heap_bytes and group.free_bytes is not None else _NAN
+        label, stop_ms = self._label(group, None, cycles), _NAN if stop_ms is None else stop_ms
+        free = _NAN if group.free_bytes is None else group.free_bytes
+        self._add_row(at, label, group.max_ms, stop_ms, 0, 0, used, _NAN, heap_bytes or _NAN, free)
 
     def flush(self) -> None:
         if self.cycles is not self:
             self.cycles.flush()
-        if not self._pending:
+        if self._pending is None:
             return
-        columns: tuple[array[Any], ...] = (
-            *(self.at, self.label, self.duration_ms, self.time_to_stop_ms),
-            *(self.allocated_bytes, self.tenured_bytes),
+        pending, filled = self._pending, self._filled
+        self._pending, self._numbers, self._filled = None, _NO_NUMBERS, 0
+        self.label.fromlist(self._pending_labels)
+        self._pending_labels = []
+        columns = (
+            *(self.at, self.duration_ms, self.time_to_stop_ms, self.allocated_bytes, self.tenured_bytes),
             *(self.used_before_bytes, self.used_after_bytes, self.total_bytes, self.free_bytes),
         )
-        rows, self._pending = self._pending, []
-        for column, values in zip(columns, zip(*rows, strict=True), strict=True):
-            column.frombytes(pack(f"{len(rows)}{column.typecode}", *values))
+        for place, column in enumerate(columns):
+            values = pending[place:filled:_ROW_NUMBERS]
+            column.frombytes(values.tobytes() if column.typecode == "d" else pack(f"{len(values)}f", *values))
 
     def between(self, start: float, end: float) -> range:
         return range(bisect_left(self.at, start), bisect_right(self.at, end))
@@ -211,6 +217,30 @@ class Columns:
 
     def label_counts(self, rows: range) -> list[tuple[Label, int]]:
         return [(self.labels[n], count) for n, count in Counter(self.label[rows.start : rows.stop]).items()]
+
+    def _add_row(
+        self,
+        at: float,
+        label: int,
+        duration_ms: float,
+        stop_ms: float,
+        allocated: float,
+        tenured: float,
+        before: float,
+        after: float,
+        total: float,
+        free: float,
+    ) -> None:
+        if self._pending is None:
+            self._numbers = self._pending = array("d", [0]) * (_ROW_NUMBERS * _PENDING_ROWS)
+        numbers, n = self._numbers, self._filled
+        numbers[n], numbers[n + 1], numbers[n + 2] = at, duration_ms, stop_ms
+        numbers[n + 3], numbers[n + 4], numbers[n + 5] = allocated, tenured, before
+        numbers[n + 6], numbers[n + 7], numbers[n + 8] = after, total, free
+        self._pending_labels.append(label)
+        self._filled += _ROW_NUMBERS
+        if self._filled == _ROW_NUMBERS * _PENDING_ROWS:
+            self.flush()
 
     def _add_group(self, count: int, more_ms: float, more_stop_ms: float) -> None:
         for column, value in zip(self._groups, (len(self), count - 1, more_ms, more_stop_ms), strict=True):

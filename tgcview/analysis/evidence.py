@@ -12,7 +12,7 @@ from tgcview.analysis.totals.combined import Totals
 from tgcview.analysis.totals.sums import Occurrences, OccurrencesByName
 from tgcview.analysis.trend import BoundedSeries
 from tgcview.analysis.trends import Trends
-from tgcview.events import causes
+from tgcview.events.causes import BY_TOOL, EXPLICIT, HUMONGOUS, OWN
 from tgcview.events.counters import CountedPauses
 from tgcview.events.gc import (
     CONCURRENT_MODE_FAILURE,
@@ -32,7 +32,7 @@ LONG_MS = 200
 _SWEEPING = frozenset({"global", "global garbage collect", "full"})
 _MARKING = frozenset({"global", "global mark phase", "concurrent"})
 _OUT_OF_ROOM = frozenset({EVACUATION_FAILURE, PROMOTION_FAILURE, CONCURRENT_MODE_FAILURE, DEGENERATED})
-_ASKED_FOR = causes.EXPLICIT | causes.BY_TOOL
+_ASKED_FOR = EXPLICIT | BY_TOOL
 _ORDINARY = frozenset({("scavenge",), ("partial gc",), ("young",)})
 _THROTTLE_SAMPLES = 10
 _MAX_CATEGORIES = 200
@@ -80,7 +80,7 @@ class Evidence:
     def add_pause(self, at: float, pause: Pause, counted: bool = False) -> None:
         """A `counted` pause is one of a group from the counters, so its time is not its own."""
         ms, cause, safepoint = pause.duration_ms, pause.cause, pause.safepoint
-        if cause == causes.OWN:
+        if cause == OWN:
             self.add_work(at, pause)
             self.own_ms += ms
             return
@@ -89,7 +89,7 @@ class Evidence:
             self.slow_stops.add(safepoint.last_thread or "", at - stop_ms / 1000, stop_ms)
         if cause in _ASKED_FOR:
             self._add_explicit(at, pause)
-        elif cause == causes.HUMONGOUS:
+        elif cause == HUMONGOUS:
             self.pressure.add_humongous(at, pause)
         if reason := pause.percolate_reason or (
             pause.warnings and min(_OUT_OF_ROOM.intersection(pause.warnings), default=None)
@@ -155,8 +155,9 @@ class Evidence:
                     swept = collection
                 self.floor.add_collection(collection, used)
                 self.trends.add_heap(at, collection.before, after)
-        if work.cycles_ended and kind != "concurrent young" and not _MARKING.isdisjoint(work.cycles_ended):
-            self._cycle_ended = True
+        for cycle in work.cycles_ended:
+            if cycle in _MARKING and kind != "concurrent young":
+                self._cycle_ended = True
         if after:
             if self.old_at_start is None:
                 young = (after.nursery_total_bytes or 0) - (after.survivor_total_bytes or 0)

@@ -21,6 +21,8 @@ _Spans = deque[tuple[float, float]]
 
 
 class OwnPauses:
+    __slots__ = ("_probes", "_recorder", "_recorder_start", "any")
+
     def __init__(self) -> None:
         self._probes: _Spans = deque(maxlen=64)
         self._recorder: _Spans = deque(maxlen=64)

@@ -27,7 +27,7 @@ class HeapPressure:
         self._last_full = (-math.inf, 0)
 
     def add_humongous(self, at: float, pause: Pause) -> None:
-        before = next((c.before for c in pause.collections if c.before), None)
+        before = _heap_before(pause)
         if before and before.free_bytes >= before.total_bytes / 10:
             self.fragmented.add(at, pause.duration_ms)
             self.worst_fragmented = max(self.worst_fragmented, (0, before.free_bytes))
@@ -49,7 +49,7 @@ class HeapPressure:
             self.last_resorts.add("heap", at, pause.duration_ms)
 
     def add_sweep(self, at: float, pause: Pause, swept: Collection) -> None:
-        before, after = next((c.before for c in pause.collections if c.before), None), swept.after
+        before, after = _heap_before(pause), swept.after
         if not before or not after or pause.cause in _NOT_FOR_THE_HEAP:
             return
         total, request = after.total_bytes, pause.requested_bytes or 0
@@ -77,6 +77,13 @@ class HeapPressure:
             seen = self.thrashing_heap if self.thrashing is self._series else None
             self.thrashing = self._series
             self.thrashing_heap = seen if seen and seen.total_bytes > after.total_bytes else after
+
+
+def _heap_before(pause: Pause) -> Heap | None:
+    for collection in pause.collections:
+        if collection.before:
+            return collection.before
+    return None
 
 
 def _full(heap: Heap) -> bool:

@@ -39,6 +39,7 @@ from tgcview.events.threads import ThreadCpuSample, ThreadDump
 if TYPE_CHECKING:
     from tgcview.analysis.profile.tracker import ProfileTracker
 
+_NAN = math.nan
 _MAX_WAITING = 200
 """How many records may wait for the pause that they belong to."""
 
@@ -74,7 +75,7 @@ class Run:
         self.threads = ThreadTracker()
         self.off_heap = OffHeapTracker()
         self.profiles: dict[SampleKind, ProfileTracker] = {}
-        self._at_last_row = (0, 0)
+        self._allocated_at_last_row = self._tenured_at_last_row = 0.0
 
     @property
     def clock(self) -> Clock:
@@ -153,12 +154,12 @@ class Run:
             self._add_other(event)
 
     def _add_pause(self, pause: Pause) -> None:
-        time_s, interval_ms = pause.time_s, pause.interval_ms
-        duration_s = pause.duration_ms / 1000
+        time_s, duration_ms = pause.time_s, pause.duration_ms
+        end_s = _NAN if pause.end_s is None else pause.end_s
+        interval_ms = _NAN if pause.interval_ms is None else pause.interval_ms
         # The end as logged, unless the clock stepped during the pause.
-        if pause.end_s is not None and abs(pause.end_s - time_s - duration_s) < 0.01:
-            duration_s = pause.end_s - time_s
-        at = self.timeline.pause(time_s, None if interval_ms is None else interval_ms / 1000, duration_s)
+        duration_s = end_s - time_s if abs(end_s - time_s - duration_ms / 1000) < 0.01 else duration_ms / 1000
+        at = self.timeline.pause(time_s, interval_ms / 1000, duration_s)
         if self._admit(time_s):
             self.totals.add_pause(at, pause)
             self.evidence.add_pause(at, pause)
@@ -169,19 +170,21 @@ class Run:
             self._close_entry(pause)
 
     def _add_group(self, group: CountedPauses) -> None:
-        at = self.timeline.pause(group.time_s, None, 0)
+        at = self.timeline.pause(group.time_s, _NAN, 0)
         if self._admit(group.time_s):
             self._logged_at = None
             self.totals.add_counted(at, group)
             self.evidence.add_counted(at, group)
-            self.columns.add_counted(at, group, *self._since_last_row())
+            allocated, tenured = self._since_last_row()
+            self.columns.add_counted(at, group, allocated, tenured)
             self._close_entry(group)
 
-    def _since_last_row(self) -> tuple[int, int]:
+    def _since_last_row(self) -> tuple[float, float]:
         """The bytes allocated and tenured since the previous call."""
-        allocated, tenured = self._at_last_row
-        now = self._at_last_row = self.totals.allocation.total_bytes, self.totals.young.tenured_bytes or 0
-        return now[0] - allocated, now[1] - tenured
+        allocated, tenured = self._allocated_at_last_row, self._tenured_at_last_row
+        self._allocated_at_last_row = float(self.totals.allocation.total_bytes)
+        self._tenured_at_last_row = float(self.totals.young.tenured_bytes or 0)
+        return self._allocated_at_last_row - allocated, self._tenured_at_last_row - tenured
 
     def _add_quanta(self, group: Quanta) -> None:
         at = self.timeline.reach(group.time_s)

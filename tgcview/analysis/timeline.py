@@ -17,7 +17,7 @@ class Timeline:
         self._start: float | None = None
         self._end = float("-inf")
         self._latest = float("-inf")
-        self._last_pause: float | None = None
+        self._last_pause = float("-inf")
 
     @property
     def is_open(self) -> bool:
@@ -27,7 +27,7 @@ class Timeline:
     def gap(self) -> None:
         if self._start is not None:
             self._closed.append((self._start, self._end, self.ahead_s))
-        self._start = self._last_pause = None
+        self._start, self._last_pause = None, float("-inf")
 
     def forget(self) -> None:
         """Drop the stretches before the current one."""
@@ -56,10 +56,11 @@ class Timeline:
         elif self._end < at <= self._end + at_most_s:
             self._end = at
 
-    def pause(self, wall_s: float, interval_s: float | None, duration_s: float) -> float:
+    def pause(self, wall_s: float, interval_s: float, duration_s: float) -> float:
+        """`interval_s` is NaN if the VM does not give it, and then shows neither a step nor a gap."""
         at = wall_s + self.ahead_s
-        if interval_s is not None and self._start is not None:
-            if self._last_pause is not None and at < self._last_pause + interval_s - _SLACK_S:
+        if self._start is not None:
+            if at < self._last_pause + interval_s - _SLACK_S:
                 self._step(wall_s, self._last_pause + min(interval_s, max(0, at - self._last_pause) + 86_400))
             elif at - interval_s > self._latest + _SLACK_S:
                 # More time has passed than the VM counted: input is missing, or the clock was set forward.

@@ -1,3 +1,4 @@
+# cython: annotation_typing=False
 """What a collector did: the content of verbose GC, and of HotSpot's GC log."""
 
 from tgcview.events.base import Event, Record
@@ -56,7 +57,9 @@ class Heap(Record, frozen=True):
     @property
     def used_bytes(self) -> int:
         """What objects take up. The empty survivor space is neither free nor used."""
-        used = self.total_bytes - self.free_bytes - (self.survivor_total_bytes or 0)
+        used = self.total_bytes - self.free_bytes
+        if self.survivor_total_bytes:
+            used -= self.survivor_total_bytes
         return used if used > 0 else 0
 
 

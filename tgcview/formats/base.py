@@ -1,6 +1,8 @@
+# cython: annotation_typing=False
 """What a format implements: a Grammar for a log, or a function that returns a Dump."""
 
 from collections.abc import Callable
+from typing import cast
 
 from tgcview.events.base import Event, Record
 from tgcview.events.gc import Pause, Work
@@ -74,9 +76,10 @@ class Sink:
 class Grammar:
     """Reads the lines of one log format. Override `read_line`, and the other hooks only as needed."""
 
-    vm: VmInfo | None = None
+    # Cython warns of an annotation here.
+    vm = cast("VmInfo | None", None)
     """Describes the VM of a log that has no header. By default it is an OpenJ9."""
-    whole_endings: tuple[str, ...] = ()
+    whole_endings = cast("tuple[str, ...]", ())
     """A line that ends with one of these is read without its line end when the input goes quiet."""
     rotates_mid_pause = False
     """The next file of a rotated set is then read by the same instance: see `distance_to`."""

@@ -74,7 +74,7 @@ def system_gc(data: RuleInput) -> Advice:
 
 
 def tool(data: RuleInput) -> Advice:
-    words = data.totals.pauses.ms_by_cause.keys() | data.totals.safepoints.stopped_ms_by_operation.keys()
+    words = {*data.totals.pauses.ms_by_cause, *data.totals.safepoints.stopped_ms_by_operation}
     if words & {"Heap Inspection Initiated GC", "GC_HeapInspection"}:
         what = "takes class histograms (jmap -histo:live, jcmd GC.class_histogram)"
     elif words & {"Heap Dump Initiated GC", "HeapDumper", "dump"}:

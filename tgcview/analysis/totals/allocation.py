@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """What the application allocated, and how long it waited for memory."""
 
 from tgcview.analysis.totals.sums import Occurrences, SumsByName

@@ -16,7 +16,7 @@ from tgcview.analysis.totals.heap import HeapTotals
 from tgcview.analysis.totals.pauses import PauseTotals
 from tgcview.analysis.totals.safepoints import SafepointTotals
 from tgcview.analysis.totals.stopped import StoppedTotals
-from tgcview.analysis.totals.sums import MAX_NAMES, OTHERS, Occurrences
+from tgcview.analysis.totals.sums import MAX_NAMES, OTHERS, Occurrences, SumsByName
 from tgcview.analysis.totals.traces import TraceTotals
 from tgcview.analysis.totals.young import YoungTotals
 from tgcview.events.counters import CountedPauses
@@ -46,7 +46,7 @@ class Totals:
         for name, part in _fields(self):
             setattr(twin, name, own := copy.copy(part))
             for field, value in _fields(part):
-                if isinstance(value, dict | list | deque | Occurrences):
+                if isinstance(value, dict | list | deque | Occurrences | SumsByName):
                     setattr(own, field, copy.copy(value))
         twin.traces.recent = {option: records.copy() for option, records in self.traces.recent.items()}
         return twin
@@ -79,22 +79,20 @@ class Totals:
         self.stopped.add_group(at, longest_of(group), group.count, group.total_ms)
         self.add_work(at, group, logged=False)
         self.pauses.add_group(group.count, group.total_ms)
-        by_cause, cause = self.pauses.ms_by_cause, group.cause or "not given"
-        count, total_ms, most_ms = by_cause.get(cause, (0, 0, 0))
-        by_cause[cause] = (count + group.count, total_ms + group.total_ms, max(most_ms, group.longest_ms))
+        cause = group.cause or "not given"
+        self.pauses.ms_by_cause.add_group(cause, group.count, group.total_ms, group.longest_ms)
 
     def add_work(self, at: float, work: Work, logged: bool = True) -> None:
         """A collection that is not `logged` stands for several, so it is in no list or count of single ones."""
+        by_collection = self.cycles.ms_by_collection
         for collection in work.collections:
             type = collection.type
             if logged:
-                self.cycles.ms_by_collection.add(type, collection.duration_ms or 0)
+                by_collection.add(type, collection.duration_ms or 0)
             if collection.allocation:
                 self.allocation.add(collection.allocation)
-            if copying := collection.copying:
-                self.young.add(copying)
-                if logged:
-                    self.young.recent.append(copying)
+            if collection.copying:
+                self.young.add(collection.copying, logged)
             if collection.compaction:
                 self.compaction.add(at, collection.compaction, type)
             if type in FULL_TYPES and isinstance(work, Pause):

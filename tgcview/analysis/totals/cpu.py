@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """The CPU time of the GC threads."""
 
 from tgcview.events.gc import Collection
@@ -10,8 +11,13 @@ class CpuTotals:
         self.stall_ms: float | None = None
 
     def add(self, collection: Collection) -> None:
-        self.timed_ms += collection.duration_ms or 0
-        self.user_ms += collection.user_ms or 0
-        self.system_ms += collection.system_ms or 0
+        timed_ms, user_ms, system_ms = (
+            collection.duration_ms or 0,
+            collection.user_ms or 0,
+            collection.system_ms or 0,
+        )
+        self.timed_ms += timed_ms
+        self.user_ms += user_ms
+        self.system_ms += system_ms
         if collection.stall_ms is not None:
             self.stall_ms = (self.stall_ms or 0) + collection.stall_ms

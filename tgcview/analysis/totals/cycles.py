@@ -7,6 +7,8 @@ from tgcview.events.gc import Work
 
 
 class CycleTotals:
+    __slots__ = ("causes", "ended", "ms_by_collection", "recent")
+
     def __init__(self) -> None:
         self.ended: dict[str, int] = {}
         self.ms_by_collection = SumsByName()

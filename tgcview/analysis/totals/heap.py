@@ -5,6 +5,8 @@ from tgcview.events.gc import Heap, Resize
 
 
 class HeapTotals:
+    __slots__ = ("latest", "resized_bytes", "swept", "with_generations")
+
     def __init__(self) -> None:
         self.latest: Heap | None = None
         self.with_generations: Heap | None = None

@@ -1,5 +1,8 @@
 cimport cython
 
+from tgcview.analysis.totals.sums cimport SumsByName
+
+cdef int _LONGEST
 
 @cython.final
 cdef class PauseTotals:
@@ -7,5 +10,7 @@ cdef class PauseTotals:
     cdef public long long count
     cdef public double total_ms
     cdef public list longest
-    cdef public object ms_by_cause, recent
+    cdef public SumsByName ms_by_cause
+    cdef public object recent
+    @cython.locals(ms=object)
     cpdef add(self, double at, pause)

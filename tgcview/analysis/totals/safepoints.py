@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """The time taken to stop the application's threads, and what they were stopped for."""
 
 from tgcview.analysis.totals.sums import SumsByName

@@ -1,5 +1,6 @@
 cimport cython
 
+from tgcview.analysis.stop_causes cimport trigger
 from tgcview.analysis.totals.sums cimport Occurrences
 
 cdef double SLOW_MS, _TIDYING_MS

@@ -4,10 +4,15 @@
 from copy import copy
 from typing import NamedTuple
 
+import cython
+
 from tgcview.analysis import stop_causes
 from tgcview.analysis.stop_causes import SLOW_MS, Cause
 from tgcview.analysis.totals.sums import Occurrences
 from tgcview.events.gc import Pause, Safepoint
+
+if not cython.compiled:
+    from tgcview.analysis.stop_causes import trigger
 
 _TIDYING_MS = 1.0
 """A safepoint always outlasts its pause a little. Up to this much counts with the pause."""
@@ -64,14 +69,16 @@ class StoppedTotals:
         self._cycle = None
 
     def count(self, cause: Cause, at: float, ms: float, count: int = 1) -> None:
-        known = self.by_cause.get(cause)
+        known = dict.get(
+            self.by_cause, cause
+        )  # Compiled, this is four times faster than the subclass's method.
         if known is None:
             known = self.by_cause[cause] = Occurrences()
         known.add(at, ms, count)
 
     def add_pause(self, at: float, pause: Pause) -> None:
         ms, safepoint = pause.duration_ms, pause.safepoint
-        cause = stop_causes.trigger(pause, self._cycle)
+        cause = trigger(pause, self._cycle)
         stopping_ms = safepoint.time_to_stop_ms if safepoint else 0
         if not safepoint:
             self._without_safepoint_ms += ms
@@ -99,7 +106,7 @@ class StoppedTotals:
 
     def add_group(self, at: float, typical: Pause, count: int, total_ms: float) -> None:
         """`typical` is the longest of them."""
-        cause = stop_causes.trigger(typical, None)
+        cause = trigger(typical, None)
         self._add(at, {cause: typical.duration_ms}, typical, None)
         if count > 1:
             self.count(cause, at, total_ms - typical.duration_ms, count - 1)

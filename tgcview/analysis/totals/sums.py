@@ -1,35 +1,71 @@
 # cython: auto_pickle=True
 """Counts and sums of bounded size."""
 
+from collections.abc import Iterator
+from copy import copy
+
 MAX_NAMES = 2000
 OTHERS = "(others)"
 """Stands for the names that came after the first MAX_NAMES."""
 
 
-class SumsByName(dict[str, tuple[int, float, float]]):
+class Sums:
+    """Amounts that are whole numbers stay so."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.total: float = 0
+        self.most: float = 0
+
+
+class SumsByName:
     """For each name: the count, the sum and the largest amount."""
 
-    __slots__ = ()
+    def __init__(self) -> None:
+        self._sums: dict[str, Sums] = {}
 
     def add(self, name: str, amount: float = 0) -> None:
-        known = self.get(name)
-        if known is None:
-            if len(self) >= MAX_NAMES:
-                name = OTHERS
-            known = self.get(name, (0, 0, 0))
-        count, total, most = known
-        self[name] = (count + 1, total + amount, amount if amount > most else most)
+        self.add_group(name, 1, amount, amount)
+
+    def add_group(self, name: str, count: int, total: float, most: float) -> None:
+        sums = self._sums.get(name)
+        if sums is None:
+            sums = self._sums.setdefault(name if len(self._sums) < MAX_NAMES else OTHERS, Sums())
+        sums.count += count
+        sums.total += total
+        if most > sums.most:
+            sums.most = most
+
+    def of(self, name: str) -> Sums:
+        """All zero for a name that never came."""
+        return self._sums.get(name) or Sums()
 
     def by_total(self) -> list[tuple[str, int, float, float]]:
-        return sorted(((name, *sums) for name, sums in self.items()), key=lambda row: (-row[2], -row[1]))
+        rows = [(name, sums.count, sums.total, sums.most) for name, sums in self._sums.items()]
+        return sorted(rows, key=lambda row: (-row[2], -row[1]))
 
     @property
     def count(self) -> int:
-        return sum(count for count, _, _ in self.values())
+        return sum([sums.count for sums in self._sums.values()])
 
     @property
     def total(self) -> float:
-        return sum(total for _, total, _ in self.values())
+        return sum([sums.total for sums in self._sums.values()])
+
+    @property
+    def most(self) -> float:
+        return max([sums.most for sums in self._sums.values()], default=0)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sums)
+
+    def __len__(self) -> int:
+        return len(self._sums)
+
+    def __copy__(self) -> "SumsByName":
+        twin = SumsByName()
+        twin._sums = {name: copy(sums) for name, sums in self._sums.items()}
+        return twin
 
 
 class Occurrences:

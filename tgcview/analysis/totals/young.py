@@ -1,3 +1,4 @@
+# cython: auto_pickle=True
 """What scavenges and young collections copied and promoted."""
 
 from collections import deque
@@ -15,8 +16,10 @@ class YoungTotals:
         self.percolations = SumsByName()
         self.recent: deque[Copying] = deque(maxlen=16)
 
-    def add(self, copying: Copying) -> None:
+    def add(self, copying: Copying, logged: bool) -> None:
         self.count += 1
+        if logged:
+            self.recent.append(copying)
         if copying.tenure_age is not None:
             self.tenure_age, self.tilt_percent = copying.tenure_age, copying.tilt_percent
         if copying.aborted:

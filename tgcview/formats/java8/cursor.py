@@ -3,25 +3,44 @@
 
 _MAX_DIGITS = 18
 _MAX_BYTES = 2.0**50
-_ZERO, _POINT, _COMMA, _SPACE = b"0., "
+_ZERO, _POINT, _COMMA, _SPACE, _CLOSING = b"0., ]"
+_IS_BRACKET = bytes(letter in b"[]\n" for letter in range(256))
 _IS_MARK = bytes(letter in b"[](-TDA\n" for letter in range(256))
 """The characters at which a part of the log may begin, and the line end."""
 
 
 class Cursor:
-    """`0 <= at <= end`, and `text[end]` is the line end, which stops every loop that goes forward.
+    """A place in one line of a text: `start <= at <= end`.
 
-    A figure that is not there is -1.
+    `text[end]` is the line end, which stops every loop that goes forward. A figure that is not there is -1.
     """
 
     def __init__(self) -> None:
-        self.begin("\n")
+        self.load("\n", b"\n")
+        self.begin(0, 0)
 
-    def begin(self, line: str) -> None:
-        self.text, self.at, self.end = line, 0, len(line) - 1
-        # One byte for each character. Compiled loops index these several times faster than the text.
-        self._encoded = line.encode("ascii") if line.isascii() else line.encode("latin-1", "replace")
-        self._bytes = self._encoded
+    def load(self, text: str, encoded: bytes) -> None:
+        """`encoded` has a byte for each character. Compiled loops index it several times faster than the text."""
+        if len(encoded) != len(text):
+            raise ValueError("The bytes are not those of the text.")
+        self.text, self._encoded, self._bytes = text, encoded, encoded
+
+    def begin(self, start: int, end: int) -> None:
+        self.start, self.at, self.end = start, start, end
+
+    def is_indented(self) -> bool:
+        return self._bytes[self.start] == _SPACE
+
+    def has(self, word: str, at: int) -> bool:
+        """Whether the line has the word from `at` on."""
+        return self.text.find(word, at, self.end) >= 0
+
+    def flat_end(self) -> int:
+        """The next closing bracket, or -1 if an opening one or the line end comes first."""
+        is_bracket, letters, at = _IS_BRACKET, self._bytes, self.at
+        while not is_bracket[letters[at]]:
+            at += 1
+        return at if letters[at] == _CLOSING else -1
 
     def next_mark(self, at: int) -> int:
         is_mark, letters = _IS_MARK, self._bytes
@@ -29,29 +48,19 @@ class Cursor:
             at += 1
         return at
 
-    def take(self, word: str) -> bool:
-        at = self.at
-        for letter in word:
-            if self._bytes[at] != ord(letter):
-                return False
-            at += 1
-        self.at = at
+    def take(self, word: bytes) -> bool:
+        if not self._is_at(word, self.at):
+            return False
+        self.at += len(word)
         return True
 
-    def follows(self, word: str, at: int) -> bool:
-        """Whether the text before `at` ends with the word."""
-        at -= len(word)
-        if at < 0:
-            return False
-        for letter in word:
-            if self._bytes[at] != ord(letter):
-                return False
-            at += 1
-        return True
+    def follows(self, word: bytes, at: int) -> bool:
+        """Whether the line before `at` ends with the word."""
+        return at - len(word) >= self.start and self._is_at(word, at - len(word))
 
     def skip_past(self, word: str) -> bool:
         """Moves to the end of the word, if the rest of the line has it."""
-        found = self.text.find(word, self.at)
+        found = self.text.find(word, self.at, self.end)
         if found >= 0:
             self.at = found + len(word)
         return found >= 0
@@ -61,7 +70,7 @@ class Cursor:
             self.at += 1
 
     def is_digit(self, at: int) -> bool:
-        return 0 <= at < self.end and 0 <= self._bytes[at] - _ZERO <= 9
+        return self.start <= at < self.end and 0 <= self._bytes[at] - _ZERO <= 9
 
     def number(self, scale: float) -> float:
         """The next number times `scale`. It may follow spaces, and have the decimal comma of the JVM's locale."""
@@ -92,7 +101,7 @@ class Cursor:
         self.at += 1
         return int(value)
 
-    def size_after(self, word: str) -> int:
+    def size_after(self, word: bytes) -> int:
         return self.size() if self.take(word) else -1
 
     def number_start(self, end: int) -> int:
@@ -108,12 +117,18 @@ class Cursor:
 
     def digits(self, at: int, count: int) -> int:
         """A number of fixed width."""
+        if at < self.start or at + count > self.end:
+            return -1
         value = 0
         for place in range(at, at + count):
-            if not self.is_digit(place):
+            if not 0 <= (digit := self._bytes[place] - _ZERO) <= 9:
                 return -1
-            value = value * 10 + (self._bytes[place] - _ZERO)
+            value = value * 10 + digit
         return value
+
+    def _is_at(self, word: bytes, at: int) -> bool:
+        """The word is not empty, and has no line end."""
+        return self._bytes[at] == word[0] and (len(word) == 1 or self._encoded.startswith(word, at))
 
     def _is_decimal_mark(self, at: int) -> bool:
         return self._bytes[at] == _POINT or self._bytes[at] == _COMMA

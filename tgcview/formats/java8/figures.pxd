@@ -1,7 +1,7 @@
 cimport cython
 
 from tgcview.formats.java8.cursor cimport Cursor
-from tgcview.formats.java8.logged_pause cimport LoggedPause, Space
+from tgcview.formats.java8.logged_pause cimport LoggedPause, Space, new_space
 
 cdef int _MAX_AGE, _MAX_REFERENCES
 

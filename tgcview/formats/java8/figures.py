@@ -1,9 +1,14 @@
 # cython: annotation_typing=False, infer_types=True
 """Compiled: reads the figures that describe a pause. Each method begins just after the words that name them."""
 
+import cython
+
 from tgcview.events.gc import References
 from tgcview.formats.java8.cursor import Cursor
 from tgcview.formats.java8.logged_pause import LoggedPause, Space
+
+if not cython.compiled:
+    from tgcview.formats.java8.logged_pause import new_space
 
 _MAX_AGE = 31
 _MAX_REFERENCES = 8
@@ -17,39 +22,39 @@ class Figures:
     def read_change(self, arrow: int) -> Space | None:
         """`512K->64K(1024K)`, around the arrow at this index."""
         cursor = self._cursor
-        cursor.at = cursor.number_start(max(0, arrow - 1))
+        cursor.at = cursor.number_start(max(cursor.start, arrow - 1))
         before = cursor.size()
-        after, capacity = cursor.size_after("->"), cursor.size_after("(")
-        if min(before, after, capacity) >= 0 and cursor.take(")"):
-            return Space(before, after, capacity, capacity)
+        after, capacity = cursor.size_after(b"->"), cursor.size_after(b"(")
+        if min(before, after, capacity) >= 0 and cursor.take(b")"):
+            return new_space(before, after, capacity, capacity)
         cursor.at = arrow + 2
         return None
 
     def read_occupancy(self, end: int) -> Space | None:
         """`512K(1024K)`, which ends at this index. CMS logs it for the pauses that free nothing."""
         cursor = self._cursor
-        if not cursor.follows("K)", end):
+        if not cursor.follows(b"K)", end):
             return None
-        cursor.at = cursor.number_start(max(0, cursor.number_start(end - 2) - 2))
-        used, capacity = cursor.size(), cursor.size_after("(")
-        return Space(used, used, capacity, capacity) if min(used, capacity) >= 0 else None
+        cursor.at = cursor.number_start(max(cursor.start, cursor.number_start(end - 2) - 2))
+        used, capacity = cursor.size(), cursor.size_after(b"(")
+        return new_space(used, used, capacity, capacity) if min(used, capacity) >= 0 else None
 
     def read_g1_spaces(self, pause: LoggedPause) -> None:
         """`[Eden: 7M(7M)->0B(6M) Survivors: 0B->1M Heap: 8M(48M)->2M(48M)]`"""
         cursor = self._cursor
-        eden, eden_room = cursor.size(), cursor.size_after("(")
-        eden_after, eden_target = cursor.size_after(")->"), cursor.size_after("(")
-        survivors, survivors_after = cursor.size_after(") Survivors:"), cursor.size_after("->")
-        used, capacity_before = cursor.size_after(" Heap:"), cursor.size_after("(")
-        used_after, capacity = cursor.size_after(")->"), cursor.size_after("(")
+        eden, eden_room = cursor.size(), cursor.size_after(b"(")
+        eden_after, eden_target = cursor.size_after(b")->"), cursor.size_after(b"(")
+        survivors, survivors_after = cursor.size_after(b") Survivors:"), cursor.size_after(b"->")
+        used, capacity_before = cursor.size_after(b" Heap:"), cursor.size_after(b"(")
+        used_after, capacity = cursor.size_after(b")->"), cursor.size_after(b"(")
         if min(eden, eden_room, eden_after, eden_target, survivors, survivors_after) < 0:
             return
         if min(used, capacity_before, used_after, capacity) < 0:
             return
-        pause.heap = heap = Space(used, used_after, capacity_before, capacity)
+        pause.heap = heap = new_space(used, used_after, capacity_before, capacity)
         # The young sizes are in whole regions, and eden's target may count on regions that are not free.
         before, after = min(used, eden + survivors), min(used_after, eden_after + survivors_after)
-        pause.young = young = Space(
+        pause.young = young = new_space(
             before,
             after,
             min(eden_room + survivors, heap.capacity_before - (used - before)),
@@ -61,29 +66,29 @@ class Figures:
     def read_g1_phase(self, name: str, pause: LoggedPause) -> None:
         """`[Other: 0.9 ms]`, or the workers' mean from `[Object Copy (ms): Min: 1.0, Avg: 2.5, ...]`."""
         cursor = self._cursor
-        if cursor.take(" (ms):"):
+        if cursor.take(b" (ms):"):
             if cursor.skip_past("Avg:"):
                 # The workers' phases are the parts of the parallel time, so they replace it.
                 if pause.phases and pause.phases[len(pause.phases) - 1].name == "Parallel Time":
                     pause.phases.pop()
                 pause.add_phase(name, cursor.number(1))
-        elif cursor.take(":") and (duration_ms := cursor.number(1)) >= 0:
+        elif cursor.take(b":") and (duration_ms := cursor.number(1)) >= 0:
             if name == "Ref Proc":
                 pause.reference_ms = duration_ms
             else:
                 pause.add_phase(name, duration_ms)
-            if cursor.take(" ms, GC Workers:") and (threads := cursor.integer()) > 0:
+            if cursor.take(b" ms, GC Workers:") and (threads := cursor.integer()) > 0:
                 pause.threads = threads
 
     def read_references(self, kind: str, pause: LoggedPause) -> None:
         """`[WeakReference, 3 refs, 0.0000050 secs]`"""
         cursor = self._cursor
         count = cursor.integer()
-        if count >= 0 and len(pause.references) < _MAX_REFERENCES and cursor.take(" refs,"):
+        if count >= 0 and len(pause.references) < _MAX_REFERENCES and cursor.take(b" refs,"):
             pause.references += (References(kind, count),)
             duration_ms = cursor.number(1000)
             # Some releases count phantom references and cleaners apart.
-            if cursor.take(" refs,"):
+            if cursor.take(b" refs,"):
                 duration_ms = cursor.number(1000)
             pause.reference_ms = (pause.reference_ms or 0.0) + max(0.0, duration_ms)
 
@@ -91,8 +96,8 @@ class Figures:
         """`[Times: user=0.03 sys=0.00, real=0.01 secs]`"""
         cursor = self._cursor
         user_ms = cursor.number(1000)
-        system_ms = cursor.number(1000) if cursor.take(" sys=") else -1.0
-        if min(user_ms, system_ms) >= 0 and cursor.take(", real="):
+        system_ms = cursor.number(1000) if cursor.take(b" sys=") else -1.0
+        if min(user_ms, system_ms) >= 0 and cursor.take(b", real="):
             pause.user_ms, pause.system_ms = user_ms, system_ms
 
     def read_threshold(self, pause: LoggedPause) -> None:
@@ -101,7 +106,7 @@ class Figures:
         desired = cursor.integer()
         if (
             desired >= 0
-            and cursor.take(" bytes, new threshold")
+            and cursor.take(b" bytes, new threshold")
             and 0 <= (age := cursor.integer()) <= _MAX_AGE
         ):
             pause.desired_survivor_bytes, pause.tenure_age = desired, age
@@ -110,8 +115,8 @@ class Figures:
         """`- age   1:    1018944 bytes,    1018944 total`. An age with no survivors is not logged."""
         cursor = self._cursor
         age = cursor.integer()
-        size = cursor.integer() if cursor.take(":") else -1
-        if len(pause.age_bytes) < age <= _MAX_AGE and size >= 0 and cursor.take(" bytes"):
+        size = cursor.integer() if cursor.take(b":") else -1
+        if len(pause.age_bytes) < age <= _MAX_AGE and size >= 0 and cursor.take(b" bytes"):
             while len(pause.age_bytes) < age - 1:
                 pause.age_bytes.append(0)
             pause.age_bytes.append(size)

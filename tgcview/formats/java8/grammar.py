@@ -31,10 +31,13 @@ class Java8Grammar(Grammar):
         super().__init__(sink, detail)
         self._scanner: Scanner | None = None
         self._held_at_last_tick: object = None
+        self._text = _with_bytes("")
 
     def read_many(self, unread: UnreadText) -> None:
         if self._scanner:
-            unread.position, unread.number = self._scanner.read(unread.text, unread.position, unread.number)
+            if unread.text is not self._text[0]:
+                self._text = _with_bytes(unread.text)
+            unread.position, unread.number = self._scanner.read(*self._text, unread.position, unread.number)
 
     def read_line(self, number: int, line: str) -> bool:
         if not self._scanner:
@@ -44,7 +47,7 @@ class Java8Grammar(Grammar):
             from tgcview.formats.java8.scanner import Scanner
 
             self._scanner, self.active = Scanner(self.emit, self.skip, self.detail), True
-        return self._scanner.read(line + "\n", 0, number - 1)[0] > 0
+        return self._scanner.read(*_with_bytes(line + "\n"), 0, number - 1)[0] > 0
 
     def read_unterminated(self, number: int, line: str) -> bool:
         """A figure counts only with the words that follow it, so a cut one is never misread."""
@@ -75,3 +78,7 @@ class Java8Grammar(Grammar):
         if scanner := self._scanner:
             self._scanner, self.active = None, False
             scanner.finish()
+
+
+def _with_bytes(text: str) -> tuple[str, bytes]:
+    return text, text.encode("latin-1", "replace")

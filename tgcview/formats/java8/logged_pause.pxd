@@ -4,10 +4,14 @@ cdef int _MAX_PHASES
 
 @cython.final
 @cython.no_gc
+@cython.freelist(8)
 cdef class Space:
     cdef readonly long long before, after, capacity_before, capacity
 
     cdef Space without(self, Space part)
+
+@cython.locals(space=Space)
+cpdef Space new_space(long long before, long long after, long long capacity_before, long long capacity)
 
 @cython.final
 @cython.no_gc

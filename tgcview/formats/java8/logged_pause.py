@@ -9,17 +9,26 @@ _MAX_PHASES = 32
 class Space:
     """In bytes. Outside G1's details, only the capacity after the pause is logged."""
 
-    def __init__(self, before: int, after: int, capacity_before: int, capacity: int) -> None:
-        self.before, self.after = before, after
-        self.capacity_before, self.capacity = max(before, capacity_before), max(after, capacity)
+    before: int
+    after: int
+    capacity_before: int
+    capacity: int
 
     def without(self, part: "Space") -> "Space":
-        return Space(
+        return new_space(
             max(0, self.before - part.before),
             max(0, self.after - part.after),
             self.capacity_before - part.capacity_before,
             self.capacity - part.capacity,
         )
+
+
+def new_space(before: int, after: int, capacity_before: int, capacity: int) -> Space:
+    """Compiled, it is several times faster than an __init__, which takes its numbers as objects."""
+    space = Space.__new__(Space)
+    space.before, space.after = before, after
+    space.capacity_before, space.capacity = max(before, capacity_before), max(after, capacity)
+    return space
 
 
 class LoggedPause:
@@ -75,7 +84,7 @@ class LoggedPause:
                 young = heap.without(old)
                 if self.young is not None:
                     # The old generation's own figure includes what the failed young collection promoted.
-                    young = Space(self.young.before, young.after, young.capacity_before, young.capacity)
+                    young = new_space(self.young.before, young.after, young.capacity_before, young.capacity)
                     old = heap.without(young)
             elif young is not None and old is None:
                 old = heap.without(young)

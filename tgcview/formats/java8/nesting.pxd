@@ -1,6 +1,7 @@
 cimport cython
 
 from tgcview.formats.java8.cursor cimport Cursor
+from tgcview.formats.java8.cycles cimport Cycles
 from tgcview.formats.java8.figures cimport Figures
 from tgcview.formats.java8.logged_pause cimport LoggedPause, Space
 from tgcview.formats.java8.output cimport Output
@@ -17,7 +18,8 @@ cdef class Nesting:
     cdef Figures _figures
     cdef Stamps _stamps
     cdef Output _output
-    cdef object _cycles, _skip
+    cdef Cycles _cycles
+    cdef object _skip
     cdef public long number
     cdef readonly LoggedPause pause
     cdef LoggedPause _remark

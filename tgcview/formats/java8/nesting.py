@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tgcview.events import causes, gc
 from tgcview.formats.java8.cursor import Cursor
-from tgcview.formats.java8.cycles import Cycles
+from tgcview.formats.java8.cycles import NO_SIZES, Cycles
 from tgcview.formats.java8.figures import Figures
 from tgcview.formats.java8.logged_pause import LoggedPause
 from tgcview.formats.java8.output import Output
@@ -75,7 +75,7 @@ class Nesting:
     def read_sizes(self, arrow: int) -> bool:
         """They are those of the generation whose bracket is open, or else of the whole heap."""
         cursor, pause = self._cursor, self.pause
-        named = cursor.follows(": ", cursor.number_start(max(0, arrow - 1)))
+        named = cursor.follows(b": ", cursor.number_start(max(cursor.start, arrow - 1)))
         if (space := self._figures.read_change(arrow)) is None:
             return False
         inner = self._open[len(self._open) - 1] if self._open else UNKNOWN
@@ -97,7 +97,7 @@ class Nesting:
             self.enter(UNKNOWN)
         elif pause.heap is None:
             pause.heap = space
-        if self._open and cursor.take("]"):
+        if self._open and cursor.take(b"]"):
             self._open.pop()
         return True
 
@@ -106,11 +106,11 @@ class Nesting:
         cursor, pause = self._cursor, self.pause
         if pause is None:
             return False
-        if cursor.take("mixed)") or cursor.take("partial)"):
+        if cursor.take(b"mixed)") or cursor.take(b"partial)"):
             pause.type = "mixed"
-        elif cursor.take("initial-mark)"):
+        elif cursor.take(b"initial-mark)"):
             pause.starts_marking = True
-        elif not (cursor.take("young)") or cursor.take("concurrent mode interrupted)")):
+        elif not (cursor.take(b"young)") or cursor.take(b"concurrent mode interrupted)")):
             for words, warning in WARNINGS:
                 if cursor.take(words):
                     # Some releases call it a failure when System.gc() interrupts a cycle.
@@ -124,7 +124,7 @@ class Nesting:
         """At `, 0.0123 secs]`, whose number ends at this index."""
         cursor, pause = self._cursor, self.pause
         begin = cursor.number_start(at)
-        if begin == at or not cursor.follows(", ", begin):
+        if begin == at or not cursor.follows(b", ", begin):
             return False
         cursor.at = begin
         duration_ms = cursor.number(1000)
@@ -156,7 +156,7 @@ class Nesting:
         if pause.starts_marking or pause.type == "initial mark":
             self._cycles.begin(pause.cause if pause.starts_marking else None)
         elif pause.type == "cleanup":
-            self._cycles.end(gc.Collection("concurrent"))
+            self._cycles.end(NO_SIZES)
         elif pause.type == "remark" and not pause.by_g1:
             self._cycles.remarked()
         if pause.type not in ("young", "mixed", "full"):
@@ -167,16 +167,16 @@ class Nesting:
 
     def _read_title(self, pause: LoggedPause) -> None:
         cursor = self._cursor
-        if cursor.take(" remark"):
+        if cursor.take(b" remark"):
             pause.type, pause.by_g1 = "remark", True
-        elif cursor.take(" cleanup"):
+        elif cursor.take(b" cleanup"):
             pause.type, pause.by_g1 = "cleanup", True
         else:
-            pause.by_g1 = cursor.take(" pause")
+            pause.by_g1 = cursor.take(b" pause")
         cursor.skip_spaces()
         begin = cursor.at + 1
-        if cursor.take("(") and "A" <= cursor.text[begin] <= "Z" and cursor.skip_past(")"):
-            cursor.take(")")
+        if cursor.take(b"(") and "A" <= cursor.text[begin] <= "Z" and cursor.skip_past(")"):
+            cursor.take(b")")
             cause = cursor.text[begin : min(cursor.at - 1, begin + _MAX_CAUSE)]
             pause.cause = "System.gc()" if cause == "System" else cause
             pause.type = _CMS_STEPS.get(cause, pause.type)

@@ -21,6 +21,7 @@ cdef class Output:
     @cython.locals(pause=LoggedPause)
     cpdef release(self, safepoint)
     cdef safepoint(self, double stopped_ms, double to_stop_ms, bint stamped)
+    cpdef end_cycle(self, cycle, cause)
     @cython.locals(interval_ms=object)
     cdef _pause(self, LoggedPause pause, safepoint)
     cdef _mend_stamps(self, LoggedPause first)

@@ -1,6 +1,7 @@
 cimport cython
 
 from tgcview.formats.java8.cursor cimport Cursor
+from tgcview.formats.java8.cycles cimport Cycles
 from tgcview.formats.java8.figures cimport Figures
 from tgcview.formats.java8.logged_pause cimport LoggedPause
 from tgcview.formats.java8.nesting cimport Nesting
@@ -18,14 +19,16 @@ cdef class Scanner:
     cdef Stamps _stamps
     cdef Nesting _nesting
     cdef readonly Output output
-    cdef object _skip, _cycles, _shenandoah
+    cdef Cycles _cycles
+    cdef object _skip, _shenandoah
     cdef bint _detail, _own, _concurrent_times
     cdef tuple _tlabs
 
-    @cython.locals(end=Py_ssize_t, line=str)
-    cpdef tuple read(self, str text, Py_ssize_t position, long number)
+    @cython.locals(end=Py_ssize_t)
+    cpdef tuple read(self, str text, bytes encoded, Py_ssize_t position, long number)
     @cython.locals(letter=Py_UCS4, found=bint)
     cdef bint _read_parts(self)
+    cdef bint _is_decorated(self)
     cdef bint _read_whole(self, str line)
     @cython.locals(bracket=Bracket, each=Bracket, close=Py_ssize_t, found=bint)
     cdef bint _read_bracket(self, Py_ssize_t at)

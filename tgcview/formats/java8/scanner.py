@@ -40,16 +40,17 @@ class Scanner:
         """The next CPU times in this line are those of a concurrent step."""
         self._tlabs: tuple[int, int, int, int] | None = None
 
-    def read(self, text: str, position: int, number: int) -> tuple[int, int]:
+    def read(self, text: str, encoded: bytes, position: int, number: int) -> tuple[int, int]:
         """Reads whole lines, up to one that is not the log's. Returns its position, and the last line's number."""
+        self._cursor.load(text, encoded)
         while position <= (end := text.find("\n", position)) < position + _LONGEST_LINE:
-            self._cursor.begin(line := text[position : end + 1])
+            self._cursor.begin(position, end)
             self._nesting.number = number + 1
             earlier = self.output.held
-            if not (self._read_parts() or self._read_whole(line.rstrip())):
+            if not (self._read_parts() or self._read_whole(text[position:end].rstrip())):
                 break
             if self._detail:
-                self._keep_text(line.rstrip(), earlier)
+                self._keep_text(text[position:end].rstrip(), earlier)
             position, number = end + 1, number + 1
         return position, number
 
@@ -72,13 +73,12 @@ class Scanner:
         self._cycles.forget()
 
     def _read_parts(self) -> bool:
-        cursor, at = self._cursor, 0
+        cursor, at = self._cursor, self._cursor.start
         self._own = self._concurrent_times = False
         while (at := cursor.next_mark(at)) < cursor.end:
             letter, cursor.at = cursor.text[at], at + 1
             if letter == "[":
-                # From Java 9 on, each line begins with a bracket, and may have the same words.
-                if at == 0 and ("][gc" in cursor.text or "][safepoint" in cursor.text):
+                if at == cursor.start and self._is_decorated():
                     return False
                 found = self._read_bracket(at)
             elif letter == "]":
@@ -92,6 +92,14 @@ class Scanner:
             self._own = self._own or found
             at = min(max(at + 1, cursor.at), cursor.end)
         return self._own
+
+    def _is_decorated(self) -> bool:
+        """From Java 9 on, each line begins with brackets, and may have the same words."""
+        cursor, close = self._cursor, self._cursor.flat_end()
+        # `[PSYoungGen: 9K->1K(9K)]` is none of them, and begins many lines.
+        if close >= 0 and cursor.follows(b"K)", close):
+            return False
+        return cursor.has("][gc", cursor.start) or cursor.has("][safepoint", cursor.start)
 
     def _read_whole(self, line: str) -> bool:
         if not line or UNUSED_LINE.match(line):
@@ -111,15 +119,13 @@ class Scanner:
     def _read_bracket(self, at: int) -> bool:
         cursor, bracket = self._cursor, UNKNOWN
         for each in BRACKETS.get(cursor.text[at + 1], ()):
-            if cursor.take(each.name):
+            if cursor.take(each.word):
                 bracket = each
                 break
         # A bracket with no other inside it is whole, and this is its end.
-        close = cursor.text.find("]", cursor.at)
-        if close >= 0 and cursor.text.find("[", cursor.at, close) >= 0:
-            close = -1
+        close = cursor.flat_end()
         if bracket.nests:
-            if close >= 0 and not (cursor.follows(" secs", close) or cursor.follows("K)", close)):
+            if close >= 0 and not (cursor.follows(b" secs", close) or cursor.follows(b"K)", close)):
                 # An application's thread or logger may be called GC or CMS.
                 cursor.at = close + 1
                 return False
@@ -154,7 +160,7 @@ class Scanner:
             return True
         if kind == "g1 phase":
             if held is None or pause is not None:
-                return cursor.text[0] == " "
+                return cursor.is_indented()
             self._figures.read_g1_phase(bracket.name, held)
         elif kind == "times":
             if held is not None and pause is None and held.user_ms is None and not self._concurrent_times:
@@ -170,7 +176,8 @@ class Scanner:
         elif kind == "concurrent":
             self._stamps.read(cursor, at)
             self._concurrent_times = bracket.meaning == "CMS"
-            self._cycles.step(cursor.text[cursor.at : max(cursor.at, close)])
+            if close >= 0:
+                self._cycles.step(cursor, close)
         elif kind == "shenandoah":
             self._stamps.read(cursor, at)
             return self._shenandoah.read(cursor.text[at + 1 : cursor.end], self._nesting.number)
@@ -187,23 +194,23 @@ class Scanner:
         if close < 0 and pause is not None and (self._own or self._stamps.read(cursor, at)):
             self._nesting.enter(UNKNOWN)
             return True
-        if close >= 0 and cursor.follows(" secs", close) and pause is None and not self._own:
+        if close >= 0 and cursor.follows(b" secs", close) and pause is None and not self._own:
             # It may be a pause of a kind that is not known here, so it must be listed as skipped.
-            return cursor.text[0] == " " and not self._stamps.read(cursor, at)
+            return cursor.is_indented() and not self._stamps.read(cursor, at)
         if held is not None and held.by_g1 and pause is None and held.user_ms is None:
             # One of G1's details. Before Java 7u4, the heap is `[ 29M->2589K(59M)]`.
             if cursor.text[at + 1] == " " and held.heap is None and cursor.skip_past("->"):
                 held.heap = self._figures.read_change(cursor.at - 2)
-            return cursor.text[0] == " " or close == cursor.end - 1
+            return cursor.is_indented() or close == cursor.end - 1
         # More of G1's details, whose pause was cut off or has been emitted.
-        return pause is None and at >= 3 and cursor.text[:at].isspace()
+        return pause is None and at - cursor.start >= 3 and cursor.text[cursor.start : at].isspace()
 
     def _read_closing(self, at: int) -> bool:
         cursor = self._cursor
-        if cursor.follows(" secs", at):
+        if cursor.follows(b" secs", at):
             return self._nesting.close(at - 5)
-        if cursor.follows(" ms", at):
-            return self._shenandoah.read_end(cursor.text[: at + 1], self._nesting.number)
+        if cursor.follows(b" ms", at):
+            return self._shenandoah.read_end(cursor.text[cursor.start : at + 1], self._nesting.number)
         self._nesting.leave_unknown()
         return False
 
@@ -211,11 +218,11 @@ class Scanner:
         cursor, pause = self._cursor, self._nesting.pause
         if cursor.text[at + 1] == ">":
             return self._nesting.read_sizes(at)
-        if cursor.take(" age "):
+        if cursor.take(b" age "):
             if pause is not None:
                 self._figures.read_age(pause)
-            return cursor.text.find(" total", cursor.at) >= 0
-        if pause is not None and not cursor.follows("-", at) and cursor.take("-"):
+            return cursor.has(" total", cursor.at)
+        if pause is not None and not cursor.follows(b"-", at) and cursor.take(b"-"):
             # Two dashes before the sizes mark a collection that had no room to copy to.
             cursor.skip_spaces()
             if cursor.is_digit(cursor.at) or cursor.text[cursor.at] == "[":
@@ -225,15 +232,15 @@ class Scanner:
     def _read_words(self, letter: str, at: int) -> bool:
         cursor, pause = self._cursor, self._nesting.pause
         if letter == "A":
-            return cursor.take("pplication time: ") and cursor.number(1) >= 0
+            return cursor.take(b"pplication time: ") and cursor.number(1) >= 0
         if letter == "D":
-            if not cursor.take("esired survivor size "):
+            if not cursor.take(b"esired survivor size "):
                 return False
             if pause is not None:
                 self._figures.read_threshold(pause)
-        elif cursor.take("otal time for which application threads were stopped:"):
+        elif cursor.take(b"otal time for which application threads were stopped:"):
             self._read_safepoint(at)
-        elif cursor.take("LAB totals: thrds:"):
+        elif cursor.take(b"LAB totals: thrds:"):
             # Depending on the collector, it comes before the pause's first line or inside it.
             self._tlabs = self._figures.read_tlabs()
             if pause is not None and pause.tlabs is None:
@@ -245,8 +252,8 @@ class Scanner:
     def _read_safepoint(self, at: int) -> None:
         cursor = self._cursor
         stamped, stopped_ms = self._stamps.read(cursor, at), cursor.number(1000)
-        to_stop_ms = cursor.number(1000) if cursor.take(" seconds, Stopping threads took:") else -1.0
-        if min(stopped_ms, to_stop_ms) >= 0 and cursor.take(" seconds"):
+        to_stop_ms = cursor.number(1000) if cursor.take(b" seconds, Stopping threads took:") else -1.0
+        if min(stopped_ms, to_stop_ms) >= 0 and cursor.take(b" seconds"):
             self.output.safepoint(stopped_ms, to_stop_ms, stamped)
 
     def _keep_text(self, line: str, earlier: LoggedPause | None) -> None:

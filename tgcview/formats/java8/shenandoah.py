@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tgcview.events import gc
 from tgcview.formats.java8.cycles import Cycles
-from tgcview.formats.java8.logged_pause import LoggedPause, Space
+from tgcview.formats.java8.logged_pause import LoggedPause, new_space
 from tgcview.formats.java8.output import Output
 from tgcview.formats.java8.stamps import Stamps
 from tgcview.formats.java8.vocabulary import CONCURRENT_CYCLE, NO_END
@@ -61,7 +61,7 @@ class Shenandoah:
             before, after, capacity = (
                 last_size([size.removesuffix("B")], "") or 0 for size in found.groups()[2:5]
             )
-            step.heap = Space(before, after, capacity, capacity)
+            step.heap = new_space(before, after, capacity, capacity)
         started = self._start if self._start and self._start[0] == name else None
         step.utc_s, step.uptime_s = started[1:] if started else (stamps.utc_s, stamps.uptime_s)
         step.offset_s = stamps.offset_s
@@ -89,7 +89,7 @@ class Shenandoah:
         if step.type == "cleanup" and (heap := step.heap):
             if self._cleaned and self._cleaned.heap:
                 before = max(heap.before, self._cleaned.heap.before)
-                step.heap = Space(before, heap.after, heap.capacity, heap.capacity)
+                step.heap = new_space(before, heap.after, heap.capacity, heap.capacity)
             self._cleaned = step
             if self._updated:
                 self._end_cycle()

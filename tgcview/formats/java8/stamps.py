@@ -24,17 +24,17 @@ class Stamps:
         text, resume_at, utc_s, uptime_s = cursor.text, cursor.at, -1.0, -1.0
         while utc_s < 0 or uptime_s < 0:
             colons = 0
-            while at > 0 and text[at - 1] in ": ":
+            while at > cursor.start and text[at - 1] in ": ":
                 at -= 1
                 colons += text[at] == ":"
             if not colons:
                 break
-            if at >= _DATE_LENGTH and text[at - 18] == "T" and text[at - 5] in "+-":
+            if at - cursor.start >= _DATE_LENGTH and text[at - 18] == "T" and text[at - 5] in "+-":
                 at -= _DATE_LENGTH
                 utc_s = self._date(cursor, at) if utc_s < 0 else utc_s
                 continue
             end, at = at, cursor.number_start(at)
-            before = text[at - 1] if at > 0 else " "
+            before = text[at - 1] if at > cursor.start else " "
             if before == "#":
                 at -= 1
             elif end - at < 5 or text[end - 4] not in ".,":

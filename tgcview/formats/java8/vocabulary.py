@@ -32,7 +32,7 @@ Kind = Literal[
 
 class Bracket:
     def __init__(self, name: str, kind: Kind, meaning: str = "") -> None:
-        self.name, self.kind = name, kind
+        self.name, self.word, self.kind = name, name.encode(), kind
         self.nests = kind in ("pause", "young", "old", "metadata", "step", "aside")
         """It is followed to its end, which may come after other brackets or lines."""
         self.meaning = meaning
@@ -90,8 +90,8 @@ for _bracket in sorted(_BRACKETS, key=lambda each: -len(each.name)):
 UNKNOWN = Bracket("", "unknown")
 
 WARNINGS = (
-    ("promotion failed)", gc.PROMOTION_FAILURE),
-    ("concurrent mode failure)", gc.CONCURRENT_MODE_FAILURE),
-    ("to-space ", gc.EVACUATION_FAILURE),
+    (b"promotion failed)", gc.PROMOTION_FAILURE),
+    (b"concurrent mode failure)", gc.CONCURRENT_MODE_FAILURE),
+    (b"to-space ", gc.EVACUATION_FAILURE),
 )
 """These follow an opening parenthesis."""

@@ -23,7 +23,7 @@ def build(snapshot: Snapshot) -> Content:
             "They come from the heap's growth between collections.",
             brief="It fills as collections happen.",
         )
-    humongous = totals.pauses.ms_by_cause.get(causes.HUMONGOUS, (None,))[0]
+    humongous = totals.pauses.ms_by_cause.of(causes.HUMONGOUS).count or None
     overview: list[Block] = [
         figures(
             ("rate", summary.marked(units.rate(summary.allocation_rate))),

@@ -19,7 +19,8 @@ def build(snapshot: Snapshot) -> Content:
     # A live JVM's counters have the bytes, where G1's log has only regions.
     if snapshot.heap_samples and (sample := snapshot.heap_samples[-1][1]).tenure_total_bytes:
         old = sample.tenure_used_bytes
-    cycles, cycles_ms, _ = totals.cycles.ms_by_collection.get("concurrent", (None, 0, 0))
+    concurrent = totals.cycles.ms_by_collection.of("concurrent")
+    cycles, cycles_ms = concurrent.count or None, concurrent.total
     whole = [c for _, work in totals.cycles.recent for c in work.collections if c.type == "concurrent"]
     live = next((c.after.live_bytes for c in reversed(whole) if c.after), None)
     overview: list[Block] = [

@@ -20,7 +20,7 @@ def build(snapshot: Snapshot) -> Content:
     overview: list[Block] = [
         figures(
             ("mean to stop", units.millis(stops.total / stops.count)),
-            ("slowest", units.millis(max(most for _, _, most in stops.values()))),
+            ("slowest", units.millis(stops.most)),
             ("stopped", units.millis(stopped.total)),
             ("not for GC", units.millis(safepoints.not_for_gc_ms)),
         ),
@@ -28,7 +28,7 @@ def build(snapshot: Snapshot) -> Content:
         stop_history(snapshot, "Time to stop for GC"),
     ]
     rows = [
-        (name, units.count(count), *map(units.millis, (ms, most, *stops[name][1:])))
+        (name, units.count(count), *map(units.millis, (ms, most, stops.of(name).total, stops.of(name).most)))
         for name, count, ms, most in operations
     ]
     headers = ("Operation", "Times", "In all", "Longest", "To stop", "Slowest stop")

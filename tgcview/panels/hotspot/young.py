@@ -14,7 +14,7 @@ _AVERAGED = 10
 def build(snapshot: Snapshot) -> Content:
     totals, policy = snapshot.totals, snapshot.policy
     by_type, concurrent = totals.cycles.ms_by_collection, policy in CONCURRENT_POLICIES
-    young = [by_type[kind] for kind in ("young", "mixed", "concurrent young") if kind in by_type]
+    young = [by_type.of(kind) for kind in ("young", "mixed", "concurrent young") if kind in by_type]
     if not young:
         if concurrent:
             return nothing(
@@ -25,11 +25,9 @@ def build(snapshot: Snapshot) -> Content:
         return nothing(
             "No young collection in this window." if snapshot.zoomed else "No young collection yet."
         )
-    count, total_ms = sum(n for n, _, _ in young), sum(ms for _, ms, _ in young)
+    count, total_ms = sum(each.count for each in young), sum(each.total for each in young)
     aged = [copying for copying in totals.young.recent if copying.age_bytes][-_AVERAGED:]
-    failures = sum(
-        totals.pauses.warnings.get(name, (0,))[0] for name in (EVACUATION_FAILURE, PROMOTION_FAILURE)
-    )
+    failures = sum(totals.pauses.warnings.of(name).count for name in (EVACUATION_FAILURE, PROMOTION_FAILURE))
     if totals.young.tenured_bytes is not None and snapshot.window and snapshot.totals_s:
         trend = promotion_history(snapshot)
     else:
@@ -55,7 +53,7 @@ def build(snapshot: Snapshot) -> Content:
     latest = totals.young.recent[-1] if totals.young.recent else None
     detail: list[Block] = [
         figures(
-            ("mixed", units.count(by_type.get("mixed", (None,))[0])),
+            ("mixed", units.count(by_type.of("mixed").count or None)),
             ("promoted in all", units.size(totals.young.tenured_bytes)),
             ("of all allocation", summary.marked(units.share(totals.young.tenured_bytes, allocated_bytes))),
             ("latest survivors", units.size(latest.flipped_bytes if latest else None)),

@@ -56,7 +56,7 @@ class DumpOffers:
         self._offered: set[tuple[int, int]] = set()
 
     def note(self, events: Sequence[Event]) -> None:
-        for event in events:
+        for event in events if Incident in map(type, events) else ():
             if type(event) is Incident and event.kind == "out-of-memory":
                 self.saw_error = True
                 # HeapDumpPath may be any name, so only OpenJ9's other dumps are left out.

@@ -12,8 +12,8 @@ from tgcview.sources.files.feeds import Feed
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.router import RunRouter
 
-_PIECE_FOR_A_VIEWER, _PIECE_FOR_A_REPORT = 128 << 10, 384 << 10
-"""Larger pieces are read faster, but take more memory, and a viewer cannot draw while one is analysed."""
+_PIECE_BYTES = 64 << 10
+"""The events of a larger piece leave the processor's cache before they are analysed, which can double the time."""
 
 
 class LogFeed(Feed):
@@ -49,8 +49,7 @@ class LogFeed(Feed):
 
     def drain(self, wait_s: float = 0) -> Iterator[Batch]:
         """An empty batch after each piece lets the caller do other work during a long read."""
-        size = _PIECE_FOR_A_VIEWER if self._detail else _PIECE_FOR_A_REPORT
-        while (data := self.input.read(size, wait_s)) is not None:
+        while (data := self.input.read(_PIECE_BYTES, wait_s)) is not None:
             yield from self.take(data)
             yield Batch(())
         yield from self._route(self._checked(self._reader.tick()))

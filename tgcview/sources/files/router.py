@@ -1,7 +1,7 @@
 """Routes the events of one program's output to its runs, by the rules of the VM that wrote them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, cast
 
 from tgcview.events.base import Event, TraceRecord
 from tgcview.events.gc import Pause, Work
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tgcview.sources.files.second_logs import SecondLog
 
 _MAX_HELD = 1000
+_WORK = frozenset({Pause, Work})
 
 
 class RunRouter:
@@ -40,7 +41,10 @@ class RunRouter:
         source = self.to.source._replace(key=self.to.source.key._replace(program=name))
         return RunRouter(self._openj9.runs, self._hotspot.runs, source, self._traces)
 
-    def route(self, events: Sequence[Event]) -> list[Batch]:
+    def route(self, events: list[Event]) -> list[Batch]:
+        if not self._second and _WORK.issuperset(map(type, events)):
+            self._family.works(cast("list[Work]", events))
+            events = []
         rest = iter(events)
         while section := self._route(self._filtered(rest) if self._second else rest):
             from tgcview.sources.files.second_logs import SecondLog

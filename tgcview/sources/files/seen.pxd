@@ -1,9 +1,14 @@
 cimport cython
 
+cdef long long _FINGERPRINT_BITS, _BUCKET_BITS, _WITHIN_BUCKET, _FINGERPRINT, _BUCKET
+
 @cython.final
 cdef class SeenWork:
     cdef dict _buckets
+    cdef object _latest
+    cdef long long _latest_bucket, _highest_entry
+    @cython.locals(bucket=cython.longlong, entry=cython.longlong)
     cpdef bint add(self, tuple key) except -1
 
-@cython.locals(high=cython.longlong, low=cython.longlong, bits=cython.longlong)
-cdef _entry(position, fingerprint)
+cdef long long _bucket(position) except -1
+cdef long long _entry(position, fingerprint) except -1
