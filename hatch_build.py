@@ -54,6 +54,7 @@ def compile_loops(folder: Path, **directives: bool) -> list[str]:
         "-fwrapv",
         "-shared",
         "-fPIC",
+        "-fno-plt",
         "-I",
         sysconfig.get_path("include"),
         *linking,

@@ -16,6 +16,7 @@ cdef class Columns:
     cdef Py_ssize_t _filled
     cdef list _pending_labels
     cdef dict _label_numbers
+    cdef bytearray _kind_of_label
     cdef double _last_cycle_at
     cpdef add_pause(self, double at, pause, double allocated, double tenured, cycles)
     cpdef add_cycle(self, double at, work)

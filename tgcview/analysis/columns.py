@@ -104,6 +104,7 @@ class Columns:
         self._pending_labels: list[int] = []
         self._last_cycle_at = -math.inf
         self._label_numbers: dict[object, int] = {}
+        self._kind_of_label = bytearray()
         self._sorted_ms = array("d")
         self._groups = (array("d"), array("d"), array("d"), array("d"))
         """For each group of pauses: its row, and what it adds to that row's count, length and time to stop."""
@@ -264,5 +265,6 @@ class Columns:
                 self.labels.append(Label(*describe(pause), cause, cycles))
             elif len(self.labels) == _MAX_LABELS:
                 self.labels.append(Label(Kind.OTHER, "other", None, ()))
-        self.kind.append(self.labels[number].kind)
+            self._kind_of_label[number:] = [self.labels[number].kind]
+        self.kind.append(self._kind_of_label[number])
         return number

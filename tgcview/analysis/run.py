@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from tgcview.analysis.allocation import EstimatedAllocation
 from tgcview.analysis.clock import Bounds, Clock
 from tgcview.analysis.columns import Columns
 from tgcview.analysis.evidence import Evidence
+from tgcview.analysis.live_allocation import LiveAllocation
 from tgcview.analysis.off_heap.tracker import OffHeapTracker
 from tgcview.analysis.own_pauses import OwnPauses
 from tgcview.analysis.readings import Readings
@@ -24,13 +24,7 @@ from tgcview.analysis.totals.combined import Totals
 from tgcview.errors import TgcviewError
 from tgcview.events import vm
 from tgcview.events.base import Event, Reading, TraceRecord
-from tgcview.events.counters import (
-    AllocationEstimate,
-    CountedPauses,
-    CounterSample,
-    EarlierPauses,
-    PauseTotal,
-)
+from tgcview.events.counters import AllocationEstimate, CountedPauses, CounterSample, EarlierPauses
 from tgcview.events.crash import CrashReport
 from tgcview.events.gc import Pause, Quanta, Work
 from tgcview.events.samples import SampleKind, Samples
@@ -60,14 +54,11 @@ class Run:
         self._cycles: tuple[str, ...] = ()
         self._within = True
         self._steps = 0
-        self._logged_before_bytes = 0
-        """What a log says was allocated before the first reading of the counters."""
-        self._logged_at: float | None = None
-        self._sampled_pauses: tuple[PauseTotal, ...] = ()
 
     def _begin(self) -> None:
         self.columns = Columns()
-        self.estimated = EstimatedAllocation()
+        self.live_allocation = LiveAllocation()
+        self.estimated = self.live_allocation.estimated
         self.reducer = Reducer(self.columns)
         self.totals = Totals()
         self.evidence = Evidence(self.totals)
@@ -110,11 +101,6 @@ class Run:
     @property
     def began_with_counters(self) -> bool:
         return self._earlier is not None
-
-    @property
-    def allocated_so_far_bytes(self) -> int:
-        """By the counters' estimate, and by a log before that. It never falls."""
-        return self._logged_before_bytes + self.estimated.total_bytes
 
     @property
     def simulated(self) -> bool:
@@ -172,7 +158,7 @@ class Run:
     def _add_group(self, group: CountedPauses) -> None:
         at = self.timeline.pause(group.time_s, _NAN, 0)
         if self._admit(group.time_s):
-            self._logged_at = None
+            self.live_allocation.end_logging()
             self.totals.add_counted(at, group)
             self.evidence.add_counted(at, group)
             allocated, tenured = self._since_last_row()
@@ -215,25 +201,8 @@ class Run:
                 self._since_pause.append(work)
 
     def _estimate_from_log(self, at: float, work: Work) -> None:
-        """ZGC's and Shenandoah's counters have no allocation, so use the log while it is switched on."""
-        amounts = [each.allocation.total_bytes for each in work.collections if each.allocation]
-        if amounts and self.vm and self.vm.policy in vm.CONCURRENT_POLICIES:
-            if self._logged_at is not None:
-                self.estimated.add(at, at - self._logged_at, sum(amounts))
-            self._logged_at = at
-
-    def _estimate_from_counters(self, sample: CounterSample) -> None:
-        ahead_s, estimated = self.timeline.ahead_s, self.estimated
-        if not estimated.watched:
-            self._logged_before_bytes = self.totals.allocation.total_bytes
-        estimated.watch(sample.time_s + ahead_s)
-        if made := sample.allocated:
-            estimated.add(made.until_s + ahead_s, made.seconds, made.total_bytes)
-        # Since the last collection, at most one eden can have been allocated.
-        edens = (space.committed_bytes for space in sample.spaces if space.name == "eden")
-        if sample.sizes_are_stale and (made or sample.pauses != self._sampled_pauses):
-            estimated.unseen_limit_bytes = next(edens, None) if made else None
-        self._sampled_pauses = sample.pauses
+        if self.vm and self.vm.policy in vm.CONCURRENT_POLICIES:
+            self.live_allocation.add_logged(at, work)
 
     def _add_samples(self, samples: Samples) -> None:
         from tgcview.analysis.profile.tracker import ProfileTracker
@@ -316,15 +285,7 @@ class Run:
             if self._within if event.time_s is None else self._counts(event.time_s):
                 self.threads.add(event)
         elif isinstance(event, Reading):
-            if isinstance(event, CounterSample):
-                self.counts_pauses = True
-                self.timeline.extend(event.time_s, at_most_s=math.inf)
-            if self._counts(event.time_s):
-                self.readings.add_reading(event)
-                self.off_heap.add(event.time_s + self.timeline.ahead_s, event, self.totals.pauses.count)
-                if isinstance(event, CounterSample):
-                    self._estimate_from_counters(event)
-                    self.evidence.trends.add_counters(event.time_s + self.timeline.ahead_s, event)
+            self._add_reading(event)
         elif isinstance(event, Samples):
             self._add_samples(event)
         elif isinstance(event, AllocationEstimate):
@@ -337,15 +298,32 @@ class Run:
         elif isinstance(event, vm.TraceState):
             self.enabled = frozenset(event.enabled)
         elif isinstance(event, vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident):
-            if isinstance(event, vm.HeapSample) and self.simulated:
-                self.timeline.extend(event.time_s, at_most_s=math.inf)
-            if self._within if event.time_s is None else self._counts(event.time_s):
-                # An error with no time of its own came after the latest thing that has one.
-                times = [*self.columns.at[-1:], *(at for at, _ in self.readings.incidents[-1:] if at)]
-                latest = max(times, default=None)
-                if isinstance(event, vm.ProcessSample | vm.MemorySample) and event.time_s is not None:
-                    self.evidence.add_sample(event.time_s + self.timeline.ahead_s, event)
-                    self.off_heap.add(event.time_s + self.timeline.ahead_s, event, self.totals.pauses.count)
-                self.readings.add(
-                    latest if event.time_s is None else event.time_s + self.timeline.ahead_s, event
-                )
+            self._add_observation(event)
+
+    def _add_reading(self, reading: Reading) -> None:
+        if isinstance(reading, CounterSample):
+            self.counts_pauses = True
+            self.timeline.extend(reading.time_s, at_most_s=math.inf)
+        if self._counts(reading.time_s):
+            ahead_s = self.timeline.ahead_s
+            self.readings.add_reading(reading)
+            self.off_heap.add(reading.time_s + ahead_s, reading, self.totals.pauses.count)
+            if isinstance(reading, CounterSample):
+                self.live_allocation.add_counters(reading, ahead_s, self.totals.allocation.total_bytes)
+                self.evidence.trends.add_counters(reading.time_s + ahead_s, reading)
+
+    def _add_observation(
+        self, event: vm.HeapSample | vm.ProcessSample | vm.MemorySample | vm.Incident
+    ) -> None:
+        if isinstance(event, vm.HeapSample) and self.simulated:
+            self.timeline.extend(event.time_s, at_most_s=math.inf)
+        if event.time_s is None and self._within:
+            # An error with no time of its own came after the latest thing that has one.
+            times = [*self.columns.at[-1:], *(at for at, _ in self.readings.incidents[-1:] if at)]
+            self.readings.add(max(times, default=None), event)
+        elif event.time_s is not None and self._counts(event.time_s):
+            at = event.time_s + self.timeline.ahead_s
+            if isinstance(event, vm.ProcessSample | vm.MemorySample):
+                self.evidence.add_sample(at, event)
+                self.off_heap.add(at, event, self.totals.pauses.count)
+            self.readings.add(at, event)

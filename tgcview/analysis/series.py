@@ -2,12 +2,12 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import compress, pairwise
+from itertools import chain, compress, pairwise
 from typing import NamedTuple, TypeVar
 
 from tgcview.analysis.columns import Columns, Kind
-from tgcview.analysis.summary import known
 from tgcview.analysis.trend import Point
 
 BUCKETS = 256
@@ -112,21 +112,20 @@ class Reducer:
                 points.extend(self._reduce(row, row + 1))
             return points
         at = columns.at[(first + last) // 2]
-        if before := known(columns.used_before_bytes[first:last]):
-            points.used.append((at, max(before)))
-        if after := known(columns.used_after_bytes[first:last]):
-            lowest = (at, min(after))
-            points.used.append(lowest)
-            points.floor.append(lowest)
-        if total := known(columns.total_bytes[first:last]):
-            points.committed.append((at, max(total)))
+        if (before := _most(columns.used_before_bytes[first:last])) is not None:
+            points.used.append((at, before))
+        if (after := _least(columns.used_after_bytes[first:last])) is not None:
+            points.used.append((at, after))
+            points.floor.append((at, after))
+        if (total := _most(columns.total_bytes[first:last])) is not None:
+            points.committed.append((at, total))
         points.steps.append(
             Step(
                 columns.at[last - 1],
                 sum(columns.allocated_bytes[first:last]),
                 sum(columns.tenured_bytes[first:last]),
-                max(known(columns.time_to_stop_ms[first:last]), default=None),
-                min(known(columns.free_bytes[first:last]), default=None),
+                _most(columns.time_to_stop_ms[first:last]),
+                _least(columns.free_bytes[first:last]),
             )
         )
         kinds, durations = columns.kind[first:last], columns.duration_ms[first:last]
@@ -137,3 +136,12 @@ class Reducer:
                     (at, ms) for ms in dict.fromkeys((min(own), own[len(own) // 2], max(own)))
                 ]
         return points
+
+
+def _most(values: Iterable[float]) -> float | None:
+    """Of those that are known. NaN is neither more nor less than anything, so it is never chosen."""
+    return None if (most := max(chain([-math.inf], values))) == -math.inf else most
+
+
+def _least(values: Iterable[float]) -> float | None:
+    return None if (least := min(chain([math.inf], values))) == math.inf else least

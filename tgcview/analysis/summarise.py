@@ -95,7 +95,7 @@ def _with_allocation(summary: Summary, run: Run, window: tuple[float, float] | N
         allocated_bytes=round(rate * elapsed_s) if elapsed_s - estimate.seconds < _SAMPLE_S else None,
         allocation_bytes_per_s=round(rate),
         allocation_is_estimate=True,
-        watched_allocated_bytes=estimate.total_bytes if window else run.allocated_so_far_bytes,
+        watched_allocated_bytes=estimate.total_bytes if window else run.live_allocation.so_far_bytes,
     )
 
 

@@ -1,0 +1,1 @@
+# The records need no declarations. They are compiled for Heap's properties, which are read for every pause.

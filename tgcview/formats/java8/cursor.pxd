@@ -9,7 +9,7 @@ cdef class Cursor:
     cdef str text
     cdef Py_ssize_t start, at, end
     cdef bytes _encoded
-    cdef const unsigned char *_bytes
+    cdef const unsigned char *letters
 
     cdef load(self, str text, bytes encoded)
     cdef void begin(self, Py_ssize_t start, Py_ssize_t end) noexcept

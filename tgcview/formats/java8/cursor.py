@@ -23,13 +23,13 @@ class Cursor:
         """`encoded` has a byte for each character. Compiled loops index it several times faster than the text."""
         if len(encoded) != len(text):
             raise ValueError("The bytes are not those of the text.")
-        self.text, self._encoded, self._bytes = text, encoded, encoded
+        self.text, self._encoded, self.letters = text, encoded, encoded
 
     def begin(self, start: int, end: int) -> None:
         self.start, self.at, self.end = start, start, end
 
     def is_indented(self) -> bool:
-        return self._bytes[self.start] == _SPACE
+        return self.letters[self.start] == _SPACE
 
     def has(self, word: str, at: int) -> bool:
         """Whether the line has the word from `at` on."""
@@ -37,13 +37,13 @@ class Cursor:
 
     def flat_end(self) -> int:
         """The next closing bracket, or -1 if an opening one or the line end comes first."""
-        is_bracket, letters, at = _IS_BRACKET, self._bytes, self.at
+        is_bracket, letters, at = _IS_BRACKET, self.letters, self.at
         while not is_bracket[letters[at]]:
             at += 1
         return at if letters[at] == _CLOSING else -1
 
     def next_mark(self, at: int) -> int:
-        is_mark, letters = _IS_MARK, self._bytes
+        is_mark, letters = _IS_MARK, self.letters
         while not is_mark[letters[at]]:
             at += 1
         return at
@@ -66,18 +66,18 @@ class Cursor:
         return found >= 0
 
     def skip_spaces(self) -> None:
-        while self._bytes[self.at] == _SPACE:
+        while self.letters[self.at] == _SPACE:
             self.at += 1
 
     def is_digit(self, at: int) -> bool:
-        return self.start <= at < self.end and 0 <= self._bytes[at] - _ZERO <= 9
+        return self.start <= at < self.end and 0 <= self.letters[at] - _ZERO <= 9
 
     def number(self, scale: float) -> float:
         """The next number times `scale`. It may follow spaces, and have the decimal comma of the JVM's locale."""
         self.skip_spaces()
         at, value, divisor, in_fraction = self.at, 0.0, 1.0, False
         while True:
-            if 0 <= (digit := self._bytes[at] - _ZERO) <= 9:
+            if 0 <= (digit := self.letters[at] - _ZERO) <= 9:
                 value = value * 10 + digit
                 if in_fraction:
                     divisor *= 10
@@ -121,14 +121,14 @@ class Cursor:
             return -1
         value = 0
         for place in range(at, at + count):
-            if not 0 <= (digit := self._bytes[place] - _ZERO) <= 9:
+            if not 0 <= (digit := self.letters[place] - _ZERO) <= 9:
                 return -1
             value = value * 10 + digit
         return value
 
     def _is_at(self, word: bytes, at: int) -> bool:
         """The word is not empty, and has no line end."""
-        return self._bytes[at] == word[0] and (len(word) == 1 or self._encoded.startswith(word, at))
+        return self.letters[at] == word[0] and (len(word) == 1 or self._encoded.startswith(word, at))
 
     def _is_decimal_mark(self, at: int) -> bool:
-        return self._bytes[at] == _POINT or self._bytes[at] == _COMMA
+        return self.letters[at] == _POINT or self.letters[at] == _COMMA

@@ -8,6 +8,9 @@ cdef int _MAX_PHASES
 cdef class Space:
     cdef readonly long long before, after, capacity_before, capacity
 
+    cdef long long used(self, bint after) noexcept
+    cdef long long total(self, bint after) noexcept
+    cdef long long free(self, bint after) noexcept
     cdef Space without(self, Space part)
 
 @cython.locals(space=Space)
@@ -32,8 +35,7 @@ cdef class LoggedPause:
     cdef settle_type(self)
     @cython.locals(heap=Space, young=Space, old=Space)
     cpdef collection(self, long long used_bytes)
-    cdef _before(self, Space heap, Space young, Space old)
-    cdef _after(self, Space heap, Space young, Space old)
+    cdef _heap(self, Space heap, Space young, Space old, bint after)
     cdef _allocation(self, long long total_bytes)
     @cython.locals(kept=object, promoted=object)
     cdef _copying(self, Space young, Space old)

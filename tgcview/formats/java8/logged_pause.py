@@ -14,6 +14,15 @@ class Space:
     capacity_before: int
     capacity: int
 
+    def used(self, after: bool) -> int:
+        return self.after if after else self.before
+
+    def total(self, after: bool) -> int:
+        return self.capacity if after else self.capacity_before
+
+    def free(self, after: bool) -> int:
+        return self.total(after) - self.used(after)
+
     def without(self, part: "Space") -> "Space":
         return new_space(
             max(0, self.before - part.before),
@@ -88,7 +97,7 @@ class LoggedPause:
                     old = heap.without(young)
             elif young is not None and old is None:
                 old = heap.without(young)
-            before, after = self._before(heap, young, old), self._after(heap, young, old)
+            before, after = self._heap(heap, young, old, False), self._heap(heap, young, old, True)
             if used_bytes >= 0:
                 allocation = self._allocation(max(0, heap.before - used_bytes))
         if self.type in ("young", "mixed") and (young is not None or self.tenure_age is not None):
@@ -112,35 +121,20 @@ class LoggedPause:
             self.reference_ms,
         )
 
-    def _before(self, heap: Space, young: Space | None, old: Space | None) -> Heap:
-        metadata = None if self.metadata is None else self.metadata.before
+    def _heap(self, heap: Space, young: Space | None, old: Space | None, after: bool) -> Heap:
+        metadata = None if self.metadata is None else self.metadata.used(after)
         if young is None or old is None:
-            return Heap(heap.capacity_before - heap.before, heap.capacity_before, metaspace_bytes=metadata)
+            return Heap(heap.free(after), heap.total(after), metaspace_bytes=metadata)
         return Heap(
-            heap.capacity_before - heap.before,
-            heap.capacity_before,
-            young.capacity_before - young.before,
-            young.capacity_before,
+            heap.free(after),
+            heap.total(after),
+            young.free(after),
+            young.total(after),
             None,
-            old.capacity_before - old.before,
-            old.capacity_before,
+            old.free(after),
+            old.total(after),
             metaspace_bytes=metadata,
-        )
-
-    def _after(self, heap: Space, young: Space | None, old: Space | None) -> Heap:
-        metadata = None if self.metadata is None else self.metadata.after
-        if young is None or old is None:
-            return Heap(heap.capacity - heap.after, heap.capacity, metaspace_bytes=metadata)
-        return Heap(
-            heap.capacity - heap.after,
-            heap.capacity,
-            young.capacity - young.after,
-            young.capacity,
-            None,
-            old.capacity - old.after,
-            old.capacity,
-            metaspace_bytes=metadata,
-            metaspace_committed_bytes=self.metadata_committed_bytes,
+            metaspace_committed_bytes=self.metadata_committed_bytes if after else None,
         )
 
     def _allocation(self, total_bytes: int) -> Allocation:

@@ -11,6 +11,6 @@ cdef class Stamps:
     cdef long _day
     cdef double _midnight_s
 
-    @cython.locals(before=Py_UCS4, colons=int)
+    @cython.locals(before=cython.uchar, colons=int)
     cdef bint read(self, Cursor cursor, Py_ssize_t at)
     cdef double _date(self, Cursor cursor, Py_ssize_t at)

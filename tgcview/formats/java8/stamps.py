@@ -21,25 +21,29 @@ class Stamps:
 
     def read(self, cursor: Cursor, at: int) -> bool:
         """Reads backwards from `at`. Two threads that log at once double their stamps, or run them together."""
-        text, resume_at, utc_s, uptime_s = cursor.text, cursor.at, -1.0, -1.0
+        letters, resume_at, utc_s, uptime_s = cursor.letters, cursor.at, -1.0, -1.0
         while utc_s < 0 or uptime_s < 0:
             colons = 0
-            while at > cursor.start and text[at - 1] in ": ":
+            while at > cursor.start and letters[at - 1] in b": ":
                 at -= 1
-                colons += text[at] == ":"
+                colons += letters[at] == ord(":")
             if not colons:
                 break
-            if at - cursor.start >= _DATE_LENGTH and text[at - 18] == "T" and text[at - 5] in "+-":
+            if (
+                at - cursor.start >= _DATE_LENGTH
+                and letters[at - 18] == ord("T")
+                and letters[at - 5] in b"+-"
+            ):
                 at -= _DATE_LENGTH
                 utc_s = self._date(cursor, at) if utc_s < 0 else utc_s
                 continue
             end, at = at, cursor.number_start(at)
-            before = text[at - 1] if at > cursor.start else " "
-            if before == "#":
+            before = letters[at - 1] if at > cursor.start else ord(" ")
+            if before == ord("#"):
                 at -= 1
-            elif end - at < 5 or text[end - 4] not in ".,":
+            elif end - at < 5 or letters[end - 4] not in b".,":
                 break
-            elif before in ".,+-:":
+            elif before in b".,+-:":
                 at = cursor.number_start(at - 1)
             elif uptime_s < 0 and end - at < 14:
                 cursor.at = at

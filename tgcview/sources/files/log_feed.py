@@ -12,8 +12,9 @@ from tgcview.sources.files.feeds import Feed
 from tgcview.sources.files.inputs import Input
 from tgcview.sources.files.router import RunRouter
 
-_PIECE_BYTES = 64 << 10
-"""The events of a larger piece leave the processor's cache before they are analysed, which can double the time."""
+_EVENTS_IN_A_PIECE = 250
+"""Many more leave the processor's cache before they are analysed, which can double the time."""
+_SMALLEST_PIECE, _LARGEST_PIECE = 32 << 10, 256 << 10
 
 
 class LogFeed(Feed):
@@ -23,6 +24,7 @@ class LogFeed(Feed):
         self._router = router
         self._routers = {"": router}
         self._begun = self._warned = False
+        self._piece_bytes = 2 * _SMALLEST_PIECE
         self.superseded = False
         """A later file of its set has begun, and this one has not grown since."""
 
@@ -45,11 +47,14 @@ class LogFeed(Feed):
         self._begun |= bool(data)
         if (named or self.input.has_programs) and isinstance(self._reader, StreamReader):
             self._reader = OriginReader(self.input.name, self._detail, self._reader)
-        return self._route(self._events(data))
+        events = self._events(data)
+        fitting = len(data) * _EVENTS_IN_A_PIECE // max(1, len(events))
+        self._piece_bytes = max(_SMALLEST_PIECE, min(fitting, _LARGEST_PIECE))
+        return self._route(events)
 
     def drain(self, wait_s: float = 0) -> Iterator[Batch]:
         """An empty batch after each piece lets the caller do other work during a long read."""
-        while (data := self.input.read(_PIECE_BYTES, wait_s)) is not None:
+        while (data := self.input.read(self._piece_bytes, wait_s)) is not None:
             yield from self.take(data)
             yield Batch(())
         yield from self._route(self._checked(self._reader.tick()))

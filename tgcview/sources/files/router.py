@@ -43,7 +43,7 @@ class RunRouter:
 
     def route(self, events: list[Event]) -> list[Batch]:
         if not self._second and _WORK.issuperset(map(type, events)):
-            self._family.works(cast("list[Work]", events))
+            self._works(cast("list[Work]", events))
             events = []
         rest = iter(events)
         while section := self._route(self._filtered(rest) if self._second else rest):
