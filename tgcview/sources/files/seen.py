@@ -47,9 +47,7 @@ class SeenWork:
 
     def fingerprints(self, from_position: int) -> list[int]:
         """Of the keys from about that position on."""
-        later = [
-            entries for bucket, entries in self._buckets.items() if bucket >= _bucket(from_position)
-        ]
+        later = [entries for bucket, entries in self._buckets.items() if bucket >= _bucket(from_position)]
         return [entry & _FINGERPRINT for entries in later for entry in entries]
 
     def _any_within(self, bucket: int, start: int, end: int) -> bool:
