@@ -17,7 +17,7 @@ from tgcview.analysis.series import BUCKETS
 from tgcview.analysis.snapshot import Status, Window
 from tgcview.analysis.spool import Spool
 from tgcview.analysis.totals.sums import MAX_NAMES, OTHERS
-from tgcview.events.gc import Pause, Safepoint
+from tgcview.events.gc import Collection, Heap, Pause, Safepoint
 
 T0 = 1_000_000
 
@@ -183,3 +183,21 @@ def test_a_gap_has_no_rate():
         history.rates(found.points.steps, found.window, lambda step: step.allocated_bytes)[5:150]
         == [None] * 145
     )
+
+
+@pytest.mark.parametrize("count", [255, 256, 257, 700])
+def test_every_row_of_a_large_batch_keeps_its_own_figures(count):
+    def made(n):
+        heaps = Heap(n, 10**12), Heap(2 * n, 10**12 + n)
+        young = Collection("full" if n % 3 else "young", n, *heaps)
+        return Pause(T0 + n, (young,), duration_ms=n / 8, safepoint=Safepoint(n / 4))
+
+    columns = analysed([made(n) for n in range(count)]).run(0).columns
+    rows = [columns.row(n) for n in range(len(columns))]
+    assert [(r.at, r.duration_ms, r.time_to_stop_ms, r.label.what) for r in rows] == [
+        (T0 + n, n / 8, n / 4, "full" if n % 3 else "young") for n in range(count)
+    ]
+    assert [(r.used_before_bytes, r.used_after_bytes, r.total_bytes) for r in rows] == [
+        (10**12 - n, 10**12 - n, 10**12 + n) for n in range(count)
+    ]
+    assert list(columns.kind) == [Kind.GLOBAL if n % 3 else Kind.MINOR for n in range(count)]

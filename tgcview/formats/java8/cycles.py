@@ -33,7 +33,8 @@ class Cycles:
             end -= 4
         elif not (cursor.take(b": ") and cursor.number(1) >= 0 and cursor.take(b"/")):
             return
-        if 0 < end - begin <= _MAX_NAME and (duration_ms := cursor.number(1000)) >= 0:
+        duration_ms = cursor.number(1000)
+        if 0 < end - begin <= _MAX_NAME and duration_ms >= 0 and (cursor.at == close or cursor.take(b" sec")):
             self.add_phase(name := _title(cursor.text[begin:end]), duration_ms)
             if name == "Reset":
                 self.end(NO_SIZES)
