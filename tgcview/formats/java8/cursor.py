@@ -1,7 +1,8 @@
 # cython: annotation_typing=False, infer_types=True
 """Compiled: reads the words, numbers and sizes of one line."""
 
-_MAX_DIGITS = 18
+_MAX_DIGITS, _LARGEST = 18, 10**17
+_POWERS_OF_TEN = [10.0**n for n in range(_MAX_DIGITS)]
 _MAX_BYTES = 2.0**50
 _ZERO, _POINT, _COMMA, _SPACE, _CLOSING = b"0., ]"
 _IS_BRACKET = bytes(letter in b"[]\n" for letter in range(256))
@@ -44,7 +45,8 @@ class Cursor:
 
     def next_mark(self, at: int) -> int:
         is_mark, letters = _IS_MARK, self.letters
-        while not is_mark[letters[at]]:
+        # Before a digit, a dash or a T is only part of a date.
+        while not is_mark[letters[at]] or (letters[at] in b"-T" and 0 <= letters[at + 1] - _ZERO <= 9):
             at += 1
         return at
 
@@ -58,12 +60,13 @@ class Cursor:
         """Whether the line before `at` ends with the word."""
         return at - len(word) >= self.start and self._is_at(word, at - len(word))
 
-    def skip_past(self, word: str) -> bool:
+    def skip_past(self, word: bytes) -> bool:
         """Moves to the end of the word, if the rest of the line has it."""
-        found = self.text.find(word, self.at, self.end)
-        if found >= 0:
-            self.at = found + len(word)
-        return found >= 0
+        for at in range(self.at, self.end):
+            if self._is_at(word, at):
+                self.at = at + len(word)
+                return True
+        return False
 
     def skip_spaces(self) -> None:
         while self.letters[self.at] == _SPACE:
@@ -75,19 +78,13 @@ class Cursor:
     def number(self, scale: float) -> float:
         """The next number times `scale`. It may follow spaces, and have the decimal comma of the JVM's locale."""
         self.skip_spaces()
-        at, value, divisor, in_fraction = self.at, 0.0, 1.0, False
-        while True:
-            if 0 <= (digit := self.letters[at] - _ZERO) <= 9:
-                value = value * 10 + digit
-                if in_fraction:
-                    divisor *= 10
-            elif at > self.at and not in_fraction and self._is_decimal_mark(at) and self.is_digit(at + 1):
-                in_fraction = True
-            else:
-                break
-            at += 1
-        length, self.at = at - self.at, at
-        return value * scale / divisor if 0 < length <= _MAX_DIGITS else -1.0
+        begin, decimals = self.at, 0
+        value = self._more_digits(0)
+        if self.at > begin and self._is_decimal_mark(self.at) and self.is_digit(self.at + 1):
+            self.at = fraction = self.at + 1
+            value = self._more_digits(value)
+            decimals = self.at - fraction
+        return value * scale / _POWERS_OF_TEN[decimals] if 0 < self.at - begin <= _MAX_DIGITS else -1.0
 
     def integer(self) -> int:
         return int(self.number(1))
@@ -124,6 +121,14 @@ class Cursor:
             if not 0 <= (digit := self.letters[place] - _ZERO) <= 9:
                 return -1
             value = value * 10 + digit
+        return value
+
+    def _more_digits(self, value: int) -> int:
+        """Appends those at the cursor, as far as they fit."""
+        letters, at = self.letters, self.at
+        while 0 <= (digit := letters[at] - _ZERO) <= 9:
+            value, at = value * 10 + digit if value < _LARGEST else value, at + 1
+        self.at = at
         return value
 
     def _is_at(self, word: bytes, at: int) -> bool:

@@ -67,7 +67,7 @@ class Figures:
         """`[Other: 0.9 ms]`, or the workers' mean from `[Object Copy (ms): Min: 1.0, Avg: 2.5, ...]`."""
         cursor = self._cursor
         if cursor.take(b" (ms):"):
-            if cursor.skip_past("Avg:"):
+            if cursor.skip_past(b"Avg:"):
                 # The workers' phases are the parts of the parallel time, so they replace it.
                 if pause.phases and pause.phases[len(pause.phases) - 1].name == "Parallel Time":
                     pause.phases.pop()
@@ -125,9 +125,9 @@ class Figures:
         """`TLAB totals: thrds: 2  refills: 61 max: 60 slow allocs: 4 max 4 waste:  1.9% gc: 146776B max: ...`"""
         cursor = self._cursor
         threads = cursor.integer()
-        refills = cursor.integer() if cursor.skip_past("refills:") else -1
-        outside = cursor.integer() if cursor.skip_past("slow allocs:") else -1
+        refills = cursor.integer() if cursor.skip_past(b"refills:") else -1
+        outside = cursor.integer() if cursor.skip_past(b"slow allocs:") else -1
         wasted = 0
-        for kind in (" gc:", " slow:", " fast:"):
+        for kind in (b" gc:", b" slow:", b" fast:"):
             wasted += max(0, cursor.size()) if cursor.skip_past(kind) else 0
         return (threads, refills, outside, wasted) if min(threads, refills, outside) >= 0 else None

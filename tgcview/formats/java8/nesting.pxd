@@ -24,6 +24,7 @@ cdef class Nesting:
     cdef readonly LoggedPause pause
     cdef LoggedPause _remark
     cdef list _open
+    cdef Py_ssize_t _depth
     cdef long _stamps_used
 
     cdef begin(self, str type, Py_ssize_t at)

@@ -32,8 +32,8 @@ class Nesting:
         """The pause that has begun and not ended."""
         self._remark: LoggedPause | None = None
         """The remark that `pause` is inside."""
-        self._open: list[Bracket] = []
-        """The brackets that are open inside the pause."""
+        self._open, self._depth = [UNKNOWN] * (_MAX_DEPTH + 1), 0
+        """From 1 to `_depth`, the brackets that are open inside the pause."""
         self._stamps_used = 0
 
     def begin(self, type: str, at: int) -> None:
@@ -57,20 +57,20 @@ class Nesting:
             self._output.release(None)
             self._output.sections.used_bytes = -1
         self.pause = self._remark = None
-        if self._open:
-            self._open.clear()
+        self._depth = 0
 
     def enter(self, bracket: Bracket) -> None:
-        if len(self._open) < _MAX_DEPTH:
-            self._open.append(bracket)
+        if self._depth < _MAX_DEPTH:
+            self._depth += 1
+            self._open[self._depth] = bracket
 
     def innermost_name(self) -> str:
-        return self._open[len(self._open) - 1].name if self._open else ""
+        return self._open[self._depth].name
 
     def leave_unknown(self) -> None:
         """At a closing bracket with no time."""
-        if self._open and self._open[len(self._open) - 1] is UNKNOWN:
-            self._open.pop()
+        if self._depth and self._open[self._depth] is UNKNOWN:
+            self._depth -= 1
 
     def read_sizes(self, arrow: int) -> bool:
         """They are those of the generation whose bracket is open, or else of the whole heap."""
@@ -78,7 +78,7 @@ class Nesting:
         named = cursor.follows(b": ", cursor.number_start(max(cursor.start, arrow - 1)))
         if (space := self._figures.read_change(arrow)) is None:
             return False
-        inner = self._open[len(self._open) - 1] if self._open else UNKNOWN
+        inner = self._open[self._depth]
         kind = inner.kind
         if kind == "metadata":
             # G1 logs it after the pause's end.
@@ -97,8 +97,8 @@ class Nesting:
             self.enter(UNKNOWN)
         elif pause.heap is None:
             pause.heap = space
-        if self._open and cursor.take(b"]"):
-            self._open.pop()
+        if self._depth and cursor.take(b"]"):
+            self._depth -= 1
         return True
 
     def read_remark(self) -> bool:
@@ -128,9 +128,9 @@ class Nesting:
             return False
         cursor.at = begin
         duration_ms = cursor.number(1000)
-        if self._open:
-            bracket = self._open.pop()
-            if pause is not None and not self._open and bracket.kind in ("step", "aside"):
+        if self._depth:
+            bracket, self._depth = self._open[self._depth], self._depth - 1
+            if pause is not None and not self._depth and bracket.kind in ("step", "aside"):
                 pause.add_phase(bracket.name, duration_ms)
         elif pause is None:
             self._skip(self.number, NO_START)
@@ -175,7 +175,7 @@ class Nesting:
             pause.by_g1 = cursor.take(b" pause")
         cursor.skip_spaces()
         begin = cursor.at + 1
-        if cursor.take(b"(") and "A" <= cursor.text[begin] <= "Z" and cursor.skip_past(")"):
+        if cursor.take(b"(") and "A" <= cursor.text[begin] <= "Z" and cursor.skip_past(b")"):
             cursor.take(b")")
             cause = cursor.text[begin : min(cursor.at - 1, begin + _MAX_CAUSE)]
             pause.cause = "System.gc()" if cause == "System" else cause
@@ -184,7 +184,7 @@ class Nesting:
             cursor.at = begin - 1
 
     def _is_scavenge_of(self, outer: LoggedPause, inner: LoggedPause) -> bool:
-        if outer.by_g1 or inner.by_g1 or inner.type == "full" or self._remark is not None or self._open:
+        if outer.by_g1 or inner.by_g1 or inner.type == "full" or self._remark is not None or self._depth:
             return False
         if outer.scavenge is not None or outer.phases or outer.young is not None or outer.heap is not None:
             return False

@@ -10,7 +10,7 @@ from tgcview.formats.java8.stamps cimport Stamps
 from tgcview.formats.java8.vocabulary cimport Bracket
 
 cdef int _LONGEST_LINE, _MAX_TEXT_LINES, _MAX_TEXT_LENGTH
-cdef dict BRACKETS
+cdef list BRACKETS
 
 @cython.final
 cdef class Scanner:
@@ -30,7 +30,7 @@ cdef class Scanner:
     cdef bint _read_parts(self)
     cdef bint _is_decorated(self)
     cdef bint _read_whole(self, str line)
-    @cython.locals(bracket=Bracket, each=Bracket, close=Py_ssize_t, found=bint)
+    @cython.locals(alike=list, bracket=Bracket, each=Bracket, close=Py_ssize_t, found=bint)
     cdef bint _read_bracket(self, Py_ssize_t at)
     cdef bint _begin_pause(self, Bracket bracket, Py_ssize_t at)
     @cython.locals(kind=str)

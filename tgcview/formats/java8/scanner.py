@@ -118,7 +118,8 @@ class Scanner:
 
     def _read_bracket(self, at: int) -> bool:
         cursor, bracket = self._cursor, UNKNOWN
-        for each in BRACKETS.get(cursor.text[at + 1], ()):
+        alike = BRACKETS[cursor.letters[at + 1]]
+        for each in alike:
             if cursor.take(each.word):
                 bracket = each
                 break
@@ -199,7 +200,7 @@ class Scanner:
             return cursor.is_indented() and not self._stamps.read(cursor, at)
         if held is not None and held.by_g1 and pause is None and held.user_ms is None:
             # One of G1's details. Before Java 7u4, the heap is `[ 29M->2589K(59M)]`.
-            if cursor.text[at + 1] == " " and held.heap is None and cursor.skip_past("->"):
+            if cursor.text[at + 1] == " " and held.heap is None and cursor.skip_past(b"->"):
                 held.heap = self._figures.read_change(cursor.at - 2)
             return cursor.is_indented() or close == cursor.end - 1
         # More of G1's details, whose pause was cut off or has been emitted.

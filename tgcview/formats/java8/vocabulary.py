@@ -83,10 +83,10 @@ _BRACKETS = (
     Bracket("Times: user=", "times"),
     *(Bracket(name, "ignored") for name in ("GC Worker", "G1Ergonomics", "Unloading class", "JNI Weak Ref")),
 )
-BRACKETS: dict[str, list[Bracket]] = {}
-"""By first letter, the longest first. Other output may follow a name with no space between."""
+BRACKETS: list[list[Bracket]] = [[] for _ in range(256)]
+"""By first byte, the longest first. Other output may follow a name with no space between."""
 for _bracket in sorted(_BRACKETS, key=lambda each: -len(each.name)):
-    BRACKETS.setdefault(_bracket.name[0], []).append(_bracket)
+    BRACKETS[_bracket.word[0]].append(_bracket)
 UNKNOWN = Bracket("", "unknown")
 
 WARNINGS = (
