@@ -58,7 +58,8 @@ def test_a_live_jvms_rotated_files_are_closed(tmp_path):
     with following(tmp_path, "-Xlog:gc:gc.log:time,uptime", family="hotspot") as logs:
         found = []
         for number in range(1, 10):
-            found += only(Pause, poll_until(logs, lambda events: len(only(Pause, events)) == 3))
+            events = poll_until(logs, lambda events: len(only(Pause, events)) == 3 and not logs.behind)
+            found += only(Pause, events)
             assert held(tmp_path) == ["gc.log"]
             rotate(tmp_path, number)
     assert [pause.gc_id for pause in found] == list(range(27))

@@ -1,9 +1,9 @@
-"""This process stands in for the JVM: it holds the files open."""
+"""An idle process stands in for the JVM: it holds the files open."""
 
 import os
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC
 from pathlib import Path
 
@@ -21,12 +21,16 @@ from tgcview.sources.jvm.logs import Logs
 STARTED_S = START.replace(tzinfo=UTC).timestamp()
 
 
-def following(folder, *arguments, family="openj9", offset_s=0, process=None):
-    process = process or psutil.Process()
-    jvm = Jvm(
-        process, family, 777, 0, 0, Path("/"), False, arguments, {}, offset_s, STARTED_S, directory=folder
-    )
-    return closing(Logs(jvm))
+@contextmanager
+def following(folder, *arguments, family="openj9", offset_s=0, holding=(), stdout=subprocess.PIPE):
+    """Not this process, as any file that it has open could pass for a log."""
+    streams = {"stdin": subprocess.PIPE, "stdout": stdout, "stderr": subprocess.PIPE}
+    with psutil.Popen(["cat"], pass_fds=[file.fileno() for file in holding], **streams) as cat:
+        jvm = Jvm(
+            cat, family, 777, 0, 0, Path("/"), False, arguments, {}, offset_s, STARTED_S, directory=folder
+        )
+        with closing(Logs(jvm)) as logs:
+            yield logs
 
 
 def lengths(logs, count):
@@ -66,14 +70,11 @@ def test_earlier_runs_in_the_same_file_are_left_out(tmp_path):
 
 
 def test_of_uptimes_appended_to_standard_output_the_last_run_counts_from_the_jvms_start(tmp_path):
-    with written(tmp_path, "nohup.out", unified(5, 6, 7) + unified(1, 2)).open("a") as file:
-        child = psutil.Popen(["sleep", "600"], stdout=file)
-    try:
-        with following(tmp_path, "-Xlog:gc", family="hotspot", process=child) as logs:
-            found = only(Pause, poll_until(logs, lambda events: len(only(Pause, events)) >= 2))
-    finally:
-        child.kill()
-        child.wait()
+    with (
+        written(tmp_path, "nohup.out", unified(5, 6, 7) + unified(1, 2)).open("a") as file,
+        following(tmp_path, "-Xlog:gc", family="hotspot", stdout=file) as logs,
+    ):
+        found = only(Pause, poll_until(logs, lambda events: len(only(Pause, events)) >= 2))
     assert [(pause.duration_ms, round(pause.time_s - STARTED_S)) for pause in found] == [(1, 1), (2, 2)]
 
 
@@ -88,8 +89,8 @@ def test_a_name_with_a_time_in_it_is_settled_by_the_open_file(tmp_path):
     written(tmp_path, "gc.120000.001.xml", rotated(1, 2))
     written(tmp_path, "gc.120001.001.xml", rotated(1, 9, policy="balanced"))
     with (
-        written(tmp_path, "gc.120000.002.xml", rotated(3, 3)).open("a"),
-        following(tmp_path, "-Xverbosegclog:gc.%H%M%S.#.xml,5,2") as logs,
+        written(tmp_path, "gc.120000.002.xml", rotated(3, 3)).open("a") as file,
+        following(tmp_path, "-Xverbosegclog:gc.%H%M%S.#.xml,5,2", holding=[file]) as logs,
     ):
         assert lengths(logs, 3) == [1, 2, 3]
         assert sorted(path.name for path in logs.paths()) == ["gc.120000.001.xml", "gc.120000.002.xml"]
@@ -97,7 +98,7 @@ def test_a_name_with_a_time_in_it_is_settled_by_the_open_file(tmp_path):
 
 def test_an_open_log_that_no_argument_names_is_found_even_when_deleted(tmp_path):
     path, read_only = written(tmp_path, "x", rotated(1, 2)), written(tmp_path, "y", rotated(1, 9, 50))
-    with path.open("a"), read_only.open(), following(tmp_path) as logs:
+    with path.open("a") as own, read_only.open() as other, following(tmp_path, holding=[own, other]) as logs:
         path.unlink()
         assert lengths(logs, 2) == [1, 2]
 
@@ -114,14 +115,7 @@ def test_a_long_backlog_is_read_in_turns(tmp_path, monkeypatch):
 @pytest.mark.parametrize("fuller", ["-Xlog:gc*:stderr", "-Xlog:gc*:/dev/stdout", "-Xlog:gc*:all.log:none"])
 def test_a_log_that_can_be_followed_is_preferred_to_a_fuller_one_that_cannot(tmp_path, fuller):
     written(tmp_path, "gc.log", unified(1, 2))
-    with (
-        subprocess.Popen(
-            ["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-        ) as cat,
-        following(
-            tmp_path, fuller, "-Xlog:gc:gc.log", family="hotspot", process=psutil.Process(cat.pid)
-        ) as logs,
-    ):
+    with following(tmp_path, fuller, "-Xlog:gc:gc.log", family="hotspot") as logs:
         assert lengths(logs, 2) == [1, 2]
 
 
