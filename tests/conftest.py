@@ -1,9 +1,12 @@
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
+
+from tests import machine
 
 settings.register_profile(
     "quick",
@@ -24,6 +27,17 @@ providers._get_local_constants = Constants
 for _number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
     if signal.getsignal(_number) is signal.SIG_IGN:
         signal.signal(_number, lambda *_: None)
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        machine.join(Path(config.option.basetemp).parent)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol():
+    with machine.shared():
+        return (yield)
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from subprocess import DEVNULL, Popen
 
 import pytest
 
-from tests import jvms
+from tests import jvms, machine
 from tests.diagnose.running import DEPOT, FAULTS, diagnosing, outcome, probe
 
 TOMCAT = Path("/usr/share/tomcat10")
@@ -65,7 +65,8 @@ def tomcat(java):
 
 @cache
 def reports(java):
-    with ExitStack() as running:
+    # Five JVMs that are diagnosed at once leave any other test a small fraction of a core.
+    with machine.alone(), ExitStack() as running:
         processes = {"tomcat": running.enter_context(tomcat(java))} if TOMCAT.exists() else {}
         # The programs that burn CPU start last.
         for name, (source, *modes) in reversed(PROGRAMS.items()):
