@@ -15,7 +15,7 @@ cdef class Sink:
 cdef class Grammar:
     cdef public Sink sink
     cdef public bint active, detail
-    cdef bint _started
+    cdef object _start
 
     @cython.locals(other=Grammar)
     cpdef emit(self, event)

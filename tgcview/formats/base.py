@@ -8,7 +8,7 @@ from tgcview.events.base import Event, Record
 from tgcview.events.gc import Pause, Work
 from tgcview.events.vm import Skipped, VmInfo
 from tgcview.formats.lines import UnreadText
-from tgcview.formats.starts import LogStart, Resume
+from tgcview.formats.starts import LogStart, Resume, Section
 
 MAX_DUMPS = 200
 """Of a stream with more, the first and the last ones are kept."""
@@ -89,7 +89,7 @@ class Grammar:
         self.sink, self.detail = sink, detail
         self.active = False
         """Set it while holding back events, to have `before` called."""
-        self._started = False
+        self._start: LogStart | None = None
 
     def read_line(self, number: int, line: str) -> bool:
         """Read one unwrapped line. Return False to leave it to the other grammars."""
@@ -133,12 +133,18 @@ class Grammar:
         sink = self.sink
         for other in sink.grammars:
             if other.active and other is not self:
+                # What the other emits must not end this log, whose compiled objects are in use.
+                active, self.active = self.active, False
                 other.before(event)
+                self.active = active
         # isinstance is slow to say no for a record's class, and most events are pauses.
         if type(event) is not Pause and isinstance(event, LogStart):
-            sink.current_log, self._started = self, True
+            sink.current_log, self._start = self, event
         elif sink.current_log is not self and isinstance(event, Work):
-            self.emit((Resume if self._started else LogStart)(self.vm, event.serial, event.time_s))
+            if isinstance(self._start, Section):
+                self.emit(self._start.resumed_at(event))
+            else:
+                self.emit((Resume if self._start else LogStart)(self.vm, event.serial, event.time_s))
         sink.add(event)
 
     def skip(self, number: int, reason: str) -> None:

@@ -13,16 +13,16 @@ from tgcview.formats.dump_messages import DumpMessageGrammar
 from tgcview.formats.histogram import HEADER, HistogramReader
 from tgcview.formats.javacore import JavacoreReader, is_javacore
 from tgcview.formats.saved_answers import dump_of_histograms
+from tgcview.formats.starts import LogStart
 from tgcview.formats.unsupported import COLLECTION
 from tgcview.formats.wrapping import without_prefixes
 
 if TYPE_CHECKING:
     from tgcview.formats.hs_err.rows import Rows
 
-_NEXT_LOG = (
-    rf"{COLLECTION}|\[gc[ ,\]]|<verbosegc|^\[\d[^]\n]{{0,40}}[s\d]\][\[ ]"
-    r"|^(?:CommandLine flags: -|(?:Java HotSpot|OpenJDK).{0,40} VM \(|Using [A-Z][\w ]{1,30}$)"
-)
+_UNIFIED_LINE = r"GC\(\d++\) |\[gc[ ,\]]|^\[(?!0x)\d[^]\n]{0,40}[s\d]\][\[ ]"
+"""The JVM's other threads go on logging while it writes the report."""
+_NEXT_JVM = r"<verbosegc|^CommandLine flags: -|^(?:Java HotSpot|OpenJDK).{0,40} VM \(|(?:^|\] )Using [A-Z][\w ]{1,30}$"
 """A crash report that was cut short has no last line."""
 _LAST_LINES = ("END.", "elapsed time: ")
 _MAX_BANNER_LINES = 100
@@ -43,6 +43,8 @@ class CrashReportGrammar(Grammar):
         self._after_a_log = False
 
     def read_line(self, number: int, line: str) -> bool:
+        if self._rows and self._read_row(number, line):
+            return True
         if line.startswith(hs_err.BANNERS):
             self._after_a_log = any(other.active for other in self.sink.grammars if other is not self)
             self._after_a_log |= self.sink.current_log is not None
@@ -56,18 +58,23 @@ class CrashReportGrammar(Grammar):
             from tgcview.formats.hs_err.rows import Rows
 
             self._rows, banner, self._banner = Rows(), self._banner, []
-            self.active, self.sink.open_dump = False, self._read_row
+            self.active, self.sink.open_dump = True, self._read_row
             for each in (*banner, line):
                 self._rows.add(each)
             return True
         return False
 
+    def read_leftover(self, number: int, line: str) -> bool:
+        """The banner's lines are left to the grammar of dump messages, which uses only a few."""
+        return number == self._number + len(self._banner) - 1
+
     def before(self, event: Event) -> None:
-        self.flush(mid_line=False)
+        if isinstance(event, LogStart) or not self._rows:
+            self.finish()
 
     def flush(self, mid_line: bool) -> None:
         """No report has followed the banner."""
-        if self.active:
+        if self.active and not self._rows:
             self.active = False
             DumpMessageGrammar(self.sink, self.detail).read_line(self._number, self._banner[0])
 
@@ -77,7 +84,7 @@ class CrashReportGrammar(Grammar):
             return
         from tgcview.formats.hs_err.report import report_of
 
-        self._rows = self.sink.open_dump = None
+        self._rows, self.sink.open_dump, self.active = None, None, False
         dump = _from_line(self._number, report_of(rows, []))
         if not self._after_a_log:
             self.sink.add_dump(dump)
@@ -92,7 +99,10 @@ class CrashReportGrammar(Grammar):
         """Some of the report would pass for a GC log."""
         assert self._rows
         line = without_prefixes(line)
-        if own := not (line.startswith(hs_err.BANNERS) or re.search(_NEXT_LOG, line)):
+        next_jvm = line.startswith(hs_err.BANNERS) or re.search(_NEXT_JVM, line)
+        if not next_jvm and re.search(_UNIFIED_LINE, line):
+            return False
+        if own := not (next_jvm or re.search(COLLECTION, line)):
             self._rows.add(line)
         if not own or line.startswith(_LAST_LINES):
             self.finish()

@@ -1,6 +1,9 @@
 """Markers that tell a source whose log the next events come from. They never reach the analysis."""
 
+from msgspec.structs import replace
+
 from tgcview.events.base import Event
+from tgcview.events.gc import Work
 from tgcview.events.vm import VmInfo
 
 NEXT_IDS = 4
@@ -34,3 +37,8 @@ class Section(LogStart, frozen=True):
     file_number: int | None = None
     previous_file_number: int | None = None
     """Before Java 9, a log has no GC ids, but each rotated file says which of its set it is."""
+
+    def resumed_at(self, work: Work) -> "Section":
+        """The same JVM's log, from that work on."""
+        at_s, vm = work.time_s, replace(self.vm, time_s=work.time_s)
+        return replace(self, vm=vm, serial=work.gc_id, time_s=at_s, line_s=at_s, at_startup=False)

@@ -106,6 +106,33 @@ def test_a_crash_report_that_is_cut_short_takes_no_pause_of_the_next_jvm(tmp_pat
     assert crashed[0][0] == (2 if first else None) and crashed[1]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[0x00007f768c0133d0] Threads_lock - owner thread: 0x00007f768c0b3800",
+        "[6.100s][warning][os] Loading hsdis library failed",
+        "[6.100s][info][gc,marking] GC(5) Concurrent Mark From Roots 71.872ms",
+    ],
+)
+def test_a_crash_report_goes_on_after_a_line_that_is_like_the_logs(tmp_path, line):
+    rows = CRASH.splitlines()
+    whole = contents(written(tmp_path, "whole", text_of([*g1(6), *rows])))
+    path = written(tmp_path, "out", text_of([*g1(6), *rows[:30], line, *rows[30:]]))
+    assert contents(path) == whole
+    # The first is the lone # above the banner.
+    assert report(path)["skipped"]["lines"] == 1 + ("hsdis" in line)
+
+
+@pytest.mark.parametrize("at", [0, 7])
+def test_a_log_survives_another_that_has_begun_and_emitted_nothing(tmp_path, at):
+    """Each log ends the other as it emits. That once freed compiled objects while they were in use."""
+    lines = g1(6)
+    lines.insert(
+        at, "OpenJDK 64-Bit Server VM (25.4) for linux-amd64 JRE (1.8.0_472-b08), built on Oct 22 2025"
+    )
+    assert [run[0] for run in contents(written(tmp_path, "out", text_of(lines))) if run[0][0]] == [FIGURES]
+
+
 def test_a_crash_report_stays_with_the_jvm_before_it(tmp_path):
     path = written(tmp_path, "out", text_of(g1(2, ms=50, pid=5)) + CRASH + text_of(g1(6)))
     runs = {(found := report(path, run=n))["summary"]["pause_count"]: found for n in (1, 2)}
