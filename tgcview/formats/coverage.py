@@ -25,8 +25,8 @@ _LOST_SHARE = 0.05
 """More than this is not what crashes and rotation leave behind."""
 _CUT = "cut short|is missing"
 _DISORDER = (
-    "its collections go back {:,} times without a restart, as when several JVMs write to one stream or pages of"
-    " an export are joined out of order"
+    "its collections go back {:,} times without a restart, as when several JVMs write to one stream, or"
+    " rotated files or pages of an export are joined out of order"
 )
 
 

@@ -3,14 +3,19 @@
 import json
 import random
 import re
+from contextlib import closing
+from itertools import islice
 
 import pytest
 
-from tests.logs import header, pauses, report, sample, written
+from tests.logs import header, pauses, report, sample, stamp, written
 from tests.sources.files.test_exports import figures, g1, java_8
 from tests.wrappers import json_lines, nanos, table, timed, when
 from tgcview.errors import TgcviewError
+from tgcview.events.gc import Pause
 from tgcview.events.vm import Skipped
+from tgcview.formats.exports.prefixed_entries import prefix_of
+from tgcview.sources.files import feeds, source
 from tgcview.sources.files.source import FileSource
 from tgcview.sources.files.text import Text
 
@@ -89,6 +94,13 @@ def test_the_time_in_an_unknown_prefix_does_not_divide_a_jvm_that_restarts(tmp_p
     assert not warnings_of(tmp_path, text)
 
 
+def test_a_word_that_alternates_does_not_divide_a_jvm_for_one_pause_out_of_order(tmp_path):
+    lines = java_8(30)
+    lines[5] = lines[5].replace(": 15.000:", ": 14.000:")
+    text = text_of(f"app (thread-{n % 3}) {line}" for n, line in enumerate(lines))
+    assert prefix_of(text) is None
+
+
 @pytest.mark.parametrize("pair", PAIRS)
 def test_jvms_that_nothing_tells_apart_get_a_warning_that_says_so(tmp_path, pair):
     logs = {"g1": (g1(200)[300:], g1(40, ms=3, pid=4)), "java 8": (java_8(40)[20:], java_8(20))}
@@ -105,6 +117,34 @@ def test_overlapping_copies_in_one_stream_are_no_disorder(tmp_path, log):
     starts = [n for n, line in enumerate(log) if re.search(r"gc,start|\[GC|<exclusive-start", line)]
     parts = [log[: starts[3]], *(log[starts[n] : starts[n + 3]] for n in range(1, 5)), log[starts[5] :]]
     assert not warnings_of(tmp_path, text_of(line for part in parts for line in part))
+
+
+def dated(line):
+    return re.sub(r"^\[(\d+)\.(\d+)s\]", lambda at: f"[{stamp(float(f'{at[1]}.{at[2]}'))}+0000]{at[0]}", line)
+
+
+def java_8_file(number, lines):
+    return [f"2026-03-02 09:00:00 GC log file created gc.log.{number}", *lines]
+
+
+@pytest.mark.parametrize("order", [(5, 4, 3, 2, 1, 0), (4, 2, 5, 3, 1, 0)])
+@pytest.mark.parametrize(
+    "files",
+    [
+        [[dated(line) for line in g1(48)[1 + 24 * n : 25 + 24 * n]] for n in range(6)],
+        [java_8_file(n, java_8(48)[8 * n : 8 * n + 8]) for n in range(6)],
+    ],
+    ids=["g1", "java 8"],
+)
+def test_rotated_files_that_are_joined_in_any_order_are_no_disorder(tmp_path, files, order):
+    text = text_of(line for number in order for line in files[number])
+    assert [count for count, *_ in runs_of(tmp_path, text)] == [48]
+    assert not warnings_of(tmp_path, text)
+
+
+def test_a_date_that_is_set_back_while_the_uptime_goes_on_is_no_disorder(tmp_path):
+    lines = [line.replace("T09:00", f"T09:{50 - n // 4}") for n, line in enumerate(java_8(20))]
+    assert not warnings_of(tmp_path, text_of(lines))
 
 
 def test_restarts_in_a_log_that_was_filtered_by_grep_are_no_disorder(tmp_path):
@@ -126,6 +166,26 @@ def test_two_logs_of_one_jvm_on_different_clocks_count_once(tmp_path, decoration
 def test_the_pauses_that_only_the_log_without_times_has_still_count(tmp_path, first, last):
     runs = runs_of(tmp_path, text_of(g1(20)[1 + 3 * first : 1 + 3 * last]), text_of(undecorated(g1(20))))
     assert [sum(run[n] for run in runs) for n in (0, 1)] == [20, 230]
+
+
+@pytest.mark.parametrize("lead", [1, 5])
+def test_a_followed_second_log_that_is_ahead_of_the_first_counts_once(tmp_path, monkeypatch, lead):
+    monkeypatch.setattr(source, "POLL_S", 0)
+    monkeypatch.setattr(feeds, "_QUIET_S", 1e9)
+    paths, found = [tmp_path / "wall.log", tmp_path / "uptime.log"], []
+    logs = [list(map(dated, g1(30))), g1(30)]
+
+    def write_up_to(count):
+        for path, lines, more in zip(paths, logs, (0, lead), strict=True):
+            with path.open("a") as file:
+                file.write(text_of(lines[: 1 + 3 * (count + more)])[file.tell() :])
+
+    write_up_to(2)
+    with closing(FileSource(paths, follow=True).batches_with_breaks()) as batches:
+        for step, batch in enumerate(islice(batches, 500)):
+            found += [(batch.run, event.gc_id) for event in batch.events if type(event) is Pause]
+            write_up_to(2 + step // 10)
+    assert found == [(0, n) for n in range(30)]
 
 
 def test_another_jvms_log_without_times_counts_although_a_pause_is_alike(tmp_path):

@@ -22,6 +22,8 @@ _SEPARATORS = re.compile(r"([\s|:,;]++)")
 _CLOCK = r"\d\d:\d\d:\d\d(?:,\d{3})?"
 _WORD = rf"((?:{_CLOCK}|[^\s|:,;])*+)"
 _LONGEST = 1000
+_TURNS_FOR_A_FAULT = 8
+"""About every second turn between JVMs goes back. A word that changes far more often explains a fault by chance."""
 
 
 class Prefix(NamedTuple):
@@ -45,7 +47,7 @@ def prefix_of(sample: str) -> Prefix | None:
     for group in range(1, pattern.groups + 1) if len(prefixes) == len(pauses) else ():
         names = [prefix[group] for prefix in prefixes]
         # A time would also divide the lives of a JVM that restarts, but it never comes back.
-        alternates = len(list(groupby(names))) > len(set(names))
+        alternates = len(set(names)) < len(list(groupby(names))) <= _TURNS_FOR_A_FAULT * faults
         if alternates and 4 * _faults(zip(names, pauses, strict=True)) < faults:
             values[group] = len(set(names))
     best = min(values, key=values.__getitem__, default=0)

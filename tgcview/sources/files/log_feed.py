@@ -68,9 +68,9 @@ class LogFeed(Feed):
         yield from self._route(self._checked(self._reader.flush()))
         yield from self.release()
 
-    def release(self) -> Iterator[Batch]:
+    def release(self, growing: bool = False) -> Iterator[Batch]:
         for router in self._routers.values():
-            yield from router.release()
+            yield from router.release(growing)
         self._count_steps_back()
 
     def finish(self) -> Iterator[Batch]:

@@ -203,7 +203,7 @@ class OpenLogs:
             if found.kind == "log" and not found.compressed and not found.member and other.set == feed.set:
                 other.superseded = True
         yield from feed.drain()
-        yield from feed.release()
+        yield from feed.release(growing=self.live)
 
     def _close_finished(self) -> Iterator[Batch]:
         for feed in list(self._feeds):

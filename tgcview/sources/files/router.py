@@ -99,9 +99,10 @@ class RunRouter:
         self.steps_back.see(works)
         self._family.works(works)
 
-    def release(self) -> list[Batch]:
+    def release(self, growing: bool = False) -> list[Batch]:
         """Give the held events a run although no pause has come."""
-        self._route(self._second.release() if self._second else ())
+        if self._second and not (growing and self._second.ahead):
+            self._route(self._second.release())
         self._family.decide()
         held = self.to.take_held()
         if self.to.run is None:

@@ -1,8 +1,7 @@
 """A JVM may write two logs on different clocks. Only ids and lengths then show that their pauses are the same."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-
-from msgspec.structs import replace
 
 from tgcview.events.base import Event
 from tgcview.events.gc import Pause, Work
@@ -28,8 +27,19 @@ class SecondLog:
         """For each held pause, the run that has it."""
         self._same: HotSpotRun | None = None
         self._differs = False
+        self.ahead: deque[Event] = deque()
+        """From a pause that the run lacks. While both logs grow, the other may be about to bring it."""
 
     def filter(self, event: Event) -> Iterator[Event]:
+        self.ahead.append(event)
+        while self.ahead and (len(self.ahead) > _MAX_HELD or not self._may_yet_match(self.ahead[0])):
+            yield from self._filter(self.ahead.popleft())
+
+    def _may_yet_match(self, event: Event) -> bool:
+        run = self._same or next(iter(self._matched), None)
+        return bool(run and type(event) is Pause and not run.has_pause_like(event))
+
+    def _filter(self, event: Event) -> Iterator[Event]:
         if isinstance(event, Skipped):
             yield event
         elif type(event) is Pause:
@@ -41,12 +51,14 @@ class SecondLog:
         else:
             yield from (*self._take_held(), event)
 
-    def release(self) -> list[Event]:
+    def release(self) -> Iterator[Event]:
         """For a log of a pause or two, it is enough that none differs."""
+        while self.ahead:
+            yield from self._filter(self.ahead.popleft())
         if self._matched and not self._differs:
             self._same = self._matched[0]
             self._drop(self._take_held())
-        return self._take_held()
+        yield from self._take_held()
 
     def _pause(self, pause: Pause) -> Iterator[Event]:
         runs = [self._same] if self._same else self._matched[:1] or self._runs
@@ -61,10 +73,7 @@ class SecondLog:
                 self._drop(self._take_held())
             return
         if self._same:
-            at_s, vm = pause.time_s, replace(self._section.vm, time_s=pause.time_s)
-            yield replace(
-                self._section, vm=vm, serial=pause.gc_id, time_s=at_s, line_s=at_s, at_startup=False
-            )
+            yield self._section.resumed_at(pause)
         self._same, self._differs = None, True
         yield from (*self._take_held(), pause)
 
