@@ -8,6 +8,7 @@ import pytest
 from tests.corpus import DATA
 from tests.driver import Driver, dashboard, driven
 from tests.logs import header, pause, pauses, sample, written
+from tests.sources.files.test_exports import g1
 from tgcview.app import Dashboard
 from tgcview.events.counters import CounterSample
 from tgcview.events.gc import Pause
@@ -88,6 +89,17 @@ async def test_resizing_keeps_the_focused_pane_in_view():
 
 
 @driven
+async def test_a_small_terminal_says_that_the_figures_may_be_wrong_and_why(tmp_path):
+    lines = g1(60, ms=900)
+    pages = "".join(f"{line}\n" for at in range(0, len(lines), 20) for line in lines[at : at + 20][::-1])
+    async with dashboard(written(tmp_path, "gc.log", pages), size=(80, 24)) as app:
+        await app.until(lambda: "i not all was read" in app.text)
+        await app.press("i")
+        assert "▲" in app.lines[2] and "is not one log in order" in " ".join(
+            " ".join(app.lines[2:5]).replace("┃", "").split()
+        )
+
+
 async def test_help_explains_the_focused_pane():
     async with dashboard(GENCON, size=(80, 24)) as app:
         await app.press(*["tab"] * 4, "?")

@@ -14,6 +14,7 @@ _LONGEST_UPTIME_S = 20 * 365 * 86_400
 def build(snapshot: Snapshot) -> Content:
     vm, summary = snapshot.vm, snapshot.summary
     blocks: list[Block] = [Note(snapshot.status.error, "critical")] if snapshot.status.error else []
+    blocks += [Note(f"▲ {snapshot.lost.warning}", "warning")] if snapshot.lost else []
     if vm:
         blocks.append(
             figures(

@@ -89,10 +89,11 @@ def notice(view: View, width: int) -> Line:
         hints.append(("r", f"run {snapshot.run_number}/{len(snapshot.runs)}"))
     if more := len(snapshot.totals.traces.recent.keys() - MAIN_OPTIONS):
         hints.append(("t", units.plural(more, "more trace")))
-    if snapshot.status.error or any(run.incidents for run in snapshot.runs):
+    if snapshot.lost and not snapshot.status.error:
+        # First, so that it is the last to give way: every figure on the screen may be wrong.
+        hints.insert(0, ("i", "not all was read"))
+    elif snapshot.status.error or any(run.incidents for run in snapshot.runs):
         hints.append(("i", "more"))
-    elif snapshot.lost:
-        hints.append(("i", "not all was read"))
     elif warnings := {notice.text for notice in snapshot.readings_of(Notice) if notice.warning}:
         hints.append(("i", units.plural(len(warnings), "notice")))
     elif snapshot.skipped_lines:
