@@ -3,7 +3,7 @@
 import gzip
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import NamedTuple
 
 from benchmarks.logs import SAMPLE
@@ -33,18 +33,21 @@ class Timing(NamedTuple):
             Result(f"{self.name}, peak memory", self.mib, most_mib, "MiB", f"{self.pauses:,} pauses"),
         ]
 
-    def at_ten_times(self, log: Path, pauses: int) -> list[Result]:
-        """`log` is now ten times as large."""
-        seconds, mib = report(log, pauses)
+    def at_ten_times(self, log: Path, large: Path, pauses: int) -> list[Result]:
+        """The machine's speed drifts, so the small log is read five times before the large one and five after."""
+        before = [report(log, self.pauses)[0] for _ in range(5)]
+        seconds, mib = report(large, pauses)
+        small_s = mean([*before, *(report(log, self.pauses)[0] for _ in range(5))])
+        large.unlink()
         return [
-            Result(f"{self.name}, ten times", seconds / self.own_s, 11, "× its time", f"{seconds:.1f} s"),
+            Result(f"{self.name}, ten times", seconds / small_s, 11, "× its time", f"{seconds:.1f} s"),
             Result(f"{self.name}, ten times, peak memory", mib, None, "MiB", f"{pauses:,} pauses"),
         ]
 
 
 def timed(name: str, log: Path, pauses: int, separator: str) -> Timing:
     """`separator` is the pattern for what follows a line's decorations."""
-    rounds = [(measure("-c", _BARE, log, separator)[0], *report(log, pauses)) for _ in range(3)]
+    rounds = [(measure("-c", _BARE, log, separator)[0], *report(log, pauses)) for _ in range(5)]
     return Timing(name, pauses, *map(median, zip(*rounds, strict=True)))
 
 

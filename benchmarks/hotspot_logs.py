@@ -58,11 +58,11 @@ def _templates(lines: list[tuple[str, str, str, str]]) -> list[tuple[float, str,
 def run() -> list[Result]:
     results = []
     with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder) / "gc.log"
+        log, large = Path(folder, "gc.log"), Path(folder, "large.log")
         for name, sample, size_bytes, most in _LOGS:
             timing = timed(name, log, write_log(log, sample, size_bytes), separator=" ")
             results += timing.results(most, most_mib=48)
             if size_bytes == _LINEAR_FROM:
                 results.append(uncompiled(name, log, timing.pauses))
-                results += timing.at_ten_times(log, write_log(log, sample, 10 * size_bytes))
+                results += timing.at_ten_times(log, large, write_log(large, sample, 10 * size_bytes))
     return results

@@ -40,7 +40,7 @@ def write_log(path: Path, sample: str, size_bytes: int) -> int:
 def run() -> list[Result]:
     results: list[Result] = []
     with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder) / "gc.log"
+        log, large = Path(folder, "gc.log"), Path(folder, "large.log")
         for collector, sample in _LOGS:
             name = f"100 MB of Java 8's {collector}"
             # The space is optional here, so that every line matches.
@@ -50,5 +50,5 @@ def run() -> list[Result]:
                 plain_s, _ = report(log, timing.pauses, without_compiler(Path(folder) / "plain"))
                 ratio = plain_s / timing.bare_s
                 results.append(Result(f"{name}, no compiler", ratio, None, "× bare pass", f"{plain_s:.1f} s"))
-                results += timing.at_ten_times(log, write_log(log, sample, 10 * _SIZE))
+                results += timing.at_ten_times(log, large, write_log(large, sample, 10 * _SIZE))
     return results

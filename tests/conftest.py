@@ -18,7 +18,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 # Hypothesis also draws the constants that it finds in the modules loaded so far, and has no setting against it.
-# A test's examples would then depend on which tests its process ran before it.
+# A test's examples would then depend on which tests its process ran before it. The name is private,
+# so pyproject.toml pins the version.
 assert callable(providers._get_local_constants)
 providers._get_local_constants = Constants
 
