@@ -100,6 +100,7 @@ async def test_a_small_terminal_says_that_the_figures_may_be_wrong_and_why(tmp_p
         )
 
 
+@driven
 async def test_help_explains_the_focused_pane():
     async with dashboard(GENCON, size=(80, 24)) as app:
         await app.press(*["tab"] * 4, "?")
