@@ -86,7 +86,8 @@ def test_the_corpus_cases_on_threads():
 
 
 def test_the_simulated_vm_gives_its_threads_through_the_tooling_interface(tmp_path):
-    with diagnosing("sim", "--duration", "3s", "--record", tmp_path / "sim.rec") as process:
+    # Long enough to judge its threads' CPU, while its caches are still warming up.
+    with diagnosing("sim", "--duration", "4.5s", "--record", tmp_path / "sim.rec") as process:
         status, report, _ = outcome(process)
     assert (status, report["source"]["kind"], report["threads"]["blocked"] is None) == (0, "simulated", False)
     assert not {"cpu", "lock", "deadlock", "threads"} & {each["kind"] for each in report["culprits"]}

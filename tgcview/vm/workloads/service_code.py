@@ -43,7 +43,7 @@ def loop(name: str) -> tuple[Method, ...]:
 
 def cache(class_name: str, decode_ns: float) -> tuple[Call, ...]:
     """Reads an entry from the network, and replaces it under the cache's lock."""
-    fetch = Call(Method(class_name, "fetch", "()[B"), 200, Call(READ, 2500), 0)
+    fetch = Call(Method(class_name, "fetch", "()[B"), 200, Call(READ, 1000), 0)
     decode = Call(Method(class_name, "decode", "([B)V"), decode_ns)
     replace = Call(Method(class_name, "replace", "(I[B)V"), 1200, PUT, locks=class_name)
     return fetch, Call(Method(class_name, "update", "([B)V"), 40, decode, replace, when="entry")
