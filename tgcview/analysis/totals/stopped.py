@@ -69,9 +69,8 @@ class StoppedTotals:
         self._cycle = None
 
     def count(self, cause: Cause, at: float, ms: float, count: int = 1) -> None:
-        known = dict.get(
-            self.by_cause, cause
-        )  # Compiled, this is four times faster than the subclass's method.
+        # Compiled, this is faster than the subclass's method.
+        known = dict.get(self.by_cause, cause)
         if known is None:
             known = self.by_cause[cause] = Occurrences()
         known.add(at, ms, count)

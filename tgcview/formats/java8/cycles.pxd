@@ -1,5 +1,6 @@
 cimport cython
 
+from tgcview.formats.hotspot.details cimport to_microseconds
 from tgcview.formats.java8.cursor cimport Cursor
 from tgcview.formats.java8.output cimport Output
 from tgcview.formats.java8.stamps cimport Stamps
@@ -22,5 +23,3 @@ cdef class Cycles:
     cpdef end(self, sizes)
     cpdef forget(self)
     cdef double _now_s(self) noexcept
-
-cdef double _to_microseconds(double ms) noexcept

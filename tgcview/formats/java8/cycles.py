@@ -3,10 +3,15 @@
 
 from functools import lru_cache
 
+import cython
+
 from tgcview.events.gc import Collection, Phase
 from tgcview.formats.java8.cursor import Cursor
 from tgcview.formats.java8.output import Output
 from tgcview.formats.java8.stamps import Stamps
+
+if not cython.compiled:
+    from tgcview.formats.hotspot.details import to_microseconds
 
 NO_SIZES = Collection("concurrent")
 _MAX_NAME = 40
@@ -47,10 +52,10 @@ class Cycles:
 
     def add_phase(self, name: str, duration_ms: float) -> None:
         if len(self._phases) < _MAX_PHASES:
-            self._phases[name] = _to_microseconds(self._phases.get(name, 0.0) + duration_ms)
+            self._phases[name] = to_microseconds(self._phases.get(name, 0.0) + duration_ms)
 
     def end(self, sizes: Collection) -> None:
-        duration_ms = _to_microseconds((self._now_s() - self._began_s) * 1000) if self._began_s >= 0 else 0.0
+        duration_ms = to_microseconds((self._now_s() - self._began_s) * 1000) if self._began_s >= 0 else 0.0
         cycle = Collection(
             "concurrent",
             duration_ms if duration_ms > 0 else None,
@@ -73,7 +78,3 @@ class Cycles:
 @lru_cache(maxsize=64)
 def _title(step: str) -> str:
     return step.replace("-", " ").title()
-
-
-def _to_microseconds(ms: float) -> float:
-    return (ms * 1000 + 0.5) // 1 / 1000
